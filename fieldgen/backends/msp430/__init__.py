@@ -1,0 +1,1 @@
+"""The MSP430 and MSP430X."""

@@ -1,0 +1,1 @@
+"""Building MSP430 code, and the CPUs that run it."""

@@ -1,0 +1,33 @@
+"""What every way of running MSP430 code offers: the interpreter, the native simulator and mspsim."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+# One memory map serves every part. It starts where the F1611's RAM does, above all peripherals.
+OPERANDS = range(0x1100, 0x1800)
+STACK = range(0x1800, 0x2400)
+CODE = range(0x2400, 0xFFC0)
+
+# A run ends when the program counter gets here.
+RETURN_ADDRESS = 0xFFC0
+
+
+@dataclass(frozen=True)
+class Run:
+    """What one run did, from its first instruction through its return."""
+
+    registers: tuple[int, ...]
+    cycles: int
+    instructions: int
+    lowest_sp: int
+    path: int  # a hash of the addresses of the instructions, in the order executed
+
+
+class Cpu(Protocol):
+    def read(self, address: int, length: int) -> bytes: ...
+
+    def write(self, address: int, data: bytes) -> None: ...
+
+    def run(self, symbol: str, registers: Sequence[int]) -> Run:
+        """Start at `symbol` with r1 to r15 as given, and stop at RETURN_ADDRESS. May raise MachineFault."""

@@ -1,0 +1,29 @@
+"""The errors that a user can cause. Each carries the exit status of the command that meets it."""
+
+
+class FieldgenError(Exception):
+    """Shown as a plain message, without a traceback."""
+
+    exit_status: int
+
+
+class CheckFailed(FieldgenError):
+    """Code or files were examined and found wrong."""
+
+    exit_status = 1
+
+
+class BadInput(FieldgenError):
+    """A file, name or option cannot be used. The message gives the place, the cause and the way out."""
+
+    exit_status = 2
+
+
+class MissingProgram(FieldgenError):
+    """An outside program is needed. The message says how to get it."""
+
+    exit_status = 3
+
+
+class MachineFault(CheckFailed):
+    """Running code did something that a real chip would not forgive."""
