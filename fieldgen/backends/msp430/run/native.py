@@ -1,0 +1,171 @@
+"""The native simulator: the C in simulator/, compiled on first use and called through ctypes."""
+
+import ctypes
+import functools
+import hashlib
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+import tempfile
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+
+from fieldgen.backends.msp430.chip import Chip, Core
+from fieldgen.backends.msp430.run.cpu import OPERANDS, RETURN_ADDRESS, STACK, Run
+from fieldgen.backends.msp430.run.image import Image
+from fieldgen.errors import BadInput, MachineFault, MissingProgram
+from fieldgen.locations import cache_directory
+
+SOURCES = Path(__file__).parent / "simulator"
+C_FLAGS = ("-std=c11", "-O2", "-fPIC", "-shared", "-fvisibility=hidden")
+
+# Four times the longest legitimate run.
+INSTRUCTION_LIMIT = 2_000_000_000
+
+# These mirror machine.h and instruction.h.
+_MEMORY_BYTES = 1 << 20
+_CORES = (Core.CLASSIC, Core.CPUX, Core.CPUXV2)
+_CODE_REGION, _OPERANDS_REGION, _STACK_REGION = 2, 3, 4
+
+
+class _Config(ctypes.Structure):
+    _fields_ = (
+        ("core", ctypes.c_uint32),
+        ("multiplier_bits", ctypes.c_uint32),
+        ("multiplier_base", ctypes.c_uint32),
+        ("return_address", ctypes.c_uint32),
+        ("instruction_limit", ctypes.c_uint64),
+        ("erratum_mpy2", ctypes.c_bool),
+        ("require_masking", ctypes.c_bool),
+    )
+
+
+class _Progress(ctypes.Structure):
+    _fields_ = (
+        ("r", ctypes.c_uint32 * 16),
+        ("address", ctypes.c_uint32),
+        ("lowest_sp", ctypes.c_uint32),
+        ("cycles", ctypes.c_uint64),
+        ("instructions", ctypes.c_uint64),
+        ("path", ctypes.c_uint64),
+    )
+
+
+class NativeCpu:
+    """A cycle-counting Cpu that faults on whatever a real chip might get wrong (docs/simulator.md).
+
+    With `require_masking`, the multiplier may be used only while no interrupt can be taken.
+    """
+
+    def __init__(
+        self, chip: Chip, image: Image, *, require_masking: bool = True, instruction_limit: int = INSTRUCTION_LIMIT
+    ) -> None:
+        self._image = image
+        self._library = _library()
+        config = _Config(
+            core=_CORES.index(chip.core),
+            multiplier_bits=chip.multiplier_bits,
+            multiplier_base=chip.multiplier_base,
+            return_address=RETURN_ADDRESS,
+            instruction_limit=instruction_limit,
+            erratum_mpy2="MPY2" in chip.errata,
+            require_masking=require_masking,
+        )
+        self._machine = self._library.machine_new(config)
+        if self._machine is None:
+            raise MemoryError
+        weakref.finalize(self, self._library.machine_free, self._machine)
+        self._memory = self._library.machine_memory(self._machine)
+
+        for address, data in image.sections.items():
+            ctypes.memmove(self._pointer(address, len(data)), data, len(data))
+            self._library.machine_map(self._machine, address, len(data), _CODE_REGION)
+        self._library.machine_map(self._machine, OPERANDS.start, len(OPERANDS), _OPERANDS_REGION)
+        self._library.machine_map(self._machine, STACK.start, len(STACK), _STACK_REGION)
+
+    def read(self, address: int, length: int) -> bytes:
+        return ctypes.string_at(self._pointer(address, length), length)
+
+    def write(self, address: int, data: bytes) -> None:
+        # Instructions are decoded only once, so a change to code would go unnoticed.
+        if not OPERANDS.start <= address <= STACK.stop - len(data):
+            raise ValueError(f"{len(data)} bytes at {address:#x} are not all in RAM")
+        ctypes.memmove(self._memory + address, data, len(data))
+
+    def run(self, symbol: str, registers: Sequence[int]) -> Run:
+        progress = _Progress()
+        progress.r[:] = [self._image.symbols[symbol].start, *registers[1:]]
+        cause = self._library.machine_run(self._machine, progress)
+        if cause is not None:
+            raise MachineFault(f"{cause.decode()}, at {describe_address(self._image, progress.address)}")
+        return Run(tuple(progress.r), progress.cycles, progress.instructions, progress.lowest_sp, progress.path)
+
+    def _pointer(self, address: int, length: int) -> int:
+        if not 0 <= address <= address + length <= _MEMORY_BYTES:
+            raise ValueError(f"{length} bytes at {address:#x} are not all in the 20-bit address space")
+        return int(self._memory + address)
+
+
+def describe_address(image: Image, address: int) -> str:
+    """As in `0x2412 (fe_mul+0x12)`: by the function that covers it, or else by the nearest label before it."""
+    before = [
+        (address in span, span.start, name)
+        for name, span in image.symbols.items()
+        if name and not name.startswith(".") and min(image.sections, default=0) <= span.start <= address
+    ]
+    if not before:
+        return f"{address:#06x}"
+    _, start, name = max(before)
+    return f"{address:#06x} ({name}+{address - start:#x})"
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    library = ctypes.CDLL(str(build_library()))
+    machine, word = ctypes.c_void_p, ctypes.c_uint32
+    library.machine_new.argtypes, library.machine_new.restype = [ctypes.POINTER(_Config)], machine
+    library.machine_free.argtypes, library.machine_free.restype = [machine], None
+    library.machine_map.argtypes, library.machine_map.restype = [machine, word, word, ctypes.c_int], None
+    library.machine_memory.argtypes, library.machine_memory.restype = [machine], ctypes.c_void_p
+    library.machine_run.argtypes, library.machine_run.restype = [machine, ctypes.POINTER(_Progress)], ctypes.c_char_p
+    return library
+
+
+def build_library() -> Path:
+    """The shared library for these sources and this kind of host, compiled unless the cache has it."""
+    digest = hashlib.sha256(repr((platform.system(), platform.machine(), C_FLAGS)).encode())
+    for source in sorted(SOURCES.glob("*.[ch]")):
+        digest.update(source.read_bytes())
+    library = cache_directory() / f"msp430-simulator-{digest.hexdigest()[:16]}.so"
+    if library.exists():
+        return library
+    try:
+        library.parent.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(dir=library.parent)
+    except OSError as error:
+        raise BadInput(
+            f"Cannot keep the simulator in {library.parent}: {error.strerror}. "
+            "Set XDG_CACHE_HOME to a directory that you can write."
+        ) from error
+    with scratch:
+        # The rename is atomic, so a process that builds at the same time never loads half a file.
+        output = Path(scratch.name) / library.name
+        _compile(output)
+        output.replace(library)
+    return library
+
+
+def _compile(output: Path) -> None:
+    compiler = shlex.split(os.environ.get("CC", "")) or ["cc"]
+    way_out = "Install GCC or Clang (on Debian: `apt-get install gcc libc6-dev`), or name one in CC."
+    if shutil.which(compiler[0]) is None:
+        raise MissingProgram(
+            f"The simulator needs a C compiler for this computer; {compiler[0]} is not there. {way_out}"
+        )
+    command = [*compiler, *C_FLAGS, *map(str, sorted(SOURCES.glob("*.c"))), "-o", str(output)]
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if result.returncode != 0:
+        raise MissingProgram(f"{compiler[0]} could not build the simulator. {way_out}\n{result.stderr.strip()}")

@@ -1,0 +1,54 @@
+/* Creating a machine, starting a run and abandoning one. */
+#include "machine.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+Machine *machine_new(const Config *config)
+{
+    Machine *m = calloc(1, sizeof *m);
+    if (m == NULL)
+        return NULL;
+    m->config = *config;
+    m->register_mask = config->core == CLASSIC ? MASK16 : MASK20;
+    machine_map(m, config->multiplier_base, multiplier_bytes(config->multiplier_bits), MULTIPLIER);
+    return m;
+}
+
+void machine_free(Machine *m)
+{
+    free(m);
+}
+
+void machine_map(Machine *m, uint32_t start, uint32_t length, Region region)
+{
+    memset(m->region + start, region, length);
+}
+
+uint8_t *machine_memory(Machine *m)
+{
+    return m->memory;
+}
+
+const char *machine_run(Machine *m, Progress *progress)
+{
+    m->now = *progress;
+    m->masked_from = 0;
+    m->fault[0] = '\0';
+    multiplier_forget(&m->multiplier);
+    if (setjmp(m->on_fault) == 0)
+        cpu_run(m);
+    *progress = m->now;
+    return m->fault[0] ? m->fault : NULL;
+}
+
+void fault(Machine *m, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(m->fault, sizeof m->fault, format, arguments);
+    va_end(arguments);
+    longjmp(m->on_fault, 1);
+}

@@ -1,0 +1,66 @@
+/* The state of one simulated chip, and the functions that native.py calls. */
+#ifndef MACHINE_H
+#define MACHINE_H
+
+#include <setjmp.h>
+
+#include "instruction.h"
+#include "multiplier.h"
+
+#define EXPORT __attribute__((visibility("default")))
+#define HOT static inline __attribute__((always_inline))
+
+#define MEMORY_BYTES (MASK20 + 1)
+
+enum { FLAG_C = 0x1, FLAG_Z = 0x2, FLAG_N = 0x4, FLAG_GIE = 0x8, FLAG_CPUOFF = 0x10, FLAG_V = 0x100 };
+
+typedef enum { UNMAPPED, MULTIPLIER, CODE, OPERANDS, STACK } Region;
+
+/* native.py mirrors Config and Progress field by field. */
+typedef struct {
+    uint32_t core;
+    uint32_t multiplier_bits;
+    uint32_t multiplier_base;
+    uint32_t return_address;
+    uint64_t instruction_limit;
+    bool erratum_mpy2;
+    bool require_masking;
+} Config;
+
+typedef struct {
+    uint32_t r[16];
+    uint32_t address; /* of the current instruction */
+    uint32_t lowest_sp;
+    uint64_t cycles;  /* before the current instruction */
+    uint64_t instructions;
+    uint64_t path;
+} Progress;
+
+typedef struct Machine {
+    Progress now;
+    Config config;
+    uint32_t register_mask;
+    uint64_t masked_from; /* the first instruction, by count, that the last clearing of GIE protects */
+    Multiplier multiplier;
+    jmp_buf on_fault;
+    char fault[200];
+    uint8_t memory[MEMORY_BYTES];
+    uint8_t region[MEMORY_BYTES];
+    Instruction decoded[MEMORY_BYTES / 2];
+} Machine;
+
+EXPORT Machine *machine_new(const Config *config);
+EXPORT void machine_free(Machine *m);
+EXPORT void machine_map(Machine *m, uint32_t start, uint32_t length, Region region);
+EXPORT uint8_t *machine_memory(Machine *m);
+
+/* Runs from the registers in `progress` and updates it. Returns NULL, or the cause of a fault. */
+EXPORT const char *machine_run(Machine *m, Progress *progress);
+
+/* Abandons the run. */
+__attribute__((noreturn, cold, format(printf, 2, 3))) void fault(Machine *m, const char *format, ...);
+
+Instruction decode(Machine *m, uint32_t address);
+void cpu_run(Machine *m);
+
+#endif
