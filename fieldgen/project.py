@@ -1,0 +1,54 @@
+"""Reads `fieldgen.yaml`, in which a firmware repository records its choices."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from fieldgen.errors import BadInput
+from fieldgen.yamlfile import Block, Scalar, Scalars
+
+FILE_NAME = "fieldgen.yaml"
+
+
+@dataclass(frozen=True)
+class Project:
+    """None stands for a choice that the file leaves open."""
+
+    sets: tuple[str, ...] | None  # names, or paths relative to the file's directory
+    target: str | None
+    out: Path | None
+
+
+class _ProjectFile(Block):
+    sets: Scalars | None = None
+    target: Scalar | None = None
+    out: Scalar | None = None
+
+
+def load_project(directory: Path) -> Project | None:
+    path = directory / FILE_NAME
+    if not os.path.lexists(path):
+        if os.path.lexists(misnamed := path.with_suffix(".yml")):
+            raise BadInput(f"{misnamed}: this file would be ignored; rename it to {FILE_NAME}")
+        return None
+    file = _ProjectFile.read(path)
+    if file.sets == []:
+        raise file.error("sets is an empty list; name a set, or remove the key to get the default ones")
+    return Project(
+        sets=tuple(map(_path, file.sets)) if file.sets else None,
+        target=_text(file.target) if file.target else None,
+        out=directory / _path(file.out) if file.out else None,
+    )
+
+
+def _text(given: Scalar) -> str:
+    if not given.text or not given.text.isprintable():
+        raise given.error("the value is empty or holds invisible characters; retype it, without double quotes")
+    return given.text
+
+
+def _path(given: Scalar) -> str:
+    """The file is shared between machines, so a path must mean the same on each."""
+    if given.text.startswith("~"):
+        raise given.error(f"~ is not expanded here; give a path relative to {FILE_NAME}")
+    return _text(given).replace("\\", "/")
