@@ -1,0 +1,71 @@
+"""Finds a set by its bundled name, an alias or a path."""
+
+import os
+import re
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+
+from fieldgen.errors import BadInput
+from fieldgen.locations import PARAMS
+from fieldgen.sets.model import ParameterSet
+from fieldgen.sets.reader import read_set
+from fieldgen.sets.schema import PRIME_FIELDS_ONLY, SetFile
+from fieldgen.yamlfile import excerpt
+
+BUNDLED = (
+    *("secp160r1", "secp160k1", "secp192r1", "secp224r1", "secp256r1", "secp256k1", "secp384r1", "brainpoolp256r1"),
+    *("curve25519", "mote159", "mote191", "lite223"),
+    *("bn158", "bn254", "alt_bn128", "bls12_381"),
+)
+DEFAULT_SETS = ("secp256r1", "secp256k1", "curve25519", "bn254")
+
+_BINARY_CURVE = re.compile(r"[kb](163|233|283|409|571)|b251|sect[0-9]{3}[kr][12]|ss271t?|ss353a?")
+
+
+def load_set(reference: str, base: Path = Path()) -> ParameterSet:
+    """The bundled set of that name or alias, or else the file at that path, relative to `base`."""
+    if name := _bundled_name(reference):
+        return _load_bundled(name)
+    path = base / reference
+    is_path = path.suffix.lower() in (".yaml", ".yml") or "/" in reference or os.sep in reference
+    if is_path or os.path.isfile(path):  # noqa: PTH113  (Path's raises on a long name)
+        return read_set(path)
+    if _BINARY_CURVE.fullmatch(_key(reference)):
+        raise BadInput(f"{reference} is over a binary field, and {PRIME_FIELDS_ONLY}; use one of: {', '.join(BUNDLED)}")
+    index = _index()
+    close = dict.fromkeys(index[key] for key in get_close_matches(_key(reference), index))
+    way_out = f"did you mean {' or '.join(close)}?" if close else f"give a YAML file or one of: {', '.join(BUNDLED)}"
+    raise BadInput(f"unknown set '{excerpt(reference)}': no bundled set or file has this name; {way_out}")
+
+
+def is_bundled(reference: str) -> bool:
+    return _bundled_name(reference) is not None
+
+
+def bundled_sets() -> list[ParameterSet]:
+    return [_load_bundled(name) for name in BUNDLED]
+
+
+@cache
+def _load_bundled(name: str) -> ParameterSet:
+    return read_set(PARAMS / f"{name}.yaml")
+
+
+def _bundled_name(reference: str) -> str | None:
+    return reference if reference in BUNDLED else _index().get(_key(reference))
+
+
+def _key(name: str) -> str:
+    """P-256, p256 and P_256 are one name."""
+    return re.sub("[-_]", "", name.lower())
+
+
+@cache
+def _index() -> dict[str, str]:
+    """Every name and alias. This reads the files but checks none of their mathematics."""
+    index: dict[str, str] = {}
+    for name in BUNDLED:
+        aliases = SetFile.read(PARAMS / f"{name}.yaml").aliases or ()
+        index |= {_key(name): name} | {_key(alias.text): name for alias in aliases}
+    return index

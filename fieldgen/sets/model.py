@@ -1,0 +1,115 @@
+"""A validated parameter set. Every field element is reduced into 0..p-1."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple, TypeAlias
+
+Fp2: TypeAlias = tuple[int, int]  # (c0, c1) is c0 + c1*u
+
+
+class Point(NamedTuple):
+    x: int
+    y: int
+
+
+class TwistPoint(NamedTuple):
+    x: Fp2
+    y: Fp2
+
+
+@dataclass(frozen=True)
+class PrimeField:
+    prime: int
+
+    @property
+    def bits(self) -> int:
+        return self.prime.bit_length()
+
+
+@dataclass(frozen=True)
+class _Group:
+    generator: Point
+    order: int  # of the generator, a prime
+    cofactor: int
+
+
+@dataclass(frozen=True)
+class WeierstrassCurve(_Group):
+    """y^2 = x^3 + a*x + b"""
+
+    form: ClassVar[Literal["weierstrass"]] = "weierstrass"
+    a: int
+    b: int
+
+
+@dataclass(frozen=True)
+class MontgomeryCurve(_Group):
+    """b*y^2 = x^3 + a*x^2 + x"""
+
+    form: ClassVar[Literal["montgomery"]] = "montgomery"
+    a: int
+    b: int
+
+
+@dataclass(frozen=True)
+class EdwardsCurve(_Group):
+    """a*x^2 + y^2 = 1 + d*x^2*y^2"""
+
+    form: ClassVar[Literal["edwards"]] = "edwards"
+    a: int
+    d: int
+
+
+Curve: TypeAlias = WeierstrassCurve | MontgomeryCurve | EdwardsCurve
+
+
+@dataclass(frozen=True)
+class EdwardsForm:
+    """The Montgomery point (u, v) is the point (scale*u/v, (u-1)/(u+1)) of `curve`; the generators correspond.
+
+    For a set given in Edwards form, the Montgomery curve is the one that makes the scale 1.
+    """
+
+    curve: EdwardsCurve
+    scale: int
+    signature: str | None
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Fp2 = Fp[u]/(u^2 - fp2_nonresidue), Fp6 = Fp2[v]/(v^3 - fp6_nonresidue) and Fp12 = Fp6[w]/(w^2 - v).
+
+    G2 lies on y^2 = x^3 + twist_b, where twist_b is b divided (D) or multiplied (M) by fp6_nonresidue.
+    """
+
+    family: str  # bn or bls12
+    parameter: int  # signed
+    fp2_nonresidue: int
+    fp6_nonresidue: Fp2
+    twist: str  # D or M
+    twist_b: Fp2
+    g2_generator: TwistPoint
+    g2_cofactor: int
+
+
+@dataclass(frozen=True)
+class Provenance:
+    source: str
+    caveat: str | None
+
+
+@dataclass(frozen=True)
+class Security:
+    bits: int
+    reason: str  # the best attack
+
+
+@dataclass(frozen=True)
+class ParameterSet:
+    name: str
+    aliases: tuple[str, ...]
+    field: PrimeField
+    curve: Curve | None
+    edwards: EdwardsForm | None
+    pairing: Pairing | None
+    provenance: Provenance
+    security: Security | None

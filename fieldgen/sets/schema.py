@@ -1,0 +1,75 @@
+"""The keys of a parameter file. Users keep these files, so a key may be added but never renamed or removed."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from fieldgen.yamlfile import Block, Scalar, Scalars
+
+PRIME_FIELDS_ONLY = "this version of fieldgen handles prime fields only"
+
+
+class FieldBlock(Block):
+    refused_keys: ClassVar[Mapping[str, str]] = {
+        "polynomial": f"a polynomial defines a binary field, and {PRIME_FIELDS_ONLY}; give a prime instead"
+    }
+
+    prime: Scalar
+    where: dict[str, Scalar] | None = None
+
+
+class PointBlock(Block):
+    x: Scalar
+    y: Scalar
+
+
+class CurveBlock(Block):
+    form: Scalar
+    a: Scalar | None = None
+    b: Scalar | None = None
+    d: Scalar | None = None
+    generator: PointBlock
+    order: Scalar
+    cofactor: Scalar | None = None
+
+
+class EdwardsBlock(Block):
+    a: Scalar | None = None
+    d: Scalar | None = None
+    generator: PointBlock | None = None
+    signature: Scalar | None = None
+
+
+class Fp2Block(Block):
+    """Named, because sources disagree on which coefficient a list starts with."""
+
+    c0: Scalar
+    c1: Scalar
+
+
+class TwistPointBlock(Block):
+    x: Fp2Block
+    y: Fp2Block
+
+
+class PairingBlock(Block):
+    family: Scalar | None = None
+    parameter: Scalar | None = None
+    fp2_nonresidue: Scalar | None = None
+    fp6_nonresidue: Fp2Block | None = None
+    twist: Scalar | None = None
+    g2_generator: TwistPointBlock | None = None
+
+
+class ProvenanceBlock(Block):
+    source: Scalar | None = None
+    caveat: Scalar | None = None
+
+
+class SetFile(Block):
+    name: Scalar | None = None
+    aliases: Scalars | None = None
+    field: FieldBlock
+    curve: CurveBlock | None = None
+    edwards: EdwardsBlock | None = None
+    pairing: PairingBlock | None = None
+    provenance: ProvenanceBlock | None = None

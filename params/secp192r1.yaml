@@ -1,0 +1,15 @@
+name: secp192r1
+aliases: [P-192, prime192v1]
+field:
+  prime: 2^192 - 2^64 - 1
+curve:
+  form: weierstrass
+  a: -3
+  b: 0x64210519E59C80E70FA7E9AB72243049FEB8DEECC146B9B1
+  generator:
+    x: 0x188DA80EB03090F67CBF20EB43A18800F4FF0AFD82FF1012
+    y: 0x7192B95FFC8DA78631011ED6B24CDD573F977A11E794811
+  order: 0xFFFFFFFFFFFFFFFFFFFFFFFF99DEF836146BC9B1B4D22831
+  cofactor: 1
+provenance:
+  source: SEC 2 (Certicom Research), as OpenSSL 3.0 lists it.
