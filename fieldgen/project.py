@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fieldgen.errors import BadInput
-from fieldgen.yamlfile import Block, Scalar, Scalars
+from fieldgen.yamlfile import Block, Scalar
 
 FILE_NAME = "fieldgen.yaml"
 
@@ -20,7 +20,7 @@ class Project:
 
 
 class _ProjectFile(Block):
-    sets: Scalars | None = None
+    sets: list[Scalar] | None = None
     target: Scalar | None = None
     out: Scalar | None = None
 
@@ -32,8 +32,6 @@ def load_project(directory: Path) -> Project | None:
             raise BadInput(f"{misnamed}: this file would be ignored; rename it to {FILE_NAME}")
         return None
     file = _ProjectFile.read(path)
-    if file.sets == []:
-        raise file.error("sets is an empty list; name a set, or remove the key to get the default ones")
     return Project(
         sets=tuple(map(_path, file.sets)) if file.sets else None,
         target=_text(file.target) if file.target else None,

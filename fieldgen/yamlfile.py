@@ -1,17 +1,18 @@
-"""Reads a YAML file into a pydantic model whose every value remembers its line.
+"""Reads a YAML file into typed blocks whose every value remembers its line.
 
 Scalars stay text: YAML's own typing would read 010 as eight, 12:34 as 754 and `no` as false.
 """
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self, TypeAlias
+from types import UnionType
+from typing import Any, ClassVar, Self, TypeAlias, get_args, get_origin
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ModelWrapValidatorHandler, ValidationError, model_validator
 
 from fieldgen.errors import BadInput
 
@@ -21,7 +22,13 @@ MAX_DEPTH = 16
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _NULLS = ("", "~", "null", "Null", "NULL")
 _SPACING = "indent with plain spaces and put one after each colon"
-_EXPECTED = {"is_instance_of": "a single value", "list_type": "a list", "dict_type": "name: value pairs"}
+
+# What the parser trips over without naming it, often a line later.
+_SLIPS = (
+    (rb"^```", "a Markdown fence is not YAML; remove the lines with ```"),
+    (rb"^[ -]*(\w+:)?\xc2\xa0", "a non-breaking space is not YAML's spacing; replace it with a plain space"),
+    (rb"^ *\t\s*[^\s#]", "a tab is not YAML's indentation; replace the tabs with spaces"),
+)
 
 
 def excerpt(text: str) -> str:
@@ -89,41 +96,45 @@ class _Keys(dict[str, "_Node"]):
 _Node: TypeAlias = Scalar | _Null | _List | _Keys
 
 
-def _as_list(node: _Node) -> object:
-    if not isinstance(node, Scalar):
-        return node
-    # A file's name may have spaces and commas of its own.
-    whole = os.path.isfile(node.place.file.parent / node.text)  # noqa: PTH113  (Path's raises on a long name)
-    return [Scalar(word, node.place, {}) for word in ([node.text] if whole else node.text.replace(",", " ").split())]
+class Block:
+    """A mapping whose keys, in any letter case, are a subclass's annotations. Those that default to None are optional.
 
-
-# A list, which may also be typed without brackets: `one, two` or `one two`.
-Scalars: TypeAlias = Annotated[list[Scalar], BeforeValidator(_as_list)]
-
-
-class Block(BaseModel):
-    """A mapping with a fixed set of keys, in any letter case. A key without a value counts as left out."""
-
-    model_config = ConfigDict(frozen=True, arbitrary_types_allowed=True, defer_build=True)
+    An annotation is Scalar, list[Scalar], dict[str, Scalar] or another Block. A key without a value counts as left out.
+    Importing a validation library for this would take longer than loading and checking a curve.
+    """
 
     refused_keys: ClassVar[Mapping[str, str]] = {}  # each with the reason to give
-    _place: Place
+    place: Place
 
-    @property
-    def place(self) -> Place:
-        return self._place
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls._build(_parse(path, _contents(path)))
 
     def error(self, message: str) -> BadInput:
         return self.place.error(message)
 
-    @model_validator(mode="wrap")
     @classmethod
-    def _check_keys(cls, node: _Node, build: ModelWrapValidatorHandler[Self]) -> Self:
-        known = cls.model_fields
-        if not isinstance(node, _Keys | _Null):
+    def _build(cls, node: _Node) -> Self:
+        kinds = {key: kind for key, kind in cls.__annotations__.items() if key != "refused_keys"}
+        block = cls()
+        block.place = node.place
+        values = cls._values(node, kinds)
+        for key, kind in kinds.items():
+            value = values.get(key, _Null(node.place))
+            if not isinstance(value, _Null):
+                setattr(block, key, _convert(value, get_args(kind)[0] if isinstance(kind, UnionType) else kind))
+            elif not hasattr(cls, key):
+                raise value.place.error(f"{node.place.subject} has no {key}; add it")
+        return block
+
+    @classmethod
+    def _values(cls, node: _Node, known: Collection[str]) -> dict[str, _Node]:
+        if isinstance(node, _Null):
+            return {}
+        if not isinstance(node, _Keys):
             raise node.place.error(f"{node.place.subject} must hold key: value pairs ({', '.join(known)}); {_SPACING}")
         values: dict[str, _Node] = {}
-        for written, value in node.items() if isinstance(node, _Keys) else ():
+        for written, value in node.items():
             key = written.lower()
             if key in cls.refused_keys:
                 raise value.place.error(cls.refused_keys[key])
@@ -133,22 +144,33 @@ class Block(BaseModel):
             if key in values:
                 raise _given_twice(values[key].place, value.place)
             values[key] = value
-        given = {key: value for key, value in values.items() if not isinstance(value, _Null)}
-        for key, field in known.items():
-            if field.is_required() and key not in given:
-                raise values.get(key, node).place.error(f"{node.place.subject} has no {key}; add it")
-        block = build(given)
-        block._place = node.place
-        return block
+        return values
 
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        try:
-            return cls.model_validate(_parse(path, _contents(path)))
-        except ValidationError as failure:
-            first = failure.errors()[0]
-            place: Place = first["input"].place
-            raise place.error(f"{place.key} must be {_EXPECTED[first['type']]}; write it as one") from None
+
+def _convert(node: _Node, kind: Any) -> object:
+    key = node.place.key
+    if kind is Scalar:
+        if isinstance(node, Scalar):
+            return node
+        cause = "has no value; add one" if isinstance(node, _Null) else "must be a single value; remove the nesting"
+        raise node.place.error(f"{key} {cause}")
+    if get_origin(kind) is list:
+        items = _split(node) if isinstance(node, Scalar) else node
+        if isinstance(items, list) and items:
+            return [_convert(item, Scalar) for item in items]
+        raise node.place.error(f"{key} must be a list with an entry; write it as [one, two], or remove the key")
+    if get_origin(kind) is dict:
+        if isinstance(node, _Keys):
+            return {name: _convert(value, Scalar) for name, value in node.items()}
+        raise node.place.error(f"{key} must hold name: value pairs; write it as {{x: 1, y: 2}}")
+    return kind._build(node)
+
+
+def _split(scalar: Scalar) -> list[Scalar]:
+    """A list typed without brackets: `one, two` or `one two`, unless that is the name of a file."""
+    if os.path.isfile(scalar.place.file.parent / scalar.text):  # noqa: PTH113  (Path's raises on a long name)
+        return [scalar]
+    return [Scalar(word, scalar.place, {}) for word in scalar.text.replace(",", " ").split()]
 
 
 def _given_twice(first: Place, second: Place) -> BadInput:
@@ -173,17 +195,25 @@ def _parse(path: Path, data: bytes) -> _Node:
         return _Tree(yaml.parse(data, _LOADER), lines).document(path)
     except yaml.reader.ReaderError as failure:
         place = Place(path, data.count(b"\n", 0, failure.position) + 1)
-        raise place.error(f"this is not UTF-8 text ({failure.reason}); save the file as UTF-8") from None
+        raise place.error(f"this is not UTF-8 text ({failure.reason}); save the file as plain UTF-8") from None
     except yaml.MarkedYAMLError as failure:
-        mark = failure.problem_mark
-        line = min(mark.line + 1, len(lines)) if mark else 1
-        start = failure.context_mark
-        context = f" {failure.context} from line {start.line + 1}" if start and start.line + 1 < line else ""
-        if b"\t" in lines[line - 1]:
-            way_out = "replace the tabs with spaces"
-        else:
-            way_out = "check the indentation and brackets, and put a value with colons or a leading symbol in quotes"
-        raise Place(path, line).error(f"this is not YAML ({failure.problem}{context}); {way_out}") from None
+        raise _syntax_error(path, lines, failure) from None
+    except UnicodeDecodeError:
+        raise Place(path, 1).error("a YAML tag holds a broken % escape; remove the tags") from None
+
+
+def _syntax_error(path: Path, lines: list[bytes], failure: yaml.MarkedYAMLError) -> BadInput:
+    line = min(failure.problem_mark.line + 1, len(lines)) if failure.problem_mark else 1
+    for number, text in enumerate(lines[:line], 1):
+        for pattern, message in _SLIPS:
+            if re.search(pattern, text):
+                return Place(path, number).error(message)
+    start = failure.context_mark
+    context = f" {failure.context} from line {start.line + 1}" if start and start.line + 1 < line else ""
+    return Place(path, line).error(
+        f"this is not YAML ({failure.problem}{context}); "
+        "check the indentation and brackets, and put a value with colons or a leading symbol in quotes"
+    )
 
 
 class _Tree:

@@ -1,4 +1,5 @@
 name: secp160k1
+aliases: [SECG_K160]
 field:
   prime: 2^160 - 2^32 - 21389
 curve:

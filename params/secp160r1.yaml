@@ -1,4 +1,5 @@
 name: secp160r1
+aliases: [SECG_P160]
 field:
   prime: 2^160 - 2^31 - 1
 curve:

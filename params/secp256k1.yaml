@@ -1,4 +1,5 @@
 name: secp256k1
+aliases: [SECG_K256]
 field:
   prime: 2^256 - 2^32 - 977
 curve:

@@ -46,7 +46,7 @@ def read_pairing(block: PairingBlock | None, curve: Curve | None, numbers: Numbe
             raise block.error("pairing needs a BN or BLS12 curve y^2 = x^3 + b; give one, or remove this block")
         return None
     family, parameter = member
-    block = block or PairingBlock.model_construct()
+    block = block or PairingBlock()
     if block.family and block.family.choice(FAMILIES) != family:
         raise block.family.error(f"the curve is of another family; write {family}")
     if block.parameter and numbers.integer(block.parameter) != parameter:

@@ -17,7 +17,7 @@ def read_set(path: Path) -> ParameterSet:
     file = SetFile.read(path)
     numbers = Numbers(file.field)
     curve = read_curve(file.curve, numbers) if file.curve else None
-    provenance = file.provenance or ProvenanceBlock.model_construct()
+    provenance = file.provenance or ProvenanceBlock()
     return ParameterSet(
         name=read_name(file.name, path),
         aliases=tuple(map(read_alias, file.aliases or ())),

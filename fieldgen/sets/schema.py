@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from fieldgen.yamlfile import Block, Scalar, Scalars
+from fieldgen.yamlfile import Block, Scalar
 
 PRIME_FIELDS_ONLY = "this version of fieldgen handles prime fields only"
 
@@ -67,7 +67,7 @@ class ProvenanceBlock(Block):
 
 class SetFile(Block):
     name: Scalar | None = None
-    aliases: Scalars | None = None
+    aliases: list[Scalar] | None = None
     field: FieldBlock
     curve: CurveBlock | None = None
     edwards: EdwardsBlock | None = None

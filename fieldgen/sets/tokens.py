@@ -81,18 +81,18 @@ def tokenize(scalar: Scalar, names: Collection[str]) -> list[Token]:
 
 def _plain(text: str) -> str:
     """Undoes typesetting. NFKC on the whole text would not do: it turns 2 squared into 22."""
-    pieces = []
-    for style, characters in groupby(text, lambda c: unicodedata.decomposition(c).partition(" ")[0]):
+    pieces, symbols = [], str.maketrans(_SYMBOLS)
+    for style, characters in groupby(text.translate(symbols), lambda c: unicodedata.decomposition(c).partition(" ")[0]):
         run = "".join(characters)
         if style in ("<super>", "<font>", "<wide>"):
             run = unicodedata.normalize("NFKC", run)
         pieces.append(f"^({run})" if style == "<super>" else run)
-    return " ".join("".join(pieces).translate(str.maketrans(_SYMBOLS)).split())
+    return " ".join("".join(pieces).translate(symbols).split())
 
 
 def _is_bare_hex(scalar: Scalar, text: str, names: Collection[str]) -> bool:
     """Whether the text is hex without 0x, as standards and OpenSSL print it, perhaps with a mistyped digit."""
-    if re.fullmatch(r"\w\w(: ?\w\w)+:?", text):
+    if ":" in text and re.fullmatch(r"[\w: ]+", text) and text[:2] not in ("0x", "0X"):
         return True
     digits = re.sub("[ _]", "", text)
     if len(digits) < _MIN_BARE_HEX or not digits.isalnum() or digits[:2] in ("0x", "0X") or text in names:
@@ -110,6 +110,8 @@ def _hex(scalar: Scalar, text: str, names: Collection[str]) -> Token:
     groups = re.findall("[^ :]+", text)
     if len(groups) > 1 and groups[-1] in names:
         raise _digit_or_factor(scalar, groups[-1])
+    if ":" in text and any(len(group) % 2 for group in groups):
+        raise scalar.error("a byte between colons lacks a digit; write two hex digits for each")
     for group in groups:
         if group[:2] in ("0x", "0X"):
             raise scalar.error("separate 0x words could be in either order; write one 0x, then the highest word first")
