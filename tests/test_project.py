@@ -1,0 +1,64 @@
+from pathlib import Path
+
+import pytest
+
+from fieldgen.errors import BadInput
+from fieldgen.project import Project, load_project
+
+
+def load(directory: Path, text: str) -> Project | None:
+    (directory / "fieldgen.yaml").write_text(text, encoding="utf-8")
+    return load_project(directory)
+
+
+def test_the_file_is_optional(tmp_path):
+    assert load_project(tmp_path) is None
+
+
+@pytest.mark.parametrize("text", ["", "# nothing yet\n", "sets:\ntarget:\nout:\n"])
+def test_every_key_is_optional(tmp_path, text):
+    assert load(tmp_path, text) == Project(sets=None, target=None, out=None)
+
+
+def test_out_is_relative_to_the_file(tmp_path):
+    project = load(tmp_path, "sets: [P-256, params/mine.yaml]\ntarget: msp430x\nout: src/generated\n")
+    assert project == Project(("P-256", "params/mine.yaml"), "msp430x", tmp_path / "src/generated")
+
+
+@pytest.mark.parametrize("sets", ["[a, b]", "\n  - a\n  - b", "a, b", "a,b", "a b", "\n  a\n  b"])
+def test_ways_of_listing_sets(tmp_path, sets):
+    assert load(tmp_path, f"sets: {sets}\n").sets == ("a", "b")
+
+
+def test_one_set_needs_no_list(tmp_path):
+    (tmp_path / "my field.yaml").touch()
+    assert load(tmp_path, "sets: bn254").sets == ("bn254",)
+    assert load(tmp_path, "sets: my field.yaml").sets == ("my field.yaml",)
+
+
+def test_paths_written_on_windows(tmp_path):
+    project = load(tmp_path, "sets: params\\mine.yaml\r\nout: src\\generated\r\n")
+    assert (project.sets, project.out) == (("params/mine.yaml",), tmp_path / "src/generated")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("tagret: avr", "unknown key tagret; did you mean target"),
+        ("set: bn254", "did you mean sets"),
+        ("sets: []", "must be a list with an entry"),
+        ("target: [avr, msp430]", "must be a single value"),
+        ("out: ''", "empty"),
+        ('out: "src\\new"', "without double quotes"),
+        ("out: ~/generated", "~ is not expanded"),
+    ],
+)
+def test_refusals(tmp_path, line, words):
+    with pytest.raises(BadInput, match=rf"fieldgen\.yaml, line 2: .*{words}"):
+        load(tmp_path, f"# choices\n{line}\n")
+
+
+def test_the_other_suffix_is_not_ignored(tmp_path):
+    (tmp_path / "fieldgen.yml").write_text("target: avr")
+    with pytest.raises(BadInput, match=r"rename it to fieldgen\.yaml"):
+        load_project(tmp_path)
