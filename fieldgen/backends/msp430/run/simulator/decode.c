@@ -144,6 +144,10 @@ static void one_operand(Decoder *d, uint32_t extension)
         require(d, operand.mode != CONSTANT && operand.mode != IMMEDIATE);
         out->destination = operand;
     }
+    /* GNU as puts bits 19:16 of a lone operand in the source field; objdump and mspsim read the destination field. */
+    if (operand.mode >= IMMEDIATE && bits(extension, 10, 7) != bits(extension, 3, 0))
+        fault(d->machine, "illegal instruction 0x%04x 0x%04x: tools disagree on where bits 19:16 of its operand go",
+              extension, d->opcode);
     repetition(d, extension);
 }
 
