@@ -1,0 +1,161 @@
+"""The variants of each arithmetic routine of a prime field, and the search among them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+from fieldgen import interface as fn
+from fieldgen.backends.msp430.builder import Builder
+from fieldgen.backends.msp430.calls import lower
+from fieldgen.backends.msp430.chip import Chip
+from fieldgen.backends.msp430.isa import WORD_BITS, Word
+from fieldgen.backends.msp430.kernels import folding, montgomery
+from fieldgen.backends.msp430.kernels.columns import Columns, Tuning
+from fieldgen.backends.msp430.kernels.product import multiply, product_terms
+from fieldgen.backends.msp430.kernels.terms import Terms
+from fieldgen.backends.msp430.kernels.words import Number
+from fieldgen.backends.msp430.routine import Routine
+from fieldgen.backends.msp430.search import Choice, Variant, cheapest
+from fieldgen.interface import Function
+from fieldgen.plan.conversions import product_then_reduction
+from fieldgen.plan.digits import products, recodings
+from fieldgen.plan.representation import Folding, Montgomery, Representation
+
+# Fusing saves a few percent. Past this size, that is not worth a second copy of both halves in flash.
+_LARGEST_FUSED_BYTES = 7 * 1024
+# Karatsuba is tried wherever it leaves halves of at least this many limbs.
+_SHORTEST_LEAF = 5
+
+# Reduces terms into the output.
+Reduction = Callable[[Builder, Terms, Sequence[Word], Tuning], None]
+
+
+class Arithmetic:
+    def __init__(self, field: Representation, chip: Chip) -> None:
+        self.field, self.chip = field, chip
+
+    @cached_property
+    def reduction(self) -> Choice:
+        """Raises Unsuitable if the representation does not work out for this prime."""
+
+        def write(reduce: Reduction, b: Builder, tuning: Tuning) -> None:
+            self._reduce_wide(b, reduce, b.array("t", 2 * self.field.words), tuning)
+
+        tuning = Tuning(small_first=True)
+        variants = [Variant(name, partial(write, reduce), tuning) for name, reduce in self._reductions.items()]
+        changes = [{"reluctance": 3}] if isinstance(self.field, Montgomery) else [{"block": 2}]
+        return cheapest(self.chip, fn.REDUCE, variants, [*changes, *self._second_pass(4)])
+
+    def routines(self) -> list[Routine]:
+        mul_wide, sqr_wide = self._wide_product(fn.MUL_WIDE), self._wide_product(fn.SQR_WIDE)
+        choices = [mul_wide, sqr_wide, self.reduction, *self.sums, self._small_product()]
+        fused = [self._reduced_product(fn.MUL, mul_wide), self._reduced_product(fn.SQR, sqr_wide)]
+        return [*(choice.routine for choice in choices), *fused]
+
+    @cached_property
+    def sums(self) -> list[Choice]:
+        signs = {fn.ADD: {"a": 1, "b": 1}, fn.SUB: {"a": 1, "b": -1}, fn.NEG: {"a": -1}}
+        return [self._sum(function, operands) for function, operands in signs.items()]
+
+    @cached_property
+    def _reductions(self) -> dict[str, Reduction]:
+        """For Montgomery's form they divide by R; the folds need the high words folded in already."""
+        field = self.field
+        if isinstance(field, Folding):
+            return {
+                name: lambda b, terms, out, tuning, first=first: folding.fold(b, field, terms, out, first, tuning)  # type: ignore[misc]
+                for name, first in (("fold, top word first", True), ("fold, then fold the overflow", False))
+            }
+        assert isinstance(field, Montgomery)
+        return {
+            f"Montgomery, {products(digits)} products per limb": (
+                lambda b, terms, out, tuning, digits=digits: montgomery.reduce(b, field, terms, out, digits, tuning)  # type: ignore[misc]
+            )
+            for digits in recodings(field.prime, WORD_BITS, self.chip.limb_words)
+        }
+
+    def _second_pass(self, *held: int) -> list[dict[str, float]]:
+        """The tunings of a final pass over the result, which spare bits make unnecessary."""
+        field = self.field
+        needed = not field.loose if isinstance(field, Montgomery) else field.capacity < 2 * field.prime
+        return [{"held": count} for count in held] if needed else []
+
+    def _operands(self, b: Builder, function: Function) -> tuple[Number, Number]:
+        a = self._element(b, "a")
+        return a, self._element(b, "b") if "b" in function.parameters else a
+
+    def _element(self, b: Builder, name: str) -> Number:
+        return Number.of(b.array(name, self.field.words), self.field.element)
+
+    def _result(self, b: Builder) -> list[Word]:
+        return b.array("r", self.field.words)
+
+    def _reduce_wide(self, b: Builder, reduce: Reduction, words: Sequence[Word], tuning: Tuning) -> None:
+        wide, terms = Number.of(words, self.field.wide), Terms(self.chip.limb_words)
+        terms = folding.add_folded(terms, self.field, wide) if isinstance(self.field, Folding) else terms.add(wide)
+        reduce(b, terms, self._result(b), tuning)
+
+    @cached_property
+    def _karatsuba_levels(self) -> dict[str, int]:
+        limbs = self.field.words // self.chip.limb_words
+        levels = [level for level in range(3) if level == 0 or limbs >> level >= _SHORTEST_LEAF]
+        return {("Comba", "Karatsuba", "two-level Karatsuba")[level]: level for level in levels}
+
+    def _wide_product(self, function: Function) -> Choice:
+        def write(levels: int, b: Builder, tuning: Tuning) -> None:
+            multiply(b, b.array("t", 2 * self.field.words), *self._operands(b, function), levels, tuning)
+
+        variants = [Variant(name, partial(write, levels)) for name, levels in self._karatsuba_levels.items()]
+        return cheapest(self.chip, function, variants)
+
+    def _reduced_product(self, function: Function, wide: Choice) -> Routine:
+        if wide.routine.size + self.reduction.routine.size > _LARGEST_FUSED_BYTES:
+            return lower(product_then_reduction(self.field, function, wide.routine.function), self.chip)
+        product, reduction = wide.variant, self.reduction.variant
+        reduce = self._reductions[reduction.method]
+
+        def one_after_the_other(b: Builder, tuning: Tuning) -> None:
+            words = b.scratch("t", 2 * self.field.words)
+            multiply(b, words, *self._operands(b, function), self._karatsuba_levels[product.method], product.tuning)
+            self._reduce_wide(b, reduce, words, tuning)
+
+        def interleaved(b: Builder, tuning: Tuning) -> None:
+            terms = product_terms(b, *self._operands(b, function))
+            if isinstance(self.field, Folding):
+                terms = folding.fold_into_product(b, self.field, terms, tuning)
+            reduce(b, terms, self._result(b), tuning)
+
+        variants = [
+            Variant(f"{product.method}, then {reduction.method}", one_after_the_other, replace(reduction.tuning, reluctance=product.tuning.reluctance)),
+            Variant(f"Comba in the same columns as {reduction.method}", interleaved, reduction.tuning),
+        ]
+        return cheapest(self.chip, function, variants).routine
+
+    def _sum(self, function: Function, signs: dict[str, int]) -> Choice:
+        def write(finish: Reduction, b: Builder, tuning: Tuning) -> None:
+            terms = Terms(self.chip.limb_words)
+            for name, sign in signs.items():
+                terms.add(self._element(b, name), sign=sign)
+            finish(b, terms, self._result(b), tuning)
+
+        def correct(b: Builder, terms: Terms, out: Sequence[Word], tuning: Tuning) -> None:
+            columns = Columns(b, terms, tuning, "sum")
+            if terms.values.signed:
+                montgomery.add_if_negative(b, columns, self.field.bound, out, tuning)
+            else:
+                montgomery.subtract_if_possible(b, columns, terms, self.field.bound, out, tuning)
+
+        methods = self._reductions if isinstance(self.field, Folding) else {"masked correction": correct}
+        variants = [Variant(name, partial(write, finish)) for name, finish in methods.items()]
+        return cheapest(self.chip, function, variants, [{"held": 4}, {"held": 8}, {"block": 8}])
+
+    def _small_product(self) -> Choice:
+        def write(finish: Reduction, b: Builder, tuning: Tuning) -> None:
+            k = Number.of(b.stash("k", b.scalar("k")))
+            finish(b, Terms(self.chip.limb_words).add_product(self._element(b, "a"), k), self._result(b), tuning)
+
+        def barrett(b: Builder, terms: Terms, out: Sequence[Word], tuning: Tuning) -> None:
+            montgomery.reduce_short(b, self.field, terms, out, tuning)
+
+        methods = {**(self._reductions if isinstance(self.field, Folding) else {}), "Barrett": barrett}
+        return cheapest(self.chip, fn.MUL_SMALL, [Variant(name, partial(write, f)) for name, f in methods.items()])

@@ -1,0 +1,101 @@
+"""What a kernel writes with: variables instead of registers, words instead of addresses, and no waits."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from fieldgen.backends.msp430 import abi, isa
+from fieldgen.backends.msp430.chip import Chip
+from fieldgen.backends.msp430.isa import Buffer, Instruction, Label, Location, Operand, Operation, Phase, Register, Word
+from fieldgen.interface import Function, Kind
+
+Source = Operand | int
+
+
+class Unsuitable(Exception):
+    """This variant of a kernel cannot be built for this field, so the search passes it over."""
+
+
+class FirstOperand(NamedTuple):
+    """What the multiplier holds: it keeps its first operand and its mode between products."""
+
+    ports: tuple[Word, ...]
+    words: tuple[Operand, ...]
+
+
+class Builder:
+    def __init__(self, chip: Chip, function: Function) -> None:
+        self.chip = chip
+        self.code: list[Instruction] = []
+        self.frame = Buffer("frame")
+        self.first_operand: FirstOperand | None = None
+        self.arrivals: dict[Register, Register] = {}  # the variables that hold arguments, with their registers
+        self._kinds = function.parameters
+        self._registers = dict(zip(self._kinds, abi.argument_registers(self._kinds.values()), strict=True))
+        self._frame_top = self.frame_words = 0
+        self._phase: Phase | None = None
+
+    def scalar(self, name: str) -> list[Register]:
+        """A parameter passed by value, low word first."""
+        variables = [Register() for _ in self._registers[name]]
+        self.arrivals.update(zip(variables, self._registers[name], strict=True))
+        return variables
+
+    def array(self, name: str, length: int) -> list[Word]:
+        """The words, or bytes, that a parameter points to."""
+        kind = self._kinds[name]
+        unit = 1 if kind in (Kind.BYTES_IN, Kind.BYTES_OUT) else 2
+        buffer = Buffer("elements" if kind.is_element else name, unit, *self.scalar(name), element=kind.is_element)
+        return [Word(buffer, index, f"{name}[{index}]") for index in range(length)]
+
+    def scratch(self, name: str, length: int) -> list[Word]:
+        """Words on the stack. Those that find a free register never get there."""
+        self._frame_top += length
+        self.frame_words = max(self.frame_words, self._frame_top)
+        return [Word(self.frame, self._frame_top - length + index, f"{name}[{index}]") for index in range(length)]
+
+    def stash(self, name: str, values: Sequence[Source]) -> list[Word]:
+        words = self.scratch(name, len(values))
+        self.copy(values, words)
+        return words
+
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        """Scratch words taken inside are free again afterwards."""
+        top = self._frame_top
+        yield
+        self._frame_top = top
+
+    @contextmanager
+    def repeat(self, times: int) -> Iterator[None]:
+        """A loop whose body works on variables alone."""
+        counter, start = self.load(times - 1), Label()
+        self.emit(isa.LABEL, start)
+        yield
+        self.emit(isa.SUB, 1, counter)
+        self.emit(isa.JC, start)
+
+    def phase(self, comment: str) -> None:
+        self._phase = Phase(comment)
+
+    def emit(
+        self, operation: Operation, source: Source | None, destination: Location | None = None, *, byte: bool = False
+    ) -> None:
+        if self.first_operand and destination in self.first_operand.words:
+            self.first_operand = None
+        operand = isa.constant(source) if isinstance(source, int) else source
+        self.code.append(Instruction(operation, operand, destination, self._phase, byte))
+
+    def load(self, source: Source, *, byte: bool = False) -> Register:
+        variable = Register()
+        self.emit(isa.MOV, source, variable, byte=byte)
+        return variable
+
+    def copy(self, sources: Sequence[Source], destinations: Sequence[Location]) -> None:
+        for source, destination in zip(sources, destinations, strict=True):
+            if source is not destination:
+                self.emit(isa.MOV, source, destination)
+
+    def give_result(self, source: Source) -> None:
+        """Must come last, when no variable needs the result's register any more."""
+        self.emit(isa.MOV, source, abi.RESULT)

@@ -1,0 +1,80 @@
+"""The machine code that a routine is meant to assemble to. GNU as rewrites some instructions; this would show it."""
+
+import hashlib
+import struct
+from collections.abc import Iterable
+from itertools import accumulate
+
+from fieldgen.backends.msp430 import isa
+from fieldgen.backends.msp430.isa import Format, Immediate, Instruction, Memory, Mode, Operand, Register, Symbol
+from fieldgen.backends.msp430.timing import size
+
+_MODE_BITS = {Mode.INDEXED: 1, Mode.ABSOLUTE: 1, Mode.INDIRECT: 2, Mode.INCREMENT: 3}
+_FROM_NEXT_WORD = (0, 3)  # @pc+
+_JUMP_OFFSET_MASK = 0x3FF
+
+
+def encode(code: list[Instruction]) -> list[int | Symbol]:
+    """Its words, with symbols where the linker puts addresses."""
+    ends = list(accumulate(size(instruction) // 2 for instruction in code))
+    labels = {i.source: end for i, end in zip(code, ends, strict=True) if i.operation is isa.LABEL}
+    words: list[int | Symbol] = []
+    for instruction, end in zip(code, ends, strict=True):
+        operation, source, destination = instruction.operation, instruction.source, instruction.destination
+        opcode = operation.opcode | instruction.byte << 6
+        match operation.format:
+            case Format.DOUBLE:
+                from_register, from_mode, *from_extra = _fields(source)
+                to_register, to_mode, *to_extra = _fields(destination)
+                opcode |= from_register << 8 | to_mode << 7 | from_mode << 4 | to_register
+                words += [opcode, *_extra(source, from_extra), *_extra(destination, to_extra)]
+            case Format.SINGLE | Format.STACK:
+                register, mode, *extra = _fields(source or destination)
+                words += [opcode | mode << 4 | register, *_extra(source, extra)]
+            case Format.MULTIPLE if isinstance(source, Immediate):
+                lowest_or_highest = _fields(destination)[0] - (source.value - 1) * (operation is isa.POPM)
+                words.append(opcode | source.value - 1 << 4 | lowest_or_highest)
+            case Format.JUMP:
+                words.append(opcode | labels[source] - end & _JUMP_OFFSET_MASK)
+    return words
+
+
+def _fields(operand: Operand | None) -> tuple[int, ...]:
+    """The register, the addressing bits, and any extra word."""
+    match operand:
+        case Register(number=int(number)):
+            return number, 0
+        case Immediate(value):
+            return isa.GENERATED_CONSTANTS.get(value, (*_FROM_NEXT_WORD, value))
+        case Symbol():
+            return _FROM_NEXT_WORD
+        case Memory(mode, Register(number=int(base)), offset):
+            extra = [offset & isa.WORD_MASK] if mode in (Mode.INDEXED, Mode.ABSOLUTE) else []
+            return base, _MODE_BITS[mode], *extra
+    raise ValueError(f"{operand} has not been through the passes")
+
+
+def _extra(operand: Operand | None, extra: list[int]) -> list[int] | list[Symbol]:
+    return [operand] if isinstance(operand, Symbol) else extra
+
+
+def fingerprint(words: Iterable[int | Symbol]) -> str:
+    """The same wherever the routine is linked."""
+    parts = (word.name.encode() if isinstance(word, Symbol) else struct.pack("<H", word) for word in words)
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:32]
+
+
+def links(words: list[int | Symbol]) -> dict[str, list[int]]:
+    """The word offsets at which each symbol's address stands."""
+    offsets: dict[str, list[int]] = {}
+    for offset, word in enumerate(words):
+        if isinstance(word, Symbol):
+            offsets.setdefault(word.name, []).append(offset)
+    return offsets
+
+
+def unlinked(machine_code: bytes, offsets: dict[str, list[int]], addresses: dict[str, int]) -> list[int | Symbol]:
+    """The words of a linked routine, with a symbol again wherever its address stands as it should."""
+    expected = {(offset, addresses.get(name)): Symbol(name) for name in offsets for offset in offsets[name]}
+    words = (word for (word,) in struct.iter_unpack("<H", machine_code[: len(machine_code) // 2 * 2]))
+    return [expected.get((offset, word), word) for offset, word in enumerate(words)]

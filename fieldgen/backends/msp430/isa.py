@@ -1,0 +1,220 @@
+"""The instructions that fieldgen emits, and what each one does. `timing` says what they cost."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import ClassVar
+
+WORD_BITS = 16
+WORD_MASK = 0xFFFF
+SIGN_BIT = 0x8000
+
+
+class Mode(Enum):
+    REGISTER = auto()
+    GENERATED = auto()  # a constant that r2 or r3 supplies
+    IMMEDIATE = auto()
+    INDEXED = auto()
+    ABSOLUTE = auto()
+    INDIRECT = auto()
+    INCREMENT = auto()
+
+    __hash__ = object.__hash__  # Enum's own is written in Python, and cost tables are keyed by mode
+
+
+@dataclass(eq=False, slots=True)
+class Register:
+    """One of r0 to r15, or a variable that has no number yet."""
+
+    number: int | None = None
+    mode: ClassVar[Mode] = Mode.REGISTER
+
+
+REGISTERS = [Register(number) for number in range(16)]
+PC, SP, SR, CG = REGISTERS[:4]
+CARRY_FLAG, ZERO_FLAG, INTERRUPTS_ENABLED = 0x1, 0x2, 0x8
+
+# Each with the register and the addressing bits that produce it.
+GENERATED_CONSTANTS = {0: (3, 0), 1: (3, 1), 2: (3, 2), WORD_MASK: (3, 3), 4: (2, 2), 8: (2, 3)}
+
+
+@dataclass(frozen=True, slots=True)
+class Immediate:
+    value: int
+    name: str = field(default="", compare=False)
+
+    @property
+    def mode(self) -> Mode:
+        return Mode.GENERATED if self.value in GENERATED_CONSTANTS else Mode.IMMEDIATE
+
+
+@dataclass(frozen=True, slots=True)
+class Symbol:
+    """The address of a routine or constant of the same set, known only after linking."""
+
+    name: str
+    mode: ClassVar[Mode] = Mode.IMMEDIATE
+
+
+@dataclass(eq=False, slots=True)
+class Buffer:
+    """Memory that one pointer can reach. Buffers of one `region` may be the same object."""
+
+    region: str
+    unit: int = 2  # bytes per word
+    argument: Register | None = None  # where the caller passes its address
+    element: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Word:
+    """A place in a buffer, before it is decided how to address it."""
+
+    buffer: Buffer
+    index: int
+    name: str
+    mode: ClassVar[Mode] = Mode.INDEXED
+
+
+@dataclass(slots=True)
+class Memory:
+    """An addressed operand. For ABSOLUTE, `base` is SR as in the encoding, and `offset` is the address."""
+
+    mode: Mode
+    base: Register
+    offset: int = 0
+    word: Word | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Label:
+    mode: ClassVar[Mode] = Mode.GENERATED
+
+
+Operand = Register | Immediate | Symbol | Word | Memory | Label
+Location = Register | Word | Memory
+
+
+class Format(Enum):
+    DOUBLE = auto()  # source, destination
+    SINGLE = auto()  # destination
+    STACK = auto()  # source
+    MULTIPLE = auto()  # count, highest register
+    JUMP = auto()  # label
+    LABEL = auto()
+
+
+# From (source, destination, carry) to the result, with the carry out in bit 16.
+Compute = Callable[[int, int, int], int]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Operation:
+    mnemonic: str
+    format: Format
+    opcode: int
+    compute: Compute | None = None
+    reads_destination: bool = True
+    writes_destination: bool = True
+    reads_flags: bool = False
+    writes_flags: bool = True
+
+
+def _logical(result: int) -> int:
+    """Logic sets the carry when the result is not zero."""
+    return result | (result != 0) << 16
+
+
+def _control(mnemonic: str, format: Format, opcode: int, *, reads_flags: bool = False) -> Operation:
+    return Operation(mnemonic, format, opcode, None, False, False, reads_flags, False)
+
+
+_DOUBLE, _SINGLE = Format.DOUBLE, Format.SINGLE
+MOV = Operation("mov", _DOUBLE, 0x4000, lambda s, d, c: s, reads_destination=False, writes_flags=False)
+ADD = Operation("add", _DOUBLE, 0x5000, lambda s, d, c: d + s)
+ADDC = Operation("addc", _DOUBLE, 0x6000, lambda s, d, c: d + s + c, reads_flags=True)
+SUBC = Operation("subc", _DOUBLE, 0x7000, lambda s, d, c: d + (s ^ WORD_MASK) + c, reads_flags=True)
+SUB = Operation("sub", _DOUBLE, 0x8000, lambda s, d, c: d + (s ^ WORD_MASK) + 1)
+CMP = Operation("cmp", _DOUBLE, 0x9000, SUB.compute, writes_destination=False)
+BIT = Operation("bit", _DOUBLE, 0xB000, lambda s, d, c: _logical(d & s), writes_destination=False)
+BIC = Operation("bic", _DOUBLE, 0xC000, lambda s, d, c: d & ~s, writes_flags=False)
+BIS = Operation("bis", _DOUBLE, 0xD000, lambda s, d, c: d | s, writes_flags=False)
+XOR = Operation("xor", _DOUBLE, 0xE000, lambda s, d, c: _logical(d ^ s))
+AND = Operation("and", _DOUBLE, 0xF000, lambda s, d, c: _logical(d & s))
+RRC = Operation("rrc", _SINGLE, 0x1000, lambda s, d, c: (d & 1) << 16 | c << 15 | d >> 1, reads_flags=True)
+SWPB = Operation("swpb", _SINGLE, 0x1080, lambda s, d, c: (d & 0xFF) << 8 | d >> 8, writes_flags=False)
+RRA = Operation("rra", _SINGLE, 0x1100, lambda s, d, c: (d & 1) << 16 | d & SIGN_BIT | d >> 1)
+SXT = Operation("sxt", _SINGLE, 0x1180, lambda s, d, c: _logical(((d & 0xFF) ^ 0x80) - 0x80 & WORD_MASK))
+PUSH = _control("push", Format.STACK, 0x1200)
+CALL = _control("call", Format.STACK, 0x1280)
+PUSHM = _control("pushm.w", Format.MULTIPLE, 0x1500)
+POPM = _control("popm.w", Format.MULTIPLE, 0x1700)
+JC = _control("jc", Format.JUMP, 0x2C00, reads_flags=True)
+JMP = _control("jmp", Format.JUMP, 0x3C00)
+LABEL = _control("", Format.LABEL, 0)
+
+
+@dataclass(eq=False, slots=True)
+class Phase:
+    """A step of the algorithm. Its comment is printed where its first instruction lands."""
+
+    comment: str
+
+
+@dataclass(eq=False, slots=True)
+class Instruction:
+    operation: Operation
+    source: Operand | None = None
+    destination: Location | None = None
+    phase: Phase | None = None
+    byte: bool = False  # only for MOV
+
+    def registers_read(self) -> list[Register]:
+        source, destination = self.source, self.destination
+        if source is destination and self.operation is SUBC:
+            return []  # turns the carry into a mask, whatever the register held
+        read = []
+        if type(source) is Register:
+            read.append(source)
+        elif type(source) is Memory:
+            read.append(source.base)
+        if type(destination) is Memory:
+            read.append(destination.base)
+        elif type(destination) is Register and self.operation.reads_destination:
+            read.append(destination)
+        return read
+
+    def registers_written(self) -> list[Register]:
+        source, destination = self.source, self.destination
+        written = []
+        if type(source) is Memory and source.mode is Mode.INCREMENT:
+            written.append(source.base)
+        if type(destination) is Register and self.operation.writes_destination:
+            written.append(destination)
+        return written
+
+
+def constant(value: int) -> Immediate:
+    return Immediate(value & WORD_MASK)
+
+
+def word_of(operand: Operand | None) -> Word | None:
+    """The word that an operand stands for, before or after addressing."""
+    if type(operand) is Memory:
+        return operand.word
+    return operand if type(operand) is Word else None
+
+
+def nop() -> Instruction:
+    return Instruction(MOV, Immediate(0), CG)
+
+
+def pop(destination: Register) -> Instruction:
+    return Instruction(MOV, Memory(Mode.INCREMENT, SP), destination)
+
+
+def displace(register: Register, offset: int) -> list[Instruction]:
+    """Add a constant by the shortest instruction. Changes the flags."""
+    if offset == 0:
+        return []
+    return [Instruction(ADD if offset > 0 else SUB, constant(abs(offset)), register)]

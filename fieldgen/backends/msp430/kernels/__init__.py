@@ -1,0 +1,1 @@
+"""The algorithms, written over variables and words. The passes turn them into routines."""

@@ -1,0 +1,136 @@
+"""Adds up terms from the lowest word to the highest: Comba's method, for any mix of products and words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from fieldgen.backends.msp430 import isa
+from fieldgen.backends.msp430.builder import Builder
+from fieldgen.backends.msp430.isa import Location, Operand, Word
+from fieldgen.backends.msp430.kernels.accumulator import Accumulator
+from fieldgen.backends.msp430.kernels.mac import add_products
+from fieldgen.backends.msp430.kernels.terms import Addend, Terms
+from fieldgen.backends.msp430.kernels.words import no_carry_mask, ripple, weight
+from fieldgen.plan.interval import ZERO, Interval
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Choices that change a kernel's speed and nothing else."""
+
+    block: int = 4  # words summed at a time where there are no products
+    held: int = 0  # words that wait in registers for a second pass
+    small_first: bool = False
+    reluctance: float = 0.6  # added to the cost of moving a pointer, since an indexed word may get cached instead
+
+
+class Columns:
+    """Uses up `terms`, to which more may be added at or above the current position."""
+
+    def __init__(self, b: Builder, terms: Terms, tuning: Tuning, title: str) -> None:
+        self._b, self._terms, self._tuning, self._title = b, terms, tuning, title
+        self._sum = Accumulator(b)
+        self._announced = -1
+        self.position = 0
+
+    def gather(self, width: int) -> list[Operand]:
+        """Add the terms of the next `width` positions, which makes that many words final."""
+        here = range(self.position, self.position + width)
+        if self._announced < self.position:
+            self._announced = self.position
+            self._b.phase(f"{self._title}, " + (f"words {here[0]} to {here[-1]}" if width > 1 else f"word {here[0]}"))
+        addends = [self._terms.addends.pop(at, []) for at in here]
+        products = [self._terms.products.pop(at, []) for at in here]
+        # Subtractions come last, so that the sum is signed for as short a time as possible.
+        for sign in (1, -1):
+            for row in zip_longest(*([addend for addend in column if addend.sign == sign] for column in addends)):
+                self._add_row(row, sign)
+            for offset, column in enumerate(products):
+                for times in (2, 1) if sign > 0 else (-1,):
+                    if group := [product for product in column if product.times == times]:
+                        add_products(self._b, self._sum, group, offset, small_first=self._tuning.small_first)
+        return self._sum.peek(width)
+
+    def take(self, width: int) -> list[Operand]:
+        self.gather(width)
+        self.position += width
+        return self._sum.take(width)
+
+    def skip(self, count: int) -> None:
+        """Pass over words that matter only for their carries."""
+        stop = self.position + count
+        while self.position < stop:
+            self.take(self._next_width(stop - self.position))
+
+    def store(self, out: Sequence[Location]) -> None:
+        """Write the next words. One that would overwrite an operand still to be read waits on the stack."""
+        if self._store_by_one_chain(out):
+            return
+        last_read = self._last_reads()
+        waiting: dict[Word, Word] = {}
+        done = 0
+        while done < len(out):
+            width = self._next_width(len(out) - done)
+            for value, word in zip(self.take(width), out[done : done + width], strict=True):
+                if type(word) is Word and word.buffer.element and last_read.get(word.index, -1) >= self.position:
+                    (waiting[word],) = self._b.stash(word.name, [value])
+                else:
+                    self._b.copy([value], [word])
+            done += width
+            for word in [word for word in waiting if last_read[word.index] < self.position]:
+                self._b.copy([waiting.pop(word)], [word])
+        if waiting:
+            self.gather(max(last_read.values()) + 1 - self.position)
+            self._b.copy(list(waiting.values()), list(waiting))
+
+    def add_to(self, words: Sequence[Location]) -> None:
+        """words += all that is left, in place."""
+        length = min(max(self._terms.end - self.position, 0), len(words))
+        low = [word for _ in range(length) for word in self.take(1)]
+        ripple(self._b, [*low, *self._sum.extended(len(words) - length)], words)
+
+    def _add_row(self, row: Sequence[Addend | None], sign: int) -> None:
+        total = ZERO
+        for offset, addend in enumerate(row):
+            total = total.plus(addend.values.scaled(weight(offset))) if addend else total
+        self._sum.add([addend and addend.word for addend in row], total=total, subtract=sign < 0)
+
+    def _next_width(self, remaining: int) -> int:
+        limb = self._terms.limb_words
+        ahead = range(self.position, self.position + min(self._tuning.block, remaining))
+        next_product = next((at for at in ahead if self._terms.products.get(at)), ahead.stop)
+        return min(max(next_product - self.position, limb - self.position % limb), remaining)
+
+    def _last_reads(self) -> dict[int, int]:
+        """For each word index of the element arguments, the last position whose terms read it."""
+        reads = [(at, addend.word) for at, addends in self._terms.addends.items() for addend in addends]
+        for at, products in self._terms.products.items():
+            reads += ((at, word) for product in products for word in (*product.x.words, *product.y.words))
+        reads.sort(key=lambda read: read[0])
+        return {word.index: at for at, word in reads if type(word) is Word and word.buffer.element}
+
+    def _store_by_one_chain(self, out: Sequence[Location]) -> bool:
+        """x + y and x - y need no accumulator: the carry stays in its flag."""
+        if self.position or self._terms.products or self._terms.end > len(out):
+            return False
+        columns = [sorted(self._terms.addends.get(at, []), key=lambda addend: -addend.sign) for at in range(len(out))]
+        subtract = any(addend.sign < 0 for column in columns for addend in column)
+        allowed = ([], [1], [-1], [1, -1]) if subtract else ([], [1], [1, 1])
+        if any([addend.sign for addend in column] not in allowed for column in columns):
+            return False
+
+        b = self._b
+        b.phase(self._title)
+        first, later = (isa.SUB, isa.SUBC) if subtract else (isa.ADD, isa.ADDC)
+        for index, (column, word) in enumerate(zip(columns, out, strict=True)):
+            value = b.load(column.pop(0).word if column and column[0].sign > 0 else 0)
+            b.emit(later if index else first, column[0].word if column else 0, value)
+            b.copy([value], [word])
+        if subtract:
+            self._sum = Accumulator(b, [no_carry_mask(b)], Interval(-1, 0))
+        else:
+            b.emit(isa.ADDC, 0, top := b.load(0))
+            self._sum = Accumulator(b, [top], Interval(0, 1))
+        self._terms.addends.clear()
+        self.position = len(out)
+        return True

@@ -1,0 +1,122 @@
+"""The parts of an inversion. `plan.inversion` explains the method and calls them."""
+
+from collections.abc import Iterator
+
+from fieldgen.backends.msp430 import isa
+from fieldgen.backends.msp430.builder import Builder
+from fieldgen.backends.msp430.isa import WORD_BITS, Word
+from fieldgen.backends.msp430.kernels.columns import Columns, Tuning
+from fieldgen.backends.msp430.kernels.elements import reduce_fully
+from fieldgen.backends.msp430.kernels.mac import low_product
+from fieldgen.backends.msp430.kernels.terms import Terms
+from fieldgen.backends.msp430.kernels.words import (
+    Number,
+    double,
+    flipped,
+    inverted,
+    no_carry_mask,
+    positive_mask,
+    ripple,
+    sign_mask,
+    split_words,
+)
+from fieldgen.plan.digits import recode
+from fieldgen.plan.interval import Interval
+from fieldgen.plan.inversion import MATRIX_WORDS, D, Divsteps, E, F, G
+
+
+def _numbers(b: Builder, name: str, plan: Divsteps) -> list[list[Word]]:
+    words = b.array(name, 4 * plan.words)
+    return [words[start : start + plan.words] for start in range(0, len(words), plan.words)]
+
+
+def start(b: Builder, plan: Divsteps) -> None:
+    state, a = _numbers(b, "state", plan), b.array("a", plan.field.words)
+    b.copy(Number.of(a).padded(plan.words), state[G])
+    for index, value in ((F, plan.field.prime), (D, 0), (E, plan.scale)):
+        b.copy(split_words(value, plan.words), state[index])
+    b.copy([-1], b.array("matrix", MATRIX_WORDS)[-1:])
+
+
+def steps(b: Builder, plan: Divsteps) -> None:
+    """Negating both f and g changes no later step, so the matrix may start as minus the identity."""
+    state, matrix = _numbers(b, "state", plan), b.array("matrix", MATRIX_WORDS)
+    f, g, zeta, u, v, q, r = map(b.load, (state[F][0], state[G][0], matrix[-1], -1, 0, 0, -1))
+    with b.repeat(plan.steps):
+        b.phase("swap if g is odd and delta is positive")
+        b.emit(isa.BIT, 1, g)
+        even = no_carry_mask(b)
+        b.emit(isa.BIS, even, stay := positive_mask(b, zeta))
+        swap = inverted(b, stay)
+        b.emit(isa.XOR, swap, zeta)
+        b.emit(isa.SUB, 1, zeta)
+        b.phase("if g is odd, add f to it, or subtract f when swapping")
+        for x, y in ((f, g), (u, q), (v, r)):
+            b.emit(isa.BIC, even, term := b.load(x))
+            b.emit(isa.ADD, flipped(b, term, swap), y)
+            b.emit(isa.SUB, swap, y)
+            b.emit(isa.AND, swap, term := b.load(y))
+            b.emit(isa.ADD, term, x)
+        b.phase("halve g, by doubling the other row")
+        b.emit(isa.RRA, None, g)
+        double(b, [u])
+        double(b, [v])
+    b.phase("store the matrix and zeta")
+    b.copy([u, v, q, r, zeta], matrix)
+
+
+def apply_row(b: Builder, plan: Divsteps, tuning: Tuning, *, modular: bool) -> None:
+    """Both kinds end by dropping a low word that is zero: doubling the sum makes it so, or adding a multiple of p."""
+    terms = Terms(b.chip.limb_words)
+    columns = Columns(b, terms, tuning, "u d + v e + q p" if modular else "2 (u f + v g)")
+    out = b.array("out", plan.words)
+    for end in _row_products(b, plan, terms, 1 if modular else 2):
+        if columns.position == 0:
+            if modular:
+                factor = pow(-plan.field.prime, -1, 1 << WORD_BITS)
+                quotient = b.stash("q", low_product(b, factor, columns.gather(1)))
+                terms.add_multiple(Number.of(quotient), recode(plan.field.prime, WORD_BITS, terms.limb_words))
+            columns.take(1)
+        if words := out[columns.position - 1 : end - 1]:
+            b.copy(columns.take(len(words)), words)
+    b.copy(columns.take(1), out[-1:])
+
+
+def _row_products(b: Builder, plan: Divsteps, terms: Terms, times: int) -> Iterator[int]:
+    """Adds times * (u x + v y) to the terms. Yields the end of each limb, so that few words wait in registers.
+
+    The multiplier is used unsigned: u x = |u| (x ^ sign) + (|u| & sign), less |u| at the top if x ^ sign is negative.
+    """
+    pair = _numbers(b, "pair", plan)[:2]
+    b.phase("signs and magnitudes")
+    factors = []
+    bottom, top = b.load(0), b.load(0)
+    for entry, number in zip(b.array("row", 2), pair, strict=True):
+        sign = sign_mask(b, size := b.load(entry))
+        b.emit(isa.XOR, sign, size)
+        b.emit(isa.SUB, sign, size)
+        b.emit(isa.AND, size, term := b.load(sign))
+        b.emit(isa.ADD, term, bottom)
+        b.emit(isa.AND, size, term := sign_mask(b, flipped(b, number[-1], sign)))
+        b.emit(isa.SUB, term, top)
+        factors.append((Number.of(b.stash("size", [size]), Interval(0, 1 << plan.steps)), *b.stash("sign", [sign])))
+    ends = b.stash("ends", [bottom, top])
+    for _ in range(times):
+        terms.add(Number.of(ends[:1])).add(Number.of(ends[1:]), plan.words)
+
+    for at in range(0, plan.words, terms.limb_words):
+        for (magnitude, mask), number in zip(factors, pair, strict=True):
+            limb = Number.of([flipped(b, word, mask) for word in number[at : at + terms.limb_words]])
+            terms.add_product(magnitude, limb, at, times)
+        yield min(at + terms.limb_words, plan.words)
+
+
+def result(b: Builder, plan: Divsteps, tuning: Tuning) -> None:
+    field, state = plan.field, _numbers(b, "state", plan)
+    b.phase("d = 2p + d times the sign of f, which is below 4p")
+    d, sign = state[D], sign_mask(b, state[F][-1])
+    for word in d:
+        b.emit(isa.XOR, sign, word)
+    ripple(b, [sign] * len(d), d, subtract=True)
+    ripple(b, split_words(2 * field.prime, len(d)), d)
+    reduce_fully(b, field, b.array("r", field.words), d, 4 * field.prime, tuning)

@@ -1,0 +1,116 @@
+"""The kernels that need no multiplier: constants, selection, tests for zero and byte strings."""
+
+from collections.abc import Sequence
+
+from fieldgen.backends.msp430 import isa
+from fieldgen.backends.msp430.builder import Builder
+from fieldgen.backends.msp430.isa import Location, Register, Word
+from fieldgen.backends.msp430.kernels.columns import Columns, Tuning
+from fieldgen.backends.msp430.kernels.montgomery import add_if_negative
+from fieldgen.backends.msp430.kernels.terms import Terms
+from fieldgen.backends.msp430.kernels.words import Number, flipped, inverted, no_carry_mask, split_words, zero_mask
+from fieldgen.interface import Status
+from fieldgen.plan.representation import Representation
+
+
+def set_to(b: Builder, field: Representation, value: int) -> None:
+    b.copy(split_words(field.stored(value), field.words), b.array("r", field.words))
+
+
+def copy(b: Builder, field: Representation) -> None:
+    b.copy(b.array("a", field.words), b.array("r", field.words))
+
+
+def conditional_move(b: Builder, field: Representation) -> None:
+    keep = zero_mask(b, *b.scalar("flag"))
+    for target, source in zip(b.array("r", field.words), b.array("a", field.words), strict=True):
+        b.emit(isa.XOR, _masked_difference(b, source, target, keep), target)
+
+
+def conditional_swap(b: Builder, field: Representation) -> None:
+    keep = zero_mask(b, *b.scalar("flag"))
+    for x, y in zip(b.array("a", field.words), b.array("b", field.words), strict=True):
+        difference = _masked_difference(b, x, y, keep)
+        b.emit(isa.XOR, difference, x)
+        b.emit(isa.XOR, difference, y)
+
+
+def _masked_difference(b: Builder, x: Word, y: Word, keep: Register) -> Register:
+    difference = flipped(b, x, y)
+    b.emit(isa.BIC, keep, difference)
+    return difference
+
+
+def is_zero(b: Builder, field: Representation) -> None:
+    multiples = range(0, field.bound, field.prime)
+    b.phase(f"compare with each multiple of p below {field.bound_text}")
+    differences = [b.load(0) for _ in multiples]
+    for index, word in enumerate(b.array("a", field.words)):
+        value = b.load(word)
+        for multiple, difference in zip(multiples, differences, strict=True):
+            expected = split_words(multiple, field.words)[index]
+            b.emit(isa.BIS, flipped(b, value, expected) if expected else value, difference)
+    found = b.load(0)
+    for difference in differences:
+        b.emit(isa.SUB, zero_mask(b, difference), found)
+    b.give_result(found)
+
+
+def low_bit(b: Builder, field: Representation) -> None:
+    b.emit(isa.AND, 1, bit := b.load(b.array("a", field.words)[0]))
+    b.give_result(bit)
+
+
+def canonical(b: Builder, field: Representation, tuning: Tuning) -> None:
+    reduce_fully(b, field, b.array("r", field.words), b.array("a", field.words), field.bound, tuning)
+
+
+def reduce_fully(
+    b: Builder, field: Representation, out: Sequence[Word], value: Sequence[Word], bound: int, tuning: Tuning
+) -> None:
+    """out = value modulo p, for a value below `bound`, by one conditional subtraction per bit of the quotient."""
+    for bit in reversed(range(((bound - 1) // field.prime).bit_length())):
+        multiple = field.prime << bit
+        difference = Terms(b.chip.limb_words).add(Number.of(value)).add_constant(-multiple)
+        value = value if bit and len(value) > len(out) else out
+        add_if_negative(b, Columns(b, difference, tuning, f"subtract {1 << bit} p"), multiple, value, tuning)
+
+
+def decode(b: Builder, field: Representation) -> None:
+    r, source = b.array("r", field.words), b.array("in", field.byte_length)[::-1]
+    b.phase("bytes to words")
+    for index in reversed(range(field.words)):
+        low, *high = source[2 * index : 2 * index + 2]
+        word = b.load(*high, byte=True) if high else b.load(0)
+        b.emit(isa.SWPB, None, word)
+        b.emit(isa.BIS, b.load(low, byte=True), word)
+        b.copy([word], [r[index]])
+    b.phase("compare with p")
+    for index, (word_in_r, modulus) in enumerate(zip(r, split_words(field.prime, field.words), strict=True)):
+        b.emit(isa.SUBC if index else isa.SUB, modulus, b.load(word_in_r))
+    _fail_if(b, inverted(b, no_carry_mask(b)), r, Status.ENCODING)
+
+
+def encode(b: Builder, field: Representation) -> None:
+    out = b.array("out", field.byte_length)[::-1]
+    for index, word in enumerate(b.array("a", field.words)):
+        value = b.load(word)
+        low, *high = out[2 * index : 2 * index + 2]
+        b.emit(isa.MOV, value, low, byte=True)
+        if high:
+            b.emit(isa.SWPB, None, value)
+            b.emit(isa.MOV, value, *high, byte=True)
+
+
+def root_result(b: Builder, field: Representation) -> None:
+    r = b.array("r", field.words)
+    b.copy(b.array("a", field.words), r)
+    _fail_if(b, zero_mask(b, *b.scalar("found")), r, Status.NO_ROOT)
+
+
+def _fail_if(b: Builder, failed: Register, result: Sequence[Location], status: Status) -> None:
+    b.phase("on failure, clear the result")
+    for word in result:
+        b.emit(isa.BIC, failed, word)
+    b.emit(isa.AND, status, failed)
+    b.give_result(failed)

@@ -1,0 +1,85 @@
+"""One column of products on the multiplier's MAC.
+
+The first product is a plain multiplication, so no result register is ever written (erratum MPY2). SUMEXT is read
+only after those products that the bounds allow to overflow.
+"""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from fieldgen.backends.msp430 import isa
+from fieldgen.backends.msp430.builder import Builder, FirstOperand
+from fieldgen.backends.msp430.isa import Immediate, Operand, Register, Word
+from fieldgen.backends.msp430.kernels.accumulator import Accumulator, Row
+from fieldgen.backends.msp430.kernels.terms import Product
+from fieldgen.backends.msp430.kernels.words import Number, double, weight, words_for
+from fieldgen.backends.msp430.multiplier import ACCUMULATE, MULTIPLY, RESULT, START, SUMEXT
+from fieldgen.plan.interval import ZERO
+
+
+def add_products(b: Builder, sum: Accumulator, products: Sequence[Product], offset: int, *, small_first: bool) -> None:
+    """The products share one factor, `times`. With `small_first`, those that cannot overflow together lead."""
+    length = max(max(len(product.x), len(product.y)) for product in products)
+    result = RESULT[length]
+    capacity = weight(len(result))
+    if small_first:
+        products = _small_first(products, capacity)
+
+    total, carries, overflowed = ZERO, None, False
+    for index, product in enumerate(products):
+        start = _load_first_operand(b, product, length, ACCUMULATE if index else MULTIPLY)
+        if overflowed:  # read here, where it needs no wait of its own
+            carries = _count_carry(b, carries)
+        b.copy(start, START[len(start)])
+        total = total.plus(product.values)
+        overflowed = total.high >= capacity
+
+    row: list[Operand] = [*result, SUMEXT][: words_for(total)]
+    times, below = products[0].times, [None] * offset
+    rows: list[Row]
+    if times == 2:
+        words = [b.load(word) for word in row[: len(result)]]
+        words += [_count_carry(b, carries)] if overflowed else []
+        words += [b.load(0) for _ in range(words_for(total.scaled(2)) - len(words))]
+        double(b, words)
+        rows = [[*below, *words]]
+    else:
+        rows = [[*below, *[None] * len(result), carries], [*below, *row]]
+    sum.add(*rows, total=total.scaled(abs(times) * weight(offset)), subtract=times < 0)
+
+
+def low_product(b: Builder, factor: int, words: Sequence[Operand]) -> list[Operand]:
+    """factor * words, cut to as many words."""
+    sum = Accumulator(b)
+    add_products(b, sum, [Product(Number.constant(factor), Number.of(words), 1)], 0, small_first=False)
+    return sum.take(len(words))
+
+
+def _load_first_operand(b: Builder, product: Product, length: int, mode: dict[int, tuple[Word, ...]]) -> list[Operand]:
+    """Returns the second operand, whose writing starts the multiplication."""
+    first, second = list(product.x.words), list(product.y.words)
+    if len(first) > len(second) or b.first_operand == (mode[len(second)], product.y.words):
+        first, second = second, first
+    if len(second) < length:
+        second.append(Immediate(0))  # a 16 x 16 product would not carry into RES2
+    wanted = FirstOperand(mode[len(first)], tuple(first))
+    if b.first_operand != wanted:
+        b.copy(first, wanted.ports)
+        b.first_operand = wanted
+    return second
+
+
+def _count_carry(b: Builder, carries: Register | None) -> Register:
+    if carries is None:
+        return b.load(SUMEXT)
+    b.emit(isa.ADD, SUMEXT, carries)
+    return carries
+
+
+def _small_first(products: Sequence[Product], capacity: int) -> list[Product]:
+    by_size = sorted(range(len(products)), key=lambda index: products[index].values.high)
+    running = accumulate(products[index].values.high for index in by_size)
+    small = {index for index, total in zip(by_size, running, strict=True) if total < capacity}
+    if len(small) < 2:
+        return list(products)
+    return [products[index] for index in sorted(range(len(products)), key=lambda index: index not in small)]

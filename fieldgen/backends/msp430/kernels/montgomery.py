@@ -1,0 +1,83 @@
+"""Reductions for Montgomery's form, with the modulus as immediates."""
+
+from collections.abc import Sequence
+
+from fieldgen.backends.msp430.builder import Builder
+from fieldgen.backends.msp430.isa import WORD_BITS, Location, Operand, Word
+from fieldgen.backends.msp430.kernels.columns import Columns, Tuning
+from fieldgen.backends.msp430.kernels.mac import low_product
+from fieldgen.backends.msp430.kernels.terms import Terms
+from fieldgen.backends.msp430.kernels.words import Number, adjust, held_in_registers, inverted, ripple, weight, words_for
+from fieldgen.plan.digits import Digits, recode
+from fieldgen.plan.representation import Montgomery, Representation
+
+
+def reduce(b: Builder, field: Montgomery, terms: Terms, out: Sequence[Word], modulus: Digits, tuning: Tuning) -> None:
+    """out = terms / R. Each limb of q clears a limb of terms + q * p, in the same columns as any product in `terms`."""
+    columns = Columns(b, terms, tuning, "sum + q * p")
+    quotient = b.scratch("q", field.words)
+    for at in range(0, field.words, terms.limb_words):
+        limb = quotient[at : at + terms.limb_words]
+        b.copy(_times(b, field.quotient_factor(len(limb)), columns.gather(len(limb))), limb)
+        terms.add_multiple(Number.of(limb), modulus, at)
+        columns.take(len(limb))
+    if field.loose:
+        columns.store(out)
+    else:
+        subtract_if_possible(b, columns, terms, field.prime, out, tuning)
+
+
+def _times(b: Builder, factor: int, words: list[Operand]) -> Sequence[Operand]:
+    """Modulo the weight of the words."""
+    if factor == 1:
+        return words
+    if factor == weight(len(words)) - 1:
+        ripple(b, words, negated := [b.load(0) for _ in words], subtract=True)
+        return negated
+    return low_product(b, factor, words)
+
+
+def subtract_if_possible(
+    b: Builder, columns: Columns, terms: Terms, modulus: int, out: Sequence[Location], tuning: Tuning
+) -> None:
+    """out = the rest of the sum, less `modulus` if it is that large. It must be below twice the modulus."""
+    terms.add_constant(weight(len(out) + 1) - modulus, columns.position)
+    add_if_negative(b, columns, modulus, out, tuning)
+
+
+def add_if_negative(b: Builder, columns: Columns, modulus: int, out: Sequence[Location], tuning: Tuning) -> None:
+    """out = the rest of the sum, plus `modulus` if it is negative. It must be smaller in size than the modulus."""
+    words = held_in_registers(out, tuning.held)
+    columns.store(words)
+    (negative,) = columns.take(1)
+    b.phase("add the modulus under a mask")
+    adjust(b, words, modulus, skip=inverted(b, negative))
+    b.copy(words, out)
+
+
+def reduce_short(b: Builder, field: Representation, terms: Terms, out: Sequence[Word], tuning: Tuning) -> None:
+    """out = terms, a few words longer than p, by Barrett's (1986) estimate of the quotient. No factor 1/R enters."""
+    p, limb_words, values = field.prime, terms.limb_words, terms.values
+    words = b.scratch("v", words_for(values))
+    Columns(b, terms, tuning, "v").store(words)
+    value = Number.of(words, values)
+
+    # The dropped words and the rounding of the reciprocal each lose under 1/4, so the remainder is below 1.5p.
+    dropped = (p.bit_length() - 3) // WORD_BITS
+    top = value.above(dropped)
+    fraction = words_for(top.values.scaled(4))
+    reciprocal = weight(dropped + fraction) // p
+    estimate = Terms(limb_words).add_multiple(top, recode(reciprocal, WORD_BITS, limb_words))
+    columns = Columns(b, estimate, tuning, "q = v / p, or one less")
+    quotient_values = top.values.scaled(reciprocal) >> fraction * WORD_BITS
+    quotient = b.scratch("q", words_for(quotient_values))
+    columns.skip(fraction)
+    columns.store(quotient)
+
+    minus_p = recode(weight(field.words + 1) - p, WORD_BITS, limb_words)
+    remainder = Terms(limb_words).add(value).add_multiple(Number.of(quotient, quotient_values), minus_p)
+    columns = Columns(b, remainder, tuning, "v - q * p")
+    if 3 * p <= 2 * field.bound:
+        columns.store(out)
+    else:
+        subtract_if_possible(b, columns, remainder, p, out, tuning)

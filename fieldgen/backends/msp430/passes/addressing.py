@@ -1,0 +1,186 @@
+"""Chooses how each word is addressed.
+
+A read through a pointer that already points at the word is a cycle faster than an indexed one, and may step the pointer
+on for free. For each buffer, dynamic programming finds the cheapest path of its pointer through the whole routine:
+when to move it, and when to let go of its register and set it up again later.
+"""
+
+from collections import defaultdict
+from collections.abc import Container
+from itertools import accumulate
+from typing import NamedTuple
+
+from fieldgen.backends.msp430 import multiplier
+from fieldgen.backends.msp430.builder import Builder
+from fieldgen.backends.msp430.isa import (
+    GENERATED_CONSTANTS,
+    MOV,
+    SP,
+    SR,
+    Buffer,
+    Immediate,
+    Instruction,
+    Memory,
+    Mode,
+    Register,
+    Word,
+    displace,
+)
+from fieldgen.backends.msp430.multiplier import PORTS
+from fieldgen.backends.msp430.passes.liveness import flags_live
+from fieldgen.backends.msp430.passes.scheduling import shadows
+
+# Costs, in cycles.
+_HOLDING = 0.04  # per instruction: about what the register would save by caching a word
+_RELOAD = 6  # of an argument, with the store that parks it
+_WORST_MOVE = 2
+_HIDDEN = 0.4  # what is left of a cycle that fits into a wait for the multiplier
+
+
+class _Access(NamedTuple):
+    index: int
+    word: Word
+    is_source: bool
+
+
+class _Step(NamedTuple):
+    """What a pointer does at one access, linked to the cheapest way there."""
+
+    cost: float
+    before: "_Step | None"
+    at: int | None  # the word that it points to; None if there is no pointer
+    fresh: bool = False  # set up anew for this access
+    increments: bool = False
+
+
+def address(code: list[Instruction], kernel: Builder, roving: Container[Buffer], reluctance: float) -> list[Instruction]:
+    """The stack and the multiplier can be reached without a pointer, and get one only if they are `roving`."""
+    addresser = _Addresser(code, kernel, reluctance)
+    accesses: dict[Buffer, list[_Access]] = defaultdict(list)
+    for index, instruction in enumerate(code):
+        for word, is_source in ((instruction.source, True), (instruction.destination, False)):
+            if type(word) is Word:
+                if word.buffer.argument or (is_source and word.buffer in roving):
+                    accesses[word.buffer].append(_Access(index, word, is_source))
+                else:
+                    addresser.replace(index, is_source, addresser.without_pointer(word))
+    for buffer, uses in accesses.items():
+        addresser.follow(buffer, uses, addresser.cheapest_path(buffer, uses))
+    return addresser.merged()
+
+
+class _Addresser:
+    def __init__(self, code: list[Instruction], kernel: Builder, reluctance: float) -> None:
+        self._kernel, self._reluctance = kernel, reluctance
+        self._code = [Instruction(i.operation, i.source, i.destination, i.phase, i.byte) for i in code]
+        self._inserted: dict[int, list[Instruction]] = defaultdict(list)
+        self._parking: dict[Register, Word] = {}
+        self._shadow = shadows(code, kernel.chip)
+        # For each gap, the latest one up to it in which the flags are free (moving a pointer changes them),
+        # and the latest in which the multiplier keeps the code waiting.
+        self._free_gap = list(accumulate((0 if live else gap for gap, live in enumerate(flags_live(code))), max))
+        self._wait_gap = list(accumulate((gap if end == gap else -1 for gap, end in enumerate(self._shadow)), max))
+
+    def cheapest_path(self, buffer: Buffer, uses: list[_Access]) -> list[_Step]:
+        start = 0 if buffer.argument else None
+        best = _Step(0, None, start)
+        reached: dict[int | None, _Step] = {start: best}  # by where the pointer is left
+        reluctance = 0 if buffer is PORTS else self._reluctance
+        previous = -1
+        for number, (index, word, is_source) in enumerate(uses):
+            following = uses[number + 1] if number + 1 < len(uses) else None
+            goal = word.index if is_source else following.word.index if following and following.is_source else None
+            may_move = self._free_gap[index] > previous
+            rate = _HIDDEN if self._wait_gap[index] > previous else 1
+            holding = _HOLDING * (index - previous)
+
+            options = [_Step(step.cost + holding, step, at) for at, step in reached.items() if at is not None]
+            if may_move and goal is not None and options:
+                cost, origin = min(
+                    ((step.cost + rate * _move_cost(goal - at, buffer), step) for at, step in reached.items() if at is not None),
+                    key=lambda move: move[0],
+                )
+                options.append(_Step(cost + holding + reluctance, origin, goal))
+            if buffer.argument is None:
+                options.append(_Step(best.cost, best, None))
+                if buffer is PORTS or may_move:
+                    setup = 2 if buffer is PORTS else 1 + _move_cost(word.index, buffer)
+                    options.append(_Step(best.cost + rate * setup + reluctance, best, word.index, True))
+            elif index > previous:
+                options.append(_Step(best.cost + _RELOAD, best, 0, True))
+
+            saving = 1 if self._shadow[index] is None else _HIDDEN
+            reached = {}
+            for cost, before, at, fresh, _ in options:
+                hit = is_source and at == word.index
+                cost -= hit * saving
+                if at not in reached or cost < reached[at].cost:
+                    reached[at] = _Step(cost, before, at, fresh)
+                beyond = word.index + 1
+                if hit and not (following and following.index == index):  # not if the destination uses it too
+                    if beyond not in reached or cost < reached[beyond].cost:
+                        reached[beyond] = _Step(cost, before, at, fresh, True)
+            best = min(reached.values(), key=lambda step: step.cost)
+            reached = {at: step for at, step in reached.items() if step.cost <= best.cost + _WORST_MOVE + 1 + reluctance}
+            previous = index
+
+        path = []
+        while best.before is not None:
+            path.append(best)
+            best = best.before
+        return path[::-1]
+
+    def follow(self, buffer: Buffer, uses: list[_Access], path: list[_Step]) -> None:
+        register, at, previous = buffer.argument or Register(), 0, -1
+        for (index, word, is_source), step in zip(uses, path, strict=True):
+            wait = self._wait_gap[index]
+            gap = self._free_gap[wait] if wait > previous and self._free_gap[wait] > previous else self._free_gap[index]
+            if step.fresh:
+                register, at = Register(), 0
+                if buffer is PORTS:
+                    origin, at = Immediate(multiplier.address(self._kernel.chip, word), word.name), word.index
+                    self._inserted[index].append(Instruction(MOV, origin, register))
+                elif buffer.argument:
+                    self._inserted[index].append(Instruction(MOV, self._parked(buffer.argument, word), register))
+                else:
+                    self._inserted[gap].append(Instruction(MOV, SP, register))
+            if step.at is not None:
+                self._inserted[gap] += displace(register, (step.at - at) * buffer.unit)
+                at = step.at + step.increments
+            if is_source and step.at == word.index:
+                operand = Memory(Mode.INCREMENT if step.increments else Mode.INDIRECT, register, 0, word)
+            elif buffer.argument and step.at is not None:
+                operand = Memory(Mode.INDEXED, register, (word.index - step.at) * buffer.unit, word)
+            else:
+                operand = self.without_pointer(word)
+            self.replace(index, is_source, operand)
+            previous = index
+
+    def without_pointer(self, word: Word) -> Memory:
+        if word.buffer is PORTS:
+            return Memory(Mode.ABSOLUTE, SR, multiplier.address(self._kernel.chip, word), word)
+        return Memory(Mode.INDEXED, SP, 2 * word.index, word)
+
+    def replace(self, index: int, is_source: bool, operand: Memory) -> None:
+        if is_source:
+            self._code[index].source = operand
+        else:
+            self._code[index].destination = operand
+
+    def merged(self) -> list[Instruction]:
+        result = [Instruction(MOV, argument, self.without_pointer(slot)) for argument, slot in self._parking.items()]
+        for index, instruction in enumerate(self._code):
+            for extra in self._inserted.get(index, ()):
+                extra.phase = instruction.phase
+                result.append(extra)
+            result.append(instruction)
+        return result
+
+    def _parked(self, argument: Register, word: Word) -> Memory:
+        """The stack word, above the kernel's own, where an argument waits while its register is used otherwise."""
+        slot = Word(self._kernel.frame, self._kernel.frame_words + len(self._parking), word.name.partition("[")[0])
+        return self.without_pointer(self._parking.setdefault(argument, slot))
+
+
+def _move_cost(words: int, buffer: Buffer) -> int:
+    return 0 if words == 0 else 1 if abs(words) * buffer.unit in GENERATED_CONSTANTS else _WORST_MOVE

@@ -1,0 +1,52 @@
+"""Gives each variable a register, by linear scan. Nothing is spilled: the passes before have made room."""
+
+from collections import defaultdict
+
+from fieldgen.backends.msp430 import abi
+from fieldgen.backends.msp430.isa import MOV, Instruction, Memory, Mode, Register
+from fieldgen.backends.msp430.passes.liveness import AVAILABLE, lifetimes, pressure
+
+
+def allocate(code: list[Instruction], arrivals: dict[Register, Register]) -> list[Instruction]:
+    spans = lifetimes(code, arrivals)
+    needed = max(len(abi.SCRATCH), *pressure(code, spans.values()))
+    # The register that has been free longest goes first, which leaves the scheduler the most room.
+    free = [register for register in AVAILABLE[:needed] if register not in arrivals.values()]
+    assigned = dict(arrivals)
+    dying = defaultdict(list)
+    for variable, span in spans.items():
+        dying[span.stop - 1].append(variable)
+
+    result = []
+    for index, instruction in enumerate(code):
+        free += [assigned[variable] for variable in dying[index]]
+        source, destination = instruction.source, instruction.destination
+        if type(source) is Register:
+            source = assigned.get(source, source)
+        elif type(source) is Memory:
+            # GNU as reads 0(Rn) as @Rn, so that is what must be costed.
+            mode = Mode.INDIRECT if source.mode is Mode.INDEXED and source.offset == 0 else source.mode
+            source = Memory(mode, assigned.get(source.base, source.base), source.offset, source.word)
+        if type(destination) is Memory:
+            base = assigned.get(destination.base, destination.base)
+            destination = Memory(destination.mode, base, destination.offset, destination.word)
+        elif type(destination) is Register and destination.number is None:
+            if destination not in assigned:
+                assigned[destination] = _take(free, source if instruction.operation is MOV else None)
+            destination = assigned[destination]
+            if instruction.source is instruction.destination:
+                source = destination
+        if not (instruction.operation is MOV and source is destination and not instruction.byte):
+            result.append(Instruction(instruction.operation, source, destination, instruction.phase, instruction.byte))
+    return result
+
+
+def _take(free: list[Register], copied: object) -> Register:
+    """A copy takes over the register of a dying original, and so disappears."""
+    if type(copied) is Register and copied in free:
+        chosen = copied
+    else:
+        stepping = copied.base if type(copied) is Memory and copied.mode is Mode.INCREMENT else None
+        chosen = next(register for register in free if register is not stepping)
+    free.remove(chosen)
+    return chosen

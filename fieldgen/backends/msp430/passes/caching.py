@@ -1,0 +1,158 @@
+"""Keeps words in the registers that the kernel's variables leave free.
+
+The choice is a minimum-cost flow. Each unit of flow is one register on its way through the routine: idle, holding a
+variable (which it must), or carrying a word from one use to the next (which pays).
+"""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from fieldgen.backends.msp430 import abi
+from fieldgen.backends.msp430.builder import Builder
+from fieldgen.backends.msp430.isa import MOV, Instruction, Memory, Mode, Register, Word, word_of
+from fieldgen.backends.msp430.multiplier import PORTS
+from fieldgen.backends.msp430.passes.flow import Network
+from fieldgen.backends.msp430.passes.frame import saving_cost
+from fieldgen.backends.msp430.passes.liveness import AVAILABLE, lifetimes, pressure
+from fieldgen.backends.msp430.passes.scheduling import shadows
+from fieldgen.backends.msp430.timing import SOURCE_CYCLES, cycles
+
+# Costs are integers, in these units per cycle. A cycle spent while the multiplier is busy counts for less.
+_CYCLE = 8
+_HIDDEN_SAVING = 2
+_HIDDEN_LOAD = 2
+_MANDATORY = 1 << 20
+
+
+@dataclass(eq=False)
+class _Use:
+    index: int
+    saving: int
+    entry_gap: int  # where a register would take up the word
+    entry_cost: int
+    steps: bool  # it moves its pointer on, so it can be made earlier but never left out
+
+
+@dataclass(eq=False)
+class _Value:
+    """The life of one word between two writes."""
+
+    store: int | None = None  # the instruction that stored it from a register
+    uses: list[_Use] = field(default_factory=list)
+    store_is_optional: bool = False  # nothing but `uses` reads it
+
+
+def cache_words(code: list[Instruction], kernel: Builder) -> list[Instruction]:
+    values = [value for value in _values(code, kernel) if value.uses]
+    if not values:
+        return code
+    entered, kept = _choose(code, kernel, values)
+
+    before: dict[int, list[Instruction]] = {}
+    dropped = set()
+    for value in values:
+        register = Register()
+        if value.store is not None and value.uses[0] in kept:
+            store = code[value.store]
+            before.setdefault(value.store + 1, []).insert(0, Instruction(MOV, store.source, register, store.phase))
+            if value.store_is_optional and kept.issuperset(value.uses):
+                dropped.add(value.store)
+        for use in value.uses:
+            instruction = code[use.index]
+            if use in entered:
+                register = Register()
+                load = Instruction(MOV, _as_seen_from(code, use), register, code[use.entry_gap].phase)
+                before.setdefault(use.entry_gap, []).append(load)
+            if use in entered or use in kept:
+                instruction.source = register
+    result = []
+    for index, instruction in enumerate(code):
+        result += before.get(index, ())
+        if index not in dropped:
+            result.append(instruction)
+    return result
+
+
+def _values(code: list[Instruction], kernel: Builder) -> list[_Value]:
+    shadow = shadows(code, kernel.chip)
+    current: dict[Word, _Value] = {}
+    written_at: dict[Word, int] = {}
+    values = []
+    for index, instruction in enumerate(code):
+        source = instruction.source
+        if type(source) is Memory and (word := source.word) and word.buffer is not PORTS:
+            if word not in current:
+                values.append(current.setdefault(word, _Value()))
+            if source.mode is Mode.INCREMENT or instruction.byte:
+                current[word].store_is_optional = False
+            if not instruction.byte and (use := _use(code, index, source, shadow, written_at.get(word, -1))):
+                current[word].uses.append(use)
+        if word := word_of(instruction.destination):
+            if word in current and instruction.operation.reads_destination:
+                current[word].store_is_optional = False
+            current.pop(word, None)
+            written_at[word] = index
+            if instruction.operation is MOV and type(source) is Register and word.buffer is not PORTS:
+                values.append(current.setdefault(word, _Value(index, [], word.buffer is kernel.frame)))
+    return values
+
+
+def _use(code: list[Instruction], index: int, source: Memory, shadow: list[int | None], written_at: int) -> _Use | None:
+    steps = source.mode is Mode.INCREMENT
+    read = SOURCE_CYCLES[source.mode]
+    saving = (read - 1) * (_CYCLE if shadow[index] is None else _HIDDEN_SAVING)
+    # A load can move up into the multiplier's last wait, past anything but a change to its pointer or its word.
+    for gap in range(index, max(index - 4, written_at, 0), -1):
+        if shadow[gap] == gap:
+            passed = code[gap:index]
+            if steps and any(source.base in earlier.registers_read() for earlier in passed):
+                break
+            if not any(earlier.destination is source.base for earlier in passed):
+                return _Use(index, saving, gap, read * _HIDDEN_LOAD, steps)
+    return None if steps else _Use(index, saving, index, read * _CYCLE, steps)
+
+
+def _as_seen_from(code: list[Instruction], use: _Use) -> Memory:
+    """The operand of a use, before the auto-increments between its entry gap and itself."""
+    source = code[use.index].source
+    assert isinstance(source, Memory)
+    steps = sum(source.base in earlier.registers_written() for earlier in code[use.entry_gap : use.index])
+    return Memory(Mode.INDEXED, source.base, source.offset + 2 * steps, source.word) if steps else source
+
+
+def _choose(code: list[Instruction], kernel: Builder, values: list[_Value]) -> tuple[set[_Use], set[_Use]]:
+    """The uses that load their word into a register, and those that find it there."""
+    variables = pressure(code, lifetimes(code, kernel.arrivals).values())
+    uses = [use for value in values for use in value.uses]
+    gaps = {0, len(variables), *(use.entry_gap for use in uses), *(use.index + 1 for use in uses)}
+    gaps.update(value.store + 1 for value in values if value.store is not None)
+    # Nodes in order of time. A use has two, so that only one register passes through it.
+    keys = sorted([*((gap, 0) for gap in gaps), *((use.index, side) for use in uses for side in (1, 2))])
+    node = {key: number for number, key in enumerate(keys)}
+
+    network = Network(len(keys))
+    for start, stop in pairwise(sorted(gaps)):
+        network.connect(node[start, 0], node[stop, 0], 0, len(AVAILABLE))
+        network.connect(node[start, 0], node[stop, 0], -_MANDATORY, max(variables[start:stop]))
+    entries, keeps = {}, {}
+    for value in values:
+        previous = None if value.store is None else node[value.store + 1, 0]
+        bonus = 0
+        if value.store is not None and value.store_is_optional and len(value.uses) == 1:
+            bonus = cycles(code[value.store], kernel.chip.core) * _CYCLE
+        for use in value.uses:
+            arrive, leave = node[use.index, 1], node[use.index, 2]
+            entries[use] = network.connect(node[use.entry_gap, 0], arrive, use.entry_cost)
+            if previous is not None and not use.steps:
+                keeps[use] = network.connect(previous, arrive, -bonus)
+            network.connect(arrive, leave, -use.saving)
+            network.connect(leave, node[use.index + 1, 0], 0)
+            previous = leave
+
+    for count in range(len(AVAILABLE)):
+        price = saving_cost(kernel.chip, count + 1 - len(abi.SCRATCH)) if count >= len(abi.SCRATCH) else 0
+        if network.find_path() + price * _CYCLE >= 0 and count >= max(variables):
+            break
+        network.send()
+    entered, kept = ({use for use, edge in edges.items() if network.carries(edge)} for edges in (entries, keeps))
+    return entered, kept

@@ -1,0 +1,71 @@
+"""Instructions as GNU assembly text."""
+
+from collections.abc import Iterator
+
+from fieldgen.backends.msp430 import isa
+from fieldgen.backends.msp430.isa import Format, Immediate, Instruction, Label, Memory, Mode, Operand, Register, Symbol
+from fieldgen.backends.msp430.multiplier import PORTS
+
+_REGISTER_NAMES = ["pc", "sp", "sr", *(f"r{number}" for number in range(3, 16))]
+_COMMENT_COLUMN = 36
+
+# TI's emulated instructions, by the operation and the constant that they stand for.
+_WITH_CONSTANT = {(isa.MOV, 0): "clr", (isa.ADDC, 0): "adc", (isa.SUBC, 0): "sbc", (isa.XOR, isa.WORD_MASK): "inv"}
+_WITH_ITSELF = {isa.ADD: "rla", isa.ADDC: "rlc"}
+
+
+def listing(code: list[Instruction], prefix: str) -> Iterator[str]:
+    """`prefix` starts the names of the set's symbols."""
+    labels = [instruction.source for instruction in code if instruction.operation is isa.LABEL]
+    announced = set()
+    for index, instruction in enumerate(code):
+        if instruction.phase and instruction.phase not in announced:
+            announced.add(instruction.phase)
+            yield f"    /* {instruction.phase.comment} */"
+        if isinstance(label := instruction.source, Label):
+            number = labels.index(label) + 1
+            behind = any(earlier.source is label and earlier.operation is isa.LABEL for earlier in code[:index])
+            mnemonic = instruction.operation.mnemonic
+            yield f"    {mnemonic:<8}{number}{'b' if behind else 'f'}" if mnemonic else f"{number}:"
+            continue
+        mnemonic, operands = _spelling(instruction)
+        line = f"    {mnemonic:<8}{', '.join(_operand(operand, prefix) for operand in operands)}".rstrip()
+        words = (isa.word_of(operand) for operand in operands if operand.mode is not Mode.ABSOLUTE)
+        names = ", ".join(word.name for word in words if word)
+        yield f"{line:<{_COMMENT_COLUMN}}; {names}" if names else line
+
+
+def _spelling(instruction: Instruction) -> tuple[str, list[Operand]]:
+    operation, source, destination = instruction.operation, instruction.source, instruction.destination
+    if destination is isa.PC:
+        return "ret", []
+    if destination is isa.CG:
+        return "nop", []
+    if destination is isa.SR and operation is isa.BIC:
+        return "dint", []
+    if destination is not None and operation.format is Format.DOUBLE and not instruction.byte:
+        if source is destination and operation in _WITH_ITSELF:
+            return _WITH_ITSELF[operation], [destination]
+        if isinstance(source, Immediate) and (operation, source.value) in _WITH_CONSTANT:
+            return _WITH_CONSTANT[operation, source.value], [destination]
+        if isinstance(source, Memory) and source.base is isa.SP and source.mode is Mode.INCREMENT:
+            return "pop", [destination]
+    operands: list[Operand] = [operand for operand in (source, destination) if operand is not None]
+    return operation.mnemonic + ".b" * instruction.byte, operands
+
+
+def _operand(operand: Operand, prefix: str) -> str:
+    match operand:
+        case Register(number=int(number)):
+            return _REGISTER_NAMES[number]
+        case Immediate(value, name):
+            return f"#{name or (-1 if value == isa.WORD_MASK else value if value < 0x100 else f'0x{value:04x}')}"
+        case Symbol(name):
+            return f"#{prefix}{name}"
+        case Memory(Mode.ABSOLUTE, word=word) if word and word.buffer is PORTS:
+            return f"&{word.name}"
+        case Memory(Mode.INDEXED, base, offset):
+            return f"{offset}({_operand(base, prefix)})"
+        case Memory(mode, base):
+            return f"@{_operand(base, prefix)}{'+' * (mode is Mode.INCREMENT)}"
+    raise ValueError(f"{operand} has not been through the passes")

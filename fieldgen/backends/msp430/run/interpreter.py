@@ -1,0 +1,205 @@
+"""Runs routines straight from the instruction tables, so that `emit` can check them with no toolchain."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from fieldgen.backends.msp430 import isa, multiplier
+from fieldgen.backends.msp430.field import FieldCode
+from fieldgen.backends.msp430.isa import WORD_MASK, Format, Immediate, Instruction, Memory, Mode, Register, Symbol
+from fieldgen.backends.msp430.run.cpu import CODE, STACK, Run
+from fieldgen.backends.msp430.run.multiplier_model import MultiplierModel
+from fieldgen.backends.msp430.timing import SOURCE_CYCLES, cycles
+from fieldgen.errors import MachineFault
+
+_SP, _SR = 1, 2
+_RETURN = -1
+
+Load = Callable[[], int]
+Store = Callable[[int], None]
+# Returns the index of the next instruction, if that is not the following one.
+Step = Callable[[], int | None]
+
+
+class _Timed(NamedTuple):
+    step: Step
+    cycles: int
+
+
+class Interpreter:
+    """A `Cpu`. Routines have no addresses here: a call runs its callee by name."""
+
+    def __init__(self, field: FieldCode) -> None:
+        self._field = field
+        self._memory = bytearray(0x10000)
+        self._words = memoryview(self._memory).cast("H")  # assumes a little-endian host
+        self._registers = [0] * 16
+        self._multiplier = MultiplierModel(field.chip)
+        self._carry = self._now = self._executed = self._lowest_sp = self._path = 0
+        self._translated: dict[str, list[_Timed]] = {}
+        self._addresses = {}
+        length = 2 * field.representation.words
+        for index, constant in enumerate(field.constants):
+            self._addresses[constant.name] = CODE.start + index * length
+            self.write(self._addresses[constant.name], constant.value.to_bytes(length, "little"))
+        self.durations: dict[str, set[int]] = defaultdict(set)
+        # Routines that a call replaces by their effect on memory, given the argument registers.
+        self.stand_ins: dict[str, Callable[[Sequence[int]], None]] = {}
+
+    def read(self, address: int, length: int) -> bytes:
+        return bytes(self._memory[address : address + length])
+
+    def write(self, address: int, data: bytes) -> None:
+        self._memory[address : address + len(data)] = data
+
+    def run(self, symbol: str, registers: Sequence[int]) -> Run:
+        self._registers[:] = (value & WORD_MASK for value in registers)
+        self._multiplier.reset()
+        self._carry = registers[_SR] & isa.CARRY_FLAG
+        self._now = self._executed = self._path = 0
+        self._lowest_sp = registers[_SP]
+        self._run(symbol)
+        return Run(tuple(self._registers), self._now, self._executed, self._lowest_sp, self._path)
+
+    def _run(self, name: str) -> None:
+        if name not in self._translated:
+            code = self._field.routines[name].code
+            labels = {i.source: index for index, i in enumerate(code) if i.operation is isa.LABEL}
+            core = self._field.chip.core
+            self._translated[name] = [_Timed(self._translate(i, labels), cycles(i, core)) for i in code]
+        steps, started, index = self._translated[name], self._now, 0
+        while index != _RETURN:
+            first = index
+            for index in range(first, len(steps)):
+                step, duration = steps[index]
+                self._now += duration
+                if (target := step()) is not None:
+                    break
+            self._executed += index - first + 1
+            self._path = hash((self._path, target))
+            assert target is not None
+            index = target
+        self.durations[name].add(self._now - started)
+
+    def _translate(self, instruction: Instruction, labels: dict[isa.Operand | None, int]) -> Step:
+        operation, source, destination = instruction.operation, instruction.source, instruction.destination
+        registers = self._registers
+        if destination is isa.PC:
+            return self._return
+        if operation.compute:
+            return self._arithmetic(instruction, operation.compute)
+        if operation.format is Format.JUMP:
+            target = labels[source]
+            return lambda: target if self._carry or operation is isa.JMP else None
+        if isinstance(source, Symbol):
+            return lambda: self._call(source.name)
+        if isinstance(source, Register):
+            number = source.number or 0
+            return lambda: self._push(registers[number])
+        if isinstance(source, Immediate) and isinstance(destination, Register) and destination.number:
+            numbers = range(destination.number, destination.number - source.value, -1)
+            return lambda: self._push_all(numbers) if operation is isa.PUSHM else self._pop_all(numbers)
+        return lambda: None
+
+    def _arithmetic(self, instruction: Instruction, compute: isa.Compute) -> Step:
+        operation = instruction.operation
+        source, store = self._loader(instruction, instruction.source), self._storer(instruction)
+        if operation is isa.MOV:
+            return lambda: store(source())
+        destination = self._loader(instruction, instruction.destination)
+
+        def step() -> None:
+            result = compute(source(), destination(), self._carry)
+            if operation.writes_flags:
+                self._carry = result >> 16
+            if operation.writes_destination:
+                store(result & WORD_MASK)
+
+        return step
+
+    def _loader(self, instruction: Instruction, operand: isa.Operand | None) -> Load:
+        registers, words = self._registers, self._words
+        match operand:
+            case Register(number=int(number)):
+                return lambda: registers[number]
+            case Immediate(value):
+                return lambda: value
+            case Symbol(name):
+                return lambda: self._addresses[name]
+            case Memory(mode, Register(number=int(base)), offset):
+                step = (1 if instruction.byte else 2) * (mode is Mode.INCREMENT)
+                early = cycles(instruction, self._field.chip.core) - SOURCE_CYCLES[mode]
+
+                def load() -> int:
+                    address = (0 if mode is Mode.ABSOLUTE else registers[base]) + offset & WORD_MASK
+                    registers[base] += step
+                    if instruction.byte:
+                        return self._memory[address]
+                    if port := self._port(address):
+                        return self._multiplier.read(port, self._now - early)
+                    return words[address >> 1]
+
+                return load
+        return lambda: 0
+
+    def _storer(self, instruction: Instruction) -> Store:
+        registers, words = self._registers, self._words
+        match instruction.destination:
+            case Register(number=int(number)):
+
+                def set_register(value: int) -> None:
+                    registers[number] = value
+
+                def set_sp(value: int) -> None:
+                    registers[_SP], self._lowest_sp = value, min(value, self._lowest_sp)
+
+                return set_sp if number == _SP else set_register
+            case Memory(mode, Register(number=int(base)), offset):
+
+                def store(value: int) -> None:
+                    address = (0 if mode is Mode.ABSOLUTE else registers[base]) + offset & WORD_MASK
+                    if instruction.byte:
+                        self._memory[address] = value & 0xFF
+                    elif port := self._port(address):
+                        self._multiplier.write(port, value, self._now)
+                    else:
+                        words[address >> 1] = value
+
+                return store
+        raise MachineFault(f"{instruction} has no destination")
+
+    def _port(self, address: int) -> isa.Word | None:
+        """Also refuses what no word access may do."""
+        if address & 1 or STACK.start <= address < self._registers[_SP] - 2:
+            raise MachineFault(f"a word access at {address:#x} is unaligned or below the stack pointer")
+        port = multiplier.BY_INDEX.get(address - self._field.chip.multiplier_base >> 1)
+        if port and self._registers[_SR] & isa.INTERRUPTS_ENABLED:
+            raise MachineFault(f"{port.name} is used while interrupts are enabled")
+        return port
+
+    def _call(self, name: str) -> None:
+        if name in self.stand_ins:
+            self.stand_ins[name](self._registers[12:])
+            self._now += max(self.durations[name])
+            self._registers[11:] = [WORD_MASK] * 5
+        else:
+            self._push(0)
+            self._run(name)
+
+    def _return(self) -> int:
+        self._registers[_SP] += 2
+        return _RETURN
+
+    def _push(self, value: int) -> None:
+        self._registers[_SP] -= 2
+        self._words[self._registers[_SP] >> 1] = value
+        self._lowest_sp = min(self._lowest_sp, self._registers[_SP])
+
+    def _push_all(self, numbers: range) -> None:
+        for number in numbers:
+            self._push(self._registers[number])
+
+    def _pop_all(self, numbers: range) -> None:
+        for number in reversed(numbers):
+            self._registers[number] = self._words[self._registers[_SP] >> 1]
+            self._registers[_SP] += 2

@@ -1,0 +1,72 @@
+"""Builds the variants of a routine, costs them exactly, and keeps the cheapest."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from math import inf
+
+from fieldgen.backends.msp430.builder import Builder, Unsuitable
+from fieldgen.backends.msp430.chip import Chip
+from fieldgen.backends.msp430.kernels.columns import Tuning
+from fieldgen.backends.msp430.passes import compile_kernel
+from fieldgen.backends.msp430.routine import Routine
+from fieldgen.backends.msp430.timing import total_cycles
+from fieldgen.interface import Function
+
+# Before the passes, cycles rank variants only roughly. One that starts this far behind has never caught up.
+_HOPELESS = 1.15
+
+
+@dataclass(frozen=True)
+class Variant:
+    method: str
+    write: Callable[[Builder, Tuning], None]
+    tuning: Tuning = Tuning()
+
+
+@dataclass(frozen=True)
+class Choice:
+    variant: Variant
+    routine: Routine
+    cycles: int
+
+
+# Each entry changes one choice of the best variant so far.
+Retunings = Iterable[dict[str, float]]
+
+
+def cheapest(chip: Chip, function: Function, variants: Iterable[Variant], retunings: Retunings = ()) -> Choice:
+    drafts = [(total_cycles(k.code, chip.core), v, k) for v in variants if (k := _draft(chip, function, v))]
+    tried: list[Choice] = []
+    cutoff = inf
+    for estimate, variant, kernel in sorted(drafts, key=lambda draft: draft[0]):
+        if estimate <= cutoff and (choice := _finish(function, variant, kernel)):
+            tried.append(choice)
+            cutoff = min(cutoff, _HOPELESS * estimate)
+    if not tried:
+        raise Unsuitable(f"no variant of {function.name} suits this field")
+    best = min(tried, key=lambda choice: choice.cycles)
+    for change in retunings:
+        variant = replace(best.variant, tuning=replace(best.variant.tuning, **change))  # type: ignore[arg-type]
+        redraft = _draft(chip, function, variant) if variant.tuning != best.variant.tuning else None
+        if redraft and (choice := _finish(function, variant, redraft)) and choice.cycles < best.cycles:
+            best = choice
+    rivals = {choice.variant.method: choice.cycles for choice in sorted([*tried, best], key=lambda c: -c.cycles)}
+    return replace(best, routine=replace(best.routine, rivals=tuple(rivals.items())))
+
+
+def _draft(chip: Chip, function: Function, variant: Variant) -> Builder | None:
+    kernel = Builder(chip, function)
+    try:
+        variant.write(kernel, variant.tuning)
+    except Unsuitable:
+        return None
+    return kernel
+
+
+def _finish(function: Function, variant: Variant, kernel: Builder) -> Choice | None:
+    try:
+        compiled = compile_kernel(kernel, variant.tuning.reluctance)
+    except Unsuitable:
+        return None
+    routine = Routine(function, variant.method, compiled.code, compiled.stack)
+    return Choice(variant, routine, total_cycles(routine.code, kernel.chip.core))

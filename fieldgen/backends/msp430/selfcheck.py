@@ -1,0 +1,56 @@
+"""Interprets every function on edge cases before `emit` writes anything, and counts its cycles on the way."""
+
+from collections.abc import Callable, Sequence
+from itertools import islice
+from random import Random
+
+from fieldgen import interface as fn
+from fieldgen.backends.msp430.field import FieldCode
+from fieldgen.backends.msp430.run.caller import Caller
+from fieldgen.backends.msp430.run.interpreter import Interpreter
+from fieldgen.checks.cases import Cases
+from fieldgen.checks.reference import Storage
+from fieldgen.checks.trial import Trial
+from fieldgen.errors import CheckFailed, MachineFault
+from fieldgen.interface import Kind
+
+_EDGE_DEPTH, _DRAWN = 3, 6
+_LONG_EDGE_DEPTH, _LONG_DRAWN = 2, 2
+_LONG = (fn.INV, fn.SQRT)
+
+
+def storage_of(field: FieldCode) -> Storage:
+    stored = field.representation
+    return Storage(stored.prime, 2 * stored.words, stored.radix_bits, stored.bound)
+
+
+def self_check(field: FieldCode) -> dict[str, range]:
+    """The cycles of each routine. Only a part with a public count has more than one figure."""
+    storage, interpreter, random = storage_of(field), Interpreter(field), Random(0)
+    for function in sorted(fn.PUBLIC, key=lambda function: function in _LONG):
+        depth, drawn = _EDGE_DEPTH, _DRAWN
+        if function in _LONG:
+            depth, drawn = _LONG_EDGE_DEPTH, _LONG_DRAWN
+            # A root takes hundreds of products, and those have been checked by now.
+            interpreter.stand_ins = {
+                fn.MUL.name: _product(interpreter, storage, 2),
+                fn.SQR.name: _product(interpreter, storage, 1),
+            }
+        cases, trial = Cases(storage, function, random), Trial(Caller(interpreter, ""), storage, function, random)
+        try:
+            list(trial.run_all([*cases.edges(depth), *islice(cases.drawn(), drawn)], every_aliasing=False))
+        except CheckFailed as error:
+            raise CheckFailed(f"{function.name} failed its self-check, which is a fault in fieldgen: {error}") from None
+    return {name: range(min(seen), max(seen) + 1) for name, seen in interpreter.durations.items()}
+
+
+def _product(interpreter: Interpreter, storage: Storage, last_operand: int) -> Callable[[Sequence[int]], None]:
+    def multiply(arguments: Sequence[int]) -> None:
+        a, b = (int.from_bytes(interpreter.read(arguments[i], storage.element_bytes), "little") for i in (1, last_operand))
+        if max(a, b) >= storage.bound:
+            raise MachineFault("a product is given an operand past its bound")
+        result = storage.meaning(Kind.IN, a * b)
+        loosest = range(result, storage.bound, storage.prime)[-1]
+        interpreter.write(arguments[0], loosest.to_bytes(storage.element_bytes, "little"))
+
+    return multiply

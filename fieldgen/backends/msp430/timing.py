@@ -1,0 +1,65 @@
+"""What instructions cost (SLAU049F tables 3-14 to 3-16, SLAU445I tables 4-8 to 4-10)."""
+
+from collections.abc import Iterable
+
+from fieldgen.backends.msp430.chip import Core
+from fieldgen.backends.msp430.isa import BIT, CALL, CMP, MOV, PC, Format, Immediate, Instruction, Mode, Operand
+
+# The cycle of an instruction in which its source is read. With a register destination, that is also its length.
+SOURCE_CYCLES = {
+    Mode.REGISTER: 1,
+    Mode.GENERATED: 1,
+    Mode.IMMEDIATE: 2,
+    Mode.INDIRECT: 2,
+    Mode.INCREMENT: 2,
+    Mode.INDEXED: 3,
+    Mode.ABSOLUTE: 3,
+}
+_MEMORY_DESTINATION = 3
+_SHORTER_ON_EXTENDED_CORES = (MOV, BIT, CMP)
+_RETURN = {Core.CLASSIC: 3, Core.CPUX: 3, Core.CPUXV2: 4}
+_CALL_IMMEDIATE = {Core.CLASSIC: 5, Core.CPUX: 4, Core.CPUXV2: 4}
+_PUSH_REGISTER = 3
+_JUMP = 2
+_EXTRA_WORD = (Mode.IMMEDIATE, Mode.INDEXED, Mode.ABSOLUTE)
+
+
+def cycles(instruction: Instruction, core: Core) -> int:
+    operation, source, destination = instruction.operation, instruction.source, instruction.destination
+    in_register = destination is not None and destination.mode is Mode.REGISTER
+    match operation.format:
+        case Format.DOUBLE if destination is PC:
+            return _RETURN[core]
+        case Format.DOUBLE if source is not None:
+            if in_register:
+                return SOURCE_CYCLES[source.mode]
+            saving = core is not Core.CLASSIC and operation in _SHORTER_ON_EXTENDED_CORES
+            return SOURCE_CYCLES[source.mode] + _MEMORY_DESTINATION - saving
+        case Format.SINGLE:
+            return 1 if in_register else 1 + _MEMORY_DESTINATION
+        case Format.STACK:
+            return _CALL_IMMEDIATE[core] if operation is CALL else _PUSH_REGISTER
+        case Format.MULTIPLE if isinstance(source, Immediate):
+            return 2 + source.value
+        case Format.JUMP:
+            return _JUMP
+    return 0
+
+
+def total_cycles(code: Iterable[Instruction], core: Core) -> int:
+    """Counting each instruction once."""
+    return sum(cycles(instruction, core) for instruction in code)
+
+
+def has_extra_word(operand: Operand | None) -> bool:
+    return operand is not None and operand.mode in _EXTRA_WORD
+
+
+def size(instruction: Instruction) -> int:
+    """In bytes."""
+    match instruction.operation.format:
+        case Format.LABEL:
+            return 0
+        case Format.MULTIPLE:
+            return 2
+    return 2 + 2 * has_extra_word(instruction.source) + 2 * has_extra_word(instruction.destination)

@@ -1,0 +1,122 @@
+"""Operands that provoke carries. Uniform ones almost never fill a word, or land a result beside a bound."""
+
+from collections.abc import Iterator
+from itertools import cycle, product
+from random import Random
+
+from gmpy2 import bit_scan1, invert, isqrt, legendre, powmod
+
+from fieldgen import interface as fn
+from fieldgen.checks.reference import Storage
+from fieldgen.interface import Function, Kind
+
+Inputs = dict[str, int]
+
+_AWKWARD_WORDS = (0, 0, 0xFFFF, 0xFFFF, 0xFFFF, 1, 0xFFFE, 0x8000, 0x7FFF)
+_NUMBERS = {Kind.INT: (0, 1, 2, 0x100, 0x8000, 0xFFFF), Kind.UINT32: (0xFFFFFFFF, 0, 1, 0xFFFF, 0x10000, 0x80000000)}
+_WRITTEN_ONLY = (Kind.OUT, Kind.WIDE_OUT, Kind.BYTES_OUT)
+
+
+class Cases:
+    """The contents of a function's inputs, as integers."""
+
+    def __init__(self, storage: Storage, function: Function, random: Random) -> None:
+        self._storage, self._function, self._random = storage, function, random
+        self._kinds = {name: kind for name, kind in function.parameters.items() if kind not in _WRITTEN_ONLY}
+
+    def edges(self, depth: int | None = None) -> list[Inputs]:
+        """Every combination of the first `depth` edge values, the largest operands first."""
+        values = [self._edge_values(kind)[:depth] for kind in self._kinds.values()]
+        if self._function in (fn.CMOV, fn.CSWAP):
+            values = [column[:3] for column in values[:2]] + values[2:]  # they carry nothing
+        return [dict(zip(self._kinds, combination, strict=True)) for combination in product(*values)]
+
+    def drawn(self) -> Iterator[Inputs]:
+        """Without end, in turn: awkward words, a result aimed at an edge, and uniform operands."""
+        for draw in cycle((self._awkward_inputs, self._aimed_inputs, self.uniform)):
+            yield draw()
+
+    def uniform(self) -> Inputs:
+        return {name: self._random.randrange(self._limit(kind)) for name, kind in self._kinds.items()}
+
+    def _limit(self, kind: Kind) -> int:
+        return max(_NUMBERS[kind]) + 1 if kind in _NUMBERS else self._storage.limit(kind)
+
+    def _edge_values(self, kind: Kind) -> list[int]:
+        if kind in _NUMBERS:
+            return list(_NUMBERS[kind])
+        p, limit, bits = self._storage.prime, self._limit(kind), self._storage.prime.bit_length()
+        ones = (1 << limit.bit_length() - 1) - 1
+        half = 1 << 16 * (self._storage.size(kind) // 4)
+        radix = 1 << 8 * self._storage.element_bytes
+        values = [
+            *(limit - 1, 0, p, p - 1, 1, ones, p + 1, self._storage.stored(1), self._storage.stored(p - 1)),
+            *(2 * p - 1, 2 * p, 2 * p + 1, limit - 2, limit - p, 2, p // 2, p // 2 + 1, 1 << bits - 1, ones + 1),
+            *(half - 1, half, ones - ones % half, half * half - 1, ones // 0x10001, ones - ones // 0x10001),
+            *(radix - 1, radix, radix * p - 1, radix * p, p * p, (p - 1) ** 2, radix - p, -(radix - 1) * p % radix),
+        ]
+        return [value for value in dict.fromkeys(values) if 0 <= value < limit]
+
+    def _awkward(self, limit: int) -> int:
+        choice, value = self._random, 0
+        for _ in range(-(-limit.bit_length() // 16)):
+            word = choice.choice(_AWKWARD_WORDS) if choice.random() < 0.85 else choice.getrandbits(16)
+            value = value << 16 | (value & 0xFFFF if choice.random() < 0.4 else word)
+        value %= 1 << (limit - 1).bit_length()
+        return value if value < limit else limit - 1 - value % limit
+
+    def _awkward_inputs(self) -> Inputs:
+        return {name: self._awkward(self._limit(kind)) for name, kind in self._kinds.items()}
+
+    def _beside_an_edge(self) -> int:
+        """A stored result just beside 0 or a power of two, where a reduction's last carry or correction happens."""
+        choice, p = self._random, self._storage.prime
+        edge = choice.choice((0, 0, 1 << p.bit_length() - 1, 1 << p.bit_length(), self._storage.bound))
+        distance = choice.getrandbits(choice.choice((1, 8, 16, choice.randrange(1, p.bit_length()))))
+        return (edge + choice.choice((distance, -distance))) % p if choice.random() < 0.8 else self._awkward(p)
+
+    def _aimed_inputs(self) -> Inputs:
+        storage, function, p = self._storage, self._function, self._storage.prime
+        inputs = self._random.choice((self._awkward_inputs, self.uniform))()
+        goal, a = self._beside_an_edge(), inputs.get("a", 0)
+        if function is fn.ADD:
+            inputs["b"] = self._congruent(goal - a, storage.bound)
+        elif function in (fn.SUB, fn.EQUAL):
+            inputs["b"] = self._congruent(a - goal * self._random.getrandbits(1), storage.bound)
+        elif function in (fn.MUL, fn.MUL_WIDE) and a % p:
+            inputs["b"] = self._congruent(storage.stored(goal) * invert(a, p), storage.bound)
+        elif function is fn.MUL_SMALL and inputs["k"] % p:
+            inputs["a"] = self._congruent(goal * invert(inputs["k"], p), storage.bound)
+        elif function is fn.REDUCE:
+            inputs["t"] = self._congruent(storage.stored(goal), storage.limit(Kind.WIDE_IN))
+        elif function in (fn.SQR, fn.SQR_WIDE):
+            while legendre(storage.stored(goal), p) < 0:
+                goal += 1
+            root = _square_root(storage.stored(goal), p) if self._random.random() < 0.7 else isqrt(goal * storage.bound)
+            inputs["a"] = self._congruent(root, storage.bound)
+        elif function is fn.SQRT:  # squares of every order that Tonelli-Shanks tells apart
+            power = 2 << self._random.randrange(bit_scan1(p - 1))
+            inputs["a"] = self._congruent(storage.stored(int(powmod(a, power, p))), storage.bound)
+        elif function in (fn.IS_ZERO, fn.FROM_BYTES):  # one bit away from a multiple of p
+            ((name, kind),) = self._kinds.items()
+            near = self._congruent(0, self._limit(kind)) ^ 1 << self._random.randrange(p.bit_length())
+            inputs[name] = near % self._limit(kind)
+        elif "a" in inputs:
+            inputs["a"] = self._congruent(goal, storage.bound)
+        return inputs
+
+    def _congruent(self, value: int, limit: int) -> int:
+        return self._random.randrange(int(value) % self._storage.prime, limit, self._storage.prime)
+
+
+def _square_root(square: int, p: int) -> int:
+    """By Cipolla's method: (t + w)^((p + 1)/2), where w^2 = t^2 - square is no square."""
+    if square == 0:
+        return 0
+    t = next(t for t in range(p) if legendre(t * t - square, p) < 0)
+    w2, x, y = t * t - square, 1, 0
+    for bit in f"{(p + 1) // 2:b}":
+        x, y = (x * x + y * y * w2) % p, 2 * x * y % p
+        if bit == "1":
+            x, y = (x * t + y * w2) % p, (x + y * t) % p
+    return x

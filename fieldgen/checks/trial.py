@@ -1,0 +1,108 @@
+"""Runs one function on a machine, between guard bytes, and compares what it leaves with the reference."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import combinations, cycle
+from random import Random
+from typing import Literal
+
+from fieldgen.checks.cases import Inputs
+from fieldgen.checks.machine import Machine, Outcome
+from fieldgen.checks.reference import RETURNED, Storage, agrees, expect
+from fieldgen.errors import CheckFailed
+from fieldgen.interface import Function, Kind
+
+_GUARD_BYTES = 16
+
+Shared = tuple[str, ...]  # the parameters that are passed the same object
+
+
+def aliasings(function: Function) -> list[Shared]:
+    elements = [name for name, kind in function.parameters.items() if kind.is_element]
+    return [(), *(shared for count in (2, 3) for shared in combinations(elements, count))]
+
+
+@dataclass
+class Trial:
+    machine: Machine
+    storage: Storage
+    function: Function
+    random: Random
+
+    def run_all(self, cases: Iterable[Inputs], *, every_aliasing: bool) -> Iterator[Outcome]:
+        """Each case under every aliasing, or else under the next in turn. All must run the same instructions."""
+        first: tuple[Inputs, Outcome] | None = None
+        all_shared = aliasings(self.function)
+        for inputs, in_turn in zip(cases, cycle(all_shared), strict=False):
+            for shared in all_shared if every_aliasing else [in_turn]:
+                outcome = self.run(inputs, shared)
+                first = first or (inputs, outcome)
+                if (outcome.path, outcome.cycles) != (first[1].path, first[1].cycles):
+                    raise CheckFailed(
+                        f"not constant-time: {first[1].cycles} cycles on one path for{_show(first[0])}\n"
+                        f"but {outcome.cycles} on another for{_show(inputs)}"
+                    )
+                yield outcome
+
+    def run(self, inputs: Inputs, shared: Shared = ()) -> Outcome:
+        given = [name for name in shared if name in inputs]
+        inputs = {name: inputs[given[0]] if name in given else value for name, value in inputs.items()}
+        try:
+            return self._run(inputs, shared)
+        except CheckFailed as error:
+            aliased = f"\n  with {' and '.join(shared)} the same object" if shared else ""
+            raise CheckFailed(f"{error}\noperands, as stored:{_show(inputs)}{aliased}") from None
+
+    def _run(self, inputs: Inputs, shared: Shared) -> Outcome:
+        machine, storage, parameters = self.machine, self.storage, self.function.parameters
+        places, end = self._lay_out(shared)
+        before = bytearray(self.random.randbytes(end))
+        for name, place in places.items():
+            if name in inputs:
+                before[place] = inputs[name].to_bytes(place.stop - place.start, _byte_order(parameters[name]))
+        machine.write(machine.ram.start, bytes(before))
+        arguments = [machine.ram.start + places[name].start if name in places else inputs[name] for name in parameters]
+
+        outcome = machine.call(self.function, arguments, self.random)
+
+        after = machine.read(machine.ram.start, end)
+        for name, expected in expect(storage, self.function, inputs).items():
+            actual = outcome.returned
+            if name != RETURNED:
+                kind, place = parameters[name], places[name]
+                content = int.from_bytes(after[place], _byte_order(kind))
+                if content >= storage.limit(kind):
+                    raise CheckFailed(f"{name} is stored as {content:#x}, past the bound that other functions accept")
+                actual = storage.meaning(kind, content)
+                before[place] = after[place]
+            if not agrees(storage, expected, actual):
+                wanted = f"{expected:#x}" if hasattr(expected, "__index__") else expected
+                raise CheckFailed(f"{name} = {actual:#x}, but gmpy2 gives {wanted}")
+        for name, kind in parameters.items():
+            if kind is Kind.WIDE_IN:
+                before[places[name]] = after[places[name]]
+        if after != before:
+            changed = next(offset for offset in range(end) if after[offset] != before[offset])
+            inside = [f"the input {name}" for name, place in places.items() if place.start <= changed < place.stop]
+            raise CheckFailed(f"{inside[0] if inside else 'a guard byte beside the operands'} was overwritten")
+        return outcome
+
+    def _lay_out(self, shared: Shared) -> tuple[dict[str, slice], int]:
+        places: dict[str, slice] = {}
+        end = _GUARD_BYTES
+        for name, kind in self.function.parameters.items():
+            if name in shared[1:]:
+                places[name] = places[shared[0]]
+            elif kind.is_pointer:
+                start = end + (self.random.randrange(4) if _byte_order(kind) == "big" else 0)
+                places[name] = slice(start, start + self.storage.size(kind))
+                end = (places[name].stop + _GUARD_BYTES) // 4 * 4
+        return places, end
+
+
+def _byte_order(kind: Kind) -> Literal["big", "little"]:
+    return "big" if kind in (Kind.BYTES_IN, Kind.BYTES_OUT) else "little"
+
+
+def _show(inputs: Inputs) -> str:
+    return "".join(f"\n  {name} = {value:#x}" for name, value in inputs.items()) or " none"

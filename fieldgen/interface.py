@@ -1,0 +1,126 @@
+"""The functions of a field: their C signatures and their contracts. Headers, kernels and checks all read this."""
+
+from dataclasses import dataclass
+from enum import Enum, IntEnum
+
+
+class Status(IntEnum):
+    """The values of fg_status, as in runtime-c/fg_status.h."""
+
+    OK = 0
+    ENCODING = 1
+    NO_ROOT = 2
+
+
+class Kind(Enum):
+    """A parameter's role and its C declaration, in which {0} stands for the set's prefix."""
+
+    OUT = ("result", "{0}fe *")
+    IN = ("operand", "const {0}fe *")
+    IN_OUT = ("operand and result", "{0}fe *")
+    WIDE_OUT = ("wide result", "{0}wide *")
+    WIDE_IN = ("wide operand", "{0}wide *")
+    BYTES_OUT = ("encoded result", "uint8_t *")
+    BYTES_IN = ("encoded operand", "const uint8_t *")
+    STATE = ("private working state", "void *")
+    INT = ("number", "int ")
+    UINT32 = ("long number", "uint32_t ")
+
+    @property
+    def is_pointer(self) -> bool:
+        return self.value[1].endswith("*")
+
+    @property
+    def is_element(self) -> bool:
+        return self in (Kind.OUT, Kind.IN, Kind.IN_OUT)
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    name: str
+    parameters: dict[str, Kind]
+    formula: str
+    returns: str = "void"
+
+    def prototype(self, prefix: str) -> str:
+        parameters = ", ".join(kind.value[1].format(prefix) + name for name, kind in self.parameters.items())
+        return f"{self.returns} {prefix}{self.name}({parameters})"
+
+
+_UNARY = {"r": Kind.OUT, "a": Kind.IN}
+_BINARY = {**_UNARY, "b": Kind.IN}
+
+FROM_BYTES = Function(
+    "fe_from_bytes",
+    {"r": Kind.OUT, "in": Kind.BYTES_IN},
+    "r = the big-endian value at in. If that is p or more, r = 0 and the status is FG_ERROR_ENCODING.",
+    "fg_status",
+)
+TO_BYTES = Function("fe_to_bytes", {"out": Kind.BYTES_OUT, "a": Kind.IN}, "out = a, big-endian and below p.")
+ZERO = Function("fe_zero", {"r": Kind.OUT}, "r = 0.")
+ONE = Function("fe_one", {"r": Kind.OUT}, "r = 1.")
+ADD = Function("fe_add", _BINARY, "r = a + b.")
+SUB = Function("fe_sub", _BINARY, "r = a - b.")
+NEG = Function("fe_neg", _UNARY, "r = -a.")
+MUL = Function("fe_mul", _BINARY, "r = a * b.")
+SQR = Function("fe_sqr", _UNARY, "r = a * a.")
+MUL_WIDE = Function("fe_mul_wide", {"t": Kind.WIDE_OUT, "a": Kind.IN, "b": Kind.IN}, "t = a * b, not yet reduced.")
+SQR_WIDE = Function("fe_sqr_wide", {"t": Kind.WIDE_OUT, "a": Kind.IN}, "t = a * a, not yet reduced.")
+REDUCE = Function("fe_reduce", {"r": Kind.OUT, "t": Kind.WIDE_IN}, "r = the product in t. May overwrite t.")
+MUL_SMALL = Function("fe_mul_small", {**_UNARY, "k": Kind.UINT32}, "r = a * k.")
+INV = Function("fe_inv", _UNARY, "r = 1 / a, or 0 if a = 0.")
+SQRT = Function(
+    "fe_sqrt", _UNARY, "r = the even root of a. If a has none, r = 0 and the status is FG_ERROR_NO_ROOT.", "fg_status"
+)
+IS_ZERO = Function("fe_is_zero", {"a": Kind.IN}, "Returns 1 if a = 0, and otherwise 0.", "int")
+EQUAL = Function("fe_equal", {"a": Kind.IN, "b": Kind.IN}, "Returns 1 if a = b, and otherwise 0.", "int")
+CMOV = Function("fe_cmov", {"r": Kind.IN_OUT, "a": Kind.IN, "flag": Kind.INT}, "r = a, unless flag is 0.")
+CSWAP = Function(
+    "fe_cswap", {"a": Kind.IN_OUT, "b": Kind.IN_OUT, "flag": Kind.INT}, "Swaps a and b, unless flag is 0."
+)
+
+PUBLIC = (
+    *(FROM_BYTES, TO_BYTES, ZERO, ONE, ADD, SUB, NEG, MUL, SQR, MUL_WIDE, SQR_WIDE, REDUCE, MUL_SMALL),
+    *(INV, SQRT, IS_ZERO, EQUAL, CMOV, CSWAP),
+)
+
+# The parts that the longer functions are made of. They work on stored integers, not on the elements those stand for.
+DECODE = Function(
+    "part_decode",
+    FROM_BYTES.parameters,
+    "r = the big-endian integer at in. If that is p or more, r = 0 and the status is FG_ERROR_ENCODING.",
+    "fg_status",
+)
+ENCODE = Function("part_encode", TO_BYTES.parameters, "out = the integer a, big-endian. Needs a < p.")
+CANONICAL = Function("part_canonical", _UNARY, "r = the integer a modulo p, below p.")
+COPY = Function("part_copy", _UNARY, "r = a.")
+LOW_BIT = Function("part_low_bit", {"a": Kind.IN}, "Returns bit 0 of the integer a.", "int")
+POWER_STEP = Function(
+    "part_power_step", {**_BINARY, "count": Kind.INT}, "r = a^(2^(count + 1)) * b. r may not be b; count is public."
+)
+ROOT_RESULT = Function(
+    "part_root_result",
+    {**_UNARY, "found": Kind.INT},
+    "r = a if found is 1. If it is 0, r = 0 and the status is FG_ERROR_NO_ROOT.",
+    "fg_status",
+)
+GCD_START = Function(
+    "part_gcd_start",
+    {"state": Kind.STATE, "matrix": Kind.STATE, "a": Kind.IN},
+    "(f, g, d, e) = (p, a, 0, the scale that the rounds divide out), and delta = 1/2. Needs a < p.",
+)
+GCD_STEPS = Function(
+    "part_gcd_steps",
+    {"matrix": Kind.STATE, "state": Kind.STATE},
+    "Runs one round of divsteps on the low words of f and g. Updates delta and writes their matrix, negated.",
+)
+_ROW = {"out": Kind.STATE, "pair": Kind.STATE, "row": Kind.STATE}
+GCD_EXACT_ROW = Function(
+    "part_gcd_exact_row", _ROW, "out = (u * f + v * g) / 2^steps, for the row (u, v). All signed; no overlap."
+)
+GCD_MODULAR_ROW = Function(
+    "part_gcd_modular_row",
+    _ROW,
+    "out = (u * d + v * e) / 2^(steps + 1) modulo p, for the row (u, v). d, e and out lie between -2p and 2p.",
+)
+GCD_RESULT = Function("part_gcd_result", {"r": Kind.OUT, "state": Kind.STATE}, "r = d times the sign of f, modulo p.")

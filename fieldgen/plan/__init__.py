@@ -1,0 +1,1 @@
+"""The mathematics of a field, before any instruction is chosen."""

@@ -1,0 +1,50 @@
+"""The short programs: conversion to and from bytes, comparison, and a product followed by its reduction."""
+
+from fieldgen import interface as fn
+from fieldgen.interface import Function
+from fieldgen.plan.program import Argument, Constant, Local, Program
+from fieldgen.plan.representation import Representation
+
+
+def from_bytes(field: Representation) -> Program:
+    """For Montgomery's form; elsewhere decoding is all there is to do."""
+    program = Program(fn.FROM_BYTES, "decode, then multiply by the radix squared")
+    r, source = program.parameters
+    program.result = program.evaluate("status", fn.DECODE, r, source)
+    program.call(fn.MUL, r, r, Constant("radix_squared", field.stored(1 << field.radix_bits)))
+    return program
+
+
+def to_bytes(field: Representation) -> Program:
+    program = Program(fn.TO_BYTES, "reduce fully, then encode")
+    out, a = program.parameters
+    value = program.local("value", field.words)
+    plain_value(program, field, value, a)
+    program.call(fn.ENCODE, out, value)
+    return program
+
+
+def plain_value(program: Program, field: Representation, value: Local, a: Argument) -> None:
+    """`value` = the integer below p that `a` stands for."""
+    if field.radix_bits:
+        program.call(fn.MUL, value, a, Constant("integer_one", 1))
+        a = value
+    if field.bound > field.prime:
+        program.call(fn.CANONICAL, value, a)
+
+
+def equal(field: Representation) -> Program:
+    program = Program(fn.EQUAL, "subtract, then test for zero")
+    difference = program.local("difference", field.words)
+    program.call(fn.SUB, difference, *program.parameters)
+    program.result = program.evaluate("zero", fn.IS_ZERO, difference)
+    return program
+
+
+def product_then_reduction(field: Representation, function: Function, product: Function) -> Program:
+    program = Program(function, f"calls {product.name} and fe_reduce")
+    r, *operands = program.parameters
+    wide = program.local("wide", 2 * field.words)
+    program.call(product, wide, *operands)
+    program.call(fn.REDUCE, r, wide)
+    return program

@@ -1,0 +1,59 @@
+"""Integer intervals. Every carry that a kernel leaves out is left out because an interval shows it to be zero."""
+
+from typing import NamedTuple, Self
+
+
+class _Ends(NamedTuple):
+    low: int
+    high: int
+
+
+class Interval(_Ends):
+    """The integers from `low` to `high`, both included."""
+
+    __slots__ = ()
+
+    @classmethod
+    def exactly(cls, value: int) -> Self:
+        return cls(value, value)
+
+    @classmethod
+    def below(cls, bound: int) -> Self:
+        return cls(0, bound - 1)
+
+    def plus(self, other: "Interval") -> "Interval":
+        return Interval(self.low + other.low, self.high + other.high)
+
+    def times(self, other: "Interval") -> "Interval":
+        corners = [mine * theirs for mine in self for theirs in other]
+        return Interval(min(corners), max(corners))
+
+    def scaled(self, factor: int) -> "Interval":
+        low, high = self.low * factor, self.high * factor
+        return Interval(low, high) if factor >= 0 else Interval(high, low)
+
+    def __rshift__(self, bits: int) -> "Interval":
+        return Interval(self.low >> bits, self.high >> bits)
+
+    def field(self, start: int, width: int) -> "Interval":
+        """The values of `width` bits from bit `start` up."""
+        low, high = self >> start
+        mask = (1 << width) - 1
+        return Interval(low & mask, high & mask) if low >> width == high >> width else Interval(0, mask)
+
+    def within(self, other: "Interval") -> bool:
+        return other.low <= self.low and self.high <= other.high
+
+    @property
+    def signed(self) -> bool:
+        return self.low < 0
+
+    @property
+    def bits(self) -> int:
+        """The width that holds every member, in two's complement if some are negative."""
+        if self.low >= 0:
+            return self.high.bit_length()
+        return max(~self.low, self.high).bit_length() + 1
+
+
+ZERO = Interval(0, 0)

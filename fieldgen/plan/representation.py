@@ -1,0 +1,198 @@
+"""How elements are stored, and the reductions that a prime's shape allows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from fieldgen.plan.digits import Digits, products, recode
+from fieldgen.plan.interval import Interval
+
+# Past this many additions per word, a Solinas reduction loses to Montgomery's.
+_SOLINAS_WEIGHT = 10
+
+
+@dataclass(frozen=True)
+class Representation:
+    """The element x is stored as any integer below `bound` that is congruent to x * 2^`radix_bits`."""
+
+    prime: int
+    word_bits: int
+
+    @property
+    def words(self) -> int:
+        return -(-self.prime.bit_length() // self.word_bits)
+
+    @property
+    def capacity(self) -> int:
+        """The first value that the words cannot hold."""
+        return 1 << self.words * self.word_bits
+
+    @property
+    def byte_length(self) -> int:
+        return -(-self.prime.bit_length() // 8)
+
+    @property
+    def radix_bits(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def bound(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def bound_text(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def description(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def element(self) -> Interval:
+        return Interval.below(self.bound)
+
+    @property
+    def wide(self) -> Interval:
+        return self.element.times(self.element)
+
+    def stored(self, value: int) -> int:
+        return (value << self.radix_bits) % self.prime
+
+
+@dataclass(frozen=True)
+class Montgomery(Representation):
+    """Montgomery (1985). Works for every odd prime."""
+
+    @property
+    def radix_bits(self) -> int:
+        return self.words * self.word_bits
+
+    @property
+    def loose(self) -> bool:
+        """Whether two spare bits keep products below 2p with no final subtraction."""
+        return 4 * self.prime <= self.capacity
+
+    @property
+    def bound(self) -> int:
+        return 2 * self.prime if self.loose else self.prime
+
+    @property
+    def bound_text(self) -> str:
+        return "2p" if self.loose else "p"
+
+    @property
+    def description(self) -> str:
+        sparse = products(recode(self.prime, self.word_bits, 1, signed=True)) < self.words
+        return f"{'sparse' if sparse else 'dense'} Montgomery"
+
+    def quotient_factor(self, words: int) -> int:
+        """-1/p modulo that many words."""
+        return pow(-self.prime, -1, 1 << words * self.word_bits)
+
+
+@dataclass(frozen=True)
+class Folding(Representation):
+    """For p = 2^k - c: what lies above bit k is multiplied by c and added in at the bottom."""
+
+    @property
+    def k(self) -> int:
+        """The exponent of the power of two nearest to p."""
+        return (self.prime + self.prime // 3).bit_length() - 1
+
+    @property
+    def c(self) -> int:
+        return (1 << self.k) - self.prime
+
+    @property
+    def radix_bits(self) -> int:
+        return 0
+
+    @property
+    def bound(self) -> int:
+        return min(self.capacity, 2 << self.k)
+
+    @property
+    def bound_text(self) -> str:
+        return f"2^{self.bound.bit_length() - 1}"
+
+    @property
+    def fold_position(self) -> int:
+        """The first word that lies wholly above bit k."""
+        return -(-self.k // self.word_bits)
+
+    @property
+    def fold_factor(self) -> int:
+        """What a unit in the word at `fold_position` is worth modulo p."""
+        return self.c << self.fold_position * self.word_bits - self.k
+
+    def plan_top_first(self, position: int, top: Interval, rest: Interval, c: Digits) -> "TopFirst | None":
+        """How to fold top * 2^(position words) + rest in one pass, if it then stays below 2^(k + 1)."""
+        shift = position * self.word_bits
+        top_bits = self.k - shift
+        loan = 0
+        for _ in range(4):  # the loan and the bias depend on each other; two rounds settle them unless c is too long
+            bias = max(0, -((top.low - loan) >> top_bits))
+            overflow = top.plus(Interval.exactly((bias << top_bits) - loan)) >> top_bits
+            signed_overflow = overflow.plus(Interval.exactly(-bias))
+            result = rest.plus(Interval(loan, loan + (1 << top_bits) - 1).scaled(1 << shift))
+            for digit in c:
+                result = result.plus(signed_overflow.scaled(digit.value << digit.position * self.word_bits))
+            if result.low >= 0:
+                return TopFirst(position, loan, bias, result) if result.high < 2 << self.k else None
+            loan -= result.low >> shift
+        return None
+
+
+@dataclass(frozen=True)
+class TopFirst:
+    """A fold that sums the words from `position` up before the others, so that its overflow is known at the start.
+
+    With top - loan + bias * 2^k = overflow * 2^k + kept, the result is rest + kept + loan + (overflow - bias) * c.
+    The bias keeps the overflow from being negative, and the loan does the same for the result.
+    """
+
+    position: int
+    loan: int
+    bias: int
+    result: Interval
+
+
+@dataclass(frozen=True)
+class PseudoMersenne(Folding):
+    @property
+    def description(self) -> str:
+        return f"pseudo-Mersenne folding, p = 2^{self.k} {'-' if self.c > 0 else '+'} {abs(self.c)}"
+
+
+@dataclass(frozen=True)
+class Solinas(Folding):
+    """Solinas (1999): c is a few powers of the word size, so every high word folds by additions alone."""
+
+    @cached_property
+    def matrix(self) -> list[list[int]]:
+        """Row i gives, word by word, a small representative of a unit in word `fold_position` + i."""
+        c = [0] * self.fold_position
+        for position, value in recode(self.c, self.word_bits, 1, signed=True):
+            c[position] = value
+        rows = [c]
+        while len(rows) < 2 * self.words - self.fold_position:
+            *kept, overflow = rows[-1]
+            rows.append([shifted + overflow * word for shifted, word in zip([0, *kept], c, strict=True)])
+        return rows
+
+    @property
+    def description(self) -> str:
+        return "Solinas folding"
+
+
+def representations(prime: int, word_bits: int) -> list[Representation]:
+    """Those that suit the prime, the most special first. Montgomery's always does."""
+    found: list[Representation] = []
+    folding = PseudoMersenne(prime, word_bits)
+    if 2 * abs(folding.fold_factor).bit_length() < folding.k:
+        found.append(folding)
+    c = recode(folding.c, word_bits, 1, signed=True)
+    if folding.k % word_bits == 0 and not products(c) and c[-1].position < folding.fold_position:
+        solinas = Solinas(prime, word_bits)
+        if sum(abs(entry) for row in solinas.matrix for entry in row) <= _SOLINAS_WEIGHT * solinas.words:
+            found.append(solinas)
+    return [*found, Montgomery(prime, word_bits)]
