@@ -75,9 +75,7 @@ SQRT = Function(
 IS_ZERO = Function("fe_is_zero", {"a": Kind.IN}, "Returns 1 if a = 0, and otherwise 0.", "int")
 EQUAL = Function("fe_equal", {"a": Kind.IN, "b": Kind.IN}, "Returns 1 if a = b, and otherwise 0.", "int")
 CMOV = Function("fe_cmov", {"r": Kind.IN_OUT, "a": Kind.IN, "flag": Kind.INT}, "r = a, unless flag is 0.")
-CSWAP = Function(
-    "fe_cswap", {"a": Kind.IN_OUT, "b": Kind.IN_OUT, "flag": Kind.INT}, "Swaps a and b, unless flag is 0."
-)
+CSWAP = Function("fe_cswap", {"a": Kind.IN_OUT, "b": Kind.IN_OUT, "flag": Kind.INT}, "Swaps a and b, unless flag is 0.")
 
 PUBLIC = (
     *(FROM_BYTES, TO_BYTES, ZERO, ONE, ADD, SUB, NEG, MUL, SQR, MUL_WIDE, SQR_WIDE, REDUCE, MUL_SMALL),

@@ -100,7 +100,6 @@ class Block:
     """A mapping whose keys, in any letter case, are a subclass's annotations. Those that default to None are optional.
 
     An annotation is Scalar, list[Scalar], dict[str, Scalar] or another Block. A key without a value counts as left out.
-    Importing a validation library for this would take longer than loading and checking a curve.
     """
 
     refused_keys: ClassVar[Mapping[str, str]] = {}  # each with the reason to give

@@ -1,6 +1,6 @@
 """What the checks need from a backend: memory, and a way to call a function."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Protocol
@@ -19,8 +19,10 @@ class Outcome:
 
 class Machine(Protocol):
     ram: range  # free for operands
-    read: Callable[[int, int], bytes]
-    write: Callable[[int, bytes], None]
+
+    def read(self, address: int, length: int) -> bytes: ...
+
+    def write(self, address: int, data: bytes) -> None: ...
 
     def call(self, function: Function, arguments: Sequence[int], noise: Random) -> Outcome:
         """Whatever the calling convention leaves open is filled from `noise`. May raise MachineFault."""

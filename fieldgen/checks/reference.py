@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from gmpy2 import invert, legendre, mpz
+from gmpy2 import invert, is_prime, legendre, mpz
 
 from fieldgen import interface as fn
 from fieldgen.interface import Function, Kind, Status
@@ -22,6 +22,10 @@ class Storage:
     @cached_property
     def _inverse_radix(self) -> int:
         return int(invert(mpz(1) << self.radix_bits, self.prime))
+
+    @property
+    def is_possible(self) -> bool:
+        return bool(is_prime(self.prime)) and 2 < self.prime <= self.bound <= 256**self.element_bytes
 
     def size(self, kind: Kind) -> int:
         if kind in (Kind.BYTES_IN, Kind.BYTES_OUT):

@@ -28,18 +28,18 @@ class Trial:
     storage: Storage
     function: Function
     random: Random
+    _first: tuple[Inputs, Outcome] | None = None
 
     def run_all(self, cases: Iterable[Inputs], *, every_aliasing: bool) -> Iterator[Outcome]:
         """Each case under every aliasing, or else under the next in turn. All must run the same instructions."""
-        first: tuple[Inputs, Outcome] | None = None
         all_shared = aliasings(self.function)
         for inputs, in_turn in zip(cases, cycle(all_shared), strict=False):
             for shared in all_shared if every_aliasing else [in_turn]:
                 outcome = self.run(inputs, shared)
-                first = first or (inputs, outcome)
-                if (outcome.path, outcome.cycles) != (first[1].path, first[1].cycles):
+                first_inputs, first = self._first = self._first or (inputs, outcome)
+                if (outcome.path, outcome.cycles) != (first.path, first.cycles):
                     raise CheckFailed(
-                        f"not constant-time: {first[1].cycles} cycles on one path for{_show(first[0])}\n"
+                        f"not constant-time: {first.cycles} cycles on one path for{_show(first_inputs)}\n"
                         f"but {outcome.cycles} on another for{_show(inputs)}"
                     )
                 yield outcome

@@ -23,9 +23,7 @@ class Step(NamedTuple):
 def addition_chain(exponent: int) -> list[Step]:
     """Steps that lead from x to x^`exponent`, each using only earlier results."""
     leading_ones = len(f"{exponent:b}".split("0")[0])
-    tables = [
-        _odd_powers(width) + runs for width in range(1, _WIDEST_WINDOW + 1) for runs in ([], _runs(leading_ones))
-    ]
+    tables = [_odd_powers(width) + runs for width in range(1, _WIDEST_WINDOW + 1) for runs in ([], _runs(leading_ones))]
     return min((_needed(table + _scan(exponent, table), exponent) for table in tables), key=cost)
 
 

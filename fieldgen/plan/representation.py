@@ -124,6 +124,11 @@ class Folding(Representation):
         """What a unit in the word at `fold_position` is worth modulo p."""
         return self.c << self.fold_position * self.word_bits - self.k
 
+    @property
+    def is_light(self) -> bool:
+        """Whether a word folds with so few products that Montgomery's quotient alone would cost as much."""
+        return products(recode(self.fold_factor, self.word_bits, 1, signed=True)) <= 2
+
     def plan_top_first(self, position: int, top: Interval, rest: Interval, c: Digits) -> "TopFirst | None":
         """How to fold top * 2^(position words) + rest in one pass, if it then stays below 2^(k + 1)."""
         shift = position * self.word_bits
@@ -160,7 +165,8 @@ class TopFirst:
 class PseudoMersenne(Folding):
     @property
     def description(self) -> str:
-        return f"pseudo-Mersenne folding, p = 2^{self.k} {'-' if self.c > 0 else '+'} {abs(self.c)}"
+        c = abs(self.c)
+        return f"pseudo-Mersenne folding, p = 2^{self.k} {'-' if self.c > 0 else '+'} {c if c < 1 << 16 else hex(c)}"
 
 
 @dataclass(frozen=True)

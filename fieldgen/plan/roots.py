@@ -33,10 +33,7 @@ def square_root(field: Representation) -> Program:
     program = Program(fn.SQRT, method)
     r, a = program.parameters
     slots = _Slots(program, field.words)
-    if twos == 1:
-        root = _power(program, slots, a, (p + 1) // 4)
-    else:
-        root = _tonelli_shanks(program, slots, field, a, twos)
+    root = _power(program, slots, a, (p + 1) // 4) if twos == 1 else _tonelli_shanks(program, slots, field, a, twos)
 
     other = slots.take("other")
     plain_value(program, field, other, root)

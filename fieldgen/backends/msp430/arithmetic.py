@@ -43,7 +43,7 @@ class Arithmetic:
 
         tuning = Tuning(small_first=True)
         variants = [Variant(name, partial(write, reduce), tuning) for name, reduce in self._reductions.items()]
-        changes = [{"reluctance": 3}] if isinstance(self.field, Montgomery) else [{"block": 2}]
+        changes: list[dict[str, float]] = [{"reluctance": 3}] if isinstance(self.field, Montgomery) else [{"block": 2}]
         return cheapest(self.chip, fn.REDUCE, variants, [*changes, *self._second_pass(4)])
 
     def routines(self) -> list[Routine]:
@@ -126,7 +126,11 @@ class Arithmetic:
             reduce(b, terms, self._result(b), tuning)
 
         variants = [
-            Variant(f"{product.method}, then {reduction.method}", one_after_the_other, replace(reduction.tuning, reluctance=product.tuning.reluctance)),
+            Variant(
+                f"{product.method}, then {reduction.method}",
+                one_after_the_other,
+                replace(reduction.tuning, reluctance=product.tuning.reluctance),
+            ),
             Variant(f"Comba in the same columns as {reduction.method}", interleaved, reduction.tuning),
         ]
         return cheapest(self.chip, function, variants).routine

@@ -45,7 +45,8 @@ class Builder:
         """The words, or bytes, that a parameter points to."""
         kind = self._kinds[name]
         unit = 1 if kind in (Kind.BYTES_IN, Kind.BYTES_OUT) else 2
-        buffer = Buffer("elements" if kind.is_element else name, unit, *self.scalar(name), element=kind.is_element)
+        (pointer,) = self.scalar(name)
+        buffer = Buffer("elements" if kind.is_element else name, unit, pointer, kind.is_element)
         return [Word(buffer, index, f"{name}[{index}]") for index in range(length)]
 
     def scratch(self, name: str, length: int) -> list[Word]:

@@ -29,7 +29,7 @@ class Chip:
         return self.multiplier_bits // 16
 
 
-TARGETS = {
+CHIPS = {
     "msp430": Chip("MSP430F1611", Core.CLASSIC, 16, 0x130, frozenset({"MPY2"})),
     "msp430x": Chip("MSP430F2417", Core.CPUX, 16, 0x130, frozenset({"CPU42"})),
     "msp430x-mpy32": Chip("MSP430F5529", Core.CPUXV2, 32, 0x4C0, frozenset({"CPU42", "MPY1"})),

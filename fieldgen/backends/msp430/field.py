@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from fieldgen import interface as fn
@@ -17,9 +17,8 @@ from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Variant, cheapest
 from fieldgen.interface import Function
 from fieldgen.plan import conversions, inversion, roots
-from fieldgen.plan.digits import products, recode
 from fieldgen.plan.program import Constant
-from fieldgen.plan.representation import Representation, representations
+from fieldgen.plan.representation import Folding, Montgomery, Representation, representations
 
 
 @dataclass(frozen=True)
@@ -60,12 +59,15 @@ def generate(prime: int, chip: Chip) -> FieldCode:
 
 
 def _cheapest_arithmetic(prime: int, chip: Chip) -> Arithmetic:
-    *folds, general = (Arithmetic(field, chip) for field in representations(prime, WORD_BITS))
-    suitable = []
-    for arithmetic in folds:
+    """By the cycles of a reduction and one of each sum. Montgomery's form is only tried where it has a chance."""
+    costs: dict[Arithmetic, int] = {}
+    for field in representations(prime, WORD_BITS):
+        if isinstance(field, Montgomery) and any(isinstance(f.field, Folding) and f.field.is_light for f in costs):
+            break
         with suppress(Unsuitable):
-            suitable.append((arithmetic.reduction.cycles, arithmetic.sums[0].cycles, arithmetic))
-    return min(suitable, key=lambda entry: entry[:2])[2] if suitable else general
+            arithmetic = Arithmetic(field, chip)
+            costs[arithmetic] = sum(choice.cycles for choice in (arithmetic.reduction, *arithmetic.sums))
+    return min(costs, key=costs.__getitem__)
 
 
 def _simple_kernels(field: Representation) -> dict[str, Callable[[Chip], Routine]]:

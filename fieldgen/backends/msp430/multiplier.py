@@ -19,7 +19,9 @@ RESULT = {1: _ports(0x0A, "RESLO", "RESHI"), 2: _ports(0x24, "RES0", "RES1", "RE
 (SUMEXT,) = _ports(0x0E, "SUMEXT")
 (OP2,), (OP2L, OP2H) = START.values()
 
-FIRST_OPERAND_WORDS = {port: index + 1 for table in (MULTIPLY, ACCUMULATE) for ports in table.values() for index, port in enumerate(ports)}
+FIRST_OPERAND_WORDS = {
+    port: index + 1 for table in (MULTIPLY, ACCUMULATE) for ports in table.values() for index, port in enumerate(ports)
+}
 RESULT_INDEX = {port: index for ports in RESULT.values() for index, port in enumerate(ports)} | {SUMEXT: 4}
 BY_INDEX = {port.index: port for port in (*FIRST_OPERAND_WORDS, *RESULT_INDEX, OP2, OP2L, OP2H)}
 

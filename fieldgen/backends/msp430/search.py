@@ -1,7 +1,7 @@
 """Builds the variants of a routine, costs them exactly, and keeps the cheapest."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import inf
 
 from fieldgen.backends.msp430.builder import Builder, Unsuitable
@@ -20,7 +20,7 @@ _HOPELESS = 1.15
 class Variant:
     method: str
     write: Callable[[Builder, Tuning], None]
-    tuning: Tuning = Tuning()
+    tuning: Tuning = field(default_factory=Tuning)
 
 
 @dataclass(frozen=True)

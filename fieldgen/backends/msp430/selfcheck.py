@@ -24,8 +24,8 @@ def storage_of(field: FieldCode) -> Storage:
     return Storage(stored.prime, 2 * stored.words, stored.radix_bits, stored.bound)
 
 
-def self_check(field: FieldCode) -> dict[str, range]:
-    """The cycles of each routine. Only a part with a public count has more than one figure."""
+def self_check(field: FieldCode) -> dict[str, int]:
+    """The cycles of each routine, but for the one whose public count decides them."""
     storage, interpreter, random = storage_of(field), Interpreter(field), Random(0)
     for function in sorted(fn.PUBLIC, key=lambda function: function in _LONG):
         depth, drawn = _EDGE_DEPTH, _DRAWN
@@ -41,12 +41,14 @@ def self_check(field: FieldCode) -> dict[str, range]:
             list(trial.run_all([*cases.edges(depth), *islice(cases.drawn(), drawn)], every_aliasing=False))
         except CheckFailed as error:
             raise CheckFailed(f"{function.name} failed its self-check, which is a fault in fieldgen: {error}") from None
-    return {name: range(min(seen), max(seen) + 1) for name, seen in interpreter.durations.items()}
+    return {name: cycles for name, cycles in interpreter.durations.items() if name != fn.POWER_STEP.name}
 
 
 def _product(interpreter: Interpreter, storage: Storage, last_operand: int) -> Callable[[Sequence[int]], None]:
     def multiply(arguments: Sequence[int]) -> None:
-        a, b = (int.from_bytes(interpreter.read(arguments[i], storage.element_bytes), "little") for i in (1, last_operand))
+        a, b = (
+            int.from_bytes(interpreter.read(arguments[i], storage.element_bytes), "little") for i in (1, last_operand)
+        )
         if max(a, b) >= storage.bound:
             raise MachineFault("a product is given an operand past its bound")
         result = storage.meaning(Kind.IN, a * b)

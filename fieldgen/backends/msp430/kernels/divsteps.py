@@ -41,7 +41,8 @@ def start(b: Builder, plan: Divsteps) -> None:
 def steps(b: Builder, plan: Divsteps) -> None:
     """Negating both f and g changes no later step, so the matrix may start as minus the identity."""
     state, matrix = _numbers(b, "state", plan), b.array("matrix", MATRIX_WORDS)
-    f, g, zeta, u, v, q, r = map(b.load, (state[F][0], state[G][0], matrix[-1], -1, 0, 0, -1))
+    f, g, zeta = map(b.load, (state[F][0], state[G][0], matrix[-1]))
+    u, v, q, r = map(b.load, (-1, 0, 0, -1))
     with b.repeat(plan.steps):
         b.phase("swap if g is odd and delta is positive")
         b.emit(isa.BIT, 1, g)
@@ -99,7 +100,7 @@ def _row_products(b: Builder, plan: Divsteps, terms: Terms, times: int) -> Itera
         b.emit(isa.ADD, term, bottom)
         b.emit(isa.AND, size, term := sign_mask(b, flipped(b, number[-1], sign)))
         b.emit(isa.SUB, term, top)
-        factors.append((Number.of(b.stash("size", [size]), Interval(0, 1 << plan.steps)), *b.stash("sign", [sign])))
+        factors.append((Number.of(b.stash("size", [size]), Interval(0, 1 << plan.steps)), b.stash("sign", [sign])[0]))
     ends = b.stash("ends", [bottom, top])
     for _ in range(times):
         terms.add(Number.of(ends[:1])).add(Number.of(ends[1:]), plan.words)

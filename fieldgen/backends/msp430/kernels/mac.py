@@ -34,7 +34,7 @@ def add_products(b: Builder, sum: Accumulator, products: Sequence[Product], offs
         total = total.plus(product.values)
         overflowed = total.high >= capacity
 
-    row: list[Operand] = [*result, SUMEXT][: words_for(total)]
+    row = [*result, SUMEXT][: words_for(total)]
     times, below = products[0].times, [None] * offset
     rows: list[Row]
     if times == 2:

@@ -7,7 +7,15 @@ from fieldgen.backends.msp430.isa import WORD_BITS, Location, Operand, Word
 from fieldgen.backends.msp430.kernels.columns import Columns, Tuning
 from fieldgen.backends.msp430.kernels.mac import low_product
 from fieldgen.backends.msp430.kernels.terms import Terms
-from fieldgen.backends.msp430.kernels.words import Number, adjust, held_in_registers, inverted, ripple, weight, words_for
+from fieldgen.backends.msp430.kernels.words import (
+    Number,
+    adjust,
+    held_in_registers,
+    inverted,
+    ripple,
+    weight,
+    words_for,
+)
 from fieldgen.plan.digits import Digits, recode
 from fieldgen.plan.representation import Montgomery, Representation
 

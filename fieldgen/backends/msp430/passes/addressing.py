@@ -38,7 +38,7 @@ _HIDDEN = 0.4  # what is left of a cycle that fits into a wait for the multiplie
 
 
 class _Access(NamedTuple):
-    index: int
+    instruction: int
     word: Word
     is_source: bool
 
@@ -53,7 +53,9 @@ class _Step(NamedTuple):
     increments: bool = False
 
 
-def address(code: list[Instruction], kernel: Builder, roving: Container[Buffer], reluctance: float) -> list[Instruction]:
+def address(
+    code: list[Instruction], kernel: Builder, roving: Container[Buffer], reluctance: float
+) -> list[Instruction]:
     """The stack and the multiplier can be reached without a pointer, and get one only if they are `roving`."""
     addresser = _Addresser(code, kernel, reluctance)
     accesses: dict[Buffer, list[_Access]] = defaultdict(list)
@@ -97,7 +99,11 @@ class _Addresser:
             options = [_Step(step.cost + holding, step, at) for at, step in reached.items() if at is not None]
             if may_move and goal is not None and options:
                 cost, origin = min(
-                    ((step.cost + rate * _move_cost(goal - at, buffer), step) for at, step in reached.items() if at is not None),
+                    (
+                        (step.cost + rate * _move_cost(goal - at, buffer), step)
+                        for at, step in reached.items()
+                        if at is not None
+                    ),
                     key=lambda move: move[0],
                 )
                 options.append(_Step(cost + holding + reluctance, origin, goal))
@@ -110,6 +116,7 @@ class _Addresser:
                 options.append(_Step(best.cost + _RELOAD, best, 0, True))
 
             saving = 1 if self._shadow[index] is None else _HIDDEN
+            may_increment = not following or following.instruction != index  # unless the destination uses it too
             reached = {}
             for cost, before, at, fresh, _ in options:
                 hit = is_source and at == word.index
@@ -117,11 +124,12 @@ class _Addresser:
                 if at not in reached or cost < reached[at].cost:
                     reached[at] = _Step(cost, before, at, fresh)
                 beyond = word.index + 1
-                if hit and not (following and following.index == index):  # not if the destination uses it too
-                    if beyond not in reached or cost < reached[beyond].cost:
-                        reached[beyond] = _Step(cost, before, at, fresh, True)
+                if hit and may_increment and (beyond not in reached or cost < reached[beyond].cost):
+                    reached[beyond] = _Step(cost, before, at, fresh, True)
             best = min(reached.values(), key=lambda step: step.cost)
-            reached = {at: step for at, step in reached.items() if step.cost <= best.cost + _WORST_MOVE + 1 + reluctance}
+            reached = {
+                at: step for at, step in reached.items() if step.cost <= best.cost + _WORST_MOVE + 1 + reluctance
+            }
             previous = index
 
         path = []

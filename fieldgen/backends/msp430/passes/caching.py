@@ -65,7 +65,7 @@ def cache_words(code: list[Instruction], kernel: Builder) -> list[Instruction]:
                 before.setdefault(use.entry_gap, []).append(load)
             if use in entered or use in kept:
                 instruction.source = register
-    result = []
+    result: list[Instruction] = []
     for index, instruction in enumerate(code):
         result += before.get(index, ())
         if index not in dropped:

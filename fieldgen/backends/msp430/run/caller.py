@@ -21,7 +21,12 @@ class Caller:
 
     def __init__(self, cpu: Cpu, prefix: str) -> None:
         self._cpu, self._prefix = cpu, prefix
-        self.read, self.write = cpu.read, cpu.write
+
+    def read(self, address: int, length: int) -> bytes:
+        return self._cpu.read(address, length)
+
+    def write(self, address: int, data: bytes) -> None:
+        self._cpu.write(address, data)
 
     def call(self, function: Function, arguments: Sequence[int], noise: Random) -> Outcome:
         registers = [noise.getrandbits(WORD_BITS) for _ in range(16)]
@@ -32,7 +37,9 @@ class Caller:
             for index, register in enumerate(parts):
                 registers[register.number or 0] = value >> index * WORD_BITS & WORD_MASK
         callers_frame = noise.randbytes(_CALLERS_FRAME)
-        self.write(STACK.start, noise.randbytes(sp - STACK.start) + RETURN_ADDRESS.to_bytes(2, "little") + callers_frame)
+        self.write(
+            STACK.start, noise.randbytes(sp - STACK.start) + RETURN_ADDRESS.to_bytes(2, "little") + callers_frame
+        )
 
         run = self._cpu.run(self._prefix + function.name, registers)
 

@@ -1,6 +1,5 @@
 """Runs routines straight from the instruction tables, so that `emit` can check them with no toolchain."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -42,7 +41,7 @@ class Interpreter:
         for index, constant in enumerate(field.constants):
             self._addresses[constant.name] = CODE.start + index * length
             self.write(self._addresses[constant.name], constant.value.to_bytes(length, "little"))
-        self.durations: dict[str, set[int]] = defaultdict(set)
+        self.durations: dict[str, int] = {}  # of each routine's latest run
         # Routines that a call replaces by their effect on memory, given the argument registers.
         self.stand_ins: dict[str, Callable[[Sequence[int]], None]] = {}
 
@@ -79,7 +78,7 @@ class Interpreter:
             self._path = hash((self._path, target))
             assert target is not None
             index = target
-        self.durations[name].add(self._now - started)
+        self.durations[name] = self._now - started
 
     def _translate(self, instruction: Instruction, labels: dict[isa.Operand | None, int]) -> Step:
         operation, source, destination = instruction.operation, instruction.source, instruction.destination
@@ -180,7 +179,7 @@ class Interpreter:
     def _call(self, name: str) -> None:
         if name in self.stand_ins:
             self.stand_ins[name](self._registers[12:])
-            self._now += max(self.durations[name])
+            self._now += self.durations[name]
             self._registers[11:] = [WORD_MASK] * 5
         else:
             self._push(0)

@@ -29,7 +29,7 @@ class Mspsim:
     def __init__(self, chip: Chip, *, instruction_limit: int = INSTRUCTION_LIMIT) -> None:
         _check_chip(chip)
         self.instruction_limit = instruction_limit
-        jar = _find_jar()
+        jar = find_jar()
         command = [_find_java(), "-cp", str(jar), str(_BRIDGE)]
         with contextlib.ExitStack() as cleanup:
             # A file, since a pipe that nobody reads could fill and block Java.
@@ -121,7 +121,7 @@ def _check_chip(chip: Chip) -> None:
     )
 
 
-def _find_jar() -> Path:
+def find_jar() -> Path:
     name = os.environ.get("MSPSIM_JAR")
     if not name:
         raise MissingProgram(f"MSPSIM_JAR is not set. {_GET_JAR}")

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from fieldgen.backends.msp430.chip import TARGETS, Chip
+from fieldgen.backends.msp430.chip import CHIPS, Chip
 from fieldgen.backends.msp430.run.cpu import CODE, RETURN_ADDRESS, STACK, Cpu, Run
 from fieldgen.backends.msp430.run.image import Image
 from fieldgen.backends.msp430.run.toolchain import Toolchain
 
-CLASSIC, CPUX, CPUXV2 = TARGETS["msp430"], TARGETS["msp430x"], TARGETS["msp430x-mpy32"]
+CLASSIC, CPUX, CPUXV2 = CHIPS["msp430"], CHIPS["msp430x"], CHIPS["msp430x-mpy32"]
 CLASSIC_WITHOUT_ERRATA = dataclasses.replace(CLASSIC, errata=frozenset())
 
 UPPER_CODE = range(0x10000, 0x80000)

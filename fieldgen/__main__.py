@@ -1,0 +1,3 @@
+from fieldgen.cli import main
+
+main()

@@ -1,0 +1,59 @@
+"""What the commands need from an architecture."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from fieldgen.checks.machine import Machine
+from fieldgen.manifest import RoutineEntry, SetEntry
+from fieldgen.plan.representation import Representation
+
+
+@dataclass(frozen=True)
+class EmittedField:
+    representation: Representation
+    files: dict[str, str]
+    routines: dict[str, RoutineEntry]
+    rivals: dict[str, dict[str, int]]  # for each routine, the methods tried and their cycles
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """One function, linked with what it needs and nothing else."""
+
+    machine: Machine
+    flash: int
+    altered: list[str]  # the routines whose machine code is not what the manifest describes
+
+
+class Harness(Protocol):
+    def load(self, entry: SetEntry, function: str) -> Loaded: ...
+
+
+class Target(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def summary(self) -> str: ...
+
+    @property
+    def policy(self) -> dict[str, str]:
+        """What the code guarantees and assumes, by topic."""
+
+    def emit_field(self, set_name: str, prime: int) -> EmittedField:
+        """Generates the routines and checks them, with no outside program."""
+
+    def harness(self, sources: Sequence[Path], simulator: str) -> AbstractContextManager[Harness]:
+        """Builds the sources, to be run on the named simulator."""
+
+
+@dataclass(frozen=True)
+class Program:
+    """An outside program, for `fieldgen doctor`."""
+
+    purpose: str
+    locate: Callable[[], object]  # raises MissingProgram
+    optional: bool = False

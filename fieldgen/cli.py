@@ -1,0 +1,101 @@
+"""The command line."""
+
+import gc
+import secrets
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fieldgen import __version__
+from fieldgen.commands import bench, describe, emit, test
+from fieldgen.commands.console import say
+from fieldgen.errors import BadInput, FieldgenError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+Directory = Annotated[Path, typer.Argument(metavar="DIR", help="A directory that emit wrote.", show_default=False)]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"fieldgen {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Generates fast, constant-time finite-field assembly for microcontrollers."""
+
+
+@app.command("emit")
+def _emit(
+    sets: Annotated[
+        list[str] | None, typer.Argument(metavar="[SET]...", help="Bundled names or YAML files.", show_default=False)
+    ] = None,
+    target: Annotated[str | None, typer.Option(help="See `fieldgen list`.", show_default=False)] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: generated/TARGET.")] = None,
+    check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if DIR is out of date.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite files that were edited by hand.")] = False,
+) -> None:
+    """Write a directory of assembly and headers. A fieldgen.yaml here may give the sets, target and directory."""
+    emit.emit(sets or [], target, out, check=check, force=force)
+
+
+@app.command("test")
+def _test(
+    directory: Directory,
+    cases: Annotated[int, typer.Option(min=1, help="Drawn cases per function, besides the edge cases.")] = 300,
+    seed: Annotated[int | None, typer.Option(help="Default: a new one each time.")] = None,
+    simulator: Annotated[str, typer.Option(help="native, or mspsim with MSPSIM_JAR set.")] = "native",
+) -> None:
+    """Build DIR, run it on a simulator and compare every function with gmpy2."""
+    test.test(directory, cases, secrets.randbits(32) if seed is None else seed, simulator)
+
+
+@app.command("bench")
+def _bench(
+    directory: Directory,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    clock: Annotated[str, typer.Option(help="For the times in the table.")] = "8MHz",
+) -> None:
+    """Measure cycles, flash and stack, beside the published figures."""
+    bench.bench(directory, as_json, clock)
+
+
+@app.command("list")
+def _list() -> None:
+    """List the bundled sets and the targets."""
+    describe.list_all()
+
+
+@app.command("show")
+def _show(
+    reference: Annotated[str, typer.Argument(metavar="SET", help="A bundled name or a YAML file.")],
+    target: Annotated[str, typer.Option(help="The target whose choices are explained.")] = "msp430x-mpy32",
+) -> None:
+    """Show a set's parameters and provenance, and the methods chosen for it."""
+    describe.show(reference, target)
+
+
+@app.command("doctor")
+def _doctor() -> None:
+    """Check for the programs that test and bench need."""
+    describe.doctor()
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-done write is undone
+    gc.set_threshold(200_000)  # the search makes many small objects and few cycles
+    try:
+        try:
+            app()
+        except OSError as error:
+            raise BadInput(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
+    except FieldgenError as error:
+        say(f"error: {error}")
+        sys.exit(error.exit_status)

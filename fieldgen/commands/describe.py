@@ -1,0 +1,100 @@
+"""`fieldgen list`, `show` and `doctor`."""
+
+import platform
+from dataclasses import fields
+
+from fieldgen import __version__
+from fieldgen import interface as fn
+from fieldgen.backends.registry import PROGRAMS, TARGETS, find_target
+from fieldgen.commands.console import print_table
+from fieldgen.errors import FieldgenError, MissingProgram
+from fieldgen.sets import DEFAULT_SETS, Curve, ParameterSet, Point, bundled_sets, load_set
+
+
+def list_all() -> None:
+    print_table(
+        "Sets (* emitted by default)",
+        ("name", ">bits", "curve", ">security", "aliases", ""),
+        map(_summary, bundled_sets()),
+    )
+    print_table("Targets", ("name", "modelled on"), ((name, target.summary) for name, target in TARGETS.items()))
+
+
+def _summary(parameters: ParameterSet) -> tuple[object, ...]:
+    curve, security = parameters.curve, parameters.security
+    return (
+        parameters.name + " *" * (parameters.name in DEFAULT_SETS),
+        parameters.field.bits,
+        curve and curve.form + ", pairing" * bool(parameters.pairing),
+        security and security.bits,
+        " ".join(parameters.aliases),
+        parameters.provenance.caveat and "has a caveat: see `fieldgen show`",
+    )
+
+
+def show(reference: str, target_name: str) -> None:
+    parameters, target = load_set(reference), find_target(target_name)
+    facts = _facts(parameters)
+    width = max(map(len, facts))
+    print(*(f"{label:<{width}}  {value}" for label, value in facts.items() if value), "", sep="\n")
+
+    field = target.emit_field(parameters.name, parameters.field.prime)
+    stored, rows = field.representation, []
+    for function in fn.PUBLIC:
+        if (routine := field.routines[function.name]).method:
+            rows.append((function.name, routine.cycles, routine.method))
+            rivals = field.rivals[function.name].items()
+            rows += [("", cycles, f"not {method}") for method, cycles in rivals if method != routine.method]
+    print_table(
+        f"On {target.name}: {stored.description}; elements are stored below {stored.bound_text}",
+        ("function", ">cycles", "method, and what else was tried"),
+        rows,
+    )
+
+
+def _facts(parameters: ParameterSet) -> dict[str, str | None]:
+    p, security, pairing = parameters.field.prime, parameters.security, parameters.pairing
+    facts = {
+        "name": parameters.name,
+        "aliases": ", ".join(parameters.aliases),
+        "prime": f"{p:#x} ({p.bit_length()} bits)",
+    }
+    if parameters.curve:
+        facts |= _curve_facts(parameters.curve, p, "")
+    if parameters.edwards and parameters.edwards.curve != parameters.curve:
+        facts |= _curve_facts(parameters.edwards.curve, p, "Edwards ")
+    return {
+        **facts,
+        "pairing": f"{pairing.family.upper()}, x = {pairing.parameter:#x}, {pairing.twist} twist" if pairing else None,
+        "security": f"about {security.bits} bits ({security.reason})" if security else None,
+        "source": parameters.provenance.source,
+        "caveat": parameters.provenance.caveat,
+    }
+
+
+def _curve_facts(curve: Curve, p: int, prefix: str) -> dict[str, str]:
+    def short(value: int) -> str:
+        value = min(value, value - p, key=abs) if p - value < 1 << 24 else value
+        return str(value) if abs(value) < 1 << 24 else hex(value)
+
+    facts = {f"{prefix}curve": f"{curve.form}: {type(curve).__doc__}"}
+    for name in (field.name for field in fields(curve)):
+        value = getattr(curve, name)
+        if isinstance(value, Point):
+            facts |= {f"{prefix}{name} x": short(value.x), f"{prefix}{name} y": short(value.y)}
+        else:
+            facts[prefix + name] = hex(value) if name == "order" else short(value)
+    return facts
+
+
+def doctor() -> None:
+    print(f"fieldgen {__version__} on Python {platform.python_version()}: emit, list and show need nothing more")
+    missing = 0
+    for program in PROGRAMS:
+        try:
+            print(f"{program.purpose}: {program.locate()}")
+        except FieldgenError as error:
+            print(f"{program.purpose}: {'optional, and not set up' if program.optional else 'MISSING'}. {error}")
+            missing += not program.optional
+    if missing:
+        raise MissingProgram("test and bench will not run until what is marked MISSING is there")

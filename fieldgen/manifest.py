@@ -1,0 +1,102 @@
+"""`manifest.json`: what `emit` wrote and what it promised. `test` and `bench` take nothing else on trust."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
+
+from fieldgen.checks.reference import Storage
+from fieldgen.errors import BadInput
+
+FILE_NAME = "manifest.json"
+VERSION = 1
+
+Hex = Annotated[str, Field(pattern=r"^0x[0-9a-f]{1,200}$")]
+Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+# `emit` deletes the stale files that a manifest lists, so a name must not lead out of the directory.
+FileName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]*$")]
+
+
+class RoutineEntry(BaseModel):
+    method: str
+    cycles: int | None  # None if a public count decides
+    size: int
+    stack: int
+    fingerprint: str  # of the machine code, with names in place of addresses
+    links: dict[str, list[int]]  # the words where those addresses stand
+
+
+class SetEntry(BaseModel):
+    name: Identifier
+    prime: Hex
+    reduction: str
+    element_bytes: int = Field(ge=1, le=128)
+    radix_bits: int = Field(ge=0, le=1024)
+    bound: Hex
+    routines: dict[Identifier, RoutineEntry]
+
+    @property
+    def prefix(self) -> str:
+        return symbol_prefix(self.name)
+
+    @property
+    def storage(self) -> Storage:
+        return Storage(int(self.prime, 16), self.element_bytes, self.radix_bits, int(self.bound, 16))
+
+    @model_validator(mode="after")
+    def _is_a_field(self) -> Self:
+        if not self.storage.is_possible:
+            raise ValueError("the prime, the bound and the element's size do not fit together")
+        return self
+
+
+def _readable(version: int) -> int:
+    if version > VERSION:
+        raise BadInput(f"its format, version {version}, is from a newer fieldgen; upgrade fieldgen")
+    return version
+
+
+class Defaults(BaseModel):
+    """What the first run left to defaults. Later runs take it from here, whatever their own defaults are."""
+
+    sets: list[str] | None
+    operations: list[str]
+
+
+class Manifest(BaseModel):
+    version: Annotated[int, Field(ge=1), AfterValidator(_readable)]
+    generator: str
+    target: str
+    policy: dict[str, str]
+    defaults: Defaults
+    sets: list[SetEntry]
+    files: dict[FileName, str]  # with their digests
+
+    def text(self) -> str:
+        return self.model_dump_json(indent=1) + "\n"
+
+
+def symbol_prefix(set_name: str) -> str:
+    return f"fg_{set_name}_"
+
+
+def digest(content: bytes) -> str:
+    """Line ends aside, since a checkout may change them."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+
+
+def read_manifest(directory: Path) -> Manifest:
+    path = directory / FILE_NAME
+    try:
+        return Manifest.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}; give a directory that `fieldgen emit` wrote") from None
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = ": ".join(filter(None, (".".join(map(str, first["loc"])), first["msg"])))
+        raise BadInput(
+            f"{path} is damaged ({cause}); restore it, or write the directory anew with `fieldgen emit --force`"
+        ) from None

@@ -1,0 +1,31 @@
+"""Fills the frames in templates/."""
+
+import textwrap
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+_COMMENT_WIDTH = 112
+
+
+def render(template: str, **values: object) -> str:
+    return _environment().get_template(f"{template}.j2").render(values)
+
+
+def _comment_lines(text: str) -> str:
+    """For the inside of a block comment."""
+    return "\n".join(f" * {line}" for line in textwrap.wrap(text, _COMMENT_WIDTH, break_on_hyphens=False))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"comment_lines": _comment_lines, "hex": hex}
+    return environment
