@@ -1,7 +1,7 @@
-"""The command line."""
+"""The command line. Commands are imported when they run, so that --help is quick."""
 
 import gc
-import secrets
+import random
 import signal
 import sys
 from pathlib import Path
@@ -10,7 +10,6 @@ from typing import Annotated
 import typer
 
 from fieldgen import __version__
-from fieldgen.commands import bench, describe, emit, test
 from fieldgen.commands.console import say
 from fieldgen.errors import BadInput, FieldgenError
 
@@ -43,7 +42,9 @@ def _emit(
     force: Annotated[bool, typer.Option("--force", help="Overwrite files that were edited by hand.")] = False,
 ) -> None:
     """Write a directory of assembly and headers. A fieldgen.yaml here may give the sets, target and directory."""
-    emit.emit(sets or [], target, out, check=check, force=force)
+    from fieldgen.commands.emit import emit
+
+    emit(sets or [], target, out, check=check, force=force)
 
 
 @app.command("test")
@@ -54,7 +55,9 @@ def _test(
     simulator: Annotated[str, typer.Option(help="native, or mspsim with MSPSIM_JAR set.")] = "native",
 ) -> None:
     """Build DIR, run it on a simulator and compare every function with gmpy2."""
-    test.test(directory, cases, secrets.randbits(32) if seed is None else seed, simulator)
+    from fieldgen.commands.test import test
+
+    test(directory, cases, random.getrandbits(32) if seed is None else seed, simulator)
 
 
 @app.command("bench")
@@ -64,13 +67,17 @@ def _bench(
     clock: Annotated[str, typer.Option(help="For the times in the table.")] = "8MHz",
 ) -> None:
     """Measure cycles, flash and stack, beside the published figures."""
-    bench.bench(directory, as_json, clock)
+    from fieldgen.commands.bench import bench
+
+    bench(directory, as_json, clock)
 
 
 @app.command("list")
 def _list() -> None:
     """List the bundled sets and the targets."""
-    describe.list_all()
+    from fieldgen.commands.describe import list_all
+
+    list_all()
 
 
 @app.command("show")
@@ -79,18 +86,22 @@ def _show(
     target: Annotated[str, typer.Option(help="The target whose choices are explained.")] = "msp430x-mpy32",
 ) -> None:
     """Show a set's parameters and provenance, and the methods chosen for it."""
-    describe.show(reference, target)
+    from fieldgen.commands.describe import show
+
+    show(reference, target)
 
 
 @app.command("doctor")
 def _doctor() -> None:
     """Check for the programs that test and bench need."""
-    describe.doctor()
+    from fieldgen.commands.describe import doctor
+
+    doctor()
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-done write is undone
-    gc.set_threshold(200_000)  # the search makes many small objects and few cycles
+    gc.set_threshold(500_000)  # the search makes many small objects and few cycles
     try:
         try:
             app()

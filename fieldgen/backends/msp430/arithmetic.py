@@ -14,6 +14,7 @@ from fieldgen.backends.msp430.kernels.columns import Columns, Tuning
 from fieldgen.backends.msp430.kernels.product import multiply, product_terms
 from fieldgen.backends.msp430.kernels.terms import Terms
 from fieldgen.backends.msp430.kernels.words import Number
+from fieldgen.backends.msp430.passes.addressing import Streaming
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Choice, Variant, cheapest
 from fieldgen.interface import Function
@@ -25,6 +26,9 @@ from fieldgen.plan.representation import Folding, Montgomery, Representation
 _LARGEST_FUSED_BYTES = 7 * 1024
 # Karatsuba is tried wherever it leaves halves of at least this many limbs.
 _SHORTEST_LEAF = 5
+# Montgomery's reduction on its own does best with the quotient in registers, not behind a pointer.
+_RARE_STREAMS = Streaming(reluctance=9, holding=0.08)
+_HELD_AFTER_REDUCTION = 4
 
 # Reduces terms into the output.
 Reduction = Callable[[Builder, Terms, Sequence[Word], Tuning], None]
@@ -41,10 +45,10 @@ class Arithmetic:
         def write(reduce: Reduction, b: Builder, tuning: Tuning) -> None:
             self._reduce_wide(b, reduce, b.array("t", 2 * self.field.words), tuning)
 
-        tuning = Tuning(small_first=True)
+        streaming = _RARE_STREAMS if isinstance(self.field, Montgomery) else Streaming()
+        tuning = Tuning(held=_HELD_AFTER_REDUCTION, streaming=streaming)
         variants = [Variant(name, partial(write, reduce), tuning) for name, reduce in self._reductions.items()]
-        changes: list[dict[str, float]] = [{"reluctance": 3}] if isinstance(self.field, Montgomery) else [{"block": 2}]
-        return cheapest(self.chip, fn.REDUCE, variants, [*changes, *self._second_pass(4)])
+        return cheapest(self.chip, fn.REDUCE, variants)
 
     def routines(self) -> list[Routine]:
         mul_wide, sqr_wide = self._wide_product(fn.MUL_WIDE), self._wide_product(fn.SQR_WIDE)
@@ -73,12 +77,6 @@ class Arithmetic:
             )
             for digits in recodings(field.prime, WORD_BITS, self.chip.limb_words)
         }
-
-    def _second_pass(self, *held: int) -> list[dict[str, float]]:
-        """The tunings of a final pass over the result, which spare bits make unnecessary."""
-        field = self.field
-        needed = not field.loose if isinstance(field, Montgomery) else field.capacity < 2 * field.prime
-        return [{"held": count} for count in held] if needed else []
 
     def _operands(self, b: Builder, function: Function) -> tuple[Number, Number]:
         a = self._element(b, "a")
@@ -125,14 +123,14 @@ class Arithmetic:
                 terms = folding.fold_into_product(b, self.field, terms, tuning)
             reduce(b, terms, self._result(b), tuning)
 
+        tuning = replace(reduction.tuning, streaming=Streaming())
         variants = [
-            Variant(
-                f"{product.method}, then {reduction.method}",
-                one_after_the_other,
-                replace(reduction.tuning, reluctance=product.tuning.reluctance),
-            ),
-            Variant(f"Comba in the same columns as {reduction.method}", interleaved, reduction.tuning),
+            Variant(f"{product.method}, then {reduction.method}", one_after_the_other, tuning),
+            Variant(f"Comba, in the same columns: {reduction.method}", interleaved, tuning),
         ]
+        if isinstance(self.field, Montgomery):
+            # These take long to compile. Sharing columns gains about what Karatsuba does at the length where it starts.
+            variants = variants[:1] if self._karatsuba_levels[product.method] else variants[1:]
         return cheapest(self.chip, function, variants).routine
 
     def _sum(self, function: Function, signs: dict[str, int]) -> Choice:

@@ -1,6 +1,6 @@
 """Builds the variants of a routine, costs them exactly, and keeps the cheapest."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from math import inf
 
@@ -12,8 +12,8 @@ from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.timing import total_cycles
 from fieldgen.interface import Function
 
-# Before the passes, cycles rank variants only roughly. One that starts this far behind has never caught up.
-_HOPELESS = 1.15
+# Before the passes, cycles rank variants only roughly. One that starts this far behind is not worth their time.
+_HOPELESS = 1.07
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Choice:
 
 
 # Each entry changes one choice of the best variant so far.
-Retunings = Iterable[dict[str, float]]
+Retunings = Iterable[Mapping[str, object]]
 
 
 def cheapest(chip: Chip, function: Function, variants: Iterable[Variant], retunings: Retunings = ()) -> Choice:
@@ -65,7 +65,7 @@ def _draft(chip: Chip, function: Function, variant: Variant) -> Builder | None:
 
 def _finish(function: Function, variant: Variant, kernel: Builder) -> Choice | None:
     try:
-        compiled = compile_kernel(kernel, variant.tuning.reluctance)
+        compiled = compile_kernel(kernel, variant.tuning.streaming)
     except Unsuitable:
         return None
     routine = Routine(function, variant.method, compiled.code, compiled.stack)

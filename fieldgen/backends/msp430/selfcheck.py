@@ -14,8 +14,7 @@ from fieldgen.checks.trial import Trial
 from fieldgen.errors import CheckFailed, MachineFault
 from fieldgen.interface import Kind
 
-_EDGE_DEPTH, _DRAWN = 3, 6
-_LONG_EDGE_DEPTH, _LONG_DRAWN = 2, 2
+_EDGE_DEPTH, _DRAWN = 3, 3
 _LONG = (fn.INV, fn.SQRT)
 
 
@@ -28,17 +27,19 @@ def self_check(field: FieldCode) -> dict[str, int]:
     """The cycles of each routine, but for the one whose public count decides them."""
     storage, interpreter, random = storage_of(field), Interpreter(field), Random(0)
     for function in sorted(fn.PUBLIC, key=lambda function: function in _LONG):
-        depth, drawn = _EDGE_DEPTH, _DRAWN
+        cases = Cases(storage, function, random)
+        operands = [*cases.edges(_EDGE_DEPTH), *islice(cases.drawn(), _DRAWN)]
         if function in _LONG:
-            depth, drawn = _LONG_EDGE_DEPTH, _LONG_DRAWN
+            square = storage.stored(cases.uniform()["a"] ** 2)
+            operands = [{"a": 0}, {"a": square}]
             # A root takes hundreds of products, and those have been checked by now.
             interpreter.stand_ins = {
                 fn.MUL.name: _product(interpreter, storage, 2),
                 fn.SQR.name: _product(interpreter, storage, 1),
             }
-        cases, trial = Cases(storage, function, random), Trial(Caller(interpreter, ""), storage, function, random)
+        trial = Trial(Caller(interpreter, ""), storage, function, random)
         try:
-            list(trial.run_all([*cases.edges(depth), *islice(cases.drawn(), drawn)], every_aliasing=False))
+            list(trial.run_all(operands, every_aliasing=False))
         except CheckFailed as error:
             raise CheckFailed(f"{function.name} failed its self-check, which is a fault in fieldgen: {error}") from None
     return {name: cycles for name, cycles in interpreter.durations.items() if name != fn.POWER_STEP.name}

@@ -1,7 +1,7 @@
 """Adds up terms from the lowest word to the highest: Comba's method, for any mix of products and words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from fieldgen.backends.msp430 import isa
@@ -11,6 +11,7 @@ from fieldgen.backends.msp430.kernels.accumulator import Accumulator
 from fieldgen.backends.msp430.kernels.mac import add_products
 from fieldgen.backends.msp430.kernels.terms import Addend, Terms
 from fieldgen.backends.msp430.kernels.words import no_carry_mask, ripple, weight
+from fieldgen.backends.msp430.passes.addressing import Streaming
 from fieldgen.plan.interval import ZERO, Interval
 
 
@@ -20,8 +21,7 @@ class Tuning:
 
     block: int = 4  # words summed at a time where there are no products
     held: int = 0  # words that wait in registers for a second pass
-    small_first: bool = False
-    reluctance: float = 0.6  # added to the cost of moving a pointer, since an indexed word may get cached instead
+    streaming: Streaming = field(default_factory=Streaming)
 
 
 class Columns:
@@ -48,7 +48,7 @@ class Columns:
             for offset, column in enumerate(products):
                 for times in (2, 1) if sign > 0 else (-1,):
                     if group := [product for product in column if product.times == times]:
-                        add_products(self._b, self._sum, group, offset, small_first=self._tuning.small_first)
+                        add_products(self._b, self._sum, group, offset)
         return self._sum.peek(width)
 
     def take(self, width: int) -> list[Operand]:
@@ -64,9 +64,9 @@ class Columns:
 
     def store(self, out: Sequence[Location]) -> None:
         """Write the next words. One that would overwrite an operand still to be read waits on the stack."""
-        if self._store_by_one_chain(out):
-            return
         last_read = self._last_reads()
+        if all(at <= index for index, at in last_read.items()) and self._store_by_one_chain(out):
+            return
         waiting: dict[Word, Word] = {}
         done = 0
         while done < len(out):

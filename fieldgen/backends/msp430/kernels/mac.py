@@ -17,13 +17,12 @@ from fieldgen.backends.msp430.multiplier import ACCUMULATE, MULTIPLY, RESULT, ST
 from fieldgen.plan.interval import ZERO
 
 
-def add_products(b: Builder, sum: Accumulator, products: Sequence[Product], offset: int, *, small_first: bool) -> None:
-    """The products share one factor, `times`. With `small_first`, those that cannot overflow together lead."""
+def add_products(b: Builder, sum: Accumulator, products: Sequence[Product], offset: int) -> None:
+    """The products share one factor, `times`."""
     length = max(max(len(product.x), len(product.y)) for product in products)
     result = RESULT[length]
     capacity = weight(len(result))
-    if small_first:
-        products = _small_first(products, capacity)
+    products = _small_first(products, capacity)
 
     total, carries, overflowed = ZERO, None, False
     for index, product in enumerate(products):
@@ -51,7 +50,7 @@ def add_products(b: Builder, sum: Accumulator, products: Sequence[Product], offs
 def low_product(b: Builder, factor: int, words: Sequence[Operand]) -> list[Operand]:
     """factor * words, cut to as many words."""
     sum = Accumulator(b)
-    add_products(b, sum, [Product(Number.constant(factor), Number.of(words), 1)], 0, small_first=False)
+    add_products(b, sum, [Product(Number.constant(factor), Number.of(words), 1)], 0)
     return sum.take(len(words))
 
 
@@ -77,6 +76,7 @@ def _count_carry(b: Builder, carries: Register | None) -> Register:
 
 
 def _small_first(products: Sequence[Product], capacity: int) -> list[Product]:
+    """Those that cannot overflow together lead, since their carries need not be read."""
     by_size = sorted(range(len(products)), key=lambda index: products[index].values.high)
     running = accumulate(products[index].values.high for index in by_size)
     small = {index for index, total in zip(by_size, running, strict=True) if total < capacity}

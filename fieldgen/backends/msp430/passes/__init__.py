@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fieldgen.backends.msp430.builder import Builder, Unsuitable
 from fieldgen.backends.msp430.isa import Buffer, Instruction
 from fieldgen.backends.msp430.multiplier import PORTS
-from fieldgen.backends.msp430.passes.addressing import address
+from fieldgen.backends.msp430.passes.addressing import Streaming, address
 from fieldgen.backends.msp430.passes.allocation import allocate
 from fieldgen.backends.msp430.passes.caching import cache_words
 from fieldgen.backends.msp430.passes.frame import enclose, frame_bytes
@@ -19,11 +19,11 @@ class Compiled:
     stack: int  # its own, with the return address
 
 
-def compile_kernel(kernel: Builder, reluctance: float) -> Compiled:
+def compile_kernel(kernel: Builder, streaming: Streaming) -> Compiled:
     chip = kernel.chip
     live = remove_dead_code(kernel.code)
     roving: list[Buffer] = [PORTS, kernel.frame]
-    while not fits_registers(code := address(live, kernel, roving, reluctance), kernel.arrivals):
+    while not fits_registers(code := address(live, kernel, roving, streaming), kernel.arrivals):
         if not roving:
             raise Unsuitable("too few registers")
         roving.pop()

@@ -30,11 +30,16 @@ from fieldgen.backends.msp430.multiplier import PORTS
 from fieldgen.backends.msp430.passes.liveness import flags_live
 from fieldgen.backends.msp430.passes.scheduling import shadows
 
-# Costs, in cycles.
-_HOLDING = 0.04  # per instruction: about what the register would save by caching a word
-_RELOAD = 6  # of an argument, with the store that parks it
+# In cycles.
+_RELOAD = 6  # an argument, with the store that parks it
 _WORST_MOVE = 2
-_HIDDEN = 0.4  # what is left of a cycle that fits into a wait for the multiplier
+
+
+class Streaming(NamedTuple):
+    """Pointers compete with caching, which runs later. These costs, in cycles, stand in for what it would gain."""
+
+    reluctance: float = 0.6  # on top of each move of a pointer: the word might have been cached instead
+    holding: float = 0.04  # per instruction during which a pointer takes up a register
 
 
 class _Access(NamedTuple):
@@ -54,10 +59,10 @@ class _Step(NamedTuple):
 
 
 def address(
-    code: list[Instruction], kernel: Builder, roving: Container[Buffer], reluctance: float
+    code: list[Instruction], kernel: Builder, roving: Container[Buffer], streaming: Streaming
 ) -> list[Instruction]:
     """The stack and the multiplier can be reached without a pointer, and get one only if they are `roving`."""
-    addresser = _Addresser(code, kernel, reluctance)
+    addresser = _Addresser(code, kernel, streaming)
     accesses: dict[Buffer, list[_Access]] = defaultdict(list)
     for index, instruction in enumerate(code):
         for word, is_source in ((instruction.source, True), (instruction.destination, False)):
@@ -72,35 +77,34 @@ def address(
 
 
 class _Addresser:
-    def __init__(self, code: list[Instruction], kernel: Builder, reluctance: float) -> None:
-        self._kernel, self._reluctance = kernel, reluctance
+    def __init__(self, code: list[Instruction], kernel: Builder, streaming: Streaming) -> None:
+        self._kernel, self._streaming = kernel, streaming
         self._code = [Instruction(i.operation, i.source, i.destination, i.phase, i.byte) for i in code]
         self._inserted: dict[int, list[Instruction]] = defaultdict(list)
         self._parking: dict[Register, Word] = {}
-        self._shadow = shadows(code, kernel.chip)
+        shadow = shadows(code, kernel.chip)
         # For each gap, the latest one up to it in which the flags are free (moving a pointer changes them),
         # and the latest in which the multiplier keeps the code waiting.
         self._free_gap = list(accumulate((0 if live else gap for gap, live in enumerate(flags_live(code))), max))
-        self._wait_gap = list(accumulate((gap if end == gap else -1 for gap, end in enumerate(self._shadow)), max))
+        self._wait_gap = list(accumulate((gap if end == gap else -1 for gap, end in enumerate(shadow)), max))
 
     def cheapest_path(self, buffer: Buffer, uses: list[_Access]) -> list[_Step]:
         start = 0 if buffer.argument else None
         best = _Step(0, None, start)
         reached: dict[int | None, _Step] = {start: best}  # by where the pointer is left
-        reluctance = 0 if buffer is PORTS else self._reluctance
+        reluctance = 0 if buffer is PORTS else self._streaming.reluctance
         previous = -1
         for number, (index, word, is_source) in enumerate(uses):
             following = uses[number + 1] if number + 1 < len(uses) else None
             goal = word.index if is_source else following.word.index if following and following.is_source else None
             may_move = self._free_gap[index] > previous
-            rate = _HIDDEN if self._wait_gap[index] > previous else 1
-            holding = _HOLDING * (index - previous)
+            holding = self._streaming.holding * (index - previous)
 
             options = [_Step(step.cost + holding, step, at) for at, step in reached.items() if at is not None]
             if may_move and goal is not None and options:
                 cost, origin = min(
                     (
-                        (step.cost + rate * _move_cost(goal - at, buffer), step)
+                        (step.cost + _move_cost(goal - at, buffer), step)
                         for at, step in reached.items()
                         if at is not None
                     ),
@@ -111,16 +115,15 @@ class _Addresser:
                 options.append(_Step(best.cost, best, None))
                 if buffer is PORTS or may_move:
                     setup = 2 if buffer is PORTS else 1 + _move_cost(word.index, buffer)
-                    options.append(_Step(best.cost + rate * setup + reluctance, best, word.index, True))
+                    options.append(_Step(best.cost + setup + reluctance, best, word.index, True))
             elif index > previous:
                 options.append(_Step(best.cost + _RELOAD, best, 0, True))
 
-            saving = 1 if self._shadow[index] is None else _HIDDEN
             may_increment = not following or following.instruction != index  # unless the destination uses it too
             reached = {}
             for cost, before, at, fresh, _ in options:
                 hit = is_source and at == word.index
-                cost -= hit * saving
+                cost -= hit
                 if at not in reached or cost < reached[at].cost:
                     reached[at] = _Step(cost, before, at, fresh)
                 beyond = word.index + 1

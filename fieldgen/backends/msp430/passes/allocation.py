@@ -26,6 +26,8 @@ def allocate(code: list[Instruction], arrivals: dict[Register, Register]) -> lis
         elif type(source) is Memory:
             # GNU as reads 0(Rn) as @Rn, so that is what must be costed.
             mode = Mode.INDIRECT if source.mode is Mode.INDEXED and source.offset == 0 else source.mode
+            if mode is Mode.INCREMENT and source.base in dying[index]:
+                mode = Mode.INDIRECT  # its register may be this instruction's destination
             source = Memory(mode, assigned.get(source.base, source.base), source.offset, source.word)
         if type(destination) is Memory:
             base = assigned.get(destination.base, destination.base)
@@ -43,10 +45,6 @@ def allocate(code: list[Instruction], arrivals: dict[Register, Register]) -> lis
 
 def _take(free: list[Register], copied: object) -> Register:
     """A copy takes over the register of a dying original, and so disappears."""
-    if type(copied) is Register and copied in free:
-        chosen = copied
-    else:
-        stepping = copied.base if type(copied) is Memory and copied.mode is Mode.INCREMENT else None
-        chosen = next(register for register in free if register is not stepping)
+    chosen = copied if type(copied) is Register and copied in free else free[0]
     free.remove(chosen)
     return chosen

@@ -20,7 +20,7 @@ from fieldgen.backends.msp430.timing import SOURCE_CYCLES, cycles
 # Costs are integers, in these units per cycle. A cycle spent while the multiplier is busy counts for less.
 _CYCLE = 8
 _HIDDEN_SAVING = 2
-_HIDDEN_LOAD = 2
+_HIDDEN_LOAD = 4
 _MANDATORY = 1 << 20
 
 

@@ -36,9 +36,11 @@ class Network:
         distance = [_UNREACHED] * len(potential)
         self._path = arrival = [-1] * len(potential)
         distance[0] = 0
-        queue = [(0, 0)]
+        queue, sink = [(0, 0)], len(potential) - 1
         while queue:
             reached, node = heappop(queue)
+            if node == sink:
+                break
             if reached > distance[node]:
                 continue
             reached += potential[node]
@@ -49,9 +51,11 @@ class Network:
                     if further < distance[head]:
                         distance[head], arrival[head] = further, edge
                         heappush(queue, (further, head))
-        for node, reached in enumerate(distance):
-            potential[node] += min(reached, distance[-1])
-        return potential[-1]
+        length = distance[sink]
+        self._potential = [
+            old + (new if new < length else length) for old, new in zip(potential, distance, strict=True)
+        ]
+        return self._potential[sink]
 
     def send(self) -> None:
         """One unit along the path last found."""

@@ -1,17 +1,18 @@
 """Runs routines straight from the instruction tables, so that `emit` can check them with no toolchain."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from fieldgen.backends.msp430 import isa, multiplier
 from fieldgen.backends.msp430.field import FieldCode
 from fieldgen.backends.msp430.isa import WORD_MASK, Format, Immediate, Instruction, Memory, Mode, Register, Symbol
-from fieldgen.backends.msp430.run.cpu import CODE, STACK, Run
+from fieldgen.backends.msp430.run.cpu import CODE, OPERANDS, STACK, Run
 from fieldgen.backends.msp430.run.multiplier_model import MultiplierModel
 from fieldgen.backends.msp430.timing import SOURCE_CYCLES, cycles
 from fieldgen.errors import MachineFault
 
-_SP, _SR = 1, 2
+_SP, _SR, _ZERO = 1, 2, 3
 _RETURN = -1
 
 Load = Callable[[], int]
@@ -34,6 +35,7 @@ class Interpreter:
         self._words = memoryview(self._memory).cast("H")  # assumes a little-endian host
         self._registers = [0] * 16
         self._multiplier = MultiplierModel(field.chip)
+        self._ports = {multiplier.address(field.chip, port): port for port in multiplier.BY_INDEX.values()}
         self._carry = self._now = self._executed = self._lowest_sp = self._path = 0
         self._translated: dict[str, list[_Timed]] = {}
         self._addresses = {}
@@ -117,64 +119,65 @@ class Interpreter:
         return step
 
     def _loader(self, instruction: Instruction, operand: isa.Operand | None) -> Load:
-        registers, words = self._registers, self._words
         match operand:
             case Register(number=int(number)):
-                return lambda: registers[number]
+                return partial(self._registers.__getitem__, number)
             case Immediate(value):
                 return lambda: value
             case Symbol(name):
                 return lambda: self._addresses[name]
-            case Memory(mode, Register(number=int(base)), offset):
-                step = (1 if instruction.byte else 2) * (mode is Mode.INCREMENT)
-                early = cycles(instruction, self._field.chip.core) - SOURCE_CYCLES[mode]
-
-                def load() -> int:
-                    address = (0 if mode is Mode.ABSOLUTE else registers[base]) + offset & WORD_MASK
-                    registers[base] += step
-                    if instruction.byte:
-                        return self._memory[address]
-                    if port := self._port(address):
-                        return self._multiplier.read(port, self._now - early)
-                    return words[address >> 1]
-
-                return load
+            case Memory():
+                return self._memory_loader(instruction, operand)
         return lambda: 0
 
+    def _memory_loader(self, instruction: Instruction, operand: Memory) -> Load:
+        registers, words, base, offset = self._registers, self._words, _base(operand), operand.offset
+        stride = (1 if instruction.byte else 2) * (operand.mode is Mode.INCREMENT)
+        early = cycles(instruction, self._field.chip.core) - SOURCE_CYCLES[operand.mode]
+
+        def load() -> int:
+            address = registers[base] + offset & WORD_MASK
+            registers[base] += stride
+            if instruction.byte:
+                return self._memory[address]
+            if address < OPERANDS.start or address & 1:
+                return self._multiplier.read(self._port(address), self._now - early)
+            return words[address >> 1]
+
+        return load
+
     def _storer(self, instruction: Instruction) -> Store:
-        registers, words = self._registers, self._words
-        match instruction.destination:
-            case Register(number=int(number)):
+        registers, words, destination = self._registers, self._words, instruction.destination
+        if destination is isa.SP:
+            return self._set_sp
+        if isinstance(destination, Register):
+            return partial(registers.__setitem__, destination.number or 0)
+        assert isinstance(destination, Memory)
+        base, offset = _base(destination), destination.offset
 
-                def set_register(value: int) -> None:
-                    registers[number] = value
+        def store(value: int) -> None:
+            address = registers[base] + offset & WORD_MASK
+            if instruction.byte:
+                self._memory[address] = value & 0xFF
+            elif address < OPERANDS.start or address & 1:
+                self._multiplier.write(self._port(address), value, self._now)
+            elif STACK.start <= address < registers[_SP]:
+                raise MachineFault("a word is stored below the stack pointer")
+            else:
+                words[address >> 1] = value
 
-                def set_sp(value: int) -> None:
-                    registers[_SP], self._lowest_sp = value, min(value, self._lowest_sp)
+        return store
 
-                return set_sp if number == _SP else set_register
-            case Memory(mode, Register(number=int(base)), offset):
+    def _port(self, address: int) -> isa.Word:
+        if address not in self._ports:
+            raise MachineFault(f"the word at {address:#x} is unaligned, or neither RAM nor the multiplier")
+        if self._registers[_SR] & isa.INTERRUPTS_ENABLED:
+            raise MachineFault("the multiplier is used while interrupts are enabled")
+        return self._ports[address]
 
-                def store(value: int) -> None:
-                    address = (0 if mode is Mode.ABSOLUTE else registers[base]) + offset & WORD_MASK
-                    if instruction.byte:
-                        self._memory[address] = value & 0xFF
-                    elif port := self._port(address):
-                        self._multiplier.write(port, value, self._now)
-                    else:
-                        words[address >> 1] = value
-
-                return store
-        raise MachineFault(f"{instruction} has no destination")
-
-    def _port(self, address: int) -> isa.Word | None:
-        """Also refuses what no word access may do."""
-        if address & 1 or STACK.start <= address < self._registers[_SP] - 2:
-            raise MachineFault(f"a word access at {address:#x} is unaligned or below the stack pointer")
-        port = multiplier.BY_INDEX.get(address - self._field.chip.multiplier_base >> 1)
-        if port and self._registers[_SR] & isa.INTERRUPTS_ENABLED:
-            raise MachineFault(f"{port.name} is used while interrupts are enabled")
-        return port
+    def _set_sp(self, value: int) -> None:
+        self._registers[_SP] = value
+        self._lowest_sp = min(self._lowest_sp, value)
 
     def _call(self, name: str) -> None:
         if name in self.stand_ins:
@@ -190,9 +193,8 @@ class Interpreter:
         return _RETURN
 
     def _push(self, value: int) -> None:
-        self._registers[_SP] -= 2
+        self._set_sp(self._registers[_SP] - 2)
         self._words[self._registers[_SP] >> 1] = value
-        self._lowest_sp = min(self._lowest_sp, self._registers[_SP])
 
     def _push_all(self, numbers: range) -> None:
         for number in numbers:
@@ -202,3 +204,8 @@ class Interpreter:
         for number in reversed(numbers):
             self._registers[number] = self._words[self._registers[_SP] >> 1]
             self._registers[_SP] += 2
+
+
+def _base(operand: Memory) -> int:
+    """An absolute address is an offset from r3, which only ever receives the zero of a NOP."""
+    return _ZERO if operand.mode is Mode.ABSOLUTE else operand.base.number or 0

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/fieldgen/msp430-elf
+
+.PHONY: emit test lint sweep performance toolchain test-tools
+
+# The default sets for the default target. Needs no cross compiler.
+emit: $(VENV)/installed
+	$(BIN)/fieldgen emit --target msp430x-mpy32
+
+test: $(VENV)/installed-dev test-tools
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Hundreds of random primes on every target: about an hour.
+sweep: $(VENV)/installed-dev toolchain
+	$(BIN)/pytest -n auto -m sweep
+
+# Measures anew the tables of docs/performance.md.
+performance: $(VENV)/installed toolchain
+	$(BIN)/python tools/performance.py
+
+toolchain:
+	@command -v cc >/dev/null || tools/need-packages gcc libc6-dev
+	@command -v msp430-elf-gcc >/dev/null || [ -e "$(TOOLS)/gcc.built" ] || tools/build-msp430-tools "$(TOOLS)" gcc
+
+test-tools: toolchain
+	@for tool in mspdebug g++ git; do command -v $$tool >/dev/null || tools/need-packages $$tool || exit; done
+	@[ -e "$(TOOLS)/simulator.built" ] || tools/build-msp430-tools "$(TOOLS)" simulator
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || tools/need-packages python3 python3-venv
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	$(BIN)/python -m compileall -q fieldgen
+	@touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@

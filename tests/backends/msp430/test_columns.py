@@ -1,0 +1,69 @@
+"""Random sums of words and products through the accumulator and all the passes, on the interpreter."""
+
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fieldgen import interface as fn
+from fieldgen.backends.msp430.chip import CHIPS
+from fieldgen.backends.msp430.field import FieldCode
+from fieldgen.backends.msp430.kernels.columns import Columns, Tuning
+from fieldgen.backends.msp430.kernels.terms import Terms
+from fieldgen.backends.msp430.kernels.words import Number
+from fieldgen.backends.msp430.passes.addressing import Streaming
+from fieldgen.backends.msp430.run.caller import Caller
+from fieldgen.backends.msp430.run.interpreter import Interpreter
+from fieldgen.backends.msp430.search import Variant, cheapest
+from fieldgen.plan.digits import recode
+from fieldgen.plan.representation import Montgomery
+
+WORDS = 9
+MODULUS = 1 << 16 * WORDS
+
+slices = st.tuples(st.sampled_from("ab"), st.integers(0, WORDS - 1), st.integers(1, WORDS))
+constants = st.integers(-(2**50), 2**50) | st.sampled_from((1, -1, 2**32 - 1))
+terms = st.tuples(slices, st.none() | slices | constants, st.integers(0, WORDS - 1), st.sampled_from((1, 1, -1)))
+tunings = st.builds(Tuning, block=st.integers(1, 4), streaming=st.builds(Streaming, st.sampled_from((0, 0.6, 9))))
+
+
+def write_sum(recipe, b, tuning):
+    arrays = {name: Number.of(b.array(name, WORDS)) for name in "ab"}
+    total = Terms(b.chip.limb_words)
+    for (name, *place), factor, at, sign in recipe:
+        x = arrays[name].part(place[0], min(place[1], WORDS - place[0]))
+        if factor is None:
+            total.add(x, at, sign)
+        elif isinstance(factor, int):
+            total.add_multiple(x, recode(sign * factor, 16, total.limb_words, signed=True), at)
+        else:
+            total.add_product(x, arrays[factor[0]].part(factor[1], min(factor[2], WORDS - factor[1])), at, sign)
+    Columns(b, total, tuning, "sum").store(b.array("r", WORDS))
+
+
+def value_of(recipe, operands):
+    def part(name, start, length):
+        return operands[name] >> 16 * start & (1 << 16 * length) - 1
+
+    def factor(given):
+        return 1 if given is None else given if isinstance(given, int) else part(*given)
+
+    return sum(sign * part(*x) * factor(y) << 16 * at for x, y, at, sign in recipe) % MODULUS
+
+
+@pytest.mark.parametrize("target", ["msp430", "msp430x-mpy32"])
+@settings(max_examples=150)
+@given(st.lists(terms, min_size=1, max_size=4), tunings)
+def test_any_sum_is_right_even_onto_its_operand(target, recipe, tuning):
+    chip, random = CHIPS[target], Random(0)
+    routine = cheapest(chip, fn.MUL, [Variant("", lambda b, tuning: write_sum(recipe, b, tuning), tuning)]).routine
+    machine = Caller(Interpreter(FieldCode(chip, Montgomery(3, 16), {fn.MUL.name: routine})), "")
+    places = {name: machine.ram.start + 64 * index for index, name in enumerate("rab")}
+    for result in "rab":
+        for draw in (lambda: MODULUS - 1, lambda: random.randrange(MODULUS), lambda: random.choice((0, MODULUS - 1))):
+            operands = {"a": draw(), "b": draw()}
+            for name, value in operands.items():
+                machine.write(places[name], value.to_bytes(2 * WORDS, "little"))
+            machine.call(fn.MUL, [places[result], places["a"], places["b"]], random)
+            assert int.from_bytes(machine.read(places[result], 2 * WORDS), "little") == value_of(recipe, operands)

@@ -1,0 +1,47 @@
+import json
+
+import pytest
+
+from fieldgen import interface as fn
+from fieldgen.commands.bench import bench, parse_clock
+from fieldgen.errors import BadInput, CheckFailed
+from fieldgen.manifest import read_manifest
+from tests.support import edit_routine, emit_sets, fieldgen, write_set
+
+
+def test_json_reports_the_files_as_they_are(emitted):
+    edit_routine(emitted / "fg_dense_field.S", "fg_dense_fe_add", r"\A", "    nop\n")
+    report = json.loads(fieldgen("bench", emitted, "--json", cwd=emitted).stdout)
+    assert (report["target"], report["timing"]) == ("msp430x-mpy32", "exact")
+    results = {(result["set"], result["function"]): result for result in report["results"]}
+    assert len(results) == 2 * len(fn.PUBLIC)
+    for entry in read_manifest(emitted).sets:
+        stated, measured, nops = entry.routines["fe_add"], results[entry.name, "fe_add"], entry.name == "dense"
+        assert (measured["cycles"], measured["flash"]) == (stated.cycles + nops, stated.size + 2 * nops)
+        assert 0 < measured["instructions"] < measured["cycles"]
+        assert all(results[entry.name, f.name]["stack"] == entry.routines[f.name].stack for f in fn.PUBLIC)
+        assert results[entry.name, "fe_equal"]["flash"] == sum(
+            entry.routines[name].size for name in ("fe_equal", "fe_sub", "fe_is_zero")
+        )
+
+
+def test_a_figure_stands_beside_the_baseline_of_its_prime(tmp_path, capsys):
+    out = emit_sets(tmp_path / "out", "msp430x", write_set(tmp_path, "x", "0x240000006ED000007FE9C000419FEC800CA035C7"))
+    capsys.readouterr()
+    bench(out, as_json=False, clock="16 MHz")
+    row = next(line.split() for line in capsys.readouterr().out.splitlines() if line.startswith("fe_mul_wide"))
+    cycles = read_manifest(out).sets[0].routines["fe_mul_wide"].cycles
+    assert (row[1], row[2], row[5], row[6]) == (f"{cycles:,}", f"{cycles / 16e3:.3f}", "1,299", f"{cycles / 1299:.3f}")
+
+
+def test_wrong_code_is_not_timed(emitted):
+    edit_routine(emitted / "fg_folded_field.S", "fg_folded_fe_zero", r"clr +", "inc ")
+    with pytest.raises(CheckFailed, match="fe_zero is wrong"):
+        bench(emitted, as_json=True, clock="8MHz")
+
+
+def test_a_clock_needs_its_unit():
+    assert [parse_clock(text) for text in ("8MHz", " 1.5 mhz", "32.768kHz", "50Hz")] == [8e6, 1.5e6, 32768, 50]
+    for text in ("8", "0MHz", "-1MHz", "fast", "1,5MHz"):
+        with pytest.raises(BadInput, match="8MHz"):
+            parse_clock(text)

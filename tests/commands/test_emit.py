@@ -1,0 +1,180 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fieldgen.commands import emit as emit_module
+from fieldgen.commands.emit import emit
+from fieldgen.errors import BadInput, CheckFailed
+from fieldgen.manifest import read_manifest
+from tests.support import ROOT, SMALL, contents, emit_sets, fieldgen, write_set
+
+TARGET = "msp430x-mpy32"
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """A directory with two parameter files, of which `one` has been emitted into out/."""
+    monkeypatch.chdir(tmp_path)
+    write_set(tmp_path, "one", SMALL)
+    write_set(tmp_path, "two", "2^31 - 1")
+    return emit_sets(Path("out"), TARGET, "one.yaml")
+
+
+def run(*references, check=False, force=False):
+    emit(list(references), TARGET, Path("out"), check=check, force=force)
+
+
+def change_manifest(directory, **changes):
+    path = directory / "manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_the_committed_directory_has_not_drifted():
+    result = fieldgen("emit", "--target", TARGET, "--check", cwd=ROOT)
+    assert result.returncode == 0, f"run `make emit`\n{result.stderr}"
+
+
+def test_it_needs_no_compiler_and_the_bytes_depend_on_no_path_or_hash_order(tmp_path):
+    for seed in ("1", "2"):
+        env = {**os.environ, "PYTHONHASHSEED": seed, "PATH": "", "XDG_CACHE_HOME": str(tmp_path / "none")}
+        result = fieldgen("emit", "BN158", "--target", "msp430", "--out", f"dir {seed}", cwd=tmp_path, env=env)
+        assert result.returncode == 0
+    assert contents(tmp_path / "dir 1") == contents(tmp_path / "dir 2")
+    assert set(contents(tmp_path / "dir 1")) == {"fg_bn158.h", "fg_bn158_field.S", "fg_status.h", "manifest.json"}
+    assert "74 bits of security" in result.stderr
+    product = read_manifest(tmp_path / "dir 1").sets[0].routines["fe_mul"]
+    assert ["fe_mul", f"{product.cycles:,}", f"{product.size:,}", str(product.stack)] in map(
+        str.split, result.stdout.splitlines()
+    )
+
+
+def test_a_name_changes_nothing_but_names(tmp_path):
+    own = emit_sets(tmp_path / "own", TARGET, write_set(tmp_path, "mine", "2^159 - 91"))
+    bundled = emit_sets(tmp_path / "bundled", TARGET, "mote159")
+    assert (own / "fg_mine_field.S").read_text().replace("fg_mine_", "fg_mote159_") == (
+        bundled / "fg_mote159_field.S"
+    ).read_text()
+
+
+def test_fieldgen_yaml_gives_the_choices_and_flags_override_it(project):
+    Path("fieldgen.yaml").write_text("sets: [two.yaml]\ntarget: msp430\nout: src/crypto\n")
+    emit([], None, None, check=False, force=False)
+    manifest = read_manifest(Path("src/crypto"))
+    assert (manifest.target, [entry.name for entry in manifest.sets]) == ("msp430", ["two"])
+    emit(["one.yaml"], "MSP430X", Path("elsewhere"), check=False, force=False)
+    manifest = read_manifest(Path("elsewhere"))
+    assert (manifest.target, [entry.name for entry in manifest.sets]) == ("msp430x", ["one"])
+
+
+def test_default_sets_are_recorded_and_outlive_newer_defaults(project, monkeypatch):
+    monkeypatch.setattr(emit_module, "DEFAULT_SETS", ("mote159",))
+    run()
+    before = contents(project)
+    monkeypatch.setattr(emit_module, "DEFAULT_SETS", ("mote159", "bn158"))
+    run()
+    assert contents(project) == before and "fg_mote159.h" in before
+
+
+def test_stale_files_go_and_others_stay(project):
+    (project / "fg_notes.c").write_text("mine")
+    run("two.yaml", "two.yaml")
+    assert set(contents(project)) == {"fg_two.h", "fg_two_field.S", "fg_status.h", "manifest.json", "fg_notes.c"}
+
+
+@pytest.mark.parametrize(
+    ("name", "references"),
+    [("fg_one_field.S", ["one.yaml"]), ("fg_one.h", ["two.yaml"]), ("fg_two.h", ["one.yaml", "two.yaml"])],
+    ids=["rewritten", "stale", "not ours"],
+)
+def test_a_hand_edit_is_lost_only_by_force(project, name, references):
+    with (project / name).open("a") as file:
+        file.write("/* mine */\n")
+    before = contents(project)
+    with pytest.raises(BadInput, match=f"{name}.*--force"):
+        run(*references)
+    assert contents(project) == before
+    run(*references, force=True)
+    assert not any(b"mine" in content for content in contents(project).values())
+
+
+def test_check_names_what_differs_and_writes_nothing(project):
+    run("one.yaml", check=True)
+    (project / "fg_status.h").write_text("")
+    before = contents(project)
+    with pytest.raises(CheckFailed) as failure:
+        run("two.yaml", check=True)
+    for line in ("fg_status.h: differs", "fg_two.h: is missing", "fg_one.h: is no longer generated"):
+        assert line in str(failure.value)
+    assert contents(project) == before
+    shutil.rmtree(project)
+    with pytest.raises(CheckFailed, match="is missing"):
+        run("one.yaml", check=True)
+    assert not project.exists()
+
+
+def test_line_ends_and_the_generators_version_are_no_difference(project):
+    change_manifest(project, generator="0.0.1")
+    for path in project.iterdir():
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    before = contents(project)
+    run("one.yaml", check=True)
+    run("one.yaml")
+    assert contents(project) == before
+    run("two.yaml")
+    assert "fg_one.h" not in contents(project)
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
+def test_a_failure_at_any_rename_leaves_the_directory_as_it_was(project, monkeypatch, failure):
+    before, replace = contents(project), Path.replace
+    for step in range(6):
+        countdown = iter(range(step, -100, -1))
+
+        def failing(path, target, countdown=countdown):
+            if next(countdown) == 0:
+                raise failure
+            return replace(path, target)
+
+        monkeypatch.setattr(Path, "replace", failing)
+        with pytest.raises((KeyboardInterrupt, BadInput)):
+            run("two.yaml")
+        assert contents(project) == before
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [({"version": 99}, "newer fieldgen"), ({"sets": 3}, "damaged"), ({"files": {"../one.yaml": ""}}, "damaged")],
+)
+def test_a_manifest_that_cannot_be_read_stops_emit_until_forced(project, changes, message):
+    change_manifest(project, **changes)
+    with pytest.raises(BadInput, match=message):
+        run("one.yaml")
+    run("one.yaml", force=True)
+    assert read_manifest(project).version == 1 and Path("one.yaml").exists()
+
+
+def test_sets_whose_symbols_would_clash_are_refused(project):
+    with pytest.raises(BadInput, match="fg_one_fe_mul_wide"):
+        run("one.yaml", write_set(Path(), "one_fe_mul", SMALL).name)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "no target"),
+        (["--target", "msp430x-mpy23"], "did you mean msp430x-mpy32"),
+        (["secp256rl", "--target", "msp430"], "secp256r1"),
+        (["composite.yaml", "--target", "msp430"], "not prime"),
+        (["mote159", "--target", "msp430", "--out", "composite.yaml"], "not a directory"),
+        (["mote159", "--target", "msp430", "--out", "composite.yaml/below"], "Not a directory"),
+        (["--targte", "msp430"], "--target"),
+    ],
+)
+def test_bad_usage_exits_2_with_the_cause(tmp_path, arguments, message):
+    write_set(tmp_path, "composite", "2^64 + 1")
+    result = fieldgen("emit", *arguments, cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (2, "") and message in result.stderr
+    assert set(contents(tmp_path)) == {"composite.yaml"}

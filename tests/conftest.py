@@ -1,0 +1,37 @@
+import gc
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+
+from tests.support import emit_sets, write_set
+
+gc.set_threshold(500_000)  # as the command does
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+# An example takes seconds, so shrinking one would take minutes, and the failure prints its prime anyway.
+settings.register_profile(
+    "slow", settings.get_profile("seeded"), phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+)
+
+
+@pytest.fixture(scope="session")
+def pristine(tmp_path_factory):
+    """Two small fields, one folded and one in Montgomery's form, emitted once for each target asked for."""
+    made = {}
+
+    def directory(target):
+        if target not in made:
+            root = tmp_path_factory.mktemp("pristine")
+            sets = write_set(root, "folded", "2^95 - 15"), write_set(root, "dense", "0xb5d3f1a7c9e24681357b9e15")
+            made[target] = emit_sets(root / "out", target, *sets)
+        return made[target]
+
+    return directory
+
+
+@pytest.fixture
+def emitted(pristine, tmp_path):
+    """A copy for msp430x-mpy32 that a test may change."""
+    return shutil.copytree(pristine("msp430x-mpy32"), tmp_path / "emitted")

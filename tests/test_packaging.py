@@ -1,0 +1,42 @@
+"""Installed copies run the main job away from the checkout."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT, contents
+
+
+def run(*command, cwd):
+    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def wheel(scratch):
+    run(sys.executable, "-m", "build", "--outdir", scratch, ROOT, cwd=scratch)  # by way of the source archive
+    (built,) = scratch.glob("*.whl")
+    return built
+
+
+def git_url(scratch):
+    """A repository of the files as they are now, committed or not."""
+    copy = shutil.copytree(ROOT, scratch / "copy", ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache"))
+    run("git", "init", cwd=copy)
+    run("git", "add", ".", cwd=copy)
+    run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-m", "test", cwd=copy)
+    return f"git+{copy.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_an_installed_copy_emits_the_committed_directory(source, tmp_path):
+    run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
+    run(tmp_path / "env/bin/pip", "install", source(tmp_path), cwd=tmp_path)
+    (firmware := tmp_path / "firmware").mkdir()
+    command, out = tmp_path / "env/bin/fieldgen", "generated/msp430x-mpy32"
+    run(command, "emit", "--target", "msp430x-mpy32", cwd=firmware)
+    assert contents(firmware / out) == contents(ROOT / out)
+    assert "Geometric mean" in run(command, "bench", out, cwd=firmware)
+    assert list((tmp_path / "env").rglob("MspsimBridge.java"))
