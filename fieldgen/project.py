@@ -1,13 +1,18 @@
 """Reads `fieldgen.yaml`, in which a firmware repository records its choices."""
 
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from fieldgen.errors import BadInput
 from fieldgen.yamlfile import Block, Scalar
 
 FILE_NAME = "fieldgen.yaml"
+
+_GOALS = ("speed", "size")
+_TRUTH = {"true": True, "false": False, "yes": True, "no": False}
 
 
 @dataclass(frozen=True)
@@ -17,12 +22,28 @@ class Project:
     sets: tuple[str, ...] | None  # names, or paths relative to the file's directory
     target: str | None
     out: Path | None
+    optimize: str | None = None
+    only: tuple[str, ...] | None = None
+    allow_insecure: bool | None = None
 
 
 class _ProjectFile(Block):
     sets: list[Scalar] | None = None
     target: Scalar | None = None
     out: Scalar | None = None
+    optimize: Scalar | None = None
+    only: list[Scalar] | None = None
+    allow_insecure: Scalar | None = None
+
+    @classmethod
+    def _values(cls, node: Any, known: Collection[str]) -> dict[str, Any]:
+        """Also takes the flag's spelling of a key, which no annotation can have."""
+        values = super()._values(node, [*known, "allow-insecure"])
+        if "allow-insecure" in values:
+            hyphenated = values.pop("allow-insecure")
+            if values.setdefault("allow_insecure", hyphenated) is not hyphenated:
+                raise hyphenated.place.error("allow-insecure is given twice, also as allow_insecure; keep one")
+        return values
 
 
 def load_project(directory: Path) -> Project | None:
@@ -36,6 +57,9 @@ def load_project(directory: Path) -> Project | None:
         sets=tuple(map(_path, file.sets)) if file.sets else None,
         target=_text(file.target) if file.target else None,
         out=directory / _path(file.out) if file.out else None,
+        optimize=file.optimize.choice(_GOALS) if file.optimize else None,
+        only=tuple(map(_text, file.only)) if file.only else None,
+        allow_insecure=_TRUTH[file.allow_insecure.choice(_TRUTH)] if file.allow_insecure else None,
     )
 
 

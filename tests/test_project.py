@@ -36,6 +36,25 @@ def test_one_set_needs_no_list(tmp_path):
     assert load(tmp_path, "sets: my field.yaml").sets == ("my field.yaml",)
 
 
+@pytest.mark.parametrize(
+    "only", ["[ecdsa-verify, ecdh]", "ecdsa-verify,ecdh", "ecdsa-verify, ecdh", "ecdsa-verify ecdh"]
+)
+def test_ways_of_listing_operations(tmp_path, only):
+    assert load(tmp_path, f"only: {only}\n").only == ("ecdsa-verify", "ecdh")
+
+
+def test_optimize_and_one_operation(tmp_path):
+    assert load(tmp_path, "optimize: Size\nonly: field\n") == Project(None, None, None, "size", ("field",))
+
+
+@pytest.mark.parametrize("key", ["allow-insecure", "allow_insecure", "Allow-Insecure"])
+@pytest.mark.parametrize(
+    ("word", "meaning"), [("true", True), ("Yes", True), ("FALSE", False), ("no", False), ("", None)]
+)
+def test_allow_insecure(tmp_path, key, word, meaning):
+    assert load(tmp_path, f"{key}: {word}\n").allow_insecure is meaning
+
+
 def test_paths_written_on_windows(tmp_path):
     project = load(tmp_path, "sets: params\\mine.yaml\r\nout: src\\generated\r\n")
     assert (project.sets, project.out) == (("params/mine.yaml",), tmp_path / "src/generated")
@@ -48,6 +67,9 @@ def test_paths_written_on_windows(tmp_path):
         ("set: bn254", "did you mean sets"),
         ("sets: []", "must be a list with an entry"),
         ("target: [avr, msp430]", "must be a single value"),
+        ("optimize: fast", "fast is unknown; use one of: speed, size"),
+        ("allow-insecure: maybe", "allow-insecure: maybe is unknown; use one of: true, false, yes, no"),
+        ("allow-insecure: no\nallow_insecure: yes", "given twice"),
         ("out: ''", "empty"),
         ('out: "src\\new"', "without double quotes"),
         ("out: ~/generated", "~ is not expanded"),
