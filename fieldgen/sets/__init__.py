@@ -1,7 +1,9 @@
-"""Parameter sets: a prime field, perhaps with a curve, read from YAML and validated."""
+"""Parameter sets: a prime or binary field, perhaps with a curve, read from YAML and validated."""
 
 from fieldgen.sets.catalogue import DEFAULT_SETS, bundled_sets, is_bundled, load_set
 from fieldgen.sets.model import (
+    BinaryCurve,
+    BinaryField,
     Curve,
     EdwardsCurve,
     EdwardsForm,
@@ -12,6 +14,7 @@ from fieldgen.sets.model import (
     PrimeField,
     Provenance,
     Security,
+    SupersingularCurve,
     TwistPoint,
     WeierstrassCurve,
 )
@@ -19,6 +22,8 @@ from fieldgen.sets.names import check_distinct
 
 __all__ = [
     "DEFAULT_SETS",
+    "BinaryCurve",
+    "BinaryField",
     "Curve",
     "EdwardsCurve",
     "EdwardsForm",
@@ -29,6 +34,7 @@ __all__ = [
     "PrimeField",
     "Provenance",
     "Security",
+    "SupersingularCurve",
     "TwistPoint",
     "WeierstrassCurve",
     "bundled_sets",

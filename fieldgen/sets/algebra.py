@@ -1,4 +1,4 @@
-"""The field and curve arithmetic that validation needs: textbook formulas, in variable time."""
+"""The arithmetic over prime fields that validation needs: textbook formulas, in variable time."""
 
 from dataclasses import dataclass
 from itertools import count
@@ -87,7 +87,7 @@ Affine: TypeAlias = tuple[Element, Element] | None  # None is the point at infin
 
 @dataclass(frozen=True)
 class Cubic:
-    """y^2 = x^3 + a2*x^2 + a4*x + a6, which every supported form maps to."""
+    """y^2 = x^3 + a2*x^2 + a4*x + a6, which every form over a prime field maps to."""
 
     a2: Element
     a4: Element
@@ -116,3 +116,6 @@ class Cubic:
             if bit == "1":
                 result = self.add(result, point)
         return result
+
+    def annihilates(self, k: int, point: Affine) -> bool:
+        return self.multiply(k, point) is None

@@ -10,17 +10,17 @@ from fieldgen.errors import BadInput
 from fieldgen.locations import PARAMS
 from fieldgen.sets.model import ParameterSet
 from fieldgen.sets.reader import read_set
-from fieldgen.sets.schema import PRIME_FIELDS_ONLY, SetFile
+from fieldgen.sets.schema import SetFile
 from fieldgen.yamlfile import excerpt
 
 BUNDLED = (
     *("secp160r1", "secp160k1", "secp192r1", "secp224r1", "secp256r1", "secp256k1", "secp384r1", "brainpoolp256r1"),
+    *("k163", "b163", "k233", "b233", "b251", "k283", "b283", "k571", "b571"),
     *("curve25519", "mote159", "mote191", "lite223"),
     *("bn158", "bn254", "alt_bn128", "bls12_381"),
+    *("ss271", "ss271t", "ss353", "ss353a"),
 )
-DEFAULT_SETS = ("secp256r1", "secp256k1", "curve25519", "bn254")
-
-_BINARY_CURVE = re.compile(r"[kb](163|233|283|409|571)|b251|sect[0-9]{3}[kr][12]|ss271t?|ss353a?")
+DEFAULT_SETS = ("secp256r1", "secp256k1", "curve25519", "k283", "bn254")
 
 
 def load_set(reference: str, base: Path = Path()) -> ParameterSet:
@@ -31,8 +31,6 @@ def load_set(reference: str, base: Path = Path()) -> ParameterSet:
     is_path = path.suffix.lower() in (".yaml", ".yml") or "/" in reference or os.sep in reference
     if is_path or os.path.isfile(path):  # noqa: PTH113  (Path's raises on a long name)
         return read_set(path)
-    if _BINARY_CURVE.fullmatch(_key(reference)):
-        raise BadInput(f"{reference} is over a binary field, and {PRIME_FIELDS_ONLY}; use one of: {', '.join(BUNDLED)}")
     index = _index()
     close = dict.fromkeys(index[key] for key in get_close_matches(_key(reference), index))
     way_out = f"did you mean {' or '.join(close)}?" if close else f"give a YAML file or one of: {', '.join(BUNDLED)}"

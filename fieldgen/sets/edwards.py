@@ -1,7 +1,8 @@
 """Validates the `edwards` block: the equivalent Edwards curve and its signature scheme."""
 
 from fieldgen.sets.algebra import is_square
-from fieldgen.sets.curves import EQUATIONS, is_on_curve
+from fieldgen.sets.curves import is_on_curve
+from fieldgen.sets.forms import EQUATIONS
 from fieldgen.sets.model import Curve, EdwardsCurve, EdwardsForm, MontgomeryCurve
 from fieldgen.sets.numbers import Numbers
 from fieldgen.sets.schema import EdwardsBlock

@@ -1,7 +1,9 @@
-"""A validated parameter set. Every field element is reduced into 0..p-1."""
+"""A validated parameter set. Every field element is reduced: into 0..p-1, or to m bits in a binary field."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple, TypeAlias
+
+MIN_SECURE_BITS = 64
 
 Fp2: TypeAlias = tuple[int, int]  # (c0, c1) is c0 + c1*u
 
@@ -23,6 +25,21 @@ class PrimeField:
     @property
     def bits(self) -> int:
         return self.prime.bit_length()
+
+
+@dataclass(frozen=True)
+class BinaryField:
+    """GF(2)[z] modulo an irreducible polynomial. In that and in the elements, bit i is the coefficient of z^i."""
+
+    exponents: tuple[int, ...]  # of the polynomial's terms: descending, ending in 0
+
+    @property
+    def bits(self) -> int:
+        return self.exponents[0]
+
+    @property
+    def polynomial(self) -> int:
+        return sum(1 << exponent for exponent in self.exponents)
 
 
 @dataclass(frozen=True)
@@ -59,7 +76,25 @@ class EdwardsCurve(_Group):
     d: int
 
 
-Curve: TypeAlias = WeierstrassCurve | MontgomeryCurve | EdwardsCurve
+@dataclass(frozen=True)
+class BinaryCurve(_Group):
+    """y^2 + x*y = x^3 + a*x^2 + b"""
+
+    form: ClassVar[Literal["binary"]] = "binary"
+    a: int
+    b: int
+
+
+@dataclass(frozen=True)
+class SupersingularCurve(_Group):
+    """y^2 + y = x^3 + a*x + b"""
+
+    form: ClassVar[Literal["supersingular"]] = "supersingular"
+    a: int
+    b: int
+
+
+Curve: TypeAlias = WeierstrassCurve | MontgomeryCurve | EdwardsCurve | BinaryCurve | SupersingularCurve
 
 
 @dataclass(frozen=True)
@@ -101,13 +136,18 @@ class Provenance:
 class Security:
     bits: int
     reason: str  # the best attack
+    broken: bool = False  # the attack exploits the curve's structure, so that no size can be trusted; bits is then 0
+
+    @property
+    def insecure(self) -> bool:
+        return self.broken or self.bits < MIN_SECURE_BITS
 
 
 @dataclass(frozen=True)
 class ParameterSet:
     name: str
     aliases: tuple[str, ...]
-    field: PrimeField
+    field: PrimeField | BinaryField
     curve: Curve | None
     edwards: EdwardsForm | None
     pairing: Pairing | None

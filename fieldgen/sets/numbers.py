@@ -9,7 +9,7 @@ import gmpy2
 
 from fieldgen.sets.expression import evaluate
 from fieldgen.sets.model import Point
-from fieldgen.sets.schema import FieldBlock, PointBlock
+from fieldgen.sets.schema import PointBlock
 from fieldgen.sets.tokens import NAME, tokenize
 from fieldgen.yamlfile import Scalar, excerpt
 
@@ -17,17 +17,24 @@ MIN_FIELD_BITS = 31
 MAX_FIELD_BITS = 640
 
 
-class Numbers:
-    def __init__(self, field: FieldBlock) -> None:
-        self._names = _resolve(field.where or {})
-        self.prime = self._prime(field.prime)
-        self._names.setdefault("p", Fraction(self.prime))
+class Integers:
+    """What a file may write over any kind of field."""
+
+    def __init__(self, where: Mapping[str, Scalar]) -> None:
+        self._names = _resolve(where)
 
     def integer(self, scalar: Scalar) -> int:
         value = evaluate(scalar, self._names)
         if value.denominator != 1:
             raise scalar.error(f"{excerpt(scalar.text)} is not a whole number; check its divisions")
         return value.numerator
+
+
+class Numbers(Integers):
+    def __init__(self, prime: Scalar, where: Mapping[str, Scalar]) -> None:
+        super().__init__(where)
+        self.prime = self._prime(prime)
+        self._names.setdefault("p", Fraction(self.prime))
 
     def element(self, scalar: Scalar) -> int:
         value = evaluate(scalar, self._names)

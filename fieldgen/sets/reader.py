@@ -1,33 +1,71 @@
 """Turns a parameter file into a validated set."""
 
 from pathlib import Path
+from typing import NamedTuple
 
+from fieldgen.sets.binary_curves import read_binary_curve
+from fieldgen.sets.binary_numbers import BinaryNumbers
 from fieldgen.sets.curves import read_curve
 from fieldgen.sets.edwards import read_edwards
-from fieldgen.sets.model import ParameterSet, PrimeField, Provenance
+from fieldgen.sets.model import BinaryField, Curve, EdwardsForm, Pairing, ParameterSet, PrimeField, Provenance, Security
 from fieldgen.sets.names import read_alias, read_name
 from fieldgen.sets.numbers import Numbers
 from fieldgen.sets.pairing import read_pairing
 from fieldgen.sets.schema import ProvenanceBlock, SetFile
-from fieldgen.sets.security import assess
+from fieldgen.sets.security import assess, assess_binary
 from fieldgen.yamlfile import Scalar
+
+
+class _Mathematics(NamedTuple):
+    field: PrimeField | BinaryField
+    curve: Curve | None
+    security: Security | None
+    edwards: EdwardsForm | None = None
+    pairing: Pairing | None = None
 
 
 def read_set(path: Path) -> ParameterSet:
     file = SetFile.read(path)
-    numbers = Numbers(file.field)
-    curve = read_curve(file.curve, numbers) if file.curve else None
+    mathematics = _mathematics(file)
     provenance = file.provenance or ProvenanceBlock()
     return ParameterSet(
         name=read_name(file.name, path),
         aliases=tuple(map(read_alias, file.aliases or ())),
+        provenance=Provenance(_prose(provenance.source) or "not stated", _prose(provenance.caveat)),
+        **mathematics._asdict(),
+    )
+
+
+def _mathematics(file: SetFile) -> _Mathematics:
+    prime, polynomial, where = file.field.prime, file.field.polynomial, file.field.where or {}
+    if prime and polynomial:
+        raise polynomial[0].place.error(
+            f"field has both a prime, at line {prime.place.line}, and a polynomial; "
+            "keep prime for a prime field, or polynomial for a binary field"
+        )
+    if prime:
+        return _over_prime_field(file, Numbers(prime, where))
+    if polynomial:
+        return _over_binary_field(file, BinaryNumbers(polynomial, where))
+    raise file.field.error("field has no prime or polynomial; add one of them")
+
+
+def _over_prime_field(file: SetFile, numbers: Numbers) -> _Mathematics:
+    curve = read_curve(file.curve, numbers) if file.curve else None
+    return _Mathematics(
         field=PrimeField(numbers.prime),
         curve=curve,
+        security=assess(curve, numbers.prime) if curve else None,
         edwards=read_edwards(file.edwards, curve, numbers),
         pairing=read_pairing(file.pairing, curve, numbers),
-        provenance=Provenance(_prose(provenance.source) or "not stated", _prose(provenance.caveat)),
-        security=assess(curve, numbers.prime) if curve else None,
     )
+
+
+def _over_binary_field(file: SetFile, numbers: BinaryNumbers) -> _Mathematics:
+    if block := file.edwards or file.pairing:
+        raise block.error(f"{block.place.key} needs a prime field; remove this block")
+    curve = read_binary_curve(file.curve, numbers) if file.curve else None
+    return _Mathematics(numbers.field, curve, assess_binary(curve, numbers.field.bits) if curve else None)
 
 
 def _prose(given: Scalar | None) -> str | None:

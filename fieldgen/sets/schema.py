@@ -1,19 +1,11 @@
 """The keys of a parameter file. Users keep these files, so a key may be added but never renamed or removed."""
 
-from collections.abc import Mapping
-from typing import ClassVar
-
 from fieldgen.yamlfile import Block, Scalar
-
-PRIME_FIELDS_ONLY = "this version of fieldgen handles prime fields only"
 
 
 class FieldBlock(Block):
-    refused_keys: ClassVar[Mapping[str, str]] = {
-        "polynomial": f"a polynomial defines a binary field, and {PRIME_FIELDS_ONLY}; give a prime instead"
-    }
-
-    prime: Scalar
+    prime: Scalar | None = None
+    polynomial: list[Scalar] | None = None  # its exponents, or the words of an expression
     where: dict[str, Scalar] | None = None
 
 

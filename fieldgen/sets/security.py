@@ -1,11 +1,11 @@
 """Estimates the cost of the best known attack on a curve's discrete logarithms."""
 
 from collections.abc import Iterator
-from math import log
+from math import log, log2
 
 import gmpy2
 
-from fieldgen.sets.model import Curve, Security, WeierstrassCurve
+from fieldgen.sets.model import BinaryCurve, Curve, Security, SupersingularCurve, WeierstrassCurve
 
 _MAX_EMBEDDING_DEGREE = 100  # beyond it, the extension field is never the easier way
 _SMALL_FACTOR = 2**18
@@ -15,15 +15,37 @@ def assess(curve: Curve, p: int) -> Security:
     attacks = list(_attacks(curve.order, p))
     if not isinstance(curve, WeierstrassCurve):
         attacks += _twist_attacks(2 * (p + 1) - curve.order * curve.cofactor, p)
-    return min(attacks, key=lambda attack: attack.bits)
+    return min(attacks, key=lambda attack: (attack.bits, not attack.broken))
+
+
+def assess_binary(curve: BinaryCurve | SupersingularCurve, m: int) -> Security:
+    if degree := _embedding_degree(curve.order, 2**m):
+        # Barbulescu, Gaudry, Joux and Thomé 2014
+        reason = f"quasi-polynomial logarithms in a binary field of {degree * m} bits, with embedding degree {degree}"
+        return Security(0, reason, broken=True)
+    if not gmpy2.is_prime(m):
+        # Gaudry, Hess and Smart 2002. The cost is that of the weakest isogenous curve, which is too hard to find here.
+        return Security(0, f"Weil descent, which the composite degree {m} leaves open", broken=True)
+    rho = _rho(curve.order)
+    if curve.b == 1:
+        # A Koblitz curve, whatever a is: the walk runs on orbits of m points (Wiener and Zuccherato 1998).
+        return Security(int(curve.order.bit_length() - log2(m)) // 2, f"{rho.reason}, sped up by the Frobenius map")
+    return rho
+
+
+def _rho(order: int) -> Security:
+    return Security(order.bit_length() // 2, f"Pollard's rho in a group of {order.bit_length()} bits")
+
+
+def _embedding_degree(order: int, size: int) -> int | None:
+    return next((k for k in range(1, _MAX_EMBEDDING_DEGREE + 1) if pow(size, k, order) == 1), None)
 
 
 def _attacks(order: int, p: int) -> Iterator[Security]:
-    yield Security(order.bit_length() // 2, f"Pollard's rho in a group of {order.bit_length()} bits")
+    yield _rho(order)
     if order == p:
-        yield Security(0, "Smart's attack on an anomalous curve")
-    degree = next((k for k in range(1, _MAX_EMBEDDING_DEGREE + 1) if pow(p, k, order) == 1), None)
-    if degree:
+        yield Security(0, "Smart's attack on an anomalous curve", broken=True)
+    if degree := _embedding_degree(order, p):
         size = degree * p.bit_length()
         yield Security(
             _sieve_bits(size, degree),

@@ -55,7 +55,7 @@ def not_arithmetic(scalar: Scalar, cause: str) -> BadInput:
 
 
 def tokenize(scalar: Scalar, names: Collection[str]) -> list[Token]:
-    text = _plain(scalar.text)
+    text = plain(scalar.text)
     # OpenSSL prints a small value twice, as in 7 (0x7).
     echo = re.fullmatch(r"([0-9]{1,20}) \(0x([0-9a-f]+)\)", text)
     if echo and int(echo[1]) == int(echo[2], 16):
@@ -79,7 +79,7 @@ def tokenize(scalar: Scalar, names: Collection[str]) -> list[Token]:
     return tokens
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """Undoes typesetting. NFKC on the whole text would not do: it turns 2 squared into 22."""
     pieces, symbols = [], str.maketrans(_SYMBOLS)
     for style, characters in groupby(text.translate(symbols), lambda c: unicodedata.decomposition(c).partition(" ")[0]):

@@ -21,7 +21,10 @@ def test_every_name_and_alias_leads_to_its_set():
         assert {load_set(name.swapcase()) for name in (each.name, *each.aliases)} == {each}
 
 
-@pytest.mark.parametrize(("typed", "name"), [("p256", "secp256r1"), ("BN-254", "bn254"), ("Ed25519", "curve25519")])
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [("p256", "secp256r1"), ("BN-254", "bn254"), ("Ed25519", "curve25519"), ("K-283", "k283"), ("sect163r2", "b163")],
+)
 def test_usual_spellings(typed, name):
     assert load_set(typed).name == name
 
@@ -38,10 +41,7 @@ def test_a_lookup_validates_one_set_only():
         ("prime256", "did you mean secp256r1"),
         ("", "one of: secp160r1"),
         pytest.param("z" * 5000, "one of: secp160r1", id="long"),
-        ("k283", "prime fields only"),
-        ("sect283k1", "prime fields only"),
-        ("B-163", "prime fields only"),
-        ("ss353a", "prime fields only"),
+        ("sect283k", "did you mean k283"),
         ("absent.yaml", "cannot be read"),
     ],
 )

@@ -35,8 +35,8 @@ def test_montgomery_coefficients_as_rfc_7748_writes_them(load, edited):
     ("name", "old", "new", "words"),
     [
         ("secp256k1", "weierstrass", "weierstrauss", "did you mean weierstrass?"),
-        ("secp256k1", "weierstrass", "binary", "prime fields only"),
-        ("secp256k1", "weierstrass", "supersingular", "prime fields only"),
+        ("secp256k1", "weierstrass", "binary", "needs a binary field; give field.polynomial"),
+        ("secp256k1", "weierstrass", "supersingular", "needs a binary field; give field.polynomial"),
         ("secp256k1", "  a: 0\n", "", "curve has no a"),
         ("secp256k1", "  b: 7\n", "", "curve has no b"),
         ("secp256k1", "b: 7", "d: 7", "no such coefficient"),

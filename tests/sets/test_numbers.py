@@ -166,7 +166,6 @@ def test_primes_in_range(load, prime, bits):
         ("prime: x\n  where: {x: y}", "line 3: field.where.x: y is not defined"),
         ("prime: 2^127 - 1\n  where: {2x: 1}", "cannot be a name"),
         ("prime: FFFFFFFF\n    FFFFFFFF\n    FFFFFFFI", "the letter I at line 4 is no hex digit"),
-        ("polynomial: [163, 7, 6, 3, 0]", "prime fields only"),
     ],
 )
 def test_refused_fields(refusal, field, words):

@@ -5,9 +5,10 @@ import json
 import pytest
 
 from fieldgen.errors import BadInput
-from fieldgen.sets import bundled_sets, load_set
+from fieldgen.sets import BinaryField, bundled_sets, load_set
 
 RENAMED = {"mote159": "MoTE-P159-mont", "mote191": "MoTE-P191-mont", "lite223": "LiTE-P223-mont"}
+RENAMED |= {"ss271": "SS-271-penta", "ss271t": "SS-271-trino", "ss353": "SS-353-95", "ss353a": "SS-353-69"}
 
 
 def numbers(texts):
@@ -19,7 +20,7 @@ def assert_same_curve(curve, record):
     assert (curve.order, curve.cofactor) == numbers([record["order"], record["cofactor"]])
     assert record["form"].endswith(curve.form)
     for name, value in record["coefficients"].items():
-        assert getattr(curve, name.lower()) == int(value, 16)
+        assert int(value, 16) == (1 if name == "c" else getattr(curve, name.lower()))  # c is the factor of y
 
 
 def assert_same_pairing(pairing, record, p):
@@ -35,7 +36,11 @@ def test_bundled_sets_equal_the_verified_constants(shared):
     for each in bundled_sets():
         name = RENAMED.get(each.name) or next(n for n in records if is_name_of(n, each.name))
         record = records[name]
-        assert each.field.prime == int(record["field"]["p"], 16)
+        if isinstance(each.field, BinaryField):
+            assert (each.field.bits, list(each.field.exponents)) == (record["field"]["m"], record["field"]["exponents"])
+            assert each.field.polynomial == int(record["field"]["polynomial"], 16)
+        else:
+            assert each.field.prime == int(record["field"]["p"], 16)
         assert_same_curve(each.curve, record)
         assert ("birational" in record, "pairing" in record) == (bool(each.edwards), bool(each.pairing))
         assert ("recalled" in record["status"]) == ("recalled" in (each.provenance.caveat or ""))
@@ -56,11 +61,10 @@ def test_sample_inputs_get_the_result_that_their_first_line_states(shared, load)
     for path in paths:
         text = path.read_text(encoding="utf-8-sig")
         verdict, _, stated = text.splitlines()[0].partition(": ")
-        if "polynomial:" in text:
-            verdict, stated = "# refuse", "prime fields only"
         if verdict.startswith("# refuse"):
             with pytest.raises(BadInput, match=rf"{path.name}, line \d+: ") as refusal:
                 load_set(str(path))
             assert stated.removesuffix(", at once") in str(refusal.value)
         else:
-            assert load_set(str(path)).field == load(f"field:\n  prime: {stated}").field
+            key = "polynomial" if "polynomial:" in text else "prime"
+            assert load_set(str(path)).field == load(f"field:\n  {key}: {stated}").field

@@ -1,0 +1,14 @@
+name: k233
+aliases: [K-233, sect233k1]
+field:
+  polynomial: z^233 + z^74 + 1
+curve:
+  form: binary
+  a: 0
+  b: 1
+  generator:
+    x: 0x17232BA853A7E731AF129F22FF4149563A419C26BF50A4C9D6EEFAD6126
+    y: 0x1DB537DECE819B7F70F555A67C427A8CD9BF18AEB9B56E0C11056FAE6A3
+  order: 0x8000000000000000000000000000069D5BB915BCD46EFB1AD5F173ABDF
+provenance:
+  source: FIPS 186-4 (NIST) and SEC 2 (Certicom Research), as OpenSSL 3.0 lists it.
