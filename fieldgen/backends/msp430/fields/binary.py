@@ -1,0 +1,78 @@
+"""A binary field, for speed."""
+
+from collections.abc import Callable
+from functools import partial
+
+from fieldgen import interface as fn
+from fieldgen.backends.msp430.builder import Builder
+from fieldgen.backends.msp430.chip import Chip
+from fieldgen.backends.msp430.fields.code import FieldCode, Recipes, unrolled_basics
+from fieldgen.backends.msp430.isa import WORD_BITS
+from fieldgen.backends.msp430.kernels import elements
+from fieldgen.backends.msp430.kernels.binary import linear
+from fieldgen.backends.msp430.kernels.binary.product import WIDEST_BLOCK, Method, multiply
+from fieldgen.backends.msp430.kernels.columns import Tuning
+from fieldgen.backends.msp430.kernels.words import Number
+from fieldgen.backends.msp430.routine import Routine
+from fieldgen.backends.msp430.search import Variant, cheapest
+from fieldgen.interface import Function
+from fieldgen.plan import conversions, polynomial, powers
+from fieldgen.plan.polynomial import Polynomials
+
+_BLOCK_WIDTHS = (4, 6, 8)
+_SHORTEST_LEAF_WORDS = 9  # for Karatsuba
+# Multiplying by sqrt(z) row by row beats fe_mul however many terms it has, but takes some 3 bytes per word and term.
+_MOST_ROOT_WORDS = 700
+
+
+def generate(exponents: tuple[int, ...], chip: Chip) -> FieldCode:
+    field, recipes = Polynomials(exponents, WORD_BITS), Recipes(chip)
+
+    def reduce(b: Builder, width: int) -> None:
+        linear.reduce(b, field, b.array("t", 2 * field.words), 2 * field.degree - 1, width)
+
+    recipes.programs(conversions.product_then_reduction(field, fn.MUL, fn.MUL_WIDE), conversions.equal(field))
+    recipes.programs(polynomial.inversion(field), polynomial.half_trace(field), powers.power_step())
+    recipes.kernels(unrolled_basics(field))
+    recipes.kernels(
+        {
+            fn.TO_BYTES: lambda b: elements.encode(b, field),
+            fn.ADD: lambda b: linear.add(b, field),
+            fn.SUB: lambda b: linear.add(b, field),
+            fn.NEG: lambda b: elements.copy(b, field),
+            fn.SQR_WIDE: lambda b: linear.square_wide(b, field),
+            fn.SPLIT: lambda b: linear.split(b, field),
+            fn.TRACE: lambda b: linear.trace(b, field),
+        }
+    )
+    recipes.routines(
+        _product(field, chip),
+        _in_blocks(chip, fn.REDUCE, "shifted rows", reduce),
+        _in_blocks(chip, fn.SQR, "a table, fused with shifted rows", lambda b, width: linear.square(b, field, width)),
+    )
+    if field.root_of_z.bit_count() * field.words // 2 <= _MOST_ROOT_WORDS:
+        method = "even + odd * sqrt(z), by shifted rows"
+        recipes.routines(_in_blocks(chip, fn.BINARY_SQRT, method, lambda b, width: linear.root(b, field, width)))
+    else:
+        recipes.programs(polynomial.root_by_product(field))
+    return recipes.field_code(field)
+
+
+def _product(field: Polynomials, chip: Chip) -> Routine:
+    def write(method: Method, b: Builder, _: Tuning) -> None:
+        x, y = (Number.of(b.array(name, field.words), field.element) for name in "ab")
+        multiply(b, b.array("t", 2 * field.words), x, y, method)
+
+    methods = [Method(width=WIDEST_BLOCK - 1), Method(), Method(tables=2), Method(width=None)]
+    methods += [Method(levels) for levels in (1, 2) if field.words >> levels >= _SHORTEST_LEAF_WORDS]
+    return cheapest(chip, fn.MUL_WIDE, [Variant(str(method), partial(write, method)) for method in methods]).routine
+
+
+def _in_blocks(chip: Chip, function: Function, method: str, write: Callable[[Builder, int], None]) -> Routine:
+    """Narrow blocks shift more words in all, and leave more registers to cache rows."""
+
+    def with_width(width: int, b: Builder, _: Tuning) -> None:
+        write(b, width)
+
+    variants = [Variant(f"{method} in blocks of {width} words", partial(with_width, width)) for width in _BLOCK_WIDTHS]
+    return cheapest(chip, function, variants).routine

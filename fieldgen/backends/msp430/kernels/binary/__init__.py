@@ -1,0 +1,1 @@
+"""Unrolled kernels for binary fields."""

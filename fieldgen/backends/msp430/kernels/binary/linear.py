@@ -1,0 +1,151 @@
+"""The linear maps of a binary field: sum, reduction, square, root and trace."""
+
+from collections.abc import Iterator, Sequence
+
+from fieldgen.backends.msp430 import isa
+from fieldgen.backends.msp430.builder import Builder
+from fieldgen.backends.msp430.isa import WORD_BITS, WORD_MASK, Location, Memory, Register, Word
+from fieldgen.backends.msp430.kernels.binary.rows import Row, sum_rows
+from fieldgen.backends.msp430.kernels.words import double, flipped, split_words
+from fieldgen.interface import Status
+from fieldgen.plan.polynomial import Polynomials, spread
+from fieldgen.plan.program import Constant
+
+
+def _byte_table(name: str, entries: list[int]) -> Constant:
+    return Constant(name, sum(entry << WORD_BITS * byte for byte, entry in enumerate(entries)), len(entries))
+
+
+_SQUARES = _byte_table("squares", [spread(byte) for byte in range(256)])
+# The even bits of a byte in the low byte, and its odd bits in the high byte.
+_HALVES = _byte_table("halves", [int(f"{n:08b}"[1::2], 2) | int(f"{n:08b}"[::2], 2) << 8 for n in range(256)])
+
+
+def _words_in(bits: int) -> int:
+    return -(-bits // WORD_BITS)
+
+
+def add(b: Builder, field: Polynomials) -> None:
+    for r, x, y in zip(*(b.array(name, field.words) for name in "rab"), strict=True):
+        b.copy([flipped(b, x, y)], [r])
+
+
+def reduce(b: Builder, field: Polynomials, wide: Sequence[Word], bits: int, width: int) -> None:
+    """r = the `bits` of `wide` modulo f. Overwrites the upper words."""
+    high = list(wide[field.degree // WORD_BITS : _words_in(bits)])
+    if field.degree % WORD_BITS:
+        high[:1] = b.stash("q", high[:1])  # the word that holds bit m belongs to both parts
+    _reduce_parts(b, field, Row.of(wide[: field.words]), high, bits, width)
+
+
+def _reduce_parts(b: Builder, field: Polynomials, low: Row, high: list[Word], bits: int, width: int) -> None:
+    """Finds the quotient in place, from the word that holds bit m up, and adds its product with f to the low words."""
+    spare = field.degree % WORD_BITS
+    for shifts in field.quotient_passes(bits - field.degree):
+        changed = high[: _words_in(spare + bits - field.degree - min(shifts))]
+        sum_rows(b, [Row.of(changed), *(Row.of(high, -shift) for shift in shifts)], changed, width, "quotient")
+    if spare:
+        b.emit(isa.AND, WORD_MASK << spare, high[0])
+    r = b.array("r", field.words)
+    # From the top, since a square's low words come from the lower half of an operand that r may overwrite.
+    rows = [*(Row.of(high, exponent - spare) for exponent in field.exponents[1:]), low]
+    sum_rows(b, rows, r, width, "remainder", from_the_top=True)
+    if spare:
+        b.emit(isa.AND, (1 << spare) - 1, r[-1])
+
+
+def _look_up(b: Builder, table: Constant, byte: Word) -> Memory:
+    double(b, [offset := b.load(byte, byte=True)])
+    return b.lookup(table, offset)
+
+
+def _squares(b: Builder, field: Polynomials) -> Row:
+    operand = b.array("a", field.byte_length, as_bytes=True)
+    return Row(0, len(operand), lambda indices: (_look_up(b, _SQUARES, operand[index]) for index in indices))
+
+
+def _store(b: Builder, row: Row, start: int, out: Sequence[Location]) -> None:
+    for index, word in enumerate(out, start):
+        b.copy([*row.read(range(index, index + 1))] if index < row.length else [0], [word])
+
+
+def square_wide(b: Builder, field: Polynomials) -> None:
+    _store(b, _squares(b, field), 0, b.array("t", 2 * field.words))
+
+
+def square(b: Builder, field: Polynomials, width: int) -> None:
+    """Only the upper half is stored. The lower half goes from the table straight into the remainder."""
+    squares, boundary = _squares(b, field), field.degree // WORD_BITS
+    high = b.scratch("q", squares.length - boundary)
+    b.phase("upper half of the square")
+    _store(b, squares, boundary, high)
+    _reduce_parts(b, field, squares._replace(length=field.words), high, 2 * field.degree - 1, width)
+
+
+def _halves(b: Builder, field: Polynomials) -> Iterator[tuple[Register, Register]]:
+    """A word of even bits and a word of odd bits, from each four bytes."""
+    operand = b.array("a", 2 * field.words, as_bytes=True)
+
+    def sorted_word(index: int) -> Register:
+        if index == field.words:
+            return b.load(0)
+        low, high = (b.load(_look_up(b, _HALVES, byte)) for byte in operand[2 * index : 2 * index + 2])
+        for _ in range(4):
+            double(b, [high])
+        return flipped(b, high, low)
+
+    b.phase("split into even and odd bits")
+    for index in range(0, field.words, 2):
+        even, odd = sorted_word(index), sorted_word(index + 1)
+        b.emit(isa.SWPB, None, odd)
+        b.emit(isa.AND, 0xFF00, exchange := flipped(b, even, odd))
+        b.emit(isa.XOR, exchange, even)
+        b.emit(isa.XOR, exchange, odd)
+        b.emit(isa.SWPB, None, odd)
+        yield even, odd
+
+
+def _split_into(b: Builder, field: Polynomials, even: Sequence[Word], odd: Sequence[Word]) -> None:
+    for index, pair in enumerate(_halves(b, field)):
+        b.copy(pair, [even[index], odd[index]])
+
+
+def split(b: Builder, field: Polynomials) -> None:
+    even, odd, half = b.array("even", field.words), b.array("odd", field.words), -(-field.words // 2)
+    _split_into(b, field, even, odd)
+    b.copy([0] * 2 * (field.words - half), [*even[half:], *odd[half:]])
+
+
+def root(b: Builder, field: Polynomials, width: int) -> None:
+    """sqrt(a) = even + odd * sqrt(z), with a row for each term of sqrt(z) (Fong, Hankerson, López and Menezes 2004)."""
+    even, odd = (b.scratch(name, -(-field.words // 2)) for name in ("even", "odd"))
+    _split_into(b, field, even, odd)
+    factor = field.root_of_z
+    odd = odd[: _words_in(field.degree // 2)]
+    rows = [*(Row.of(odd, bit) for bit in range(field.degree) if factor >> bit & 1), Row.of(even)]
+    bits = factor.bit_length() + field.degree // 2 - 1
+    if bits <= field.degree:
+        sum_rows(b, rows, b.array("r", field.words), width, "even + odd * sqrt(z)")
+    else:
+        wide = b.scratch("t", _words_in(bits))
+        sum_rows(b, rows, wide, width, "even + odd * sqrt(z)")
+        reduce(b, field, wide, bits, width)
+    b.give_result(Status.OK)
+
+
+def trace(b: Builder, field: Polynomials) -> None:
+    total = b.load(0)
+    for word, mask in zip(b.array("a", field.words), split_words(field.trace_mask, field.words), strict=True):
+        if mask:
+            b.emit(isa.AND, mask, bits := b.load(word))
+            b.emit(isa.XOR, bits, total)
+    b.phase("parity")
+    b.emit(isa.SWPB, None, other := b.load(total))
+    b.emit(isa.XOR, other, total)
+    for distance in (4, 2, 1):
+        other = b.load(total)
+        for _ in range(distance):
+            b.emit(isa.RRA, None, other)
+        b.emit(isa.XOR, other, total)
+    b.emit(isa.AND, 1, total)
+    b.give_result(total)

@@ -1,0 +1,77 @@
+"""What the representations of all kinds of field have in common."""
+
+from abc import ABC, abstractmethod
+
+from fieldgen.interface import Function
+from fieldgen.plan.interval import Interval
+
+
+class Layout(ABC):
+    """An element is `words` words, lowest first, that hold an integer below `bound`."""
+
+    word_bits: int
+
+    @property
+    @abstractmethod
+    def modulus(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def order(self) -> int:
+        """The number of elements. They are encoded as the integers below it."""
+
+    @property
+    @abstractmethod
+    def bound(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def functions(self) -> tuple[Function, ...]:
+        """The public ones."""
+
+    @abstractmethod
+    def stored(self, value: int) -> int: ...
+
+    @property
+    def radix_bits(self) -> int:
+        return 0
+
+    @property
+    def words(self) -> int:
+        return -(-(self.order - 1).bit_length() // self.word_bits)
+
+    @property
+    def byte_length(self) -> int:
+        return -(-(self.order - 1).bit_length() // 8)
+
+    @property
+    def capacity(self) -> int:
+        """The first value that the words cannot hold."""
+        return 1 << self.words * self.word_bits
+
+    @property
+    def element(self) -> Interval:
+        return Interval.below(self.bound)
+
+    # For the comments in emitted files.
+
+    @property
+    @abstractmethod
+    def definition(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def description(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def meaning(self) -> str:
+        """What the words of an element x hold."""
+
+    @property
+    @abstractmethod
+    def bound_text(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def wide_text(self) -> str: ...
