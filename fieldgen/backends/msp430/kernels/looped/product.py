@@ -1,0 +1,122 @@
+"""Comba's product and square as loops over columns, for elements of three words or more.
+
+They use 16 x 16 products on every multiplier. A column starts with MPY, so no result register is written.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from fieldgen.backends.msp430 import isa
+from fieldgen.backends.msp430.builder import Builder, Source
+from fieldgen.backends.msp430.isa import Immediate, Label, Memory, Mode, Register, at, next_at
+from fieldgen.backends.msp430.kernels.looped.words import each_word, length_in_bytes, put
+from fieldgen.backends.msp430.kernels.words import ripple
+from fieldgen.backends.msp430.multiplier import ACCUMULATE, MULTIPLY, OP2, RESULT, SUMEXT, address
+
+(MPY,), (MAC,), (RESLO, RESHI) = MULTIPLY[1], ACCUMULATE[1], RESULT[1]
+
+
+def start_product(b: Builder, first: Source, second: Source) -> None:
+    b.copy([first, second], [MPY, OP2])
+
+
+def add_product(b: Builder, low: Register, high: Register) -> None:
+    ripple(b, [RESLO, RESHI], [low, high])
+
+
+def add_word(b: Builder, word: Source, low: Register, high: Register) -> None:
+    ripple(b, [word, 0], [low, high])
+
+
+def shift_out(b: Builder, words: list[Register], pointer: Register, stride: int = 2) -> None:
+    """Store the lowest word of an accumulator, and move the others down."""
+    put(b, words[0], pointer, stride)
+    b.copy([*words[1:], 0], words)
+
+
+@dataclass
+class _Columns:
+    b: Builder
+    t: Register
+    low: Register
+    high: Register
+
+    def __post_init__(self) -> None:
+        self._port = self.b.load(Immediate(address(self.b.chip, SUMEXT), SUMEXT.name))
+
+    def sum(self, x: Register, y: Register, more: Callable[[Register, Register], None], *, short: bool) -> None:
+        """A column with x rising and y falling, while `more` clears the carry. If `short`, one product may do."""
+        b, rising, falling, carries = self.b, self.b.load(x), self.b.load(y), self.b.load(0)
+        sumext, second_operand = Memory(Mode.INDIRECT, self._port, word=SUMEXT), Label()
+        b.copy([next_at(rising)], [MPY])
+        if short:
+            b.emit(isa.JMP, second_operand)
+        else:
+            b.copy([at(falling)], [OP2])
+            b.move(falling, -2)
+        with b.loop(isa.JNC):
+            b.copy([next_at(rising)], [MAC])
+            b.emit(isa.ADD, sumext, carries)
+            if short:
+                b.emit(isa.LABEL, second_operand)
+            b.copy([at(falling)], [OP2])
+            b.move(falling, -2)
+            more(rising, falling)
+        ripple(b, [RESLO, RESHI, sumext], [self.low, self.high, carries])
+        put(b, self.low, self.t)
+        b.copy([self.high, carries], [self.low, self.high])
+
+
+def multiply(b: Builder) -> None:
+    t, x, y, field = b.parameters()
+    end = b.moved(length_in_bytes(b, field), x)
+    b.phase("first column")
+    start_product(b, at(x), next_at(y))
+    put(b, RESLO, t)
+    columns, stop = _Columns(b, t, b.load(RESHI), b.load(0)), b.moved(x, 4)
+
+    def more(rising: Register, _: Register) -> None:
+        b.emit(isa.CMP, stop, rising)
+
+    b.phase("growing columns")
+    with b.until(stop, end):
+        columns.sum(x, y, more, short=False)
+        b.move(y, 2)
+        b.move(stop, 2)
+    b.phase("shrinking columns")
+    with b.until(x, end):
+        columns.sum(x, y, more, short=True)
+        b.move(x, 2)
+    b.copy([columns.low], [at(t)])
+
+
+def square(b: Builder) -> None:
+    t, x, field = b.parameters()
+    y = b.moved(x, 2)
+    b.move(last := b.moved(length_in_bytes(b, field), x), -2)
+    put(b, 0, t)
+    columns = _Columns(b, t, b.load(0), b.load(0))
+
+    def more(rising: Register, falling: Register) -> None:
+        b.emit(isa.CMP, falling, rising)
+
+    for title, moving in (("growing", y), ("shrinking", x)):
+        b.phase(f"{title} columns of the products below the diagonal")
+        with b.until(moving, last):
+            columns.sum(x, y, more, short=True)
+            b.move(moving, 2)
+    b.copy([columns.low, columns.high], [at(t), at(t, 2)])
+
+    b.phase("twice that, plus the diagonal")
+    length, carry = length_in_bytes(b, field), b.load(0)
+    for pointer, ahead, lengths in ((x, 2, 1), (t, 4, 2)):  # back to their starts
+        b.move(pointer, ahead)
+        for _ in range(lengths):
+            b.emit(isa.SUB, length, pointer)
+    with each_word(b, field):
+        start_product(b, at(x), next_at(x))
+        b.emit(isa.ADD, RESLO, carry)
+        b.emit(isa.ADDC, 0, high := b.load(RESHI))
+        ripple(b, [next_at(t), next_at(t), 0], [carry, high, top := b.load(0)])
+        ripple(b, [carry, high, 0], [at(t, -4), at(t, -2), top])
+        b.copy([top], [carry])

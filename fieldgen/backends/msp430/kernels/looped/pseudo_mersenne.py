@@ -1,0 +1,148 @@
+"""Arithmetic modulo 2^(16n - 1) - c, for n and c given at run time, after Liu, Großschädl, Li and Xu (2016).
+
+Any n words are an element. The top word is summed first: what it has above bit 14, times c, starts the carry at the
+bottom, and its spare bit takes the carry that arrives, so one pass is enough. All this needs n >= 3 and c < 2^14.
+"""
+
+from fieldgen.backends.msp430 import isa
+from fieldgen.backends.msp430.builder import Builder, Source
+from fieldgen.backends.msp430.isa import SIGN_BIT, WORD_BITS, Register, at, next_at
+from fieldgen.backends.msp430.kernels.looped.product import (
+    MPY,
+    RESHI,
+    RESLO,
+    add_product,
+    add_word,
+    shift_out,
+    start_product,
+)
+from fieldgen.backends.msp430.kernels.looped.words import each_word, length_in_bytes, put
+from fieldgen.backends.msp430.kernels.words import double, no_carry_mask, ripple
+from fieldgen.backends.msp430.multiplier import OP2
+
+_C = 2  # the offset of c in an fg_pm_field
+
+
+def _tops(b: Builder, x: Register, y: Register, field: Register) -> tuple[Register, Register]:
+    """Pointers to the top words."""
+    b.move(offset := length_in_bytes(b, field), -2)
+    return b.moved(x, offset), b.moved(offset, y)
+
+
+def _unless(b: Builder, mask: Register, value: Source) -> Register:
+    b.emit(isa.BIC, mask, result := b.load(value))
+    return result
+
+
+def add(b: Builder) -> None:
+    r, x, y, field = b.parameters()
+    x_top, y_top = _tops(b, x, y, field)
+    b.emit(isa.ADD, at(x_top), top := b.load(at(y_top)))
+    c = b.load(at(field, _C))
+    double(b, [carry := _unless(b, no_carry_mask(b), c)])
+    double(b, [top])
+    b.emit(isa.ADD, _unless(b, no_carry_mask(b), c), carry)
+    b.emit(isa.RRC, None, top)  # that sum left the flag clear
+    b.phase("the other words")
+    with b.until(x, x_top):
+        b.emit(isa.ADD, next_at(x), carry)
+        next_carry = no_carry_mask(b)  # one less than the carry
+        ripple(b, [next_at(y), 1], [carry, next_carry])
+        put(b, carry, r)
+        b.copy([next_carry], [carry])
+    b.emit(isa.ADD, carry, top)
+    b.copy([top], [at(r)])
+
+
+def subtract(b: Builder) -> None:
+    """Adds p until the top word is at least 2, the most that can be borrowed from it."""
+    r, x, y, field = b.parameters()
+    x_top, y_top = _tops(b, x, y, field)
+    b.emit(isa.SUB, at(y_top), top := b.load(at(x_top)))
+    b.emit(isa.AND, at(field, _C), borrow := no_carry_mask(b))
+    double(b, [borrow])
+    b.emit(isa.CMP, 2, top)
+    b.emit(isa.AND, SIGN_BIT, bit := b.load(small := no_carry_mask(b)))
+    b.emit(isa.ADD, bit, top)
+    b.emit(isa.AND, at(field, _C), small)
+    b.emit(isa.ADD, small, borrow)
+    b.phase("the other words")
+    with b.until(x, x_top):
+        b.emit(isa.SUB, borrow, word := b.load(next_at(x)))
+        b.emit(isa.SUBC, borrow, borrow)
+        ripple(b, [next_at(y), 0], [word, borrow], subtract=True)
+        put(b, word, r)
+        b.emit(isa.XOR, -1, borrow)
+        b.move(borrow, 1)
+    b.emit(isa.SUB, borrow, top)
+    b.copy([top], [at(r)])
+
+
+def reduce(b: Builder) -> None:
+    """2^(16n) is worth 2c."""
+    r, low, field = b.parameters()
+    length = length_in_bytes(b, field)
+    high = b.moved(low, length)
+    b.move(high_top := b.moved(length, high), -2)
+    double(b, [twice := b.load(at(field, _C))])
+    start_product(b, twice, at(high_top))
+    add_product(b, top := b.load(at(high, -2)), overflow := b.load(0))
+    double(b, [top, overflow])
+    b.emit(isa.RRC, None, top)
+    start_product(b, at(field, _C), overflow)
+    total = [b.load(RESLO), b.load(RESHI)]
+    b.copy([twice], [MPY])
+    b.phase("the other words")
+    with b.until(high, high_top):
+        b.copy([next_at(high)], [OP2])
+        add_word(b, next_at(low), *total)
+        add_product(b, *total)
+        shift_out(b, total, r)
+    b.emit(isa.ADD, total[0], top)
+    b.copy([top], [at(r)])
+
+
+def multiply_small(b: Builder) -> None:
+    r, a, k_low, k_high, field = b.parameters()
+    out, low, high = b.load(r), b.load(0), b.load(0)
+    b.phase("a * k")
+    with each_word(b, field):
+        start_product(b, next_at(a), k_low)
+        ripple(b, [RESLO, RESHI, 0], [low, high, top := b.load(0)])
+        b.copy([k_high], [OP2])
+        put(b, low, out)
+        add_product(b, high, top)
+        b.copy([high, top], [low, high])
+    b.phase("what lies above bit 16n - 2, times c")
+    c = b.load(at(field, _C))
+    double(b, [at(out, -2)])
+    total = [_unless(b, no_carry_mask(b), c), b.load(0), b.load(0)]
+    double(b, [c])
+    b.emit(isa.RRC, None, at(out, -2))
+    start_product(b, c, low)
+    add_product(b, *total[:2])
+    b.copy([high], [OP2])
+    add_product(b, *total[1:])
+    with b.until(r, out):
+        ripple(b, [total[0], 0, 0], [at(r), *total[1:]])
+        b.move(r, 2)
+        b.copy([*total[1:], 0], total)
+
+
+def modulus(b: Builder) -> None:
+    out, field = b.parameters()
+    c, inverse, rest = b.load(at(field, _C)), b.load(0), b.load(-1)
+    b.phase("-1/p = 1/c, bit by bit; c is public, but masks are as short as a branch")
+    with b.repeat(WORD_BITS):
+        b.emit(isa.BIT, 1, rest)
+        even = no_carry_mask(b)
+        b.emit(isa.RRC, None, inverse)
+        b.emit(isa.ADD, _unless(b, even, c), rest)
+        b.emit(isa.RRA, None, rest)
+    b.copy([at(field), inverse], [at(out), at(out, 2)])
+    b.move(out, 4)
+    b.emit(isa.SUB, c, word := b.load(0))
+    with each_word(b, field):
+        put(b, word, out)
+        b.copy([-1], [word])
+    b.copy([SIGN_BIT - 1, 0, 0], [at(out, -2), at(out), at(out, 2)])

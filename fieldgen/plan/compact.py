@@ -1,0 +1,90 @@
+"""The programs that make one field out of the shared loops, where those cannot take it as a descriptor alone."""
+
+from fieldgen import interface as fn
+from fieldgen.interface import Status
+from fieldgen.plan import looped
+from fieldgen.plan.chains import addition_chain
+from fieldgen.plan.layout import Layout
+from fieldgen.plan.powers import Slots, raise_to
+from fieldgen.plan.program import Constant, Local, Program, Variable
+from fieldgen.plan.representation import LoopedMontgomery, PseudoMersenne, Representation
+
+_LONGEST_CHAIN = 20  # steps, of about 20 bytes each
+
+
+def descriptor(field: Layout) -> Constant:
+    words = [field.words]
+    if isinstance(field, PseudoMersenne):
+        words.append(field.c)
+    elif isinstance(field, LoopedMontgomery):
+        words += [field.quotient_factor(1), field.prime]
+    length = len(words) + (field.words - 1 + looped.MODULUS_PADDING_WORDS) * isinstance(field, LoopedMontgomery)
+    return Constant("field", sum(word << index * field.word_bits for index, word in enumerate(words)), length)
+
+
+def short_power(field: Layout, program: Program, slots: Slots, a: Variable, exponent: int) -> Local:
+    """An addition chain if it is short, and otherwise a loop over the exponent's bits, which are public."""
+    if len(addition_chain(exponent)) <= _LONGEST_CHAIN:
+        return raise_to(program, slots, a, exponent)
+    power, bits, below_top = slots.take("power"), slots.take("bits"), exponent.bit_length() - 1
+    left_aligned = (exponent << field.words * field.word_bits - below_top) % field.capacity
+    program.call(fn.COPY, bits, Constant("exponent", left_aligned))
+    program.call(fn.COPY, power, a)
+    with program.loop("block", below_top):
+        program.call(fn.SQR, power, power)
+        with program.loop("bit", program.evaluate("flag", looped.ADD, bits, bits, bits, descriptor(field))):
+            program.call(fn.MUL, power, power, a)
+    slots.give_back(bits)
+    return power
+
+
+def basics(field: Layout) -> list[Program]:
+    """Constants and byte strings, for a field whose stored values are always fully reduced."""
+    described, unused = descriptor(field), field.words * field.word_bits // 8 - field.byte_length
+    montgomery = isinstance(field, Representation)
+
+    zero, one = Program(fn.ZERO, ""), Program(fn.ONE, "")
+    zero.call(looped.SET, *zero.parameters, 0, 0, described)
+    if montgomery:
+        one.call(looped.COPY, *one.parameters, Constant("stored_one", field.stored(1)), described)
+    else:
+        one.call(looped.SET, *one.parameters, 1, 0, described)
+
+    decode = Program(fn.DECODE if montgomery else fn.FROM_BYTES, "", result=Status.OK)
+    r, source = decode.parameters
+    decode.call(fn.ZERO, r)
+    decode.call(looped.REVERSE, r, source, unused, described)
+    if field.order < field.capacity:
+        decode.result = decode.evaluate("status", looped.CHECK, r, Constant("order", field.order), described)
+
+    encode = Program(fn.ENCODE if montgomery else fn.TO_BYTES, "")
+    encode.call(looped.REVERSE, *encode.parameters, unused, described)
+    return [zero, one, decode, encode]
+
+
+def montgomery_programs(field: LoopedMontgomery) -> list[Program]:
+    modulus = descriptor(field)
+    add, sub, neg, reduce, small, inv = (
+        Program(function, "") for function in (fn.ADD, fn.SUB, fn.NEG, fn.REDUCE, fn.MUL_SMALL, fn.INV)
+    )
+    for program, first in ((add, looped.ADD), (reduce, looped.MONTGOMERY)):
+        top = program.evaluate("top", first, *program.parameters, modulus)
+        program.call(looped.CORRECT, program.parameters[0], top, modulus)
+    borrow = sub.evaluate("borrow", looped.SUB, *sub.parameters, modulus)
+    sub.call(looped.RESTORE, sub.parameters[0], 0, borrow, modulus)
+
+    r, a = neg.parameters
+    neg.call(fn.ZERO, zero := neg.local("zero", field.words))
+    neg.call(fn.SUB, r, zero, a)
+
+    radix_squared = Constant("radix_squared", field.stored(1 << field.radix_bits))
+    r, a, *k = small.parameters
+    small.call(looped.SET, factor := small.local("k", field.words), *k, modulus)
+    small.call(fn.MUL, factor, factor, radix_squared)
+    small.call(fn.MUL, r, a, factor)
+
+    r, a = inv.parameters
+    inv.call(looped.CORRECT, r, inv.evaluate("top", looped.INVERT, r, a, modulus), modulus)
+    for _ in range(2):  # 1/(xR) is short of R/x by two factors R
+        inv.call(fn.MUL, r, r, radix_squared)
+    return [add, sub, neg, reduce, small, inv]
