@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from itertools import cycle, product
 from random import Random
 
-from gmpy2 import bit_scan1, invert, isqrt, legendre, powmod
+from gmpy2 import bit_scan1, invert, legendre, powmod
 
 from fieldgen import interface as fn
-from fieldgen.checks.reference import Storage
+from fieldgen.checks.reference import PrimeStorage, Storage
 from fieldgen.interface import Function, Kind
 
 Inputs = dict[str, int]
 
 _AWKWARD_WORDS = (0, 0, 0xFFFF, 0xFFFF, 0xFFFF, 1, 0xFFFE, 0x8000, 0x7FFF)
 _NUMBERS = {Kind.INT: (0, 1, 2, 0x100, 0x8000, 0xFFFF), Kind.UINT32: (0xFFFFFFFF, 0, 1, 0xFFFF, 0x10000, 0x80000000)}
+_REDUCING = (fn.ADD, fn.SUB, fn.MUL, fn.SQR, fn.REDUCE, fn.MUL_SMALL)
 _WRITTEN_ONLY = (Kind.OUT, Kind.WIDE_OUT, Kind.BYTES_OUT)
 
 
@@ -31,9 +32,23 @@ class Cases:
             values = [column[:3] for column in values[:2]] + values[2:]  # they carry nothing
         return [dict(zip(self._kinds, combination, strict=True)) for combination in product(*values)]
 
+    def ripples(self) -> list[Inputs]:
+        """For each word, the largest operands whose reduced result has carried just into it, or borrowed from it."""
+        if not isinstance(storage := self._storage, PrimeStorage) or self._function not in _REDUCING:
+            return []
+        goals = product(
+            range(0, 8 * storage.element_bytes, 16), (1, -1), (0, -1), (storage.order - 1, storage.bound - 1)
+        )
+        largest = self.edges(1)[0]
+        return [
+            self._aim(largest | {"a": a} if "a" in largest else dict(largest), (sign << bit) + step, largest=True)
+            for bit, sign, step, a in goals
+        ]
+
     def drawn(self) -> Iterator[Inputs]:
-        """Without end, in turn: awkward words, a result aimed at an edge, and uniform operands."""
-        for draw in cycle((self._awkward_inputs, self._aimed_inputs, self.uniform)):
+        """Without end: awkward words, results aimed at an edge, and uniform operands, in a cycle of prime length."""
+        aimed = self._aimed_inputs if isinstance(self._storage, PrimeStorage) else self._single_bits
+        for draw in cycle((self._awkward_inputs, aimed, aimed, self._awkward_inputs, aimed, aimed, self.uniform)):
             yield draw()
 
     def uniform(self) -> Inputs:
@@ -45,7 +60,7 @@ class Cases:
     def _edge_values(self, kind: Kind) -> list[int]:
         if kind in _NUMBERS:
             return list(_NUMBERS[kind])
-        p, limit, bits = self._storage.prime, self._limit(kind), self._storage.prime.bit_length()
+        p, limit, bits = self._storage.order, self._limit(kind), self._storage.order.bit_length()
         ones = (1 << limit.bit_length() - 1) - 1
         half = 1 << 16 * (self._storage.size(kind) // 4)
         radix = 1 << 8 * self._storage.element_bytes
@@ -68,45 +83,58 @@ class Cases:
     def _awkward_inputs(self) -> Inputs:
         return {name: self._awkward(self._limit(kind)) for name, kind in self._kinds.items()}
 
+    def _single_bits(self) -> Inputs:
+        """Nothing carries in a binary field, so a wrong shift shows on one bit."""
+        return {n: 1 << self._random.randrange((self._limit(k) - 1).bit_length()) for n, k in self._kinds.items()}
+
     def _beside_an_edge(self) -> int:
-        """A stored result just beside 0 or a power of two, where a reduction's last carry or correction happens."""
-        choice, p = self._random, self._storage.prime
-        edge = choice.choice((0, 0, 1 << p.bit_length() - 1, 1 << p.bit_length(), self._storage.bound))
-        distance = choice.getrandbits(choice.choice((1, 8, 16, choice.randrange(1, p.bit_length()))))
+        """A stored result beside 0 or a power of two: there a reduction's last carry ripples, up to that bit."""
+        choice, p = self._random, self._storage.order
+        word = choice.choice((1, -1)) << 16 * choice.randrange(self._storage.element_bytes // 2)
+        edge = (
+            choice.choice((0, word, word, word, 1 << p.bit_length() - 1))
+            + choice.randrange(-1, 3) * self._storage.bound
+        )
+        distance = choice.getrandbits(choice.choice((1, 8, 16, 16, choice.randrange(1, p.bit_length()))))
         return (edge + choice.choice((distance, -distance))) % p if choice.random() < 0.8 else self._awkward(p)
 
     def _aimed_inputs(self) -> Inputs:
-        storage, function, p = self._storage, self._function, self._storage.prime
         inputs = self._random.choice((self._awkward_inputs, self.uniform))()
-        goal, a = self._beside_an_edge(), inputs.get("a", 0)
+        return self._aim(inputs, self._beside_an_edge(), largest=self._random.random() < 0.3)
+
+    def _aim(self, inputs: Inputs, goal: int, *, largest: bool) -> Inputs:
+        """Solves for one input, so that the stored result is congruent to `goal`."""
+        storage, function, p, a = self._storage, self._function, self._storage.order, inputs.get("a", 0)
+
+        def congruent(value: int, limit: int = storage.bound) -> int:
+            least = int(value) % p
+            return range(least, limit, p)[-1] if largest else self._random.randrange(least, limit, p)
+
         if function is fn.ADD:
-            inputs["b"] = self._congruent(goal - a, storage.bound)
+            inputs["b"] = congruent(goal - a)
         elif function in (fn.SUB, fn.EQUAL):
-            inputs["b"] = self._congruent(a - goal * self._random.getrandbits(1), storage.bound)
+            inputs["b"] = congruent(a - goal * (function is fn.SUB or self._random.getrandbits(1)))
         elif function in (fn.MUL, fn.MUL_WIDE) and a % p:
-            inputs["b"] = self._congruent(storage.stored(goal) * invert(a, p), storage.bound)
+            inputs["b"] = congruent(storage.stored(goal) * invert(a, p))
         elif function is fn.MUL_SMALL and inputs["k"] % p:
-            inputs["a"] = self._congruent(goal * invert(inputs["k"], p), storage.bound)
+            inputs["a"] = congruent(goal * invert(inputs["k"], p))
         elif function is fn.REDUCE:
-            inputs["t"] = self._congruent(storage.stored(goal), storage.limit(Kind.WIDE_IN))
+            inputs["t"] = congruent(storage.stored(goal), storage.limit(Kind.WIDE_IN))
         elif function in (fn.SQR, fn.SQR_WIDE):
             while legendre(storage.stored(goal), p) < 0:
                 goal += 1
-            root = _square_root(storage.stored(goal), p) if self._random.random() < 0.7 else isqrt(goal * storage.bound)
-            inputs["a"] = self._congruent(root, storage.bound)
+            root = _square_root(storage.stored(goal), p)
+            inputs["a"] = congruent(max(root, p - root) if largest else root)
         elif function is fn.SQRT:  # squares of every order that Tonelli-Shanks tells apart
             power = 2 << self._random.randrange(bit_scan1(p - 1))
-            inputs["a"] = self._congruent(storage.stored(int(powmod(a, power, p))), storage.bound)
+            inputs["a"] = congruent(storage.stored(int(powmod(a, power, p))))
         elif function in (fn.IS_ZERO, fn.FROM_BYTES):  # one bit away from a multiple of p
             ((name, kind),) = self._kinds.items()
-            near = self._congruent(0, self._limit(kind)) ^ 1 << self._random.randrange(p.bit_length())
+            near = congruent(0, self._limit(kind)) ^ 1 << self._random.randrange(p.bit_length())
             inputs[name] = near % self._limit(kind)
         elif "a" in inputs:
-            inputs["a"] = self._congruent(goal, storage.bound)
+            inputs["a"] = congruent(goal)
         return inputs
-
-    def _congruent(self, value: int, limit: int) -> int:
-        return self._random.randrange(int(value) % self._storage.prime, limit, self._storage.prime)
 
 
 def _square_root(square: int, p: int) -> int:

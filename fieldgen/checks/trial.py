@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import combinations, cycle
+from itertools import combinations, cycle, product
 from random import Random
 from typing import Literal
 
 from fieldgen.checks.cases import Inputs
 from fieldgen.checks.machine import Machine, Outcome
-from fieldgen.checks.reference import RETURNED, Storage, agrees, expect
+from fieldgen.checks.reference import RETURNED, Storage, agrees
 from fieldgen.errors import CheckFailed
 from fieldgen.interface import Function, Kind
 
@@ -33,20 +33,22 @@ class Trial:
     def run_all(self, cases: Iterable[Inputs], *, every_aliasing: bool) -> Iterator[Outcome]:
         """Each case under every aliasing, or else under the next in turn. All must run the same instructions."""
         all_shared = aliasings(self.function)
-        for inputs, in_turn in zip(cases, cycle(all_shared), strict=False):
-            for shared in all_shared if every_aliasing else [in_turn]:
-                outcome = self.run(inputs, shared)
-                first_inputs, first = self._first = self._first or (inputs, outcome)
-                if (outcome.path, outcome.cycles) != (first.path, first.cycles):
-                    raise CheckFailed(
-                        f"not constant-time: {first.cycles} cycles on one path for{_show(first_inputs)}\n"
-                        f"but {outcome.cycles} on another for{_show(inputs)}"
-                    )
-                yield outcome
+        runs: Iterable[tuple[Inputs, Shared]] = zip(cases, cycle(all_shared), strict=False)
+        if every_aliasing:  # where operands coincide, many cases become one
+            pairs = product(cases, all_shared)
+            runs = {(shared, *_aliased(case, shared).values()): (case, shared) for case, shared in pairs}.values()
+        for inputs, shared in runs:
+            outcome = self.run(inputs, shared)
+            first_inputs, first = self._first = self._first or (inputs, outcome)
+            if (outcome.path, outcome.cycles) != (first.path, first.cycles):
+                raise CheckFailed(
+                    f"not constant-time: {first.cycles} cycles on one path for{_show(first_inputs)}\n"
+                    f"but {outcome.cycles} on another for{_show(inputs)}"
+                )
+            yield outcome
 
     def run(self, inputs: Inputs, shared: Shared = ()) -> Outcome:
-        given = [name for name in shared if name in inputs]
-        inputs = {name: inputs[given[0]] if name in given else value for name, value in inputs.items()}
+        inputs = _aliased(inputs, shared)
         try:
             return self._run(inputs, shared)
         except CheckFailed as error:
@@ -66,7 +68,8 @@ class Trial:
         outcome = machine.call(self.function, arguments, self.random)
 
         after = machine.read(machine.ram.start, end)
-        for name, expected in expect(storage, self.function, inputs).items():
+        meanings = (storage.meaning(parameters[name], value) for name, value in inputs.items())
+        for name, expected in storage.expect(self.function, *meanings).items():
             actual = outcome.returned
             if name != RETURNED:
                 kind, place = parameters[name], places[name]
@@ -75,9 +78,9 @@ class Trial:
                     raise CheckFailed(f"{name} is stored as {content:#x}, past the bound that other functions accept")
                 actual = storage.meaning(kind, content)
                 before[place] = after[place]
-            if not agrees(storage, expected, actual):
+            if not agrees(expected, actual):
                 wanted = f"{expected:#x}" if hasattr(expected, "__index__") else expected
-                raise CheckFailed(f"{name} = {actual:#x}, but gmpy2 gives {wanted}")
+                raise CheckFailed(f"{name} = {actual:#x}, but the reference gives {wanted}")
         for name, kind in parameters.items():
             if kind is Kind.WIDE_IN:
                 before[places[name]] = after[places[name]]
@@ -98,6 +101,11 @@ class Trial:
                 places[name] = slice(start, start + self.storage.size(kind))
                 end = (places[name].stop + _GUARD_BYTES) // 4 * 4
         return places, end
+
+
+def _aliased(inputs: Inputs, shared: Shared) -> Inputs:
+    given = [name for name in shared if name in inputs]
+    return {name: inputs[given[0]] if name in given else value for name, value in inputs.items()}
 
 
 def _byte_order(kind: Kind) -> Literal["big", "little"]:

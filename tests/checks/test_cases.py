@@ -5,17 +5,22 @@ import pytest
 
 from fieldgen import interface as fn
 from fieldgen.checks.cases import Cases
-from fieldgen.checks.reference import Storage
+from fieldgen.checks.reference import BinaryStorage, PrimeStorage
 
 P = 2**256 - 2**32 - 977
-STORAGES = [Storage(P, 32, 0, 2**256), Storage(2**31 - 1, 4, 32, 2**31 - 1), Storage(2**61 - 1, 8, 64, 2**62 - 2)]
+STORAGES = [
+    PrimeStorage(P, element_bytes=32, bound=2**256, radix_bits=0),
+    PrimeStorage(2**31 - 1, element_bytes=4, bound=2**31 - 1, radix_bits=32),
+    PrimeStorage(2**61 - 1, element_bytes=8, bound=2**62 - 2, radix_bits=64),
+    BinaryStorage(0x80000009, element_bytes=4, bound=2**31),
+]
 
 
 @pytest.mark.parametrize("storage", STORAGES)
 def test_operands_keep_the_contract(storage):
-    for function in fn.PUBLIC:
+    for function in storage.functions:
         cases = Cases(storage, function, Random(0))
-        for inputs in (*cases.edges(), *islice(cases.drawn(), 90)):
+        for inputs in (*cases.edges(), *cases.ripples(), *islice(cases.drawn(), 90)):
             kinds = {name: function.parameters[name] for name in inputs}
             assert all(0 <= inputs[name] < storage.limit(kind) for name, kind in kinds.items() if kind.is_pointer)
 

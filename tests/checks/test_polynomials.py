@@ -1,0 +1,35 @@
+"""The binary reference, held against SymPy and against the laws that define its functions."""
+
+from functools import reduce
+from operator import xor
+from random import Random
+
+from sympy import GF, Poly, Symbol
+
+from fieldgen import interface as fn
+from fieldgen.checks.polynomials import conjugates, invert, multiply, remainder
+from fieldgen.checks.reference import RETURNED, BinaryStorage
+
+MODULUS = 1 << 47 | 1 << 42 | 1
+FIELD = BinaryStorage(MODULUS, element_bytes=6, bound=1 << 47)
+ELEMENTS = [Random(seed).getrandbits(47) for seed in range(12)]
+
+
+def as_poly(value):
+    return Poly([int(bit) for bit in f"{value:b}"], Symbol("z"), domain=GF(2))
+
+
+def test_products_and_inverses_agree_with_sympy():
+    for a, b in zip(ELEMENTS, reversed(ELEMENTS), strict=True):
+        assert as_poly(remainder(multiply(a, b), MODULUS)) == (as_poly(a) * as_poly(b)).rem(as_poly(MODULUS))
+        assert as_poly(invert(a, MODULUS)) == as_poly(a).invert(as_poly(MODULUS))
+
+
+def test_traces_roots_and_half_traces_meet_their_definitions():
+    traces = [FIELD.expect(fn.TRACE, a)[RETURNED] for a in ELEMENTS]
+    assert set(traces) == {0, 1}
+    for a, trace in zip(ELEMENTS, traces, strict=True):
+        assert trace == reduce(xor, conjugates(a, MODULUS))
+        assert [FIELD.expect(fn.BINARY_SQRT, a)["r"].matches(r) for r in conjugates(a, MODULUS)[-2:]] == [False, True]
+        half = FIELD.result(fn.HALF_TRACE, a)
+        assert FIELD.result(fn.SQR, half) ^ half == a ^ trace
