@@ -17,7 +17,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Hundreds of random primes on every target: about an hour.
+# Hundreds of random fields, on every target and for both goals.
 sweep: $(VENV)/installed-dev toolchain
 	$(BIN)/pytest -n auto -m sweep
 

@@ -5,7 +5,7 @@ import random
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -15,6 +15,7 @@ from fieldgen.errors import BadInput, FieldgenError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
+Goal = Literal["speed", "size"]
 Directory = Annotated[Path, typer.Argument(metavar="DIR", help="A directory that emit wrote.", show_default=False)]
 
 
@@ -37,24 +38,33 @@ def _emit(
         list[str] | None, typer.Argument(metavar="[SET]...", help="Bundled names or YAML files.", show_default=False)
     ] = None,
     target: Annotated[str | None, typer.Option(help="See `fieldgen list`.", show_default=False)] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: generated/TARGET.")] = None,
+    out: Annotated[str | None, typer.Option(metavar="DIR", help="Default: generated/TARGET.")] = None,
+    optimize: Annotated[Goal | None, typer.Option(help="Unrolled (the default) or looped kernels.")] = None,
+    only: Annotated[str | None, typer.Option(metavar="LIST", help="The operations wanted: field.")] = None,
+    allow_insecure: Annotated[
+        bool, typer.Option("--allow-insecure", help="Accept a broken or very weak curve.")
+    ] = False,
     check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if DIR is out of date.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Overwrite files that were edited by hand.")] = False,
 ) -> None:
-    """Write a directory of assembly and headers. A fieldgen.yaml here may give the sets, target and directory."""
-    from fieldgen.commands.emit import emit
+    """Write a directory of assembly and headers. A fieldgen.yaml here may give the same choices."""
+    from fieldgen.commands.emit import Options, emit
 
-    emit(sets or [], target, out, check=check, force=force)
+    for name, value in (("--out", out), ("--only", only)):
+        if value is not None and not value.strip(", "):
+            raise BadInput(f"{name} is empty; give it a value, or leave it out")
+    operations = (only or "").replace(",", " ").split()
+    emit(Options(sets or [], target, Path(out) if out else None, optimize, operations, allow_insecure, check, force))
 
 
 @app.command("test")
 def _test(
     directory: Directory,
-    cases: Annotated[int, typer.Option(min=1, help="Drawn cases per function, besides the edge cases.")] = 300,
+    cases: Annotated[int, typer.Option(min=1, help="Drawn cases per function, besides the edge cases.")] = 3000,
     seed: Annotated[int | None, typer.Option(help="Default: a new one each time.")] = None,
     simulator: Annotated[str, typer.Option(help="native, or mspsim with MSPSIM_JAR set.")] = "native",
 ) -> None:
-    """Build DIR, run it on a simulator and compare every function with gmpy2."""
+    """Build DIR, run it on a simulator and compare every function with gmpy2 and textbook formulas."""
     from fieldgen.commands.test import test
 
     test(directory, cases, random.getrandbits(32) if seed is None else seed, simulator)
@@ -84,11 +94,12 @@ def _list() -> None:
 def _show(
     reference: Annotated[str, typer.Argument(metavar="SET", help="A bundled name or a YAML file.")],
     target: Annotated[str, typer.Option(help="The target whose choices are explained.")] = "msp430x-mpy32",
+    optimize: Annotated[Goal, typer.Option(help="Unrolled or looped kernels.")] = "speed",
 ) -> None:
     """Show a set's parameters and provenance, and the methods chosen for it."""
     from fieldgen.commands.describe import show
 
-    show(reference, target)
+    show(reference, target, optimize)
 
 
 @app.command("doctor")
@@ -101,6 +112,8 @@ def _doctor() -> None:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-done write is undone
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # a closed pipe is no failed check
     gc.set_threshold(500_000)  # the search makes many small objects and few cycles
     try:
         try:

@@ -35,8 +35,9 @@ class Changes:
                 for parent in reversed(
                     [path for path in (self.directory, *self.directory.parents) if not path.exists()]
                 ):
-                    parent.mkdir()
-                    undo.callback(parent.rmdir)
+                    if not parent.exists():  # as with new/.., which exists once new does
+                        parent.mkdir()
+                        undo.callback(parent.rmdir)
                 with tempfile.TemporaryDirectory(prefix=".fieldgen-", dir=self.directory) as staging:
                     self._swap_in(Path(staging))
                 undo.pop_all()

@@ -8,27 +8,36 @@ from fieldgen import interface as fn
 from fieldgen.backends.base import EmittedField, Target
 from fieldgen.errors import BadInput
 from fieldgen.locations import RUNTIME
-from fieldgen.manifest import VERSION, Defaults, Manifest, SetEntry, digest, symbol_prefix
+from fieldgen.manifest import VERSION, Defaults, Goal, Manifest, SetEntry, digest
+from fieldgen.plan import looped
+from fieldgen.plan.representation import FEWEST_LOOPED_WORDS, largest_looped_c
 from fieldgen.rendering import render
 from fieldgen.sets import ParameterSet
+from fieldgen.sets.numbers import MAX_FIELD_BITS
 
 _ADEQUATE_SECURITY_BITS = 112
 _SHARED_FILES = ("fg_status.h",)
 
 
-def generate(sets: Iterable[ParameterSet], target: Target, defaults: Defaults) -> tuple[Manifest, dict[str, bytes]]:
+def generate(
+    sets: Iterable[ParameterSet], target: Target, goal: Goal, defaults: Defaults
+) -> tuple[Manifest, dict[str, bytes]]:
     texts = {name: (RUNTIME / name).read_text(encoding="utf-8") for name in _SHARED_FILES}
     entries = []
     for parameters in sets:
-        field = target.emit_field(parameters.name, parameters.field.prime)
+        field = target.emit_field(parameters.name, parameters.field, goal)
         texts |= {f"fg_{parameters.name}.h": _header(parameters, target, field), **field.files}
-        entries.append(_entry(parameters, field))
+        entries.append(field.entry)
+        if looped.PM[fn.MUL].name in field.entry.routines:
+            texts["fg_pm.h"] = _pseudo_mersenne_header(field.representation.word_bits)
     _check_symbols(entries)
+    texts |= target.shared_files({name for entry in entries for name in entry.routines})
     files = {name: text.encode() for name, text in sorted(texts.items())}
     manifest = Manifest(
         version=VERSION,
         generator=__version__,
         target=target.name,
+        optimize=goal,
         policy=target.policy,
         defaults=defaults,
         sets=entries,
@@ -41,6 +50,8 @@ def security_warning(parameters: ParameterSet) -> str | None:
     security = parameters.security
     if security is None or security.bits >= _ADEQUATE_SECURITY_BITS:
         return None
+    if security.broken:
+        return f"{parameters.name} is broken ({security.reason}) and protects nothing."
     return (
         f"{parameters.name} gives about {security.bits} bits of security ({security.reason}); "
         f"new designs should have at least {_ADEQUATE_SECURITY_BITS}."
@@ -48,31 +59,24 @@ def security_warning(parameters: ParameterSet) -> str | None:
 
 
 def _header(parameters: ParameterSet, target: Target, field: EmittedField) -> str:
-    stored = field.representation
     return render(
         "field.h",
         target=target.name,
         policy=target.policy,
         set=parameters,
         notes=list(filter(None, (parameters.provenance.caveat, security_warning(parameters)))),
-        prefix=symbol_prefix(parameters.name),
-        encoded_bytes=stored.byte_length,
-        word_bits=stored.word_bits,
-        words=stored.words,
-        functions=fn.PUBLIC,
+        prefix=field.entry.prefix,
+        layout=field.representation,
     )
 
 
-def _entry(parameters: ParameterSet, field: EmittedField) -> SetEntry:
-    stored = field.representation
-    return SetEntry(
-        name=parameters.name,
-        prime=hex(stored.prime),
-        reduction=stored.description,
-        element_bytes=stored.words * stored.word_bits // 8,
-        radix_bits=stored.radix_bits,
-        bound=hex(stored.bound),
-        routines=field.routines,
+def _pseudo_mersenne_header(word_bits: int) -> str:
+    return render(
+        "pm.h",
+        functions=looped.PM.values(),
+        fewest_words=FEWEST_LOOPED_WORDS,
+        most_words=MAX_FIELD_BITS // word_bits,
+        largest_c=largest_looped_c(word_bits),
     )
 
 

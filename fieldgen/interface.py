@@ -23,6 +23,10 @@ class Kind(Enum):
     BYTES_OUT = ("encoded result", "uint8_t *")
     BYTES_IN = ("encoded operand", "const uint8_t *")
     STATE = ("private working state", "void *")
+    WORDS_OUT = ("result of any length", "uint16_t *")
+    WORDS_IN = ("operand of any length", "const uint16_t *")
+    PM_FIELD = ("descriptor", "const fg_pm_field *")
+    FIELD = ("private descriptor, whose first word is the length", "const void *")
     INT = ("number", "int ")
     UINT32 = ("long number", "uint32_t ")
 
@@ -35,6 +39,15 @@ class Kind(Enum):
         return self in (Kind.OUT, Kind.IN, Kind.IN_OUT)
 
 
+def is_shared(name: str) -> bool:
+    """Whether a routine serves all sets, and so has no set's name in its symbol."""
+    return name.startswith(("pm_", "loop_"))
+
+
+def symbol_name(prefix: str, name: str) -> str:
+    return ("fg_" if is_shared(name) else prefix) + name
+
+
 @dataclass(frozen=True, eq=False)
 class Function:
     name: str
@@ -44,7 +57,7 @@ class Function:
 
     def prototype(self, prefix: str) -> str:
         parameters = ", ".join(kind.value[1].format(prefix) + name for name, kind in self.parameters.items())
-        return f"{self.returns} {prefix}{self.name}({parameters})"
+        return f"{self.returns} {symbol_name(prefix, self.name)}({parameters})"
 
 
 _UNARY = {"r": Kind.OUT, "a": Kind.IN}
@@ -53,10 +66,10 @@ _BINARY = {**_UNARY, "b": Kind.IN}
 FROM_BYTES = Function(
     "fe_from_bytes",
     {"r": Kind.OUT, "in": Kind.BYTES_IN},
-    "r = the big-endian value at in. If that is p or more, r = 0 and the status is FG_ERROR_ENCODING.",
+    "r = the big-endian value at in. If that is outside the field, r = 0 and the status is FG_ERROR_ENCODING.",
     "fg_status",
 )
-TO_BYTES = Function("fe_to_bytes", {"out": Kind.BYTES_OUT, "a": Kind.IN}, "out = a, big-endian and below p.")
+TO_BYTES = Function("fe_to_bytes", {"out": Kind.BYTES_OUT, "a": Kind.IN}, "out = a, big-endian and fully reduced.")
 ZERO = Function("fe_zero", {"r": Kind.OUT}, "r = 0.")
 ONE = Function("fe_one", {"r": Kind.OUT}, "r = 1.")
 ADD = Function("fe_add", _BINARY, "r = a + b.")
@@ -77,10 +90,19 @@ EQUAL = Function("fe_equal", {"a": Kind.IN, "b": Kind.IN}, "Returns 1 if a = b, 
 CMOV = Function("fe_cmov", {"r": Kind.IN_OUT, "a": Kind.IN, "flag": Kind.INT}, "r = a, unless flag is 0.")
 CSWAP = Function("fe_cswap", {"a": Kind.IN_OUT, "b": Kind.IN_OUT, "flag": Kind.INT}, "Swaps a and b, unless flag is 0.")
 
-PUBLIC = (
-    *(FROM_BYTES, TO_BYTES, ZERO, ONE, ADD, SUB, NEG, MUL, SQR, MUL_WIDE, SQR_WIDE, REDUCE, MUL_SMALL),
-    *(INV, SQRT, IS_ZERO, EQUAL, CMOV, CSWAP),
-)
+BINARY_SQRT = Function(SQRT.name, _UNARY, "r = the root of a. There is always one: the status is FG_OK.", "fg_status")
+TRACE = Function("fe_trace", {"a": Kind.IN}, "Returns the trace of a: 0 if x^2 + x = a has a solution, else 1.", "int")
+HALF_TRACE = Function("fe_half_trace", _UNARY, "r = the half-trace of a, so that r^2 + r = a + the trace of a.")
+
+_ARITHMETIC = (FROM_BYTES, TO_BYTES, ZERO, ONE, ADD, SUB, NEG, MUL, SQR, MUL_WIDE, SQR_WIDE, REDUCE)
+_SELECTION = (IS_ZERO, EQUAL, CMOV, CSWAP)
+PRIME_FUNCTIONS = (*_ARITHMETIC, MUL_SMALL, INV, SQRT, *_SELECTION)
+
+
+def binary_functions(degree: int) -> tuple[Function, ...]:
+    """The half-trace exists only for an odd degree."""
+    return (*_ARITHMETIC, INV, BINARY_SQRT, TRACE, *[HALF_TRACE] * (degree % 2), *_SELECTION)
+
 
 # The parts that the longer functions are made of. They work on stored integers, not on the elements those stand for.
 DECODE = Function(
@@ -102,6 +124,9 @@ ROOT_RESULT = Function(
     "r = a if found is 1. If it is 0, r = 0 and the status is FG_ERROR_NO_ROOT.",
     "fg_status",
 )
+SPLIT = Function(
+    "part_split", {"even": Kind.OUT, "odd": Kind.OUT, "a": Kind.IN}, "a = even^2 + z * odd^2. No two may coincide."
+)
 GCD_START = Function(
     "part_gcd_start",
     {"state": Kind.STATE, "matrix": Kind.STATE, "a": Kind.IN},
@@ -114,11 +139,13 @@ GCD_STEPS = Function(
 )
 _ROW = {"out": Kind.STATE, "pair": Kind.STATE, "row": Kind.STATE}
 GCD_EXACT_ROW = Function(
-    "part_gcd_exact_row", _ROW, "out = (u * f + v * g) / 2^steps, for the row (u, v). All signed; no overlap."
+    "part_gcd_exact_row", _ROW, "out = (u * f + v * g) / 2^steps, for the row (u, v). All are signed."
 )
 GCD_MODULAR_ROW = Function(
     "part_gcd_modular_row",
     _ROW,
     "out = (u * d + v * e) / 2^(steps + 1) modulo p, for the row (u, v). d, e and out lie between -2p and 2p.",
 )
-GCD_RESULT = Function("part_gcd_result", {"r": Kind.OUT, "state": Kind.STATE}, "r = d times the sign of f, modulo p.")
+GCD_RESULT = Function(
+    "part_gcd_result", {"r": Kind.OUT, "state": Kind.STATE}, "r = d times the sign of f, below p. Overwrites d."
+)

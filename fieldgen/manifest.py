@@ -2,12 +2,15 @@
 
 import hashlib
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
+from gmpy2 import is_prime
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
-from fieldgen.checks.reference import Storage
+from fieldgen.checks.reference import BinaryStorage, PrimeStorage, Storage
 from fieldgen.errors import BadInput
+from fieldgen.plan.layout import Layout
+from fieldgen.plan.polynomial import Polynomials
 
 FILE_NAME = "manifest.json"
 VERSION = 1
@@ -18,9 +21,12 @@ Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 FileName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_.-]*$")]
 
 
+Goal = Literal["speed", "size"]
+
+
 class RoutineEntry(BaseModel):
     method: str
-    cycles: int | None  # None if a public count decides
+    cycles: int | None  # None if a public count decides; a shared routine's are for this set
     size: int
     stack: int
     fingerprint: str  # of the machine code, with names in place of addresses
@@ -29,25 +35,42 @@ class RoutineEntry(BaseModel):
 
 class SetEntry(BaseModel):
     name: Identifier
-    prime: Hex
+    kind: Literal["prime", "binary"]
+    modulus: Hex  # the prime, or the polynomial with z^i in bit i
     reduction: str
     element_bytes: int = Field(ge=1, le=128)
     radix_bits: int = Field(ge=0, le=1024)
     bound: Hex
     routines: dict[Identifier, RoutineEntry]
 
+    @classmethod
+    def without_routines(cls, name: str, layout: Layout) -> Self:
+        return cls(
+            name=name,
+            kind="binary" if isinstance(layout, Polynomials) else "prime",
+            modulus=hex(layout.modulus),
+            reduction=layout.description,
+            element_bytes=layout.words * layout.word_bits // 8,
+            radix_bits=layout.radix_bits,
+            bound=hex(layout.bound),
+            routines={},
+        )
+
     @property
     def prefix(self) -> str:
-        return symbol_prefix(self.name)
+        return f"fg_{self.name}_"
 
     @property
     def storage(self) -> Storage:
-        return Storage(int(self.prime, 16), self.element_bytes, self.radix_bits, int(self.bound, 16))
+        layout = int(self.modulus, 16), self.element_bytes, int(self.bound, 16)
+        return PrimeStorage(*layout, self.radix_bits) if self.kind == "prime" else BinaryStorage(*layout)
 
     @model_validator(mode="after")
     def _is_a_field(self) -> Self:
-        if not self.storage.is_possible:
-            raise ValueError("the prime, the bound and the element's size do not fit together")
+        storage = self.storage
+        plausible = storage.modulus > 3 and (is_prime(storage.modulus) if self.kind == "prime" else storage.modulus % 2)
+        if not plausible or not storage.order <= storage.bound <= 256**self.element_bytes:
+            raise ValueError("the modulus, the bound and the element's size do not fit together")
         return self
 
 
@@ -68,6 +91,7 @@ class Manifest(BaseModel):
     version: Annotated[int, Field(ge=1), AfterValidator(_readable)]
     generator: str
     target: str
+    optimize: Goal
     policy: dict[str, str]
     defaults: Defaults
     sets: list[SetEntry]
@@ -75,10 +99,6 @@ class Manifest(BaseModel):
 
     def text(self) -> str:
         return self.model_dump_json(indent=1) + "\n"
-
-
-def symbol_prefix(set_name: str) -> str:
-    return f"fg_{set_name}_"
 
 
 def digest(content: bytes) -> str:
@@ -95,6 +115,8 @@ def read_manifest(directory: Path) -> Manifest:
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
     except ValidationError as error:
+        if {("generator",), ("files",)} <= {fault["loc"] for fault in error.errors() if fault["type"] == "missing"}:
+            raise BadInput(f"{path} is not fieldgen's; give fieldgen a directory of its own") from None
         first = error.errors()[0]
         cause = ": ".join(filter(None, (".".join(map(str, first["loc"])), first["msg"])))
         raise BadInput(

@@ -1,13 +1,13 @@
 """Reads `fieldgen.yaml`, in which a firmware repository records its choices."""
 
 import os
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from fieldgen.errors import BadInput
-from fieldgen.yamlfile import Block, Scalar
+from fieldgen.yamlfile import Block, Place, Scalar
 
 FILE_NAME = "fieldgen.yaml"
 
@@ -19,12 +19,23 @@ _TRUTH = {"true": True, "false": False, "yes": True, "no": False}
 class Project:
     """None stands for a choice that the file leaves open."""
 
-    sets: tuple[str, ...] | None  # names, or paths relative to the file's directory
-    target: str | None
-    out: Path | None
+    sets: tuple[str, ...] | None = None  # names, or paths relative to the file's directory
+    target: str | None = None
+    out: Path | None = None
     optimize: str | None = None
     only: tuple[str, ...] | None = None
     allow_insecure: bool | None = None
+    places: dict[str, Place] = field(default_factory=dict, compare=False)
+
+    @contextmanager
+    def blame(self, key: str, *, unless: object) -> Iterator[None]:
+        """Puts the key's line before an error about its value, `unless` a flag took its place."""
+        try:
+            yield
+        except BadInput as error:
+            if unless or key not in self.places:
+                raise
+            raise self.places[key].error(str(error)) from None
 
 
 class _ProjectFile(Block):
@@ -35,16 +46,6 @@ class _ProjectFile(Block):
     only: list[Scalar] | None = None
     allow_insecure: Scalar | None = None
 
-    @classmethod
-    def _values(cls, node: Any, known: Collection[str]) -> dict[str, Any]:
-        """Also takes the flag's spelling of a key, which no annotation can have."""
-        values = super()._values(node, [*known, "allow-insecure"])
-        if "allow-insecure" in values:
-            hyphenated = values.pop("allow-insecure")
-            if values.setdefault("allow_insecure", hyphenated) is not hyphenated:
-                raise hyphenated.place.error("allow-insecure is given twice, also as allow_insecure; keep one")
-        return values
-
 
 def load_project(directory: Path) -> Project | None:
     path = directory / FILE_NAME
@@ -53,6 +54,7 @@ def load_project(directory: Path) -> Project | None:
             raise BadInput(f"{misnamed}: this file would be ignored; rename it to {FILE_NAME}")
         return None
     file = _ProjectFile.read(path)
+    lists = {"sets": file.sets, "target": [file.target] if file.target else None, "only": file.only}
     return Project(
         sets=tuple(map(_path, file.sets)) if file.sets else None,
         target=_text(file.target) if file.target else None,
@@ -60,6 +62,7 @@ def load_project(directory: Path) -> Project | None:
         optimize=file.optimize.choice(_GOALS) if file.optimize else None,
         only=tuple(map(_text, file.only)) if file.only else None,
         allow_insecure=_TRUTH[file.allow_insecure.choice(_TRUTH)] if file.allow_insecure else None,
+        places={key: given[0].place for key, given in lists.items() if given},
     )
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from types import UnionType
-from typing import Any, ClassVar, Self, TypeAlias, get_args, get_origin
+from typing import Any, Self, TypeAlias, get_args, get_origin
 
 import yaml
 
@@ -102,7 +102,6 @@ class Block:
     An annotation is Scalar, list[Scalar], dict[str, Scalar] or another Block. A key without a value counts as left out.
     """
 
-    refused_keys: ClassVar[Mapping[str, str]] = {}  # each with the reason to give
     place: Place
 
     @classmethod
@@ -114,7 +113,7 @@ class Block:
 
     @classmethod
     def _build(cls, node: _Node) -> Self:
-        kinds = {key: kind for key, kind in cls.__annotations__.items() if key != "refused_keys"}
+        kinds = cls.__annotations__
         block = cls()
         block.place = node.place
         values = cls._values(node, kinds)
@@ -134,9 +133,7 @@ class Block:
             raise node.place.error(f"{node.place.subject} must hold key: value pairs ({', '.join(known)}); {_SPACING}")
         values: dict[str, _Node] = {}
         for written, value in node.items():
-            key = written.lower()
-            if key in cls.refused_keys:
-                raise value.place.error(cls.refused_keys[key])
+            key = written.lower().replace("-", "_")  # as flags are spelt
             if key not in known:
                 way_out = _SPACING if ":" in key or key != key.strip() else suggest(key, known)
                 raise value.place.error(f"unknown key {excerpt(written)}; {way_out}")

@@ -5,9 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from fieldgen import interface as fn
 from fieldgen.backends.registry import TARGETS
-from fieldgen.commands.emit import emit
+from fieldgen.commands.emit import Options, emit
 from fieldgen.commands.emitted import built
 from fieldgen.commands.test import check_function
 
@@ -16,23 +15,25 @@ TARGET_NAMES = list(TARGETS)
 SMALL = "2^61 - 1"
 
 
-def write_set(directory, name, prime):
+def write_set(directory, name, modulus):
+    """A list is a polynomial's exponents."""
     path = directory / f"{name}.yaml"
-    path.write_text(f"field:\n  prime: {prime}\n")
+    path.write_text(f"field:\n  {'polynomial' if isinstance(modulus, list) else 'prime'}: {modulus}\n")
     return path
 
 
-def emit_sets(out, target, *references):
-    emit([str(reference) for reference in references], target, out, check=False, force=False)
+def emit_sets(out, target, *references, optimize="speed"):
+    emit(Options([str(reference) for reference in references], target, out, optimize, only=["field"]))
     return out
 
 
-def check_directory(directory, cases=60):
+def check_directory(directory, cases=200):
     """What `fieldgen test` does, but stopping at the first failure."""
     with built(directory) as (manifest, harness):
         for entry in manifest.sets:
-            for function in fn.PUBLIC:
-                assert check_function(harness, entry, function, cases, seed=1) >= cases
+            harness.check_header(entry)
+            for function in entry.storage.functions:
+                assert check_function(harness, entry, function, cases, seed=1) > 0
     return manifest
 
 

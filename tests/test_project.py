@@ -55,6 +55,11 @@ def test_allow_insecure(tmp_path, key, word, meaning):
     assert load(tmp_path, f"{key}: {word}\n").allow_insecure is meaning
 
 
+def test_both_spellings_of_a_key_are_one_key(tmp_path):
+    with pytest.raises(BadInput, match="line 2: allow_insecure is given twice, first at line 1"):
+        load(tmp_path, "allow-insecure: no\nallow_insecure: yes\n")
+
+
 def test_paths_written_on_windows(tmp_path):
     project = load(tmp_path, "sets: params\\mine.yaml\r\nout: src\\generated\r\n")
     assert (project.sets, project.out) == (("params/mine.yaml",), tmp_path / "src/generated")
@@ -69,7 +74,6 @@ def test_paths_written_on_windows(tmp_path):
         ("target: [avr, msp430]", "must be a single value"),
         ("optimize: fast", "fast is unknown; use one of: speed, size"),
         ("allow-insecure: maybe", "allow-insecure: maybe is unknown; use one of: true, false, yes, no"),
-        ("allow-insecure: no\nallow_insecure: yes", "given twice"),
         ("out: ''", "empty"),
         ('out: "src\\new"', "without double quotes"),
         ("out: ~/generated", "~ is not expanded"),

@@ -1,21 +1,22 @@
 """What the commands need from an architecture."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 from fieldgen.checks.machine import Machine
-from fieldgen.manifest import RoutineEntry, SetEntry
-from fieldgen.plan.representation import Representation
+from fieldgen.manifest import Goal, SetEntry
+from fieldgen.plan.layout import Layout
+from fieldgen.sets import BinaryField, PrimeField
 
 
 @dataclass(frozen=True)
 class EmittedField:
-    representation: Representation
+    representation: Layout
+    entry: SetEntry
     files: dict[str, str]
-    routines: dict[str, RoutineEntry]
     rivals: dict[str, dict[str, int]]  # for each routine, the methods tried and their cycles
 
 
@@ -29,6 +30,9 @@ class Loaded:
 
 
 class Harness(Protocol):
+    def check_header(self, entry: SetEntry) -> None:
+        """Raises CheckFailed unless the set's header compiles, and its sizes are the manifest's."""
+
     def load(self, entry: SetEntry, function: str) -> Loaded: ...
 
 
@@ -43,8 +47,11 @@ class Target(Protocol):
     def policy(self) -> dict[str, str]:
         """What the code guarantees and assumes, by topic."""
 
-    def emit_field(self, set_name: str, prime: int) -> EmittedField:
+    def emit_field(self, set_name: str, field: PrimeField | BinaryField, goal: Goal) -> EmittedField:
         """Generates the routines and checks them, with no outside program."""
+
+    def shared_files(self, needed: Collection[str]) -> dict[str, str]:
+        """The files that hold the shared routines among these."""
 
     def harness(self, sources: Sequence[Path], simulator: str) -> AbstractContextManager[Harness]:
         """Builds the sources, to be run on the named simulator."""

@@ -7,7 +7,6 @@ from pathlib import Path
 from random import Random
 from statistics import geometric_mean, mean
 
-from fieldgen import interface as fn
 from fieldgen.backends.base import Harness
 from fieldgen.baselines import find_baseline
 from fieldgen.checks.cases import Cases
@@ -16,7 +15,7 @@ from fieldgen.commands.console import print_table, progress, say
 from fieldgen.commands.emitted import built
 from fieldgen.errors import BadInput, CheckFailed
 from fieldgen.interface import Function
-from fieldgen.manifest import SetEntry
+from fieldgen.manifest import Manifest, SetEntry
 from fieldgen.yamlfile import excerpt
 
 _INPUTS = 16
@@ -40,8 +39,8 @@ class Result:
 def bench(directory: Path, as_json: bool, clock: str) -> None:
     hertz = parse_clock(clock)
     with built(directory) as (manifest, harness):
-        jobs = [(entry, function) for entry in manifest.sets for function in fn.PUBLIC]
-        results = [measure(harness, manifest.target, *job) for job in progress(jobs, "Measuring")]
+        jobs = [(entry, function) for entry in manifest.sets for function in entry.storage.functions]
+        results = [measure(harness, manifest, *job) for job in progress(jobs, "Measuring")]
     if as_json:
         print(json.dumps({"target": manifest.target, "timing": "exact", "results": [*map(asdict, results)]}, indent=1))
         return
@@ -56,7 +55,7 @@ def bench(directory: Path, as_json: bool, clock: str) -> None:
     say("Cycles are simulated from TI's tables, with no wait states. Nothing here was measured on silicon.")
 
 
-def measure(harness: Harness, target: str, entry: SetEntry, function: Function) -> Result:
+def measure(harness: Harness, manifest: Manifest, entry: SetEntry, function: Function) -> Result:
     loaded, random = harness.load(entry, function.name), Random(0)
     operands, trial = Cases(entry.storage, function, random), Trial(loaded.machine, entry.storage, function, random)
     try:
@@ -64,7 +63,7 @@ def measure(harness: Harness, target: str, entry: SetEntry, function: Function) 
     except CheckFailed as error:
         raise CheckFailed(f"{entry.prefix}{function.name} is wrong, so it was not timed: {error}") from None
     cycles = round(mean(outcome.cycles for outcome in outcomes))
-    baseline = find_baseline(target, entry.storage.prime, function.name)
+    baseline = find_baseline(manifest.target, manifest.optimize, entry.storage.modulus, function.name)
     return Result(
         set=entry.name,
         function=function.name,

@@ -1,5 +1,6 @@
 """Results go to standard output, and everything else to standard error."""
 
+import os
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TypeVar
@@ -29,7 +30,7 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
         table.add_column(column.lstrip(">"), justify="right" if column.startswith(">") else "left", overflow="fold")
     for row in rows:
         table.add_row(*("" if cell is None else f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row))
-    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else _UNWRAPPED)
+    console = Console(markup=False, emoji=False, highlight=False, width=None if os.isatty(1) else _UNWRAPPED)
     with console.capture() as capture:
         console.print(table)
     print(title, *(line.rstrip() for line in capture.get().splitlines()), "", sep="\n")

@@ -4,11 +4,12 @@ import platform
 from dataclasses import fields
 
 from fieldgen import __version__
-from fieldgen import interface as fn
 from fieldgen.backends.registry import PROGRAMS, TARGETS, find_target
 from fieldgen.commands.console import print_table
 from fieldgen.errors import FieldgenError, MissingProgram
-from fieldgen.sets import DEFAULT_SETS, Curve, ParameterSet, Point, bundled_sets, load_set
+from fieldgen.manifest import Goal
+from fieldgen.plan.layout import Layout
+from fieldgen.sets import DEFAULT_SETS, Curve, ParameterSet, Point, PrimeField, Security, bundled_sets, load_set
 
 
 def list_all() -> None:
@@ -26,22 +27,22 @@ def _summary(parameters: ParameterSet) -> tuple[object, ...]:
         parameters.name + " *" * (parameters.name in DEFAULT_SETS),
         parameters.field.bits,
         curve and curve.form + ", pairing" * bool(parameters.pairing),
-        security and security.bits,
+        security and ("broken" if security.broken else security.bits),
         " ".join(parameters.aliases),
         parameters.provenance.caveat and "has a caveat: see `fieldgen show`",
     )
 
 
-def show(reference: str, target_name: str) -> None:
+def show(reference: str, target_name: str, goal: Goal) -> None:
     parameters, target = load_set(reference), find_target(target_name)
-    facts = _facts(parameters)
+    field = target.emit_field(parameters.name, parameters.field, goal)
+    facts = _facts(parameters, field.representation)
     width = max(map(len, facts))
     print(*(f"{label:<{width}}  {value}" for label, value in facts.items() if value), "", sep="\n")
 
-    field = target.emit_field(parameters.name, parameters.field.prime)
     stored, rows = field.representation, []
-    for function in fn.PUBLIC:
-        if (routine := field.routines[function.name]).method:
+    for function in stored.functions:
+        if (routine := field.entry.routines[function.name]).method:
             rows.append((function.name, routine.cycles, routine.method))
             rivals = field.rivals[function.name].items()
             rows += [("", cycles, f"not {method}") for method, cycles in rivals if method != routine.method]
@@ -52,12 +53,16 @@ def show(reference: str, target_name: str) -> None:
     )
 
 
-def _facts(parameters: ParameterSet) -> dict[str, str | None]:
-    p, security, pairing = parameters.field.prime, parameters.security, parameters.pairing
+def _facts(parameters: ParameterSet, layout: Layout) -> dict[str, str | None]:
+    p, security, pairing = (
+        layout.modulus if isinstance(parameters.field, PrimeField) else 0,
+        parameters.security,
+        parameters.pairing,
+    )
     facts = {
         "name": parameters.name,
         "aliases": ", ".join(parameters.aliases),
-        "prime": f"{p:#x} ({p.bit_length()} bits)",
+        "field": f"{layout.definition} ({parameters.field.bits} bits)",
     }
     if parameters.curve:
         facts |= _curve_facts(parameters.curve, p, "")
@@ -66,15 +71,19 @@ def _facts(parameters: ParameterSet) -> dict[str, str | None]:
     return {
         **facts,
         "pairing": f"{pairing.family.upper()}, x = {pairing.parameter:#x}, {pairing.twist} twist" if pairing else None,
-        "security": f"about {security.bits} bits ({security.reason})" if security else None,
+        "security": f"{_strength(security)} ({security.reason})" if security else None,
         "source": parameters.provenance.source,
         "caveat": parameters.provenance.caveat,
     }
 
 
+def _strength(security: Security) -> str:
+    return "broken" if security.broken else f"about {security.bits} bits"
+
+
 def _curve_facts(curve: Curve, p: int, prefix: str) -> dict[str, str]:
     def short(value: int) -> str:
-        value = min(value, value - p, key=abs) if p - value < 1 << 24 else value
+        value = min(value, value - p, key=abs) if 0 < p - value < 1 << 24 else value
         return str(value) if abs(value) < 1 << 24 else hex(value)
 
     facts = {f"{prefix}curve": f"{curve.form}: {type(curve).__doc__}"}

@@ -1,33 +1,55 @@
 """`fieldgen emit`."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from fieldgen import interface as fn
 from fieldgen.backends.registry import TARGETS, find_target
 from fieldgen.commands.console import print_table, progress, say
+from fieldgen.commands.emitted import warn_of_strays
 from fieldgen.directory import Changes
 from fieldgen.errors import BadInput, CheckFailed
 from fieldgen.generation import generate, security_warning
-from fieldgen.manifest import FILE_NAME, Defaults, Manifest, digest, read_manifest
+from fieldgen.manifest import FILE_NAME, Defaults, Goal, Manifest, digest, read_manifest
 from fieldgen.project import Project, load_project
 from fieldgen.sets import DEFAULT_SETS, ParameterSet, check_distinct, load_set
+from fieldgen.yamlfile import excerpt, suggest
+
+OPERATIONS = ("field",)
 
 
-def emit(references: list[str], target_name: str | None, out: Path | None, *, check: bool, force: bool) -> None:
-    project = load_project(Path()) or Project(None, None, None)
-    target_name = target_name or project.target
-    if target_name is None:
+@dataclass(frozen=True)
+class Options:
+    """What is None or empty is taken from fieldgen.yaml."""
+
+    sets: Sequence[str] = ()
+    target: str | None = None
+    out: Path | None = None
+    optimize: Goal | None = None
+    only: Sequence[str] = ()
+    allow_insecure: bool = False
+    check: bool = False
+    force: bool = False
+
+
+def emit(options: Options) -> None:
+    project = load_project(Path()) or Project()
+    if not (options.target or project.target):
         raise BadInput(f"no target; give --target, or a target: line in fieldgen.yaml. Targets: {', '.join(TARGETS)}")
-    target = find_target(target_name)
-    out = out or project.out or Path("generated", target.name)
+    with project.blame("target", unless=options.target):
+        target = find_target(options.target or project.target or "")
+    out = options.out or project.out or Path("generated", target.name)
     if out.exists() and not out.is_dir():
         raise BadInput(f"{out} is not a directory; choose another with --out")
-    previous = _previous_manifest(out, force)
-    sets, defaults = _choose_sets(references or list(project.sets or ()), previous)
-    for warning in filter(None, map(security_warning, sets)):
-        say(f"warning: {warning}")
+    previous = _previous_manifest(out, options.force)
+    with project.blame("only", unless=options.only):
+        only = _operations(options.only or project.only or ())
+    with project.blame("sets", unless=options.sets):
+        sets, defaults = _choose_sets(options.sets or project.sets or (), previous)
+    _weigh_security(sets, allowed=bool(options.allow_insecure or project.allow_insecure) or only == ["field"])
 
-    manifest, files = generate(progress(sets, "Generating"), target, defaults)
+    goal = options.optimize or ("size" if project.optimize == "size" else "speed")
+    manifest, files = generate(progress(sets, "Generating"), target, goal, defaults)
 
     recorded = dict(previous.files) if previous else {}
     if previous:
@@ -36,17 +58,20 @@ def emit(references: list[str], target_name: str | None, out: Path | None, *, ch
             manifest = previous  # a new version that changes no code changes no file
     files[FILE_NAME] = (out / FILE_NAME).read_bytes() if manifest is previous else manifest.text().encode()
     changes = Changes.between(out, recorded, files)
-    if check:
+    warn_of_strays(out, {*recorded, *files})
+    if options.check:
         _report_differences(changes)
         return
-    if changes.precious and not force:
+    if changes.precious and not options.force:
         raise BadInput(
             f"these files in {out} were edited by hand, or are not fieldgen's: {', '.join(changes.precious)}. "
             "Nothing was written. Move them away, or give --force to lose their content."
         )
     changes.apply()
     _print_costs(manifest)
-    say(f"{out}: {len(changes.written)} of {len(files)} files written, {len(changes.removed)} removed.")
+    say(f"{out}: {len(changes.written)} of {len(files)} files written.")
+    if changes.removed:
+        say(f"Removed, as they are no longer generated: {', '.join(changes.removed)}")
 
 
 def _previous_manifest(out: Path, force: bool) -> Manifest | None:
@@ -58,13 +83,32 @@ def _previous_manifest(out: Path, force: bool) -> Manifest | None:
         raise
 
 
-def _choose_sets(references: list[str], previous: Manifest | None) -> tuple[list[ParameterSet], Defaults]:
+def _operations(given: Sequence[str]) -> list[str]:
+    for name in given:
+        if name.lower() not in OPERATIONS:
+            raise BadInput(f"unknown operation '{excerpt(name)}'; {suggest(name, OPERATIONS)}")
+    return sorted({name.lower() for name in given})
+
+
+def _weigh_security(sets: list[ParameterSet], *, allowed: bool) -> None:
+    for parameters in sets:
+        warning = security_warning(parameters)
+        if parameters.security and parameters.security.insecure and not allowed:
+            raise BadInput(f"{warning} Give --only field for its field arithmetic alone, or else --allow-insecure.")
+        if warning:
+            say(f"warning: {warning}")
+
+
+def _choose_sets(references: Sequence[str], previous: Manifest | None) -> tuple[list[ParameterSet], Defaults]:
     recorded = previous.defaults.sets if previous else None
+    if previous and not references and not recorded:
+        names = ", ".join(entry.name for entry in previous.sets)
+        say(f"warning: no set is given, so the default sets take the place of {names}")
     loaded = [load_set(reference) for reference in references or recorded or DEFAULT_SETS]
     check_distinct(loaded)
     sets = {parameters.name: parameters for parameters in loaded}
     by_default = not references or list(sets) == recorded
-    return list(sets.values()), Defaults(sets=list(sets) if by_default else None, operations=["field"])
+    return list(sets.values()), Defaults(sets=list(sets) if by_default else None, operations=list(OPERATIONS))
 
 
 def _report_differences(changes: Changes) -> None:
@@ -78,7 +122,7 @@ def _report_differences(changes: Changes) -> None:
 
 def _print_costs(manifest: Manifest) -> None:
     for entry in manifest.sets:
-        routines = ((function.name, entry.routines[function.name]) for function in fn.PUBLIC)
+        routines = ((function.name, entry.routines[function.name]) for function in entry.storage.functions)
         print_table(
             f"{entry.name} on {manifest.target}: {entry.reduction}",
             ("function", ">cycles", ">bytes", ">stack"),

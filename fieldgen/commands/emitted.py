@@ -1,13 +1,22 @@
 """Opens an emitted directory for `test` and `bench`, which take its files as they are."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from fieldgen.backends.base import Harness
 from fieldgen.backends.registry import find_target
+from fieldgen.commands.console import say
 from fieldgen.errors import BadInput, CheckFailed
 from fieldgen.manifest import FILE_NAME, Manifest, read_manifest
+
+
+def warn_of_strays(directory: Path, known: Container[str]) -> None:
+    """Firmware compiles every source here, but fieldgen neither updates nor tests one that it does not list."""
+    if strays := sorted(path.name for path in directory.glob("fg_*.[Sch]") if path.name not in known):
+        say(
+            f"warning: {directory} has files that its manifest does not list, and they are ignored: {', '.join(strays)}"
+        )
 
 
 @contextmanager
@@ -18,5 +27,8 @@ def built(directory: Path, simulator: str = "native") -> Iterator[tuple[Manifest
     sources = [directory / name for name in manifest.files]
     if missing := [source.name for source in sources if not source.is_file()]:
         raise BadInput(f"{directory} lacks {', '.join(missing)}; restore it, or run `fieldgen emit` again")
+    if missing := [f"fg_{entry.name}.h" for entry in manifest.sets if f"fg_{entry.name}.h" not in manifest.files]:
+        raise BadInput(f"{directory / FILE_NAME} does not list {missing[0]}; run `fieldgen emit --force`")
+    warn_of_strays(directory, manifest.files)
     with find_target(manifest.target).harness(sources, simulator) as harness:
         yield manifest, harness

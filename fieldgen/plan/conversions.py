@@ -2,6 +2,7 @@
 
 from fieldgen import interface as fn
 from fieldgen.interface import Function
+from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Argument, Constant, Local, Program
 from fieldgen.plan.representation import Representation
 
@@ -33,7 +34,7 @@ def plain_value(program: Program, field: Representation, value: Local, a: Argume
         program.call(fn.CANONICAL, value, a)
 
 
-def equal(field: Representation) -> Program:
+def equal(field: Layout) -> Program:
     program = Program(fn.EQUAL, "subtract, then test for zero")
     difference = program.local("difference", field.words)
     program.call(fn.SUB, difference, *program.parameters)
@@ -41,7 +42,7 @@ def equal(field: Representation) -> Program:
     return program
 
 
-def product_then_reduction(field: Representation, function: Function, product: Function) -> Program:
+def product_then_reduction(field: Layout, function: Function, product: Function) -> Program:
     program = Program(function, f"calls {product.name} and fe_reduce")
     r, *operands = program.parameters
     wide = program.local("wide", 2 * field.words)

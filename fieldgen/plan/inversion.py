@@ -15,14 +15,18 @@ F, G, D, E = range(4)  # the order of the numbers in a state
 MATRIX_WORDS = 5  # two rows, then zeta = -(delta + 1/2)
 
 
+def steps_per_round(word_bits: int) -> int:
+    """Entries of the matrix lie in (-2^steps, 2^steps], so their negatives just fit a signed word."""
+    return word_bits - 1
+
+
 @dataclass(frozen=True)
 class Divsteps:
     field: Representation
 
     @property
     def steps(self) -> int:
-        """Per round. Entries lie in (-2^steps, 2^steps], so their negatives just fit a signed word."""
-        return self.field.word_bits - 1
+        return steps_per_round(self.field.word_bits)
 
     @property
     def rounds(self) -> int:

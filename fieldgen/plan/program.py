@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from fieldgen.interface import Function
+from fieldgen.interface import Function, Kind
 
 
 @dataclass(frozen=True)
 class Variable:
-    """A parameter, a value that a call returned, or a loop's counter."""
+    """A parameter, a value that a call returned, or a loop's counter. As a pointer it may be `offset` words on."""
 
     name: str
+    offset: int = 0
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,11 @@ class Local:
 
 @dataclass(frozen=True)
 class Constant:
-    """The address of a stored integer in flash."""
+    """The address of an integer in flash, which is as long as an element unless `words` says otherwise."""
 
     name: str
     value: int
+    words: int | None = None
 
 
 Argument = Variable | Local | Constant | int
@@ -62,15 +64,26 @@ class Program:
     method: str
     body: list[Statement] = field(default_factory=list)
     frame_words: int = 0
-    result: Variable | None = None
+    # A field descriptor, and how many more words the frame has for each word of that field's elements.
+    growth: tuple[Variable, int] | None = None
+    result: Argument | None = None
 
     @property
     def parameters(self) -> list[Variable]:
-        return [Variable(name) for name in self.function.parameters]
+        """A long number is two of them, the low word first."""
+        parts = {Kind.UINT32: ("_low", "_high")}
+        return [
+            Variable(name + part) for name, kind in self.function.parameters.items() for part in parts.get(kind, [""])
+        ]
 
     def local(self, name: str, words: int) -> Local:
         self.frame_words += words
         return Local(name, self.frame_words - words)
+
+    def last_local(self, name: str, field: Variable, per_word: int, words: int = 0) -> Local:
+        """One whose length is known only at run time, so that no other can follow it."""
+        self.growth = field, per_word
+        return self.local(name, words)
 
     def call(self, function: Function, *arguments: Argument) -> None:
         self.body.append(Call(function, arguments, None))

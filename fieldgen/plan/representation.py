@@ -1,58 +1,52 @@
-"""How elements are stored, and the reductions that a prime's shape allows."""
+"""How the elements of a prime field are stored, and the reductions that the prime's shape allows."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
+from fieldgen.interface import PRIME_FUNCTIONS, Function
 from fieldgen.plan.digits import Digits, products, recode
 from fieldgen.plan.interval import Interval
+from fieldgen.plan.layout import Layout
 
 # Past this many additions per word, a Solinas reduction loses to Montgomery's.
 _SOLINAS_WEIGHT = 10
+FEWEST_LOOPED_WORDS = 3
 
 
 @dataclass(frozen=True)
-class Representation:
+class Representation(Layout):
     """The element x is stored as any integer below `bound` that is congruent to x * 2^`radix_bits`."""
 
     prime: int
     word_bits: int
 
     @property
-    def words(self) -> int:
-        return -(-self.prime.bit_length() // self.word_bits)
+    def modulus(self) -> int:
+        return self.prime
 
     @property
-    def capacity(self) -> int:
-        """The first value that the words cannot hold."""
-        return 1 << self.words * self.word_bits
+    def order(self) -> int:
+        return self.prime
 
     @property
-    def byte_length(self) -> int:
-        return -(-self.prime.bit_length() // 8)
-
-    @property
-    def radix_bits(self) -> int:
-        raise NotImplementedError
-
-    @property
-    def bound(self) -> int:
-        raise NotImplementedError
-
-    @property
-    def bound_text(self) -> str:
-        raise NotImplementedError
-
-    @property
-    def description(self) -> str:
-        raise NotImplementedError
-
-    @property
-    def element(self) -> Interval:
-        return Interval.below(self.bound)
+    def functions(self) -> tuple[Function, ...]:
+        return PRIME_FUNCTIONS
 
     @property
     def wide(self) -> Interval:
         return self.element.times(self.element)
+
+    @property
+    def wide_text(self) -> str:
+        return f"<= ({self.bound_text} - 1)^2"
+
+    @property
+    def definition(self) -> str:
+        return f"p = {self.prime:#x}"
+
+    @property
+    def meaning(self) -> str:
+        return f"an integer below {self.bound_text} congruent to x" + f" * 2^{self.radix_bits}" * bool(self.radix_bits)
 
     def stored(self, value: int) -> int:
         return (value << self.radix_bits) % self.prime
@@ -90,6 +84,23 @@ class Montgomery(Representation):
 
 
 @dataclass(frozen=True)
+class LoopedMontgomery(Montgomery):
+    """For the looped kernels, which reduce fully and need a first, a middle and a last word."""
+
+    @property
+    def words(self) -> int:
+        return max(super().words, FEWEST_LOOPED_WORDS)
+
+    @property
+    def loose(self) -> bool:
+        return False
+
+    @property
+    def description(self) -> str:
+        return "Montgomery, in loops"
+
+
+@dataclass(frozen=True)
 class Folding(Representation):
     """For p = 2^k - c: what lies above bit k is multiplied by c and added in at the bottom."""
 
@@ -101,10 +112,6 @@ class Folding(Representation):
     @property
     def c(self) -> int:
         return (1 << self.k) - self.prime
-
-    @property
-    def radix_bits(self) -> int:
-        return 0
 
     @property
     def bound(self) -> int:
@@ -188,6 +195,18 @@ class Solinas(Folding):
     @property
     def description(self) -> str:
         return "Solinas folding"
+
+
+def largest_looped_c(word_bits: int) -> int:
+    """An overflow of up to 4c + 1 must fit a word."""
+    return (1 << word_bits - 2) - 1
+
+
+def looped_representation(prime: int, word_bits: int) -> PseudoMersenne | LoopedMontgomery:
+    """The loops that take c at run time need exactly one spare bit."""
+    field = PseudoMersenne(prime, word_bits)
+    suits = field.k == field.words * word_bits - 1 and 0 < field.c <= largest_looped_c(word_bits)
+    return field if suits and field.words >= FEWEST_LOOPED_WORDS else LoopedMontgomery(prime, word_bits)
 
 
 def representations(prime: int, word_bits: int) -> list[Representation]:

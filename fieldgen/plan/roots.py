@@ -6,34 +6,22 @@ from math import isqrt
 import gmpy2
 
 from fieldgen import interface as fn
-from fieldgen.plan.chains import addition_chain
 from fieldgen.plan.conversions import plain_value
-from fieldgen.plan.program import Argument, Constant, Local, Program, Variable
+from fieldgen.plan.powers import Power, Slots, raise_to, square_repeatedly
+from fieldgen.plan.program import Constant, Local, Program, Variable
 from fieldgen.plan.representation import Representation
 
 
-class _Slots:
-    """Elements on the stack, handed out again once they are given back."""
-
-    def __init__(self, program: Program, words: int) -> None:
-        self._program, self._words = program, words
-        self._free: list[int] = []
-
-    def take(self, name: str) -> Local:
-        return Local(name, self._free.pop()) if self._free else self._program.local(name, self._words)
-
-    def give_back(self, *slots: Argument) -> None:
-        self._free += [slot.offset for slot in slots if isinstance(slot, Local)]
-
-
-def square_root(field: Representation) -> Program:
+def square_root(field: Representation, power: Power = raise_to) -> Program:
     p = field.prime
     twos = int(gmpy2.bit_scan1(p - 1))
     method = "a^((p + 1)/4)" if twos == 1 else f"Tonelli-Shanks for 2^{twos} dividing p - 1"
     program = Program(fn.SQRT, method)
     r, a = program.parameters
-    slots = _Slots(program, field.words)
-    root = _power(program, slots, a, (p + 1) // 4) if twos == 1 else _tonelli_shanks(program, slots, field, a, twos)
+    slots = Slots(program, field.words)
+    root = (
+        power(program, slots, a, (p + 1) // 4) if twos == 1 else _tonelli_shanks(program, slots, field, a, twos, power)
+    )
 
     other = slots.take("other")
     plain_value(program, field, other, root)
@@ -46,44 +34,9 @@ def square_root(field: Representation) -> Program:
     return program
 
 
-def power_step() -> Program:
-    program = Program(fn.POWER_STEP, "one link of an addition chain")
-    r, a, b, more = program.parameters
-    program.call(fn.SQR, r, a)
-    _square(program, r, more)
-    program.call(fn.MUL, r, r, b)
-    return program
-
-
-def _square(program: Program, x: Argument, times: int | Variable) -> None:
-    with program.loop("squarings", times):
-        program.call(fn.SQR, x, x)
-
-
-def _power(program: Program, slots: _Slots, a: Variable, exponent: int) -> Local:
-    chain = addition_chain(exponent)
-    last_use = {used: index for index, step in enumerate(chain) for used in (step.source, step.factor)}
-    powers: dict[int, Argument] = {1: a}
-    if not chain:
-        program.call(fn.COPY, power := slots.take("power"), a)
-    for index, (source, squarings, factor) in enumerate(chain):
-        if last_use[source] == index and source != factor:
-            slots.give_back(powers[source])
-        power = powers[chain[index].exponent] = slots.take(f"power{index}")
-        if not factor:
-            program.call(fn.SQR, power, powers[source])
-            _square(program, power, squarings - 1)
-            continue
-        if squarings:
-            program.call(fn.POWER_STEP, power, powers[source], powers[factor], squarings - 1)
-        else:
-            program.call(fn.MUL, power, powers[source], powers[factor])
-        if last_use[factor] == index:
-            slots.give_back(powers[factor])
-    return power
-
-
-def _tonelli_shanks(program: Program, slots: _Slots, field: Representation, a: Variable, twos: int) -> Local:
+def _tonelli_shanks(
+    program: Program, slots: Slots, field: Representation, a: Variable, twos: int, power: Power
+) -> Local:
     """Keeps root^2 = a * error, and clears the bits of the error's logarithm in the group of order 2^twos.
 
     Testing a bit takes up to `twos` squarings. Squaring once per block of bits, into a probe of small order,
@@ -96,7 +49,7 @@ def _tonelli_shanks(program: Program, slots: _Slots, field: Representation, a: V
     def root_of_unity(log_order: int) -> Constant:
         return Constant(f"root_of_unity_{log_order}", field.stored(pow(non_square, odd_part << twos - log_order, p)))
 
-    error = _power(program, slots, a, odd_part // 2)
+    error = power(program, slots, a, odd_part // 2)
     root, test = slots.take("root"), slots.take("test")
     program.call(fn.MUL, root, error, a)
     program.call(fn.MUL, error, error, root)
@@ -111,12 +64,12 @@ def _tonelli_shanks(program: Program, slots: _Slots, field: Representation, a: V
 
     def clear_block(bits: int, bits_after: int | Variable) -> None:
         program.call(fn.COPY, probe, error)
-        _square(program, probe, bits_after)
+        square_repeatedly(program, probe, bits_after)
         program.call(fn.COPY, probe_fix, root_of_unity(bits))
         program.call(fn.ONE, fixes)
         with program.loop("bit", bits) as bits_left:
             program.call(fn.COPY, test, probe)
-            _square(program, test, bits_left)
+            square_repeatedly(program, test, bits_left)
             wrong = program.evaluate("flag", fn.EQUAL, test, root_of_unity(1))
             for product, factor in ((fixes, fix), (probe, probe_fix)):
                 program.call(fn.MUL, test, product, factor)

@@ -14,12 +14,12 @@ def test_json_reports_the_files_as_they_are(emitted):
     report = json.loads(fieldgen("bench", emitted, "--json", cwd=emitted).stdout)
     assert (report["target"], report["timing"]) == ("msp430x-mpy32", "exact")
     results = {(result["set"], result["function"]): result for result in report["results"]}
-    assert len(results) == 2 * len(fn.PUBLIC)
+    assert len(results) == 2 * len(fn.PRIME_FUNCTIONS)
     for entry in read_manifest(emitted).sets:
         stated, measured, nops = entry.routines["fe_add"], results[entry.name, "fe_add"], entry.name == "dense"
         assert (measured["cycles"], measured["flash"]) == (stated.cycles + nops, stated.size + 2 * nops)
         assert 0 < measured["instructions"] < measured["cycles"]
-        assert all(results[entry.name, f.name]["stack"] == entry.routines[f.name].stack for f in fn.PUBLIC)
+        assert all(results[entry.name, f.name]["stack"] == entry.routines[f.name].stack for f in fn.PRIME_FUNCTIONS)
         assert results[entry.name, "fe_equal"]["flash"] == sum(
             entry.routines[name].size for name in ("fe_equal", "fe_sub", "fe_is_zero")
         )

@@ -12,15 +12,22 @@ def test_list_has_every_set_and_target(capsys):
 
 
 def test_show_gives_the_caveat_and_explains_the_choice(capsys):
-    show("LITE223", "msp430")
+    show("LITE223", "msp430", "speed")
     shown = capsys.readouterr().out
     for fact in ("not the MoTE curve", "Edwards d", "987514", "2^223 - 235", "Comba", "divsteps"):
         assert fact in shown
 
 
+def test_show_explains_a_binary_field(capsys):
+    show("ss271", "msp430", "speed")
+    shown = capsys.readouterr().out
+    for fact in ("z^271 + z^207 + z^175 + z^111 + 1", "broken", "López-Dahab", "Itoh-Tsujii"):
+        assert fact in shown
+
+
 def test_show_takes_a_file_and_leaves_its_text_alone(tmp_path, capsys):
     path = write_set(tmp_path, "mine", "2^61 - 1\nprovenance:\n  source: '[bold]notes[/] :smile:'")
-    show(str(path), "msp430x")
+    show(str(path), "msp430x", "size")
     assert "[bold]notes[/] :smile:" in capsys.readouterr().out
 
 

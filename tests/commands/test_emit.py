@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from fieldgen.commands import emit as emit_module
-from fieldgen.commands.emit import emit
+from fieldgen.commands.emit import Options, emit
 from fieldgen.errors import BadInput, CheckFailed
 from fieldgen.manifest import read_manifest
 from tests.support import ROOT, SMALL, contents, emit_sets, fieldgen, write_set
@@ -24,7 +24,7 @@ def project(tmp_path, monkeypatch):
 
 
 def run(*references, check=False, force=False):
-    emit(list(references), TARGET, Path("out"), check=check, force=force)
+    emit(Options(references, TARGET, Path("out"), check=check, force=force))
 
 
 def change_manifest(directory, **changes):
@@ -60,13 +60,48 @@ def test_a_name_changes_nothing_but_names(tmp_path):
 
 
 def test_fieldgen_yaml_gives_the_choices_and_flags_override_it(project):
-    Path("fieldgen.yaml").write_text("sets: [two.yaml]\ntarget: msp430\nout: src/crypto\n")
-    emit([], None, None, check=False, force=False)
+    Path("fieldgen.yaml").write_text("sets: [two.yaml]\ntarget: msp430\nout: src/crypto\noptimize: size\n")
+    emit(Options())
     manifest = read_manifest(Path("src/crypto"))
     assert (manifest.target, [entry.name for entry in manifest.sets]) == ("msp430", ["two"])
-    emit(["one.yaml"], "MSP430X", Path("elsewhere"), check=False, force=False)
+    assert manifest.optimize == "size"
+    emit(Options(["one.yaml"], "MSP430X", Path("elsewhere"), "speed"))
     manifest = read_manifest(Path("elsewhere"))
     assert (manifest.target, [entry.name for entry in manifest.sets]) == ("msp430x", ["one"])
+    assert manifest.optimize == "speed"
+
+
+@pytest.mark.parametrize(
+    "text", ["sets: one.yaml\ntarget: msp43", "target: msp430\nsets: [p257]", "target: msp430\nonly: fields"]
+)
+def test_a_wrong_value_in_fieldgen_yaml_is_reported_with_its_line(project, text):
+    Path("fieldgen.yaml").write_text(text)
+    with pytest.raises(BadInput, match=r"fieldgen.yaml, line 2: unknown .* did you mean"):
+        emit(Options())
+
+
+def test_a_broken_curve_needs_a_flag_for_more_than_its_field(tmp_path):
+    arguments = ("emit", "ss271t", "--target", "msp430", "--optimize", "size")
+    refused = fieldgen(*arguments, cwd=tmp_path)
+    assert refused.returncode == 2 and "--allow-insecure" in refused.stderr and not contents(tmp_path)
+    for flags in (["--only", "field"], ["--allow-insecure"]):
+        result = fieldgen(*arguments, *flags, cwd=tmp_path)
+        assert result.returncode == 0 and "is broken" in result.stderr
+        assert "is broken" in (tmp_path / "generated/msp430/fg_ss271t.h").read_text()
+
+
+def test_files_that_it_forgets_or_removes_are_named(project, capsys):
+    (project / "manifest.json").unlink()
+    run("two.yaml")
+    assert "does not list, and they are ignored: fg_one.h, fg_one_field.S" in capsys.readouterr().err
+    run("one.yaml")
+    assert "no longer generated: fg_two.h, fg_two_field.S" in capsys.readouterr().err
+
+
+def test_another_programs_manifest_is_not_called_damaged(project):
+    (project / "manifest.json").write_text('{"name": "my app"}')
+    with pytest.raises(BadInput, match="is not fieldgen's"):
+        run("one.yaml")
 
 
 def test_default_sets_are_recorded_and_outlive_newer_defaults(project, monkeypatch):
@@ -170,6 +205,9 @@ def test_sets_whose_symbols_would_clash_are_refused(project):
         (["composite.yaml", "--target", "msp430"], "not prime"),
         (["mote159", "--target", "msp430", "--out", "composite.yaml"], "not a directory"),
         (["mote159", "--target", "msp430", "--out", "composite.yaml/below"], "Not a directory"),
+        (["mote159", "--target", "msp430", "--out", ""], "--out is empty"),
+        (["mote159", "--target", "msp430", "--optimize", "small"], "size"),
+        (["mote159", "--target", "msp430", "--only", "ecdh"], "unknown operation"),
         (["--targte", "msp430"], "--target"),
     ],
 )

@@ -10,18 +10,18 @@ from fieldgen import interface as fn
 from fieldgen.commands.emitted import built
 from fieldgen.commands.test import check_function
 from fieldgen.errors import CheckFailed
-from tests.support import edit_routine, fieldgen
+from tests.support import edit_routine, emit_sets, fieldgen
 
 RET = r"    ret\n"
 
 FAULTS = {
-    "lost carry": (fn.MUL, r"addc ", "add  ", "gmpy2 gives|past the bound"),
+    "lost carry": (fn.MUL, r"addc ", "add  ", "reference gives|past the bound"),
     "saved register": (fn.ZERO, RET, "    clr r9\n    ret\n", "saved registers r9"),
     "overrun": (fn.ZERO, RET, "    clr 12(r12)\n    ret\n", "guard byte"),
-    "changed input": (fn.IS_ZERO, r"\A", "    mov @r12, r13\n    xor #1, 0(r12)\n", "input a|gmpy2 gives"),
+    "changed input": (fn.IS_ZERO, r"\A", "    mov @r12, r13\n    xor #1, 0(r12)\n", "input a|reference gives"),
     "only when aliased": (fn.NEG, r"\A", "    clr 0(r12)\n", "r and a the same object"),
-    "dirty register": (fn.ZERO, r"clr +0\(r12\)", "mov r11, 0(r12)", "gmpy2 gives"),
-    "dirty carry": (fn.SUB, r"sub ", "subc", "gmpy2 gives|past the bound"),
+    "dirty register": (fn.ZERO, r"clr +0\(r12\)", "mov r11, 0(r12)", "reference gives"),
+    "dirty carry": (fn.SUB, r"sub ", "subc", "reference gives|past the bound"),
     "branch": (fn.CMOV, r"\A", "    tst r14\n    jz 1f\n    nop\n1:\n", "not constant-time"),
     "interrupts enabled": (fn.MUL, r"pop +sr", "incd sp\n    nop\n    eint", "interrupt state"),
     "no masking": (fn.SQR, r"dint", "nop", "interrupt|GIE"),
@@ -39,6 +39,20 @@ def test_a_planted_fault_is_named(emitted, fault):
     edit_routine(emitted / "fg_dense_field.S", f"fg_dense_{function.name}", pattern, replacement)
     with built(emitted) as (manifest, harness), pytest.raises(CheckFailed, match=message):
         check_function(harness, manifest.sets[1], function, cases=60, seed=1)
+
+
+def test_every_lost_carry_of_a_last_pass_is_found_by_its_value(tmp_path):
+    """Uniform operands reach the later of these once in 2^200."""
+    path = emit_sets(tmp_path, "msp430x-mpy32", "secp256k1") / "fg_secp256k1_field.S"
+    text = path.read_text()
+    start = text.index("\nfg_secp256k1_fe_mul:")
+    carries = list(re.compile(r"adc +\d+\(r\d+\)").finditer(text, start, text.index(".size", start)))
+    assert len(carries) >= 8
+    for carry in carries:
+        path.write_text(text[: carry.start()] + "clrc" + text[carry.end() :])
+        with built(tmp_path) as (manifest, harness), pytest.raises(CheckFailed) as failure:
+            check_function(harness, manifest.sets[0], fn.MUL, cases=3000, seed=1)
+        assert "reference gives" in str(failure.value), carry
 
 
 def test_it_passes_with_edited_comments_and_crlf(emitted):
@@ -73,6 +87,7 @@ def test_a_run_that_would_test_nothing_fails(emitted):
         ("fg_dense_field.S", "frobnicate r4\n", 1, "frobnicate"),
         ("fg_dense_field.S", "", 1, "failed"),
         ("fg_dense.h", "not C", 1, "fg_dense.h"),
+        ("fg_dense.h", "typedef int fg_dense_fe, fg_dense_wide;", 1, "sizeof(fg_dense_fe) is wrong"),
     ],
 )
 def test_a_broken_directory_gets_a_message(emitted, name, content, status, message):

@@ -1,75 +1,115 @@
-"""A field's assembly file, with a contract above each routine."""
+"""Assembly files, with a contract above each routine."""
+
+from collections.abc import Iterable
 
 from fieldgen import interface as fn
 from fieldgen.backends.msp430 import abi, multiplier
+from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.encoding import encode, fingerprint, links
-from fieldgen.backends.msp430.field import FieldCode
-from fieldgen.backends.msp430.kernels.words import split_words
+from fieldgen.backends.msp430.fields.code import Cost, FieldCode
+from fieldgen.backends.msp430.isa import word_of
 from fieldgen.backends.msp430.passes.scheduling import uses_multiplier
 from fieldgen.backends.msp430.printing import listing
 from fieldgen.backends.msp430.routine import Routine
-from fieldgen.interface import Kind
+from fieldgen.interface import Function, Kind, is_shared, symbol_name
 from fieldgen.manifest import RoutineEntry
+from fieldgen.plan.layout import Layout
 from fieldgen.rendering import render
 
+# Their formulas state tighter bounds than an element's.
+_OWN_BOUNDS = (fn.DECODE, fn.ENCODE, fn.CANONICAL, fn.GCD_START, fn.GCD_RESULT)
+_OWN_ALIASING = (fn.POWER_STEP, fn.SPLIT)
 
-def routine_entry(field: FieldCode, name: str, cycles: int | None) -> RoutineEntry:
-    routine = field.routines[name]
+
+def routine_entry(routine: Routine, cost: Cost) -> RoutineEntry:
     words = encode(routine.code)
     return RoutineEntry(
         method=routine.method,
-        cycles=cycles,
+        cycles=None if routine.function is fn.POWER_STEP else cost.cycles,
         size=routine.size,
-        stack=field.stack(name),
+        stack=cost.stack,
         fingerprint=fingerprint(words),
         links=links(words),
     )
 
 
-def assembly_file(
-    field: FieldCode, entries: dict[str, RoutineEntry], prefix: str, target: str, policy: dict[str, str]
+def field_file(field: FieldCode, entries: dict[str, RoutineEntry], prefix: str, frame: dict[str, object]) -> str:
+    """`frame` has what the template needs to know about the target."""
+    layout = field.representation
+    contracts = [
+        (routine, [*_interface(routine), *_promises(routine.function, layout), *_costs(field, entries[name], name)])
+        for name, routine in field.routines.items()
+        if not is_shared(name)
+    ]
+    summary = [
+        f"Arithmetic modulo {layout.definition}, by {layout.description}.",
+        f"An element x is {layout.words} words, lowest first, that hold {layout.meaning}.",
+    ]
+    constants = {prefix + name: [f"{word:#06x}" for word in words] for name, words in field.constants.items()}
+    return _render(field.chip, summary, contracts, prefix, frame | {"constants": constants})
+
+
+def shared_file(chip: Chip, routines: Iterable[Routine], summary: list[str], frame: dict[str, object]) -> str:
+    contracts = [(routine, [*_interface(routine), f"{routine.size} bytes."]) for routine in routines]
+    return _render(chip, summary, contracts, "", frame | {"constants": {}})
+
+
+def _render(
+    chip: Chip, summary: list[str], contracts: list[tuple[Routine, list[str]]], prefix: str, values: dict[str, object]
 ) -> str:
-    chip, words = field.chip, field.representation.words
-    ports = (port for _, port in sorted(multiplier.BY_INDEX.items()) if chip.multiplier_bits == 32 or port.index < 8)
     routines = [
         {
-            "symbol": prefix + name,
+            "symbol": symbol_name(prefix, routine.function.name),
             "prototype": routine.function.prototype(prefix),
-            "contract": _contract(routine, entries[name], field.representation.bound_text),
+            "contract": contract,
             "listing": "\n".join(listing(routine.code, prefix)),
         }
-        for name, routine in field.routines.items()
+        for routine, contract in contracts
     ]
-    return render(
-        "msp430.S",
-        target=target,
-        chip=chip,
-        policy=policy,
-        field=field.representation,
-        ports={port.name: multiplier.address(chip, port) for port in ports},
-        routines=routines,
-        constants={prefix + c.name: [f"{w:#06x}" for w in split_words(c.value, words)] for c in field.constants},
-    )
+    words = {word_of(side) for routine, _ in contracts for i in routine.code for side in (i.source, i.destination)}
+    ports = {
+        port.name: multiplier.address(chip, port) for _, port in sorted(multiplier.BY_INDEX.items()) if port in words
+    }
+    return render("msp430.S", chip=chip, summary=summary, ports=ports, routines=routines, **values)
 
 
-def _contract(routine: Routine, entry: RoutineEntry, bound: str) -> list[str]:
+def _interface(routine: Routine) -> list[str]:
     function = routine.function
     registers = abi.argument_registers(function.parameters.values())
     places = [":".join(f"r{register.number}" for register in reversed(parts)) for parts in registers]
-    arguments = ", ".join(f"{name} in {place}" for name, place in zip(function.parameters, places, strict=True))
-    lines = [function.formula, f"Arguments: {arguments}."]
-    if function not in fn.PUBLIC:
-        lines.insert(0, "Private to this file.")
+    places = [
+        "on the stack" if parts == [abi.FROM_STACK] else f"in {place}"
+        for parts, place in zip(registers, places, strict=True)
+    ]
+    arguments = ", ".join(f"{name} {place}" for name, place in zip(function.parameters, places, strict=True))
+    private = not function.name.startswith(("fe_", "pm_"))
+    method = [f"Method: {routine.method}."] if routine.method else []
+    return ["Private. " * private + function.formula, f"Arguments: {arguments}.", *method]
 
-    elements = [name for name, kind in function.parameters.items() if kind.is_element]
-    bounds = [f"{', '.join(elements)} < {bound}"] if elements else []
-    bounds += [f"{n} <= ({bound} - 1)^2" for n, k in function.parameters.items() if k in (Kind.WIDE_IN, Kind.WIDE_OUT)]
-    if bounds:
-        lines.append(f"Bounds: {'; '.join(bounds)}.")
-    if function in fn.PUBLIC and len(function.parameters) > 1:
-        lines.append(f"Aliasing: {'any of ' + ', '.join(elements) + ' may coincide' if len(elements) > 1 else 'none'}.")
-    if routine.method:
-        lines.append(f"Method: {routine.method}.")
+
+def _promises(function: Function, layout: Layout) -> list[str]:
+    kinds = function.parameters
+    elements = [name for name, kind in kinds.items() if kind.is_element]
+    bounds = [f"{', '.join(elements)} < {layout.bound_text}"] if elements and function not in _OWN_BOUNDS else []
+    bounds += [f"{name} {layout.wide_text}" for name, kind in kinds.items() if kind in (Kind.WIDE_IN, Kind.WIDE_OUT)]
+    lines = [f"Bounds: {'; '.join(bounds)}."] if bounds else []
+    if function in _OWN_ALIASING or sum(kind.is_pointer for kind in kinds.values()) < 2:
+        return lines
+    aliasing = f"any of {', '.join(elements)} may coincide" if len(elements) > 1 else "the arguments must not overlap"
+    return [*lines, f"Aliasing: {aliasing}."]
+
+
+def _costs(field: FieldCode, entry: RoutineEntry, name: str) -> list[str]:
+    def masks(routine: Routine) -> bool:
+        return any(map(uses_multiplier, routine.code))
+
+    reached = [name]
+    for caller in reached:
+        reached += {symbol for symbol in field.routines[caller].symbols if symbol in field.routines} - {*reached}
+    masking = ""
+    if masks(field.routines[name]):
+        masking = " Masks interrupts."
+    elif any(masks(field.routines[callee]) for callee in reached):
+        masking = " Some of the routines that it calls mask interrupts."
     cycles = "Cycles as the count decides" if entry.cycles is None else f"{entry.cycles} cycles"
-    masking = " Masks interrupts." if any(map(uses_multiplier, routine.code)) else ""
-    return [*lines, f"{cycles}, {entry.size} bytes, {entry.stack} bytes of stack.{masking}"]
+    return [f"{cycles}, {entry.size} bytes, {entry.stack} bytes of stack.{masking}"]

@@ -6,8 +6,22 @@ from typing import NamedTuple
 
 from fieldgen.backends.msp430 import abi, isa
 from fieldgen.backends.msp430.chip import Chip
-from fieldgen.backends.msp430.isa import Buffer, Instruction, Label, Location, Operand, Operation, Phase, Register, Word
+from fieldgen.backends.msp430.isa import (
+    Buffer,
+    Instruction,
+    Label,
+    Location,
+    Memory,
+    Mode,
+    Operand,
+    Operation,
+    Phase,
+    Register,
+    Symbol,
+    Word,
+)
 from fieldgen.interface import Function, Kind
+from fieldgen.plan.program import Constant
 
 Source = Operand | int
 
@@ -32,6 +46,8 @@ class Builder:
         self.arrivals: dict[Register, Register] = {}  # the variables that hold arguments, with their registers
         self._kinds = function.parameters
         self._registers = dict(zip(self._kinds, abi.argument_registers(self._kinds.values()), strict=True))
+        self.tables: list[Constant] = []
+        self.exposes_frame = False  # to a pointer of the kernel's own
         self._frame_top = self.frame_words = 0
         self._phase: Phase | None = None
 
@@ -41,10 +57,14 @@ class Builder:
         self.arrivals.update(zip(variables, self._registers[name], strict=True))
         return variables
 
-    def array(self, name: str, length: int) -> list[Word]:
+    def parameters(self) -> list[Register]:
+        """All of them as variables, for a kernel that moves its pointers itself."""
+        return [variable for name in self._kinds for variable in self.scalar(name)]
+
+    def array(self, name: str, length: int, *, as_bytes: bool = False) -> list[Word]:
         """The words, or bytes, that a parameter points to."""
         kind = self._kinds[name]
-        unit = 1 if kind in (Kind.BYTES_IN, Kind.BYTES_OUT) else 2
+        unit = 1 if as_bytes or kind in (Kind.BYTES_IN, Kind.BYTES_OUT) else 2
         (pointer,) = self.scalar(name)
         buffer = Buffer("elements" if kind.is_element else name, unit, pointer, kind.is_element)
         return [Word(buffer, index, f"{name}[{index}]") for index in range(length)]
@@ -60,6 +80,27 @@ class Builder:
         self.copy(values, words)
         return words
 
+    def address_of(self, word: Word) -> Register:
+        """A pointer to a scratch word."""
+        self.exposes_frame = True
+        return self.moved(isa.SP, 2 * word.index)
+
+    def moved(self, pointer: Source, distance: Source) -> Register:
+        result = self.load(pointer)
+        self.move(result, distance)
+        return result
+
+    def move(self, pointer: Register, distance: Source) -> None:
+        if not isinstance(distance, int):
+            self.emit(isa.ADD, distance, pointer)
+        elif distance:
+            self.emit(isa.ADD if distance > 0 else isa.SUB, abs(distance), pointer)
+
+    def lookup(self, table: Constant, offset: Register) -> Memory:
+        if table not in self.tables:
+            self.tables.append(table)
+        return Memory(Mode.INDEXED, offset, table=Symbol(table.name))
+
     @contextmanager
     def scope(self) -> Iterator[None]:
         """Scratch words taken inside are free again afterwards."""
@@ -68,13 +109,25 @@ class Builder:
         self._frame_top = top
 
     @contextmanager
-    def repeat(self, times: int) -> Iterator[None]:
-        """A loop whose body works on variables alone."""
-        counter, start = self.load(times - 1), Label()
+    def repeat(self, times: Source) -> Iterator[None]:
+        counter = self.load(times)
+        with self.loop(isa.JNE):
+            yield
+            self.emit(isa.SUB, 1, counter)
+
+    @contextmanager
+    def until(self, pointer: Register, end: Source) -> Iterator[None]:
+        with self.loop(isa.JNE):
+            yield
+            self.emit(isa.CMP, end, pointer)
+
+    @contextmanager
+    def loop(self, jump: Operation) -> Iterator[None]:
+        """The body runs at least once, and must reach arguments through variables, not through `array`."""
+        start = Label()
         self.emit(isa.LABEL, start)
         yield
-        self.emit(isa.SUB, 1, counter)
-        self.emit(isa.JC, start)
+        self.emit(jump, start)
 
     def phase(self, comment: str) -> None:
         self._phase = Phase(comment)

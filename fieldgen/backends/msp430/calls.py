@@ -1,37 +1,101 @@
-"""Turns a program of calls into a routine. Its variables live in preserved registers, and its locals on the stack."""
+"""Turns a program of calls into a routine. Its locals live on the stack, and its variables in preserved registers."""
 
 from fieldgen.backends.msp430 import abi, isa
 from fieldgen.backends.msp430.chip import Chip
-from fieldgen.backends.msp430.isa import SP, Instruction, Label, Operand, Operation, Phase, Register, Symbol, displace
+from fieldgen.backends.msp430.isa import (
+    SP,
+    Instruction,
+    Label,
+    Memory,
+    Mode,
+    Operand,
+    Operation,
+    Phase,
+    Register,
+    Symbol,
+    displace,
+)
 from fieldgen.backends.msp430.passes.frame import enclose
 from fieldgen.backends.msp430.routine import Routine
+from fieldgen.interface import Function
 from fieldgen.plan.program import Argument, Call, Constant, Local, Loop, Program, Statement, Variable
+
+_OLD_SP = Variable("stack pointer on entry")
 
 
 def lower(program: Program, chip: Chip) -> Routine:
-    writer = _Writer()
-    for parameter, register in zip(program.parameters, abi.ARGUMENTS, strict=False):
-        writer.emit(isa.MOV, register, writer.home(parameter))
+    writer = _Writer(_outliving_a_call(program.body, _names(*program.parameters), program.result))
+    arrivals = dict(zip(program.parameters, abi.ARGUMENTS, strict=False))
+    for parameter, register in arrivals.items():
+        writer.receive(parameter, register)
+    if program.growth:
+        writer.grow_frame(arrivals[program.growth[0]], program.growth[1], program.frame_words)
     writer.write(program.body)
-    if program.result:
-        writer.emit(isa.MOV, writer.home(program.result), abi.RESULT)
-    code, frame = enclose(writer.code, chip, 2 * program.frame_words)
-    return Routine(program.function, program.method, code, frame, tuple(program.constants))
+    if program.result is not None:
+        writer.put(program.result, abi.RESULT)
+    if program.growth:
+        writer.emit(isa.MOV, writer.home(_OLD_SP), SP)
+    code = enclose(writer.code, chip, 0 if program.growth else 2 * program.frame_words)
+    return Routine(program.function, program.method, code, tuple(program.constants))
+
+
+def forward(function: Function, callee: Function, last: Constant, chip: Chip) -> Routine:
+    """Passes its arguments on, with one more. It does not branch, since GNU ld may rewrite a branch."""
+    *_, (register,) = abi.argument_registers(callee.parameters.values())
+    load, call = Instruction(isa.MOV, Symbol(last.name), register), Instruction(isa.CALL, Symbol(callee.name))
+    body = [load, call]
+    if register is abi.FROM_STACK:  # by way of a register, since mspsim mistimes the push of an immediate
+        body = [load, Instruction(isa.PUSH, register), call, *displace(SP, 2)]
+    return Routine(function, f"calls {callee.name}", enclose(body, chip, 0), (last,))
+
+
+def _outliving_a_call(statements: list[Statement], fresh: set[str], result: Argument | None = None) -> set[str]:
+    """The variables that are read anywhere but straight after they are set. Those in `fresh` have just been."""
+    lasting: set[str] = set()
+    for statement in statements:
+        if isinstance(statement, Call):
+            lasting |= _names(*statement.arguments) - fresh
+            fresh = _names(statement.result)
+        else:
+            lasting |= _names(statement.times) - fresh | _outliving_a_call(statement.body, set())
+            fresh = set()
+    return lasting | _names(result) - fresh
+
+
+def _names(*arguments: Argument | None) -> set[str]:
+    return {argument.name for argument in arguments if isinstance(argument, Variable)}
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, lasting: set[str]) -> None:
         self.code: list[Instruction] = []
-        self._homes: dict[Variable, Register] = {}
+        self._lasting = lasting
+        self._homes: dict[str, Register] = {}
+        self._at_hand: dict[str, Register] = {}  # until the next call
         self._phase: Phase | None = None
 
     def home(self, variable: Variable) -> Register:
-        if variable not in self._homes:
-            self._homes[variable] = abi.PRESERVED[len(self._homes)]
-        return self._homes[variable]
+        if variable.name not in self._homes:
+            self._homes[variable.name] = abi.PRESERVED[len(self._homes)]
+        return self._homes[variable.name]
 
     def emit(self, operation: Operation, source: Operand, destination: Register | None = None) -> None:
-        self.code.append(Instruction(operation, source, destination, self._phase))
+        if operation is not isa.MOV or source is not destination:
+            self.code.append(Instruction(operation, source, destination, self._phase))
+
+    def receive(self, variable: Variable, register: Register) -> None:
+        self._at_hand[variable.name] = register
+        if variable.name in self._lasting:
+            self.emit(isa.MOV, register, self.home(variable))
+
+    def grow_frame(self, descriptor: Register, per_word: int, words: int) -> None:
+        size = abi.FROM_STACK
+        self.emit(isa.MOV, SP, self.home(_OLD_SP))
+        self.emit(isa.MOV, Memory(Mode.INDIRECT, descriptor), size)
+        for _ in range(per_word.bit_length()):  # it is a power of two, and a word has two bytes
+            self.emit(isa.ADD, size, size)
+        self.emit(isa.SUB, size, SP)
+        self.code += displace(SP, -2 * words)
 
     def write(self, statements: list[Statement]) -> None:
         for statement in statements:
@@ -40,19 +104,11 @@ class _Writer:
             else:
                 self._loop(statement)
 
-    def _call(self, call: Call) -> None:
-        names = (str(argument) if isinstance(argument, int) else argument.name for argument in call.arguments)
-        self._phase = Phase(f"{call.function.name}({', '.join(names)})")
-        for argument, register in zip(call.arguments, abi.ARGUMENTS, strict=False):
-            self._pass(argument, register)
-        self.emit(isa.CALL, Symbol(call.function.name))
-        if call.result:
-            self.emit(isa.MOV, abi.RESULT, self.home(call.result))
-
-    def _pass(self, argument: Argument, register: Register) -> None:
+    def put(self, argument: Argument, register: Register) -> None:
         match argument:
             case Variable():
-                self.emit(isa.MOV, self.home(argument), register)
+                self.emit(isa.MOV, self._source(argument, register), register)
+                self.code += displace(register, 2 * argument.offset)
             case Local():
                 self.emit(isa.MOV, SP, register)
                 self.code += displace(register, 2 * argument.offset)
@@ -61,18 +117,44 @@ class _Writer:
             case int():
                 self.emit(isa.MOV, isa.constant(argument), register)
 
+    def _source(self, variable: Variable, wanted_in: Register) -> Register:
+        at_hand = self._at_hand.get(variable.name)
+        if at_hand and (at_hand is wanted_in or variable.name not in self._lasting):
+            return at_hand
+        return self.home(variable)
+
+    def _call(self, call: Call) -> None:
+        self._phase = Phase(f"{call.function.name}({', '.join(map(_spelling, call.arguments))})")
+        moves = dict(zip(abi.ARGUMENTS, call.arguments, strict=False))
+        while moves:  # a register is filled once no other argument is waiting to be read from it
+            sources = {to: self._source(given, to) for to, given in moves.items() if isinstance(given, Variable)}
+            waiting = {source for to, source in sources.items() if source is not to}
+            register = next(register for register in moves if register not in waiting)
+            self.put(moves.pop(register), register)
+        self.emit(isa.CALL, Symbol(call.function.name))
+        self._at_hand.clear()
+        if call.result:
+            self.receive(call.result, abi.RESULT)
+
     def _loop(self, loop: Loop) -> None:
         counter, body, test = self.home(loop.counter), Label(), Label()
+        self._phase = Phase(f"repeat {_spelling(loop.times)} times")
         if isinstance(loop.times, Variable):
-            self._phase = Phase(f"repeat ({loop.times.name}) times")
-            self.emit(isa.MOV, self.home(loop.times), counter)
+            self.put(loop.times, counter)
             self.emit(isa.JMP, test)
         else:
-            self._phase = Phase(f"repeat {loop.times} times")
-            self.emit(isa.MOV, isa.constant((loop.times - 1) * loop.stride), counter)
+            self.put((loop.times - 1) * loop.stride, counter)
+        self._at_hand.clear()
         self.emit(isa.LABEL, body)
         self.write(loop.body)
+        self._at_hand.clear()
         if isinstance(loop.times, Variable):
             self.emit(isa.LABEL, test)
         self.emit(isa.SUB, isa.constant(loop.stride), counter)
         self.emit(isa.JC, body)
+
+
+def _spelling(argument: Argument) -> str:
+    if isinstance(argument, Variable) and argument.offset:
+        return f"{argument.name} + {argument.offset}"
+    return str(argument) if isinstance(argument, int) else argument.name

@@ -55,7 +55,8 @@ def _fields(operand: Operand | None) -> tuple[int, ...]:
 
 
 def _extra(operand: Operand | None, extra: list[int]) -> list[int] | list[Symbol]:
-    return [operand] if isinstance(operand, Symbol) else extra
+    symbol = operand.table if isinstance(operand, Memory) else operand
+    return [symbol] if isinstance(symbol, Symbol) else extra
 
 
 def fingerprint(words: Iterable[int | Symbol]) -> str:

@@ -32,7 +32,7 @@ class Register:
 
 REGISTERS = [Register(number) for number in range(16)]
 PC, SP, SR, CG = REGISTERS[:4]
-CARRY_FLAG, ZERO_FLAG, INTERRUPTS_ENABLED = 0x1, 0x2, 0x8
+CARRY_FLAG, INTERRUPTS_ENABLED = 0x1, 0x8
 
 # Each with the register and the addressing bits that produce it.
 GENERATED_CONSTANTS = {0: (3, 0), 1: (3, 1), 2: (3, 2), WORD_MASK: (3, 3), 4: (2, 2), 8: (2, 3)}
@@ -84,6 +84,7 @@ class Memory:
     base: Register
     offset: int = 0
     word: Word | None = None
+    table: Symbol | None = None  # whose address takes the place of `offset`
 
 
 @dataclass(eq=False, slots=True)
@@ -149,6 +150,8 @@ PUSH = _control("push", Format.STACK, 0x1200)
 CALL = _control("call", Format.STACK, 0x1280)
 PUSHM = _control("pushm.w", Format.MULTIPLE, 0x1500)
 POPM = _control("popm.w", Format.MULTIPLE, 0x1700)
+JNE = _control("jne", Format.JUMP, 0x2000, reads_flags=True)
+JNC = _control("jnc", Format.JUMP, 0x2800, reads_flags=True)
 JC = _control("jc", Format.JUMP, 0x2C00, reads_flags=True)
 JMP = _control("jmp", Format.JUMP, 0x3C00)
 LABEL = _control("", Format.LABEL, 0)
@@ -167,7 +170,7 @@ class Instruction:
     source: Operand | None = None
     destination: Location | None = None
     phase: Phase | None = None
-    byte: bool = False  # only for MOV
+    byte: bool = False
 
     def registers_read(self) -> list[Register]:
         source, destination = self.source, self.destination
@@ -205,12 +208,21 @@ def word_of(operand: Operand | None) -> Word | None:
     return operand if type(operand) is Word else None
 
 
+def at(pointer: Register, offset: int = 0) -> Memory:
+    return Memory(Mode.INDEXED, pointer, offset)
+
+
+def next_at(pointer: Register) -> Memory:
+    """A source that moves its pointer on."""
+    return Memory(Mode.INCREMENT, pointer)
+
+
 def nop() -> Instruction:
     return Instruction(MOV, Immediate(0), CG)
 
 
 def pop(destination: Register) -> Instruction:
-    return Instruction(MOV, Memory(Mode.INCREMENT, SP), destination)
+    return Instruction(MOV, next_at(SP), destination)
 
 
 def displace(register: Register, offset: int) -> list[Instruction]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.isa import Format, Immediate, Instruction, Label, Memory, Mode, Operand, Register, Symbol
 from fieldgen.backends.msp430.multiplier import PORTS
+from fieldgen.interface import symbol_name
 
 _REGISTER_NAMES = ["pc", "sp", "sr", *(f"r{number}" for number in range(3, 16))]
 _COMMENT_COLUMN = 36
@@ -43,9 +44,9 @@ def _spelling(instruction: Instruction) -> tuple[str, list[Operand]]:
         return "nop", []
     if destination is isa.SR and operation is isa.BIC:
         return "dint", []
+    if destination is not None and source is destination and operation in _WITH_ITSELF:
+        return _WITH_ITSELF[operation] + ".b" * instruction.byte, [destination]
     if destination is not None and operation.format is Format.DOUBLE and not instruction.byte:
-        if source is destination and operation in _WITH_ITSELF:
-            return _WITH_ITSELF[operation], [destination]
         if isinstance(source, Immediate) and (operation, source.value) in _WITH_CONSTANT:
             return _WITH_CONSTANT[operation, source.value], [destination]
         if isinstance(source, Memory) and source.base is isa.SP and source.mode is Mode.INCREMENT:
@@ -61,7 +62,9 @@ def _operand(operand: Operand, prefix: str) -> str:
         case Immediate(value, name):
             return f"#{name or (-1 if value == isa.WORD_MASK else value if value < 0x100 else f'0x{value:04x}')}"
         case Symbol(name):
-            return f"#{prefix}{name}"
+            return f"#{symbol_name(prefix, name)}"
+        case Memory(base=base, table=Symbol(name)):
+            return f"{symbol_name(prefix, name)}({_operand(base, prefix)})"
         case Memory(Mode.ABSOLUTE, word=word) if word and word.buffer is PORTS:
             return f"&{word.name}"
         case Memory(Mode.INDEXED, base, offset):

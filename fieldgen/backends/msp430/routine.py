@@ -13,7 +13,6 @@ class Routine:
     function: Function
     method: str
     code: list[Instruction]
-    frame: int  # its own stack, with the return address
     constants: tuple[Constant, ...] = ()
     rivals: tuple[tuple[str, int], ...] = ()  # the methods that were tried, with their cycles
 
@@ -23,5 +22,5 @@ class Routine:
 
     @property
     def symbols(self) -> list[str]:
-        """The routines and constants that it refers to."""
+        """The routines that it calls, and the constants that it passes."""
         return [instruction.source.name for instruction in self.code if isinstance(instruction.source, Symbol)]

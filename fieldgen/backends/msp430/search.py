@@ -1,6 +1,6 @@
 """Builds the variants of a routine, costs them exactly, and keeps the cheapest."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from math import inf
 
@@ -13,7 +13,7 @@ from fieldgen.backends.msp430.timing import total_cycles
 from fieldgen.interface import Function
 
 # Before the passes, cycles rank variants only roughly. One that starts this far behind is not worth their time.
-_HOPELESS = 1.07
+_HOPELESS = 1.05
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Choice:
 
 
 # Each entry changes one choice of the best variant so far.
-Retunings = Iterable[Mapping[str, object]]
+Retunings = Iterable[Callable[[Tuning], Tuning]]
 
 
 def cheapest(chip: Chip, function: Function, variants: Iterable[Variant], retunings: Retunings = ()) -> Choice:
@@ -46,12 +46,17 @@ def cheapest(chip: Chip, function: Function, variants: Iterable[Variant], retuni
         raise Unsuitable(f"no variant of {function.name} suits this field")
     best = min(tried, key=lambda choice: choice.cycles)
     for change in retunings:
-        variant = replace(best.variant, tuning=replace(best.variant.tuning, **change))  # type: ignore[arg-type]
+        variant = replace(best.variant, tuning=change(best.variant.tuning))
         redraft = _draft(chip, function, variant) if variant.tuning != best.variant.tuning else None
         if redraft and (choice := _finish(function, variant, redraft)) and choice.cycles < best.cycles:
             best = choice
     rivals = {choice.variant.method: choice.cycles for choice in sorted([*tried, best], key=lambda c: -c.cycles)}
     return replace(best, routine=replace(best.routine, rivals=tuple(rivals.items())))
+
+
+def only(chip: Chip, function: Function, write: Callable[[Builder], None], method: str = "") -> Routine:
+    """For a kernel with one variant."""
+    return cheapest(chip, function, [Variant(method, lambda b, _: write(b))]).routine
 
 
 def _draft(chip: Chip, function: Function, variant: Variant) -> Builder | None:
@@ -65,8 +70,8 @@ def _draft(chip: Chip, function: Function, variant: Variant) -> Builder | None:
 
 def _finish(function: Function, variant: Variant, kernel: Builder) -> Choice | None:
     try:
-        compiled = compile_kernel(kernel, variant.tuning.streaming)
+        code = compile_kernel(kernel, variant.tuning.streaming)
     except Unsuitable:
         return None
-    routine = Routine(function, variant.method, compiled.code, compiled.stack)
+    routine = Routine(function, variant.method, code, tuple(kernel.tables))
     return Choice(variant, routine, total_cycles(routine.code, kernel.chip.core))

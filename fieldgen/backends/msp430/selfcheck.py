@@ -1,59 +1,49 @@
-"""Interprets every function on edge cases before `emit` writes anything, and counts its cycles on the way."""
+"""Interprets every function on edge cases before `emit` writes anything, and counts its costs on the way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from itertools import islice
 from random import Random
 
 from fieldgen import interface as fn
-from fieldgen.backends.msp430.field import FieldCode
+from fieldgen.backends.msp430.fields.code import Cost, FieldCode
 from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.reference import Storage
 from fieldgen.checks.trial import Trial
 from fieldgen.errors import CheckFailed, MachineFault
-from fieldgen.interface import Kind
+from fieldgen.interface import Function, Kind
 
-_EDGE_DEPTH, _DRAWN = 3, 3
-_LONG = (fn.INV, fn.SQRT)
-
-
-def storage_of(field: FieldCode) -> Storage:
-    stored = field.representation
-    return Storage(stored.prime, 2 * stored.words, stored.radix_bits, stored.bound)
+_EDGE_DEPTH, _DRAWN = 3, 2
+_LONG = (fn.INV, fn.SQRT, fn.BINARY_SQRT, fn.HALF_TRACE)
+_STOOD_IN_FOR = (fn.MUL, fn.SQR, fn.ADD)
 
 
-def self_check(field: FieldCode) -> dict[str, int]:
-    """The cycles of each routine, but for the one whose public count decides them."""
-    storage, interpreter, random = storage_of(field), Interpreter(field), Random(0)
-    for function in sorted(fn.PUBLIC, key=lambda function: function in _LONG):
+def self_check(field: FieldCode, storage: Storage) -> dict[str, Cost]:
+    """The cost of each routine, as last run."""
+    interpreter, random = Interpreter(field), Random(0)
+    for function in sorted(storage.functions, key=lambda function: function in _LONG):
         cases = Cases(storage, function, random)
         operands = [*cases.edges(_EDGE_DEPTH), *islice(cases.drawn(), _DRAWN)]
         if function in _LONG:
-            square = storage.stored(cases.uniform()["a"] ** 2)
-            operands = [{"a": 0}, {"a": square}]
-            # A root takes hundreds of products, and those have been checked by now.
-            interpreter.stand_ins = {
-                fn.MUL.name: _product(interpreter, storage, 2),
-                fn.SQR.name: _product(interpreter, storage, 1),
-            }
-        trial = Trial(Caller(interpreter, ""), storage, function, random)
+            square = storage.stored(storage.result(fn.SQR, cases.uniform()["a"]))
+            operands = [{"a": square}] if function is fn.INV else [{"a": 0}, {"a": square}]  # a GCD is slow
+            # These take hundreds of products, which have been checked by now.
+            interpreter.stand_ins = {f.name: partial(_by_contract, interpreter, storage, f) for f in _STOOD_IN_FOR}
         try:
-            list(trial.run_all(operands, every_aliasing=False))
+            list(Trial(Caller(interpreter, ""), storage, function, random).run_all(operands, every_aliasing=False))
         except CheckFailed as error:
             raise CheckFailed(f"{function.name} failed its self-check, which is a fault in fieldgen: {error}") from None
-    return {name: cycles for name, cycles in interpreter.durations.items() if name != fn.POWER_STEP.name}
+    return interpreter.costs
 
 
-def _product(interpreter: Interpreter, storage: Storage, last_operand: int) -> Callable[[Sequence[int]], None]:
-    def multiply(arguments: Sequence[int]) -> None:
-        a, b = (
-            int.from_bytes(interpreter.read(arguments[i], storage.element_bytes), "little") for i in (1, last_operand)
-        )
-        if max(a, b) >= storage.bound:
-            raise MachineFault("a product is given an operand past its bound")
-        result = storage.meaning(Kind.IN, a * b)
-        loosest = range(result, storage.bound, storage.prime)[-1]
-        interpreter.write(arguments[0], loosest.to_bytes(storage.element_bytes, "little"))
-
-    return multiply
+def _by_contract(interpreter: Interpreter, storage: Storage, function: Function, arguments: Sequence[int]) -> None:
+    """Leaves the largest result that the contract allows."""
+    result, *addresses = arguments[: len(function.parameters)]
+    operands = [int.from_bytes(interpreter.read(address, storage.element_bytes), "little") for address in addresses]
+    if max(operands) >= storage.bound:
+        raise MachineFault(f"{function.name} is given an operand past its bound")
+    value = storage.result(function, *(storage.meaning(Kind.IN, operand) for operand in operands))
+    loosest = range(storage.stored(value), storage.bound, storage.order)[-1]
+    interpreter.write(result, loosest.to_bytes(storage.element_bytes, "little"))

@@ -1,19 +1,29 @@
 """The MSP430 targets, as the commands see them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from fieldgen.backends.base import EmittedField, Harness, Program
-from fieldgen.backends.msp430.assembly import assembly_file, routine_entry
+from fieldgen.backends.msp430.assembly import field_file, routine_entry, shared_file
 from fieldgen.backends.msp430.chip import CHIPS, Chip
-from fieldgen.backends.msp430.field import generate
+from fieldgen.backends.msp430.fields import binary, compact, prime
+from fieldgen.backends.msp430.fields.code import FieldCode
 from fieldgen.backends.msp430.run import mspsim, native, toolchain
 from fieldgen.backends.msp430.run.harness import open_harness
 from fieldgen.backends.msp430.selfcheck import self_check
-from fieldgen.manifest import symbol_prefix
+from fieldgen.interface import is_shared
+from fieldgen.manifest import Goal, SetEntry
+from fieldgen.sets import BinaryField, PrimeField
+
+_SHARED_SUMMARY = [
+    "The loops that all compact fields share. Cycles and stack depend on the field; each set's file states them.",
+    "A field is a descriptor whose first word is n, the length of an element. For the routines that reduce, it is a "
+    "modulus, which goes on with -1/p modulo 2^16, p and two zero words. An fg_pm_field goes on with c.",
+    "An output of n words may be the same array as an input, unless a contract says otherwise.",
+]
 
 
 @dataclass(frozen=True)
@@ -28,24 +38,42 @@ class Msp430Target:
 
     @property
     def policy(self) -> dict[str, str]:
-        policy = {
-            "constant_time": "No branch and no address depends on an operand. Power analysis is out of scope.",
+        chip = self.chip
+        modes = " MPYFRAC and MPYSAT must be clear, as they are after reset." * (chip.multiplier_bits == 32)
+        return {
+            "constant_time": "No branch depends on an operand. Only binary fields let an operand pick an address, in "
+            "tables on the stack and in flash, which take the same time at any address on parts without an FRAM cache. "
+            "Power analysis is out of scope.",
             "interrupts": "A routine masks interrupts while it uses the multiplier, and restores the caller's state.",
+            "multiplier": f"Prime fields need a {chip.multiplier_bits}-bit multiplier at {chip.multiplier_base:#x}, as "
+            f"on the {chip.part}.{modes}",
         }
-        if self.chip.multiplier_bits == 32:
-            policy["multiplier"] = "MPYFRAC and MPYSAT in MPY32CTL0 must be clear, as they are after reset."
-        return policy
 
-    def emit_field(self, set_name: str, prime: int) -> EmittedField:
-        field, prefix = generate(prime, self.chip), symbol_prefix(set_name)
-        cycles = self_check(field)
-        entries = {name: routine_entry(field, name, cycles.get(name)) for name in field.routines}
-        text = assembly_file(field, entries, prefix, self.name, self.policy)
-        rivals = {name: dict(routine.rivals) for name, routine in field.routines.items()}
-        return EmittedField(field.representation, {f"{prefix}field.S": text}, entries, rivals)
+    def generate(self, field: PrimeField | BinaryField, goal: Goal) -> FieldCode:
+        if isinstance(field, PrimeField):
+            return (prime.generate if goal == "speed" else compact.prime_field)(field.prime, self.chip)
+        return (binary.generate if goal == "speed" else compact.binary_field)(field.exponents, self.chip)
+
+    def emit_field(self, set_name: str, field: PrimeField | BinaryField, goal: Goal) -> EmittedField:
+        code = self.generate(field, goal)
+        entry = SetEntry.without_routines(set_name, code.representation)
+        costs = self_check(code, entry.storage)
+        entry.routines = {name: routine_entry(routine, costs[name]) for name, routine in code.routines.items()}
+        files = {f"{entry.prefix}field.S": field_file(code, entry.routines, entry.prefix, self._frame)}
+        rivals = {name: dict(routine.rivals) for name, routine in code.routines.items()}
+        return EmittedField(code.representation, entry, files, rivals)
+
+    def shared_files(self, needed: Collection[str]) -> dict[str, str]:
+        """Only what some set reaches, so that `test` runs it all. A pseudo-Mersenne set reaches all of fg_pm."""
+        routines = compact.shared_routines(self.chip, sorted(filter(is_shared, needed)))
+        return {"fg_loops.S": shared_file(self.chip, routines, _SHARED_SUMMARY, self._frame)} if routines else {}
 
     def harness(self, sources: Sequence[Path], simulator: str) -> AbstractContextManager[Harness]:
         return open_harness(self.chip, sources, simulator)
+
+    @property
+    def _frame(self) -> dict[str, object]:
+        return {"target": self.name, "policy": self.policy}
 
 
 TARGETS = [Msp430Target(name, chip) for name, chip in CHIPS.items()]

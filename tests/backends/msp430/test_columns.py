@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from fieldgen import interface as fn
 from fieldgen.backends.msp430.chip import CHIPS
-from fieldgen.backends.msp430.field import FieldCode
+from fieldgen.backends.msp430.fields.code import FieldCode
 from fieldgen.backends.msp430.kernels.columns import Columns, Tuning
 from fieldgen.backends.msp430.kernels.terms import Terms
 from fieldgen.backends.msp430.kernels.words import Number

@@ -1,15 +1,18 @@
-"""Fields of every shape, really assembled and run against gmpy2."""
+"""Fields of every shape, really assembled and run against the reference."""
 
 import tempfile
+from itertools import cycle
 from pathlib import Path
 
 import pytest
 from gmpy2 import next_prime, prev_prime
 from hypothesis import given, settings
 
-from fieldgen.sets.catalogue import BUNDLED
-from tests.primes import LARGEST_BITS, SHAPES, primes
+from fieldgen.sets import bundled_sets
+from tests.moduli import SHAPES, dense, polynomials, primes, sparse, with_one_spare_bit
 from tests.support import TARGET_NAMES, check_directory, emit_sets, write_set
+
+GOALS = ("speed", "size")
 
 REDUCTIONS = {
     "pseudo-Mersenne": ("curve25519", "secp256k1", "secp160r1", "secp160k1", "mote159", "mote191", "lite223"),
@@ -36,34 +39,81 @@ CORNERS = {
 }
 
 
-def check_prime(prime, target, cases=60):
+POLYNOMIAL_CORNERS = {
+    "smallest": [31, 3, 0],
+    "whole_words": [128, 7, 2, 1, 0],
+    "second_term_at_the_top": [127, 126, 0],
+    "all_terms_at_the_top": [163, 160, 157, 156, 0],
+    "one_bit_over": [113, 9, 0],
+    "largest": [640, 14, 3, 2, 0],
+}
+
+LOOPED_CORNERS = {
+    "smallest": next_prime(2**30),
+    "too_short_to_fold": 2**31 - 1,
+    "shortest_fold": prev_prime(2**47),
+    "largest_c": next_prime(2**47 - 2**14),
+    "c_too_large": prev_prime(2**63 - 2**14),
+    "full_words": prev_prime(2**64),
+    "longest_fold": next_prime(2**639 - 2**14),
+    "largest": prev_prime(2**640),
+}
+
+
+def check_modulus(modulus, target, optimize="speed", cases=200):
     with tempfile.TemporaryDirectory() as scratch:
-        source = write_set(Path(scratch), "drawn", hex(prime))
-        (entry,) = check_directory(emit_sets(Path(scratch, "out"), target, source), cases).sets
-    assert entry.storage.prime == prime
+        binary = isinstance(modulus, list)
+        source = write_set(Path(scratch), "drawn", modulus if binary else hex(modulus))
+        (entry,) = check_directory(emit_sets(Path(scratch, "out"), target, source, optimize=optimize), cases).sets
+    assert entry.storage.modulus == (sum(1 << exponent for exponent in modulus) if binary else modulus)
     return entry
 
 
+# One set for each field: the others differ only in their curves.
+FIELDS = list({parameters.field: parameters.name for parameters in reversed(bundled_sets())}.values())
+
+
 @pytest.mark.parametrize("target", TARGET_NAMES)
-@pytest.mark.parametrize("name", BUNDLED)
+@pytest.mark.parametrize("name", FIELDS)
 def test_bundled_set(name, target, tmp_path):
     (entry,) = check_directory(emit_sets(tmp_path, target, name)).sets
     assert all(entry.reduction.startswith(reduction) for reduction, names in REDUCTIONS.items() if name in names)
+
+
+@pytest.mark.parametrize(("name", "target"), list(zip(FIELDS, cycle(TARGET_NAMES), strict=False)))
+def test_bundled_set_for_size(name, target, tmp_path):
+    (entry,) = check_directory(emit_sets(tmp_path, target, name, optimize="size")).sets
+    assert ("pm_mul" in entry.routines) == (name in ("curve25519", "mote159", "mote191", "lite223"))
 
 
 # The two targets with the 16-bit multiplier share their kernels, so the slow cases take one of them.
 @pytest.mark.parametrize("target", ["msp430", "msp430x-mpy32"])
 @pytest.mark.parametrize("name", CORNERS)
 def test_corner(name, target):
-    entry = check_prime(int(CORNERS[name]), target)
+    entry = check_modulus(int(CORNERS[name]), target)
     assert name != "sgcm" or entry.reduction.startswith("pseudo-Mersenne")
 
 
-def check_random_primes(shape, target, most_bits, examples, cases):
+@pytest.mark.parametrize(("name", "target"), list(zip(LOOPED_CORNERS, cycle(TARGET_NAMES), strict=False)))
+def test_corner_for_size(name, target):
+    entry = check_modulus(int(LOOPED_CORNERS[name]), target, "size")
+    assert ("pm_mul" in entry.routines) == (name in ("shortest_fold", "largest_c", "longest_fold"))
+
+
+@pytest.mark.parametrize("optimize", GOALS)
+@pytest.mark.parametrize(("name", "target"), list(zip(POLYNOMIAL_CORNERS, cycle(TARGET_NAMES), strict=False)))
+def test_polynomial_corner(name, target, optimize):
+    entry = check_modulus(POLYNOMIAL_CORNERS[name], target, optimize)
+    assert ("fe_half_trace" in entry.routines) == POLYNOMIAL_CORNERS[name][
+        0
+    ] % 2 and "fe_mul_small" not in entry.routines
+
+
+def check_drawn(moduli, target, optimize, examples, cases=200):
     @settings(settings.get_profile("slow"), max_examples=examples)
-    @given(primes(shape, most_bits))
-    def check(prime):
-        check_prime(prime, target, cases)
+    @given(moduli)
+    def check(modulus):
+        check_modulus(modulus, target, optimize, cases)
 
     check()
 
@@ -71,16 +121,28 @@ def check_random_primes(shape, target, most_bits, examples, cases):
 @pytest.mark.parametrize("target", TARGET_NAMES)
 @pytest.mark.parametrize("shape", SHAPES)
 def test_random_short_primes(shape, target):
-    check_random_primes(shape, target, most_bits=200, examples=4, cases=60)
+    check_drawn(primes(shape, 200), target, "speed", examples=3)
 
 
-@pytest.mark.parametrize(("shape", "target"), list(zip(SHAPES, TARGET_NAMES * 2, strict=True)))
+@pytest.mark.parametrize(("shape", "target"), list(zip(SHAPES, cycle(TARGET_NAMES), strict=False)))
 def test_random_primes_of_any_length(shape, target):
-    check_random_primes(shape, target, LARGEST_BITS, examples=3, cases=30)
+    check_drawn(primes(shape), target, "speed", examples=2)
+
+
+@pytest.mark.parametrize(("shape", "target"), list(zip((with_one_spare_bit, dense, sparse), TARGET_NAMES, strict=True)))
+def test_random_primes_for_size(shape, target):
+    check_drawn(primes(shape, 300), target, "size", examples=4)
+
+
+@pytest.mark.parametrize("optimize", GOALS)
+@pytest.mark.parametrize(("most_bits", "target"), list(zip((100, 200, 400), TARGET_NAMES, strict=True)))
+def test_random_polynomials(most_bits, target, optimize):
+    check_drawn(polynomials(most_bits), target, optimize, examples=3)
 
 
 @pytest.mark.sweep
+@pytest.mark.parametrize("optimize", GOALS)
 @pytest.mark.parametrize("target", TARGET_NAMES)
-@pytest.mark.parametrize("shape", SHAPES)
-def test_sweep(shape, target):
-    check_random_primes(shape, target, LARGEST_BITS, examples=30, cases=300)
+@pytest.mark.parametrize("moduli", [*map(primes, (*SHAPES, with_one_spare_bit)), polynomials()], ids=lambda _: "")
+def test_sweep(moduli, target, optimize):
+    check_drawn(moduli, target, optimize, examples=12, cases=3000)

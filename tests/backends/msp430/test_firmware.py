@@ -10,13 +10,13 @@ from fieldgen.backends.msp430.chip import CHIPS
 from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.image import Image
 from fieldgen.backends.msp430.run.native import NativeCpu
-from fieldgen.backends.msp430.run.toolchain import Toolchain, find_tool
+from fieldgen.backends.msp430.run.toolchain import find_tool
 from fieldgen.interface import Function, Kind, Status
 from fieldgen.manifest import read_manifest
+from tests.backends.msp430.firmware import build
 from tests.support import ROOT, TARGET_NAMES
 
 GENERATED = ROOT / "generated" / "msp430x-mpy32"
-STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Werror"]
 DEMO = Function("demo", {"bytes": Kind.BYTES_OUT}, "", "int")
 FACTOR = 0x89ABCDEF
 
@@ -46,19 +46,11 @@ def user_code(name):
     return USER.replace("NAME", name).replace("CAPITALS", name.upper()).replace("FACTOR", hex(FACTOR))
 
 
-def build(directory, target, source, entry, scratch, level="-O2"):
-    toolchain = Toolchain(CHIPS[target], scratch)
-    (scratch / "user.c").write_text(source)
-    objects = [toolchain.compile(path, ["-Wa,--fatal-warnings"]) for path in directory.glob("*.S")]
-    objects.append(toolchain.compile(scratch / "user.c", [level, *STRICT, f"-I{directory}"]))
-    return toolchain.link(objects, entry)
-
-
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @pytest.mark.parametrize("target", TARGET_NAMES)
 def test_c_code_gets_right_answers(pristine, target, level, tmp_path):
     for entry in read_manifest(pristine(target)).sets:
-        p, length = entry.storage.prime, entry.storage.size(Kind.BYTES_IN)
+        p, length = entry.storage.modulus, entry.storage.size(Kind.BYTES_IN)
         image = Image.load(
             build(pristine(target), target, user_code(entry.name), f"{entry.name}_demo", tmp_path, level)
         )
@@ -75,12 +67,11 @@ def test_c_code_gets_right_answers(pristine, target, level, tmp_path):
 
 def test_the_default_sets_link_into_one_image_without_what_they_do_not_call(tmp_path):
     names = [entry.name for entry in read_manifest(GENERATED).sets]
-    calls = " + ".join(f"{name}_demo(bytes)" for name in names)
-    source = (
-        "".join(map(user_code, names)) + f"int demo(uint8_t *bytes);\nint demo(uint8_t *bytes) {{ return {calls}; }}"
-    )
+    includes = "".join(f'#include "fg_{name}.h"\n' for name in names)
+    calls = "".join(f"fg_{n}_fe_mul(x, x, x); fg_{n}_fe_sub(x, x, x); fg_{n}_fe_inv(x, x);" for n in names)
+    source = f"{includes} void demo(void *x); void demo(void *x) {{ {calls} }}"
     symbols = Image.load(build(GENERATED, "msp430x-mpy32", source, "demo", tmp_path)).symbols
-    assert all(f"fg_{name}_fe_inv" in symbols and f"fg_{name}_fe_sqr_wide" not in symbols for name in names)
+    assert all(f"fg_{name}_fe_inv" in symbols and f"fg_{name}_fe_sqrt" not in symbols for name in names)
 
 
 def test_headers_serve_cpp_and_their_statuses_must_be_used(tmp_path):
@@ -100,6 +91,8 @@ def test_headers_serve_cpp_and_their_statuses_must_be_used(tmp_path):
         ("msp430", ["-mcpu=msp430x"], "classic MSP430 CPU"),
         ("msp430x", ["-mmcu=msp430f1611"], "MSP430X CPU"),
         ("msp430x-mpy32", ["-mmcu=msp430f5529", "-mlarge"], "small memory model"),
+        ("msp430x-mpy32", ["-mmcu=msp430f2417"], "32-bit multiplier at 0x4c0"),
+        ("msp430", ["-mmcu=msp430g2553"], "16-bit multiplier"),
     ],
 )
 def test_a_wrong_cpu_or_memory_model_stops_the_build(pristine, target, flags, message, tmp_path):
@@ -128,11 +121,11 @@ def test_mspdebug_agrees_on_a_classic_product(pristine, tmp_path):
     """
     elf = build(directory, "msp430", source, "start", tmp_path)
     symbols, storage = Image.load(elf).symbols, entry.storage
-    a, b = storage.prime - 2, storage.prime // 7
+    a, b = storage.modulus - 2, storage.modulus // 7
     operands = b"".join(storage.stored(x).to_bytes(storage.element_bytes, "little") for x in (a, b))
     commands = ["simio add hwmult m", f"prog {elf}", f"mw 0x1200 {operands.hex(' ')}", "set 1 0x2400"]
     commands += [f"set 0 {symbols['start'].start}", f"setbreak {symbols['done'].start}", "run"]
     commands += [f"save_raw 0x1200 {storage.element_bytes} {tmp_path / 'result'}"]
     subprocess.run(["mspdebug", "-n", "sim", *commands], capture_output=True, timeout=60, check=True)
     result = int.from_bytes((tmp_path / "result").read_bytes(), "little")
-    assert storage.meaning(Kind.OUT, result) == pow(a * b, -1, storage.prime)
+    assert storage.meaning(Kind.OUT, result) == pow(a * b, -1, storage.modulus)

@@ -4,9 +4,10 @@ import pytest
 
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.chip import CHIPS
-from fieldgen.backends.msp430.field import generate
+from fieldgen.backends.msp430.fields.prime import generate
 from fieldgen.backends.msp430.selfcheck import self_check
 from fieldgen.errors import CheckFailed
+from fieldgen.manifest import SetEntry
 
 
 def is_nop(instruction):
@@ -34,7 +35,7 @@ def spoil_a_saved_register(code):
 @pytest.mark.parametrize(
     ("routine", "spoil", "message"),
     [
-        ("fe_add", drop_carries, "fe_add .* gmpy2 gives"),
+        ("fe_add", drop_carries, "fe_add .* reference gives"),
         ("part_gcd_modular_row", drop_carries, "fe_inv"),
         ("fe_mul_wide", drop_waits, "busy|before it is ready"),
         ("fe_sqr", drop_masking, "interrupts are enabled"),
@@ -45,4 +46,4 @@ def test_a_faulty_routine_is_caught(routine, spoil, message):
     field = generate(2**255 - 19, CHIPS["msp430x-mpy32"])
     spoil(field.routines[routine].code)
     with pytest.raises(CheckFailed, match=message):
-        self_check(field)
+        self_check(field, SetEntry.without_routines("x", field.representation).storage)

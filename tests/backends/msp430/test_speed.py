@@ -8,22 +8,35 @@ import pytest
 
 from fieldgen.backends.registry import TARGETS
 from fieldgen.baselines import baselines
-from fieldgen.sets import is_bundled, load_set
+from fieldgen.sets import BinaryField, is_bundled, load_set
 from tests.support import ROOT
 
 PUBLISHED = [row for row in baselines() if row.kind == "paper"]
 
 
 @cache
-def routines(target, name):
+def routines(target, name, goal="speed"):
     """test_fields holds these counts against the simulator."""
-    return TARGETS[target].emit_field(name, load_set(name).field.prime).routines
+    return TARGETS[target].emit_field(name, load_set(name).field, goal).entry.routines
 
 
-def test_every_published_figure_is_beaten_and_the_mean_by_far():
-    ratios = {row: routines(row.target, row.set)[row.function].cycles / row.cycles for row in PUBLISHED}
-    assert {row: ratio for row, ratio in ratios.items() if ratio > 1} == {}
-    assert geometric_mean(ratios.values()) <= 0.84
+def ratio(row):
+    return routines(row.target, row.set, row.optimize)[row.function].cycles / row.cycles
+
+
+def is_binary(row):
+    return isinstance(load_set(row.set).field, BinaryField)
+
+
+def test_every_published_figure_is_beaten():
+    assert {row: ratio(row) for row in PUBLISHED if ratio(row) > 1} == {}
+
+
+def test_geometric_means():
+    unrolled_primes = [row for row in PUBLISHED if row.optimize == "speed" and not is_binary(row)]
+    binary_products = [row for row in PUBLISHED if is_binary(row) and row.function.startswith("fe_mul")]
+    assert geometric_mean(map(ratio, unrolled_primes)) <= 0.84
+    assert geometric_mean(map(ratio, binary_products)) <= 0.75
 
 
 @pytest.mark.parametrize(("name", "most"), [("curve25519", 1850), ("secp256k1", 1950), ("secp256r1", 2100)])
@@ -34,6 +47,9 @@ def test_products_on_the_32_bit_multiplier(name, most):
 def test_karatsuba_is_chosen_where_it_counts_cheaper():
     chosen = [routines(*key)["fe_mul_wide"].method for key in (("msp430", "bn158"), ("msp430", "bn254"))]
     assert chosen == ["Comba", "Karatsuba"]
+    longest = TARGETS["msp430x"].emit_field("longest", BinaryField((640, 14, 3, 2, 0)), "speed").entry.routines
+    assert "Karatsuba" in longest["fe_mul_wide"].method
+    assert "Karatsuba" not in routines("msp430x", "k283")["fe_mul_wide"].method
 
 
 def test_the_baselines_are_those_of_the_reference_table():
@@ -41,8 +57,16 @@ def test_the_baselines_are_those_of_the_reference_table():
     if not path.exists():
         pytest.skip("there is no shared/baselines.csv beside the checkout")
     with path.open() as file:
-        rows = [row for row in csv.DictReader(file) if row["target"] in TARGETS and not row["options"]]
+        rows = [row for row in csv.DictReader(file) if row["target"] in TARGETS]
     wanted = [row for row in rows if is_bundled(row["set"]) and row["function"].startswith("fe_")]
-    assert {row[:5] for row in baselines()} == {
-        (row["kind"], row["target"], row["set"], row["function"], int(row["value"])) for row in wanted
+    assert {row[:6] for row in baselines()} == {
+        (
+            row["kind"],
+            row["target"],
+            "size" if row["options"] else "speed",
+            row["set"],
+            row["function"],
+            int(row["value"]),
+        )
+        for row in wanted
     }

@@ -17,12 +17,13 @@ from fieldgen.backends.msp430.kernels.words import (
     no_carry_mask,
     positive_mask,
     ripple,
+    sign_and_size,
     sign_mask,
     split_words,
 )
 from fieldgen.plan.digits import recode
 from fieldgen.plan.interval import Interval
-from fieldgen.plan.inversion import MATRIX_WORDS, D, Divsteps, E, F, G
+from fieldgen.plan.inversion import MATRIX_WORDS, D, Divsteps, E, F, G, steps_per_round
 
 
 def _numbers(b: Builder, name: str, plan: Divsteps) -> list[list[Word]]:
@@ -38,12 +39,12 @@ def start(b: Builder, plan: Divsteps) -> None:
     b.copy([-1], b.array("matrix", MATRIX_WORDS)[-1:])
 
 
-def steps(b: Builder, plan: Divsteps) -> None:
+def steps(b: Builder, g_offset: int) -> None:
     """Negating both f and g changes no later step, so the matrix may start as minus the identity."""
-    state, matrix = _numbers(b, "state", plan), b.array("matrix", MATRIX_WORDS)
-    f, g, zeta = map(b.load, (state[F][0], state[G][0], matrix[-1]))
+    state, matrix = b.array("state", g_offset + 1), b.array("matrix", MATRIX_WORDS)
+    f, g, zeta = map(b.load, (state[0], state[g_offset], matrix[-1]))
     u, v, q, r = map(b.load, (-1, 0, 0, -1))
-    with b.repeat(plan.steps):
+    with b.repeat(steps_per_round(WORD_BITS)):
         b.phase("swap if g is odd and delta is positive")
         b.emit(isa.BIT, 1, g)
         even = no_carry_mask(b)
@@ -93,11 +94,7 @@ def _row_products(b: Builder, plan: Divsteps, terms: Terms, times: int) -> Itera
     factors = []
     bottom, top = b.load(0), b.load(0)
     for entry, number in zip(b.array("row", 2), pair, strict=True):
-        sign = sign_mask(b, size := b.load(entry))
-        b.emit(isa.XOR, sign, size)
-        b.emit(isa.SUB, sign, size)
-        b.emit(isa.AND, size, term := b.load(sign))
-        b.emit(isa.ADD, term, bottom)
+        sign, size = sign_and_size(b, entry, bottom)
         b.emit(isa.AND, size, term := sign_mask(b, flipped(b, number[-1], sign)))
         b.emit(isa.SUB, term, top)
         factors.append((Number.of(b.stash("size", [size]), Interval(0, 1 << plan.steps)), b.stash("sign", [sign])[0]))

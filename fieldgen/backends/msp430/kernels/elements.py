@@ -1,6 +1,7 @@
 """The kernels that need no multiplier: constants, selection, tests for zero and byte strings."""
 
 from collections.abc import Sequence
+from itertools import dropwhile
 
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder
@@ -8,26 +9,27 @@ from fieldgen.backends.msp430.isa import Location, Register, Word
 from fieldgen.backends.msp430.kernels.columns import Columns, Tuning
 from fieldgen.backends.msp430.kernels.montgomery import add_if_negative
 from fieldgen.backends.msp430.kernels.terms import Terms
-from fieldgen.backends.msp430.kernels.words import Number, flipped, inverted, no_carry_mask, split_words, zero_mask
+from fieldgen.backends.msp430.kernels.words import Number, flipped, no_carry_mask, split_words, zero_mask
 from fieldgen.interface import Status
+from fieldgen.plan.layout import Layout
 from fieldgen.plan.representation import Representation
 
 
-def set_to(b: Builder, field: Representation, value: int) -> None:
+def set_to(b: Builder, field: Layout, value: int) -> None:
     b.copy(split_words(field.stored(value), field.words), b.array("r", field.words))
 
 
-def copy(b: Builder, field: Representation) -> None:
+def copy(b: Builder, field: Layout) -> None:
     b.copy(b.array("a", field.words), b.array("r", field.words))
 
 
-def conditional_move(b: Builder, field: Representation) -> None:
+def conditional_move(b: Builder, field: Layout) -> None:
     keep = zero_mask(b, *b.scalar("flag"))
     for target, source in zip(b.array("r", field.words), b.array("a", field.words), strict=True):
         b.emit(isa.XOR, _masked_difference(b, source, target, keep), target)
 
 
-def conditional_swap(b: Builder, field: Representation) -> None:
+def conditional_swap(b: Builder, field: Layout) -> None:
     keep = zero_mask(b, *b.scalar("flag"))
     for x, y in zip(b.array("a", field.words), b.array("b", field.words), strict=True):
         difference = _masked_difference(b, x, y, keep)
@@ -41,9 +43,9 @@ def _masked_difference(b: Builder, x: Word, y: Word, keep: Register) -> Register
     return difference
 
 
-def is_zero(b: Builder, field: Representation) -> None:
-    multiples = range(0, field.bound, field.prime)
-    b.phase(f"compare with each multiple of p below {field.bound_text}")
+def is_zero(b: Builder, field: Layout) -> None:
+    multiples = range(0, field.bound, field.order)
+    b.phase("compare with each way to store zero")
     differences = [b.load(0) for _ in multiples]
     for index, word in enumerate(b.array("a", field.words)):
         value = b.load(word)
@@ -56,7 +58,7 @@ def is_zero(b: Builder, field: Representation) -> None:
     b.give_result(found)
 
 
-def low_bit(b: Builder, field: Representation) -> None:
+def low_bit(b: Builder, field: Layout) -> None:
     b.emit(isa.AND, 1, bit := b.load(b.array("a", field.words)[0]))
     b.give_result(bit)
 
@@ -76,7 +78,7 @@ def reduce_fully(
         add_if_negative(b, Columns(b, difference, tuning, f"subtract {1 << bit} p"), multiple, value, tuning)
 
 
-def decode(b: Builder, field: Representation) -> None:
+def decode(b: Builder, field: Layout) -> None:
     r, source = b.array("r", field.words), b.array("in", field.byte_length)[::-1]
     b.phase("bytes to words")
     for index in reversed(range(field.words)):
@@ -85,13 +87,17 @@ def decode(b: Builder, field: Representation) -> None:
         b.emit(isa.SWPB, None, word)
         b.emit(isa.BIS, b.load(low, byte=True), word)
         b.copy([word], [r[index]])
-    b.phase("compare with p")
-    for index, (word_in_r, modulus) in enumerate(zip(r, split_words(field.prime, field.words), strict=True)):
-        b.emit(isa.SUBC if index else isa.SUB, modulus, b.load(word_in_r))
-    _fail_if(b, inverted(b, no_carry_mask(b)), r, Status.ENCODING)
+    b.phase("subtract from the largest element")
+    pairs = zip(split_words(field.order - 1, field.words), r, strict=True)
+    for index, (largest, given) in enumerate(dropwhile(lambda pair: pair[0] == isa.WORD_MASK, pairs)):
+        b.emit(isa.SUBC if index else isa.SUB, given, b.load(largest))
+    if field.order == field.capacity:
+        b.give_result(Status.OK)
+    else:
+        _fail_if(b, no_carry_mask(b), r, Status.ENCODING)
 
 
-def encode(b: Builder, field: Representation) -> None:
+def encode(b: Builder, field: Layout) -> None:
     out = b.array("out", field.byte_length)[::-1]
     for index, word in enumerate(b.array("a", field.words)):
         value = b.load(word)

@@ -49,7 +49,7 @@ def fold_into_product(b: Builder, field: Folding, product: Terms, tuning: Tuning
     return add_folded(product.between(0, start), field, Number.of(words, values), start)
 
 
-def fold(b: Builder, field: Folding, terms: Terms, out: Sequence[Word], top_first: bool, tuning: Tuning) -> None:
+def fold(b: Builder, terms: Terms, out: Sequence[Word], tuning: Tuning, *, field: Folding, top_first: bool) -> None:
     """out = terms, which may be negative or a little too long."""
     if top_first:
         terms, values = _fold_top_first(b, field, terms, tuning)

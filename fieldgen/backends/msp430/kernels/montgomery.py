@@ -20,7 +20,9 @@ from fieldgen.plan.digits import Digits, recode
 from fieldgen.plan.representation import Montgomery, Representation
 
 
-def reduce(b: Builder, field: Montgomery, terms: Terms, out: Sequence[Word], modulus: Digits, tuning: Tuning) -> None:
+def reduce(
+    b: Builder, terms: Terms, out: Sequence[Word], tuning: Tuning, *, field: Montgomery, modulus: Digits
+) -> None:
     """out = terms / R. Each limb of q clears a limb of terms + q * p, in the same columns as any product in `terms`."""
     columns = Columns(b, terms, tuning, "sum + q * p")
     quotient = b.scratch("q", field.words)
@@ -58,7 +60,7 @@ def add_if_negative(b: Builder, columns: Columns, modulus: int, out: Sequence[Lo
     words = held_in_registers(out, tuning.held)
     columns.store(words)
     (negative,) = columns.take(1)
-    b.phase("add the modulus under a mask")
+    b.phase("if that is negative, add the multiple of p that makes up for it, under a mask")
     adjust(b, words, modulus, skip=inverted(b, negative))
     b.copy(words, out)
 

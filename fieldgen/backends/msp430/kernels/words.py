@@ -94,6 +94,16 @@ def sign_mask(b: Builder, word: Source) -> Register:
     return inverted(b, positive_mask(b, word))
 
 
+def sign_and_size(b: Builder, word: Source, negatives: Register) -> tuple[Register, Register]:
+    """A signed word's mask and magnitude. The magnitude is added to `negatives` if the word is negative."""
+    sign = sign_mask(b, size := b.load(word))
+    b.emit(isa.XOR, sign, size)
+    b.emit(isa.SUB, sign, size)
+    b.emit(isa.AND, size, term := b.load(sign))
+    b.emit(isa.ADD, term, negatives)
+    return sign, size
+
+
 def zero_mask(b: Builder, word: Location) -> Register:
     """All ones if the word is zero."""
     b.emit(isa.CMP, 1, word)

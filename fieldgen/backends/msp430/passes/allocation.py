@@ -25,10 +25,10 @@ def allocate(code: list[Instruction], arrivals: dict[Register, Register]) -> lis
             source = assigned.get(source, source)
         elif type(source) is Memory:
             # GNU as reads 0(Rn) as @Rn, so that is what must be costed.
-            mode = Mode.INDIRECT if source.mode is Mode.INDEXED and source.offset == 0 else source.mode
+            mode = Mode.INDIRECT if source.mode is Mode.INDEXED and not (source.offset or source.table) else source.mode
             if mode is Mode.INCREMENT and source.base in dying[index]:
                 mode = Mode.INDIRECT  # its register may be this instruction's destination
-            source = Memory(mode, assigned.get(source.base, source.base), source.offset, source.word)
+            source = Memory(mode, assigned.get(source.base, source.base), source.offset, source.word, source.table)
         if type(destination) is Memory:
             base = assigned.get(destination.base, destination.base)
             destination = Memory(destination.mode, base, destination.offset, destination.word)

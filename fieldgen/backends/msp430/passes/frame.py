@@ -12,13 +12,11 @@ def frame_bytes(code: list[Instruction], frame: Buffer) -> int:
     return max((2 * word.index + 2 for word in words if word and word.buffer is frame), default=0)
 
 
-def enclose(body: list[Instruction], chip: Chip, frame_size: int) -> tuple[list[Instruction], int]:
-    """The whole routine, and the stack that it takes."""
+def enclose(body: list[Instruction], chip: Chip, frame_size: int) -> list[Instruction]:
     written = {register for instruction in body for register in instruction.registers_written()}
     saved = max((count for count, register in enumerate(abi.PRESERVED, 1) if register in written), default=0)
     entry, leave = _save_and_restore(chip, saved)
-    masks = any(map(uses_multiplier, body))
-    if masks:
+    if any(map(uses_multiplier, body)):
         # DINT protects only from the second instruction after it. Popping SR restores the caller's state.
         entry += [Instruction(isa.PUSH, SR), Instruction(isa.BIC, Immediate(isa.INTERRUPTS_ENABLED), SR), nop()]
         leave = [pop(SR), *([nop()] if "CPU42" in chip.errata else []), *leave]
@@ -26,7 +24,11 @@ def enclose(body: list[Instruction], chip: Chip, frame_size: int) -> tuple[list[
     leave = [*displace(SP, frame_size), *leave, pop(PC)]
     if len(leave) > 1:
         leave[0].phase = Phase("return")
-    return entry + body + leave, abi.RETURN_ADDRESS_BYTES + 2 * (saved + masks) + frame_size
+    return entry + body + leave
+
+
+def fetch_fifth_argument() -> Instruction:
+    return Instruction(isa.MOV, isa.at(SP, abi.RETURN_ADDRESS_BYTES), abi.FROM_STACK)
 
 
 def saving_cost(chip: Chip, nth: int) -> int:

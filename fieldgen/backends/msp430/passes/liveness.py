@@ -22,7 +22,7 @@ def lifetimes(code: list[Instruction], arrivals: Iterable[Register]) -> dict[Reg
                 first[variable] = last[variable] = index + 1
         if instruction.operation is LABEL:
             labels[instruction.source] = index
-        elif instruction.operation.format is Format.JUMP:
+        elif instruction.operation.format is Format.JUMP and instruction.source in labels:
             start = labels[instruction.source]
             last.update({variable: index for variable in first if first[variable] <= start <= last[variable]})
         elif type(instruction.destination) is Register and instruction.destination in first:
@@ -52,17 +52,19 @@ def flags_live(code: list[Instruction]) -> list[bool]:
     return live
 
 
+def has_loops(code: list[Instruction]) -> bool:
+    return any(instruction.operation is LABEL for instruction in code)
+
+
 def remove_dead_code(code: list[Instruction]) -> list[Instruction]:
     """Drop what computes a variable and flags that nothing reads, such as the top of a truncated product."""
-    if any(instruction.operation is LABEL for instruction in code):
-        return code
     kept = []
     needed: set[Register] = {abi.RESULT}
     flags_needed = False
     for instruction in reversed(code):
         operation, destination = instruction.operation, instruction.destination
         if type(destination) is Register:
-            used = operation.writes_destination and destination in needed
+            used = not needed.isdisjoint(instruction.registers_written())
             if not used and not (operation.writes_flags and flags_needed):
                 continue
             if operation.writes_destination:

@@ -66,6 +66,21 @@ def shadows(code: list[Instruction], chip: Chip) -> list[int | None]:
     return shadow
 
 
+def pad(code: list[Instruction], chip: Chip) -> list[Instruction]:
+    """Adds the waits and reorders nothing, for loops.
+
+    A jump and the access after it take four cycles, by when any 16 x 16 product is done. So only the order in which
+    the instructions stand needs a look.
+    """
+    timeline = _Timeline(chip)
+    result = []
+    for instruction in code:
+        wait = timeline.wait_before(instruction)
+        timeline.issue(instruction, wait)
+        result += [*(nop() for _ in range(wait)), instruction]
+    return result + [nop() for _ in range(timeline.wait_until_idle())]
+
+
 def schedule(code: list[Instruction], chip: Chip) -> list[Instruction]:
     critical = [uses_multiplier(instruction) for instruction in code]
     if not any(critical):

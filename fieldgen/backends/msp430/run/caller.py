@@ -8,7 +8,7 @@ from fieldgen.backends.msp430.isa import INTERRUPTS_ENABLED, WORD_BITS, WORD_MAS
 from fieldgen.backends.msp430.run.cpu import OPERANDS, RETURN_ADDRESS, STACK, Cpu
 from fieldgen.checks.machine import Outcome
 from fieldgen.errors import MachineFault
-from fieldgen.interface import Function
+from fieldgen.interface import Function, symbol_name
 
 _STATUS_FLAGS = 0x107  # V, N, Z and C
 _CALLERS_FRAME = 16
@@ -41,7 +41,7 @@ class Caller:
             STACK.start, noise.randbytes(sp - STACK.start) + RETURN_ADDRESS.to_bytes(2, "little") + callers_frame
         )
 
-        run = self._cpu.run(self._prefix + function.name, registers)
+        run = self._cpu.run(symbol_name(self._prefix, function.name), registers)
 
         after = run.registers
         if changed := [f"r{r.number}" for r in abi.PRESERVED if after[r.number or 0] != registers[r.number or 0]]:

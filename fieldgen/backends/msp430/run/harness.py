@@ -17,6 +17,7 @@ from fieldgen.backends.msp430.run.mspsim import Mspsim
 from fieldgen.backends.msp430.run.native import NativeCpu
 from fieldgen.backends.msp430.run.toolchain import Toolchain
 from fieldgen.errors import BadInput
+from fieldgen.interface import Kind, symbol_name
 from fieldgen.manifest import SetEntry
 from fieldgen.yamlfile import excerpt, suggest
 
@@ -26,18 +27,32 @@ SIMULATORS = ("native", "mspsim")
 @dataclass(frozen=True)
 class _Harness:
     toolchain: Toolchain
+    sources: dict[str, Path]
     objects: list[Path]
     boot: Callable[[Image], Cpu]
 
+    def check_header(self, entry: SetEntry) -> None:
+        sizes = {
+            f"sizeof({entry.prefix}fe)": Kind.IN,
+            f"sizeof({entry.prefix}wide)": Kind.WIDE_IN,
+            f"{entry.prefix.upper()}FE_BYTES": Kind.BYTES_IN,
+        }
+        lines = (
+            f'_Static_assert({size} == {entry.storage.size(kind)}, "{size} is wrong");' for size, kind in sizes.items()
+        )
+        header = self.sources[f"fg_{entry.name}.h"]
+        self.toolchain.check_syntax("\n".join(lines), header)
+
     def load(self, entry: SetEntry, function: str) -> Loaded:
         image = Image.load(self.toolchain.link(self.objects, entry.prefix + function))
-        addresses = {symbol.removeprefix(entry.prefix): span.start for symbol, span in image.symbols.items()}
+        names = {*entry.routines, *(link for routine in entry.routines.values() for link in routine.links)}
+        linked = {name: symbol for name in names if (symbol := symbol_name(entry.prefix, name)) in image.symbols}
+        addresses = {name: image.symbols[symbol].start for name, symbol in linked.items()}
         altered = [
             name
             for name, routine in entry.routines.items()
-            if entry.prefix + name in image.symbols
-            and fingerprint(unlinked(image.contents(entry.prefix + name), routine.links, addresses))
-            != routine.fingerprint
+            if name in linked
+            and fingerprint(unlinked(image.contents(linked[name]), routine.links, addresses)) != routine.fingerprint
         ]
         return Loaded(Caller(self.boot(image), entry.prefix), image.size, altered)
 
@@ -51,7 +66,5 @@ def open_harness(chip: Chip, sources: Sequence[Path], simulator: str) -> Iterato
         if simulator == "mspsim":
             boot = cleanup.enter_context(Mspsim(chip)).load
         toolchain = Toolchain(chip, Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="fieldgen-"))))
-        for header in (source for source in sources if source.suffix == ".h"):
-            toolchain.compile(header, ("-x", "c", "-std=c99"))
         objects = [toolchain.compile(source) for source in sources if source.suffix in (".S", ".c")]
-        yield _Harness(toolchain, objects, boot)
+        yield _Harness(toolchain, {source.name: source for source in sources}, objects, boot)

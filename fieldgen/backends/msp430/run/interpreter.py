@@ -1,11 +1,11 @@
 """Runs routines straight from the instruction tables, so that `emit` can check them with no toolchain."""
 
+import struct
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
-from fieldgen.backends.msp430 import isa, multiplier
-from fieldgen.backends.msp430.field import FieldCode
+from fieldgen.backends.msp430 import abi, isa, multiplier
+from fieldgen.backends.msp430.fields.code import Cost, FieldCode
 from fieldgen.backends.msp430.isa import WORD_MASK, Format, Immediate, Instruction, Memory, Mode, Register, Symbol
 from fieldgen.backends.msp430.run.cpu import CODE, OPERANDS, STACK, Run
 from fieldgen.backends.msp430.run.multiplier_model import MultiplierModel
@@ -15,15 +15,18 @@ from fieldgen.errors import MachineFault
 _SP, _SR, _ZERO = 1, 2, 3
 _RETURN = -1
 
+# Of the carry, and of the last result that set the flags.
+_CONDITIONS: dict[isa.Operation, Callable[[int, int], object]] = {
+    isa.JMP: lambda carry, result: True,
+    isa.JC: lambda carry, result: carry,
+    isa.JNC: lambda carry, result: not carry,
+    isa.JNE: lambda carry, result: result,
+}
+
 Load = Callable[[], int]
 Store = Callable[[int], None]
 # Returns the index of the next instruction, if that is not the following one.
 Step = Callable[[], int | None]
-
-
-class _Timed(NamedTuple):
-    step: Step
-    cycles: int
 
 
 class Interpreter:
@@ -36,14 +39,15 @@ class Interpreter:
         self._registers = [0] * 16
         self._multiplier = MultiplierModel(field.chip)
         self._ports = {multiplier.address(field.chip, port): port for port in multiplier.BY_INDEX.values()}
-        self._carry = self._now = self._executed = self._lowest_sp = self._path = 0
-        self._translated: dict[str, list[_Timed]] = {}
+        self._carry = self._result = self._now = self._executed = self._lowest_sp = self._path = 0
+        self._translated: dict[str, list[tuple[Step, int]]] = {}
         self._addresses = {}
-        length = 2 * field.representation.words
-        for index, constant in enumerate(field.constants):
-            self._addresses[constant.name] = CODE.start + index * length
-            self.write(self._addresses[constant.name], constant.value.to_bytes(length, "little"))
-        self.durations: dict[str, int] = {}  # of each routine's latest run
+        address = CODE.start
+        for name, words in field.constants.items():
+            self._addresses[name] = address
+            self.write(address, struct.pack(f"<{len(words)}H", *words))
+            address += 2 * len(words)
+        self.costs: dict[str, Cost] = {}  # of each routine's latest run
         # Routines that a call replaces by their effect on memory, given the argument registers.
         self.stand_ins: dict[str, Callable[[Sequence[int]], None]] = {}
 
@@ -67,8 +71,10 @@ class Interpreter:
             code = self._field.routines[name].code
             labels = {i.source: index for index, i in enumerate(code) if i.operation is isa.LABEL}
             core = self._field.chip.core
-            self._translated[name] = [_Timed(self._translate(i, labels), cycles(i, core)) for i in code]
+            self._translated[name] = [(self._translate(i, labels), cycles(i, core)) for i in code]
         steps, started, index = self._translated[name], self._now, 0
+        callers_lowest, top = self._lowest_sp, self._registers[_SP] + abi.RETURN_ADDRESS_BYTES
+        self._lowest_sp = self._registers[_SP]
         while index != _RETURN:
             first = index
             for index in range(first, len(steps)):
@@ -80,23 +86,24 @@ class Interpreter:
             self._path = hash((self._path, target))
             assert target is not None
             index = target
-        self.durations[name] = self._now - started
+        self.costs[name] = Cost(self._now - started, top - self._lowest_sp)
+        self._lowest_sp = min(self._lowest_sp, callers_lowest)
 
     def _translate(self, instruction: Instruction, labels: dict[isa.Operand | None, int]) -> Step:
         operation, source, destination = instruction.operation, instruction.source, instruction.destination
-        registers = self._registers
         if destination is isa.PC:
             return self._return
         if operation.compute:
             return self._arithmetic(instruction, operation.compute)
         if operation.format is Format.JUMP:
             target = labels[source]
-            return lambda: target if self._carry or operation is isa.JMP else None
-        if isinstance(source, Symbol):
+            taken = _CONDITIONS[operation]
+            return lambda: target if taken(self._carry, self._result) else None
+        if operation is isa.CALL and isinstance(source, Symbol):
             return lambda: self._call(source.name)
-        if isinstance(source, Register):
-            number = source.number or 0
-            return lambda: self._push(registers[number])
+        if operation is isa.PUSH:
+            pushed = self._loader(instruction, source)
+            return lambda: self._push(pushed())
         if isinstance(source, Immediate) and isinstance(destination, Register) and destination.number:
             numbers = range(destination.number, destination.number - source.value, -1)
             return lambda: self._push_all(numbers) if operation is isa.PUSHM else self._pop_all(numbers)
@@ -105,16 +112,31 @@ class Interpreter:
     def _arithmetic(self, instruction: Instruction, compute: isa.Compute) -> Step:
         operation = instruction.operation
         source, store = self._loader(instruction, instruction.source), self._storer(instruction)
-        if operation is isa.MOV:
+        if instruction.byte:
+            compute = partial(_on_bytes, compute)
+        elif operation is isa.MOV:
             return lambda: store(source())
-        destination = self._loader(instruction, instruction.destination)
+        elif operation.writes_flags and operation.writes_destination and (number := _variable(instruction)):
+            return self._on_register(compute, source, number)
+        destination = self._loader(instruction, instruction.destination if operation.reads_destination else None)
 
         def step() -> None:
             result = compute(source(), destination(), self._carry)
             if operation.writes_flags:
-                self._carry = result >> 16
+                self._carry, self._result = result >> 16, result & WORD_MASK
             if operation.writes_destination:
                 store(result & WORD_MASK)
+
+        return step
+
+    def _on_register(self, compute: isa.Compute, source: Load, number: int) -> Step:
+        """The commonest case, with fewer calls."""
+        registers = self._registers
+
+        def step() -> None:
+            result = compute(source(), registers[number], self._carry)
+            self._carry = result >> 16
+            self._result = registers[number] = result & WORD_MASK
 
         return step
 
@@ -132,6 +154,8 @@ class Interpreter:
 
     def _memory_loader(self, instruction: Instruction, operand: Memory) -> Load:
         registers, words, base, offset = self._registers, self._words, _base(operand), operand.offset
+        if operand.table:
+            offset = self._addresses[operand.table.name]
         stride = (1 if instruction.byte else 2) * (operand.mode is Mode.INCREMENT)
         early = cycles(instruction, self._field.chip.core) - SOURCE_CYCLES[operand.mode]
 
@@ -182,7 +206,8 @@ class Interpreter:
     def _call(self, name: str) -> None:
         if name in self.stand_ins:
             self.stand_ins[name](self._registers[12:])
-            self._now += self.durations[name]
+            self._now += self.costs[name].cycles
+            self._lowest_sp = min(self._lowest_sp, self._registers[_SP] - self.costs[name].stack)
             self._registers[11:] = [WORD_MASK] * 5
         else:
             self._push(0)
@@ -204,6 +229,18 @@ class Interpreter:
         for number in reversed(numbers):
             self._registers[number] = self._words[self._registers[_SP] >> 1]
             self._registers[_SP] += 2
+
+
+def _on_bytes(compute: isa.Compute, source: int, destination: int, carry: int) -> int:
+    """In the high byte, a move or an addition gives the right carry too."""
+    result = compute(source << 8 & WORD_MASK, destination << 8 & WORD_MASK, carry)
+    return result & ~WORD_MASK | result >> 8 & 0xFF
+
+
+def _variable(instruction: Instruction) -> int | None:
+    """The number of the destination, if that is a general register."""
+    destination = instruction.destination
+    return destination.number if isinstance(destination, Register) and destination is not isa.SP else None
 
 
 def _base(operand: Memory) -> int:

@@ -41,6 +41,10 @@ class Toolchain:
         self._invoke("-ffreestanding", "-ffunction-sections", *flags, "-c", source.absolute(), "-o", output)
         return output
 
+    def check_syntax(self, text: str, header: Path) -> None:
+        (source := self._scratch / "check.c").write_text(text)
+        self._invoke("-ffreestanding", "-fsyntax-only", "-include", header.absolute(), source)
+
     def link(self, objects: Iterable[Path], entry: str, code: range = CODE) -> Path:
         """An image of `entry` and what it needs, with no start-up code."""
         script = self._scratch / "image.ld"

@@ -23,12 +23,13 @@ from fieldgen.plan.digits import products, recodings
 from fieldgen.plan.representation import Folding, Montgomery, Representation
 
 # Fusing saves a few percent. Past this size, that is not worth a second copy of both halves in flash.
-_LARGEST_FUSED_BYTES = 7 * 1024
+_LARGEST_FUSED_BYTES = 6 * 1024
 # Karatsuba is tried wherever it leaves halves of at least this many limbs.
 _SHORTEST_LEAF = 5
 # Montgomery's reduction on its own does best with the quotient in registers, not behind a pointer.
 _RARE_STREAMS = Streaming(reluctance=9, holding=0.08)
 _HELD_AFTER_REDUCTION = 4
+_SUM_RETUNINGS = (partial(replace, held=4), partial(replace, held=8), partial(replace, block=8))
 
 # Reduces terms into the output.
 Reduction = Callable[[Builder, Terms, Sequence[Word], Tuning], None]
@@ -66,15 +67,11 @@ class Arithmetic:
         """For Montgomery's form they divide by R; the folds need the high words folded in already."""
         field = self.field
         if isinstance(field, Folding):
-            return {
-                name: lambda b, terms, out, tuning, first=first: folding.fold(b, field, terms, out, first, tuning)  # type: ignore[misc]
-                for name, first in (("fold, top word first", True), ("fold, then fold the overflow", False))
-            }
+            orders = {"fold, top word first": True, "fold, then fold the overflow": False}
+            return {name: partial(folding.fold, field=field, top_first=first) for name, first in orders.items()}
         assert isinstance(field, Montgomery)
         return {
-            f"Montgomery, {products(digits)} products per limb": (
-                lambda b, terms, out, tuning, digits=digits: montgomery.reduce(b, field, terms, out, digits, tuning)  # type: ignore[misc]
-            )
+            f"Montgomery, {products(digits)} products per limb": partial(montgomery.reduce, field=field, modulus=digits)
             for digits in recodings(field.prime, WORD_BITS, self.chip.limb_words)
         }
 
@@ -149,7 +146,7 @@ class Arithmetic:
 
         methods = self._reductions if isinstance(self.field, Folding) else {"masked correction": correct}
         variants = [Variant(name, partial(write, finish)) for name, finish in methods.items()]
-        return cheapest(self.chip, function, variants, [{"held": 4}, {"held": 8}, {"block": 8}])
+        return cheapest(self.chip, function, variants, _SUM_RETUNINGS)
 
     def _small_product(self) -> Choice:
         def write(finish: Reduction, b: Builder, tuning: Tuning) -> None:
