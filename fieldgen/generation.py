@@ -11,7 +11,7 @@ from fieldgen.locations import RUNTIME
 from fieldgen.manifest import VERSION, Defaults, Goal, Manifest, SetEntry, digest
 from fieldgen.plan import looped
 from fieldgen.plan.representation import FEWEST_LOOPED_WORDS, largest_looped_c
-from fieldgen.rendering import render
+from fieldgen.rendering import emit_command, render
 from fieldgen.sets import ParameterSet
 from fieldgen.sets.numbers import MAX_FIELD_BITS
 
@@ -24,12 +24,13 @@ def generate(
 ) -> tuple[Manifest, dict[str, bytes]]:
     texts = {name: (RUNTIME / name).read_text(encoding="utf-8") for name in _SHARED_FILES}
     entries = []
+    frame: dict[str, object] = {"command": emit_command(target.name, goal), "policy": target.policy}
     for parameters in sets:
         field = target.emit_field(parameters.name, parameters.field, goal)
-        texts |= {f"fg_{parameters.name}.h": _header(parameters, target, field), **field.files}
+        texts |= {f"fg_{parameters.name}.h": _header(parameters, field, frame), **field.files}
         entries.append(field.entry)
         if looped.PM[fn.MUL].name in field.entry.routines:
-            texts["fg_pm.h"] = _pseudo_mersenne_header(field.representation.word_bits)
+            texts["fg_pm.h"] = _pseudo_mersenne_header(field.representation.word_bits, frame)
     _check_symbols(entries)
     texts |= target.shared_files({name for entry in entries for name in entry.routines})
     files = {name: text.encode() for name, text in sorted(texts.items())}
@@ -58,11 +59,10 @@ def security_warning(parameters: ParameterSet) -> str | None:
     )
 
 
-def _header(parameters: ParameterSet, target: Target, field: EmittedField) -> str:
+def _header(parameters: ParameterSet, field: EmittedField, frame: dict[str, object]) -> str:
     return render(
         "field.h",
-        target=target.name,
-        policy=target.policy,
+        **frame,
         set=parameters,
         notes=list(filter(None, (parameters.provenance.caveat, security_warning(parameters)))),
         prefix=field.entry.prefix,
@@ -70,9 +70,10 @@ def _header(parameters: ParameterSet, target: Target, field: EmittedField) -> st
     )
 
 
-def _pseudo_mersenne_header(word_bits: int) -> str:
+def _pseudo_mersenne_header(word_bits: int, frame: dict[str, object]) -> str:
     return render(
         "pm.h",
+        **frame,
         functions=looped.PM.values(),
         fewest_words=FEWEST_LOOPED_WORDS,
         most_words=MAX_FIELD_BITS // word_bits,

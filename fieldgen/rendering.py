@@ -13,6 +13,11 @@ def render(template: str, **values: object) -> str:
     return _environment().get_template(f"{template}.j2").render(values)
 
 
+def emit_command(target: str, goal: str) -> str:
+    """For the first line of a file."""
+    return f"fieldgen emit --target {target}" + " --optimize size" * (goal == "size")
+
+
 def _comment_lines(text: str) -> str:
     """For the inside of a block comment."""
     return "\n".join(f" * {line}" for line in textwrap.wrap(text, _COMMENT_WIDTH, break_on_hyphens=False))

@@ -45,7 +45,7 @@ def show(reference: str, target_name: str, goal: Goal) -> None:
         if (routine := field.entry.routines[function.name]).method:
             rows.append((function.name, routine.cycles, routine.method))
             rivals = field.rivals[function.name].items()
-            rows += [("", cycles, f"not {method}") for method, cycles in rivals if method != routine.method]
+            rows += [("", cycles, f"rejected: {method}") for method, cycles in rivals if method != routine.method]
     print_table(
         f"On {target.name}: {stored.description}; elements are stored below {stored.bound_text}",
         ("function", ">cycles", "method, and what else was tried"),

@@ -49,6 +49,8 @@ def emit(options: Options) -> None:
     _weigh_security(sets, allowed=bool(options.allow_insecure or project.allow_insecure) or only == ["field"])
 
     goal = options.optimize or ("size" if project.optimize == "size" else "speed")
+    if previous and previous.optimize != goal and not (options.optimize or project.optimize):
+        say(f"warning: {out} was emitted with --optimize {previous.optimize}; without that, it becomes code for {goal}")
     manifest, files = generate(progress(sets, "Generating"), target, goal, defaults)
 
     recorded = dict(previous.files) if previous else {}

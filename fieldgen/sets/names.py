@@ -13,7 +13,11 @@ MAX_LENGTH = 48
 
 # What follows fg_ in the symbols and files that all sets share.
 RESERVED = frozenset(
-    "aes drbg error hkdf hkdf_sha256 hmac hmac_sha256 must_use ok pm rng sha256 sha384 sha512 status wipe".split()  # noqa: SIM905
+    (
+        *("aes", "drbg", "hkdf", "hkdf_sha256", "hmac", "hmac_sha256", "sha256", "sha384", "sha512"),
+        *("error", "must_use", "ok", "rng", "status", "wipe"),
+        *("pm", "pm_mul", "pm_sqr", "loop_mul", "loop_sqr"),
+    )
 )
 
 

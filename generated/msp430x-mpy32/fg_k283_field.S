@@ -530,61 +530,61 @@ fg_k283_fe_sqr:
     add     #17, r13
     mov.b   @r13+, r15              ; a[17]
     rla     r15
-    mov     fg_k283_squares(r15), 0(sp); q[0]
+    mov     fg_k283_squares(r15), 0(sp) ; q[0]
     mov.b   @r13+, r11              ; a[18]
     rla     r11
-    mov     fg_k283_squares(r11), 2(sp); q[1]
+    mov     fg_k283_squares(r11), 2(sp) ; q[1]
     mov.b   @r13+, r10              ; a[19]
     rla     r10
-    mov     fg_k283_squares(r10), 4(sp); q[2]
+    mov     fg_k283_squares(r10), 4(sp) ; q[2]
     mov.b   @r13+, r9               ; a[20]
     rla     r9
-    mov     fg_k283_squares(r9), 6(sp); q[3]
+    mov     fg_k283_squares(r9), 6(sp) ; q[3]
     mov.b   @r13+, r8               ; a[21]
     rla     r8
-    mov     fg_k283_squares(r8), 8(sp); q[4]
+    mov     fg_k283_squares(r8), 8(sp) ; q[4]
     mov.b   @r13+, r7               ; a[22]
     rla     r7
-    mov     fg_k283_squares(r7), 10(sp); q[5]
+    mov     fg_k283_squares(r7), 10(sp) ; q[5]
     mov.b   @r13+, r6               ; a[23]
     rla     r6
-    mov     fg_k283_squares(r6), 12(sp); q[6]
+    mov     fg_k283_squares(r6), 12(sp) ; q[6]
     mov.b   @r13+, r5               ; a[24]
     rla     r5
-    mov     fg_k283_squares(r5), 14(sp); q[7]
+    mov     fg_k283_squares(r5), 14(sp) ; q[7]
     mov.b   @r13+, r4               ; a[25]
     rla     r4
-    mov     fg_k283_squares(r4), 16(sp); q[8]
+    mov     fg_k283_squares(r4), 16(sp) ; q[8]
     mov.b   @r13+, r15              ; a[26]
     rla     r15
-    mov     fg_k283_squares(r15), 18(sp); q[9]
+    mov     fg_k283_squares(r15), 18(sp) ; q[9]
     mov.b   @r13+, r11              ; a[27]
     rla     r11
-    mov     fg_k283_squares(r11), 20(sp); q[10]
+    mov     fg_k283_squares(r11), 20(sp) ; q[10]
     mov.b   @r13+, r10              ; a[28]
     rla     r10
-    mov     fg_k283_squares(r10), 22(sp); q[11]
+    mov     fg_k283_squares(r10), 22(sp) ; q[11]
     mov.b   @r13+, r9               ; a[29]
     rla     r9
-    mov     fg_k283_squares(r9), 24(sp); q[12]
+    mov     fg_k283_squares(r9), 24(sp) ; q[12]
     mov.b   @r13+, r8               ; a[30]
     rla     r8
-    mov     fg_k283_squares(r8), 26(sp); q[13]
+    mov     fg_k283_squares(r8), 26(sp) ; q[13]
     mov.b   @r13+, r7               ; a[31]
     rla     r7
-    mov     fg_k283_squares(r7), 28(sp); q[14]
+    mov     fg_k283_squares(r7), 28(sp) ; q[14]
     mov.b   @r13+, r6               ; a[32]
     rla     r6
-    mov     fg_k283_squares(r6), 30(sp); q[15]
+    mov     fg_k283_squares(r6), 30(sp) ; q[15]
     mov.b   @r13+, r5               ; a[33]
     rla     r5
-    mov     fg_k283_squares(r5), 32(sp); q[16]
+    mov     fg_k283_squares(r5), 32(sp) ; q[16]
     mov.b   @r13+, r4               ; a[34]
     rla     r4
-    mov     fg_k283_squares(r4), 34(sp); q[17]
+    mov     fg_k283_squares(r4), 34(sp) ; q[17]
     mov.b   @r13, r15               ; a[35]
     rla     r15
-    mov     fg_k283_squares(r15), 36(sp); q[18]
+    mov     fg_k283_squares(r15), 36(sp) ; q[18]
     /* quotient, words 0 to 1 */
     mov     34(sp), r11             ; q[17]
     mov     r11, r10
@@ -4354,112 +4354,112 @@ fg_k283_fe_mul_wide:
 fg_k283_fe_sqr_wide:
     mov.b   @r13+, r14              ; a[0]
     rla     r14
-    mov     fg_k283_squares(r14), 0(r12); t[0]
+    mov     fg_k283_squares(r14), 0(r12) ; t[0]
     mov.b   @r13+, r15              ; a[1]
     rla     r15
-    mov     fg_k283_squares(r15), 2(r12); t[1]
+    mov     fg_k283_squares(r15), 2(r12) ; t[1]
     mov.b   @r13+, r11              ; a[2]
     rla     r11
-    mov     fg_k283_squares(r11), 4(r12); t[2]
+    mov     fg_k283_squares(r11), 4(r12) ; t[2]
     mov.b   @r13+, r14              ; a[3]
     rla     r14
-    mov     fg_k283_squares(r14), 6(r12); t[3]
+    mov     fg_k283_squares(r14), 6(r12) ; t[3]
     mov.b   @r13+, r15              ; a[4]
     rla     r15
-    mov     fg_k283_squares(r15), 8(r12); t[4]
+    mov     fg_k283_squares(r15), 8(r12) ; t[4]
     mov.b   @r13+, r11              ; a[5]
     rla     r11
-    mov     fg_k283_squares(r11), 10(r12); t[5]
+    mov     fg_k283_squares(r11), 10(r12) ; t[5]
     mov.b   @r13+, r14              ; a[6]
     rla     r14
-    mov     fg_k283_squares(r14), 12(r12); t[6]
+    mov     fg_k283_squares(r14), 12(r12) ; t[6]
     mov.b   @r13+, r15              ; a[7]
     rla     r15
-    mov     fg_k283_squares(r15), 14(r12); t[7]
+    mov     fg_k283_squares(r15), 14(r12) ; t[7]
     mov.b   @r13+, r11              ; a[8]
     rla     r11
-    mov     fg_k283_squares(r11), 16(r12); t[8]
+    mov     fg_k283_squares(r11), 16(r12) ; t[8]
     mov.b   @r13+, r14              ; a[9]
     rla     r14
-    mov     fg_k283_squares(r14), 18(r12); t[9]
+    mov     fg_k283_squares(r14), 18(r12) ; t[9]
     mov.b   @r13+, r15              ; a[10]
     rla     r15
-    mov     fg_k283_squares(r15), 20(r12); t[10]
+    mov     fg_k283_squares(r15), 20(r12) ; t[10]
     mov.b   @r13+, r11              ; a[11]
     rla     r11
-    mov     fg_k283_squares(r11), 22(r12); t[11]
+    mov     fg_k283_squares(r11), 22(r12) ; t[11]
     mov.b   @r13+, r14              ; a[12]
     rla     r14
-    mov     fg_k283_squares(r14), 24(r12); t[12]
+    mov     fg_k283_squares(r14), 24(r12) ; t[12]
     mov.b   @r13+, r15              ; a[13]
     rla     r15
-    mov     fg_k283_squares(r15), 26(r12); t[13]
+    mov     fg_k283_squares(r15), 26(r12) ; t[13]
     mov.b   @r13+, r11              ; a[14]
     rla     r11
-    mov     fg_k283_squares(r11), 28(r12); t[14]
+    mov     fg_k283_squares(r11), 28(r12) ; t[14]
     mov.b   @r13+, r14              ; a[15]
     rla     r14
-    mov     fg_k283_squares(r14), 30(r12); t[15]
+    mov     fg_k283_squares(r14), 30(r12) ; t[15]
     mov.b   @r13+, r15              ; a[16]
     rla     r15
-    mov     fg_k283_squares(r15), 32(r12); t[16]
+    mov     fg_k283_squares(r15), 32(r12) ; t[16]
     mov.b   @r13+, r11              ; a[17]
     rla     r11
-    mov     fg_k283_squares(r11), 34(r12); t[17]
+    mov     fg_k283_squares(r11), 34(r12) ; t[17]
     mov.b   @r13+, r14              ; a[18]
     rla     r14
-    mov     fg_k283_squares(r14), 36(r12); t[18]
+    mov     fg_k283_squares(r14), 36(r12) ; t[18]
     mov.b   @r13+, r15              ; a[19]
     rla     r15
-    mov     fg_k283_squares(r15), 38(r12); t[19]
+    mov     fg_k283_squares(r15), 38(r12) ; t[19]
     mov.b   @r13+, r11              ; a[20]
     rla     r11
-    mov     fg_k283_squares(r11), 40(r12); t[20]
+    mov     fg_k283_squares(r11), 40(r12) ; t[20]
     mov.b   @r13+, r14              ; a[21]
     rla     r14
-    mov     fg_k283_squares(r14), 42(r12); t[21]
+    mov     fg_k283_squares(r14), 42(r12) ; t[21]
     mov.b   @r13+, r15              ; a[22]
     rla     r15
-    mov     fg_k283_squares(r15), 44(r12); t[22]
+    mov     fg_k283_squares(r15), 44(r12) ; t[22]
     mov.b   @r13+, r11              ; a[23]
     rla     r11
-    mov     fg_k283_squares(r11), 46(r12); t[23]
+    mov     fg_k283_squares(r11), 46(r12) ; t[23]
     mov.b   @r13+, r14              ; a[24]
     rla     r14
-    mov     fg_k283_squares(r14), 48(r12); t[24]
+    mov     fg_k283_squares(r14), 48(r12) ; t[24]
     mov.b   @r13+, r15              ; a[25]
     rla     r15
-    mov     fg_k283_squares(r15), 50(r12); t[25]
+    mov     fg_k283_squares(r15), 50(r12) ; t[25]
     mov.b   @r13+, r11              ; a[26]
     rla     r11
-    mov     fg_k283_squares(r11), 52(r12); t[26]
+    mov     fg_k283_squares(r11), 52(r12) ; t[26]
     mov.b   @r13+, r14              ; a[27]
     rla     r14
-    mov     fg_k283_squares(r14), 54(r12); t[27]
+    mov     fg_k283_squares(r14), 54(r12) ; t[27]
     mov.b   @r13+, r15              ; a[28]
     rla     r15
-    mov     fg_k283_squares(r15), 56(r12); t[28]
+    mov     fg_k283_squares(r15), 56(r12) ; t[28]
     mov.b   @r13+, r11              ; a[29]
     rla     r11
-    mov     fg_k283_squares(r11), 58(r12); t[29]
+    mov     fg_k283_squares(r11), 58(r12) ; t[29]
     mov.b   @r13+, r14              ; a[30]
     rla     r14
-    mov     fg_k283_squares(r14), 60(r12); t[30]
+    mov     fg_k283_squares(r14), 60(r12) ; t[30]
     mov.b   @r13+, r15              ; a[31]
     rla     r15
-    mov     fg_k283_squares(r15), 62(r12); t[31]
+    mov     fg_k283_squares(r15), 62(r12) ; t[31]
     mov.b   @r13+, r11              ; a[32]
     rla     r11
-    mov     fg_k283_squares(r11), 64(r12); t[32]
+    mov     fg_k283_squares(r11), 64(r12) ; t[32]
     mov.b   @r13+, r14              ; a[33]
     rla     r14
-    mov     fg_k283_squares(r14), 66(r12); t[33]
+    mov     fg_k283_squares(r14), 66(r12) ; t[33]
     mov.b   @r13+, r15              ; a[34]
     rla     r15
-    mov     fg_k283_squares(r15), 68(r12); t[34]
+    mov     fg_k283_squares(r15), 68(r12) ; t[34]
     mov.b   @r13, r11               ; a[35]
     rla     r11
-    mov     fg_k283_squares(r11), 70(r12); t[35]
+    mov     fg_k283_squares(r11), 70(r12) ; t[35]
     ret
     .size   fg_k283_fe_sqr_wide, . - fg_k283_fe_sqr_wide
 

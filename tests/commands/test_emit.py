@@ -90,6 +90,13 @@ def test_a_broken_curve_needs_a_flag_for_more_than_its_field(tmp_path):
         assert "is broken" in (tmp_path / "generated/msp430/fg_ss271t.h").read_text()
 
 
+def test_dropping_optimize_size_is_pointed_out(project, capsys):
+    emit(Options(["one.yaml"], TARGET, project, "size"))
+    assert "--optimize size`" in (project / "fg_one_field.S").read_text()
+    run("one.yaml")
+    assert "was emitted with --optimize size" in capsys.readouterr().err
+
+
 def test_files_that_it_forgets_or_removes_are_named(project, capsys):
     (project / "manifest.json").unlink()
     run("two.yaml")

@@ -24,6 +24,7 @@ _OLD_SP = Variable("stack pointer on entry")
 
 
 def lower(program: Program, chip: Chip) -> Routine:
+    assert all(len(call.arguments) <= len(abi.ARGUMENTS) for call in program.calls), "no argument goes on the stack"
     writer = _Writer(_outliving_a_call(program.body, _names(*program.parameters), program.result))
     arrivals = dict(zip(program.parameters, abi.ARGUMENTS, strict=False))
     for parameter, register in arrivals.items():

@@ -8,7 +8,7 @@ from fieldgen.backends.msp430.multiplier import PORTS
 from fieldgen.interface import symbol_name
 
 _REGISTER_NAMES = ["pc", "sp", "sr", *(f"r{number}" for number in range(3, 16))]
-_COMMENT_COLUMN = 36
+_COMMENT_COLUMN = 35
 
 # TI's emulated instructions, by the operation and the constant that they stand for.
 _WITH_CONSTANT = {(isa.MOV, 0): "clr", (isa.ADDC, 0): "adc", (isa.SUBC, 0): "sbc", (isa.XOR, isa.WORD_MASK): "inv"}
@@ -33,7 +33,7 @@ def listing(code: list[Instruction], prefix: str) -> Iterator[str]:
         line = f"    {mnemonic:<8}{', '.join(_operand(operand, prefix) for operand in operands)}".rstrip()
         words = (isa.word_of(operand) for operand in operands if operand.mode is not Mode.ABSOLUTE)
         names = ", ".join(word.name for word in words if word)
-        yield f"{line:<{_COMMENT_COLUMN}}; {names}" if names else line
+        yield f"{line:<{_COMMENT_COLUMN}} ; {names}" if names else line
 
 
 def _spelling(instruction: Instruction) -> tuple[str, list[Operand]]:

@@ -16,6 +16,7 @@ from fieldgen.backends.msp430.run.harness import open_harness
 from fieldgen.backends.msp430.selfcheck import self_check
 from fieldgen.interface import is_shared
 from fieldgen.manifest import Goal, SetEntry
+from fieldgen.rendering import emit_command
 from fieldgen.sets import BinaryField, PrimeField
 
 _SHARED_SUMMARY = [
@@ -59,21 +60,22 @@ class Msp430Target:
         entry = SetEntry.without_routines(set_name, code.representation)
         costs = self_check(code, entry.storage)
         entry.routines = {name: routine_entry(routine, costs[name]) for name, routine in code.routines.items()}
-        files = {f"{entry.prefix}field.S": field_file(code, entry.routines, entry.prefix, self._frame)}
+        files = {f"{entry.prefix}field.S": field_file(code, entry.routines, entry.prefix, self._frame(goal))}
         rivals = {name: dict(routine.rivals) for name, routine in code.routines.items()}
         return EmittedField(code.representation, entry, files, rivals)
 
     def shared_files(self, needed: Collection[str]) -> dict[str, str]:
         """Only what some set reaches, so that `test` runs it all. A pseudo-Mersenne set reaches all of fg_pm."""
         routines = compact.shared_routines(self.chip, sorted(filter(is_shared, needed)))
-        return {"fg_loops.S": shared_file(self.chip, routines, _SHARED_SUMMARY, self._frame)} if routines else {}
+        return (
+            {"fg_loops.S": shared_file(self.chip, routines, _SHARED_SUMMARY, self._frame("size"))} if routines else {}
+        )
 
     def harness(self, sources: Sequence[Path], simulator: str) -> AbstractContextManager[Harness]:
         return open_harness(self.chip, sources, simulator)
 
-    @property
-    def _frame(self) -> dict[str, object]:
-        return {"target": self.name, "policy": self.policy}
+    def _frame(self, goal: Goal) -> dict[str, object]:
+        return {"command": emit_command(self.name, goal), "policy": self.policy}
 
 
 TARGETS = [Msp430Target(name, chip) for name, chip in CHIPS.items()]

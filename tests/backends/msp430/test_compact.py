@@ -30,6 +30,10 @@ def test_four_pseudo_mersenne_fields_share_2300_bytes(target, tmp_path):
     out = emit_sets(tmp_path / "out", target, *PSEUDO_MERSENNE, optimize="size")
     functions = [f"fg_{name}_fe_{function}" for name in PSEUDO_MERSENNE for function in ARITHMETIC]
     assert flash(out, target, functions, tmp_path) <= 2300
+    assert "18 * words + 120 bytes of stack" in (out / "fg_pm.h").read_text()
+    for entry in read_manifest(out).sets:
+        stacks = [routine.stack for name, routine in entry.routines.items() if name.startswith("pm_")]
+        assert max(stacks) <= 9 * entry.element_bytes + 120
 
 
 @pytest.mark.parametrize("name", ["secp256r1", "secp256k1", "brainpoolp256r1", "bn254"])
