@@ -74,6 +74,8 @@ class Cases:
 
     def _awkward(self, limit: int) -> int:
         choice, value = self._random, 0
+        if choice.random() < 0.2:  # a run of leading ones that ends anywhere, so that an overflow is near its limit
+            return max(limit - 1 - choice.getrandbits(max(limit.bit_length() - choice.randrange(1, 64), 1)), 0)
         for _ in range(-(-limit.bit_length() // 16)):
             word = choice.choice(_AWKWARD_WORDS) if choice.random() < 0.85 else choice.getrandbits(16)
             value = value << 16 | (value & 0xFFFF if choice.random() < 0.4 else word)

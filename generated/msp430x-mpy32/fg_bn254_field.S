@@ -5422,7 +5422,7 @@ fg_bn254_part_gcd_exact_row:
     inv     r5
     and     r10, r5
     sub     r5, r11
-    mov     r10, 0(sp)              ; size[0]
+    mov     r10, 0(sp)              ; size
     mov     @r14, r4                ; row[1]
     mov     r4, r9
     rla     r9
@@ -5440,7 +5440,7 @@ fg_bn254_part_gcd_exact_row:
     inv     r10
     and     r4, r10
     sub     r10, r11
-    mov     r7, 6(sp)               ; sign[0]
+    mov     r7, 6(sp)               ; sign
     mov     r11, 10(sp)             ; ends[1]
     mov     @r13+, r14              ; pair[0]
     mov     sp, r9
@@ -5452,12 +5452,12 @@ fg_bn254_part_gcd_exact_row:
     add     #4, r9
     xor     r7, r5
     mov     30(r13), r10            ; pair[17]
-    xor     @r9, r10                ; sign[0]
+    xor     @r9, r10                ; sign
     /* 2 (u f + v g), word 0 */
     mov     r15, r11
     add     r15, r11
     mov     sp, r15
-    mov     @r15+, &MPY             ; size[0]
+    mov     @r15+, &MPY             ; size
     mov     r14, &OP2L
     mov     r6, &OP2H
     mov     #RES0, r14
@@ -5468,7 +5468,7 @@ fg_bn254_part_gcd_exact_row:
     mov     @r14+, r5               ; RES1
     mov     @r14, r10               ; RES2
     /* 2 (u f + v g), words 2 to 3 */
-    mov     @sp, &MPY               ; size[0]
+    mov     @sp, &MPY               ; size
     clr     r9
     adc     r9
     clr     r14
@@ -5484,12 +5484,12 @@ fg_bn254_part_gcd_exact_row:
     mov     @r13+, r11              ; pair[2]
     xor     r8, r11
     mov     r11, &OP2L
-    mov     r8, 2(sp)               ; sign[0]
+    mov     r8, 2(sp)               ; sign
     mov     @r13+, r6               ; pair[3]
-    xor     @r15+, r6               ; sign[0]
+    xor     @r15+, r6               ; sign
     mov     r6, &OP2H
-    mov     r4, 4(sp)               ; size[0]
-    mov     @r15, &MAC              ; size[0]
+    mov     r4, 4(sp)               ; size
+    mov     @r15, &MAC              ; size
     mov     28(r13), r5             ; pair[18]
     xor     r7, r5
     mov     r5, &OP2L
@@ -5511,7 +5511,7 @@ fg_bn254_part_gcd_exact_row:
     mov     r14, 4(r12)             ; out[2]
     /* 2 (u f + v g), words 4 to 5 */
     mov     sp, r14
-    mov     @r14+, &MPY             ; size[0]
+    mov     @r14+, &MPY             ; size
     adc     r5
     adc     r9
     mov     @r13+, r11              ; pair[4]
@@ -5533,7 +5533,7 @@ fg_bn254_part_gcd_exact_row:
     mov     @r11+, r15              ; RES1
     mov     @r11, r10               ; RES2
     /* 2 (u f + v g), words 6 to 7 */
-    mov     @sp, &MPY               ; size[0]
+    mov     @sp, &MPY               ; size
     clr     r11
     rla     r6
     rlc     r15
@@ -5547,9 +5547,9 @@ fg_bn254_part_gcd_exact_row:
     xor     r8, r6
     mov     r6, &OP2L
     mov     @r13+, r15              ; pair[7]
-    xor     @r14+, r15              ; sign[0]
+    xor     @r14+, r15              ; sign
     mov     r15, &OP2H
-    mov     @r14, &MAC              ; size[0]
+    mov     @r14, &MAC              ; size
     mov     r5, 6(r12)              ; out[3]
     mov     28(r13), r5             ; pair[22]
     xor     r7, r5
@@ -5572,7 +5572,7 @@ fg_bn254_part_gcd_exact_row:
     mov     r11, 12(r12)            ; out[6]
     /* 2 (u f + v g), words 8 to 9 */
     mov     sp, r11
-    mov     @r11+, &MPY             ; size[0]
+    mov     @r11+, &MPY             ; size
     adc     r5
     adc     r9
     mov     @r13+, r6               ; pair[8]
@@ -5594,7 +5594,7 @@ fg_bn254_part_gcd_exact_row:
     mov     @r6+, r14               ; RES1
     mov     @r6, r10                ; RES2
     /* 2 (u f + v g), words 10 to 11 */
-    mov     @sp, &MPY               ; size[0]
+    mov     @sp, &MPY               ; size
     clr     r6
     rla     r15
     rlc     r14
@@ -5608,9 +5608,9 @@ fg_bn254_part_gcd_exact_row:
     xor     r8, r15
     mov     r15, &OP2L
     mov     @r13+, r14              ; pair[11]
-    xor     @r11+, r14              ; sign[0]
+    xor     @r11+, r14              ; sign
     mov     r14, &OP2H
-    mov     @r11, &MAC              ; size[0]
+    mov     @r11, &MAC              ; size
     mov     r5, 14(r12)             ; out[7]
     mov     28(r13), r5             ; pair[26]
     xor     r7, r5
@@ -5633,7 +5633,7 @@ fg_bn254_part_gcd_exact_row:
     mov     r6, 20(r12)             ; out[10]
     /* 2 (u f + v g), words 12 to 13 */
     mov     sp, r6
-    mov     @r6+, &MPY              ; size[0]
+    mov     @r6+, &MPY              ; size
     adc     r5
     adc     r9
     mov     @r13+, r15              ; pair[12]
@@ -5655,7 +5655,7 @@ fg_bn254_part_gcd_exact_row:
     mov     @r15+, r11              ; RES1
     mov     @r15, r10               ; RES2
     /* 2 (u f + v g), words 14 to 15 */
-    mov     @sp, &MPY               ; size[0]
+    mov     @sp, &MPY               ; size
     clr     r15
     rla     r14
     rlc     r11
@@ -5669,7 +5669,7 @@ fg_bn254_part_gcd_exact_row:
     xor     r8, r14
     mov     r14, &OP2L
     mov     @r13, r11               ; pair[15]
-    xor     @r6, r11                ; sign[0]
+    xor     @r6, r11                ; sign
     mov     r11, &OP2H
     mov     #RES0, r8
     mov     r4, &MAC
@@ -5743,7 +5743,7 @@ fg_bn254_part_gcd_modular_row:
     inv     r5
     and     r10, r5
     sub     r5, r11
-    mov     r10, 0(sp)              ; size[0]
+    mov     r10, 0(sp)              ; size
     mov     @r14, r4                ; row[1]
     mov     r4, r9
     rla     r9
@@ -5764,7 +5764,7 @@ fg_bn254_part_gcd_modular_row:
     mov     r11, 10(sp)             ; ends[1]
     /* u d + v e + q p, word 0 */
     mov     sp, r11
-    mov     @r11+, &MPY             ; size[0]
+    mov     @r11+, &MPY             ; size
     mov     @r13+, r14              ; pair[0]
     xor     r8, r14
     mov     r14, &OP2L
@@ -5776,11 +5776,11 @@ fg_bn254_part_gcd_modular_row:
     mov     28(r13), r5             ; pair[16]
     xor     r7, r5
     mov     r5, &OP2L
-    mov     r7, 6(sp)               ; sign[0]
+    mov     r7, 6(sp)               ; sign
     add     #2, r9
     add     #4, r9
     mov     30(r13), r10            ; pair[17]
-    xor     @r9, r10                ; sign[0]
+    xor     @r9, r10                ; sign
     mov     r10, &OP2H
     mov     #RES0, r9
     add     @r9+, r15               ; RES0
@@ -5790,7 +5790,7 @@ fg_bn254_part_gcd_modular_row:
     addc    @r9, r6                 ; RES2
     mov     #0x35e5, &MPY
     mov     r15, &OP2
-    mov     r4, 4(sp)               ; size[0]
+    mov     r4, 4(sp)               ; size
     mov     #RESLO, r4
     mov     @r4, r5                 ; RESLO
     mov     #19, &MPY
@@ -5802,18 +5802,18 @@ fg_bn254_part_gcd_modular_row:
     mov     r5, &MPY
     clr     &OP2L
     mov     #0xa700, &OP2H
-    mov     @sp, &MAC               ; size[0]
+    mov     @sp, &MAC               ; size
     adc     r6
     adc     r10
     /* u d + v e + q p, word 1 */
     mov     @r13+, r9               ; pair[2]
     xor     r8, r9
     mov     r9, &OP2L
-    mov     r8, 2(sp)               ; sign[0]
+    mov     r8, 2(sp)               ; sign
     mov     @r13+, r15              ; pair[3]
-    xor     @r11+, r15              ; sign[0]
+    xor     @r11+, r15              ; sign
     mov     r15, &OP2H
-    mov     @r11, &MAC              ; size[0]
+    mov     @r11, &MAC              ; size
     mov     28(r13), r4             ; pair[18]
     xor     r7, r4
     mov     r4, &OP2L
@@ -5837,10 +5837,10 @@ fg_bn254_part_gcd_modular_row:
     mov     @r13+, r14              ; pair[5]
     xor     r8, r14
     mov     sp, r8
-    mov     @r8+, &MAC              ; size[0]
+    mov     @r8+, &MAC              ; size
     mov     r4, &OP2L
     mov     r14, &OP2H
-    mov     4(sp), &MAC             ; size[0]
+    mov     4(sp), &MAC             ; size
     mov     r6, 2(r12)              ; out[1]
     mov     28(r13), r6             ; pair[20]
     xor     r7, r6
@@ -5860,14 +5860,14 @@ fg_bn254_part_gcd_modular_row:
     mov     r5, &MPY
     clr     &OP2L
     mov     #0x6121, &OP2H
-    mov     @sp, &MAC               ; size[0]
+    mov     @sp, &MAC               ; size
     mov     @r13+, r6               ; pair[6]
-    xor     @r8, r6                 ; sign[0]
+    xor     @r8, r6                 ; sign
     mov     r6, &OP2L
     mov     @r13+, r10              ; pair[7]
-    xor     @r8+, r10               ; sign[0]
+    xor     @r8+, r10               ; sign
     mov     r10, &OP2H
-    mov     @r8, &MAC               ; size[0]
+    mov     @r8, &MAC               ; size
     mov     r15, 6(r12)             ; out[3]
     mov     28(r13), r15            ; pair[22]
     xor     r7, r15
@@ -5888,15 +5888,15 @@ fg_bn254_part_gcd_modular_row:
     mov     r5, &OP2L
     clr     &OP2H
     mov     @r13+, r8               ; pair[8]
-    mov     2(sp), r15              ; sign[0]
+    mov     2(sp), r15              ; sign
     xor     r15, r8
     mov     @r13+, r11              ; pair[9]
     xor     r15, r11
     mov     sp, r15
-    mov     @r15+, &MAC             ; size[0]
+    mov     @r15+, &MAC             ; size
     mov     r8, &OP2L
     mov     r11, &OP2H
-    mov     4(sp), &MAC             ; size[0]
+    mov     4(sp), &MAC             ; size
     mov     r4, 10(r12)             ; out[5]
     mov     28(r13), r4             ; pair[24]
     xor     r7, r4
@@ -5916,14 +5916,14 @@ fg_bn254_part_gcd_modular_row:
     mov     r5, &MPY
     mov     #0x4d80, &OP2L
     mov     #0xba34, &OP2H
-    mov     @sp, &MAC               ; size[0]
+    mov     @sp, &MAC               ; size
     mov     @r13+, r4               ; pair[10]
-    xor     @r15, r4                ; sign[0]
+    xor     @r15, r4                ; sign
     mov     r4, &OP2L
     mov     @r13+, r14              ; pair[11]
-    xor     @r15+, r14              ; sign[0]
+    xor     @r15+, r14              ; sign
     mov     r14, &OP2H
-    mov     @r15, &MAC              ; size[0]
+    mov     @r15, &MAC              ; size
     mov     r6, 14(r12)             ; out[7]
     mov     28(r13), r6             ; pair[26]
     xor     r7, r6
@@ -5944,15 +5944,15 @@ fg_bn254_part_gcd_modular_row:
     mov     #1, &OP2L
     mov     #0x4000, &OP2H
     mov     @r13+, r15              ; pair[12]
-    mov     2(sp), r6               ; sign[0]
+    mov     2(sp), r6               ; sign
     xor     r6, r15
     mov     @r13+, r10              ; pair[13]
     xor     r6, r10
     mov     sp, r6
-    mov     @r6+, &MAC              ; size[0]
+    mov     @r6+, &MAC              ; size
     mov     r15, &OP2L
     mov     r10, &OP2H
-    mov     4(sp), r15              ; size[0]
+    mov     4(sp), r15              ; size
     mov     r15, &MAC
     mov     r8, 18(r12)             ; out[9]
     mov     28(r13), r8             ; pair[28]
@@ -5973,13 +5973,13 @@ fg_bn254_part_gcd_modular_row:
     mov     r5, &MPY
     mov     #0x6482, &OP2L
     mov     #0x2523, &OP2H
-    mov     @sp, &MAC               ; size[0]
+    mov     @sp, &MAC               ; size
     mov     @r13+, r11              ; pair[14]
-    xor     @r6, r11                ; sign[0]
+    xor     @r6, r11                ; sign
     mov     r11, &OP2L
     mov     r4, 22(r12)             ; out[11]
     mov     @r13, r4                ; pair[15]
-    xor     @r6, r4                 ; sign[0]
+    xor     @r6, r4                 ; sign
     mov     r4, &OP2H
     sub     #8, r9
     mov     r15, &MAC

@@ -1863,7 +1863,7 @@ fg_k283_fe_mul_wide:
     mov     @r9+, r7
     mov     @r9+, r12
     mov     240(r9), r4
-    mov     r9, 804(sp)             ; row[0]
+    mov     r9, 804(sp)             ; row
     mov     @r10+, r13              ; x[1]
     swpb    r13
     and     #240, r13
@@ -1876,7 +1876,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r7
     xor     @r13+, r12
     xor     @r13+, r4
-    mov     r13, 806(sp)            ; row[0]
+    mov     r13, 806(sp)            ; row
     mov     @r10+, r9               ; x[2]
     swpb    r9
     and     #240, r9
@@ -1888,7 +1888,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 808(sp)             ; row[0]
+    mov     r9, 808(sp)             ; row
     mov     @r10+, r13              ; x[3]
     swpb    r13
     and     #240, r13
@@ -1899,7 +1899,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r7
     xor     @r13+, r12
     xor     @r13+, r4
-    mov     r13, 810(sp)            ; row[0]
+    mov     r13, 810(sp)            ; row
     mov     @r10+, r9               ; x[4]
     swpb    r9
     and     #240, r9
@@ -1909,7 +1909,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 812(sp)             ; row[0]
+    mov     r9, 812(sp)             ; row
     mov     @r10+, r13              ; x[5]
     swpb    r13
     and     #240, r13
@@ -1918,7 +1918,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r7
     xor     @r13+, r12
     xor     @r13+, r4
-    mov     r13, 814(sp)            ; row[0]
+    mov     r13, 814(sp)            ; row
     mov     @r10+, r9               ; x[6]
     swpb    r9
     and     #240, r9
@@ -1926,20 +1926,20 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 816(sp)             ; row[0]
+    mov     r9, 816(sp)             ; row
     mov     @r10+, r13              ; x[7]
     swpb    r13
     and     #240, r13
     add     sp, r13
     xor     @r13+, r12
     xor     @r13+, r4
-    mov     r13, 818(sp)            ; row[0]
+    mov     r13, 818(sp)            ; row
     mov     @r10, r9                ; x[8]
     swpb    r9
     and     #240, r9
     add     sp, r9
     xor     @r9+, r4
-    mov     r9, 820(sp)             ; row[0]
+    mov     r9, 820(sp)             ; row
     clr     r13
     rla     r14
     rlc     r8
@@ -1999,7 +1999,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     240(r9), r4
-    mov     r9, 822(sp)             ; row[0]
+    mov     r9, 822(sp)             ; row
     mov     @r10+, r9               ; x[1]
     swpb    r9
     rla.b   r9
@@ -2015,7 +2015,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 824(sp)             ; row[0]
+    mov     r9, 824(sp)             ; row
     mov     @r10+, r9               ; x[2]
     swpb    r9
     rla.b   r9
@@ -2030,7 +2030,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 826(sp)             ; row[0]
+    mov     r9, 826(sp)             ; row
     mov     @r10+, r9               ; x[3]
     swpb    r9
     rla.b   r9
@@ -2044,7 +2044,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 828(sp)             ; row[0]
+    mov     r9, 828(sp)             ; row
     mov     @r10+, r9               ; x[4]
     swpb    r9
     rla.b   r9
@@ -2057,7 +2057,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 830(sp)             ; row[0]
+    mov     r9, 830(sp)             ; row
     mov     @r10+, r9               ; x[5]
     swpb    r9
     rla.b   r9
@@ -2069,7 +2069,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 832(sp)             ; row[0]
+    mov     r9, 832(sp)             ; row
     mov     @r10+, r9               ; x[6]
     swpb    r9
     rla.b   r9
@@ -2080,7 +2080,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 834(sp)             ; row[0]
+    mov     r9, 834(sp)             ; row
     mov     @r10+, r9               ; x[7]
     swpb    r9
     rla.b   r9
@@ -2090,7 +2090,7 @@ fg_k283_fe_mul_wide:
     add     sp, r9
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 836(sp)             ; row[0]
+    mov     r9, 836(sp)             ; row
     mov     @r10, r9                ; x[8]
     swpb    r9
     rla.b   r9
@@ -2099,7 +2099,7 @@ fg_k283_fe_mul_wide:
     rla.b   r9
     add     sp, r9
     xor     @r9+, r4
-    mov     r9, 838(sp)             ; row[0]
+    mov     r9, 838(sp)             ; row
     rla     r14
     rlc     r8
     rlc     r15
@@ -2154,7 +2154,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     240(r9), r4
-    mov     r9, 840(sp)             ; row[0]
+    mov     r9, 840(sp)             ; row
     mov     @r10+, r9               ; x[1]
     and     #240, r9
     add     sp, r9
@@ -2166,7 +2166,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 842(sp)             ; row[0]
+    mov     r9, 842(sp)             ; row
     mov     @r10+, r9               ; x[2]
     and     #240, r9
     add     sp, r9
@@ -2177,7 +2177,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 844(sp)             ; row[0]
+    mov     r9, 844(sp)             ; row
     mov     @r10+, r9               ; x[3]
     and     #240, r9
     add     sp, r9
@@ -2187,7 +2187,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 846(sp)             ; row[0]
+    mov     r9, 846(sp)             ; row
     mov     @r10+, r9               ; x[4]
     and     #240, r9
     add     sp, r9
@@ -2196,7 +2196,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 848(sp)             ; row[0]
+    mov     r9, 848(sp)             ; row
     mov     @r10+, r9               ; x[5]
     and     #240, r9
     add     sp, r9
@@ -2204,25 +2204,25 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 850(sp)             ; row[0]
+    mov     r9, 850(sp)             ; row
     mov     @r10+, r9               ; x[6]
     and     #240, r9
     add     sp, r9
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 852(sp)             ; row[0]
+    mov     r9, 852(sp)             ; row
     mov     @r10+, r9               ; x[7]
     and     #240, r9
     add     sp, r9
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 854(sp)             ; row[0]
+    mov     r9, 854(sp)             ; row
     mov     @r10, r9                ; x[8]
     and     #240, r9
     add     sp, r9
     xor     @r9+, r4
-    mov     r9, 856(sp)             ; row[0]
+    mov     r9, 856(sp)             ; row
     rla     r14
     rlc     r8
     rlc     r15
@@ -2280,7 +2280,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     240(r9), r4
-    mov     r9, 858(sp)             ; row[0]
+    mov     r9, 858(sp)             ; row
     mov     @r10+, r9               ; x[1]
     rla.b   r9
     rla.b   r9
@@ -2295,7 +2295,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 860(sp)             ; row[0]
+    mov     r9, 860(sp)             ; row
     mov     @r10+, r9               ; x[2]
     rla.b   r9
     rla.b   r9
@@ -2309,7 +2309,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 862(sp)             ; row[0]
+    mov     r9, 862(sp)             ; row
     mov     @r10+, r9               ; x[3]
     rla.b   r9
     rla.b   r9
@@ -2322,7 +2322,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 864(sp)             ; row[0]
+    mov     r9, 864(sp)             ; row
     mov     @r10+, r9               ; x[4]
     rla.b   r9
     rla.b   r9
@@ -2334,7 +2334,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 866(sp)             ; row[0]
+    mov     r9, 866(sp)             ; row
     mov     @r10+, r9               ; x[5]
     rla.b   r9
     rla.b   r9
@@ -2345,7 +2345,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 868(sp)             ; row[0]
+    mov     r9, 868(sp)             ; row
     mov     @r10+, r9               ; x[6]
     rla.b   r9
     rla.b   r9
@@ -2355,7 +2355,7 @@ fg_k283_fe_mul_wide:
     xor     @r9+, r7
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 870(sp)             ; row[0]
+    mov     r9, 870(sp)             ; row
     mov     @r10+, r9               ; x[7]
     rla.b   r9
     rla.b   r9
@@ -2364,7 +2364,7 @@ fg_k283_fe_mul_wide:
     add     sp, r9
     xor     @r9+, r12
     xor     @r9+, r4
-    mov     r9, 872(sp)             ; row[0]
+    mov     r9, 872(sp)             ; row
     mov     @r10, r9                ; x[8]
     rla.b   r9
     rla.b   r9
@@ -2372,7 +2372,7 @@ fg_k283_fe_mul_wide:
     rla.b   r9
     add     sp, r9
     xor     @r9+, r4
-    mov     r9, 874(sp)             ; row[0]
+    mov     r9, 874(sp)             ; row
     mov     954(sp), r9             ; t
     mov     r14, 0(r9)              ; t[0]
     mov     r8, 2(r9)               ; t[1]
@@ -2383,10 +2383,10 @@ fg_k283_fe_mul_wide:
     mov     r7, 12(r9)              ; t[6]
     mov     r12, 14(r9)             ; t[7]
     mov     r4, 16(r9)              ; t[8]
-    mov     r13, 876(sp)            ; spill[0]
+    mov     r13, 876(sp)            ; spill
     /* product, words 9 to 17 */
     add     #20, r10
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #242, r14
     mov     @r14+, r8
     mov     @r14+, r15
@@ -2397,7 +2397,7 @@ fg_k283_fe_mul_wide:
     mov     @r14+, r12
     mov     240(r14), r4
     mov     242(r14), r9
-    mov     @r10+, r13              ; row[0]
+    mov     @r10+, r13              ; row
     add     #240, r13
     xor     @r13+, r8
     xor     @r13+, r15
@@ -2408,7 +2408,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r12
     xor     @r13+, r4
     xor     240(r13), r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     add     #240, r14
     xor     @r14+, r15
@@ -2419,7 +2419,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r13              ; row[0]
+    mov     @r10+, r13              ; row
     xor     @r13+, r8
     xor     @r13+, r15
     add     #240, r13
@@ -2430,7 +2430,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r12
     xor     @r13+, r4
     xor     @r13, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -2441,7 +2441,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r13              ; row[0]
+    mov     @r10+, r13              ; row
     xor     @r13+, r8
     xor     @r13+, r15
     xor     @r13+, r11
@@ -2452,7 +2452,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r12
     xor     @r13+, r4
     xor     @r13, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -2463,7 +2463,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r13              ; row[0]
+    mov     @r10+, r13              ; row
     xor     @r13+, r8
     xor     @r13+, r15
     xor     @r13+, r11
@@ -2474,7 +2474,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r12
     xor     @r13+, r4
     xor     @r13, r9
-    mov     @r10, r14               ; row[0]
+    mov     @r10, r14               ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -2498,7 +2498,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r12
     xor     @r13+, r4
     xor     240(r13), r9
-    mov     r13, 878(sp)            ; row[0]
+    mov     r13, 878(sp)            ; row
     mov     @r10+, r14              ; x[10]
     swpb    r14
     and     #240, r14
@@ -2511,7 +2511,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 880(sp)            ; row[0]
+    mov     r14, 880(sp)            ; row
     mov     @r10+, r13              ; x[11]
     swpb    r13
     and     #240, r13
@@ -2523,7 +2523,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r12
     xor     @r13+, r4
     xor     @r13+, r9
-    mov     r13, 882(sp)            ; row[0]
+    mov     r13, 882(sp)            ; row
     mov     @r10+, r14              ; x[12]
     swpb    r14
     and     #240, r14
@@ -2534,7 +2534,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 884(sp)            ; row[0]
+    mov     r14, 884(sp)            ; row
     mov     @r10+, r13              ; x[13]
     swpb    r13
     and     #240, r13
@@ -2544,7 +2544,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r12
     xor     @r13+, r4
     xor     @r13+, r9
-    mov     r13, 886(sp)            ; row[0]
+    mov     r13, 886(sp)            ; row
     mov     @r10+, r14              ; x[14]
     swpb    r14
     and     #240, r14
@@ -2553,7 +2553,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 888(sp)            ; row[0]
+    mov     r14, 888(sp)            ; row
     mov     @r10+, r13              ; x[15]
     swpb    r13
     and     #240, r13
@@ -2561,14 +2561,14 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r12
     xor     @r13+, r4
     xor     @r13+, r9
-    mov     r13, 890(sp)            ; row[0]
+    mov     r13, 890(sp)            ; row
     mov     @r10, r14               ; x[16]
     swpb    r14
     and     #240, r14
     add     sp, r14
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 892(sp)            ; row[0]
+    mov     r14, 892(sp)            ; row
     clr     r13
     rla     r8
     rlc     r15
@@ -2612,7 +2612,7 @@ fg_k283_fe_mul_wide:
     rlc     r13
     mov     sp, r10
     add     #0x0336, r10
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #242, r14
     xor     @r14+, r8
     xor     @r14+, r15
@@ -2623,7 +2623,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     240(r14), r4
     xor     242(r14), r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #240, r14
     xor     @r14+, r8
     xor     @r14+, r15
@@ -2634,7 +2634,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     240(r14), r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     add     #240, r14
     xor     @r14+, r15
@@ -2645,7 +2645,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     add     #240, r14
@@ -2656,7 +2656,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -2667,7 +2667,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -2678,7 +2678,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -2689,7 +2689,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -2700,7 +2700,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10, r14               ; row[0]
+    mov     @r10, r14               ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -2727,7 +2727,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     240(r14), r9
-    mov     r14, 894(sp)            ; row[0]
+    mov     r14, 894(sp)            ; row
     mov     @r10+, r14              ; x[10]
     swpb    r14
     rla.b   r14
@@ -2743,7 +2743,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 896(sp)            ; row[0]
+    mov     r14, 896(sp)            ; row
     mov     @r10+, r14              ; x[11]
     swpb    r14
     rla.b   r14
@@ -2758,7 +2758,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 898(sp)            ; row[0]
+    mov     r14, 898(sp)            ; row
     mov     @r10+, r14              ; x[12]
     swpb    r14
     rla.b   r14
@@ -2772,7 +2772,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 900(sp)            ; row[0]
+    mov     r14, 900(sp)            ; row
     mov     @r10+, r14              ; x[13]
     swpb    r14
     rla.b   r14
@@ -2785,7 +2785,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 902(sp)            ; row[0]
+    mov     r14, 902(sp)            ; row
     mov     @r10+, r14              ; x[14]
     swpb    r14
     rla.b   r14
@@ -2797,7 +2797,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 904(sp)            ; row[0]
+    mov     r14, 904(sp)            ; row
     mov     @r10+, r14              ; x[15]
     swpb    r14
     rla.b   r14
@@ -2808,7 +2808,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 906(sp)            ; row[0]
+    mov     r14, 906(sp)            ; row
     mov     @r10+, r14              ; x[16]
     swpb    r14
     rla.b   r14
@@ -2818,7 +2818,7 @@ fg_k283_fe_mul_wide:
     add     sp, r14
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 908(sp)            ; row[0]
+    mov     r14, 908(sp)            ; row
     mov     @r10, r14               ; x[17]
     swpb    r14
     rla.b   r14
@@ -2827,7 +2827,7 @@ fg_k283_fe_mul_wide:
     rla.b   r14
     add     sp, r14
     xor     @r14+, r9
-    mov     r14, 910(sp)            ; row[0]
+    mov     r14, 910(sp)            ; row
     rla     r8
     rlc     r15
     rlc     r11
@@ -2870,7 +2870,7 @@ fg_k283_fe_mul_wide:
     rlc     r13
     mov     sp, r10
     add     #0x0348, r10
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #242, r14
     xor     @r14+, r8
     xor     @r14+, r15
@@ -2881,7 +2881,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     240(r14), r4
     xor     242(r14), r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #240, r14
     xor     @r14+, r8
     xor     @r14+, r15
@@ -2892,7 +2892,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     240(r14), r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     add     #240, r14
     xor     @r14+, r15
@@ -2903,7 +2903,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     add     #240, r14
@@ -2914,7 +2914,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -2925,7 +2925,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -2936,7 +2936,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -2947,7 +2947,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -2958,7 +2958,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10, r14               ; row[0]
+    mov     @r10, r14               ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -2981,7 +2981,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     240(r14), r9
-    mov     r14, 912(sp)            ; row[0]
+    mov     r14, 912(sp)            ; row
     mov     @r10+, r14              ; x[10]
     and     #240, r14
     add     sp, r14
@@ -2993,7 +2993,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 914(sp)            ; row[0]
+    mov     r14, 914(sp)            ; row
     mov     @r10+, r14              ; x[11]
     and     #240, r14
     add     sp, r14
@@ -3004,7 +3004,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 916(sp)            ; row[0]
+    mov     r14, 916(sp)            ; row
     mov     @r10+, r14              ; x[12]
     and     #240, r14
     add     sp, r14
@@ -3014,7 +3014,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 918(sp)            ; row[0]
+    mov     r14, 918(sp)            ; row
     mov     @r10+, r14              ; x[13]
     and     #240, r14
     add     sp, r14
@@ -3023,7 +3023,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 920(sp)            ; row[0]
+    mov     r14, 920(sp)            ; row
     mov     @r10+, r14              ; x[14]
     and     #240, r14
     add     sp, r14
@@ -3031,25 +3031,25 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 922(sp)            ; row[0]
+    mov     r14, 922(sp)            ; row
     mov     @r10+, r14              ; x[15]
     and     #240, r14
     add     sp, r14
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 924(sp)            ; row[0]
+    mov     r14, 924(sp)            ; row
     mov     @r10+, r14              ; x[16]
     and     #240, r14
     add     sp, r14
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 926(sp)            ; row[0]
+    mov     r14, 926(sp)            ; row
     mov     @r10, r14               ; x[17]
     and     #240, r14
     add     sp, r14
     xor     @r14+, r9
-    mov     r14, 928(sp)            ; row[0]
+    mov     r14, 928(sp)            ; row
     rla     r8
     rlc     r15
     rlc     r11
@@ -3092,7 +3092,7 @@ fg_k283_fe_mul_wide:
     rlc     r13
     mov     sp, r10
     add     #0x035a, r10
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #242, r14
     xor     @r14+, r8
     xor     @r14+, r15
@@ -3103,7 +3103,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     240(r14), r4
     xor     242(r14), r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #240, r14
     xor     @r14+, r8
     xor     @r14+, r15
@@ -3114,7 +3114,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     240(r14), r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     add     #240, r14
     xor     @r14+, r15
@@ -3125,7 +3125,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     add     #240, r14
@@ -3136,7 +3136,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -3147,7 +3147,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -3158,7 +3158,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -3169,7 +3169,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -3180,7 +3180,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14, r9
-    mov     @r10, r14               ; row[0]
+    mov     @r10, r14               ; row
     xor     @r14+, r8
     xor     @r14+, r15
     xor     @r14+, r11
@@ -3206,7 +3206,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     240(r14), r9
-    mov     r14, 930(sp)            ; row[0]
+    mov     r14, 930(sp)            ; row
     mov     @r10+, r14              ; x[10]
     rla.b   r14
     rla.b   r14
@@ -3221,7 +3221,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 932(sp)            ; row[0]
+    mov     r14, 932(sp)            ; row
     mov     @r10+, r14              ; x[11]
     rla.b   r14
     rla.b   r14
@@ -3235,7 +3235,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 934(sp)            ; row[0]
+    mov     r14, 934(sp)            ; row
     mov     @r10+, r14              ; x[12]
     rla.b   r14
     rla.b   r14
@@ -3248,7 +3248,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 936(sp)            ; row[0]
+    mov     r14, 936(sp)            ; row
     mov     @r10+, r14              ; x[13]
     rla.b   r14
     rla.b   r14
@@ -3260,7 +3260,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 938(sp)            ; row[0]
+    mov     r14, 938(sp)            ; row
     mov     @r10+, r14              ; x[14]
     rla.b   r14
     rla.b   r14
@@ -3271,7 +3271,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 940(sp)            ; row[0]
+    mov     r14, 940(sp)            ; row
     mov     @r10+, r14              ; x[15]
     rla.b   r14
     rla.b   r14
@@ -3281,7 +3281,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 942(sp)            ; row[0]
+    mov     r14, 942(sp)            ; row
     mov     @r10+, r14              ; x[16]
     rla.b   r14
     rla.b   r14
@@ -3290,7 +3290,7 @@ fg_k283_fe_mul_wide:
     add     sp, r14
     xor     @r14+, r4
     xor     @r14+, r9
-    mov     r14, 944(sp)            ; row[0]
+    mov     r14, 944(sp)            ; row
     mov     @r10, r14               ; x[17]
     rla.b   r14
     rla.b   r14
@@ -3298,8 +3298,8 @@ fg_k283_fe_mul_wide:
     rla.b   r14
     add     sp, r14
     xor     @r14+, r9
-    mov     r14, 946(sp)            ; row[0]
-    xor     876(sp), r8             ; spill[0]
+    mov     r14, 946(sp)            ; row
+    xor     876(sp), r8             ; spill
     mov     954(sp), r14            ; t
     mov     r8, 18(r14)             ; t[9]
     mov     r15, 20(r14)            ; t[10]
@@ -3310,31 +3310,31 @@ fg_k283_fe_mul_wide:
     mov     r12, 30(r14)            ; t[15]
     mov     r4, 32(r14)             ; t[16]
     mov     r9, 34(r14)             ; t[17]
-    mov     r13, 948(sp)            ; spill[0]
+    mov     r13, 948(sp)            ; spill
     /* product, words 18 to 26 */
     add     #4, r10
-    mov     @r10+, r8               ; row[0]
+    mov     @r10+, r8               ; row
     mov     498(r8), r15
-    mov     @r10+, r11              ; row[0]
+    mov     @r10+, r11              ; row
     xor     498(r11), r15
     mov     500(r11), r5
-    mov     @r10+, r6               ; row[0]
+    mov     @r10+, r6               ; row
     xor     258(r6), r15
     xor     500(r6), r5
     mov     502(r6), r7
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     258(r12), r15
     xor     260(r12), r5
     xor     502(r12), r7
     mov     504(r12), r4
-    mov     @r10+, r9               ; row[0]
+    mov     @r10+, r9               ; row
     add     #0x0102, r9
     xor     @r9+, r15
     xor     @r9+, r5
     xor     @r9+, r7
     xor     240(r9), r4
     mov     242(r9), r14
-    mov     @r10+, r13              ; row[0]
+    mov     @r10+, r13              ; row
     add     #0x0102, r13
     xor     @r13+, r15
     xor     @r13+, r5
@@ -3342,7 +3342,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r4
     xor     240(r13), r14
     mov     242(r13), r8
-    mov     @r10+, r11              ; row[0]
+    mov     @r10+, r11              ; row
     add     #0x0102, r11
     xor     @r11+, r15
     xor     @r11+, r5
@@ -3351,7 +3351,7 @@ fg_k283_fe_mul_wide:
     xor     @r11+, r14
     xor     240(r11), r8
     mov     242(r11), r6
-    mov     @r10, r12               ; row[0]
+    mov     @r10, r12               ; row
     add     #0x0102, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3362,7 +3362,7 @@ fg_k283_fe_mul_wide:
     xor     240(r12), r6
     mov     242(r12), r9
     add     #58, r10
-    mov     @r10+, r13              ; row[0]
+    mov     @r10+, r13              ; row
     add     #242, r13
     xor     @r13+, r15
     xor     @r13+, r5
@@ -3373,7 +3373,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r6
     xor     240(r13), r9
     mov     242(r13), r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #240, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3384,7 +3384,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     240(r12), r11
-    mov     @r10+, r13              ; row[0]
+    mov     @r10+, r13              ; row
     xor     @r13+, r15
     add     #240, r13
     xor     @r13+, r5
@@ -3395,7 +3395,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r6
     xor     @r13+, r9
     xor     @r13, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     add     #240, r12
@@ -3406,7 +3406,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r13              ; row[0]
+    mov     @r10+, r13              ; row
     xor     @r13+, r15
     xor     @r13+, r5
     xor     @r13+, r7
@@ -3417,7 +3417,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r6
     xor     @r13+, r9
     xor     @r13, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3428,7 +3428,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r13              ; row[0]
+    mov     @r10+, r13              ; row
     xor     @r13+, r15
     xor     @r13+, r5
     xor     @r13+, r7
@@ -3439,7 +3439,7 @@ fg_k283_fe_mul_wide:
     xor     @r13+, r6
     xor     @r13+, r9
     xor     @r13, r11
-    mov     @r10, r12               ; row[0]
+    mov     @r10, r12               ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3493,28 +3493,28 @@ fg_k283_fe_mul_wide:
     rlc     r13
     mov     sp, r10
     add     #0x0338, r10
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     498(r12), r15
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     498(r12), r15
     xor     500(r12), r5
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     258(r12), r15
     xor     500(r12), r5
     xor     502(r12), r7
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     258(r12), r15
     xor     260(r12), r5
     xor     502(r12), r7
     xor     504(r12), r4
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #0x0102, r12
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
     xor     240(r12), r4
     xor     242(r12), r14
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #0x0102, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3522,7 +3522,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r4
     xor     240(r12), r14
     xor     242(r12), r8
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #0x0102, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3531,7 +3531,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r14
     xor     240(r12), r8
     xor     242(r12), r6
-    mov     @r10, r12               ; row[0]
+    mov     @r10, r12               ; row
     add     #0x0102, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3542,7 +3542,7 @@ fg_k283_fe_mul_wide:
     xor     240(r12), r6
     xor     242(r12), r9
     add     #56, r10
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #242, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3553,7 +3553,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     240(r12), r9
     xor     242(r12), r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #240, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3564,7 +3564,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     240(r12), r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     add     #240, r12
     xor     @r12+, r5
@@ -3575,7 +3575,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     add     #240, r12
@@ -3586,7 +3586,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3597,7 +3597,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3608,7 +3608,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3619,7 +3619,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3630,7 +3630,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10, r12               ; row[0]
+    mov     @r10, r12               ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3682,28 +3682,28 @@ fg_k283_fe_mul_wide:
     rlc     r13
     mov     sp, r10
     add     #0x034a, r10
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     498(r12), r15
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     498(r12), r15
     xor     500(r12), r5
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     258(r12), r15
     xor     500(r12), r5
     xor     502(r12), r7
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     258(r12), r15
     xor     260(r12), r5
     xor     502(r12), r7
     xor     504(r12), r4
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #0x0102, r12
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
     xor     240(r12), r4
     xor     242(r12), r14
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #0x0102, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3711,7 +3711,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r4
     xor     240(r12), r14
     xor     242(r12), r8
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #0x0102, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3720,7 +3720,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r14
     xor     240(r12), r8
     xor     242(r12), r6
-    mov     @r10, r12               ; row[0]
+    mov     @r10, r12               ; row
     add     #0x0102, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3731,7 +3731,7 @@ fg_k283_fe_mul_wide:
     xor     240(r12), r6
     xor     242(r12), r9
     add     #56, r10
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #242, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3742,7 +3742,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     240(r12), r9
     xor     242(r12), r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #240, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3753,7 +3753,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     240(r12), r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     add     #240, r12
     xor     @r12+, r5
@@ -3764,7 +3764,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     add     #240, r12
@@ -3775,7 +3775,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3786,7 +3786,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3797,7 +3797,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3808,7 +3808,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3819,7 +3819,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10, r12               ; row[0]
+    mov     @r10, r12               ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3871,28 +3871,28 @@ fg_k283_fe_mul_wide:
     rlc     r13
     mov     sp, r10
     add     #0x035c, r10
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     498(r12), r15
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     498(r12), r15
     xor     500(r12), r5
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     258(r12), r15
     xor     500(r12), r5
     xor     502(r12), r7
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     258(r12), r15
     xor     260(r12), r5
     xor     502(r12), r7
     xor     504(r12), r4
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #0x0102, r12
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
     xor     240(r12), r4
     xor     242(r12), r14
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #0x0102, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3900,7 +3900,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r4
     xor     240(r12), r14
     xor     242(r12), r8
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #0x0102, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3909,7 +3909,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r14
     xor     240(r12), r8
     xor     242(r12), r6
-    mov     @r10, r12               ; row[0]
+    mov     @r10, r12               ; row
     add     #0x0102, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3920,7 +3920,7 @@ fg_k283_fe_mul_wide:
     xor     240(r12), r6
     xor     242(r12), r9
     add     #56, r10
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #242, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3931,7 +3931,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     240(r12), r9
     xor     242(r12), r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     add     #240, r12
     xor     @r12+, r15
     xor     @r12+, r5
@@ -3942,7 +3942,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     240(r12), r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     add     #240, r12
     xor     @r12+, r5
@@ -3953,7 +3953,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     add     #240, r12
@@ -3964,7 +3964,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3975,7 +3975,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3986,7 +3986,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -3997,7 +3997,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -4008,7 +4008,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     @r12+, r9
     xor     @r12, r11
-    mov     @r10+, r12              ; row[0]
+    mov     @r10+, r12              ; row
     xor     @r12+, r15
     xor     @r12+, r5
     xor     @r12+, r7
@@ -4018,7 +4018,7 @@ fg_k283_fe_mul_wide:
     xor     @r12+, r6
     xor     240(r12), r9
     xor     242(r12), r11
-    xor     @r10, r15               ; spill[0]
+    xor     @r10, r15               ; spill
     mov     954(sp), r12            ; t
     mov     r15, 36(r12)            ; t[18]
     mov     r5, 38(r12)             ; t[19]
@@ -4031,28 +4031,28 @@ fg_k283_fe_mul_wide:
     mov     r11, 52(r12)            ; t[26]
     /* product, words 27 to 35 */
     sub     #68, r10
-    mov     @r10+, r15              ; row[0]
+    mov     @r10+, r15              ; row
     mov     498(r15), r5
-    mov     @r10+, r7               ; row[0]
+    mov     @r10+, r7               ; row
     xor     498(r7), r5
     mov     500(r7), r4
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     258(r14), r5
     xor     500(r14), r4
     mov     502(r14), r8
-    mov     @r10+, r6               ; row[0]
+    mov     @r10+, r6               ; row
     xor     258(r6), r5
     xor     260(r6), r4
     xor     502(r6), r8
     mov     504(r6), r9
-    mov     @r10+, r11              ; row[0]
+    mov     @r10+, r11              ; row
     add     #0x0102, r11
     xor     @r11+, r5
     xor     @r11+, r4
     xor     @r11+, r8
     xor     240(r11), r9
     mov     242(r11), r12
-    mov     @r10+, r15              ; row[0]
+    mov     @r10+, r15              ; row
     add     #0x0102, r15
     xor     @r15+, r5
     xor     @r15+, r4
@@ -4060,7 +4060,7 @@ fg_k283_fe_mul_wide:
     xor     @r15+, r9
     xor     240(r15), r12
     mov     242(r15), r7
-    mov     @r10, r14               ; row[0]
+    mov     @r10, r14               ; row
     add     #0x0102, r14
     xor     @r14+, r5
     xor     @r14+, r4
@@ -4103,28 +4103,28 @@ fg_k283_fe_mul_wide:
     rlc     r6
     rlc     r11
     add     #4, r10
-    mov     @r10+, r15              ; row[0]
+    mov     @r10+, r15              ; row
     xor     498(r15), r5
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     498(r14), r5
     xor     500(r14), r4
-    mov     @r10+, r15              ; row[0]
+    mov     @r10+, r15              ; row
     xor     258(r15), r5
     xor     500(r15), r4
     xor     502(r15), r8
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     258(r14), r5
     xor     260(r14), r4
     xor     502(r14), r8
     xor     504(r14), r9
-    mov     @r10+, r15              ; row[0]
+    mov     @r10+, r15              ; row
     add     #0x0102, r15
     xor     @r15+, r5
     xor     @r15+, r4
     xor     @r15+, r8
     xor     240(r15), r9
     xor     242(r15), r12
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #0x0102, r14
     xor     @r14+, r5
     xor     @r14+, r4
@@ -4132,7 +4132,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r9
     xor     240(r14), r12
     xor     242(r14), r7
-    mov     @r10+, r15              ; row[0]
+    mov     @r10+, r15              ; row
     add     #0x0102, r15
     xor     @r15+, r5
     xor     @r15+, r4
@@ -4141,7 +4141,7 @@ fg_k283_fe_mul_wide:
     xor     @r15+, r12
     xor     240(r15), r7
     xor     242(r15), r6
-    mov     @r10, r14               ; row[0]
+    mov     @r10, r14               ; row
     add     #0x0102, r14
     xor     @r14+, r5
     xor     @r14+, r4
@@ -4189,28 +4189,28 @@ fg_k283_fe_mul_wide:
     rlc     r11
     rlc     r15
     add     #4, r10
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     498(r14), r5
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     498(r14), r5
     xor     500(r14), r4
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     258(r14), r5
     xor     500(r14), r4
     xor     502(r14), r8
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     258(r14), r5
     xor     260(r14), r4
     xor     502(r14), r8
     xor     504(r14), r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #0x0102, r14
     xor     @r14+, r5
     xor     @r14+, r4
     xor     @r14+, r8
     xor     240(r14), r9
     xor     242(r14), r12
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #0x0102, r14
     xor     @r14+, r5
     xor     @r14+, r4
@@ -4218,7 +4218,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r9
     xor     240(r14), r12
     xor     242(r14), r7
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #0x0102, r14
     xor     @r14+, r5
     xor     @r14+, r4
@@ -4227,7 +4227,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     240(r14), r7
     xor     242(r14), r6
-    mov     @r10, r14               ; row[0]
+    mov     @r10, r14               ; row
     add     #0x0102, r14
     xor     @r14+, r5
     xor     @r14+, r4
@@ -4274,28 +4274,28 @@ fg_k283_fe_mul_wide:
     rlc     r11
     rlc     r15
     add     #4, r10
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     498(r14), r5
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     498(r14), r5
     xor     500(r14), r4
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     258(r14), r5
     xor     500(r14), r4
     xor     502(r14), r8
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     xor     258(r14), r5
     xor     260(r14), r4
     xor     502(r14), r8
     xor     504(r14), r9
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #0x0102, r14
     xor     @r14+, r5
     xor     @r14+, r4
     xor     @r14+, r8
     xor     240(r14), r9
     xor     242(r14), r12
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #0x0102, r14
     xor     @r14+, r5
     xor     @r14+, r4
@@ -4303,7 +4303,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r9
     xor     240(r14), r12
     xor     242(r14), r7
-    mov     @r10+, r14              ; row[0]
+    mov     @r10+, r14              ; row
     add     #0x0102, r14
     xor     @r14+, r5
     xor     @r14+, r4
@@ -4312,7 +4312,7 @@ fg_k283_fe_mul_wide:
     xor     @r14+, r12
     xor     240(r14), r7
     xor     242(r14), r6
-    mov     @r10, r14               ; row[0]
+    mov     @r10, r14               ; row
     add     #0x0102, r14
     xor     @r14+, r5
     xor     @r14+, r4
@@ -4479,7 +4479,7 @@ fg_k283_fe_sqr_wide:
 fg_k283_fe_reduce:
     pushm.w #5, r10
     sub     #2, sp
-    mov     34(r13), 0(sp)          ; t[17], q[0]
+    mov     34(r13), 0(sp)          ; t[17], q
     /* quotient, words 0 to 1 */
     add     #68, r13
     mov     @r13, r14               ; t[34]
@@ -4515,12 +4515,12 @@ fg_k283_fe_reduce:
     rla     r14
     rlc     r11
     rlc     r10
-    xor     @sp, r11                ; q[0]
+    xor     @sp, r11                ; q
     xor     -34(r13), r10           ; t[18]
-    mov     r11, 0(sp)              ; q[0]
+    mov     r11, 0(sp)              ; q
     sub     #12, r13
     mov     r10, -22(r13)           ; t[18]
-    and     #0xf800, 0(sp)          ; q[0]
+    and     #0xf800, 0(sp)          ; q
     /* remainder, words 11 to 17 */
     mov     @r13+, r6               ; t[29]
     mov     @r13+, r9               ; t[30]
@@ -4782,7 +4782,7 @@ fg_k283_fe_reduce:
     mov     r11, 20(r12)            ; r[10]
     xor     r10, 22(r12)            ; r[11]
     /* remainder, words 0 to 4 */
-    mov     @sp, r14                ; q[0]
+    mov     @sp, r14                ; q
     mov     r14, r15
     add     #16, r13
     mov     @r13+, r6               ; t[18]
@@ -5614,7 +5614,7 @@ fg_k283_fe_sqrt:
     mov     r11, 44(sp)             ; t[4]
     mov     r15, 46(sp)             ; t[5]
     mov     r14, 48(sp)             ; t[6]
-    mov     r7, 92(sp)              ; spill[0]
+    mov     r7, 92(sp)              ; spill
     /* even + odd * sqrt(z), words 7 to 10 */
     mov     @r12+, r9               ; odd[5]
     mov     @r12+, r13              ; odd[6]
@@ -5888,7 +5888,7 @@ fg_k283_fe_sqrt:
     xor     @r12, r15               ; odd[3]
     xor     14(sp), r9              ; even[7]
     xor     16(sp), r13             ; even[8]
-    xor     92(sp), r9              ; spill[0]
+    xor     92(sp), r9              ; spill
     mov     r9, 50(sp)              ; t[7]
     mov     r13, 52(sp)             ; t[8]
     mov     r10, 54(sp)             ; t[9]
@@ -6542,8 +6542,8 @@ fg_k283_fe_sqrt:
     mov     r15, 84(sp)             ; t[24]
     mov     r6, 86(sp)              ; t[25]
     mov     r8, 88(sp)              ; t[26]
-    mov     r13, 102(sp)            ; q[0]
-    and     #0xf800, 102(sp)        ; q[0]
+    mov     r13, 102(sp)            ; q
+    and     #0xf800, 102(sp)        ; q
     /* remainder, words 14 to 17 */
     add     #30, r12
     mov     @r12+, r7               ; t[14]
@@ -6736,7 +6736,7 @@ fg_k283_fe_sqrt:
     mov     r7, 10(r15)             ; r[5]
     xor     r11, 12(r15)            ; r[6]
     /* remainder, words 0 to 1 */
-    mov     102(sp), r14            ; q[0]
+    mov     102(sp), r14            ; q
     mov     r14, r9
     mov     r10, r4
     mov     r5, r12

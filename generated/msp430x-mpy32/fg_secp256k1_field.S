@@ -970,7 +970,7 @@ fg_secp256k1_fe_mul:
     mov     @r13+, &MPY32H          ; a[1]
     mov     @r14+, &OP2L            ; b[2]
     mov     @r14+, &OP2H            ; b[3]
-    mov     r10, 40(sp)             ; r[0][0]
+    mov     r10, 40(sp)             ; new r[0]
     mov     @r13+, &MAC32L          ; a[2]
     mov     @r13+, &MAC32H          ; a[3]
     add     @r7+, r6                ; upper[4]
@@ -980,7 +980,7 @@ fg_secp256k1_fe_mul:
     mov     @r14+, r10              ; b[0]
     mov     r10, &OP2L
     mov     @r14+, &OP2H            ; b[1]
-    mov     r15, 42(sp)             ; r[1][0]
+    mov     r15, 42(sp)             ; new r[1]
     mov     #0x03d1, &MAC
     mov     &SUMEXT, r10
     mov     @r7, &OP2L              ; upper[6]
@@ -998,11 +998,11 @@ fg_secp256k1_fe_mul:
     /* sum, words 4 to 5 */
     mov     @r13+, &MPY32L          ; a[0]
     mov     @r13+, &MPY32H          ; a[1]
-    mov     r6, 44(sp)              ; r[2][0]
+    mov     r6, 44(sp)              ; new r[2]
     mov     4(r14), r6              ; b[4]
     mov     r6, &OP2L
     mov     6(r14), &OP2H           ; b[5]
-    mov     r9, 46(sp)              ; r[3][0]
+    mov     r9, 46(sp)              ; new r[3]
     mov     @r13+, &MAC32L          ; a[2]
     mov     @r13+, &MAC32H          ; a[3]
     mov     @r14+, r9               ; b[2]
@@ -1035,11 +1035,11 @@ fg_secp256k1_fe_mul:
     /* sum, words 6 to 7 */
     mov     @r13+, &MPY32L          ; a[0]
     mov     @r13+, &MPY32H          ; a[1]
-    mov     r4, 48(sp)              ; r[4][0]
+    mov     r4, 48(sp)              ; new r[4]
     mov     8(r14), r4              ; b[6]
     mov     r4, &OP2L
     mov     10(r14), &OP2H          ; b[7]
-    mov     r15, 50(sp)             ; r[5][0]
+    mov     r15, 50(sp)             ; new r[5]
     mov     @r13+, &MAC32L          ; a[2]
     mov     @r13+, &MAC32H          ; a[3]
     mov     r6, &OP2L
@@ -1077,7 +1077,7 @@ fg_secp256k1_fe_mul:
     mov     @r13+, &MPY32H          ; a[1]
     mov     12(r14), &OP2L          ; b[8]
     mov     14(r14), &OP2H          ; b[9]
-    mov     r10, 52(sp)             ; r[6][0]
+    mov     r10, 52(sp)             ; new r[6]
     mov     @r13+, &MAC32L          ; a[2]
     mov     @r13+, &MAC32H          ; a[3]
     mov     r4, &OP2L
@@ -1096,7 +1096,7 @@ fg_secp256k1_fe_mul:
     mov     @r14+, &OP2L            ; b[2]
     mov     @r14+, &OP2H            ; b[3]
     sub     #8, r14
-    mov     r5, 54(sp)              ; r[7][0]
+    mov     r5, 54(sp)              ; new r[7]
     mov     @r13+, &MAC32L          ; a[8]
     mov     @r13, &MAC32H           ; a[9]
     add     @r11, r10               ; SUMEXT
@@ -1121,7 +1121,7 @@ fg_secp256k1_fe_mul:
     mov     @r13+, &MPY32H          ; a[1]
     mov     16(r14), &OP2L          ; b[10]
     mov     18(r14), &OP2H          ; b[11]
-    mov     r9, 56(sp)              ; r[8][0]
+    mov     r9, 56(sp)              ; new r[8]
     mov     @r13+, &MAC32L          ; a[2]
     mov     @r13+, &MAC32H          ; a[3]
     mov     12(r14), r9             ; b[8]
@@ -1205,15 +1205,15 @@ fg_secp256k1_fe_mul:
     clr     r5
     addc    r12, r5
     mov     r5, &OP2H
-    mov     @r7+, 0(r13)            ; r[0][0], r[0]
-    mov     @r7+, 2(r13)            ; r[1][0], r[1]
-    mov     @r7+, 4(r13)            ; r[2][0], r[2]
-    mov     @r7+, 6(r13)            ; r[3][0], r[3]
-    mov     @r7+, 8(r13)            ; r[4][0], r[4]
-    mov     @r7+, 10(r13)           ; r[5][0], r[5]
-    mov     @r7+, 12(r13)           ; r[6][0], r[6]
-    mov     @r7+, 14(r13)           ; r[7][0], r[7]
-    mov     @r7, 16(r13)            ; r[8][0], r[8]
+    mov     @r7+, 0(r13)            ; new r[0], r[0]
+    mov     @r7+, 2(r13)            ; new r[1], r[1]
+    mov     @r7+, 4(r13)            ; new r[2], r[2]
+    mov     @r7+, 6(r13)            ; new r[3], r[3]
+    mov     @r7+, 8(r13)            ; new r[4], r[4]
+    mov     @r7+, 10(r13)           ; new r[5], r[5]
+    mov     @r7+, 12(r13)           ; new r[6], r[6]
+    mov     @r7+, 14(r13)           ; new r[7], r[7]
+    mov     @r7, 16(r13)            ; new r[8], r[8]
     mov     r8, 18(r13)             ; r[9]
     clr     r7
     adc     r7
@@ -1629,7 +1629,7 @@ fg_secp256k1_fe_sqr:
     mov     #0x03d1, &MPY
     mov     @r7, &OP2L              ; upper[6]
     mov     14(sp), &OP2H           ; upper[7]
-    mov     r11, 40(sp)             ; r[0][0]
+    mov     r11, 40(sp)             ; new r[0]
     clr     r11
     rla     r9
     rlc     r6
@@ -1655,20 +1655,20 @@ fg_secp256k1_fe_sqr:
     mov     @r13+, &MPY32L          ; a[0]
     mov     @r13+, &MPY32H          ; a[1]
     mov     4(r13), &OP2L           ; a[4]
-    mov     r14, 42(sp)             ; r[1][0]
+    mov     r14, 42(sp)             ; new r[1]
     mov     6(r13), r14             ; a[5]
     mov     r14, &OP2H
     sub     #4, r15
     mov     @r15+, r9               ; RES0
     mov     @r15+, r6               ; RES1
     mov     @r15+, r8               ; RES2
-    mov     r12, 44(sp)             ; r[2][0]
+    mov     r12, 44(sp)             ; new r[2]
     mov     @r15+, r12              ; RES3
     mov     @r13, &MPY32L           ; a[2]
     mov     2(r13), &MPY32H         ; a[3]
     mov     @r13+, &OP2L            ; a[2]
     mov     @r13+, &OP2H            ; a[3]
-    mov     r5, 46(sp)              ; r[3][0]
+    mov     r5, 46(sp)              ; new r[3]
     mov     #0x03d1, &MAC
     clr     r5
     rla     r9
@@ -1706,9 +1706,9 @@ fg_secp256k1_fe_sqr:
     sub     #8, r15
     mov     @r15+, r6               ; RES0
     mov     @r15+, r8               ; RES1
-    mov     r4, 48(sp)              ; r[4][0]
+    mov     r4, 48(sp)              ; new r[4]
     mov     @r15+, r4               ; RES2
-    mov     r10, 50(sp)             ; r[5][0]
+    mov     r10, 50(sp)             ; new r[5]
     mov     @r15+, r10              ; RES3
     mov     &SUMEXT, r9
     mov     #0x03d1, &MPY
@@ -1747,9 +1747,9 @@ fg_secp256k1_fe_sqr:
     mov     r8, &OP2H
     sub     #4, r15
     mov     @r15+, r4               ; RES0
-    mov     r11, 52(sp)             ; r[6][0]
+    mov     r11, 52(sp)             ; new r[6]
     mov     @r15+, r11              ; RES1
-    mov     r12, 54(sp)             ; r[7][0]
+    mov     r12, 54(sp)             ; new r[7]
     mov     @r15+, r12              ; RES2
     mov     @r15+, r6               ; RES3
     mov     &SUMEXT, r8
@@ -1798,7 +1798,7 @@ fg_secp256k1_fe_sqr:
     sub     #8, r15
     mov     @r15+, r12              ; RES0
     mov     @r15+, r14              ; RES1
-    mov     r5, 56(sp)              ; r[8][0]
+    mov     r5, 56(sp)              ; new r[8]
     mov     @r15+, r5               ; RES2
     mov     @r15+, r4               ; RES3
     add     &SUMEXT, r11
@@ -1862,15 +1862,15 @@ fg_secp256k1_fe_sqr:
     addc    @r12, r9                ; upper[19]
     mov     r9, &OP2H
     mov     r6, 22(r13)             ; r[11]
-    mov     @r7+, 0(r13)            ; r[0][0], r[0]
-    mov     @r7+, 2(r13)            ; r[1][0], r[1]
-    mov     @r7+, 4(r13)            ; r[2][0], r[2]
-    mov     @r7+, 6(r13)            ; r[3][0], r[3]
-    mov     @r7+, 8(r13)            ; r[4][0], r[4]
-    mov     @r7+, 10(r13)           ; r[5][0], r[5]
-    mov     @r7+, 12(r13)           ; r[6][0], r[6]
-    mov     @r7+, 14(r13)           ; r[7][0], r[7]
-    mov     @r7, 16(r13)            ; r[8][0], r[8]
+    mov     @r7+, 0(r13)            ; new r[0], r[0]
+    mov     @r7+, 2(r13)            ; new r[1], r[1]
+    mov     @r7+, 4(r13)            ; new r[2], r[2]
+    mov     @r7+, 6(r13)            ; new r[3], r[3]
+    mov     @r7+, 8(r13)            ; new r[4], r[4]
+    mov     @r7+, 10(r13)           ; new r[5], r[5]
+    mov     @r7+, 12(r13)           ; new r[6], r[6]
+    mov     @r7+, 14(r13)           ; new r[7], r[7]
+    mov     @r7, 16(r13)            ; new r[8], r[8]
     clr     r6
     adc     r6
     sub     #4, r15
@@ -4353,7 +4353,7 @@ fg_secp256k1_part_gcd_exact_row:
     inv     r5
     and     r10, r5
     sub     r5, r11
-    mov     r10, 0(sp)              ; size[0]
+    mov     r10, 0(sp)              ; size
     mov     @r14, r4                ; row[1]
     mov     r4, r9
     rla     r9
@@ -4371,7 +4371,7 @@ fg_secp256k1_part_gcd_exact_row:
     inv     r10
     and     r4, r10
     sub     r10, r11
-    mov     r7, 6(sp)               ; sign[0]
+    mov     r7, 6(sp)               ; sign
     mov     r11, 10(sp)             ; ends[1]
     mov     @r13+, r14              ; pair[0]
     mov     sp, r9
@@ -4383,12 +4383,12 @@ fg_secp256k1_part_gcd_exact_row:
     add     #4, r9
     xor     r7, r5
     mov     32(r13), r10            ; pair[18]
-    xor     @r9, r10                ; sign[0]
+    xor     @r9, r10                ; sign
     /* 2 (u f + v g), word 0 */
     mov     r15, r11
     add     r15, r11
     mov     sp, r15
-    mov     @r15+, &MPY             ; size[0]
+    mov     @r15+, &MPY             ; size
     mov     r14, &OP2L
     mov     r6, &OP2H
     mov     #RES0, r14
@@ -4399,7 +4399,7 @@ fg_secp256k1_part_gcd_exact_row:
     mov     @r14+, r5               ; RES1
     mov     @r14, r10               ; RES2
     /* 2 (u f + v g), words 2 to 3 */
-    mov     @sp, &MPY               ; size[0]
+    mov     @sp, &MPY               ; size
     clr     r9
     adc     r9
     clr     r14
@@ -4415,12 +4415,12 @@ fg_secp256k1_part_gcd_exact_row:
     mov     @r13+, r11              ; pair[2]
     xor     r8, r11
     mov     r11, &OP2L
-    mov     r8, 2(sp)               ; sign[0]
+    mov     r8, 2(sp)               ; sign
     mov     @r13+, r6               ; pair[3]
-    xor     @r15+, r6               ; sign[0]
+    xor     @r15+, r6               ; sign
     mov     r6, &OP2H
-    mov     r4, 4(sp)               ; size[0]
-    mov     @r15, &MAC              ; size[0]
+    mov     r4, 4(sp)               ; size
+    mov     @r15, &MAC              ; size
     mov     30(r13), r5             ; pair[19]
     xor     r7, r5
     mov     r5, &OP2L
@@ -4442,7 +4442,7 @@ fg_secp256k1_part_gcd_exact_row:
     mov     r14, 4(r12)             ; out[2]
     /* 2 (u f + v g), words 4 to 5 */
     mov     sp, r14
-    mov     @r14+, &MPY             ; size[0]
+    mov     @r14+, &MPY             ; size
     adc     r5
     adc     r9
     mov     @r13+, r11              ; pair[4]
@@ -4464,7 +4464,7 @@ fg_secp256k1_part_gcd_exact_row:
     mov     @r11+, r15              ; RES1
     mov     @r11, r10               ; RES2
     /* 2 (u f + v g), words 6 to 7 */
-    mov     @sp, &MPY               ; size[0]
+    mov     @sp, &MPY               ; size
     clr     r11
     rla     r6
     rlc     r15
@@ -4478,9 +4478,9 @@ fg_secp256k1_part_gcd_exact_row:
     xor     r8, r6
     mov     r6, &OP2L
     mov     @r13+, r15              ; pair[7]
-    xor     @r14+, r15              ; sign[0]
+    xor     @r14+, r15              ; sign
     mov     r15, &OP2H
-    mov     @r14, &MAC              ; size[0]
+    mov     @r14, &MAC              ; size
     mov     r5, 6(r12)              ; out[3]
     mov     30(r13), r5             ; pair[23]
     xor     r7, r5
@@ -4503,7 +4503,7 @@ fg_secp256k1_part_gcd_exact_row:
     mov     r11, 12(r12)            ; out[6]
     /* 2 (u f + v g), words 8 to 9 */
     mov     sp, r11
-    mov     @r11+, &MPY             ; size[0]
+    mov     @r11+, &MPY             ; size
     adc     r5
     adc     r9
     mov     @r13+, r6               ; pair[8]
@@ -4525,7 +4525,7 @@ fg_secp256k1_part_gcd_exact_row:
     mov     @r6+, r14               ; RES1
     mov     @r6, r10                ; RES2
     /* 2 (u f + v g), words 10 to 11 */
-    mov     @sp, &MPY               ; size[0]
+    mov     @sp, &MPY               ; size
     clr     r6
     rla     r15
     rlc     r14
@@ -4539,9 +4539,9 @@ fg_secp256k1_part_gcd_exact_row:
     xor     r8, r15
     mov     r15, &OP2L
     mov     @r13+, r14              ; pair[11]
-    xor     @r11+, r14              ; sign[0]
+    xor     @r11+, r14              ; sign
     mov     r14, &OP2H
-    mov     @r11, &MAC              ; size[0]
+    mov     @r11, &MAC              ; size
     mov     r5, 14(r12)             ; out[7]
     mov     30(r13), r5             ; pair[27]
     xor     r7, r5
@@ -4564,7 +4564,7 @@ fg_secp256k1_part_gcd_exact_row:
     mov     r6, 20(r12)             ; out[10]
     /* 2 (u f + v g), words 12 to 13 */
     mov     sp, r6
-    mov     @r6+, &MPY              ; size[0]
+    mov     @r6+, &MPY              ; size
     adc     r5
     adc     r9
     mov     @r13+, r15              ; pair[12]
@@ -4603,13 +4603,13 @@ fg_secp256k1_part_gcd_exact_row:
     mov     32(r13), r9             ; pair[32]
     xor     r7, r9
     /* 2 (u f + v g), words 14 to 15 */
-    mov     @sp, r7                 ; size[0]
+    mov     @sp, r7                 ; size
     mov     r7, &MPY
     xor     r8, r14
     mov     r14, &OP2L
-    xor     @r6+, r11               ; sign[0]
+    xor     @r6+, r11               ; sign
     mov     r11, &OP2H
-    mov     @r6+, &MAC              ; size[0]
+    mov     @r6+, &MAC              ; size
     mov     r5, &OP2L
     mov     r9, &OP2H
     mov     #RES0, r14
@@ -4632,7 +4632,7 @@ fg_secp256k1_part_gcd_exact_row:
     mov     r11, &OP2
     mov     34(r13), r5             ; pair[33]
     mov     r4, &MAC
-    xor     @r6, r5                 ; sign[0]
+    xor     @r6, r5                 ; sign
     mov     r5, &OP2
     mov     r10, 26(r12)            ; out[13]
     mov     &RESLO, r10
@@ -4694,7 +4694,7 @@ fg_secp256k1_part_gcd_modular_row:
     inv     r5
     and     r10, r5
     sub     r5, r11
-    mov     r10, 0(sp)              ; size[0]
+    mov     r10, 0(sp)              ; size
     mov     @r14, r4                ; row[1]
     mov     r4, r9
     rla     r9
@@ -4715,7 +4715,7 @@ fg_secp256k1_part_gcd_modular_row:
     mov     r11, 10(sp)             ; ends[1]
     /* u d + v e + q p, word 0 */
     mov     sp, r11
-    mov     @r11+, &MPY             ; size[0]
+    mov     @r11+, &MPY             ; size
     mov     @r13+, r14              ; pair[0]
     xor     r8, r14
     mov     r14, &OP2L
@@ -4727,11 +4727,11 @@ fg_secp256k1_part_gcd_modular_row:
     mov     30(r13), r5             ; pair[17]
     xor     r7, r5
     mov     r5, &OP2L
-    mov     r7, 6(sp)               ; sign[0]
+    mov     r7, 6(sp)               ; sign
     add     #2, r9
     add     #4, r9
     mov     32(r13), r10            ; pair[18]
-    xor     @r9, r10                ; sign[0]
+    xor     @r9, r10                ; sign
     mov     r10, &OP2H
     mov     #RES0, r9
     add     @r9+, r15               ; RES0
@@ -4741,7 +4741,7 @@ fg_secp256k1_part_gcd_modular_row:
     addc    @r9, r6                 ; RES2
     mov     #0x3531, &MPY
     mov     r15, &OP2
-    mov     r4, 4(sp)               ; size[0]
+    mov     r4, 4(sp)               ; size
     mov     &RESLO, r4
     mov     r4, &MPY
     mov     #0xfc2f, &OP2L
@@ -4753,19 +4753,19 @@ fg_secp256k1_part_gcd_modular_row:
     /* u d + v e + q p, words 2 to 3 */
     mov     #0xfffe, &OP2L
     mov     #-1, &OP2H
-    mov     @sp, &MAC               ; size[0]
+    mov     @sp, &MAC               ; size
     clr     r5
     adc     r5
     /* u d + v e + q p, word 1 */
     mov     @r13+, r10              ; pair[2]
     xor     r8, r10
     mov     r10, &OP2L
-    mov     r8, 2(sp)               ; sign[0]
-    mov     r4, 12(sp)              ; q[0]
+    mov     r8, 2(sp)               ; sign
+    mov     r4, 12(sp)              ; q
     mov     @r13+, r4               ; pair[3]
-    xor     @r11+, r4               ; sign[0]
+    xor     @r11+, r4               ; sign
     mov     r4, &OP2H
-    mov     @r11, &MAC              ; size[0]
+    mov     @r11, &MAC              ; size
     mov     30(r13), r15            ; pair[19]
     xor     r7, r15
     mov     r15, &OP2L
@@ -4781,19 +4781,19 @@ fg_secp256k1_part_gcd_modular_row:
     clr     r4
     addc    @r9+, r4                ; RES3
     /* u d + v e + q p, words 4 to 5 */
-    mov     12(sp), &MPY            ; q[0]
+    mov     12(sp), &MPY            ; q
     mov     #-1, &OP2L
     mov     #-1, &OP2H
     mov     r5, 4(r12)              ; out[2]
     mov     sp, r5
-    mov     @r5+, &MAC              ; size[0]
+    mov     @r5+, &MAC              ; size
     mov     @r13+, r11              ; pair[4]
     xor     r8, r11
     mov     r11, &OP2L
     mov     @r13+, r15              ; pair[5]
     xor     r8, r15
     mov     r15, &OP2H
-    mov     4(sp), &MAC             ; size[0]
+    mov     4(sp), &MAC             ; size
     mov     30(r13), r14            ; pair[21]
     xor     r7, r14
     mov     r14, &OP2L
@@ -4809,17 +4809,17 @@ fg_secp256k1_part_gcd_modular_row:
     clr     r15
     addc    @r9+, r15               ; RES3
     /* u d + v e + q p, words 6 to 7 */
-    mov     12(sp), &MPY            ; q[0]
+    mov     12(sp), &MPY            ; q
     mov     #-1, &OP2L
     mov     #-1, &OP2H
-    mov     @sp, &MAC               ; size[0]
+    mov     @sp, &MAC               ; size
     mov     @r13+, r14              ; pair[6]
     xor     r8, r14
     mov     r14, &OP2L
     mov     @r13+, r6               ; pair[7]
-    xor     @r5+, r6                ; sign[0]
+    xor     @r5+, r6                ; sign
     mov     r6, &OP2H
-    mov     @r5, &MAC               ; size[0]
+    mov     @r5, &MAC               ; size
     mov     r10, 6(r12)             ; out[3]
     mov     30(r13), r10            ; pair[23]
     xor     r7, r10
@@ -4836,19 +4836,19 @@ fg_secp256k1_part_gcd_modular_row:
     clr     r6
     addc    @r9+, r6                ; RES3
     /* u d + v e + q p, words 8 to 9 */
-    mov     12(sp), &MPY            ; q[0]
+    mov     12(sp), &MPY            ; q
     mov     #-1, &OP2L
     mov     #-1, &OP2H
     mov     r15, 12(r12)            ; out[6]
     mov     sp, r15
-    mov     @r15+, &MAC             ; size[0]
+    mov     @r15+, &MAC             ; size
     mov     @r13+, r5               ; pair[8]
     xor     r8, r5
     mov     r5, &OP2L
     mov     @r13+, r10              ; pair[9]
     xor     r8, r10
     mov     r10, &OP2H
-    mov     4(sp), &MAC             ; size[0]
+    mov     4(sp), &MAC             ; size
     mov     30(r13), r4             ; pair[25]
     xor     r7, r4
     mov     r4, &OP2L
@@ -4864,17 +4864,17 @@ fg_secp256k1_part_gcd_modular_row:
     clr     r10
     addc    @r9+, r10               ; RES3
     /* u d + v e + q p, words 10 to 11 */
-    mov     12(sp), &MPY            ; q[0]
+    mov     12(sp), &MPY            ; q
     mov     #-1, &OP2L
     mov     #-1, &OP2H
-    mov     @sp, &MAC               ; size[0]
+    mov     @sp, &MAC               ; size
     mov     @r13+, r4               ; pair[10]
     xor     r8, r4
     mov     r4, &OP2L
     mov     @r13+, r11              ; pair[11]
-    xor     @r15+, r11              ; sign[0]
+    xor     @r15+, r11              ; sign
     mov     r11, &OP2H
-    mov     @r15, &MAC              ; size[0]
+    mov     @r15, &MAC              ; size
     mov     r14, 14(r12)            ; out[7]
     mov     30(r13), r14            ; pair[27]
     xor     r7, r14
@@ -4891,19 +4891,19 @@ fg_secp256k1_part_gcd_modular_row:
     clr     r11
     addc    @r9+, r11               ; RES3
     /* u d + v e + q p, words 12 to 13 */
-    mov     12(sp), &MPY            ; q[0]
+    mov     12(sp), &MPY            ; q
     mov     #-1, &OP2L
     mov     #-1, &OP2H
     mov     r10, 20(r12)            ; out[10]
     mov     sp, r10
-    mov     @r10+, &MAC             ; size[0]
+    mov     @r10+, &MAC             ; size
     mov     @r13+, r15              ; pair[12]
     xor     r8, r15
     mov     r15, &OP2L
     mov     @r13+, r14              ; pair[13]
     xor     r8, r14
     mov     r14, &OP2H
-    mov     4(sp), &MAC             ; size[0]
+    mov     4(sp), &MAC             ; size
     mov     30(r13), r6             ; pair[29]
     xor     r7, r6
     mov     r6, &OP2L
@@ -4919,7 +4919,7 @@ fg_secp256k1_part_gcd_modular_row:
     clr     r14
     addc    @r9+, r14               ; RES3
     /* u d + v e + q p, words 14 to 15 */
-    mov     12(sp), &MPY            ; q[0]
+    mov     12(sp), &MPY            ; q
     mov     #-1, &OP2L
     mov     #-1, &OP2H
     mov     r4, 22(r12)             ; out[11]
@@ -4930,13 +4930,13 @@ fg_secp256k1_part_gcd_modular_row:
     xor     r7, r4
     mov     32(r13), r11            ; pair[32]
     xor     r7, r11
-    mov     @sp, r7                 ; size[0]
+    mov     @sp, r7                 ; size
     mov     r7, &MAC
     xor     r8, r6
     mov     r6, &OP2L
-    xor     @r10+, r5               ; sign[0]
+    xor     @r10+, r5               ; sign
     mov     r5, &OP2H
-    mov     @r10+, &MAC             ; size[0]
+    mov     @r10+, &MAC             ; size
     mov     r4, &OP2L
     mov     r11, &OP2H
     sub     #8, r9
@@ -4951,9 +4951,9 @@ fg_secp256k1_part_gcd_modular_row:
     mov     @r13, r4                ; pair[16]
     xor     r8, r4
     mov     r4, &OP2
-    mov     4(sp), &MAC             ; size[0]
+    mov     4(sp), &MAC             ; size
     mov     34(r13), r11            ; pair[33]
-    xor     @r10, r11               ; sign[0]
+    xor     @r10, r11               ; sign
     mov     r11, &OP2
     add     &RESLO, r6
     addc    &RESHI, r5

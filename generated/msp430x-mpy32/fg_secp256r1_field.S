@@ -4795,7 +4795,7 @@ fg_secp256r1_part_gcd_exact_row:
     inv     r5
     and     r10, r5
     sub     r5, r11
-    mov     r10, 0(sp)              ; size[0]
+    mov     r10, 0(sp)              ; size
     mov     @r14, r4                ; row[1]
     mov     r4, r9
     rla     r9
@@ -4813,7 +4813,7 @@ fg_secp256r1_part_gcd_exact_row:
     inv     r10
     and     r4, r10
     sub     r10, r11
-    mov     r7, 6(sp)               ; sign[0]
+    mov     r7, 6(sp)               ; sign
     mov     r11, 10(sp)             ; ends[1]
     mov     @r13+, r14              ; pair[0]
     mov     sp, r9
@@ -4825,12 +4825,12 @@ fg_secp256r1_part_gcd_exact_row:
     add     #4, r9
     xor     r7, r5
     mov     32(r13), r10            ; pair[18]
-    xor     @r9, r10                ; sign[0]
+    xor     @r9, r10                ; sign
     /* 2 (u f + v g), word 0 */
     mov     r15, r11
     add     r15, r11
     mov     sp, r15
-    mov     @r15+, &MPY             ; size[0]
+    mov     @r15+, &MPY             ; size
     mov     r14, &OP2L
     mov     r6, &OP2H
     mov     #RES0, r14
@@ -4841,7 +4841,7 @@ fg_secp256r1_part_gcd_exact_row:
     mov     @r14+, r5               ; RES1
     mov     @r14, r10               ; RES2
     /* 2 (u f + v g), words 2 to 3 */
-    mov     @sp, &MPY               ; size[0]
+    mov     @sp, &MPY               ; size
     clr     r9
     adc     r9
     clr     r14
@@ -4857,12 +4857,12 @@ fg_secp256r1_part_gcd_exact_row:
     mov     @r13+, r11              ; pair[2]
     xor     r8, r11
     mov     r11, &OP2L
-    mov     r8, 2(sp)               ; sign[0]
+    mov     r8, 2(sp)               ; sign
     mov     @r13+, r6               ; pair[3]
-    xor     @r15+, r6               ; sign[0]
+    xor     @r15+, r6               ; sign
     mov     r6, &OP2H
-    mov     r4, 4(sp)               ; size[0]
-    mov     @r15, &MAC              ; size[0]
+    mov     r4, 4(sp)               ; size
+    mov     @r15, &MAC              ; size
     mov     30(r13), r5             ; pair[19]
     xor     r7, r5
     mov     r5, &OP2L
@@ -4884,7 +4884,7 @@ fg_secp256r1_part_gcd_exact_row:
     mov     r14, 4(r12)             ; out[2]
     /* 2 (u f + v g), words 4 to 5 */
     mov     sp, r14
-    mov     @r14+, &MPY             ; size[0]
+    mov     @r14+, &MPY             ; size
     adc     r5
     adc     r9
     mov     @r13+, r11              ; pair[4]
@@ -4906,7 +4906,7 @@ fg_secp256r1_part_gcd_exact_row:
     mov     @r11+, r15              ; RES1
     mov     @r11, r10               ; RES2
     /* 2 (u f + v g), words 6 to 7 */
-    mov     @sp, &MPY               ; size[0]
+    mov     @sp, &MPY               ; size
     clr     r11
     rla     r6
     rlc     r15
@@ -4920,9 +4920,9 @@ fg_secp256r1_part_gcd_exact_row:
     xor     r8, r6
     mov     r6, &OP2L
     mov     @r13+, r15              ; pair[7]
-    xor     @r14+, r15              ; sign[0]
+    xor     @r14+, r15              ; sign
     mov     r15, &OP2H
-    mov     @r14, &MAC              ; size[0]
+    mov     @r14, &MAC              ; size
     mov     r5, 6(r12)              ; out[3]
     mov     30(r13), r5             ; pair[23]
     xor     r7, r5
@@ -4945,7 +4945,7 @@ fg_secp256r1_part_gcd_exact_row:
     mov     r11, 12(r12)            ; out[6]
     /* 2 (u f + v g), words 8 to 9 */
     mov     sp, r11
-    mov     @r11+, &MPY             ; size[0]
+    mov     @r11+, &MPY             ; size
     adc     r5
     adc     r9
     mov     @r13+, r6               ; pair[8]
@@ -4967,7 +4967,7 @@ fg_secp256r1_part_gcd_exact_row:
     mov     @r6+, r14               ; RES1
     mov     @r6, r10                ; RES2
     /* 2 (u f + v g), words 10 to 11 */
-    mov     @sp, &MPY               ; size[0]
+    mov     @sp, &MPY               ; size
     clr     r6
     rla     r15
     rlc     r14
@@ -4981,9 +4981,9 @@ fg_secp256r1_part_gcd_exact_row:
     xor     r8, r15
     mov     r15, &OP2L
     mov     @r13+, r14              ; pair[11]
-    xor     @r11+, r14              ; sign[0]
+    xor     @r11+, r14              ; sign
     mov     r14, &OP2H
-    mov     @r11, &MAC              ; size[0]
+    mov     @r11, &MAC              ; size
     mov     r5, 14(r12)             ; out[7]
     mov     30(r13), r5             ; pair[27]
     xor     r7, r5
@@ -5006,7 +5006,7 @@ fg_secp256r1_part_gcd_exact_row:
     mov     r6, 20(r12)             ; out[10]
     /* 2 (u f + v g), words 12 to 13 */
     mov     sp, r6
-    mov     @r6+, &MPY              ; size[0]
+    mov     @r6+, &MPY              ; size
     adc     r5
     adc     r9
     mov     @r13+, r15              ; pair[12]
@@ -5045,13 +5045,13 @@ fg_secp256r1_part_gcd_exact_row:
     mov     32(r13), r9             ; pair[32]
     xor     r7, r9
     /* 2 (u f + v g), words 14 to 15 */
-    mov     @sp, r7                 ; size[0]
+    mov     @sp, r7                 ; size
     mov     r7, &MPY
     xor     r8, r14
     mov     r14, &OP2L
-    xor     @r6+, r11               ; sign[0]
+    xor     @r6+, r11               ; sign
     mov     r11, &OP2H
-    mov     @r6+, &MAC              ; size[0]
+    mov     @r6+, &MAC              ; size
     mov     r5, &OP2L
     mov     r9, &OP2H
     mov     #RES0, r14
@@ -5074,7 +5074,7 @@ fg_secp256r1_part_gcd_exact_row:
     mov     r11, &OP2
     mov     34(r13), r5             ; pair[33]
     mov     r4, &MAC
-    xor     @r6, r5                 ; sign[0]
+    xor     @r6, r5                 ; sign
     mov     r5, &OP2
     mov     r10, 26(r12)            ; out[13]
     mov     &RESLO, r10
@@ -5136,7 +5136,7 @@ fg_secp256r1_part_gcd_modular_row:
     inv     r5
     and     r10, r5
     sub     r5, r11
-    mov     r10, 0(sp)              ; size[0]
+    mov     r10, 0(sp)              ; size
     mov     @r14, r4                ; row[1]
     mov     r4, r9
     rla     r9
@@ -5157,7 +5157,7 @@ fg_secp256r1_part_gcd_modular_row:
     mov     r11, 10(sp)             ; ends[1]
     /* u d + v e + q p, word 0 */
     mov     sp, r11
-    mov     @r11+, &MPY             ; size[0]
+    mov     @r11+, &MPY             ; size
     mov     @r13+, r14              ; pair[0]
     xor     r8, r14
     mov     r14, &OP2L
@@ -5169,11 +5169,11 @@ fg_secp256r1_part_gcd_modular_row:
     mov     30(r13), r5             ; pair[17]
     xor     r7, r5
     mov     r5, &OP2L
-    mov     r7, 6(sp)               ; sign[0]
+    mov     r7, 6(sp)               ; sign
     add     #2, r9
     add     #4, r9
     mov     32(r13), r10            ; pair[18]
-    xor     @r9, r10                ; sign[0]
+    xor     @r9, r10                ; sign
     mov     r10, &OP2H
     mov     #RES0, r9
     add     @r9+, r15               ; RES0
@@ -5183,7 +5183,7 @@ fg_secp256r1_part_gcd_modular_row:
     addc    @r9, r6                 ; RES2
     mov     #1, &MPY
     mov     r15, &OP2
-    mov     r4, 4(sp)               ; size[0]
+    mov     r4, 4(sp)               ; size
     mov     &RESLO, r4
     mov     r4, &MPY
     mov     #-1, &OP2L
@@ -5195,19 +5195,19 @@ fg_secp256r1_part_gcd_modular_row:
     /* u d + v e + q p, words 2 to 3 */
     mov     #-1, &OP2L
     mov     #-1, &OP2H
-    mov     @sp, &MAC               ; size[0]
+    mov     @sp, &MAC               ; size
     clr     r5
     adc     r5
     /* u d + v e + q p, word 1 */
     mov     @r13+, r10              ; pair[2]
     xor     r8, r10
     mov     r10, &OP2L
-    mov     r8, 2(sp)               ; sign[0]
-    mov     r4, 12(sp)              ; q[0]
+    mov     r8, 2(sp)               ; sign
+    mov     r4, 12(sp)              ; q
     mov     @r13+, r4               ; pair[3]
-    xor     @r11+, r4               ; sign[0]
+    xor     @r11+, r4               ; sign
     mov     r4, &OP2H
-    mov     @r11, &MAC              ; size[0]
+    mov     @r11, &MAC              ; size
     mov     30(r13), r15            ; pair[19]
     xor     r7, r15
     mov     r15, &OP2L
@@ -5223,19 +5223,19 @@ fg_secp256r1_part_gcd_modular_row:
     clr     r4
     addc    @r9+, r4                ; RES3
     /* u d + v e + q p, words 4 to 5 */
-    mov     12(sp), &MPY            ; q[0]
+    mov     12(sp), &MPY            ; q
     mov     #-1, &OP2L
     mov     #-1, &OP2H
     mov     r5, 4(r12)              ; out[2]
     mov     sp, r5
-    mov     @r5+, &MAC              ; size[0]
+    mov     @r5+, &MAC              ; size
     mov     @r13+, r11              ; pair[4]
     xor     r8, r11
     mov     r11, &OP2L
     mov     @r13+, r15              ; pair[5]
     xor     r8, r15
     mov     r15, &OP2H
-    mov     4(sp), &MAC             ; size[0]
+    mov     4(sp), &MAC             ; size
     mov     30(r13), r14            ; pair[21]
     xor     r7, r14
     mov     r14, &OP2L
@@ -5251,14 +5251,14 @@ fg_secp256r1_part_gcd_modular_row:
     clr     r15
     addc    @r9+, r15               ; RES3
     /* u d + v e + q p, words 6 to 7 */
-    mov     @sp, &MPY               ; size[0]
+    mov     @sp, &MPY               ; size
     mov     @r13+, r14              ; pair[6]
     xor     r8, r14
     mov     r14, &OP2L
     mov     @r13+, r6               ; pair[7]
-    xor     @r5+, r6                ; sign[0]
+    xor     @r5+, r6                ; sign
     mov     r6, &OP2H
-    mov     @r5, &MAC               ; size[0]
+    mov     @r5, &MAC               ; size
     mov     r10, 6(r12)             ; out[3]
     mov     30(r13), r10            ; pair[23]
     xor     r7, r10
@@ -5275,7 +5275,7 @@ fg_secp256r1_part_gcd_modular_row:
     mov     r15, 12(r12)            ; out[6]
     /* u d + v e + q p, words 8 to 9 */
     mov     sp, r15
-    mov     @r15+, &MPY             ; size[0]
+    mov     @r15+, &MPY             ; size
     clr     r6
     adc     r6
     mov     @r13+, r5               ; pair[8]
@@ -5284,7 +5284,7 @@ fg_secp256r1_part_gcd_modular_row:
     mov     @r13+, r10              ; pair[9]
     xor     r8, r10
     mov     r10, &OP2H
-    mov     4(sp), &MAC             ; size[0]
+    mov     4(sp), &MAC             ; size
     mov     30(r13), r4             ; pair[25]
     xor     r7, r4
     mov     r4, &OP2L
@@ -5298,16 +5298,16 @@ fg_secp256r1_part_gcd_modular_row:
     clr     r5
     addc    @r9, r5                 ; RES2
     /* u d + v e + q p, words 10 to 11 */
-    mov     @sp, &MPY               ; size[0]
+    mov     @sp, &MPY               ; size
     clr     r10
     adc     r10
     mov     @r13+, r4               ; pair[10]
     xor     r8, r4
     mov     r4, &OP2L
     mov     @r13+, r11              ; pair[11]
-    xor     @r15+, r11              ; sign[0]
+    xor     @r15+, r11              ; sign
     mov     r11, &OP2H
-    mov     @r15, &MAC              ; size[0]
+    mov     @r15, &MAC              ; size
     mov     r14, 14(r12)            ; out[7]
     mov     30(r13), r14            ; pair[27]
     xor     r7, r14
@@ -5324,7 +5324,7 @@ fg_secp256r1_part_gcd_modular_row:
     mov     r10, 20(r12)            ; out[10]
     /* u d + v e + q p, words 12 to 13 */
     mov     sp, r10
-    mov     @r10+, &MPY             ; size[0]
+    mov     @r10+, &MPY             ; size
     clr     r11
     adc     r11
     mov     @r13+, r15              ; pair[12]
@@ -5333,7 +5333,7 @@ fg_secp256r1_part_gcd_modular_row:
     mov     @r13+, r14              ; pair[13]
     xor     r8, r14
     mov     r14, &OP2H
-    mov     4(sp), &MAC             ; size[0]
+    mov     4(sp), &MAC             ; size
     mov     30(r13), r6             ; pair[29]
     xor     r7, r6
     mov     r6, &OP2L
@@ -5341,7 +5341,7 @@ fg_secp256r1_part_gcd_modular_row:
     mov     32(r13), r5             ; pair[30]
     xor     r7, r5
     mov     r5, &OP2H
-    add     12(sp), r4              ; q[0]
+    add     12(sp), r4              ; q
     adc     r11
     sub     #4, r9
     add     @r9+, r4                ; RES0
@@ -5349,7 +5349,7 @@ fg_secp256r1_part_gcd_modular_row:
     clr     r15
     addc    @r9, r15                ; RES2
     /* u d + v e + q p, words 14 to 15 */
-    mov     12(sp), &MPY            ; q[0]
+    mov     12(sp), &MPY            ; q
     mov     #-1, &OP2L
     mov     #-1, &OP2H
     clr     r14
@@ -5362,13 +5362,13 @@ fg_secp256r1_part_gcd_modular_row:
     xor     r7, r4
     mov     32(r13), r11            ; pair[32]
     xor     r7, r11
-    mov     @sp, r7                 ; size[0]
+    mov     @sp, r7                 ; size
     mov     r7, &MAC
     xor     r8, r6
     mov     r6, &OP2L
-    xor     @r10+, r5               ; sign[0]
+    xor     @r10+, r5               ; sign
     mov     r5, &OP2H
-    mov     @r10+, &MAC             ; size[0]
+    mov     @r10+, &MAC             ; size
     mov     r4, &OP2L
     mov     r11, &OP2H
     sub     #4, r9
@@ -5383,9 +5383,9 @@ fg_secp256r1_part_gcd_modular_row:
     mov     @r13, r4                ; pair[16]
     xor     r8, r4
     mov     r4, &OP2
-    mov     4(sp), &MAC             ; size[0]
+    mov     4(sp), &MAC             ; size
     mov     34(r13), r11            ; pair[33]
-    xor     @r10, r11               ; sign[0]
+    xor     @r10, r11               ; sign
     mov     r11, &OP2
     add     &RESLO, r6
     addc    &RESHI, r5

@@ -73,7 +73,8 @@ class Builder:
         """Words on the stack. Those that find a free register never get there."""
         self._frame_top += length
         self.frame_words = max(self.frame_words, self._frame_top)
-        return [Word(self.frame, self._frame_top - length + index, f"{name}[{index}]") for index in range(length)]
+        names = [f"{name}[{index}]" for index in range(length)] if length > 1 else [name] * length
+        return [Word(self.frame, index, word) for index, word in enumerate(names, self._frame_top - length)]
 
     def stash(self, name: str, values: Sequence[Source]) -> list[Word]:
         words = self.scratch(name, len(values))

@@ -73,7 +73,7 @@ class Columns:
             width = self._next_width(len(out) - done)
             for value, word in zip(self.take(width), out[done : done + width], strict=True):
                 if type(word) is Word and word.buffer.element and last_read.get(word.index, -1) >= self.position:
-                    (waiting[word],) = self._b.stash(word.name, [value])
+                    (waiting[word],) = self._b.stash(f"new {word.name}", [value])
                 else:
                     self._b.copy([value], [word])
             done += width
