@@ -53,12 +53,13 @@ def emit(options: Options) -> None:
         say(f"warning: {out} was emitted with --optimize {previous.optimize}; without that, it becomes code for {goal}")
     manifest, files = generate(progress(sets, "Generating"), target, goal, defaults)
 
-    recorded = dict(previous.files) if previous else {}
+    files[FILE_NAME] = manifest.text().encode()
+    recorded = {}
     if previous:
-        recorded[FILE_NAME] = digest((out / FILE_NAME).read_bytes())
+        stored = (out / FILE_NAME).read_bytes()
+        recorded = previous.files | {FILE_NAME: digest(stored)}
         if previous.model_copy(update={"generator": manifest.generator}) == manifest:
-            manifest = previous  # a new version that changes no code changes no file
-    files[FILE_NAME] = (out / FILE_NAME).read_bytes() if manifest is previous else manifest.text().encode()
+            files[FILE_NAME] = stored  # a new version that changes no code changes no file
     changes = Changes.between(out, recorded, files)
     warn_of_strays(out, {*recorded, *files})
     if options.check:

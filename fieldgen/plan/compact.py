@@ -4,6 +4,7 @@ from fieldgen import interface as fn
 from fieldgen.interface import Status
 from fieldgen.plan import looped
 from fieldgen.plan.chains import addition_chain
+from fieldgen.plan.conversions import radix_squared
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.powers import Slots, raise_to
 from fieldgen.plan.program import Constant, Local, Program, Variable
@@ -13,13 +14,14 @@ _LONGEST_CHAIN = 20  # steps, of about 20 bytes each
 
 
 def descriptor(field: Layout) -> Constant:
-    words = [field.words]
+    """The length, and after it what the reduction needs."""
+    rest, rest_words = 0, 0
     if isinstance(field, PseudoMersenne):
-        words.append(field.c)
+        rest, rest_words = field.c, 1
     elif isinstance(field, LoopedMontgomery):
-        words += [field.quotient_factor(1), field.prime]
-    length = len(words) + (field.words - 1 + looped.MODULUS_PADDING_WORDS) * isinstance(field, LoopedMontgomery)
-    return Constant("field", sum(word << index * field.word_bits for index, word in enumerate(words)), length)
+        rest = field.quotient_factor(1) | field.prime << field.word_bits
+        rest_words = 1 + field.words + looped.MODULUS_PADDING_WORDS
+    return Constant("field", field.words | rest << field.word_bits, 1 + rest_words)
 
 
 def short_power(field: Layout, program: Program, slots: Slots, a: Variable, exponent: int) -> Local:
@@ -77,14 +79,13 @@ def montgomery_programs(field: LoopedMontgomery) -> list[Program]:
     neg.call(fn.ZERO, zero := neg.local("zero", field.words))
     neg.call(fn.SUB, r, zero, a)
 
-    radix_squared = Constant("radix_squared", field.stored(1 << field.radix_bits))
     r, a, *k = small.parameters
     small.call(looped.SET, factor := small.local("k", field.words), *k, modulus)
-    small.call(fn.MUL, factor, factor, radix_squared)
+    small.call(fn.MUL, factor, factor, radix_squared(field))
     small.call(fn.MUL, r, a, factor)
 
     r, a = inv.parameters
     inv.call(looped.CORRECT, r, inv.evaluate("top", looped.INVERT, r, a, modulus), modulus)
     for _ in range(2):  # 1/(xR) is short of R/x by two factors R
-        inv.call(fn.MUL, r, r, radix_squared)
+        inv.call(fn.MUL, r, r, radix_squared(field))
     return [add, sub, neg, reduce, small, inv]

@@ -7,12 +7,17 @@ from fieldgen.plan.program import Argument, Constant, Local, Program
 from fieldgen.plan.representation import Representation
 
 
+def radix_squared(field: Representation) -> Constant:
+    """A product with this takes an integer into Montgomery's form."""
+    return Constant("radix_squared", field.stored(1 << field.radix_bits))
+
+
 def from_bytes(field: Representation) -> Program:
     """For Montgomery's form; elsewhere decoding is all there is to do."""
     program = Program(fn.FROM_BYTES, "decode, then multiply by the radix squared")
     r, source = program.parameters
     program.result = program.evaluate("status", fn.DECODE, r, source)
-    program.call(fn.MUL, r, r, Constant("radix_squared", field.stored(1 << field.radix_bits)))
+    program.call(fn.MUL, r, r, radix_squared(field))
     return program
 
 

@@ -54,9 +54,9 @@ def cheapest(chip: Chip, function: Function, variants: Iterable[Variant], retuni
     return replace(best, routine=replace(best.routine, rivals=tuple(rivals.items())))
 
 
-def only(chip: Chip, function: Function, write: Callable[[Builder], None], method: str = "") -> Routine:
+def only(chip: Chip, function: Function, write: Callable[[Builder], None]) -> Routine:
     """For a kernel with one variant."""
-    return cheapest(chip, function, [Variant(method, lambda b, _: write(b))]).routine
+    return cheapest(chip, function, [Variant("", lambda b, _: write(b))]).routine
 
 
 def _draft(chip: Chip, function: Function, variant: Variant) -> Builder | None:

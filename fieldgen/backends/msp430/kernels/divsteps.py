@@ -20,6 +20,7 @@ from fieldgen.backends.msp430.kernels.words import (
     sign_and_size,
     sign_mask,
     split_words,
+    unless,
 )
 from fieldgen.plan.digits import recode
 from fieldgen.plan.interval import Interval
@@ -54,8 +55,7 @@ def steps(b: Builder, g_offset: int) -> None:
         b.emit(isa.SUB, 1, zeta)
         b.phase("if g is odd, add f to it, or subtract f when swapping")
         for x, y in ((f, g), (u, q), (v, r)):
-            b.emit(isa.BIC, even, term := b.load(x))
-            b.emit(isa.ADD, flipped(b, term, swap), y)
+            b.emit(isa.ADD, flipped(b, unless(b, even, x), swap), y)
             b.emit(isa.SUB, swap, y)
             b.emit(isa.AND, swap, term := b.load(y))
             b.emit(isa.ADD, term, x)

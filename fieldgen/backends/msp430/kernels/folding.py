@@ -11,6 +11,7 @@ from fieldgen.backends.msp430.kernels.words import (
     Number,
     adjust,
     double,
+    halve,
     held_in_registers,
     inverted,
     no_carry_mask,
@@ -117,9 +118,7 @@ def _shifted_right(b: Builder, words: Sequence[Location], bits: int, count: int)
             double(b, words)
         return words[1:]
     for _ in range(bits):
-        b.emit(isa.BIT, 0, words[-1])  # clears the carry
-        for word in reversed(words):
-            b.emit(isa.RRC, None, word)
+        halve(b, words)
     return words[:count]
 
 

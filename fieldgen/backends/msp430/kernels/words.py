@@ -67,6 +67,12 @@ def double(b: Builder, words: Sequence[Location]) -> None:
     ripple(b, words, words)
 
 
+def halve(b: Builder, words: Sequence[Location]) -> None:
+    b.emit(isa.BIT, 0, words[-1])  # clears the carry
+    for word in reversed(words):
+        b.emit(isa.RRC, None, word)
+
+
 def no_carry_mask(b: Builder) -> Register:
     """All ones if the carry flag is clear, as it is after a borrow, and otherwise zero."""
     mask = Register()
@@ -77,6 +83,13 @@ def no_carry_mask(b: Builder) -> Register:
 def flipped(b: Builder, word: Source, mask: Source) -> Register:
     result = b.load(word)
     b.emit(isa.XOR, mask, result)
+    return result
+
+
+def unless(b: Builder, mask: Source, word: Source) -> Register:
+    """The word, or zero if the mask is set. BIC does it, since AND would change the carry."""
+    result = b.load(word)
+    b.emit(isa.BIC, mask, result)
     return result
 
 
@@ -111,7 +124,7 @@ def zero_mask(b: Builder, word: Location) -> Register:
 
 
 def adjust(b: Builder, words: Sequence[Location], amount: int, skip: Register) -> None:
-    """words += amount, unless the mask `skip` is set. BIC does the masking, since AND would change the carry."""
+    """words += amount, unless the mask `skip` is set."""
     first, later = (isa.SUB, isa.SUBC) if amount < 0 else (isa.ADD, isa.ADDC)
     amounts = split_words(abs(amount), len(words))
     all_ones = inverted(b, skip) if amounts.count(WORD_MASK) > 1 else None
@@ -120,7 +133,7 @@ def adjust(b: Builder, words: Sequence[Location], amount: int, skip: Register) -
         if value == WORD_MASK and all_ones:
             source = all_ones
         elif value:
-            b.emit(isa.BIC, skip, source := b.load(value))
+            source = unless(b, skip, value)
         b.emit(later if index else first, source, word)
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.isa import WORD_BITS, Operand, Register, Word
-from fieldgen.backends.msp430.kernels.words import double
+from fieldgen.backends.msp430.kernels.words import double, halve
 
 _BYTE = 8
 _BYTE_SHIFT_CYCLES = 4
@@ -54,10 +54,8 @@ class Block:
             words = [self._word(position) for position in self._span(distance > 0)]
             if distance > 0:
                 double(self._b, words)
-                continue
-            self._b.emit(isa.BIT, 0, words[0])  # clears the carry
-            for word in words:
-                self._b.emit(isa.RRC, None, word)
+            else:
+                halve(self._b, words[::-1])
 
     def _shift_by_a_byte(self, left: bool) -> None:
         b, arriving = self._b, None

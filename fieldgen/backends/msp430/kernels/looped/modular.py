@@ -14,7 +14,15 @@ from fieldgen.backends.msp430.kernels.looped.product import (
     start_product,
 )
 from fieldgen.backends.msp430.kernels.looped.words import carry_on, each_word, put
-from fieldgen.backends.msp430.kernels.words import double, flipped, positive_mask, ripple, sign_and_size, sign_mask
+from fieldgen.backends.msp430.kernels.words import (
+    double,
+    flipped,
+    positive_mask,
+    ripple,
+    sign_and_size,
+    sign_mask,
+    unless,
+)
 from fieldgen.backends.msp430.multiplier import OP2
 from fieldgen.plan.inversion import MATRIX_WORDS, D, E, F, G
 from fieldgen.plan.looped import GCD_STRIDE, MODULUS_HEADER_WORDS, MODULUS_PADDING_WORDS
@@ -36,7 +44,7 @@ def restore(b: Builder) -> None:
     b.move(top, borrow)
     skip, p, carry = positive_mask(b, top), _prime(b, modulus), b.load(0)
     with each_word(b, modulus):
-        b.emit(isa.BIC, skip, word := b.load(next_at(p)))
+        word = unless(b, skip, next_at(p))
         carry_on(b, isa.ADDC, at(r), word, carry)
         put(b, word, r)
     b.give_result(b.moved(top, carry))

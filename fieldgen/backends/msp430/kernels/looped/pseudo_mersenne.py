@@ -5,7 +5,7 @@ bottom, and its spare bit takes the carry that arrives, so one pass is enough. A
 """
 
 from fieldgen.backends.msp430 import isa
-from fieldgen.backends.msp430.builder import Builder, Source
+from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.isa import SIGN_BIT, WORD_BITS, Register, at, next_at
 from fieldgen.backends.msp430.kernels.looped.product import (
     MPY,
@@ -17,7 +17,7 @@ from fieldgen.backends.msp430.kernels.looped.product import (
     start_product,
 )
 from fieldgen.backends.msp430.kernels.looped.words import each_word, length_in_bytes, put
-from fieldgen.backends.msp430.kernels.words import double, no_carry_mask, ripple
+from fieldgen.backends.msp430.kernels.words import double, no_carry_mask, ripple, unless
 from fieldgen.backends.msp430.multiplier import OP2
 
 _C = 2  # the offset of c in an fg_pm_field
@@ -29,19 +29,14 @@ def _tops(b: Builder, x: Register, y: Register, field: Register) -> tuple[Regist
     return b.moved(x, offset), b.moved(offset, y)
 
 
-def _unless(b: Builder, mask: Register, value: Source) -> Register:
-    b.emit(isa.BIC, mask, result := b.load(value))
-    return result
-
-
 def add(b: Builder) -> None:
     r, x, y, field = b.parameters()
     x_top, y_top = _tops(b, x, y, field)
     b.emit(isa.ADD, at(x_top), top := b.load(at(y_top)))
     c = b.load(at(field, _C))
-    double(b, [carry := _unless(b, no_carry_mask(b), c)])
+    double(b, [carry := unless(b, no_carry_mask(b), c)])
     double(b, [top])
-    b.emit(isa.ADD, _unless(b, no_carry_mask(b), c), carry)
+    b.emit(isa.ADD, unless(b, no_carry_mask(b), c), carry)
     b.emit(isa.RRC, None, top)  # that sum left the flag clear
     b.phase("the other words")
     with b.until(x, x_top):
@@ -116,7 +111,7 @@ def multiply_small(b: Builder) -> None:
     b.phase("what lies above bit 16n - 2, times c")
     c = b.load(at(field, _C))
     double(b, [at(out, -2)])
-    total = [_unless(b, no_carry_mask(b), c), b.load(0), b.load(0)]
+    total = [unless(b, no_carry_mask(b), c), b.load(0), b.load(0)]
     double(b, [c])
     b.emit(isa.RRC, None, at(out, -2))
     start_product(b, c, low)
@@ -137,7 +132,7 @@ def modulus(b: Builder) -> None:
         b.emit(isa.BIT, 1, rest)
         even = no_carry_mask(b)
         b.emit(isa.RRC, None, inverse)
-        b.emit(isa.ADD, _unless(b, even, c), rest)
+        b.emit(isa.ADD, unless(b, even, c), rest)
         b.emit(isa.RRA, None, rest)
     b.copy([at(field), inverse], [at(out), at(out, 2)])
     b.move(out, 4)

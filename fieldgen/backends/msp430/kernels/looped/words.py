@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder, Source
 from fieldgen.backends.msp430.isa import Operation, Register, at, next_at
-from fieldgen.backends.msp430.kernels.words import double, flipped, inverted, zero_mask
+from fieldgen.backends.msp430.kernels.words import double, flipped, inverted, unless, zero_mask
 from fieldgen.interface import Status
 
 
@@ -105,7 +105,6 @@ def root_result(b: Builder) -> None:
 
 def _copy_unless(b: Builder, failed: Register, r: Register, a: Register, field: Register, status: Status) -> None:
     with each_word(b, field):
-        b.emit(isa.BIC, failed, word := b.load(next_at(a)))
-        put(b, word, r)
+        put(b, unless(b, failed, next_at(a)), r)
     b.emit(isa.AND, status, failed)
     b.give_result(failed)
