@@ -16,6 +16,7 @@ test: $(VENV)/installed-dev test-tools
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 # Every bundled set, on every target and for both goals. Needs no cross compiler.

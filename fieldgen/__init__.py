@@ -3,12 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from fieldgen.errors import BadInput, CheckFailed, FieldgenError, MissingProgram
+from fieldgen.support.errors import BadInput, CheckFailed, FieldgenError, MissingProgram
+from fieldgen.support.version import __version__
 
 if TYPE_CHECKING:
     from fieldgen.api import Result, Simulator, Status, emit, load_set
-
-__version__ = "0.1.0"
 
 __all__ = [
     "BadInput",

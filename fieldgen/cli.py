@@ -9,9 +9,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from fieldgen import __version__
 from fieldgen.commands.console import say
-from fieldgen.errors import BadInput, FieldgenError
+from fieldgen.support.errors import BadInput, FieldgenError
+from fieldgen.support.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -88,9 +88,9 @@ def _emit(
     force: Annotated[bool, typer.Option("--force", help="Overwrite files that were edited by hand.")] = False,
 ) -> None:
     """Write a directory of assembly and C. A fieldgen.yaml here may give the same choices."""
-    from fieldgen.choices import Choices, masked_limit
     from fieldgen.commands.emit import Options, emit
-    from fieldgen.fitting.limits import byte_count
+    from fieldgen.interface.choices import Choices, masked_limit
+    from fieldgen.interface.limits import byte_count
 
     texts = {"mcu": mcu, "target": target, "out": out, "only": only, "yield-hook": yield_hook}
     for name, value in (texts | {"header": header, "extras": extras}).items():

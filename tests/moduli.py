@@ -3,7 +3,7 @@
 from gmpy2 import is_prime, next_prime, prev_prime
 from hypothesis import strategies as st
 
-from fieldgen.checks.polynomials import conjugates, invert, square
+from fieldgen.reference.polynomials import conjugates, invert, square
 
 SMALLEST_BITS, LARGEST_BITS = 31, 640
 

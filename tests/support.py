@@ -9,10 +9,10 @@ import pytest
 
 from fieldgen.backends.arm.chip import CHIPS as ARM_CHIPS
 from fieldgen.backends.msp430.chip import CHIPS
-from fieldgen.choices import Choices
 from fieldgen.commands.emit import Options, emit
 from fieldgen.commands.emitted import built
 from fieldgen.commands.test import check_function
+from fieldgen.interface.choices import Choices
 
 ROOT = Path(__file__).parent.parent
 TARGET_NAMES = list(CHIPS)

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from fieldgen.backends.registry import TARGETS
-from fieldgen.baselines import baselines
+from fieldgen.bench.baselines import baselines
 from tests.figures import STATED, assert_as_stated
 from tests.support import ROOT
 from tools.performance.__main__ import TABLES

@@ -7,10 +7,10 @@ import pytest
 from fieldgen.backends.accounts import Account, Executed
 from fieldgen.backends.msp430 import accounting, isa, multiplier
 from fieldgen.backends.msp430.chip import CHIPS
+from fieldgen.bench.floors import KERNELS, with_floors
+from fieldgen.bench.measurement import measure
 from fieldgen.commands.bench import bench
 from fieldgen.commands.emitted import built
-from fieldgen.floors import KERNELS, with_floors
-from fieldgen.measurement import measure
 from tests.support import edit_routine, emit_sets, write_set
 
 

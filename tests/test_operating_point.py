@@ -1,7 +1,7 @@
 import pytest
 
-from fieldgen.errors import BadInput
-from fieldgen.operating_point import operating_point, with_unit
+from fieldgen.bench.operating_point import operating_point, with_unit
+from fieldgen.support.errors import BadInput
 
 
 @pytest.mark.parametrize(

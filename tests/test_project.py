@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from fieldgen.errors import BadInput
-from fieldgen.project import Project, load_project
+from fieldgen.interface.project import Project, load_project
+from fieldgen.support.errors import BadInput
 
 
 def load(directory: Path, text: str) -> Project | None:

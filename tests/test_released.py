@@ -13,10 +13,10 @@ from fieldgen.commands.emit import Options, emit
 from fieldgen.commands.keys import read_key
 from fieldgen.commands.provision import provision
 from fieldgen.commands.test import test as run_test
+from fieldgen.interface.manifest import read_manifest
+from fieldgen.interface.project import load_project
 from fieldgen.keys.key import Key
 from fieldgen.keys.master import Master
-from fieldgen.manifest import read_manifest
-from fieldgen.project import load_project
 from fieldgen.sets import load_set
 from tests.support import ROOT, contents, fieldgen, swept
 

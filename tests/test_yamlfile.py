@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fieldgen.errors import BadInput
-from fieldgen.yamlfile import MAX_BYTES, Block, Scalar, excerpt
+from fieldgen.support.errors import BadInput
+from fieldgen.support.yamlfile import MAX_BYTES, Block, Scalar, excerpt
 
 
 class Inner(Block):

@@ -8,12 +8,12 @@ from pydantic import ValidationError
 
 from fieldgen import sets as catalogue
 from fieldgen.api.simulator import Result, Simulator
-from fieldgen.choices import Choices
 from fieldgen.commands.emit import Options, update_directory
-from fieldgen.errors import BadInput
-from fieldgen.interface import Status
-from fieldgen.manifest import Goal
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.functions import Status
+from fieldgen.interface.manifest import Goal
 from fieldgen.sets import ParameterSet
+from fieldgen.support.errors import BadInput
 
 __all__ = ["Result", "Simulator", "Status", "emit", "load_set"]
 

@@ -5,11 +5,11 @@ from random import Random
 from typing import Any
 
 from fieldgen.checks.ciphers.calls import Call, message_call
-from fieldgen.checks.ciphers.reference import Message
 from fieldgen.checks.machine import Machine, Outcome
-from fieldgen.errors import BadInput
-from fieldgen.interface import Function, Kind, Status
-from fieldgen.manifest import CipherEntry
+from fieldgen.interface.functions import Function, Kind, Status
+from fieldgen.interface.manifest import CipherEntry
+from fieldgen.reference.ciphers.modes import Message
+from fieldgen.support.errors import BadInput
 
 
 class CipherCalls:

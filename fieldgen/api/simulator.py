@@ -11,17 +11,17 @@ from pathlib import Path
 from random import Random
 from typing import Any, Self
 
-from fieldgen import protocols
 from fieldgen.api.ciphers import CipherCalls
 from fieldgen.checks.buffers import DoesNotFit, call_with_buffers
 from fieldgen.checks.machine import Machine, Outcome
 from fieldgen.checks.protocol_trial import Protocols, input_names
-from fieldgen.checks.reference import Storage
 from fieldgen.commands.emitted import built, users_build
-from fieldgen.errors import BadInput
-from fieldgen.interface import Function, Kind, Status, foreign_function
-from fieldgen.manifest import CipherEntry, SetEntry
-from fieldgen.yamlfile import excerpt, suggest
+from fieldgen.interface import protocols
+from fieldgen.interface.functions import Function, Kind, Status, foreign_function
+from fieldgen.interface.manifest import CipherEntry, SetEntry
+from fieldgen.reference.fields import Storage
+from fieldgen.support.errors import BadInput
+from fieldgen.support.yamlfile import excerpt, suggest
 
 _WRITTEN_ONLY = (Kind.OUT, Kind.WIDE_OUT, Kind.BYTES_OUT, Kind.G1_OUT, Kind.G2_OUT, Kind.GT_OUT, Kind.KEY_OUT)
 

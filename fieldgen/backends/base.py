@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from fieldgen.backends.accounts import Accountant
 from fieldgen.checks.machine import Machine
-from fieldgen.choices import Choices
-from fieldgen.interface import PREPARE, bare, multiples_words
-from fieldgen.manifest import CipherEntry, Goal, SetEntry
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.functions import PREPARE, bare, multiples_words
+from fieldgen.interface.manifest import CipherEntry, Goal, SetEntry
 from fieldgen.plan.curves.kernels import Kernel
 from fieldgen.plan.curves.stack import FieldStack, HashStack
 from fieldgen.plan.layout import Layout

@@ -8,10 +8,10 @@ from fieldgen.backends.avr import target as avr
 from fieldgen.backends.base import Program, Target
 from fieldgen.backends.msp430 import target as msp430
 from fieldgen.backends.portable import target as portable
-from fieldgen.choices import LIMIT_KEYS, PART_KEYS, Choices, flag
-from fieldgen.errors import BadChoice, BadInput
-from fieldgen.manifest import Manifest
-from fieldgen.yamlfile import excerpt, suggest
+from fieldgen.interface.choices import LIMIT_KEYS, PART_KEYS, Choices, flag
+from fieldgen.interface.manifest import Manifest
+from fieldgen.support.errors import BadChoice, BadInput
+from fieldgen.support.yamlfile import excerpt, suggest
 
 # What a message calls the targets for a backend's parts.
 _PARTS_ARE_FOR = {avr: "the target avr", arm: "an ARM target"}

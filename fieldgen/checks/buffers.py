@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from random import Random
 
 from fieldgen.checks.machine import Machine, Outcome
-from fieldgen.errors import CheckFailed
-from fieldgen.interface import Function, Kind
+from fieldgen.interface.functions import Function, Kind
+from fieldgen.support.errors import CheckFailed
 
 _GUARD_BYTES, _ALIGNMENT = 16, 8
 _AT_ANY_ADDRESS = (Kind.BYTES_IN, Kind.BYTES_OUT, Kind.RNG)

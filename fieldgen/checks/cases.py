@@ -6,9 +6,9 @@ from random import Random
 
 from gmpy2 import bit_scan1, invert, legendre, powmod
 
-from fieldgen import interface as fn
-from fieldgen.checks.reference import PrimeStorage, Storage
-from fieldgen.interface import Function, Kind
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function, Kind
+from fieldgen.reference.fields import PrimeStorage, Storage
 
 Inputs = dict[str, int]
 

@@ -8,9 +8,9 @@ from random import Random
 
 from fieldgen.checks.buffers import Arguments, call_with_buffers
 from fieldgen.checks.machine import Machine, Outcome, require_masked_within
-from fieldgen.checks.schemes import Drbg
-from fieldgen.errors import CheckFailed
-from fieldgen.interface import Function, Kind, Status
+from fieldgen.interface.functions import Function, Kind, Status
+from fieldgen.reference.schemes import Drbg
+from fieldgen.support.errors import CheckFailed
 
 _OUT, _IN, _SIZE, _STATE = Kind.BYTES_OUT, Kind.BYTES_IN, Kind.SIZE, Kind.STATE
 _DATA = {"in": _IN, "length": _SIZE}

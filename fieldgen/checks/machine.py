@@ -6,8 +6,8 @@ from pathlib import Path
 from random import Random
 from typing import Protocol
 
-from fieldgen.errors import CheckFailed
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
+from fieldgen.support.errors import CheckFailed
 
 # An argument of the kind RNG is 0 for NULL, or else the address of a tape for this function.
 RANDOM_SOURCE, FILL = Path(__file__).with_name("random_source.c"), "fg_test_fill"

@@ -6,16 +6,16 @@ from functools import cached_property
 from itertools import count, islice
 from random import Random
 
-from fieldgen import protocols as fn
-from fieldgen.checks.curves import Point
 from fieldgen.checks.pairings.cases import PairingCases
-from fieldgen.checks.pairings.schemes import Pairings
 from fieldgen.checks.protocol_trial import Inputs
 from fieldgen.checks.random_sources import hard_sources, long_sources
-from fieldgen.checks.schemes import HEDGE_BYTES, Rfc7748And8032, Scheme, Sec1
 from fieldgen.checks.signature_cases import ecdsa_signatures, ecss_signatures, eddsa_signatures
 from fieldgen.checks.strays import points_from, small_order_points
-from fieldgen.interface import Function
+from fieldgen.interface import protocols as fn
+from fieldgen.interface.functions import Function
+from fieldgen.reference.curves import Point
+from fieldgen.reference.pairings.schemes import Pairings
+from fieldgen.reference.schemes import HEDGE_BYTES, Rfc7748And8032, Scheme, Sec1
 
 _DIGEST_BYTES, _HALF_OF_LONG_DER = 32, 62
 _SIGNING = {fn.ECDSA_VERIFY: "ecdsa_sign", fn.ECSS_VERIFY: "ecss_sign"}

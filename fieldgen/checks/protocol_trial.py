@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 
-from fieldgen import pairing_functions, protocols
 from fieldgen.checks.buffers import Arguments, call_with_buffers
 from fieldgen.checks.machine import Machine, Outcome
-from fieldgen.checks.pairings.schemes import Pairings
-from fieldgen.checks.reference import Storage
-from fieldgen.checks.schemes import Failure, Scheme
-from fieldgen.errors import CheckFailed
-from fieldgen.interface import Function, Kind, Status
+from fieldgen.interface import pairings as pairing_functions
+from fieldgen.interface import protocols
+from fieldgen.interface.functions import Function, Kind, Status
+from fieldgen.reference.fields import Storage
+from fieldgen.reference.pairings.schemes import Pairings
+from fieldgen.reference.schemes import Failure, Scheme
+from fieldgen.support.errors import CheckFailed
 
 Inputs = tuple[bytes | None, ...]  # the byte strings and the rng, in the order of the parameters
 

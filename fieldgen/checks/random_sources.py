@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from fieldgen.checks.protocol_trial import Inputs
-from fieldgen.checks.schemes import MOST_CANDIDATES
+from fieldgen.reference.schemes import MOST_CANDIDATES
 
 _FITS_EVERY_MACHINE = 1200
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import accumulate, count, islice, repeat
 from random import Random
 
-from fieldgen.checks.curves import Point
 from fieldgen.checks.protocol_trial import Inputs
-from fieldgen.checks.schemes import Rfc7748And8032, Sec1
 from fieldgen.checks.strays import points_from, small_order_points
+from fieldgen.reference.curves import Point
+from fieldgen.reference.schemes import Rfc7748And8032, Sec1
 
 _LARGEST_SEARCHED_COFACTOR, _MOST_TRIES = 16, 40
 _SIGN_BIT = 255

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import islice
 from random import Random
 
-from fieldgen.checks.curves import Curve, Point
+from fieldgen.reference.curves import Curve, Point
 
 _MOST_TRIES = 32  # they all fail where the cofactor's group is not cyclic
 

@@ -8,9 +8,9 @@ from typing import Literal
 
 from fieldgen.checks.cases import Inputs
 from fieldgen.checks.machine import Machine, Outcome
-from fieldgen.checks.reference import RETURNED, Storage, agrees
-from fieldgen.errors import CheckFailed
-from fieldgen.interface import Function, Kind
+from fieldgen.interface.functions import Function, Kind
+from fieldgen.reference.fields import RETURNED, Storage, agrees
+from fieldgen.support.errors import CheckFailed
 
 _GUARD_BYTES = 16
 

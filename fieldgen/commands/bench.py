@@ -8,16 +8,16 @@ from pathlib import Path
 
 from fieldgen.backends.accounts import ABOVE_THE_FLOOR
 from fieldgen.backends.base import Build
-from fieldgen.benchmark import Benchmark
-from fieldgen.cipher_measurement import measure_cipher, timed_cases
+from fieldgen.bench.benchmark import Benchmark
+from fieldgen.bench.ciphers import measure_cipher, timed_cases
+from fieldgen.bench.floors import with_floors
+from fieldgen.bench.footprints import deepest, footprints, linked_flash
+from fieldgen.bench.measurement import Result, cases_of, measure, sums, timed_functions
+from fieldgen.bench.operating_point import OperatingPoint, operating_point, with_unit
+from fieldgen.bench.report.page import require_writable, write_report
+from fieldgen.bench.verdict import require_within, usages
 from fieldgen.commands.console import print_table, progress, say
 from fieldgen.commands.emitted import built
-from fieldgen.fitting.verdict import require_within, usages
-from fieldgen.floors import with_floors
-from fieldgen.footprints import deepest, footprints, linked_flash
-from fieldgen.measurement import Result, cases_of, measure, sums, timed_functions
-from fieldgen.operating_point import OperatingPoint, operating_point, with_unit
-from fieldgen.report.page import require_writable, write_report
 
 _TABLES_HERTZ = 8e6  # without --clock; nothing but the table's column of times assumes it
 

@@ -5,20 +5,18 @@ from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 
-from fieldgen import __version__
 from fieldgen.backends.base import EmittedField, Target, cost_unit, frame_of
 from fieldgen.backends.registry import DEFAULT_TARGET, PROGRAMS, TARGETS, find_target, programs_for
-from fieldgen.choices import PART_KEYS, Choices
-from fieldgen.cipher_functions import MODES, listed
 from fieldgen.commands.console import print_table
 from fieldgen.commands.options import Options, choose_target
-from fieldgen.errors import FieldgenError, MissingProgram
-from fieldgen.interface import BARE
-from fieldgen.manifest import Goal
+from fieldgen.emitter.runtime.cipher import emit_cipher
+from fieldgen.emitter.runtime.curve import emit_curve, field_needs, supported_operations
+from fieldgen.interface.choices import PART_KEYS, Choices
+from fieldgen.interface.ciphers import MODES, listed
+from fieldgen.interface.functions import BARE
+from fieldgen.interface.manifest import Goal
+from fieldgen.interface.project import Project, load_project
 from fieldgen.plan.layout import Layout
-from fieldgen.project import Project, load_project
-from fieldgen.runtime.cipher import emit_cipher
-from fieldgen.runtime.curve import emit_curve, field_needs, supported_operations
 from fieldgen.sets import (
     CIPHERS,
     DEFAULT_SETS,
@@ -32,6 +30,8 @@ from fieldgen.sets import (
     load_any,
     load_cipher,
 )
+from fieldgen.support.errors import FieldgenError, MissingProgram
+from fieldgen.support.version import __version__
 
 
 def list_all() -> None:

@@ -7,13 +7,13 @@ from fieldgen.backends.registry import target_of
 from fieldgen.commands.console import print_table, progress, say
 from fieldgen.commands.emitted import warn_of_strays
 from fieldgen.commands.options import Options, choose_target, make_request
-from fieldgen.directory import Changes, locked, writing
-from fieldgen.errors import BadChoice, BadInput, CheckFailed
-from fieldgen.fitting.mix import LEVELS
-from fieldgen.generation import generate
-from fieldgen.interface import Function, bare
-from fieldgen.manifest import FILE_NAME, Manifest, SetEntry, digest, read_manifest
-from fieldgen.project import Project, load_project
+from fieldgen.emitter.directory import Changes, locked, writing
+from fieldgen.emitter.generation import generate
+from fieldgen.emitter.mix import LEVELS
+from fieldgen.interface.functions import Function, bare
+from fieldgen.interface.manifest import FILE_NAME, Manifest, SetEntry, digest, read_manifest
+from fieldgen.interface.project import Project, load_project
+from fieldgen.support.errors import BadChoice, BadInput, CheckFailed
 
 __all__ = ["Options", "emit", "update_directory"]
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from fieldgen.backends.base import Build, Harness
 from fieldgen.backends.registry import target_of
 from fieldgen.commands.console import say
-from fieldgen.errors import BadInput, CheckFailed, MissingProgram
-from fieldgen.fitting.mix import LEVELS
-from fieldgen.manifest import FILE_NAME, Manifest, read_manifest
+from fieldgen.emitter.mix import LEVELS
+from fieldgen.interface.manifest import FILE_NAME, Manifest, read_manifest
+from fieldgen.support.errors import BadInput, CheckFailed, MissingProgram
 
 
 def warn_of_strays(directory: Path, known: Container[str]) -> None:

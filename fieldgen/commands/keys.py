@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from fieldgen.commands.console import say
-from fieldgen.errors import BadInput
-from fieldgen.generation import security_warning
+from fieldgen.emitter.generation import security_warning
 from fieldgen.keys import asn1
 from fieldgen.keys.arrays import only_kind, read_arrays, write_arrays
 from fieldgen.keys.key import Key, KeyKind
-from fieldgen.saving import File, blamed_on, save
 from fieldgen.sets import load_set
-from fieldgen.yamlfile import excerpt
+from fieldgen.support.errors import BadInput
+from fieldgen.support.saving import File, blamed_on, save
+from fieldgen.support.yamlfile import excerpt
 
 _LARGEST_FILE = 64 * 1024
 _SUFFIXES = (".pem", ".key", ".pub", ".der", ".c", ".h")

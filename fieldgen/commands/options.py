@@ -6,20 +6,20 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fieldgen import extras
 from fieldgen.backends.base import Target
 from fieldgen.backends.registry import find_target
-from fieldgen.choices import PART_KEYS, Choices
 from fieldgen.commands.console import say
-from fieldgen.errors import BadChoice, BadInput
-from fieldgen.extras.header import read_header
-from fieldgen.generation import Request, security_warning
-from fieldgen.manifest import Defaults, Goal, Manifest
-from fieldgen.project import Project
-from fieldgen.protocols import ALL, FIELD, GROUPS
-from fieldgen.runtime.curve import supported_operations
+from fieldgen.emitter import extras
+from fieldgen.emitter.extras.header import read_header
+from fieldgen.emitter.generation import Request, security_warning
+from fieldgen.emitter.runtime.curve import supported_operations
+from fieldgen.interface.choices import PART_KEYS, Choices
+from fieldgen.interface.manifest import Defaults, Goal, Manifest
+from fieldgen.interface.project import Project
+from fieldgen.interface.protocols import ALL, FIELD, GROUPS
 from fieldgen.sets import DEFAULT_SETS, CipherSet, ParameterSet, check_distinct, load_any
-from fieldgen.yamlfile import excerpt, suggest
+from fieldgen.support.errors import BadChoice, BadInput
+from fieldgen.support.yamlfile import excerpt, suggest
 
 _C_KEYWORDS = (
     "asm auto bool break case char const continue default do double else enum extern false float for goto if inline "

@@ -7,12 +7,12 @@ from pathlib import Path
 from fieldgen.backends.registry import target_of
 from fieldgen.commands.console import progress, say
 from fieldgen.commands.emitted import checked_manifest
-from fieldgen.errors import CheckFailed
-from fieldgen.manifest import SetEntry
+from fieldgen.interface.manifest import SetEntry
 from fieldgen.proof.directory import DirectoryProver, Verdicts
 from fieldgen.proof.moduli import modulus_of
 from fieldgen.proof.verdicts import Outcome
 from fieldgen.sets.catalogue import BUNDLED, load_set
+from fieldgen.support.errors import CheckFailed
 
 _OUTCOME_WIDTH = max(len(outcome.value) for outcome in Outcome)
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from fieldgen.commands.console import progress, say
 from fieldgen.commands.keys import save_keys
-from fieldgen.errors import BadInput
-from fieldgen.generation import security_warning
+from fieldgen.emitter.generation import security_warning
 from fieldgen.keys.identities import read_identities
 from fieldgen.keys.master import Master, NodeFormat, node_file_name
-from fieldgen.saving import SAVING, File, blamed_on, create
 from fieldgen.sets import ParameterSet, load_set
+from fieldgen.support.errors import BadInput
+from fieldgen.support.saving import SAVING, File, blamed_on, create
 
 _worker_master: Master
 

@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 from random import Random
 
-from fieldgen import interface as fn
-from fieldgen import protocols
 from fieldgen.backends.base import Build, Harness
+from fieldgen.bench.footprints import linked_flash
+from fieldgen.bench.verdict import Usage, require_within, usages
 from fieldgen.checks import hashes
 from fieldgen.checks.buffers import DoesNotFit
 from fieldgen.checks.cases import Cases
@@ -21,11 +21,11 @@ from fieldgen.checks.trial import Trial
 from fieldgen.commands.causes import cause_in
 from fieldgen.commands.console import progress, say
 from fieldgen.commands.emitted import built
-from fieldgen.errors import CheckFailed, FieldgenError
-from fieldgen.fitting.verdict import Usage, require_within, usages
-from fieldgen.footprints import linked_flash
-from fieldgen.interface import Function, Status
-from fieldgen.manifest import CipherEntry, Manifest, SetEntry
+from fieldgen.interface import functions as fn
+from fieldgen.interface import protocols
+from fieldgen.interface.functions import Function, Status
+from fieldgen.interface.manifest import CipherEntry, Manifest, SetEntry
+from fieldgen.support.errors import CheckFailed, FieldgenError
 
 # Inversions and roots get fewer cases: each is thousands of cases for their parts.
 _QUICK_CYCLES, _SLOWDOWN = 100_000, 10

@@ -2,10 +2,10 @@
 
 import re
 
-from fieldgen.errors import BadInput
 from fieldgen.keys.key import Key, KeyKind, kinds
-from fieldgen.rendering import c_words, render
 from fieldgen.sets import ParameterSet, is_bundled, load_set
+from fieldgen.support.errors import BadInput
+from fieldgen.support.rendering import c_words, render
 
 VERSION = 1
 

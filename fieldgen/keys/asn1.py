@@ -5,9 +5,9 @@ from typing import Any
 
 from asn1crypto import core, keys, pem
 
-from fieldgen.errors import BadInput
 from fieldgen.keys.key import Key, KeyKind, key_sizes, kinds
 from fieldgen.sets import BinaryCurve, ParameterSet, PrimeField, WeierstrassCurve, bundled_sets, is_bundled, load_set
+from fieldgen.support.errors import BadInput
 
 
 def _pkcs8(tagging: str) -> Any:

@@ -9,8 +9,8 @@ import re
 import unicodedata
 from pathlib import Path
 
-from fieldgen.errors import BadInput
-from fieldgen.yamlfile import excerpt
+from fieldgen.support.errors import BadInput
+from fieldgen.support.yamlfile import excerpt
 
 _LARGEST_FILE, _LONGEST_IDENTITY = 1024 * 1024, 255
 # Unicode's default-ignorable characters that Python takes for printable.

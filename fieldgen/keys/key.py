@@ -4,15 +4,15 @@ import secrets
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from fieldgen.checks.curves import curve_from
-from fieldgen.checks.pairings.schemes import Pairings
-from fieldgen.checks.schemes import MOST_CANDIDATES, Failure, Scheme, Sec1, scheme_for
-from fieldgen.errors import BadInput
-from fieldgen.interface import Status
-from fieldgen.protocols import sizes
-from fieldgen.runtime.curve import supported_operations
-from fieldgen.runtime.numbers import curve_numbers, pairing_reference
+from fieldgen.emitter.runtime.curve import supported_operations
+from fieldgen.emitter.runtime.numbers import curve_numbers, pairing_reference
+from fieldgen.interface.functions import Status
+from fieldgen.interface.protocols import sizes
+from fieldgen.reference.curves import curve_from
+from fieldgen.reference.pairings.schemes import Pairings
+from fieldgen.reference.schemes import MOST_CANDIDATES, Failure, Scheme, Sec1, scheme_for
 from fieldgen.sets import ParameterSet, PrimeField
+from fieldgen.support.errors import BadInput
 
 KeyKind = Literal["sec1", "xdh", "eddsa", "bls", "zss"]
 

@@ -12,12 +12,12 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
-from fieldgen.checks.pairings.schemes import Pairings
-from fieldgen.errors import BadInput
+from fieldgen.emitter.runtime.numbers import pairing_reference
 from fieldgen.plan.pairings.model import pairing_encoding
-from fieldgen.rendering import c_words, render
-from fieldgen.runtime.numbers import pairing_reference
+from fieldgen.reference.pairings.schemes import Pairings
 from fieldgen.sets import ParameterSet, is_bundled, load_set
+from fieldgen.support.errors import BadInput
+from fieldgen.support.rendering import c_words, render
 
 VERSION = 1
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fieldgen.interface import Extent, Function, Kind
+from fieldgen.interface.functions import Extent, Function, Kind
 
 ROUNDS, BLOCK_BYTES, ROWS, COLUMNS = 10, 16, 4, 4
 REDUCTION = 0x1B  # x^8 in the field

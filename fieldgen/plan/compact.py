@@ -1,7 +1,7 @@
 """The programs that make one field out of the shared loops, where those cannot take it as a descriptor alone."""
 
-from fieldgen import interface as fn
-from fieldgen.interface import Function, Status
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function, Status
 from fieldgen.plan import looped
 from fieldgen.plan.chains import addition_chain
 from fieldgen.plan.conversions import radix_squared

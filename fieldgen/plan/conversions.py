@@ -1,7 +1,7 @@
 """The short programs: conversion to and from bytes, comparison, and a product followed by its reduction."""
 
-from fieldgen import interface as fn
-from fieldgen.interface import Function, Kind
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function, Kind
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Argument, Constant, Local, Program
 from fieldgen.plan.representation import Representation

@@ -1,6 +1,6 @@
 """The kernels that runtime-c/ciphers/fg_hummingbird2_kernels.inc declares."""
 
-from fieldgen.interface import Extent, Function, Kind
+from fieldgen.interface.functions import Extent, Function, Kind
 
 _EXTENTS = {
     "state": Extent(13, "halfwords"),

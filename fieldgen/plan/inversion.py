@@ -7,7 +7,7 @@ f is 1 or -1, and d is the inverse up to that sign. For a = 0, d stays a multipl
 
 from dataclasses import dataclass
 
-from fieldgen import interface as fn
+from fieldgen.interface import functions as fn
 from fieldgen.plan.powers import Slots, raise_to
 from fieldgen.plan.program import Local, Program
 from fieldgen.plan.representation import Representation

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 from fieldgen.plan.interval import Interval
 
 

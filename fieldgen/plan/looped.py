@@ -6,8 +6,8 @@ with -1/p modulo a word, p, and two zero words. An fg_pm_field goes on with c, f
 
 from dataclasses import replace
 
-from fieldgen import interface as fn
-from fieldgen.interface import Function, Kind
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function, Kind
 from fieldgen.plan.inversion import D, F, matrix_words
 from fieldgen.plan.program import Local, Program, Variable
 

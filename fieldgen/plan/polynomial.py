@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from fieldgen import interface as fn
-from fieldgen.interface import Function, Status
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function, Status
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.powers import Slots, raise_to, square_repeatedly
 from fieldgen.plan.program import Constant, Program

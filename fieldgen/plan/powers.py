@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from fieldgen import interface as fn
+from fieldgen.interface import functions as fn
 from fieldgen.plan.chains import addition_chain
 from fieldgen.plan.program import Argument, Local, Program, Variable
 

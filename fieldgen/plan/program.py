@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from fieldgen.interface import Function, Kind
+from fieldgen.interface.functions import Function, Kind
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from fieldgen.interface import LAZY_FUNCTIONS, PRIME_FUNCTIONS, Function
+from fieldgen.interface.functions import LAZY_FUNCTIONS, PRIME_FUNCTIONS, Function
 from fieldgen.plan.digits import Digits, products, recode
 from fieldgen.plan.interval import Interval
 from fieldgen.plan.layout import Layout

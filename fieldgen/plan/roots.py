@@ -5,7 +5,7 @@ from math import isqrt
 
 import gmpy2
 
-from fieldgen import interface as fn
+from fieldgen.interface import functions as fn
 from fieldgen.plan.conversions import plain_value
 from fieldgen.plan.powers import Power, Slots, raise_to, square_repeatedly
 from fieldgen.plan.program import Constant, Local, Program, Variable

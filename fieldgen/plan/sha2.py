@@ -5,7 +5,7 @@ from itertools import count, islice
 
 from gmpy2 import iroot, is_prime
 
-from fieldgen.interface import Extent, Function, Kind
+from fieldgen.interface.functions import Extent, Function, Kind
 from fieldgen.plan.program import Constant
 
 BLOCK_VALUES, _STATE_VALUES = 16, 8

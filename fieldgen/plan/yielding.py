@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from fieldgen import interface as fn
-from fieldgen.interface import Function
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
 from fieldgen.plan import looped
 from fieldgen.plan.program import Call, Loop, Program, Statement
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from fieldgen.checks.reference import Storage
-from fieldgen.interface import Extent, Function, Kind
+from fieldgen.interface.functions import Extent, Function, Kind
+from fieldgen.machine.terms import Input, Value, split
 from fieldgen.proof.execution import Code, World
 from fieldgen.proof.memory import Region
-from fieldgen.proof.terms import Input, Value, split
+from fieldgen.reference.fields import Storage
 
 
 def number_limit(code: Code, kind: Kind) -> int:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fieldgen.interface import FIELD_STATUSES, MUL, Function, Status, symbol_name
-from fieldgen.locations import RUNTIME
-from fieldgen.manifest import CipherEntry, Manifest, SetEntry
+from fieldgen.interface.functions import FIELD_STATUSES, MUL, Function, Status, symbol_name
+from fieldgen.interface.manifest import CipherEntry, Manifest, SetEntry
 from fieldgen.plan.looped import PM
+from fieldgen.support.locations import RUNTIME
 
 STATUS_HEADER = "fg_status.h"
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from fieldgen.interface import MUL_PREPARED, PREPARE, Function, symbol_name
-from fieldgen.manifest import FILE_NAME, Manifest, SetEntry, digest
+from fieldgen.interface.functions import MUL_PREPARED, PREPARE, Function, symbol_name
+from fieldgen.interface.manifest import FILE_NAME, Manifest, SetEntry, digest
 from fieldgen.proof.declarations import STATUS_HEADER, faults_in_headers, header_name
 from fieldgen.proof.execution import Code
 from fieldgen.proof.moduli import faults_in_fields

@@ -9,11 +9,11 @@ from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
-from fieldgen.interface import Extent, Function, Kind
+from fieldgen.interface.functions import Extent, Function, Kind
+from fieldgen.machine.terms import Value, joined
 from fieldgen.proof.arguments import Arguments, field_extents
 from fieldgen.proof.execution import Summary
 from fieldgen.proof.memory import Region
-from fieldgen.proof.terms import Value, joined
 from fieldgen.proof.verdicts import Leak, NotProved, Refuted
 
 _WRITTEN_ONLY = (Kind.OUT, Kind.WIDE_OUT, Kind.BYTES_OUT, Kind.STATE)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Container, Mapping, MutableMap
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
-from fieldgen.checks.reference import Storage
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
+from fieldgen.machine.terms import Pool, Value
 from fieldgen.proof.memory import Memory
-from fieldgen.proof.terms import Pool, Value
 from fieldgen.proof.verdicts import NotProved, Refuted
+from fieldgen.reference.fields import Storage
 
 Place = tuple[str, int]  # a file and a line
 T = TypeVar("T")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import gcd
 
-from fieldgen.proof import terms
-from fieldgen.proof.terms import Lookup, Pool, Sum, Term, Value
+from fieldgen.machine import terms
+from fieldgen.machine.terms import Lookup, Pool, Sum, Term, Value
 from fieldgen.proof.verdicts import Leak, NotProved, Refuted
 
 _LONGEST_TABLE = 256

@@ -3,8 +3,8 @@
 The proofs themselves check the radix and the bound, since the conversions from and to bytes pin those down.
 """
 
-from fieldgen.checks.curves import curve_from
-from fieldgen.manifest import CipherEntry, Manifest, SetEntry
+from fieldgen.interface.manifest import CipherEntry, Manifest, SetEntry
+from fieldgen.reference.curves import curve_from
 from fieldgen.sets.binary_algebra import Residues
 from fieldgen.sets.ciphers import HASH_FIELDS
 from fieldgen.sets.model import BinaryField, PrimeField

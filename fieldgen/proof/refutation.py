@@ -5,16 +5,16 @@ from contextlib import suppress
 from itertools import islice, product
 from random import Random
 
-from fieldgen import interface as fn
 from fieldgen.checks.cases import Cases, Inputs
-from fieldgen.checks.reference import RETURNED, agrees
 from fieldgen.checks.trial import Shared, aliasings
-from fieldgen.interface import Function
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
+from fieldgen.machine.terms import Field, Input, Pool, Row, Sum, Term, cone
 from fieldgen.proof.execution import with_room
 from fieldgen.proof.samples import Samples
 from fieldgen.proof.subject import Call, Subject
-from fieldgen.proof.terms import Field, Input, Pool, Row, Sum, Term, cone
 from fieldgen.proof.verdicts import Leak, NotProved, Refuted
+from fieldgen.reference.fields import RETURNED, agrees
 
 _LONG_CASES, _LONG_INSTRUCTIONS = 3, 400_000
 _DRAWN, _BATCH, _REDRAWS = 2000, 250, 64

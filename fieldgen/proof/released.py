@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
-from fieldgen.interface import Function, bare, symbol_name
-from fieldgen.manifest import Manifest, SetEntry
+from fieldgen.interface.functions import Function, bare, symbol_name
+from fieldgen.interface.manifest import Manifest, SetEntry
+from fieldgen.interface.signatures import Signature
 from fieldgen.plan import aes, hummingbird2
 from fieldgen.plan.curves import binary_formulas, formulas
 from fieldgen.plan.curves.kernels import Scan, TauStep
@@ -20,7 +21,6 @@ from fieldgen.plan.pairings.quadratic import Quadratic
 from fieldgen.plan.pairings.tracing import Routine
 from fieldgen.plan.sha2 import SHA256, SHA512
 from fieldgen.proof.execution import Code
-from fieldgen.signatures import Signature
 
 _TABLE_ENTRIES = [1 << bits for bits in range(10)]
 _DEEPEST_SCRUB = 4096

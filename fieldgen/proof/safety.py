@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from fieldgen.checks.reference import Storage
-from fieldgen.interface import Extent, Function, Kind
+from fieldgen.interface.functions import Extent, Function, Kind
+from fieldgen.interface.signatures import MOST_PARAMETERS
+from fieldgen.machine.terms import Pool
 from fieldgen.proof.arguments import Arguments
 from fieldgen.proof.elements import Elements
 from fieldgen.proof.execution import Code, World, run_with_room
 from fieldgen.proof.refutation import two_ways
-from fieldgen.proof.terms import Pool
 from fieldgen.proof.verdicts import Leak, NotProved, Outcome, Refuted, Verdict
-from fieldgen.signatures import MOST_PARAMETERS
+from fieldgen.reference.fields import Storage
 
 _ASSUMED_BYTES = {1: 4096, 2: 4096, 4: 16384}  # behind a pointer with no signature, by those of a word
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from random import Random
 
-from fieldgen.proof.terms import Input, Row, Term, Value, cone
+from fieldgen.machine.terms import Input, Row, Term, Value, cone
 
 
 class Samples:

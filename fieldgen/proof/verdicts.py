@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
-from fieldgen.interface import Function
-from fieldgen.proof.terms import Row, Term, Value
+from fieldgen.interface.functions import Function
+from fieldgen.machine.terms import Row, Term, Value
 
 
 class Outcome(Enum):

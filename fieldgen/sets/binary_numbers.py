@@ -9,7 +9,7 @@ from fieldgen.sets.numbers import MAX_FIELD_BITS, MIN_FIELD_BITS, Integers
 from fieldgen.sets.polynomials import LETTER, read_modulus, read_sum
 from fieldgen.sets.schema import PointBlock
 from fieldgen.sets.tokens import plain, tokenize
-from fieldgen.yamlfile import Scalar, excerpt
+from fieldgen.support.yamlfile import Scalar, excerpt
 
 
 class BinaryNumbers(Integers):

@@ -6,12 +6,12 @@ from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
-from fieldgen.errors import BadInput
-from fieldgen.locations import PARAMS
 from fieldgen.sets.model import CipherSet, ParameterSet
 from fieldgen.sets.reader import read_any
 from fieldgen.sets.schema import SetFile
-from fieldgen.yamlfile import excerpt
+from fieldgen.support.errors import BadInput
+from fieldgen.support.locations import PARAMS
+from fieldgen.support.yamlfile import excerpt
 
 BUNDLED = (
     *("secp160r1", "secp160k1", "secp192r1", "secp224r1", "secp256r1", "secp256k1", "secp384r1", "brainpoolp256r1"),

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from fractions import Fraction
 
-from fieldgen.errors import BadInput
 from fieldgen.sets.tokens import MAX_BITS, Token, not_arithmetic, tokenize, too_large
-from fieldgen.yamlfile import Scalar, excerpt
+from fieldgen.support.errors import BadInput
+from fieldgen.support.yamlfile import Scalar, excerpt
 
 MAX_NESTING = 32
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 
 from fieldgen.sets.schema import CurveBlock
-from fieldgen.yamlfile import Scalar
+from fieldgen.support.yamlfile import Scalar
 
 PRIME_EQUATIONS = {
     "weierstrass": "y^2 = x^3 + a*x + b",

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from fieldgen.errors import BadInput
 from fieldgen.sets.model import CipherSet, ParameterSet
 from fieldgen.sets.tokens import NAME
-from fieldgen.yamlfile import Place, Scalar, excerpt
+from fieldgen.support.errors import BadInput
+from fieldgen.support.yamlfile import Place, Scalar, excerpt
 
 MAX_LENGTH = 48
 

@@ -11,7 +11,7 @@ from fieldgen.sets.expression import evaluate
 from fieldgen.sets.model import Point
 from fieldgen.sets.schema import PointBlock
 from fieldgen.sets.tokens import NAME, tokenize
-from fieldgen.yamlfile import Scalar, excerpt
+from fieldgen.support.yamlfile import Scalar, excerpt
 
 MIN_FIELD_BITS = 31
 MAX_FIELD_BITS = 640

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from fieldgen.sets.expression import evaluate
 from fieldgen.sets.tokens import plain
-from fieldgen.yamlfile import Scalar, excerpt
+from fieldgen.support.yamlfile import Scalar, excerpt
 
 LETTER = r"[^\W\d_]"
 

@@ -28,7 +28,7 @@ from fieldgen.sets.numbers import Numbers
 from fieldgen.sets.pairing import read_pairing
 from fieldgen.sets.schema import ProvenanceBlock, SetFile
 from fieldgen.sets.security import assess, assess_binary
-from fieldgen.yamlfile import Scalar
+from fieldgen.support.yamlfile import Scalar
 
 
 class _Mathematics(NamedTuple):

@@ -1,6 +1,6 @@
 """The keys of a parameter file. Users keep these files, so a key may be added but never renamed or removed."""
 
-from fieldgen.yamlfile import Block, Scalar
+from fieldgen.support.yamlfile import Block, Scalar
 
 
 class FieldBlock(Block):

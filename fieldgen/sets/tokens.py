@@ -7,8 +7,8 @@ from itertools import groupby
 from string import hexdigits
 from typing import NamedTuple
 
-from fieldgen.errors import BadInput
-from fieldgen.yamlfile import Scalar, excerpt
+from fieldgen.support.errors import BadInput
+from fieldgen.support.yamlfile import Scalar, excerpt
 
 MAX_BITS = 4096  # of any value along the way
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"

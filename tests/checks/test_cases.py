@@ -3,9 +3,9 @@ from random import Random
 
 import pytest
 
-from fieldgen import interface as fn
 from fieldgen.checks.cases import Cases
-from fieldgen.checks.reference import BinaryStorage, PrimeStorage
+from fieldgen.interface import functions as fn
+from fieldgen.reference.fields import BinaryStorage, PrimeStorage
 
 P = 2**256 - 2**32 - 977
 STORAGES = [

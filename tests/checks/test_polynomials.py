@@ -6,9 +6,9 @@ from random import Random
 
 from sympy import GF, Poly, Symbol
 
-from fieldgen import interface as fn
-from fieldgen.checks.polynomials import conjugates, invert, multiply, remainder
-from fieldgen.checks.reference import RETURNED, BinaryStorage
+from fieldgen.interface import functions as fn
+from fieldgen.reference.fields import RETURNED, BinaryStorage
+from fieldgen.reference.polynomials import conjugates, invert, multiply, remainder
 
 MODULUS = 1 << 47 | 1 << 42 | 1
 FIELD = BinaryStorage(MODULUS, element_bytes=6, bound=1 << 47)

@@ -3,7 +3,7 @@
 import pytest
 
 from fieldgen.commands.test import check_protocol
-from fieldgen.errors import CheckFailed
+from fieldgen.support.errors import CheckFailed
 from tests.runtime.library import MPY32, Library, emit_protocols
 from tests.support import swept
 

@@ -3,12 +3,12 @@ import re
 
 import pytest
 
-from fieldgen import interface as fn
+from fieldgen.bench.measurement import Result
+from fieldgen.bench.operating_point import parse_clock
 from fieldgen.commands.bench import bench
-from fieldgen.errors import BadInput, CheckFailed
-from fieldgen.manifest import read_manifest
-from fieldgen.measurement import Result
-from fieldgen.operating_point import parse_clock
+from fieldgen.interface import functions as fn
+from fieldgen.interface.manifest import read_manifest
+from fieldgen.support.errors import BadInput, CheckFailed
 from tests.runtime.library import emit_protocols
 from tests.support import edit_routine, emit_sets, fieldgen, write_set
 

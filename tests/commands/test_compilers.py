@@ -10,8 +10,8 @@ from fieldgen.commands.causes import cause_in
 from fieldgen.commands.emitted import built, users_build
 from fieldgen.commands.test import all_checks
 from fieldgen.commands.test import test as run_test
-from fieldgen.errors import BadInput, CheckFailed, MachineFault
-from fieldgen.interface import Function, Kind
+from fieldgen.interface.functions import Function, Kind
+from fieldgen.support.errors import BadInput, CheckFailed, MachineFault
 from tests.runtime.library import emit_protocols
 from tests.support import ARM_NAMES, edit_routine, emit_sets, swept, write_set
 

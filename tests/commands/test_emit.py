@@ -7,8 +7,8 @@ import pytest
 
 from fieldgen.commands import options
 from fieldgen.commands.emit import Options, emit
-from fieldgen.errors import BadInput, CheckFailed
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.manifest import read_manifest
+from fieldgen.support.errors import BadInput, CheckFailed
 from tests.support import ROOT, SMALL, check_directory, contents, emit_sets, fieldgen, write_set
 
 TARGET = "msp430x-mpy32"

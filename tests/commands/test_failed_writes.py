@@ -12,8 +12,8 @@ import pytest
 
 from fieldgen.commands import bench, keys, provision
 from fieldgen.commands.emit import Options, emit
-from fieldgen.errors import BadInput
-from fieldgen.saving import File, save
+from fieldgen.support.errors import BadInput
+from fieldgen.support.saving import File, save
 from tests.support import SMALL, emit_sets, fieldgen, write_set
 
 WRITING = [(os, "mkdir"), (os, "fsync"), (Path, "touch"), (Path, "write_bytes"), (Path, "replace")]

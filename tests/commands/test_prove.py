@@ -4,7 +4,7 @@ import re
 import pytest
 
 from fieldgen.commands.prove import prove
-from fieldgen.errors import BadInput, CheckFailed
+from fieldgen.support.errors import BadInput, CheckFailed
 from tests.support import ROOT, contents, edit_routine, emit_sets, fieldgen, write_set
 
 COPY_A_WORD = """

@@ -8,8 +8,8 @@ import pytest
 
 import fieldgen as api
 from fieldgen.commands.provision import master, provision
-from fieldgen.errors import BadInput
 from fieldgen.keys.identities import read_identities
+from fieldgen.support.errors import BadInput
 from tests.support import ROOT, contents, fieldgen
 
 NAMES = ["node-1", "Node-1", "../up", "=1+1 */ \\", "café", "a" * 255]

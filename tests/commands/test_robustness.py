@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from fieldgen.choices import Choices
 from fieldgen.commands.emit import Options, emit
 from fieldgen.commands.options import choose_target
-from fieldgen.directory import locked
-from fieldgen.errors import BadInput
-from fieldgen.manifest import read_manifest
-from fieldgen.project import load_project
+from fieldgen.emitter.directory import locked
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.manifest import read_manifest
+from fieldgen.interface.project import load_project
+from fieldgen.support.errors import BadInput
 from tests.support import SMALL, contents, fieldgen, write_set
 
 # Runs the command, and sends itself a signal at the nth rename.

@@ -6,11 +6,11 @@ import re
 
 import pytest
 
-from fieldgen import interface as fn
 from fieldgen.backends.msp430.run.toolchain import find_tool
 from fieldgen.commands.emitted import built
 from fieldgen.commands.test import check_function
-from fieldgen.errors import CheckFailed
+from fieldgen.interface import functions as fn
+from fieldgen.support.errors import CheckFailed
 from tests.support import edit_routine, emit_sets, fieldgen
 
 RET = r"    ret\n"

@@ -14,8 +14,8 @@ from fieldgen.backends.msp430.run.native import NativeCpu
 from fieldgen.backends.msp430.run.toolchain import find_tool
 from fieldgen.backends.registry import target_of
 from fieldgen.backends.shared.image import Image
-from fieldgen.interface import Function
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.functions import Function
+from fieldgen.interface.manifest import read_manifest
 from tests.backends.msp430.firmware import STRICT
 from tests.runtime.library import emit_protocols
 from tests.support import contents, fieldgen, small_sets

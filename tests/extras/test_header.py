@@ -7,8 +7,8 @@ import pytest
 from fieldgen.backends.msp430.run.toolchain import find_tool
 from fieldgen.commands.emit import Options, emit
 from fieldgen.commands.prove import prove
-from fieldgen.errors import BadInput
-from fieldgen.extras.header import read_header
+from fieldgen.emitter.extras.header import read_header
+from fieldgen.support.errors import BadInput
 from tests.backends.msp430.firmware import STRICT
 from tests.support import SMALL, contents, write_set
 

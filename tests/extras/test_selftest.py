@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from fieldgen import interface as fn
 from fieldgen.commands.emitted import built
-from fieldgen.interface import Status
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Status
 from fieldgen.sets import bundled_sets
 from tests.proof.mutants import MSP430, definitions, drop_carry, mutants
 from tests.runtime.library import MPY32, emit_protocols

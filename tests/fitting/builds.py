@@ -5,15 +5,15 @@ from functools import cache
 
 from fieldgen.backends.base import frame_of
 from fieldgen.backends.registry import find_target
-from fieldgen.choices import Choices
+from fieldgen.bench.footprints import linked_flash
 from fieldgen.commands.emitted import built
-from fieldgen.fitting.fit import remembering, search_for
-from fieldgen.fitting.offers import Setting
-from fieldgen.fitting.search import Search, fastest
-from fieldgen.footprints import linked_flash
-from fieldgen.generation import Request, generate_mix
-from fieldgen.manifest import FILE_NAME, Defaults
-from fieldgen.protocols import ALL
+from fieldgen.emitter.fitting.fit import remembering, search_for
+from fieldgen.emitter.fitting.offers import Setting
+from fieldgen.emitter.fitting.search import Search, fastest
+from fieldgen.emitter.generation import Request, generate_mix
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.manifest import FILE_NAME, Defaults
+from fieldgen.interface.protocols import ALL
 from fieldgen.sets import CipherSet, load_any
 
 

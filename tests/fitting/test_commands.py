@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.manifest import read_manifest
 from tests.support import fieldgen
 
 EMIT = ("emit", "mote159", "--target", "avr", "--out", "out")

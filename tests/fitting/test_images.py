@@ -8,12 +8,12 @@ from statistics import geometric_mean
 
 import pytest
 
-from fieldgen import protocols
+from fieldgen.bench.footprints import linked_flash
+from fieldgen.bench.measurement import measure
 from fieldgen.commands.emitted import built
 from fieldgen.commands.test import check_protocol
-from fieldgen.fitting.mix import Mix
-from fieldgen.footprints import linked_flash
-from fieldgen.measurement import measure
+from fieldgen.emitter.mix import Mix
+from fieldgen.interface import protocols
 from fieldgen.sets import ParameterSet, load_any
 from tests.fitting.builds import problem
 from tests.support import swept

@@ -3,9 +3,9 @@
 import pytest
 
 from fieldgen.backends.registry import find_target
-from fieldgen.choices import Choices
-from fieldgen.errors import BadInput
-from fieldgen.project import load_project
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.project import load_project
+from fieldgen.support.errors import BadInput
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ from random import Random
 
 import pytest
 
-from fieldgen.errors import BadChoice
-from fieldgen.fitting.mix import Mix, SetMix
-from fieldgen.fitting.offers import Offer
-from fieldgen.fitting.search import Search
+from fieldgen.emitter.fitting.offers import Offer
+from fieldgen.emitter.fitting.search import Search
+from fieldgen.emitter.mix import Mix, SetMix
+from fieldgen.support.errors import BadChoice
 from tests.fitting.builds import problem
 
 TARGET = "msp430x-mpy32"

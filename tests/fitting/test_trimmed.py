@@ -5,11 +5,12 @@ from math import inf
 
 import pytest
 
-from fieldgen import interface as fn
-from fieldgen import measurement, protocols
+from fieldgen.bench import measurement
+from fieldgen.bench.footprints import linked_flash
 from fieldgen.commands.emitted import built, checked_manifest
 from fieldgen.commands.test import all_checks
-from fieldgen.footprints import linked_flash
+from fieldgen.interface import functions as fn
+from fieldgen.interface import protocols
 from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.verdicts import Outcome
 from tests.fitting.builds import problem

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
 from tests.runtime.library import Library, emit_protocols
 from tests.support import swept
 

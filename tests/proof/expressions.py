@@ -3,7 +3,7 @@
 from itertools import product
 from random import Random
 
-from fieldgen.proof.terms import Pool, field
+from fieldgen.machine.terms import Pool, field
 
 BITS = 4
 ONES = (1 << BITS) - 1

@@ -2,10 +2,10 @@
 
 import pytest
 
-from fieldgen import interface as fn
 from fieldgen.backends.registry import find_target, target_of
-from fieldgen.interface import Extent, Function, Kind
-from fieldgen.manifest import read_manifest
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Extent, Function, Kind
+from fieldgen.interface.manifest import read_manifest
 from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.safety import Safety
 from fieldgen.proof.verdicts import Outcome

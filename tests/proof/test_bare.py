@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from fieldgen import interface as fn
 from fieldgen.backends.registry import find_target
-from fieldgen.manifest import read_manifest
+from fieldgen.interface import functions as fn
+from fieldgen.interface.manifest import read_manifest
 from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.safety import Safety
 from tests.runtime.library import MPY32, emit_protocols

@@ -6,10 +6,10 @@ from random import Random
 
 import pytest
 
+from fieldgen.machine.terms import Pool, bounds, carryless
 from fieldgen.proof.boolean.diagrams import Diagrams
 from fieldgen.proof.boolean.polynomials import Polynomials
 from fieldgen.proof.samples import Samples
-from fieldgen.proof.terms import Pool, bounds, carryless
 from fieldgen.proof.verdicts import NotProved
 
 

@@ -9,13 +9,13 @@ import pytest
 
 from fieldgen.backends.registry import target_of
 from fieldgen.commands.prove import prove
-from fieldgen.errors import BadInput, CheckFailed
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.manifest import read_manifest
 from fieldgen.proof.declarations import faults_in_headers
 from fieldgen.proof.directory import DirectoryProver
 from fieldgen.proof.moduli import faults_in_fields
 from fieldgen.proof.released import released_signatures
 from fieldgen.proof.verdicts import Outcome, Verdict
+from fieldgen.support.errors import BadInput, CheckFailed
 from tests.commands.test_prove import edit_manifest
 from tests.runtime.library import AVR, MPY32, emit_protocols
 from tests.support import edit_routine, swept

@@ -6,11 +6,11 @@ from random import Random
 
 import pytest
 
+from fieldgen.machine.terms import Lookup, Pool, bounds, field
 from fieldgen.proof.boolean.diagrams import Diagrams
 from fieldgen.proof.boolean.polynomials import Polynomials
 from fieldgen.proof.integers import Integers
 from fieldgen.proof.samples import Samples
-from fieldgen.proof.terms import Lookup, Pool, bounds, field
 from fieldgen.proof.verdicts import NotProved
 from tests.proof.expressions import BITS, LOGIC, PRODUCTS, SUMS, Program
 

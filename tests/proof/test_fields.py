@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
-from fieldgen.choices import Choices
 from fieldgen.commands.emit import Options, emit
 from fieldgen.commands.prove import prove
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.manifest import read_manifest
 from fieldgen.sets import BinaryField, bundled_sets
 from fieldgen.sets.catalogue import BUNDLED
 from tests.backends.fields import POLYNOMIAL_CORNERS

@@ -8,18 +8,18 @@ from random import Random
 
 import pytest
 
-from fieldgen import interface as fn
 from fieldgen.backends.base import Build, Target, frame_of
 from fieldgen.backends.registry import find_target
-from fieldgen.choices import Choices
-from fieldgen.errors import MachineFault
-from fieldgen.interface import Kind, foreign_function
-from fieldgen.manifest import read_manifest
+from fieldgen.interface import functions as fn
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.functions import Kind, foreign_function
+from fieldgen.interface.manifest import read_manifest
+from fieldgen.interface.signatures import AssemblyText
 from fieldgen.plan.curves.kernels import Scan, TauStep
 from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.safety import Safety
 from fieldgen.proof.verdicts import Outcome
-from fieldgen.signatures import AssemblyText
+from fieldgen.support.errors import MachineFault
 from tests.effort import OverBudget, at_most
 from tests.proof.mutants import INSERTIONS, Line, Mutant, definitions, sample, syntax_of
 from tests.runtime.library import AVR, MPY32, emit_protocols

@@ -9,15 +9,15 @@ from random import Random
 
 import pytest
 
-from fieldgen import interface as fn
 from fieldgen.backends.registry import find_target
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.trial import Trial
 from fieldgen.commands.emitted import built, checked_manifest
-from fieldgen.errors import CheckFailed
+from fieldgen.interface import functions as fn
 from fieldgen.plan.inversion import Divsteps
 from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.verdicts import Outcome
+from fieldgen.support.errors import CheckFailed
 from tests.effort import OverBudget, at_most
 from tests.proof.mutants import (
     INSERTIONS,

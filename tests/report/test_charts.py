@@ -2,8 +2,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from fieldgen.report.ratios import RatioChart, Row
-from fieldgen.report.scatter import Scatter
+from fieldgen.bench.report.ratios import RatioChart, Row
+from fieldgen.bench.report.scatter import Scatter
 from tests.figures import STATED
 from tools.performance import chart
 from tools.performance.__main__ import CHART, PAGE

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from fieldgen.benchmark import Benchmark
+from fieldgen.bench.benchmark import Benchmark
+from fieldgen.bench.measurement import Result
+from fieldgen.bench.operating_point import operating_point
+from fieldgen.bench.report.page import page
 from fieldgen.commands.bench import bench
-from fieldgen.errors import BadInput
-from fieldgen.manifest import read_manifest
-from fieldgen.measurement import Result
-from fieldgen.operating_point import operating_point
-from fieldgen.report.page import page
+from fieldgen.interface.manifest import read_manifest
+from fieldgen.support.errors import BadInput
 from tests.support import fieldgen
 
 SIGN = Result("p", "sign", 2_000_000, 900_000, 9000, 700, profile={"fg_p_fe_mul": 1_500_000, "fg_wipe": 500_000})

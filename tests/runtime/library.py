@@ -8,10 +8,10 @@ from fieldgen.backends.base import Build
 from fieldgen.checks import hashes
 from fieldgen.checks.buffers import call_with_buffers
 from fieldgen.checks.protocol_trial import Protocols
-from fieldgen.choices import Choices
 from fieldgen.commands.emit import Options, emit
 from fieldgen.commands.emitted import built
-from fieldgen.interface import Status
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.functions import Status
 
 MPY32, AVR = "msp430x-mpy32", "avr"
 PAIRINGS = ("pairing", "sok", "zss", "bls")

@@ -6,7 +6,7 @@ from random import Random
 import gmpy2
 from sympy import factorint, primerange
 
-from fieldgen.checks import curves
+from fieldgen.reference import curves
 from fieldgen.sets import (
     BinaryCurve,
     BinaryField,

@@ -2,11 +2,11 @@
 
 import pytest
 
-from fieldgen import measurement
+from fieldgen.bench import measurement
+from fieldgen.bench.measurement import measure, timed_functions
 from fieldgen.commands.test import all_checks, check_protocol
-from fieldgen.errors import CheckFailed
-from fieldgen.measurement import measure, timed_functions
 from fieldgen.sets import bundled_sets
+from fieldgen.support.errors import CheckFailed
 from tests.runtime.library import PAIRINGS, Library, emit_protocols
 from tests.support import ARM_NAMES, GOALS, swept
 

@@ -12,8 +12,8 @@ from fieldgen.backends.msp430.run.native import NativeCpu
 from fieldgen.backends.msp430.run.toolchain import Toolchain, find_tool
 from fieldgen.backends.shared.image import Image
 from fieldgen.commands.prove import prove
-from fieldgen.interface import Function
-from fieldgen.protocols import OPERATIONS, PAIRING_OPERATIONS
+from fieldgen.interface.functions import Function
+from fieldgen.interface.protocols import OPERATIONS, PAIRING_OPERATIONS
 from tests.backends.msp430.firmware import STRICT
 from tests.runtime.library import AVR, MPY32, emit_protocols
 from tests.support import ROOT, check_directory, edit_routine, fieldgen, swept

@@ -2,9 +2,9 @@
 
 import pytest
 
-from fieldgen import measurement
-from fieldgen.baselines import curve_baselines
-from fieldgen.measurement import measure, timed_functions
+from fieldgen.bench import measurement
+from fieldgen.bench.baselines import curve_baselines
+from fieldgen.bench.measurement import measure, timed_functions
 from tests.figures import assert_as_stated
 from tests.runtime.library import AVR, MPY32
 from tests.support import GOALS, TARGET_NAMES, swept

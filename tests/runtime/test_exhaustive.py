@@ -6,12 +6,12 @@ from random import Random
 
 import pytest
 
-from fieldgen import protocols
 from fieldgen.checks.protocol_trial import Protocols, ProtocolTrial
 from fieldgen.commands import options
-from fieldgen.pairing_functions import ZSS
-from fieldgen.runtime import curve as runtime_curve
-from fieldgen.runtime import design
+from fieldgen.emitter.runtime import curve as runtime_curve
+from fieldgen.emitter.runtime import design
+from fieldgen.interface import protocols
+from fieldgen.interface.pairings import ZSS
 from tests.runtime import small_curves
 from tests.runtime.small_curves import binary, montgomery, supersingular, weierstrass
 from tests.support import GOALS

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from fieldgen.checks.protocol_cases import protocol_cases
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
 from tests.runtime.library import Library, emit_protocols
 from tests.support import swept
 

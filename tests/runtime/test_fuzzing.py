@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
-from fieldgen import protocols
 from fieldgen.checks.protocol_cases import protocol_cases
 from fieldgen.checks.protocol_trial import Protocols, ProtocolTrial
-from fieldgen.interface import Status
+from fieldgen.interface import protocols
+from fieldgen.interface.functions import Status
 from tests.runtime.openssl import parameter_file
 
 TELLING_BYTES = b"\0\1\2\3\4\x30\x7f\x80\x81\x82\xff"

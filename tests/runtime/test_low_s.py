@@ -7,15 +7,15 @@ import pytest
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
-from fieldgen import protocols
 from fieldgen.commands import options
 from fieldgen.commands.describe import show
 from fieldgen.commands.test import check_protocol, check_selftest
-from fieldgen.errors import BadInput, CheckFailed
-from fieldgen.interface import Status
-from fieldgen.locations import PARAMS
-from fieldgen.runtime import curve as runtime_curve
+from fieldgen.emitter.runtime import curve as runtime_curve
+from fieldgen.interface import protocols
+from fieldgen.interface.functions import Status
 from fieldgen.sets import bundled_sets, load_set
+from fieldgen.support.errors import BadInput, CheckFailed
+from fieldgen.support.locations import PARAMS
 from tests.runtime import small_curves
 from tests.runtime.library import AVR, MPY32, Library, emit_protocols
 from tests.support import swept

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from fieldgen.commands.emitted import built
-from fieldgen.errors import CheckFailed
+from fieldgen.support.errors import CheckFailed
 from tests.runtime.library import MPY32
 from tools.mutation.hunt import Fate, Hunt
 from tools.mutation.operators import FOLDERS, all_mutants, mutants_of

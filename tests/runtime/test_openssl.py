@@ -7,7 +7,7 @@ import pytest
 
 from fieldgen.commands.keys import read_key
 from fieldgen.commands.test import check_protocol
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
 from fieldgen.keys.asn1 import write_pem
 from fieldgen.keys.key import Key
 from fieldgen.sets import is_bundled

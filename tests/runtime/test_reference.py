@@ -4,8 +4,8 @@ import pytest
 
 from fieldgen.checks import hashes
 from fieldgen.commands.test import check_protocol, check_selftest
-from fieldgen.errors import CheckFailed
 from fieldgen.sets import bundled_sets
+from fieldgen.support.errors import CheckFailed
 from tests.runtime.library import AVR, MPY32, Library, emit_protocols
 from tests.support import GOALS, TARGET_NAMES, check_directory, swept
 

@@ -9,7 +9,7 @@ import cryptography_vectors
 import pytest
 
 from fieldgen.checks import hashes
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
 from fieldgen.keys.asn1 import read_pem
 from tests.runtime.library import AVR, MPY32
 from tests.support import ROOT, swept

@@ -11,10 +11,10 @@ from fieldgen.backends.msp430.run.toolchain import find_tool
 from fieldgen.checks.protocol_cases import protocol_cases
 from fieldgen.checks.protocol_trial import Protocols, ProtocolTrial
 from fieldgen.commands.emitted import built
-from fieldgen.errors import CheckFailed
-from fieldgen.locations import RUNTIME
-from fieldgen.protocols import ECDH, IN_PIECES
+from fieldgen.interface.protocols import ECDH, IN_PIECES
 from fieldgen.sets import CIPHERS
+from fieldgen.support.errors import CheckFailed
+from fieldgen.support.locations import RUNTIME
 from tests.runtime.library import AVR, MPY32, emit_protocols
 from tests.runtime.small_curves import curve_of_size
 from tests.runtime.timing.test_portable import opened

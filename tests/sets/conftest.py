@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from fieldgen.errors import BadInput
-from fieldgen.locations import PARAMS
 from fieldgen.sets import load_set
+from fieldgen.support.errors import BadInput
+from fieldgen.support.locations import PARAMS
 
 
 @pytest.fixture

@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from fieldgen.errors import BadInput
-from fieldgen.locations import PARAMS
 from fieldgen.sets import (
     CIPHERS,
     DEFAULT_SETS,
@@ -16,6 +14,8 @@ from fieldgen.sets import (
     load_cipher,
     load_set,
 )
+from fieldgen.support.errors import BadInput
+from fieldgen.support.locations import PARAMS
 
 FIELD = "field: {prime: 2^127 - 1}\n"
 

@@ -1,8 +1,8 @@
 import pytest
 
-from fieldgen.cipher_functions import MODES
-from fieldgen.errors import BadInput
+from fieldgen.interface.ciphers import MODES
 from fieldgen.sets import CIPHERS, PrimeField, load_any, load_cipher, load_set
+from fieldgen.support.errors import BadInput
 
 
 def test_each_mode_has_a_bundled_set():

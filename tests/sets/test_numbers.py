@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fieldgen.errors import BadInput
 from fieldgen.sets.expression import evaluate
-from fieldgen.yamlfile import Place, Scalar
+from fieldgen.support.errors import BadInput
+from fieldgen.support.yamlfile import Place, Scalar
 from tests.effort import counted
 
 seeded = settings(derandomize=True, deadline=None, max_examples=200, database=None)

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from fieldgen.errors import BadInput
-from fieldgen.locations import PARAMS
 from fieldgen.sets import load_set
+from fieldgen.support.errors import BadInput
+from fieldgen.support.locations import PARAMS
 
 
 def with_pairing(name, block):

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fieldgen.errors import BadInput
 from fieldgen.sets import BinaryField
 from fieldgen.sets.polynomials import read_modulus
-from fieldgen.yamlfile import Place, Scalar
+from fieldgen.support.errors import BadInput
+from fieldgen.support.yamlfile import Place, Scalar
 from tests.effort import counted
 
 FIELD = "field:\n  polynomial: %s\n"

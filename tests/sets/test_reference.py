@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from fieldgen.errors import BadInput
 from fieldgen.sets import BinaryField, bundled_sets, load_set
+from fieldgen.support.errors import BadInput
 
 RENAMED = {"mote159": "MoTE-P159-mont", "mote191": "MoTE-P191-mont", "lite223": "LiTE-P223-mont"}
 RENAMED |= {"ss271": "SS-271-penta", "ss271t": "SS-271-trino", "ss353": "SS-353-95", "ss353a": "SS-353-69"}

@@ -1,4 +1,4 @@
-"""Rewrites fieldgen/fitting/measured/: for all architectures, or for those named."""
+"""Rewrites fieldgen/emitter/fitting/measured/: for all architectures, or for those named."""
 
 import gc
 import json
@@ -10,8 +10,8 @@ from functools import partial
 from fieldgen.backends.arm.run import toolchain as arm
 from fieldgen.backends.avr.run import toolchain as avr
 from fieldgen.backends.msp430.run import toolchain as msp430
-from fieldgen.fitting.calibration import DIRECTORY, Measurements
-from fieldgen.fitting.mix import LEVELS
+from fieldgen.emitter.fitting.calibration import DIRECTORY, Measurements
+from fieldgen.emitter.mix import LEVELS
 from tools.calibration.measuring import measure, merged
 from tools.calibration.samples import CORES, CURVES, curve_sources
 

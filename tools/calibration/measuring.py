@@ -10,10 +10,10 @@ from fieldgen.backends.arm.run import toolchain as arm
 from fieldgen.backends.avr.run import toolchain as avr
 from fieldgen.backends.msp430.run import toolchain as msp430
 from fieldgen.backends.registry import architecture_of, find_target
-from fieldgen.fitting.calibration import Build, Sample, build_name
-from fieldgen.fitting.mix import LEVELS
-from fieldgen.fitting.shapes import TABLES
-from fieldgen.locations import RUNTIME
+from fieldgen.emitter.fitting.calibration import Build, Sample, build_name
+from fieldgen.emitter.fitting.shapes import TABLES
+from fieldgen.emitter.mix import LEVELS
+from fieldgen.support.locations import RUNTIME
 from tools.calibration import samples
 from tools.calibration.objects import reached, read_object
 

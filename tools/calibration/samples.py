@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from fieldgen.backends.base import frame_of
 from fieldgen.backends.registry import find_target
-from fieldgen.choices import Choices
-from fieldgen.fitting.calibration import INNER, OWN
-from fieldgen.fitting.fit import remembering
-from fieldgen.fitting.mix import CurveMix, Mix, SetMix
-from fieldgen.fitting.shapes import WHOLE, Shape, cipher_shape, curve_shape
-from fieldgen.generation import Request, generate_mix
-from fieldgen.manifest import Defaults
-from fieldgen.protocols import ALL, OPERATIONS, VERIFICATIONS
-from fieldgen.runtime.cipher import emit_cipher
-from fieldgen.runtime.curve import field_needs, supported_operations
-from fieldgen.runtime.design import Design
+from fieldgen.emitter.fitting.calibration import INNER, OWN
+from fieldgen.emitter.fitting.fit import remembering
+from fieldgen.emitter.fitting.shapes import WHOLE, Shape, cipher_shape, curve_shape
+from fieldgen.emitter.generation import Request, generate_mix
+from fieldgen.emitter.mix import CurveMix, Mix, SetMix
+from fieldgen.emitter.runtime.cipher import emit_cipher
+from fieldgen.emitter.runtime.curve import field_needs, supported_operations
+from fieldgen.emitter.runtime.design import Design
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.manifest import Defaults
+from fieldgen.interface.protocols import ALL, OPERATIONS, VERIFICATIONS
 from fieldgen.sets import PrimeField, load_any
 
 CURVES = (

@@ -17,9 +17,9 @@ from fieldgen.backends.base import Loaded
 from fieldgen.backends.portable.harness import _Harness, _Process
 from fieldgen.backends.shared.toolchain import run_compiler
 from fieldgen.checks.machine import RANDOM_SOURCE
-from fieldgen.errors import CheckFailed
-from fieldgen.host import host_compiler
-from fieldgen.manifest import CipherEntry, Manifest, SetEntry
+from fieldgen.interface.manifest import CipherEntry, Manifest, SetEntry
+from fieldgen.support.errors import CheckFailed
+from fieldgen.support.host import host_compiler
 from tools.mutation.operators import Mutant
 from tools.mutation.schemata import numbers_in, schema
 from tools.mutation.subjects import Subject

@@ -9,7 +9,7 @@ from functools import cache
 
 from tree_sitter import Node
 
-from fieldgen.locations import RUNTIME
+from fieldgen.support.locations import RUNTIME
 from tools.mutation.syntax import functions
 
 FOLDERS = ("shared", "curves", "pairings", "ciphers")

@@ -13,15 +13,15 @@ from unittest.mock import patch
 
 from fieldgen import cli
 from fieldgen.backends.base import Harness
-from fieldgen.choices import Choices
 from fieldgen.commands.emit import Options, update_directory
 from fieldgen.commands.test import all_checks
-from fieldgen.manifest import Goal, Manifest
+from fieldgen.emitter.runtime import design
+from fieldgen.emitter.runtime.pairing import PairingSource
+from fieldgen.emitter.runtime.source import CurveSource
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.manifest import Goal, Manifest
+from fieldgen.interface.protocols import PAIRING_OPERATIONS
 from fieldgen.plan.curves.model import Model, curve_model
-from fieldgen.protocols import PAIRING_OPERATIONS
-from fieldgen.runtime import design
-from fieldgen.runtime.pairing import PairingSource
-from fieldgen.runtime.source import CurveSource
 
 SETS = Path(__file__).with_name("sets")
 _DEFAULT_CASES = inspect.signature(cli._test).parameters["cases"].default

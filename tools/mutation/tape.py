@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
 
-from fieldgen import protocols
 from fieldgen.checks.machine import Machine, Outcome
-from fieldgen.interface import Function, Kind
+from fieldgen.interface import protocols
+from fieldgen.interface.functions import Function, Kind
 
 _MOST_ARGUMENTS = 8
 _PRIVATE = (Kind.STATE, Kind.VERIFIER, Kind.KEY_IN, Kind.KEY_OUT)

@@ -3,8 +3,8 @@
 from functools import partial
 
 from fieldgen.backends.avr.chip import find_part
-from fieldgen.baselines import curve_baselines, pairing_baselines
-from fieldgen.choices import Choices
+from fieldgen.bench.baselines import curve_baselines, pairing_baselines
+from fieldgen.interface.choices import Choices
 from tools.performance.builds import build_of, curve_build
 from tools.performance.comparisons import comparisons
 from tools.performance.layout import table

@@ -1,11 +1,11 @@
 """The directories that figures are measured in. Tables that name the same one share its measurements."""
 
 from fieldgen.backends.arm.chip import CHIPS as ARM_CHIPS
-from fieldgen.baselines import Baseline, pairing_baselines
-from fieldgen.choices import Choices
-from fieldgen.manifest import Goal
-from fieldgen.protocols import PAIRING_OPERATIONS, by_image
-from fieldgen.runtime.curve import supported_operations
+from fieldgen.bench.baselines import Baseline, pairing_baselines
+from fieldgen.emitter.runtime.curve import supported_operations
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.manifest import Goal
+from fieldgen.interface.protocols import PAIRING_OPERATIONS, by_image
 from fieldgen.sets import CIPHERS, load_set
 from tools.performance.measuring import Build
 

@@ -2,8 +2,8 @@
 
 from statistics import geometric_mean
 
-from fieldgen.rendering import render
-from fieldgen.report.ratios import RatioChart, Row
+from fieldgen.bench.report.ratios import RatioChart, Row
+from fieldgen.support.rendering import render
 from tools.performance.comparisons import table_of
 from tools.performance.page import figures
 from tools.performance.summary import published

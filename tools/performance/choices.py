@@ -1,6 +1,6 @@
 """What --search long gains, and what --max-flash and --max-stack cost."""
 
-from fieldgen.choices import Choices
+from fieldgen.interface.choices import Choices
 from tools.performance.builds import field_build
 from tools.performance.layout import table
 from tools.performance.measuring import Answers, Build, Table

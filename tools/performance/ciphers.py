@@ -1,6 +1,6 @@
 """The ciphers' tables."""
 
-from fieldgen.choices import Choices
+from fieldgen.interface.choices import Choices
 from fieldgen.sets import CIPHERS
 from tools.performance.comparisons import comparisons
 from tools.performance.layout import table

@@ -5,7 +5,7 @@ from statistics import geometric_mean
 
 from fieldgen.backends.arm.chip import CHIPS as ARM_CHIPS
 from fieldgen.backends.arm.chip import CORTEX_M4, NEON
-from fieldgen.baselines import Baseline, baselines, pairing_baselines, verdict
+from fieldgen.bench.baselines import Baseline, baselines, pairing_baselines, verdict
 from fieldgen.sets import CIPHERS, BinaryField, load_set
 from tools.performance.builds import build_of, default_build_of
 from tools.performance.layout import table

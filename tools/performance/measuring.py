@@ -13,14 +13,14 @@ from typing import Any, NamedTuple
 
 from fieldgen.backends.accounts import Account
 from fieldgen.backends.base import Harness
-from fieldgen.choices import Choices
-from fieldgen.cipher_measurement import measure_cipher
+from fieldgen.bench.ciphers import measure_cipher
+from fieldgen.bench.floors import with_floors
+from fieldgen.bench.footprints import linked_flash
+from fieldgen.bench.measurement import Floor, Result, measure
 from fieldgen.commands.emit import Options, emit
 from fieldgen.commands.emitted import built
-from fieldgen.floors import with_floors
-from fieldgen.footprints import linked_flash
-from fieldgen.manifest import CipherEntry, Goal, Manifest, SetEntry
-from fieldgen.measurement import Floor, Result, measure
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.manifest import CipherEntry, Goal, Manifest, SetEntry
 
 
 class Build(NamedTuple):

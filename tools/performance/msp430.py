@@ -3,8 +3,8 @@
 from functools import partial
 
 from fieldgen.backends.msp430.chip import CHIPS
-from fieldgen.baselines import curve_baselines
-from fieldgen.choices import Choices
+from fieldgen.bench.baselines import curve_baselines
+from fieldgen.interface.choices import Choices
 from tools.performance.builds import curve_build, default_build_of
 from tools.performance.comparisons import comparisons
 from tools.performance.layout import table

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from fieldgen.manifest import Goal
+from fieldgen.interface.manifest import Goal
+from fieldgen.interface.protocols import MQV, by_image, functions_of
 from fieldgen.plan.pairings.model import pairing_encoding
-from fieldgen.protocols import MQV, by_image, functions_of
 from fieldgen.sets import PrimeField, bundled_sets, load_set
 from tools.performance.builds import field_build, pairing_build
 from tools.performance.layout import table

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from fieldgen.baselines import Baseline
+from fieldgen.bench.baselines import Baseline
 from tools.performance.builds import build_of
 from tools.performance.comparisons import BY_DEFAULT, OURS, ROWS
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fieldgen.backends.arm.chip import CHIPS as ARM_CHIPS
 from fieldgen.backends.arm.chip import CORTEX_M4
-from fieldgen.baselines import Baseline, baselines, cipher_baselines
+from fieldgen.bench.baselines import Baseline, baselines, cipher_baselines
 from tools.performance.builds import build_of
 from tools.performance.comparisons import is_protocol, marked
 from tools.performance.layout import table

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fieldgen import interface as fn
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.encoding import encode
@@ -23,10 +22,11 @@ from fieldgen.backends.shared.contracts import (
     shared_contracts,
 )
 from fieldgen.backends.shared.fingerprints import fingerprint
-from fieldgen.interface import symbol_name
-from fieldgen.manifest import RoutineEntry
-from fieldgen.rendering import render
-from fieldgen.signatures import AssemblyText
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import symbol_name
+from fieldgen.interface.manifest import RoutineEntry
+from fieldgen.interface.signatures import AssemblyText
+from fieldgen.support.rendering import render
 
 _COUNTING = {
     True: "Cycles run from the first instruction through the return. They are modelled on the core's manual, with no "

@@ -11,7 +11,7 @@ from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.isa import ONES, WORD_BITS, WORD_BYTES, Address, Instruction, Label, Operation, Shifted
 from fieldgen.backends.arm.values import COPY, FETCH, RESCUE, RESULT, Value, Word, mentions, setting, substituted
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 from fieldgen.plan.program import Constant
 
 Operand = Word | Shifted

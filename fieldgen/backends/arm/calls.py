@@ -10,7 +10,7 @@ from fieldgen.backends.arm.passes.frame import framed
 from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.values import setting
 from fieldgen.backends.shared.programs import lasting_variables, spelling
-from fieldgen.interface import Function, Kind, hook_function
+from fieldgen.interface.functions import Function, Kind, hook_function
 from fieldgen.plan.program import Argument, Call, Constant, Local, Loop, Program, Statement, Variable
 from fieldgen.plan.yielding import with_yields
 

@@ -10,7 +10,7 @@ from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.isa import Address, Instruction, Operation, Register, Shifted
 from fieldgen.backends.shared.fingerprints import Addresses, Links, halfwords
-from fieldgen.interface import hook_function
+from fieldgen.interface.functions import hook_function
 
 # In ARM state and in Thumb. A Thumb instruction's first half is the upper one here, as in the manual.
 _OPCODES = {

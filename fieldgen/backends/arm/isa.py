@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.proof.terms import carryless
+from fieldgen.machine.terms import carryless
 
 WORD_BITS, WORD_BYTES, ONES = 32, 4, 0xFFFF_FFFF
 INSTRUCTION_BYTES = 4  # in Thumb too, so that none straddles a word; only BX and the end of ADDRESS_OF are shorter

@@ -7,9 +7,9 @@ from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.isa import Instruction
 from fieldgen.backends.arm.symbolic import Processor
 from fieldgen.backends.shared.parsed import Parsed
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
+from fieldgen.machine.terms import Value
 from fieldgen.proof.execution import World
-from fieldgen.proof.terms import Value
 
 
 class ParsedCode(Parsed[Chip, Instruction]):

@@ -6,7 +6,7 @@ from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.isa import Address, Instruction, Operation, Register, Shifted
 from fieldgen.backends.arm.preamble import PAST_POOL
-from fieldgen.interface import symbol_name
+from fieldgen.interface.functions import symbol_name
 
 NAMES = {isa.SP: "sp", isa.LR: "lr", isa.PC: "pc"}
 _ONE_WIDTH = (isa.MOVW, isa.MOVT, *isa.PRODUCTS, isa.BL, isa.BX, isa.ADDRESS_OF)  # in Thumb

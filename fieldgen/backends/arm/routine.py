@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.isa import Instruction
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 from fieldgen.plan.program import Constant
 
 

@@ -10,8 +10,8 @@ from fieldgen.backends.arm.kernels import runtime, sha2
 from fieldgen.backends.arm.passes.frame import framed
 from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.search import Variant, best, short_variants
-from fieldgen.interface import Function
-from fieldgen.manifest import Goal
+from fieldgen.interface.functions import Function
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.kernels import Kernel, TauStep
 from fieldgen.plan.curves.stack import HashStack
 from fieldgen.plan.sha2 import SHA256, SHA512

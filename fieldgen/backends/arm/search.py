@@ -13,8 +13,8 @@ from fieldgen.backends.arm.passes.frame import framed
 from fieldgen.backends.arm.passes.transfers import with_loads_paired, with_runs_merged
 from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.timing import straight_cost
-from fieldgen.interface import Function
-from fieldgen.manifest import Goal
+from fieldgen.interface.functions import Function
+from fieldgen.interface.manifest import Goal
 
 Kernel = Callable[[Builder], None]
 

@@ -6,8 +6,8 @@ from fieldgen.backends.arm.run.caller import Caller
 from fieldgen.backends.arm.run.interpreter import Interpreter, Tally
 from fieldgen.backends.arm.timing import straight_cost
 from fieldgen.backends.shared.selfcheck import check_all
-from fieldgen.checks.reference import Storage
-from fieldgen.interface import hook_function
+from fieldgen.interface.functions import hook_function
+from fieldgen.reference.fields import Storage
 
 
 def self_check(field: FieldCode, storage: Storage) -> dict[str, Tally]:

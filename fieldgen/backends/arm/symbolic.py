@@ -10,10 +10,10 @@ from fieldgen.backends.arm.isa import LR, PC, SP, WORD_BITS, WORD_BYTES, Instruc
 from fieldgen.backends.arm.printing import register_name
 from fieldgen.backends.shared.reading import Assembly
 from fieldgen.backends.shared.walker import Walker
-from fieldgen.interface import hook_function
+from fieldgen.interface.functions import hook_function
+from fieldgen.machine.terms import Sum, Term, Value, bounds
 from fieldgen.proof.execution import StackTooShallow, Summary, World
 from fieldgen.proof.memory import Region
-from fieldgen.proof.terms import Sum, Term, Value, bounds
 from fieldgen.proof.verdicts import Leak, NotProved, Refuted
 
 _ON_ADDRESSES = {isa.ADD: 1, isa.SUB: -1}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from fieldgen.interface import Kind
+from fieldgen.interface.functions import Kind
 
 PRESERVED = (*range(2, 18), 28, 29)
 SCRATCH = (0, *range(18, 28), 30, 31)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fieldgen.proof.terms import Field, Sum, Term, Value, bounds, field
+from fieldgen.machine.terms import Field, Sum, Term, Value, bounds, field
 
 
 class Part(NamedTuple):

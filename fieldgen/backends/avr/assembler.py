@@ -8,9 +8,9 @@ from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.isa import MOST_DISPLACEMENT, AddressByte, Indirect, Instruction, Label, Operation, Y, Z
 from fieldgen.backends.avr.routine import Routine
-from fieldgen.errors import BadInput
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 from fieldgen.plan.program import Constant
+from fieldgen.support.errors import BadInput
 
 MASKED_CYCLES = 3  # from CLI through the instruction that undoes it
 _OPERATIONS = {op.mnemonic: op for op in vars(isa).values() if isinstance(op, Operation)}

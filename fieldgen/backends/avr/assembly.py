@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from fieldgen import interface as fn
 from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.bare import lower_over_bare
 from fieldgen.backends.avr.chip import Chip
@@ -22,12 +21,13 @@ from fieldgen.backends.shared.contracts import (
     shared_contracts,
 )
 from fieldgen.backends.shared.fingerprints import fingerprint
-from fieldgen.interface import symbol_name
-from fieldgen.manifest import RoutineEntry
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import symbol_name
+from fieldgen.interface.manifest import RoutineEntry
+from fieldgen.interface.signatures import AssemblyText
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
-from fieldgen.rendering import render
-from fieldgen.signatures import AssemblyText
+from fieldgen.support.rendering import render
 
 _OLD_CLANG = "defined(__clang__) && !defined(__AVR_ARCH__)"  # such as 14, which predefines only the part's name
 _NOT_FOR_C = "Not for C: it saves no register, and need not leave r1 zero."

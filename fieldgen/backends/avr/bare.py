@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 
-from fieldgen import interface as fn
 from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.calls import Writer, with_constants_read
@@ -15,7 +14,8 @@ from fieldgen.backends.avr.kernels.elements import COUNTER, READ
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.shared.bare import Convention, with_bare_routines
 from fieldgen.backends.shared.programs import lasting_variables
-from fieldgen.interface import bare
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import bare
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
 from fieldgen.plan.program import Argument, Call, Constant, Local, Loop, Program, Statement, Variable, walk

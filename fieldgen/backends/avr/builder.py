@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.isa import Operation
 from fieldgen.backends.avr.routine import Page
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 
 T = TypeVar("T")
 

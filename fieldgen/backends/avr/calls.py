@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from fieldgen import interface as fn
 from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.chip import Chip
@@ -10,7 +9,8 @@ from fieldgen.backends.avr.isa import Label, Y
 from fieldgen.backends.avr.kernels.elements import READ
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.shared.programs import lasting_variables, spelling
-from fieldgen.interface import hook_function
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import hook_function
 from fieldgen.plan.program import Argument, Call, Constant, Local, Loop, Program, Statement, Variable
 from fieldgen.plan.yielding import with_yields
 

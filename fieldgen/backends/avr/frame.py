@@ -1,9 +1,9 @@
 """The stack of a symbolic run, and the tables that lie on whole pages of it or of an argument."""
 
 from fieldgen.backends.avr.parsing import PAGE
+from fieldgen.machine.terms import Value
 from fieldgen.proof.execution import DEEPEST_STACK, World
 from fieldgen.proof.memory import Memory, Region
-from fieldgen.proof.terms import Value
 from fieldgen.proof.verdicts import NotProved, Refuted
 
 

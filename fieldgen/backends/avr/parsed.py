@@ -8,10 +8,10 @@ from fieldgen.backends.avr.fields.binary_products import kept_bytes
 from fieldgen.backends.avr.isa import Instruction
 from fieldgen.backends.avr.symbolic import Processor
 from fieldgen.backends.shared.parsed import Parsed
-from fieldgen.checks.reference import Storage
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
+from fieldgen.machine.terms import Value
 from fieldgen.proof.execution import World
-from fieldgen.proof.terms import Value
+from fieldgen.reference.fields import Storage
 
 
 class ParsedCode(Parsed[Chip, Instruction]):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.isa import AddressByte, Indirect, Instruction, Mode, X, Y, Z
-from fieldgen.interface import symbol_name
+from fieldgen.interface.functions import symbol_name
 
 POINTER_NAMES = {X: "X", Y: "Y", Z: "Z"}
 WITH_ITSELF = {isa.ADD: "lsl", isa.ADC: "rol", isa.EOR: "clr", isa.AND: "tst"}

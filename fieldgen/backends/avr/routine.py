@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.isa import AddressByte, Instruction
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 from fieldgen.plan.program import Constant, Program
 
 

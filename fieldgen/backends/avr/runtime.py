@@ -8,8 +8,8 @@ from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.recipes import UNROLLED, assembled, unrolled
 from fieldgen.backends.avr.kernels import runtime, sha256, sha512
 from fieldgen.backends.avr.routine import Routine
-from fieldgen.interface import Function
-from fieldgen.manifest import Goal
+from fieldgen.interface.functions import Function
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.kernels import Kernel, TauStep
 from fieldgen.plan.curves.stack import HashStack
 from fieldgen.plan.sha2 import SHA256, SHA512

@@ -15,7 +15,7 @@ from fieldgen.backends.avr.passes.allocation import Supply, allocate
 from fieldgen.backends.avr.passes.frames import with_frame, without_frame
 from fieldgen.backends.avr.passes.pointers import address
 from fieldgen.backends.avr.routine import Routine
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 
 ALL_REGISTERS = X - 2  # of those for values
 _UNSAVED = 8

@@ -11,10 +11,10 @@ from fieldgen.backends.avr.isa import AddressByte, Indirect, Instruction, Mode, 
 from fieldgen.backends.avr.parsing import PAGE
 from fieldgen.backends.shared.reading import Assembly
 from fieldgen.backends.shared.walker import Walker
-from fieldgen.interface import Function, Kind, hook_function
+from fieldgen.interface.functions import Function, Kind, hook_function
+from fieldgen.machine.terms import Value, bounds, field, joined, split
 from fieldgen.proof.execution import Summary, World
 from fieldgen.proof.memory import Region
-from fieldgen.proof.terms import Value, bounds, field, joined, split
 from fieldgen.proof.verdicts import Leak, NotProved, Refuted
 
 _SIGNS = {

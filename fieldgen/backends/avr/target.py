@@ -37,14 +37,14 @@ from fieldgen.backends.base import (
     RuntimePlan,
 )
 from fieldgen.backends.shared.summary import emitted_field
-from fieldgen.choices import Choices
-from fieldgen.errors import BadChoice, BadInput
-from fieldgen.interface import is_shared
-from fieldgen.manifest import Goal, SetEntry
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.functions import is_shared
+from fieldgen.interface.manifest import Goal, SetEntry
 from fieldgen.plan.curves.kernels import Kernel
 from fieldgen.plan.curves.stack import HashStack
 from fieldgen.sets import BinaryField, PrimeField
-from fieldgen.yamlfile import excerpt
+from fieldgen.support.errors import BadChoice, BadInput
+from fieldgen.support.yamlfile import excerpt
 
 if TYPE_CHECKING:
     from fieldgen.proof.execution import Code

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fieldgen.backends.msp430.isa import REGISTERS, Register
-from fieldgen.interface import Kind
+from fieldgen.interface.functions import Kind
 
 FROM_STACK = REGISTERS[11]  # a fifth word is passed on the stack, and a routine fetches it into this register
 

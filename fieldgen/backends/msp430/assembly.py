@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-from fieldgen import interface as fn
 from fieldgen.backends.base import Frame
 from fieldgen.backends.msp430 import multiplier
 from fieldgen.backends.msp430.abi import FROM_STACK
@@ -26,12 +25,13 @@ from fieldgen.backends.shared.contracts import (
     interface,
     shared_contracts,
 )
-from fieldgen.interface import symbol_name
-from fieldgen.manifest import RoutineEntry
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import symbol_name
+from fieldgen.interface.manifest import RoutineEntry
+from fieldgen.interface.signatures import AssemblyText
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
-from fieldgen.rendering import render
-from fieldgen.signatures import AssemblyText
+from fieldgen.support.rendering import render
 
 
 def routine_entry(routine: Routine, cost: Cost) -> RoutineEntry:

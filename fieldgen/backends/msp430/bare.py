@@ -15,7 +15,7 @@ from fieldgen.backends.msp430.passes.widening import widen
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.shared.bare import Convention
 from fieldgen.backends.shared.programs import lasting_variables
-from fieldgen.interface import bare
+from fieldgen.interface.functions import bare
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
 from fieldgen.plan.program import Program, Variable

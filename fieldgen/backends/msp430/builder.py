@@ -21,7 +21,7 @@ from fieldgen.backends.msp430.isa import (
     Symbol,
     Word,
 )
-from fieldgen.interface import IN_FORMULAS, Function, Kind
+from fieldgen.interface.functions import IN_FORMULAS, Function, Kind
 from fieldgen.plan.program import Constant
 
 Source = Operand | int

@@ -21,7 +21,7 @@ from fieldgen.backends.msp430.passes.frame import enclose, save_and_restore
 from fieldgen.backends.msp430.passes.widening import widen
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.shared.programs import lasting_variables, spelling
-from fieldgen.interface import Function, hook_function
+from fieldgen.interface.functions import Function, hook_function
 from fieldgen.plan.program import Argument, Call, Constant, Local, Loop, Program, Statement, Variable
 from fieldgen.plan.yielding import with_yields
 

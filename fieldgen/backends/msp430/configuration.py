@@ -6,9 +6,9 @@ from dataclasses import replace
 from fieldgen.backends.msp430.abi import EABI, LARGE_EABI, MSPGCC
 from fieldgen.backends.msp430.chip import CHIPS, DEFAULT_MASKED_LIMIT, SHORTEST_MASKED_LIMIT, Chip, chip_for, errata_of
 from fieldgen.backends.msp430.parts import Core, Multiplier, find_part, near_matches
-from fieldgen.choices import PART_KEYS, Choices, flag
-from fieldgen.errors import BadChoice
-from fieldgen.yamlfile import excerpt, suggest
+from fieldgen.interface.choices import PART_KEYS, Choices, flag
+from fieldgen.support.errors import BadChoice
+from fieldgen.support.yamlfile import excerpt, suggest
 
 _BY_HAND = "--cpu msp430|msp430x|msp430xv2, --multiplier none|16|32@0x130|32@0x4c0, and --fram if it has FRAM"
 _MULTIPLIER_BASES = range(0x100, 0x9D0, 2)  # among the word-wide peripherals

@@ -11,12 +11,12 @@ from fieldgen.backends.msp430.kernels.shift_add import HIGH, LOW
 from fieldgen.backends.msp430.multiplier import CONTROL, address
 from fieldgen.backends.msp430.symbolic import LOWEST_ADDRESS, Processor
 from fieldgen.backends.shared.parsed import Parsed
-from fieldgen.interface import Function, symbol_name
+from fieldgen.interface.functions import Function, symbol_name
+from fieldgen.machine.terms import Pool, Value, field, joined
 from fieldgen.plan.looped import WORD_PRODUCT
 from fieldgen.proof.execution import World, reachable, run_with_room
 from fieldgen.proof.integers import Integers
 from fieldgen.proof.samples import Samples
-from fieldgen.proof.terms import Pool, Value, field, joined
 from fieldgen.proof.verdicts import NotProved, Refuted
 
 _VECTOR_BYTES, _SAMPLES = 0x20, 64

@@ -4,8 +4,8 @@ from fieldgen.backends.base import Frame, Primitive
 from fieldgen.backends.msp430.assembly import shared_file
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.kernels import aes, hummingbird2
-from fieldgen.manifest import Goal
-from fieldgen.rendering import runtime_files
+from fieldgen.interface.manifest import Goal
+from fieldgen.support.rendering import runtime_files
 
 # The longest stretch of fg_aes_accelerator.inc, which is a decryption.
 _MASKED_BY_ACCELERATOR = {"speed": 400, "size": 480}

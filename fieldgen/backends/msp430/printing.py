@@ -6,7 +6,7 @@ from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.encoding import encode
 from fieldgen.backends.msp430.isa import Format, Immediate, Instruction, Label, Memory, Mode, Operand, Register, Symbol
 from fieldgen.backends.msp430.multiplier import PORTS
-from fieldgen.interface import symbol_name
+from fieldgen.interface.functions import symbol_name
 
 _REGISTER_NAMES = ["pc", "sp", "sr", *(f"r{number}" for number in range(3, 16))]
 _COMMENT_COLUMN = 35

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from fieldgen.backends.msp430.isa import Instruction, Symbol
 from fieldgen.backends.msp430.timing import size
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 from fieldgen.plan.program import Constant, Program
 
 

@@ -12,8 +12,8 @@ from fieldgen.backends.msp430.isa import Instruction
 from fieldgen.backends.msp430.kernels import scan, sha2, tau
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import only
-from fieldgen.interface import Function
-from fieldgen.manifest import Goal
+from fieldgen.interface.functions import Function
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.kernels import Kernel, TauStep
 from fieldgen.plan.curves.stack import HashStack
 from fieldgen.plan.sha2 import SHA256, SHA512

@@ -21,7 +21,7 @@ from fieldgen.backends.msp430.passes.masking import MaskedTooLong
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.timing import total_cycles
 from fieldgen.backends.msp430.tuning import Retuning, Tuning, every_retuning
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 
 # Before the passes, cycles rank variants only roughly. One that starts this far behind is not worth their time.
 _HOPELESS = 1.05

@@ -7,8 +7,8 @@ from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.backends.msp430.timing import cycles
 from fieldgen.backends.shared.code import Cost
 from fieldgen.backends.shared.selfcheck import check_all
-from fieldgen.checks.reference import Storage
-from fieldgen.interface import hook_function
+from fieldgen.interface.functions import hook_function
+from fieldgen.reference.fields import Storage
 
 
 def self_check(field: FieldCode, storage: Storage) -> tuple[dict[str, Cost], int]:

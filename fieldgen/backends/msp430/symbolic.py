@@ -27,11 +27,11 @@ from fieldgen.backends.msp430.run.multiplier_model import MultiplierModel
 from fieldgen.backends.msp430.timing import SOURCE_CYCLES, cycles
 from fieldgen.backends.shared.reading import Assembly
 from fieldgen.backends.shared.walker import Walker
-from fieldgen.errors import MachineFault
-from fieldgen.interface import Function, hook_function
+from fieldgen.interface.functions import Function, hook_function
+from fieldgen.machine.terms import Value, bounds, field, joined
 from fieldgen.proof.execution import StackTooShallow, Summary, World
-from fieldgen.proof.terms import Value, bounds, field, joined
 from fieldgen.proof.verdicts import NotProved, Refuted
+from fieldgen.support.errors import MachineFault
 
 LOWEST_ADDRESS = 0x200  # above the peripherals
 _FLAG_BITS = _CARRY, _ZERO, _NEGATIVE, _OVERFLOW = 0, 1, 2, 8

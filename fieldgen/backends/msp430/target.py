@@ -42,13 +42,13 @@ from fieldgen.backends.msp430.runtime import hash_stack, runtime_routines
 from fieldgen.backends.msp430.selfcheck import self_check
 from fieldgen.backends.shared.bare import with_bare_routines
 from fieldgen.backends.shared.summary import emitted_field
-from fieldgen.choices import Choices
-from fieldgen.errors import BadInput
-from fieldgen.interface import is_shared
-from fieldgen.manifest import Goal, SetEntry
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.functions import is_shared
+from fieldgen.interface.manifest import Goal, SetEntry
 from fieldgen.plan.curves.kernels import Kernel
 from fieldgen.plan.curves.stack import HashStack
 from fieldgen.sets import BinaryField, PrimeField
+from fieldgen.support.errors import BadInput
 
 if TYPE_CHECKING:
     from fieldgen.proof.execution import Code

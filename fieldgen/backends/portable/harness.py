@@ -16,10 +16,10 @@ from fieldgen.backends.shared.harness import size_assertions
 from fieldgen.backends.shared.toolchain import run_compiler
 from fieldgen.checks import hashes
 from fieldgen.checks.machine import FILL, RANDOM_SOURCE, Outcome
-from fieldgen.errors import BadInput, MachineFault
-from fieldgen.host import host_compiler
-from fieldgen.interface import Function, Kind
-from fieldgen.manifest import CipherEntry, SetEntry
+from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.manifest import CipherEntry, SetEntry
+from fieldgen.support.errors import BadInput, MachineFault
+from fieldgen.support.host import host_compiler
 
 _DRIVER = Path(__file__).with_name("driver.c")
 _SHARED_HEADERS = ("fg_drbg.h", "fg_hmac.h", "fg_sha256.h", "fg_sha512.h")

@@ -23,19 +23,19 @@ from fieldgen.backends.base import (
     RuntimePlan,
 )
 from fieldgen.backends.portable.harness import open_harness
-from fieldgen.choices import Choices
-from fieldgen.errors import BadChoice, CheckFailed
-from fieldgen.host import host_compiler
-from fieldgen.manifest import Goal, SetEntry
+from fieldgen.emitter.runtime.calls import Calls
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.manifest import Goal, SetEntry
 from fieldgen.plan.conversions import radix_squared
 from fieldgen.plan.curves.kernels import Kernel, Scan
 from fieldgen.plan.curves.stack import FieldStack, HashStack
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
 from fieldgen.plan.representation import LoopedMontgomery
-from fieldgen.rendering import c_words, render, runtime_files, stack_files
-from fieldgen.runtime.calls import Calls
 from fieldgen.sets import BinaryField, PrimeField
+from fieldgen.support.errors import BadChoice, CheckFailed
+from fieldgen.support.host import host_compiler
+from fieldgen.support.rendering import c_words, render, runtime_files, stack_files
 
 _WORD_BITS = 32
 _FRAME_BYTES = 160  # generous, since the compiler and the CPU are unknown

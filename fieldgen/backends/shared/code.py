@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
-from fieldgen.interface import HALF, Function, hook_function
+from fieldgen.interface.functions import HALF, Function, hook_function
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Constant
 

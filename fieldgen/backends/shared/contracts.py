@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from fieldgen import interface as fn
 from fieldgen.backends.shared.code import C, FieldCode, R, Routine
-from fieldgen.interface import Function, is_shared, symbol_name
-from fieldgen.manifest import RoutineEntry
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function, is_shared, symbol_name
+from fieldgen.interface.manifest import RoutineEntry
 from fieldgen.plan.layout import Layout
 
 # Their formulas state tighter bounds than an element's.

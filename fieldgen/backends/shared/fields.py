@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from fieldgen import interface as fn
-from fieldgen.manifest import Goal
+from fieldgen.interface import functions as fn
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan import conversions, inversion, polynomial, powers
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials

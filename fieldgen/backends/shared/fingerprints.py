@@ -5,8 +5,8 @@ import struct
 from collections.abc import Callable, Mapping, Sequence
 
 from fieldgen.backends.shared.image import Image
-from fieldgen.interface import symbol_name
-from fieldgen.manifest import SetEntry
+from fieldgen.interface.functions import symbol_name
+from fieldgen.interface.manifest import SetEntry
 
 Links = dict[str, list[int]]  # for each thing that the linker fills in, the 16-bit words where it does
 Addresses = Mapping[str, int]  # of routines and constants, by name

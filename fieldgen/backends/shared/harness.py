@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from fieldgen.backends.shared.toolchain import Gcc
-from fieldgen.interface import Kind
-from fieldgen.manifest import CipherEntry, SetEntry
+from fieldgen.interface.functions import Kind
+from fieldgen.interface.manifest import CipherEntry, SetEntry
 
 T = TypeVar("T", bound=Gcc)
 

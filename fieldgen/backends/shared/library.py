@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from fieldgen.errors import BadInput, MissingProgram
-from fieldgen.host import host_compiler
-from fieldgen.locations import cache_directory
+from fieldgen.support.errors import BadInput, MissingProgram
+from fieldgen.support.host import host_compiler
+from fieldgen.support.locations import cache_directory
 
 C_FLAGS = ("-std=c11", "-O2", "-fPIC", "-shared", "-fvisibility=hidden")
 

@@ -6,8 +6,8 @@ from typing import ClassVar, Generic
 
 from fieldgen.backends.shared.code import C
 from fieldgen.backends.shared.reading import Assembly, Instruction
-from fieldgen.checks.reference import Storage
-from fieldgen.interface import multiples_words
+from fieldgen.interface.functions import multiples_words
+from fieldgen.reference.fields import Storage
 
 
 @dataclass(frozen=True)

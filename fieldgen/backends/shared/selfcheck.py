@@ -5,13 +5,13 @@ from functools import partial
 from itertools import islice
 from random import Random
 
-from fieldgen import interface as fn
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.machine import Machine
-from fieldgen.checks.reference import Storage
 from fieldgen.checks.trial import Trial
-from fieldgen.errors import CheckFailed, MachineFault
-from fieldgen.interface import Function, Kind
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function, Kind
+from fieldgen.reference.fields import Storage
+from fieldgen.support.errors import CheckFailed, MachineFault
 
 StandIns = MutableMapping[str, Callable[[Sequence[int]], None]]  # what runs in a routine's place, on its arguments
 

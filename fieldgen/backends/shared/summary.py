@@ -2,8 +2,8 @@
 
 from fieldgen.backends.base import EmittedField
 from fieldgen.backends.shared.code import C, FieldCode, R
-from fieldgen.interface import HALF, IN_FORMULAS, bare
-from fieldgen.manifest import SetEntry
+from fieldgen.interface.functions import HALF, IN_FORMULAS, bare
+from fieldgen.interface.manifest import SetEntry
 from fieldgen.plan.curves.stack import FieldStack
 
 _CALLED_BY_PROTOCOLS = tuple(

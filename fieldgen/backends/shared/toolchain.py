@@ -9,7 +9,7 @@ from pathlib import Path
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from fieldgen.errors import BadInput, CheckFailed
+from fieldgen.support.errors import BadInput, CheckFailed
 
 STACK_GUARD = "__stack_chk_guard"
 NO_CODE = 0x80  # in any of the memory maps, so a call of it is a fault

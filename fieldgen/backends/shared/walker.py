@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from typing import Generic
 
 from fieldgen.backends.shared.reading import Assembly, Instruction, Listing
+from fieldgen.machine.terms import Field, Value
 from fieldgen.proof.execution import MOST_TERMS, Place, World
-from fieldgen.proof.terms import Field, Value
 from fieldgen.proof.verdicts import Leak, NotProved, Refuted
 
 _DEEPEST_CALL = 32

@@ -1,1 +1,1 @@
-"""The ciphers, written from their standards, and the trial that compares a directory with them."""
+"""The cases and trials that compare a directory's ciphers with the reference."""

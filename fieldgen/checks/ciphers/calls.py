@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from random import Random
 
 from fieldgen.checks.buffers import ANYWHERE, Arguments, Placement, call_with_buffers
-from fieldgen.checks.ciphers.reference import Message
 from fieldgen.checks.machine import Machine, Outcome
-from fieldgen.cipher_functions import INIT, INIT_WITH_AD, OPEN
-from fieldgen.interface import Function
-from fieldgen.manifest import CipherEntry
+from fieldgen.interface.ciphers import INIT, INIT_WITH_AD, OPEN
+from fieldgen.interface.functions import Function
+from fieldgen.interface.manifest import CipherEntry
+from fieldgen.reference.ciphers.modes import Message
 
 
 @dataclass(frozen=True)

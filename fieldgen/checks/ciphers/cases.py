@@ -6,10 +6,10 @@ from itertools import product
 from random import Random
 
 from fieldgen.checks.buffers import ANYWHERE, Placement
-from fieldgen.checks.ciphers.aes import BLOCK
-from fieldgen.checks.ciphers.gcm import GCM, SGCM, SOPHIE_GERMAIN_PRIME, Gcm
-from fieldgen.checks.ciphers.reference import KEY_BYTES, REFERENCES, Message
-from fieldgen.cipher_functions import MODES
+from fieldgen.interface.ciphers import MODES
+from fieldgen.reference.ciphers.aes import BLOCK
+from fieldgen.reference.ciphers.gcm import GCM, SGCM, SOPHIE_GERMAIN_PRIME, Gcm
+from fieldgen.reference.ciphers.modes import KEY_BYTES, REFERENCES, Message
 
 Case = tuple[Message, Placement]
 

@@ -6,15 +6,15 @@ from itertools import product
 from random import Random
 
 from fieldgen.checks.buffers import ANYWHERE, Placement
-from fieldgen.checks.ciphers.aes import BLOCK
 from fieldgen.checks.ciphers.calls import Call, abridged, init_call, message_call
 from fieldgen.checks.ciphers.cases import ALIGNED, TRIED_LENGTHS, Cases
-from fieldgen.checks.ciphers.reference import KEY_BYTES, REFERENCES, Message
 from fieldgen.checks.machine import Machine, Outcome, require_masked_within
-from fieldgen.cipher_functions import INIT, INIT_WITH_AD, OPEN, SEAL
-from fieldgen.errors import CheckFailed
-from fieldgen.interface import Function, Status
-from fieldgen.manifest import CipherEntry
+from fieldgen.interface.ciphers import INIT, INIT_WITH_AD, OPEN, SEAL
+from fieldgen.interface.functions import Function, Status
+from fieldgen.interface.manifest import CipherEntry
+from fieldgen.reference.ciphers.aes import BLOCK
+from fieldgen.reference.ciphers.modes import KEY_BYTES, REFERENCES, Message
+from fieldgen.support.errors import CheckFailed
 
 _LONG_AD, _PAST_TWO_BYTES = 0xFF00, 0x10000
 

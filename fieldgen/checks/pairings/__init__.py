@@ -1,1 +1,1 @@
-"""The reference for pairings and their protocols: textbook formulas, which share nothing with the runtime."""
+"""The cases that compare a directory's pairings with the reference."""

@@ -8,12 +8,12 @@ from random import Random
 
 from gmpy2 import is_prime, remove
 
-from fieldgen import pairing_functions as fn
-from fieldgen.checks.pairings.groups import Group, Point
-from fieldgen.checks.pairings.schemes import LONGEST_IDENTITY, Pairings
 from fieldgen.checks.protocol_trial import Inputs
 from fieldgen.checks.random_sources import hard_sources, long_sources
-from fieldgen.interface import Function
+from fieldgen.interface import pairings as fn
+from fieldgen.interface.functions import Function
+from fieldgen.reference.pairings.groups import Group, Point
+from fieldgen.reference.pairings.schemes import LONGEST_IDENTITY, Pairings
 
 _TAG = b"fieldgen test"
 _BAD_TAGS = (b"", bytes(256))

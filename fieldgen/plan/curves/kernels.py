@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fieldgen.interface import Extent, Function, Kind
+from fieldgen.interface.functions import Extent, Function, Kind
 
 
 @dataclass(frozen=True)

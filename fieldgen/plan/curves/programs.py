@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Container, Mapping
 
-from fieldgen import interface as fn
-from fieldgen.interface import Extent, Function, Kind, bare
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Extent, Function, Kind, bare
 from fieldgen.plan.curves.formula import Formula
 from fieldgen.plan.curves.formulas import Coordinates
 from fieldgen.plan.curves.model import Model

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import gcd
 
-from fieldgen.pairing_functions import Encoding, has_short_secrets
+from fieldgen.interface.pairings import Encoding, has_short_secrets
 from fieldgen.plan.pairings import cubic, eta, relative, tower, windows
 from fieldgen.plan.pairings.quadratic import Quadratic
 from fieldgen.plan.pairings.tracing import Routine

@@ -3,8 +3,8 @@
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from fieldgen import interface as fn
-from fieldgen.interface import Extent, Function, Kind, bare
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Extent, Function, Kind, bare
 from fieldgen.plan.curves.programs import PREFIX, constant_name, struct_name
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.pairings.model import Ate, Eta

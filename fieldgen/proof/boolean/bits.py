@@ -8,7 +8,7 @@ from itertools import product
 from operator import and_, xor
 from typing import Generic, TypeVar
 
-from fieldgen.proof.terms import Carryless, Field, Input, Logic, Lookup, Product, Sum, Term, Value, bounds, cone
+from fieldgen.machine.terms import Carryless, Field, Input, Logic, Lookup, Product, Sum, Term, Value, bounds, cone
 from fieldgen.proof.verdicts import NotProved
 
 Bit = TypeVar("Bit", bound=Hashable)

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Iterable
 
+from fieldgen.machine.terms import Input, Term, Value, bounds
 from fieldgen.proof.boolean.bits import Algebra
-from fieldgen.proof.terms import Input, Term, Value, bounds
 from fieldgen.proof.verdicts import NotProved
 
 _MOST_STEPS = 1_500_000

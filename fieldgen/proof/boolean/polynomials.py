@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from itertools import count
 
+from fieldgen.machine.terms import Input, Term
 from fieldgen.proof.boolean.bits import Algebra
-from fieldgen.proof.terms import Input, Term
 from fieldgen.proof.verdicts import NotProved
 
 Monomial = frozenset[int]

@@ -5,12 +5,12 @@ A contract takes a subject and a function. It raises unless the function is prov
 
 from collections.abc import Callable
 
-from fieldgen import interface as fn
-from fieldgen.checks.reference import PrimeStorage, Storage
-from fieldgen.interface import Function
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
 from fieldgen.plan import looped
 from fieldgen.proof.contracts import binary, divsteps, inversion, prime, roots, selection
 from fieldgen.proof.subject import Subject
+from fieldgen.reference.fields import PrimeStorage, Storage
 
 Contract = Callable[[Subject, Function], str | None]
 

@@ -7,17 +7,17 @@ from itertools import zip_longest
 from random import Random
 from typing import Any
 
-from fieldgen import interface as fn
-from fieldgen.checks import polynomials
-from fieldgen.checks.reference import RETURNED
 from fieldgen.checks.trial import Shared, aliasings
-from fieldgen.interface import Function, Status
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function, Status
+from fieldgen.machine.terms import Input, Pool, Value, bounds, cone, split
 from fieldgen.proof.boolean.polynomials import Polynomial, Polynomials
 from fieldgen.proof.contracts.chains import Chain
 from fieldgen.proof.samples import Samples
 from fieldgen.proof.subject import Call, Subject, Words
-from fieldgen.proof.terms import Input, Pool, Value, bounds, cone, split
 from fieldgen.proof.verdicts import NotProved, Unsupported
+from fieldgen.reference import polynomials
+from fieldgen.reference.fields import RETURNED
 
 Bits = list[Polynomial]  # the coefficients of 1, z, z^2 and so on
 Exponents = frozenset[int]  # of the powers of a that are summed; they run from 1 to 2^m - 1

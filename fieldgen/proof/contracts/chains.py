@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Generic, TypeVar
 
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
+from fieldgen.machine.terms import Value, joined, split
 from fieldgen.proof.subject import Call, Effects, Words
-from fieldgen.proof.terms import Value, joined, split
 from fieldgen.proof.verdicts import NotProved
 
 Abstract = TypeVar("Abstract")

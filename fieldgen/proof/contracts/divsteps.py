@@ -6,8 +6,9 @@ from functools import partial
 from random import Random
 from typing import Any
 
-from fieldgen import interface as fn
-from fieldgen.interface import Function
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
+from fieldgen.machine.terms import Field, Pool, Value, cone, field, joined, split
 from fieldgen.plan import looped
 from fieldgen.plan.inversion import MATRIX_ENTRIES, matrix_words, steps_per_round
 from fieldgen.proof.boolean.diagrams import Diagrams
@@ -15,7 +16,6 @@ from fieldgen.proof.integers import Integers
 from fieldgen.proof.memory import Region
 from fieldgen.proof.samples import Samples
 from fieldgen.proof.subject import Call, Subject, Words, require_same_path
-from fieldgen.proof.terms import Field, Pool, Value, cone, field, joined, split
 from fieldgen.proof.verdicts import NotProved, Refuted
 
 _SAMPLES = 64

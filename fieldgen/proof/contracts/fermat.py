@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from fieldgen import interface as fn
 from fieldgen.checks.trial import aliasings
-from fieldgen.interface import Function
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
+from fieldgen.machine.terms import Pool
 from fieldgen.proof.contracts.chains import Chain
 from fieldgen.proof.subject import Subject
-from fieldgen.proof.terms import Pool
 from fieldgen.proof.verdicts import NotProved
 
 

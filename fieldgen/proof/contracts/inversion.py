@@ -12,16 +12,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from fieldgen import interface as fn
 from fieldgen.checks.trial import aliasings
-from fieldgen.interface import Function
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
+from fieldgen.machine.terms import Pool, Value, bounds, joined
 from fieldgen.plan import looped
 from fieldgen.plan.inversion import MATRIX_ENTRIES, matrix_words, steps_per_round
 from fieldgen.proof.contracts import fermat, prime
 from fieldgen.proof.contracts.divsteps import Shape, extended, modulus_descriptor, row_law
 from fieldgen.proof.contracts.prime import Claim
 from fieldgen.proof.subject import Call, Effects, Subject, Words, require_same_path
-from fieldgen.proof.terms import Pool, Value, bounds, joined
 from fieldgen.proof.verdicts import NotProved
 
 _STEPS = (fn.GCD_STEPS, looped.GCD_STEPS)

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from fieldgen import interface as fn
-from fieldgen.checks.reference import RETURNED, PrimeStorage
-from fieldgen.interface import Function, Kind, Status
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function, Kind, Status
+from fieldgen.machine.terms import Residue, Value, bounds, joined, split
 from fieldgen.plan import looped
 from fieldgen.proof.contracts import selection
 from fieldgen.proof.integers import Integers
 from fieldgen.proof.samples import Samples
 from fieldgen.proof.subject import Call, Effects, Subject
-from fieldgen.proof.terms import Residue, Value, bounds, joined, split
 from fieldgen.proof.verdicts import NotProved
+from fieldgen.reference.fields import RETURNED, PrimeStorage
 
 # On stored integers. Each takes the radix R and its inverse first.
 FORMULAS: dict[Function, Callable[..., Value]] = {

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from fieldgen import interface as fn
-from fieldgen.checks.reference import RETURNED
-from fieldgen.interface import Function, Status
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function, Status
+from fieldgen.machine.terms import Pool, Value, bounds, field, split
 from fieldgen.proof.boolean.diagrams import Diagrams
 from fieldgen.proof.subject import Call, Subject
-from fieldgen.proof.terms import Pool, Value, bounds, field, split
+from fieldgen.reference.fields import RETURNED
 
 
 def copy(subject: Subject, function: Function) -> None:

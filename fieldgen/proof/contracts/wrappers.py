@@ -1,11 +1,11 @@
 """A function that has a bare form is proved as that. Its own routine only has to call it, and keep the convention."""
 
-from fieldgen.interface import Function, bare
+from fieldgen.interface.functions import Function, bare
+from fieldgen.machine.terms import Pool, Value, split
 from fieldgen.proof.arguments import Arguments, field_extents
 from fieldgen.proof.execution import Summary
 from fieldgen.proof.refutation import two_ways
 from fieldgen.proof.subject import Call, Subject
-from fieldgen.proof.terms import Pool, Value, split
 from fieldgen.proof.verdicts import Leak, NotProved
 
 _LONGEST_NUMBER = 4  # in bytes

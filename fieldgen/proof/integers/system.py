@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from fieldgen.proof.terms import Term
+from fieldgen.machine.terms import Term
 
 Variable = int  # a later one is greater
 Monomial = tuple[Variable, ...]  # rising

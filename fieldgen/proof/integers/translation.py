@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations, pairwise
 
+from fieldgen.machine.terms import Field, Input, Logic, Product, Residue, Sum, Term, Value, bounds, cone
 from fieldgen.proof.integers.lemmas import bound, constants_in, residue, unwrap
 from fieldgen.proof.integers.system import Equation, Polynomial, Range, System, Variable, constant, linear, shifted
 from fieldgen.proof.samples import Samples
-from fieldgen.proof.terms import Field, Input, Logic, Product, Residue, Sum, Term, Value, bounds, cone
 from fieldgen.proof.verdicts import NotProved
 
 Pieces = dict[int, Polynomial]  # of a sum, by their lowest bit

@@ -16,9 +16,9 @@ from fieldgen.backends.arm.run.harness import open_harness
 from fieldgen.backends.arm.run.toolchain import find_compiler
 from fieldgen.backends.base import Build
 from fieldgen.backends.shared.fingerprints import fingerprint
-from fieldgen.errors import BadInput, CheckFailed, MachineFault, MissingProgram
-from fieldgen.interface import Function, Kind
-from fieldgen.manifest import SetEntry
+from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.manifest import SetEntry
+from fieldgen.support.errors import BadInput, CheckFailed, MachineFault, MissingProgram
 from tests.backends.arm.emulated import DATA, TOP, emulated, run
 from tests.backends.arm.samples import header
 

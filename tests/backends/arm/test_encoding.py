@@ -12,7 +12,7 @@ from fieldgen.backends.arm.encoding import encode, encodings, unlinked
 from fieldgen.backends.arm.isa import LR, Address, Label, R, Register, Shifted, instruction
 from fieldgen.backends.arm.printing import listing
 from fieldgen.backends.shared.fingerprints import fingerprint
-from fieldgen.interface import hook_function
+from fieldgen.interface.functions import hook_function
 from tests.backends.arm.samples import CLANG, GCC, linked, random_code, routine, source, write
 
 every_chip = pytest.mark.parametrize("chip", CHIPS.values(), ids=CHIPS)

@@ -6,15 +6,15 @@ import shutil
 
 import pytest
 
-from fieldgen import interface as fn
 from fieldgen.backends.registry import target_of
 from fieldgen.commands.emitted import built
 from fieldgen.commands.prove import prove
 from fieldgen.commands.test import check_function
-from fieldgen.errors import CheckFailed
-from fieldgen.manifest import read_manifest
+from fieldgen.interface import functions as fn
+from fieldgen.interface.manifest import read_manifest
 from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.verdicts import Outcome
+from fieldgen.support.errors import CheckFailed
 from tests.support import edit_routine, emit_sets, fieldgen, swept, write_set
 
 M4, V5, WMMX, NEON = "cortex-m4", "armv5te", "armv5te-wmmx", "armv7-neon"

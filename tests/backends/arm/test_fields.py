@@ -4,11 +4,11 @@ from random import Random
 
 import pytest
 
-from fieldgen import interface as fn
 from fieldgen.backends.arm.fields import binary
 from fieldgen.backends.arm.kernels.binary.limbs import limbs_for
 from fieldgen.checks.trial import Trial
 from fieldgen.commands.emitted import built
+from fieldgen.interface import functions as fn
 from tests.backends.arm.builds import EVERY, FOR_POLYNOMIALS, FOR_PRIMES, sampled
 from tests.backends.fields import CORNERS, FIELDS, POLYNOMIAL_CORNERS, check_drawn, check_modulus
 from tests.moduli import SHAPES, polynomials, primes, with_one_spare_bit

@@ -13,7 +13,7 @@ from fieldgen.backends.arm.run.caller import Caller
 from fieldgen.backends.arm.run.emulator import Emulator
 from fieldgen.backends.arm.run.toolchain import Toolchain
 from fieldgen.backends.shared.image import Image
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 from tests.backends.msp430.firmware import STRICT
 from tests.runtime.library import emit_protocols
 from tests.support import ARM_NAMES, GOALS, in_turn, swept

@@ -11,7 +11,7 @@ from fieldgen.backends.arm.printing import listing
 from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.run.cpu import RETURN_ADDRESS, Registers
 from fieldgen.backends.arm.run.interpreter import Interpreter
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 from tests.backends.arm.emulated import TOP, emulated
 from tests.backends.arm.samples import GENERAL, OPERATIONS, sample
 

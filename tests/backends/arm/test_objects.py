@@ -13,7 +13,7 @@ from fieldgen.backends.arm.run.caller import Caller
 from fieldgen.backends.arm.run.emulator import Emulator
 from fieldgen.backends.arm.run.toolchain import Toolchain
 from fieldgen.backends.shared.image import Image
-from fieldgen.interface import FROM_BYTES, Status
+from fieldgen.interface.functions import FROM_BYTES, Status
 from tests.backends.arm.samples import CLANG, GCC
 from tests.backends.arm.test_firmware import quietly
 from tests.runtime.library import emit_protocols

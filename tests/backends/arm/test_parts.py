@@ -7,11 +7,11 @@ import pytest
 
 import fieldgen as package
 from fieldgen.backends.registry import find_target
-from fieldgen.choices import Choices
 from fieldgen.commands.bench import bench
 from fieldgen.commands.describe import show
-from fieldgen.errors import BadInput, CheckFailed
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.manifest import read_manifest
+from fieldgen.support.errors import BadInput, CheckFailed
 from tests.support import ARM_NAMES, fieldgen, small_sets
 
 P = 0xB5D3F1A7C9E246C9

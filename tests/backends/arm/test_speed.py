@@ -2,7 +2,7 @@
 
 import pytest
 
-from fieldgen.baselines import baselines
+from fieldgen.bench.baselines import baselines
 from fieldgen.commands.prove import prove
 from tests.figures import assert_as_stated
 from tests.support import ARM_NAMES, check_directory, emit_sets, swept

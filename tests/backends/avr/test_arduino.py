@@ -7,8 +7,8 @@ import subprocess
 import pytest
 
 from fieldgen import Simulator
-from fieldgen.errors import BadInput
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.manifest import read_manifest
+from fieldgen.support.errors import BadInput
 from tests.runtime.library import emit_protocols
 from tests.support import emit_sets, fieldgen, small_sets, swept
 

@@ -10,7 +10,7 @@ from elftools.elf.elffile import ELFFile
 
 from fieldgen.backends.avr.chip import PARTS
 from fieldgen.backends.shared.image import Image
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.manifest import read_manifest
 from tests.backends.msp430.firmware import STRICT
 from tests.runtime.library import emit_protocols
 from tests.runtime.small_curves import curve_of_size

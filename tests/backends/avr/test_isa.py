@@ -17,7 +17,7 @@ from fieldgen.backends.avr.run.cpu import CARRY, INTERRUPTS, OPERANDS, STACK, Re
 from fieldgen.backends.avr.run.interpreter import Interpreter
 from fieldgen.backends.avr.run.simavr import Simavr
 from fieldgen.backends.shared.code import FieldCode
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 from fieldgen.plan.program import Constant
 from tests.backends.avr.snippets import ENTRY, linked
 from tests.support import swept

@@ -7,8 +7,8 @@ from fieldgen.backends.avr.encoding import encode, unlinked
 from fieldgen.backends.avr.run.toolchain import Toolchain
 from fieldgen.backends.shared.fingerprints import fingerprint
 from fieldgen.backends.shared.image import Image
-from fieldgen.interface import symbol_name
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.functions import symbol_name
+from fieldgen.interface.manifest import read_manifest
 from tests.backends.avr.written import FAR, HELPER, NEAR, faults_of, parsed, write
 from tests.support import GOALS, emit_sets, small_sets
 

@@ -8,14 +8,14 @@ import pytest
 import fieldgen as package
 from fieldgen.backends.base import Build
 from fieldgen.backends.registry import find_target
-from fieldgen.choices import Choices
 from fieldgen.commands.emitted import built
 from fieldgen.commands.options import Options, choose_target
 from fieldgen.commands.test import check_function
-from fieldgen.errors import BadInput, CheckFailed
-from fieldgen.interface import EQUAL
-from fieldgen.manifest import read_manifest
-from fieldgen.project import load_project
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.functions import EQUAL
+from fieldgen.interface.manifest import read_manifest
+from fieldgen.interface.project import load_project
+from fieldgen.support.errors import BadInput, CheckFailed
 from tests.support import edit_routine, fieldgen, small_sets
 
 PROJECT = "mcu: atmega2560\nsets: [folded.yaml]\noptimize: size\nyield_hook: feed\nout: crypto\n"

@@ -8,8 +8,8 @@ import pytest
 from fieldgen.backends.avr.chip import DEFAULT, find_part
 from fieldgen.backends.avr.run.caller import Caller
 from fieldgen.backends.avr.run.cpu import INTERRUPTS, OPERANDS, STACK, Registers
-from fieldgen.errors import CheckFailed, MachineFault
-from fieldgen.interface import Function, Kind
+from fieldgen.interface.functions import Function, Kind
+from fieldgen.support.errors import CheckFailed, MachineFault
 from tests.backends.avr.snippets import ENTRY, on_simavr
 
 BUFFER = range(OPERANDS.start + 16, OPERANDS.start + 24)

@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 from fieldgen.backends.registry import TARGETS
-from fieldgen.baselines import baselines
+from fieldgen.bench.baselines import baselines
 from fieldgen.commands.prove import prove
 from fieldgen.sets import load_set
 from tests.figures import assert_as_stated

@@ -10,10 +10,10 @@ from fieldgen.backends.avr.run.caller import Caller
 from fieldgen.backends.avr.run.simavr import Simavr
 from fieldgen.backends.avr.run.toolchain import Toolchain
 from fieldgen.backends.shared.image import Image
-from fieldgen.interface import Function, Kind
+from fieldgen.interface.functions import Function, Kind
+from fieldgen.machine.terms import Pool, joined
 from fieldgen.proof.execution import run_with_room
 from fieldgen.proof.samples import Samples
-from fieldgen.proof.terms import Pool, joined
 from tests.backends.avr.written import FAR, HELPER, parsed
 
 FUNCTION = Function("routine", {"state": Kind.STATE}, "")

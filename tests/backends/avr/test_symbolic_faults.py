@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from fieldgen.interface import Extent, Function, Kind
+from fieldgen.interface.functions import Extent, Function, Kind
+from fieldgen.machine.terms import Pool
 from fieldgen.proof.execution import Summary, run_with_room
 from fieldgen.proof.safety import Safety
-from fieldgen.proof.terms import Pool
 from fieldgen.proof.verdicts import Leak, NotProved, Outcome, Refuted
 from tests.backends.avr.written import FAR, HELPER, LONG, NEAR, parsed
 

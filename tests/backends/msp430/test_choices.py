@@ -6,15 +6,15 @@ from random import Random
 
 import pytest
 
-from fieldgen import interface as fn
 from fieldgen.backends.base import Build
 from fieldgen.backends.registry import target_of
 from fieldgen.commands.emitted import built
 from fieldgen.commands.prove import prove
 from fieldgen.commands.test import check_function, check_protocol, check_selftest
-from fieldgen.errors import CheckFailed
-from fieldgen.manifest import read_manifest
+from fieldgen.interface import functions as fn
+from fieldgen.interface.manifest import read_manifest
 from fieldgen.proof.prover import FieldProver
+from fieldgen.support.errors import CheckFailed
 from tests.runtime.library import emit_protocols
 from tests.support import GOALS, check_directory, edit_routine, emit_sets, small_sets, swept, write_set
 

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fieldgen import interface as fn
 from fieldgen.backends.msp430.chip import CHIPS
 from fieldgen.backends.msp430.fields.code import FieldCode
 from fieldgen.backends.msp430.kernels.columns import Columns
@@ -16,6 +15,7 @@ from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.backends.msp430.search import Variant, cheapest
 from fieldgen.backends.msp430.tuning import Streaming, Tuning
+from fieldgen.interface import functions as fn
 from fieldgen.plan.digits import recode
 from fieldgen.plan.representation import Montgomery
 

@@ -10,8 +10,8 @@ from fieldgen.backends.msp430.chip import CHIPS
 from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.native import NativeCpu
 from fieldgen.backends.shared.image import Image
-from fieldgen.interface import PRIME_FUNCTIONS, Function, Kind, Status
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.functions import PRIME_FUNCTIONS, Function, Kind, Status
+from fieldgen.interface.manifest import read_manifest
 from tests.backends.msp430.firmware import build
 from tests.support import TARGET_NAMES, emit_sets
 

@@ -11,8 +11,8 @@ from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.native import NativeCpu
 from fieldgen.backends.msp430.run.toolchain import find_tool
 from fieldgen.backends.shared.image import Image
-from fieldgen.interface import Function, Kind, Status
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.functions import Function, Kind, Status
+from fieldgen.interface.manifest import read_manifest
 from tests.backends.msp430.firmware import build
 from tests.support import ROOT, TARGET_NAMES
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from fieldgen import interface as fn
 from fieldgen.backends.base import Build
 from fieldgen.commands.prove import prove
 from fieldgen.commands.test import test as fieldgen_test
-from fieldgen.errors import CheckFailed
-from fieldgen.manifest import FILE_NAME, read_manifest
+from fieldgen.interface import functions as fn
+from fieldgen.interface.manifest import FILE_NAME, read_manifest
+from fieldgen.support.errors import CheckFailed
 from tests.backends.msp430.test_choices import rejected
 from tests.runtime.ciphers.builds import check_ciphers
 from tests.runtime.library import emit_protocols

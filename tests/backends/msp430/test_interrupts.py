@@ -9,22 +9,22 @@ from random import Random
 import pytest
 from gmpy2 import prev_prime
 
-from fieldgen import interface as fn
-from fieldgen import protocols
 from fieldgen.backends.msp430.multiplier import MODE_BITS
 from fieldgen.backends.msp430.run.native import NativeCpu
 from fieldgen.backends.registry import target_of
+from fieldgen.bench.measurement import measure
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.protocol_cases import protocol_cases
 from fieldgen.checks.protocol_trial import Protocols, ProtocolTrial
 from fieldgen.checks.trial import Trial
-from fieldgen.choices import Choices
 from fieldgen.commands.emitted import built
 from fieldgen.commands.test import all_checks
-from fieldgen.errors import BadInput, CheckFailed
-from fieldgen.interface import hook_function
-from fieldgen.manifest import read_manifest
-from fieldgen.measurement import measure
+from fieldgen.interface import functions as fn
+from fieldgen.interface import protocols
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.functions import hook_function
+from fieldgen.interface.manifest import read_manifest
+from fieldgen.support.errors import BadInput, CheckFailed
 from tests.runtime.library import emit_protocols
 from tests.support import check_directory, edit_routine, emit_sets, fieldgen, small_sets, swept, write_set
 

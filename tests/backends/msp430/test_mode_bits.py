@@ -6,8 +6,6 @@ from random import Random
 
 import pytest
 
-from fieldgen import interface as fn
-from fieldgen import protocols
 from fieldgen.backends.base import Build
 from fieldgen.backends.msp430.multiplier import MODE_BITS
 from fieldgen.checks.protocol_cases import protocol_cases
@@ -15,7 +13,9 @@ from fieldgen.checks.protocol_trial import Protocols, ProtocolTrial
 from fieldgen.commands.emitted import built
 from fieldgen.commands.prove import prove
 from fieldgen.commands.test import test as run_test
-from fieldgen.errors import CheckFailed
+from fieldgen.interface import functions as fn
+from fieldgen.interface import protocols
+from fieldgen.support.errors import CheckFailed
 from tests.backends.msp430.test_interrupts import run
 from tests.runtime.library import MPY32, emit_protocols
 from tests.support import edit_routine, swept

@@ -16,8 +16,8 @@ from fieldgen.backends.msp430.parsing import parse
 from fieldgen.backends.msp430.run.toolchain import Toolchain
 from fieldgen.backends.registry import target_of
 from fieldgen.backends.shared.image import Image
-from fieldgen.interface import symbol_name
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.functions import symbol_name
+from fieldgen.interface.manifest import read_manifest
 from tests.backends.msp430.run.snippets import CLASSIC, CPUXV2
 from tests.support import ROOT, emit_sets
 

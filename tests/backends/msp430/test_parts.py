@@ -9,8 +9,8 @@ import fieldgen as api
 from fieldgen.backends.msp430.parts import parts
 from fieldgen.backends.msp430.run.toolchain import find_tool
 from fieldgen.backends.registry import find_target
-from fieldgen.choices import Choices
-from fieldgen.errors import BadChoice
+from fieldgen.interface.choices import Choices
+from fieldgen.support.errors import BadChoice
 from tests.support import SMALL, emit_sets, write_set
 
 NEWER = ("FR2475", "FR2476", "FR2672", "FR2673", "FR2675", "FR2676", "FR6005", "FR6007")

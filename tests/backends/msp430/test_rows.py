@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fieldgen import interface as fn
 from fieldgen.backends.msp430.chip import CHIPS
 from fieldgen.backends.msp430.fields.code import FieldCode
 from fieldgen.backends.msp430.kernels.binary.product import Method, multiply
@@ -17,9 +16,10 @@ from fieldgen.backends.msp430.kernels.words import Number
 from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.backends.msp430.search import only
-from fieldgen.checks import polynomials
+from fieldgen.interface import functions as fn
 from fieldgen.plan.interval import Interval
 from fieldgen.plan.polynomial import Polynomials
+from fieldgen.reference import polynomials
 
 CHIP = CHIPS["msp430"]
 

@@ -7,8 +7,8 @@ from fieldgen.backends.msp430.chip import CHIPS
 from fieldgen.backends.msp430.fields.prime import generate
 from fieldgen.backends.msp430.multiplier import CONTROL
 from fieldgen.backends.msp430.selfcheck import self_check
-from fieldgen.errors import CheckFailed
-from fieldgen.manifest import SetEntry
+from fieldgen.interface.manifest import SetEntry
+from fieldgen.support.errors import CheckFailed
 
 
 def is_nop(instruction):

@@ -6,7 +6,7 @@ from statistics import geometric_mean
 import pytest
 
 from fieldgen.backends.registry import TARGETS, find_target
-from fieldgen.baselines import baselines
+from fieldgen.bench.baselines import baselines
 from fieldgen.sets import BinaryField, load_set
 from tests.figures import STATED, assert_as_stated
 from tests.support import TARGET_NAMES

@@ -22,12 +22,12 @@ from fieldgen.backends.msp430.run.native import NativeCpu
 from fieldgen.backends.msp430.run.toolchain import Toolchain
 from fieldgen.backends.msp430.symbolic import Processor
 from fieldgen.backends.shared.image import Image
-from fieldgen.errors import MachineFault
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
+from fieldgen.machine.terms import Input, Pool, cone
 from fieldgen.proof.execution import run_with_room
 from fieldgen.proof.samples import Samples
-from fieldgen.proof.terms import Input, Pool, cone
 from fieldgen.proof.verdicts import Leak, Refuted
+from fieldgen.support.errors import MachineFault
 from tests.backends.msp430.run.snippets import CPUX, CPUXV2, GIE, C, N, V, Z
 
 # The mode bits have tests of their own, so the other bodies need not clear and restore them.

@@ -8,10 +8,10 @@ from fieldgen.backends.msp430 import multiplier
 from fieldgen.backends.msp430.chip import CHIPS
 from fieldgen.backends.msp430.parsed import ParsedCode
 from fieldgen.backends.msp430.parsing import parse
-from fieldgen.interface import Function, Kind
+from fieldgen.interface.functions import Function, Kind
+from fieldgen.machine.terms import Pool
 from fieldgen.proof.execution import run_with_room
 from fieldgen.proof.safety import Safety
-from fieldgen.proof.terms import Pool
 from fieldgen.proof.verdicts import Leak, NotProved, Outcome, Refuted
 from tests.backends.msp430.run.snippets import CPUXV2
 

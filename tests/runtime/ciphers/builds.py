@@ -7,10 +7,10 @@ from random import Random
 from fieldgen.backends.base import Build
 from fieldgen.checks.buffers import ANYWHERE
 from fieldgen.checks.ciphers.calls import init_call, message_call
-from fieldgen.cipher_functions import CRYPT, OPEN, SEAL
 from fieldgen.commands.emitted import built
 from fieldgen.commands.test import cipher_checks
-from fieldgen.interface import Status
+from fieldgen.interface.ciphers import CRYPT, OPEN, SEAL
+from fieldgen.interface.functions import Status
 from tests.runtime.library import MPY32, SANITIZERS, emit_protocols
 from tests.support import ARM_NAMES, TARGET_NAMES
 

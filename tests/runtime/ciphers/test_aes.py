@@ -15,11 +15,11 @@ from fieldgen.backends.registry import target_of
 from fieldgen.checks import hashes
 from fieldgen.checks.buffers import Placement, call_with_buffers
 from fieldgen.commands.emitted import built
-from fieldgen.interface import Kind, foreign_function
+from fieldgen.emitter.runtime.cipher import _primitive
+from fieldgen.interface.functions import Kind, foreign_function
 from fieldgen.plan.aes import DECRYPT, ENCRYPT, EXPAND, INVERT
 from fieldgen.proof.safety import Safety
 from fieldgen.proof.verdicts import Outcome
-from fieldgen.runtime.cipher import _primitive
 from tests.runtime.library import AVR, MPY32, SANITIZERS, emit_protocols
 from tests.support import swept
 

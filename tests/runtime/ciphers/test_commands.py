@@ -9,11 +9,11 @@ from cryptography.hazmat.primitives.ciphers.aead import AESCCM
 import fieldgen as api
 from fieldgen import BadInput, CheckFailed, Status
 from fieldgen.backends.base import Build
-from fieldgen.baselines import cipher_baselines, curve_baselines, find_cipher_baseline
+from fieldgen.bench.baselines import cipher_baselines, curve_baselines, find_cipher_baseline
 from fieldgen.commands import test as testing
 from fieldgen.commands.bench import bench
 from fieldgen.commands.describe import list_all, show
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.manifest import read_manifest
 from fieldgen.sets import CIPHERS
 from tests.runtime.ciphers.builds import emit_for
 from tests.support import fieldgen

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from fieldgen.errors import CheckFailed
-from fieldgen.manifest import FILE_NAME, read_manifest
+from fieldgen.interface.manifest import FILE_NAME, read_manifest
+from fieldgen.support.errors import CheckFailed
 from tests.runtime.ciphers.builds import check_ciphers, emit_for
 from tests.support import swept
 

@@ -7,9 +7,9 @@ import pytest
 
 from fieldgen.backends.base import Build
 from fieldgen.checks.buffers import ANYWHERE, Placement, call_with_buffers
-from fieldgen.cipher_functions import INIT_WITH_AD, OPEN, SEAL
 from fieldgen.commands.emitted import built
-from fieldgen.interface import Status
+from fieldgen.interface.ciphers import INIT_WITH_AD, OPEN, SEAL
+from fieldgen.interface.functions import Status
 from tests.runtime.library import AVR, MPY32, SANITIZERS, emit_protocols
 from tests.support import ROOT
 

@@ -12,11 +12,11 @@ from fieldgen.backends.msp430.run.native import NativeCpu
 from fieldgen.backends.registry import target_of
 from fieldgen.checks.buffers import Placement
 from fieldgen.checks.ciphers.cases import ALIGNED, BUFFERS, Cases
-from fieldgen.checks.ciphers.reference import REFERENCES
 from fieldgen.commands.emitted import built
-from fieldgen.errors import CheckFailed
-from fieldgen.interface import hook_function
-from fieldgen.manifest import read_manifest
+from fieldgen.interface.functions import hook_function
+from fieldgen.interface.manifest import read_manifest
+from fieldgen.reference.ciphers.modes import REFERENCES
+from fieldgen.support.errors import CheckFailed
 from tests.runtime.ciphers.builds import STANDARD, Cipher, check_ciphers, emit_for
 from tests.support import swept
 

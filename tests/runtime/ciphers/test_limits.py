@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from fieldgen.host import host_compiler
+from fieldgen.support.host import host_compiler
 from tests.runtime.ciphers.builds import emit_for
 
 # The lengths of the tag, the nonce, the associated data and the text, and which one of them is at its limit.

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESCCM, AESGCM
 
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
 from tests.runtime.ciphers.builds import emit_for
 
 KEY = bytes(range(16))

@@ -7,10 +7,10 @@ import pytest
 from Crypto.Cipher import AES
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from fieldgen.checks.ciphers import hummingbird, ocb
 from fieldgen.checks.ciphers.cases import Cases
-from fieldgen.checks.ciphers.gcm import GCM, SGCM
-from fieldgen.checks.ciphers.reference import REFERENCES
+from fieldgen.reference.ciphers import hummingbird, ocb
+from fieldgen.reference.ciphers.gcm import GCM, SGCM
+from fieldgen.reference.ciphers.modes import REFERENCES
 from tests.support import ROOT
 
 

@@ -5,9 +5,9 @@ import pytest
 from fieldgen.api import Simulator
 from fieldgen.backends.base import Build
 from fieldgen.commands.test import test as fieldgen_test
-from fieldgen.errors import CheckFailed
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
 from fieldgen.sets import CIPHERS
+from fieldgen.support.errors import CheckFailed
 from tests.runtime.ciphers.builds import emit_for
 from tests.support import swept
 

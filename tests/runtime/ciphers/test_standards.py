@@ -11,8 +11,8 @@ from cryptography.hazmat.primitives.ciphers import Cipher, aead, algorithms, mod
 
 from fieldgen.checks.buffers import Placement
 from fieldgen.checks.ciphers.cases import Cases
-from fieldgen.checks.ciphers.reference import REFERENCES
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
+from fieldgen.reference.ciphers.modes import REFERENCES
 from fieldgen.sets import CIPHERS, load_cipher
 from tests.runtime.ciphers.builds import STANDARD, opened
 from tests.runtime.ciphers.vectors import vectors

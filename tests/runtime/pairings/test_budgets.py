@@ -4,11 +4,12 @@ from statistics import geometric_mean
 
 import pytest
 
-from fieldgen import measurement, protocols
 from fieldgen.backends.registry import target_of
-from fieldgen.baselines import pairing_baselines
-from fieldgen.footprints import footprints
-from fieldgen.measurement import cases_of, measure
+from fieldgen.bench import measurement
+from fieldgen.bench.baselines import pairing_baselines
+from fieldgen.bench.footprints import footprints
+from fieldgen.bench.measurement import cases_of, measure
+from fieldgen.interface import protocols
 from tests.figures import STATED, assert_as_stated
 from tests.runtime.library import AVR, MPY32, PAIRINGS
 from tests.support import TARGET_NAMES, swept

@@ -8,7 +8,7 @@ from py_ecc import optimized_bls12_381 as bls
 from py_ecc.bls.g2_primitives import G1_to_pubkey, G2_to_signature, pubkey_to_G1, signature_to_G2
 from py_ecc.bls.hash_to_curve import hash_to_G1, hash_to_G2
 
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
 from tests.runtime.library import AVR, MPY32, PAIRINGS, SANITIZERS, Library, emit_protocols
 from tests.support import ROOT, swept
 

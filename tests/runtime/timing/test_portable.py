@@ -8,15 +8,15 @@ from random import Random
 
 import pytest
 
-from fieldgen import interface
 from fieldgen.backends.base import Build
 from fieldgen.backends.registry import find_target
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.trial import Trial
 from fieldgen.commands.test import check_function
-from fieldgen.errors import CheckFailed
-from fieldgen.manifest import read_manifest
+from fieldgen.interface import functions as interface
+from fieldgen.interface.manifest import read_manifest
 from fieldgen.sets import CIPHERS
+from fieldgen.support.errors import CheckFailed
 from tests.runtime.library import PAIRINGS, emit_protocols
 from tests.runtime.timing.comparing import CURVES, LEVELS, TimeOnly, check_fields, check_secret_functions
 from tests.runtime.timing.cores import CORES

@@ -13,8 +13,8 @@ from fieldgen.backends.base import Loaded
 from fieldgen.backends.shared.image import Image
 from fieldgen.backends.shared.toolchain import Gcc
 from fieldgen.checks.machine import FILL, RANDOM_SOURCE, Outcome
-from fieldgen.errors import MachineFault
-from fieldgen.interface import Kind, symbol_name
+from fieldgen.interface.functions import Kind, symbol_name
+from fieldgen.support.errors import MachineFault
 
 _FLASH_BYTES, _RETURN_ADDRESS = 0x100000, 0x100
 _RAM = range(0x2000_0000, 0x2002_0000)

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import product
 
-from fieldgen import interface as fn
 from fieldgen.backends.arm.builder import Builder
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.fields.recipes import FieldCode, Recipes, basics
@@ -13,8 +12,9 @@ from fieldgen.backends.arm.kernels import elements
 from fieldgen.backends.arm.kernels.binary import comb, holes, karatsuba, limbs, linear, neon
 from fieldgen.backends.arm.search import Kernel, Variant
 from fieldgen.backends.shared.fields import binary_programs
-from fieldgen.interface import Function
-from fieldgen.manifest import Goal
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan import powers
 from fieldgen.plan.polynomial import Polynomials
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from fieldgen import interface as fn
 from fieldgen.backends.arm.builder import Builder
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.fields.recipes import FieldCode, Recipes, basics
@@ -13,7 +12,8 @@ from fieldgen.backends.arm.kernels.elements import element
 from fieldgen.backends.arm.search import Variant, short_variants
 from fieldgen.backends.arm.values import Word
 from fieldgen.backends.shared.fields import folding_or_montgomery, square_by_product, trimmed_programs
-from fieldgen.manifest import Goal
+from fieldgen.interface import functions as fn
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan import conversions, inversion, roots
 from fieldgen.plan.digits import recode
 from fieldgen.plan.representation import (

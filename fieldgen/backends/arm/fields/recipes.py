@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from functools import partial
 
-from fieldgen import interface as fn
 from fieldgen.backends.arm.calls import lower
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.kernels import elements
@@ -12,8 +11,9 @@ from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.search import Kernel, Variant, best, short_variants, with_every_tuning
 from fieldgen.backends.shared import code
 from fieldgen.backends.shared.fields import basic_programs
-from fieldgen.interface import Function
-from fieldgen.manifest import Goal
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
 

@@ -8,7 +8,7 @@ from fieldgen.backends.arm.builder import Builder
 from fieldgen.backends.arm.isa import WORD_BYTES, Address
 from fieldgen.backends.arm.kernels.numbers import Chain, constant
 from fieldgen.backends.arm.values import Value, Word
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
 from fieldgen.plan.layout import Layout
 
 

@@ -13,7 +13,7 @@ from fieldgen.backends.arm.isa import SP, WORD_BITS, WORD_BYTES, Address, Operat
 from fieldgen.backends.arm.kernels.binary.bits import shifted, xor
 from fieldgen.backends.arm.kernels.numbers import Chain
 from fieldgen.backends.arm.values import Value, Word
-from fieldgen.manifest import Goal
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan.sha2 import BLOCK_VALUES, Amounts, Sha2
 
 _STATE_VALUES = 8

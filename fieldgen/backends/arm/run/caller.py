@@ -9,8 +9,8 @@ from fieldgen.backends.arm.isa import LR, PLATFORM, SP, WORD_BITS, WORD_BYTES, R
 from fieldgen.backends.arm.printing import register_name
 from fieldgen.backends.arm.run.cpu import OPERANDS, RETURN_ADDRESS, STACK, Cpu, Registers
 from fieldgen.checks.machine import Outcome, fill_for
-from fieldgen.errors import BadInput, MachineFault
-from fieldgen.interface import Function, Kind, symbol_name
+from fieldgen.interface.functions import Function, Kind, symbol_name
+from fieldgen.support.errors import BadInput, MachineFault
 
 _MOST_ARGUMENTS = 16
 _ENTRY_SP = STACK.stop - 72  # a multiple of 8, and of no more; above it lie arguments, and then an fg_rng

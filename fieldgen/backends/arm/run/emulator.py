@@ -13,7 +13,7 @@ from fieldgen.backends.arm.isa import LR, R
 from fieldgen.backends.arm.run.cpu import OPERANDS, RETURN_ADDRESS, STACK, Registers, Run
 from fieldgen.backends.shared.image import Image
 from fieldgen.backends.shared.library import C_FLAGS, cached_library
-from fieldgen.errors import CheckFailed, MachineFault, MissingProgram
+from fieldgen.support.errors import CheckFailed, MachineFault, MissingProgram
 
 SOURCES = Path(__file__).with_name("hooks")
 _WAY_OUT = "Install it with `pip install 'unicorn>=2.1.4,<3'`, or install fieldgen with its extra `arm`."

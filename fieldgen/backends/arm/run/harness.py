@@ -16,10 +16,10 @@ from fieldgen.backends.shared.fingerprints import Addresses, Links, altered, fin
 from fieldgen.backends.shared.harness import CompiledDirectory
 from fieldgen.backends.shared.image import Image
 from fieldgen.checks.machine import FILL, RANDOM_SOURCE
-from fieldgen.errors import BadInput
-from fieldgen.interface import symbol_name
-from fieldgen.manifest import CipherEntry, SetEntry
-from fieldgen.yamlfile import excerpt
+from fieldgen.interface.functions import symbol_name
+from fieldgen.interface.manifest import CipherEntry, SetEntry
+from fieldgen.support.errors import BadInput
+from fieldgen.support.yamlfile import excerpt
 
 _SIMULATORS = ("native", "unicorn")  # one and the same
 _BARE_RETURN = """

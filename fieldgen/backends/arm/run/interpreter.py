@@ -10,7 +10,7 @@ from fieldgen.backends.arm.isa import LR, ONES, PC, SP, WORD_BITS, WORD_BYTES, I
 from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.run.cpu import OPERANDS, STACK, Registers, Run
 from fieldgen.backends.arm.timing import NOTHING, cost
-from fieldgen.errors import MachineFault
+from fieldgen.support.errors import MachineFault
 
 _MOST_INSTRUCTIONS = 50_000_000
 

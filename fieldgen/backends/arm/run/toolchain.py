@@ -9,7 +9,7 @@ from fieldgen.backends.arm.run.cpu import OPERANDS
 from fieldgen.backends.shared.image import Image
 from fieldgen.backends.shared.toolchain import NO_CODE, Gcc, aimed, common_flags, is_clang, lto_plugin, stack_protection
 from fieldgen.checks.machine import FILL
-from fieldgen.errors import MissingProgram
+from fieldgen.support.errors import MissingProgram
 
 STAND_INS = ".stand_ins"  # the section for what a firmware would supply
 _STAND_INS_START, _CODE_START = 0x1000, 0x1400

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from fieldgen import interface as fn
 from fieldgen.backends.avr.builder import Builder
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.binary_products import BinaryProducts
@@ -11,8 +10,9 @@ from fieldgen.backends.avr.fields.recipes import UNROLLED, FieldCode, Recipes, b
 from fieldgen.backends.avr.isa import WORD_BITS
 from fieldgen.backends.avr.kernels import elements, linear, looped_binary
 from fieldgen.backends.shared.fields import binary_programs
-from fieldgen.interface import Function
-from fieldgen.manifest import Goal
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan.polynomial import Polynomials
 
 _MOST_UNROLLED_TERMS = 5

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from fieldgen import interface as fn
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.builder import Builder
 from fieldgen.backends.avr.fields.recipes import Recipes, assembled
@@ -12,7 +11,8 @@ from fieldgen.backends.avr.kernels.binary_karatsuba import Method
 from fieldgen.backends.avr.kernels.comb_table import Kept
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.avr.search import Variant, best, cheapest
-from fieldgen.interface import Function
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
 from fieldgen.plan.polynomial import Polynomials
 from fieldgen.plan.program import Program
 

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from fieldgen import interface as fn
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.products import Products
 from fieldgen.backends.avr.fields.recipes import FieldCode, Recipes, basics
@@ -10,7 +9,8 @@ from fieldgen.backends.avr.isa import WORD_BITS
 from fieldgen.backends.avr.kernels import divsteps, elements, looped, modular
 from fieldgen.backends.base import NO_NEEDS, Needs
 from fieldgen.backends.shared.fields import folding_or_montgomery, square_by_product, trimmed_programs
-from fieldgen.manifest import Goal
+from fieldgen.interface import functions as fn
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan import compact, conversions, inversion, roots
 from fieldgen.plan.digits import products, recode
 from fieldgen.plan.powers import Power, raise_to

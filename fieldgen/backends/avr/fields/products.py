@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from fieldgen import interface as fn
 from fieldgen.backends.avr.builder import Builder, places
 from fieldgen.backends.avr.fields.recipes import Recipes
 from fieldgen.backends.avr.kernels import modular, product
@@ -11,7 +10,8 @@ from fieldgen.backends.avr.kernels.numbers import Number, largest, store
 from fieldgen.backends.avr.kernels.product import Method
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.avr.search import Variant, best
-from fieldgen.interface import Function
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
 from fieldgen.plan.representation import Folding, Montgomery, Representation
 
 _LEAF_BYTES, _MORE_LEAF_BYTES = range(5, 11), range(3, 17)

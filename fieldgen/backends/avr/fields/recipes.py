@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
-from fieldgen import interface as fn
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.builder import Builder
 from fieldgen.backends.avr.calls import lower
@@ -13,8 +12,9 @@ from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.avr.search import ALL_REGISTERS, Variant, best
 from fieldgen.backends.shared import code
 from fieldgen.backends.shared.fields import basic_programs
-from fieldgen.interface import Function
-from fieldgen.manifest import Goal
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
 

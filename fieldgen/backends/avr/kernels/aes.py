@@ -12,7 +12,7 @@ from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.recipes import assembled
 from fieldgen.backends.avr.isa import Indirect, Label, X, Y, Z, after
 from fieldgen.backends.avr.routine import Page, Routine
-from fieldgen.manifest import Goal
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan import aes
 from fieldgen.plan.aes import BACKWARD, BLOCK_BYTES, COLUMNS, FORWARD, ROUNDS, ROWS, Direction
 

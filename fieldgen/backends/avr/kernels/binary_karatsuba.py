@@ -8,7 +8,7 @@ from fieldgen.backends.avr.builder import Buffer, Builder, Place, Value, places
 from fieldgen.backends.avr.kernels import comb
 from fieldgen.backends.avr.kernels.comb_table import Kept
 from fieldgen.backends.avr.kernels.linear import Source
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 
 
 class Method(NamedTuple):

@@ -13,7 +13,7 @@ from fieldgen.backends.avr.isa import Indirect, X, Y, Z, after, before
 from fieldgen.backends.avr.kernels.comb_table import ROW_BYTES, Kept, Pages, column_count, on_stack, tabulate
 from fieldgen.backends.avr.kernels.elements import FIRST, SECOND, THIRD
 from fieldgen.backends.avr.kernels.linear import folds, kept_bits
-from fieldgen.interface import Function, Kind
+from fieldgen.interface.functions import Function, Kind
 from fieldgen.plan.polynomial import Polynomials
 
 _REGISTERS, _SIXTEEN = range(2, 25), 25

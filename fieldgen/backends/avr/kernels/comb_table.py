@@ -8,7 +8,7 @@ from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.isa import Indirect, Label, X, Z, after
 from fieldgen.backends.avr.kernels.elements import COUNTER, FIRST, SECOND
-from fieldgen.interface import Function
+from fieldgen.interface.functions import Function
 
 ROW_BYTES, PAGE = 16, 256
 TABULATE = Function("part_tabulate", {}, "Fills the page that r31 names with the multiples of the polynomial at X.")

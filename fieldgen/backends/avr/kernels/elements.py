@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fieldgen.backends.avr.abi import ARGUMENTS, RESULT, ZERO
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.isa import Indirect, X, Y, Z, after, before
-from fieldgen.interface import Function, Kind, Status
+from fieldgen.interface.functions import Function, Kind, Status
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Constant
 

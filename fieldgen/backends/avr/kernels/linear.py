@@ -8,7 +8,7 @@ from typing import NamedTuple
 from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.builder import Builder, Value, places
 from fieldgen.backends.avr.routine import Page
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
 from fieldgen.plan.polynomial import Polynomials, spread
 
 Source = Callable[[int], Value]  # a polynomial's bytes, computed as they are asked for

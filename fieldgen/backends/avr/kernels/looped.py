@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from fieldgen import interface as fn
 from fieldgen.backends.avr.abi import RESULT, ZERO
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.isa import Indirect, X, Y, Z, after
 from fieldgen.backends.avr.kernels import elements
 from fieldgen.backends.avr.kernels.elements import COUNTER, FIRST, MASK, SECOND, THIRD, order_of
-from fieldgen.interface import Function, Kind
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function, Kind
 from fieldgen.plan.representation import LoopedMontgomery, Representation
 
 BLOCK = 4

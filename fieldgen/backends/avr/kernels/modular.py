@@ -6,7 +6,7 @@ from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.builder import Builder, Byte, Place, Value, places
 from fieldgen.backends.avr.kernels.numbers import Number, add, add_multiple, joined, largest, masked, store, subtract
 from fieldgen.backends.avr.kernels.product import Window, add_row
-from fieldgen.interface import Function, Kind
+from fieldgen.interface.functions import Function, Kind
 from fieldgen.plan.digits import products, recode
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.representation import Folding, Montgomery, Representation

@@ -8,7 +8,7 @@ from itertools import chain
 from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.builder import Buffer, Builder, Carry, Value, places
 from fieldgen.backends.avr.kernels.numbers import ByteOperation, Number, add, distance, flipping, largest, ripple
-from fieldgen.interface import Function, Kind
+from fieldgen.interface.functions import Function, Kind
 
 Window = dict[int, Value]  # a running sum, by position
 _NOTHING = Number((), 0)

@@ -6,8 +6,8 @@ from random import Random
 from fieldgen.backends.avr import abi
 from fieldgen.backends.avr.run.cpu import INTERRUPTS, OPERANDS, STACK, Cpu, Registers
 from fieldgen.checks.machine import Outcome, fill_for
-from fieldgen.errors import BadInput, MachineFault
-from fieldgen.interface import Function, Kind, symbol_name
+from fieldgen.interface.functions import Function, Kind, symbol_name
+from fieldgen.support.errors import BadInput, MachineFault
 
 _CALLERS_FRAME = 16  # an fg_rng lies at its top
 

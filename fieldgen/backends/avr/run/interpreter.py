@@ -9,7 +9,7 @@ from fieldgen.backends.avr.fields.recipes import FieldCode
 from fieldgen.backends.avr.isa import AddressByte, Indirect, Instruction, Mode
 from fieldgen.backends.avr.run.cpu import CARRY, INTERRUPTS, STACK, Registers, Run
 from fieldgen.backends.shared.code import Cost
-from fieldgen.errors import MachineFault
+from fieldgen.support.errors import MachineFault
 
 # The state is one list: the registers, and after them these.
 _CARRY, _RESULT, _TRANSFER, _INTERRUPTS, _SP, _LOWEST_SP, _RAMPZ = (f"r[{index}]" for index in range(32, 39))

@@ -11,7 +11,7 @@ from fieldgen.backends.avr.run.cpu import GUARD, LINKED_RAM, OPERANDS, STACK, Re
 from fieldgen.backends.shared.image import Image
 from fieldgen.backends.shared.library import C_FLAGS, cached_library
 from fieldgen.backends.shared.toolchain import STACK_GUARD
-from fieldgen.errors import CheckFailed, MachineFault, MissingProgram
+from fieldgen.support.errors import CheckFailed, MachineFault, MissingProgram
 
 SOURCE = Path(__file__).with_suffix(".c")
 _WAY_OUT = "Install simavr's library and headers (on Debian: `apt-get install libsimavr-dev`)."

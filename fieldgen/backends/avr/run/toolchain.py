@@ -7,7 +7,7 @@ from pathlib import Path
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.run.cpu import GUARD, LINKED_RAM
 from fieldgen.backends.shared.toolchain import Gcc, aimed, common_flags, is_clang, lto_plugin, stack_protection
-from fieldgen.errors import MissingProgram
+from fieldgen.support.errors import MissingProgram
 
 # Where a part has the flash, constants start just below 64 KiB and go on above, and its code starts above 128 KiB.
 # That is counted from the start of .text, as ld does when it decides which function pointers need a trampoline.

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from fieldgen import interface as fn
 from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.fields.code import FieldCode, Recipes, unrolled_basics
@@ -15,7 +14,8 @@ from fieldgen.backends.msp430.kernels.words import Number
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Variant, cheapest
 from fieldgen.backends.msp430.tuning import Tuning
-from fieldgen.interface import Function, Kind
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function, Kind
 from fieldgen.plan import conversions, polynomial, powers
 from fieldgen.plan.polynomial import Polynomials
 from fieldgen.plan.program import Program

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from fieldgen import interface as fn
 from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.calls import lower
 from fieldgen.backends.msp430.chip import Chip
@@ -12,7 +11,8 @@ from fieldgen.backends.msp430.kernels.binary import masked
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import only
 from fieldgen.backends.shared import code
-from fieldgen.interface import Function
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.looped import CARRYLESS_PRODUCT, WORD_PRODUCT
 from fieldgen.plan.program import Program

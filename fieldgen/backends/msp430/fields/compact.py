@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from functools import partial
 
-from fieldgen import interface as fn
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.calls import forward
 from fieldgen.backends.msp430.chip import Chip
@@ -13,7 +12,8 @@ from fieldgen.backends.msp430.kernels import divsteps, elements
 from fieldgen.backends.msp430.kernels.binary import linear
 from fieldgen.backends.msp430.kernels.looped import binary, modular, product, pseudo_mersenne, words
 from fieldgen.backends.msp430.routine import Routine
-from fieldgen.interface import Function
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
 from fieldgen.plan import compact, conversions, looped, polynomial, powers, roots
 from fieldgen.plan.inversion import G
 from fieldgen.plan.layout import Layout

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
-from fieldgen import interface as fn
 from fieldgen.backends.msp430.builder import Builder, Unsuitable
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.fields.code import FieldCode, Recipes, unrolled_basics
@@ -16,6 +15,7 @@ from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Variant, cheapest
 from fieldgen.backends.msp430.tuning import Order, Streaming, Tuning
 from fieldgen.backends.shared.fields import trimmed_programs
+from fieldgen.interface import functions as fn
 from fieldgen.plan import compact, conversions, inversion, looped, powers, roots
 from fieldgen.plan.digits import Digits, products, recodings
 from fieldgen.plan.representation import Folding, LazyMontgomery, Montgomery, representations

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
-from fieldgen import interface as fn
 from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.calls import lower
 from fieldgen.backends.msp430.chip import Chip
@@ -17,7 +16,8 @@ from fieldgen.backends.msp430.kernels.words import Number
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Choice, Variant, cheapest
 from fieldgen.backends.msp430.tuning import Order, Streaming, Tuning
-from fieldgen.interface import Function
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
 from fieldgen.plan.conversions import product_then_reduction
 from fieldgen.plan.digits import products, recodings
 from fieldgen.plan.representation import Folding, LazyMontgomery, Montgomery, PseudoMersenne, Representation

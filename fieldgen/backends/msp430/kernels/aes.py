@@ -16,7 +16,7 @@ from fieldgen.backends.msp430.kernels import aes_compact
 from fieldgen.backends.msp430.kernels.aes_compact import BLOCK_WORDS, copy_key, substituted
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import only
-from fieldgen.manifest import Goal
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan import aes
 from fieldgen.plan.aes import BACKWARD, BLOCK_BYTES, COLUMNS, FORWARD, ROUNDS, ROWS, Direction
 from fieldgen.plan.program import Constant

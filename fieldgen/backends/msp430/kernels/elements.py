@@ -20,7 +20,7 @@ from fieldgen.backends.msp430.kernels.words import (
     zero_mask,
 )
 from fieldgen.backends.msp430.tuning import Tuning
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.representation import Representation
 

@@ -16,8 +16,8 @@ from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.isa import WORD_MASK, Location, Register, Word, at, next_at
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import only
-from fieldgen.interface import Function
-from fieldgen.manifest import Goal
+from fieldgen.interface.functions import Function
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan import hummingbird2 as kernels
 from fieldgen.plan.program import Constant
 

@@ -10,8 +10,8 @@ from fieldgen.backends.msp430.multiplier import MODE_BITS
 from fieldgen.backends.msp430.run.cpu import Cpu
 from fieldgen.backends.msp430.run.native import NativeCpu
 from fieldgen.checks.machine import Outcome, fill_for
-from fieldgen.errors import MachineFault
-from fieldgen.interface import Function, Kind, symbol_name
+from fieldgen.interface.functions import Function, Kind, symbol_name
+from fieldgen.support.errors import MachineFault
 
 _STATUS_FLAGS = 0x107  # V, N, Z and C
 _CALLERS_FRAME = 16  # an fg_rng lies at its top

@@ -21,10 +21,10 @@ from fieldgen.backends.shared.fingerprints import Addresses, Links, altered
 from fieldgen.backends.shared.harness import CompiledDirectory
 from fieldgen.backends.shared.image import Image
 from fieldgen.checks.machine import FILL, RANDOM_SOURCE
-from fieldgen.errors import BadInput
-from fieldgen.interface import symbol_name
-from fieldgen.manifest import CipherEntry, SetEntry
-from fieldgen.yamlfile import excerpt, suggest
+from fieldgen.interface.functions import symbol_name
+from fieldgen.interface.manifest import CipherEntry, SetEntry
+from fieldgen.support.errors import BadInput
+from fieldgen.support.yamlfile import excerpt, suggest
 
 SIMULATORS = ("native", "mspsim")
 _BARE_RETURN = '.section .text.{0}, "ax"\n.balign 2\n.global {0}\n{0}: {1}\n.size {0}, 2\n'

@@ -11,7 +11,7 @@ from fieldgen.backends.msp430.run.cpu import Run, memory_map
 from fieldgen.backends.msp430.run.multiplier_model import MultiplierModel
 from fieldgen.backends.msp430.timing import SOURCE_CYCLES, cycles
 from fieldgen.backends.shared.code import Cost
-from fieldgen.errors import MachineFault
+from fieldgen.support.errors import MachineFault
 
 _SP, _SR, _ZERO = 1, 2, 3
 _RETURN = -1

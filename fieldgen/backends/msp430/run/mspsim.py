@@ -13,7 +13,7 @@ from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.run.cpu import RETURN_ADDRESS, MemoryMap, Run, memory_map
 from fieldgen.backends.msp430.run.native import INSTRUCTION_LIMIT
 from fieldgen.backends.shared.image import Image
-from fieldgen.errors import BadInput, MachineFault, MissingProgram
+from fieldgen.support.errors import BadInput, MachineFault, MissingProgram
 
 _BRIDGE = Path(__file__).with_name("MspsimBridge.java")
 _MULTIPLIER_BASE = 0x130

@@ -3,7 +3,7 @@
 from fieldgen.backends.msp430 import multiplier as ports
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.isa import WORD_BITS, WORD_MASK, Word
-from fieldgen.errors import MachineFault
+from fieldgen.support.errors import MachineFault
 
 _ACCUMULATING = {port for operand in ports.ACCUMULATE.values() for port in operand}
 _LOW_HALF = {high: low for low, high in (ports.MULTIPLY[2], ports.ACCUMULATE[2], ports.START[2])}

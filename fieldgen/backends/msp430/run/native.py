@@ -11,8 +11,8 @@ from fieldgen.backends.msp430.chip import Chip, Core
 from fieldgen.backends.msp430.run.cpu import MemoryMap, Run, memory_map
 from fieldgen.backends.shared.image import Image
 from fieldgen.backends.shared.library import C_FLAGS, cached_library
-from fieldgen.errors import MachineFault
-from fieldgen.host import GET_COMPILER
+from fieldgen.support.errors import MachineFault
+from fieldgen.support.host import GET_COMPILER
 
 SOURCES = Path(__file__).parent / "simulator"
 

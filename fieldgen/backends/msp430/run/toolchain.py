@@ -8,8 +8,8 @@ from pathlib import Path
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.run.cpu import memory_map
 from fieldgen.backends.shared.toolchain import Gcc, aimed, common_flags, is_clang, lto_plugin, stack_protection
-from fieldgen.errors import MissingProgram
-from fieldgen.locations import cache_directory
+from fieldgen.support.errors import MissingProgram
+from fieldgen.support.locations import cache_directory
 
 _LINKER_SCRIPT = """
 MEMORY {{ code : ORIGIN = {origin:#x}, LENGTH = {length:#x} }}

@@ -12,7 +12,7 @@ from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.run.cpu import CODE, OPERANDS
 from fieldgen.backends.msp430.run.mspsim import Mspsim
 from fieldgen.backends.msp430.run.native import NativeCpu
-from fieldgen.errors import BadInput, MachineFault, MissingProgram
+from fieldgen.support.errors import BadInput, MachineFault, MissingProgram
 from tests.backends.msp430.run.random_code import RECORD, Generator, Quirk, differences, ignoring, program
 from tests.backends.msp430.run.snippets import CLASSIC, CLASSIC_WITHOUT_ERRATA, CPUX, CPUXV2, C, assemble, call
 

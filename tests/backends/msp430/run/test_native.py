@@ -10,7 +10,7 @@ import pytest
 from fieldgen.backends.msp430.run import native
 from fieldgen.backends.msp430.run.cpu import CODE, OPERANDS, RETURN_ADDRESS, STACK
 from fieldgen.backends.msp430.run.native import NativeCpu
-from fieldgen.errors import BadInput, MissingProgram
+from fieldgen.support.errors import BadInput, MissingProgram
 from tests.backends.msp430.run.snippets import CLASSIC, CPUXV2, INITIAL_SP, UPPER_CODE, C, N, V, Z, assemble, call
 
 RAM = OPERANDS.start

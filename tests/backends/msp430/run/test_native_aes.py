@@ -16,10 +16,10 @@ from fieldgen.backends.msp430.run.cpu import OPERANDS
 from fieldgen.backends.msp430.run.harness import open_harness
 from fieldgen.backends.msp430.run.native import NativeCpu
 from fieldgen.backends.shared.image import Image
-from fieldgen.choices import Choices
-from fieldgen.errors import BadInput, MachineFault
-from fieldgen.interface import Function
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.functions import Function
 from fieldgen.plan.aes import FORWARD, product
+from fieldgen.support.errors import BadInput, MachineFault
 from tests.backends.msp430.run.snippets import CPUXV2, assemble, call
 
 CC430, FR5969 = (configure(None, Choices(mcu=name))[0] for name in ("CC430F5137", "FR5969"))

@@ -7,7 +7,7 @@ import pytest
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.run.cpu import CODE, OPERANDS, STACK
 from fieldgen.backends.msp430.run.native import NativeCpu
-from fieldgen.errors import MachineFault
+from fieldgen.support.errors import MachineFault
 from tests.backends.msp430.run.snippets import CLASSIC, CPUX, CPUXV2, GIE, INITIAL_SP, assemble, call
 
 RAM = OPERANDS.start

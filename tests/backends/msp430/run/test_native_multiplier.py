@@ -9,7 +9,7 @@ import pytest
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.run.cpu import OPERANDS
 from fieldgen.backends.msp430.run.native import NativeCpu
-from fieldgen.errors import MachineFault
+from fieldgen.support.errors import MachineFault
 from tests.backends.msp430.run.snippets import CLASSIC_WITHOUT_ERRATA, CPUX, CPUXV2, assemble, call
 
 MODES = ("MPY", "MPYS", "MAC", "MACS")

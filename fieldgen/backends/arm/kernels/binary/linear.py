@@ -11,7 +11,7 @@ from fieldgen.backends.arm.kernels.elements import element
 from fieldgen.backends.arm.kernels.looped import onward
 from fieldgen.backends.arm.kernels.numbers import constant
 from fieldgen.backends.arm.values import Value, Word
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
 from fieldgen.plan.polynomial import Polynomials, spread
 from fieldgen.plan.program import Constant
 

@@ -11,7 +11,7 @@ from fieldgen.backends.msp430.builder import Builder, Unsuitable
 from fieldgen.backends.msp430.isa import WORD_BITS, WORD_MASK, Location, Memory, Operand, Register, Word
 from fieldgen.backends.msp430.kernels.binary.rows import Block, Row, sum_rows
 from fieldgen.backends.msp430.kernels.words import double, flipped, split_words, spread_byte
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
 from fieldgen.plan.polynomial import Polynomials, spread
 from fieldgen.plan.program import Constant
 

@@ -12,7 +12,7 @@ from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.isa import WORD_BITS, Buffer, Operand, Register, Word
 from fieldgen.backends.msp430.kernels.binary.rows import Block, Row, sum_rows
 from fieldgen.backends.msp430.kernels.words import Number, double, flipped
-from fieldgen.interface import multiples_words
+from fieldgen.interface.functions import multiples_words
 from fieldgen.plan.interval import Interval
 
 # Beside a block are a row pointer and a word for what is shifted out. The widest leaves no register to point at x.

@@ -7,7 +7,7 @@ from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder, Source
 from fieldgen.backends.msp430.isa import Operation, Register, at, next_at
 from fieldgen.backends.msp430.kernels.words import double, flipped, inverted, unless, zero_mask
-from fieldgen.interface import Status
+from fieldgen.interface.functions import Status
 from fieldgen.plan.looped import MODULUS_PADDING_WORDS
 from fieldgen.sets.numbers import MAX_FIELD_BITS
 

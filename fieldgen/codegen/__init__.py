@@ -1,0 +1,1 @@
+"""The compiler for 32-bit load-store cores."""

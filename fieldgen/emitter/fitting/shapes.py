@@ -1,0 +1,67 @@
+"""What decides how long a set's C is, besides its operations and the compiler."""
+
+from pydantic import BaseModel
+
+from fieldgen.backends.base import Target
+from fieldgen.emitter.runtime.cipher import EmittedCipher
+from fieldgen.emitter.runtime.design import Design
+from fieldgen.interface.manifest import Goal
+from fieldgen.plan.curves.multiplication import Multiplication
+from fieldgen.plan.curves.programs import PREFIX
+from fieldgen.plan.pairings.model import Ate, Eta
+from fieldgen.sets import BinaryCurve, SupersingularCurve
+
+# The constants whose length a mix decides. They are counted exactly, and so are left out of what is measured.
+TABLES = ("COMB", "GENERATOR_TABLE", "TWIST_COMB", "RECIPES", "TAU_DIGITS", "TAU_GENERATOR_DIGITS")
+WHOLE = "all"  # a cipher's one operation
+
+
+class Shape(BaseModel, frozen=True):
+    form: str
+    traits: tuple[str, ...]  # each brings code of its own
+    element_bytes: int = 0
+    steps: tuple[int, int] = (0, 0)  # the calls that C makes in the point formulas, and in a pairing's
+
+
+def curve_shape(design: Design, plan: Multiplication) -> Shape:
+    model, curve, pairing = plan.model, plan.model.parameters.curve, design.pairing
+    if model.is_jacobian:
+        form, traits = "weierstrass", {"glv": model.has_glv, "cofactor": model.cofactor > 1}
+    elif isinstance(curve, BinaryCurve):
+        subgroup = (
+            "second trace" if plan.second_trace else {2: "halving", 4: "halvings"}.get(model.cofactor, "cofactor")
+        )
+        form, traits = "binary", {"tau" if model.tau else "ladder": True, subgroup: True}
+        traits |= {"even degree": model.parameters.field.bits % 2 == 0, "slopes": model.coordinates.holds_slopes}
+    else:
+        form, traits = "supersingular" if isinstance(curve, SupersingularCurve) else "edwards", {}
+    traits["clears the stack"] = design.has_secrets
+    traits["low s"] = model.parameters.low_s and "ecdsa-sign" in design.operations
+    routines = list(pairing.routines) if pairing else []
+    if isinstance(pairing, Ate):
+        routines += pairing.quadratic_routines
+        traits |= {pairing.pairing.family: True, "lazy": pairing.is_lazy, "swu": bool(pairing.pairing.maps)}
+        traits["subgroup of the twist"] = not pairing.loop_shows_subgroup
+    if isinstance(pairing, Eta):
+        traits["short secrets" if pairing.has_short_secrets else "long secrets"] = True
+    traits["formulas in assembly" if design.formula_programs else "formulas in C"] = True
+    assembled = {program.function.name.removeprefix(PREFIX) for program in design.pairing_programs}
+    statements = sum(len(routine.statements) for routine in routines if routine.name not in assembled)
+    return Shape(
+        form=form,
+        traits=tuple(name for name, holds in traits.items() if holds),
+        element_bytes=plan.layout.words * plan.layout.word_bits // 8,
+        steps=(sum(len(formula.steps) for formula in design.formulas_in_c), statements),
+    )
+
+
+def cipher_shape(cipher: EmittedCipher, target: Target, goal: Goal) -> Shape:
+    """Each trait names one of some alternatives, so that only a sample of the same shape covers it."""
+    is_portable = any(name.endswith("_portable.c") for name in cipher.files)
+    traits = [
+        goal,
+        "accelerator" if cipher.entry.is_accelerated else "portable" if is_portable else "assembly",
+    ]
+    if cipher.field and cipher.field.entry.kind == "binary":
+        traits.append("indexed" if target.runtime_plan.indexes_constants else "not indexed")
+    return Shape(form=cipher.entry.mode, traits=tuple(traits))

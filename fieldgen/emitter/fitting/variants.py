@@ -1,0 +1,152 @@
+"""The tables that are worth trying for a curve, once its fields and its endomorphism are settled."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+from fieldgen.emitter.fitting import cycles
+from fieldgen.emitter.mix import SetMix
+from fieldgen.emitter.runtime.design import Design
+from fieldgen.emitter.runtime.source import CurveSource
+from fieldgen.emitter.runtime.tables import Tables
+from fieldgen.interface.manifest import Goal
+from fieldgen.plan.curves.kernels import Kernel, Scan
+from fieldgen.plan.curves.multiplication import Budget, Comb, Multiplication
+
+_WINDOW_BITS, _TWIST_TEETH = range(2, 6), range(2, 6)
+_TAU_WINDOW_BITS = range(2, 5)  # past that, some digits are not one addition away from an earlier one
+_LONGEST_COMB = 16 * 1024  # unless the target's own tables are longer; an array must stay within a 16-bit ptrdiff_t
+_RECIPE_BYTES = 4
+
+
+class Way(NamedTuple):
+    budget: Budget
+    teeth: int  # of the comb on the twist
+    table_bytes: int
+    kernels: tuple[Kernel, ...]
+    stack: int
+    ordinary_for: Goal | None
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    design: Design
+    kind: SetMix  # of its field
+    order_goal: Goal
+    ordinary_for: Goal | None  # the --optimize that makes these choices
+
+    @cached_property
+    def plan(self) -> Multiplication:
+        """With the tables that --optimize would give this field."""
+        return self.design.plan(self._usual.budget)
+
+    @property
+    def routines_in_formulas(self) -> set[str]:
+        """Those that the C of only some curves of a form calls, so that a sample may lack them."""
+        formulas = (f for f in self.design.formulas_in_c if "ladder" in self._bodies or "ladder" not in f.name)
+        called = {step.operation for formula in formulas for step in formula.steps}
+        return {
+            name for operation, name in (("half", "part_half"), ("mul_small", "fe_mul_small")) if operation in called
+        }
+
+    @cached_property
+    def ways(self) -> list[Way]:
+        plan, twist_teeth = self.plan, _TWIST_TEETH if self._has_twist_comb else _TWIST_TEETH[:1]
+        longest = self.design.target.runtime_plan.longest_scan
+        fitting = [teeth for teeth in twist_teeth if self._usual.twist_bytes(teeth) <= longest]
+        windows = _WINDOW_BITS if {"table", "co_z_table"} & {*self._bodies} else _WINDOW_BITS[:1]
+        windows = _TAU_WINDOW_BITS if plan.model.tau and len(windows) > 1 else windows
+        widths = range(2, plan.widest_digit + 1)
+        shapes = [
+            (bits, width, comb, teeth, None)
+            for bits, comb, teeth in product(windows, self._combs, fitting)
+            for width in (widths if self._source.is_verifying else [bits + 1])
+        ]
+        usual = plan.budget.window_bits, plan.generator_width, plan.comb, self._usual.twist_teeth, self.ordinary_for
+        return [self._way(*shape) for shape in (*[usual] * bool(self.ordinary_for), *shapes)]
+
+    def scores(self, scan: float, kernels: Goal) -> list[int]:
+        """Of the ways, with so many cycles for each word that is scanned."""
+        estimate = cycles.Estimate(self.plan, self.design.field, self.design.order, scan, kernels)
+        combs = {way.budget.comb for way in self.ways}
+        generator = {comb: estimate.generator(comb) for comb in combs if comb}
+        plans = {plan.budget.window_bits: plan for plan, _, _ in self._planned.values()}
+        secret = {bits: {"secret": estimate.secret(p), "pair": estimate.secret(p, 2)} for bits, p in plans.items()}
+        digits = {(way.budget.window_bits, way.budget.generator_width) for way in self.ways}
+        public = {pair: estimate.public(*pair) for pair in digits}
+
+        def score(budget: Budget, teeth: int) -> int:
+            assert budget.comb
+            parts = {"generator": generator[budget.comb], "public": public[budget.window_bits, budget.generator_width]}
+            parts |= secret[budget.window_bits] | {"twist": estimate.twist(teeth)}
+            return cycles.score(estimate.costs(self.design.operations, parts))
+
+        return [score(way.budget, way.teeth) for way in self.ways]
+
+    @cached_property
+    def _combs(self) -> list[Comb]:
+        """From the smallest up, those that are quicker than all before them."""
+        plan, runtime = self.plan, self.design.target.runtime_plan
+        usable = [
+            comb
+            for comb in plan.combs
+            if (comb.entries * plan.entry_bytes <= runtime.longest_scan or not plan.scan_cost)
+            and comb.tables * comb.entries * plan.entry_bytes <= max(runtime.table_bytes, _LONGEST_COMB)
+        ]
+        field = self.design.field
+        estimate = cycles.Estimate(plan, field, self.design.order, cycles.scan_cycles(field), self.kind.field)
+        costs = {comb: estimate.generator(comb) for comb in usable}
+        found: list[Comb] = []
+        for comb in sorted(usable, key=lambda comb: (comb.tables * comb.entries, costs[comb])):
+            if not found or costs[comb] < costs[found[-1]]:
+                found.append(comb)
+        return found if "comb" in self._bodies else found[:1]
+
+    def _way(self, bits: int, width: int, comb: Comb, teeth: int, ordinary_for: Goal | None) -> Way:
+        plan = self.plan
+        budget = plan.budget._replace(window_bits=bits, generator_width=width, comb=comb)
+        # The stack and the other kernels depend on a comb only through the words that its scalar takes.
+        key = bits, width, plan.words_for(comb.bits)
+        if key not in self._planned:
+            chosen = replace(plan, budget=budget)
+            self._planned[key] = chosen, max(self.design.function_stacks(chosen).values()), self._kernels(chosen)
+        _, stack, kernels = self._planned[key]
+        entries = {"scan_comb": comb.entries, "scan_twist_comb": 1 << teeth - 1}
+        sized = (
+            replace(k, entries=entries[n]) if n in entries and isinstance(k, Scan) else k for n, k in kernels.items()
+        )
+        size = (plan.entry_bytes << width - 2) * self._source.is_verifying
+        if "comb" in self._bodies:
+            size += comb.tables * comb.entries * plan.entry_bytes
+        if self._has_twist_comb:
+            size += self._usual.twist_bytes(teeth)
+        if "table" in self._bodies:
+            size += _RECIPE_BYTES * ((1 << bits - 1) - 1)
+        if "tau_digits" in self._bodies:
+            size += ((1 << bits) + (1 << width - 1)) * plan.layout.word_bits // 8
+        return Way(budget, teeth, size, tuple(dict.fromkeys(sized)), stack, ordinary_for)
+
+    @cached_property
+    def _planned(self) -> dict[tuple[int, int, int], tuple[Multiplication, int, dict[str, Kernel]]]:
+        return {}
+
+    def _kernels(self, plan: Multiplication) -> dict[str, Kernel]:
+        pairing = self.design.pairing_source(plan, _TWIST_TEETH[0])
+        return self.design.source(plan).kernels | (pairing.kernels if pairing else {})
+
+    @cached_property
+    def _usual(self) -> Tables:
+        return self.design.tables(self.kind.field)
+
+    @cached_property
+    def _source(self) -> CurveSource:
+        return self.design.source(self.plan)
+
+    @property
+    def _bodies(self) -> list[str]:
+        return self._source.bodies
+
+    @cached_property
+    def _has_twist_comb(self) -> bool:
+        return "scan_twist_comb" in self._kernels(self.plan)

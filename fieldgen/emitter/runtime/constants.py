@@ -1,0 +1,78 @@
+"""The constants and tables of a set's C source, by their declarators."""
+
+from collections.abc import Collection, Iterable
+from operator import xor
+from textwrap import fill, indent
+
+from fieldgen.plan.curves.group import Values
+from fieldgen.plan.curves.multiplication import Multiplication
+from fieldgen.plan.layout import Layout
+from fieldgen.support.rendering import c_words
+
+_NUMBERS_WIDTH = 100
+
+
+def constants(plan: Multiplication, order: Layout | None, bodies: Collection[str]) -> dict[str, str]:
+    model, layout = plan.model, plan.layout
+    elements = {name: value for name, value in model.constants.items() if name not in model.coordinates.factors}
+    found = {f"fe {name}": struct(layout, layout.stored(value)) for name, value in elements.items()}
+    found["fg_word ORDER[]"] = braced([c_words(model.order, plan.scalar_words, layout.word_bits)])
+    if order:
+        bits = model.order.bit_length()
+        scalars = {"CHUNK_WEIGHT": 256 ** ((bits - 1) // 8), "LEADING_BIT": 1 << bits - 1, "COFACTOR": model.cofactor}
+        found |= {f"scalar {name}": struct(order, order.stored(value)) for name, value in scalars.items()}
+    if order and plan.split and "split" in bodies:
+        split = plan.split
+        found["lattice_vector LATTICE[]"] = braced(
+            braced(
+                [
+                    struct(order, reciprocal),
+                    braced(struct(order, abs(x)) for x in vector),
+                    braced([", ".join(c_words(-(x > 0), 1, layout.word_bits) for x in vector)]),
+                    f"{even}, {even ^ odd}",
+                ]
+            )
+            for reciprocal, vector, even, odd in zip(
+                split.reciprocals, split.basis, split.parities(0), split.parities(1), strict=True
+            )
+        )
+    if "verifying" in bodies:
+        found["uint8_t PADDED_ORDER[]"] = numbers(model.order.to_bytes(2 + layout.byte_length))
+    if plan.second_trace and "binary_curve" in bodies:
+        found["bit_products SECOND_TRACE[]"] = braced(numbers(run) for run in plan.second_trace)
+    if "table" in bodies:
+        found["recipe RECIPES[]"] = braced(numbers(recipe) for recipe in plan.recipes)
+    if "tau_digits" in bodies:
+        for name, width in (("TAU", plan.budget.window_bits + 1), ("TAU_GENERATOR", plan.generator_width)):
+            found[f"fg_signed_word {name}_DIGITS[]"] = numbers(x for a, b in plan.digits(width) for x in (a, -b))
+    return found
+
+
+def comb_table(plan: Multiplication, *, of_differences: bool) -> str:
+    """`of_differences` stores each entry XOR the next of its table."""
+    entries, per_table = _stored(plan, plan.comb_entries()), plan.comb.entries if of_differences else 1
+    return _table(plan, (map(xor, entry, entries[i]) if i % per_table else entry for i, entry in enumerate(entries, 1)))
+
+
+def generator_table(plan: Multiplication) -> str:
+    return _table(plan, _stored(plan, plan.generator_entries()))
+
+
+def _stored(plan: Multiplication, entries: list[Values]) -> list[list[int]]:
+    return [[*map(plan.layout.stored, plan.model.group.numbers(entry))] for entry in entries]
+
+
+def _table(plan: Multiplication, entries: Iterable[Iterable[int]]) -> str:
+    return braced(braced(struct(plan.layout, stored) for stored in entry) for entry in entries)
+
+
+def struct(layout: Layout, stored: int) -> str:
+    return braced([braced([c_words(stored, layout.words, layout.word_bits)])])
+
+
+def numbers(values: Iterable[int]) -> str:
+    return braced([fill(", ".join(map(str, values)), _NUMBERS_WIDTH)])
+
+
+def braced(items: Iterable[str]) -> str:
+    return "{" + indent(",\n".join(items), " ")[1:] + "}"

@@ -1,0 +1,97 @@
+"""Everything that a set's protocols add to its field."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from fieldgen.backends.base import EmittedField, Needs, Target, frame_of
+from fieldgen.emitter.mix import CurveMix
+from fieldgen.emitter.runtime.design import Design
+from fieldgen.emitter.runtime.names import unused_name
+from fieldgen.emitter.runtime.numbers import curve_numbers, pairing_numbers
+from fieldgen.interface import protocols
+from fieldgen.interface.manifest import CurveEntry, Goal
+from fieldgen.plan.curves.exceptions import exceptional_secrets
+from fieldgen.plan.curves.kernels import Kernel
+from fieldgen.plan.pairings.model import allows_lazy_reduction, pairing_encoding
+from fieldgen.sets import (
+    BinaryCurve,
+    EdwardsCurve,
+    MontgomeryCurve,
+    ParameterSet,
+    PrimeField,
+    WeierstrassCurve,
+)
+from fieldgen.sets.numbers import MIN_FIELD_BITS
+
+
+@dataclass(frozen=True)
+class EmittedCurve:
+    entry: CurveEntry
+    order: EmittedField | None
+    source: str
+    bodies: list[str]
+    kernels: Collection[Kernel]
+    pairing_files: list[str]
+    assembly: dict[str, str]  # by file name
+
+
+def supported_operations(parameters: ParameterSet) -> list[str]:
+    curve, families = parameters.curve, []
+    if not curve or curve.order.bit_length() < MIN_FIELD_BITS:
+        return []
+    if isinstance(curve, WeierstrassCurve | BinaryCurve):
+        families = ["sec1"]
+    elif isinstance(curve, MontgomeryCurve | EdwardsCurve):
+        families = ["xdh", *["eddsa"] * bool(parameters.edwards and parameters.edwards.signature)]
+    families += ["pairing"] * bool(pairing_encoding(parameters))
+    return [name for name, operation in protocols.OPERATIONS.items() if operation.family in families]
+
+
+def field_needs(parameters: ParameterSet, operations: Collection[str], *, is_trimmed: bool = False) -> Needs:
+    is_lazy = allows_lazy_reduction(parameters) and any(name in operations for name in protocols.PAIRING_OPERATIONS)
+    return Needs(wide_sums=is_lazy, kept_tables=bool(operations), bare_routines=bool(operations), trimmed=is_trimmed)
+
+
+def emit_curve(
+    parameters: ParameterSet,
+    operations: list[str],
+    field: EmittedField,
+    target: Target,
+    goal: Goal,
+    names: Collection[str] = (),
+    mix: CurveMix | None = None,
+) -> EmittedCurve:
+    """`names` are those of all sets, in lower case. A `mix` takes the place of what `goal` would choose."""
+    assert parameters.curve
+    frame, modulus, order = frame_of(target, goal), parameters.curve.order, None
+    if operations != ["xdh"]:
+        of_order = mix.order if mix else order_goal(modulus, target, goal)
+        order = target.emit_field(order_name(parameters, names), PrimeField(modulus), of_order, frame)
+    design = Design(parameters, operations, target, field, order, mix.endomorphisms if mix else goal == "speed")
+    tables = mix or design.tables(goal)
+    plan = design.plan(tables.budget)
+    source, pairing = design.source(plan), design.pairing_source(plan, tables.twist_teeth)
+    of_pairing = pairing.methods if pairing else {}
+    entry = CurveEntry(
+        operations=operations,
+        numbers=curve_numbers(parameters),
+        methods=source.methods | of_pairing,
+        stack=design.function_stacks(plan),
+        order=order.entry if order else None,
+        encoding=pairing.encoding if pairing else None,
+        pairing=pairing_numbers(parameters, plan.layout.modulus) if pairing else {},
+        low_s=parameters.low_s and "ecdsa-sign" in operations,
+        exceptional_secrets=[*map(hex, exceptional_secrets(plan, has_windows="window" in source.bodies))],
+    )
+    text = source.text(frame, of_pairing) + (pairing.text() if pairing else "")
+    kernels = [*source.kernels.values(), *(pairing.kernels.values() if pairing else ())]
+    pairing_files = pairing.files if pairing else []
+    return EmittedCurve(entry, order, text, source.bodies, kernels, pairing_files, design.assembly(frame))
+
+
+def order_goal(order: int, target: Target, goal: Goal) -> Goal:
+    return goal if order.bit_length() <= target.runtime_plan.longest_unrolled_order else "size"
+
+
+def order_name(parameters: ParameterSet, names: Collection[str]) -> str:
+    return unused_name(f"{parameters.name}_order", names)

@@ -1,0 +1,187 @@
+"""What follows from a curve's fields and its endomorphism, for any choice of tables."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from fieldgen.backends.base import EmittedField, Frame, Target
+from fieldgen.emitter.runtime.calls import Call, Calls
+from fieldgen.emitter.runtime.numbers import pairing_reference
+from fieldgen.emitter.runtime.pairing import PairingSource
+from fieldgen.emitter.runtime.source import CurveSource
+from fieldgen.emitter.runtime.tables import Tables
+from fieldgen.interface import pairings, protocols
+from fieldgen.interface.functions import hook_function
+from fieldgen.interface.manifest import Goal
+from fieldgen.plan.curves.formula import Formula
+from fieldgen.plan.curves.model import Model, curve_model
+from fieldgen.plan.curves.multiplication import Budget, Multiplication
+from fieldgen.plan.curves.programs import PREFIX, formula_programs
+from fieldgen.plan.curves.stack import NO_FIELD, Frames, depths
+from fieldgen.plan.pairings.model import Ate, Eta, pairing_encoding, pairing_model
+from fieldgen.plan.pairings.programs import routine_programs
+from fieldgen.plan.pairings.stack import pairing_depths
+from fieldgen.plan.program import Program
+from fieldgen.plan.yielding import yielding_before_products
+from fieldgen.reference.pairings.schemes import Pairings
+from fieldgen.sets import ParameterSet
+
+# The stack that each function takes is that of its kind of operation, and a few frames more.
+_KINDS = {
+    "reading": (protocols.CHECK, protocols.COMPRESS, protocols.DECOMPRESS),
+    "keygen": (protocols.KEYGEN, protocols.PUBLIC_KEY, protocols.XDH_KEYGEN, protocols.XDH_PUBLIC_KEY),
+    "signing": (protocols.ECDSA_SIGN, protocols.ECSS_SIGN, *protocols.OPERATIONS["eddsa-sign"].functions),
+    "verifying": (protocols.ECDSA_VERIFY, protocols.ECSS_VERIFY, *protocols.OPERATIONS["eddsa-verify"].functions),
+    "ecdh": (protocols.ECDH,),
+    "mqv": (protocols.MQV,),
+    "xdh": (protocols.XDH,),
+    "points": (*pairings.G1, *pairings.G2, pairings.GT_TO_BYTES),
+    "pairing": (pairings.PAIRING,),
+    "sok": (pairings.SOK,),
+    "pairing_keygen": (*pairings.ZSS[:2], *pairings.BLS[:2]),
+    "zss_signing": (pairings.ZSS.sign,),
+    "bls_signing": (pairings.BLS.sign,),
+    "pairing_verifying": (pairings.ZSS.verify, pairings.BLS.verify),
+}
+_PUBLIC_WORK = ("reading", "verifying", "pairing_verifying")  # clears no stack
+_WRAPPER_FRAMES = 3  # the public function, a helper of it, and what the clearing goes past its mark
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    parameters: ParameterSet
+    operations: list[str]
+    target: Target
+    field: EmittedField
+    order: EmittedField | None  # the field modulo n, if an operation needs it
+    endomorphisms: bool
+
+    @cached_property
+    def model(self) -> Model:
+        offers = {"halves": self.field.entry.has_half, "keeps_tables": self.field.multiples_words > 0}
+        # Only MQV and the pairings meet exceptions in more than the last few additions.
+        has_few_exceptions = {"mqv", *protocols.PAIRING_OPERATIONS}.isdisjoint(self.operations)
+        mends_sums = has_few_exceptions and not self.endomorphisms and not self.field.entry.has_half
+        layout = self.field.representation
+        return curve_model(self.parameters, layout, endomorphisms=self.endomorphisms, mends_sums=mends_sums, **offers)
+
+    @property
+    def has_secrets(self) -> bool:
+        return not set(self.operations) <= set(protocols.VERIFICATIONS)
+
+    @cached_property
+    def pairing(self) -> Ate | Eta | None:
+        if not any(name in protocols.PAIRING_OPERATIONS for name in self.operations):
+            return None
+        entry, spares_stack = self.field.entry, self.target.runtime_plan.spares_stack
+        return pairing_model(self.parameters, is_lazy=entry.is_lazy, spares_stack=spares_stack, has_half=entry.has_half)
+
+    @cached_property
+    def formula_programs(self) -> dict[str, Program]:
+        field = self.field
+        return formula_programs(self.model, field.representation, field.entry.routines, field.multiples_words)
+
+    @property
+    def formulas_in_c(self) -> list[Formula]:
+        return [formula for formula in self.model.coordinates.formulas if formula.name not in self.formula_programs]
+
+    @cached_property
+    def pairing_programs(self) -> list[Program]:
+        if not self.pairing:
+            return []
+        field = self.field
+        return routine_programs(self.pairing, field.representation, field.entry.routines, field.multiples_words)
+
+    def assembly(self, frame: Frame) -> dict[str, str]:
+        """The file of those programs, if there are any."""
+        formulas, prefix = self.target.runtime_plan.formulas, self.field.entry.prefix
+        if not (formulas and self._programs):
+            return {}
+        return {f"{prefix}formulas.S": formulas.file(self._programs, self.field.representation, prefix, frame)}
+
+    def tables(self, goal: Goal) -> Tables:
+        return Tables(self.field, self.order, self.target.runtime_plan, goal, self.model, bool(self.pairing))
+
+    def plan(self, budget: Budget) -> Multiplication:
+        order_words = self.order.representation.words if self.order else 0
+        return Multiplication(self.model, self.field.representation, budget, order_words, self.field.scan_cost)
+
+    def source(self, plan: Multiplication) -> CurveSource:
+        runtime = self.target.runtime_plan
+        return CurveSource(plan, self.operations, self.field, self.order, runtime, self._calls, self._assembled)
+
+    def pairing_source(self, plan: Multiplication, twist_teeth: int) -> PairingSource | None:
+        if not (self.pairing and (encoding := pairing_encoding(self.parameters))):
+            return None
+        return PairingSource(
+            name=self.parameters.name,
+            model=self.pairing,
+            encoding=encoding,
+            plan=plan,
+            operations=self.operations,
+            twist_teeth=twist_teeth,
+            costs={name: routine.cost for name, routine in self.field.entry.routines.items() if routine.cost},
+            reference=self._reference,
+            runtime=self.target.runtime_plan,
+            entry=self.field.entry,
+            calls=self._calls,
+            assembled=self._assembled,
+        )
+
+    def function_stacks(self, plan: Multiplication) -> dict[str, int]:
+        public = {kind: depth for kind, depth in self._depths(plan, 0).items() if kind in _PUBLIC_WORK}
+        bounds = self._depths(plan, self._calls.marked) | public
+        by_function = {f: bounds[kind] for kind, functions in _KINDS.items() if kind in bounds for f in functions}
+        wrapper = _WRAPPER_FRAMES * self.target.hash_stack.frame
+        return {f.name: by_function.get(f, wrapper) + wrapper for f in protocols.functions_of(self.operations)}
+
+    @cached_property
+    def _reference(self) -> Pairings:
+        return pairing_reference(self.parameters)
+
+    @cached_property
+    def _programs(self) -> list[Program]:
+        programs = [*self.formula_programs.values(), *self.pairing_programs]
+        if hook := self.target.yield_hook:
+            return [yielding_before_products(program, hook_function(hook)) for program in programs]
+        return programs
+
+    @cached_property
+    def _program_stacks(self) -> dict[str, int]:
+        """The bytes that each takes, with its callees."""
+        formulas, field = self.target.runtime_plan.formulas, self.field
+        programs = {program.function.name: program for program in self._programs}
+
+        @cache
+        def stack(name: str) -> int:
+            if name in field.entry.routines:
+                return field.entry.routines[name].stack
+            if not (formulas and name in programs):
+                return 0  # The yield hook's stack is the firmware's.
+            callees = (stack(call.function.name) for call in programs[name].calls)
+            return formulas.frame_bytes(programs[name], field.representation) + max(callees)
+
+        return {name: stack(name) for name in programs}
+
+    @cached_property
+    def _calls(self) -> Calls:
+        """A mark covers the routines that are called most, so only inversions, roots and towers need more."""
+        leaf = self.target.hash_stack.leaf
+        if not self.has_secrets:
+            return Calls(0, leaf)
+        products = (field.stack.product for field in (self.field, self.order) if field and field.entry.routines)
+        formulas = (self._program_stacks[program.function.name] for program in self.formula_programs.values())
+        return Calls(max([leaf, *products, *formulas]), leaf)
+
+    @cached_property
+    def _assembled(self) -> dict[str, Call]:
+        return self._calls.of_formulas(self.field.entry.prefix, self._program_stacks)
+
+    def _depths(self, plan: Multiplication, marked: int) -> dict[str, int]:
+        field, hashes = self.field, self.target.hash_stack
+        assembled = {name.removeprefix(PREFIX): stack for name, stack in self._program_stacks.items()}
+        frames = Frames(hashes.frame, marked, assembled)
+        of_curve = depths(plan, field.stack, self.order.stack if self.order else NO_FIELD, hashes, frames)
+        if not self.pairing:
+            return of_curve
+        element, entries = field.entry.element_bytes, 1 << plan.budget.window_bits - 1
+        return of_curve | pairing_depths(self.pairing, element, entries, field.stack, hashes, frames, of_curve)

@@ -1,0 +1,70 @@
+"""How much flash a set's tables get. For speed, it is what is left when a curve's protocols are linked."""
+
+from dataclasses import dataclass
+
+from fieldgen.backends.base import EmittedField, Family, RuntimePlan
+from fieldgen.interface.manifest import Goal
+from fieldgen.plan.curves.model import Model
+from fieldgen.plan.curves.multiplication import Budget
+
+_CURVE_FLASH = 32 * 1024
+_PAIRING_FLASH = (42 * 1024, 48_000)  # and failing that, what an F5529 has below 64 KiB
+_MOST_TABLE_BYTES, _TABLE_BYTES_IF_NONE_FIT = 10240, 3456
+_TWIST_TEETH = {"speed": 5, "size": 3}
+_LONGEST_FOR_ALL_TEETH = 32  # bytes; past this, one tooth fewer keeps ZSS within 48 KB
+
+
+@dataclass(frozen=True)
+class Tables:
+    field: EmittedField
+    order: EmittedField | None
+    runtime: RuntimePlan
+    goal: Goal
+    model: Model
+    has_pairing: bool
+
+    @property
+    def budget(self) -> Budget:
+        runtime = self.runtime
+        if self.goal == "size":
+            return Budget(runtime.compact_table_bytes, generator_share=1 / 6, window_bits=3)
+        if runtime.table_bytes:
+            return Budget(runtime.table_bytes, runtime.generator_share, 4, runtime.longest_scan)
+        tables = self._left(_CURVE_FLASH, self._family) or _TABLE_BYTES_IF_NONE_FIT
+        if left := self._left_by_pairing:  # a supersingular curve has no other protocols
+            tables = min(tables, left - self.twist_bytes(self.twist_teeth)) if self._is_prime else left
+        return Budget(min(tables, _MOST_TABLE_BYTES), runtime.generator_share, window_bits=4)
+
+    @property
+    def twist_teeth(self) -> int:
+        """Of the comb for G2's generator."""
+        teeth = _TWIST_TEETH[self.goal] - (self.field.representation.byte_length > _LONGEST_FOR_ALL_TEETH)
+        while teeth > 2 and 0 < self._left_by_pairing < 2 * self.twist_bytes(teeth):
+            teeth -= 1
+        return teeth
+
+    @property
+    def _is_prime(self) -> bool:
+        return self.field.entry.kind == "prime"
+
+    @property
+    def _family(self) -> Family:
+        if self._is_prime:
+            return "weierstrass" if self.model.is_jacobian else "edwards"
+        return "koblitz" if self.model.tau else "binary"
+
+    @property
+    def _left_by_pairing(self) -> int:
+        left = (self._left(flash, "ate" if self._is_prime else "eta") for flash in _PAIRING_FLASH)
+        return next(filter(None, left), 0) if self.has_pairing else 0
+
+    def _left(self, flash: int, family: Family) -> int:
+        """By the code and the fields, or 0 if that is not known or no useful table would fit."""
+        if not (code := self.runtime.code_flash.get(family)):
+            return 0
+        flash -= code.fixed + code.per_element_byte * self.field.entry.element_bytes
+        left = flash - self.field.flash - (self.order.flash if self.order else 0)
+        return left if left >= self.runtime.fewest_table_bytes else 0
+
+    def twist_bytes(self, teeth: int) -> int:
+        return 4 * self.field.entry.element_bytes << teeth - 1

@@ -1,0 +1,70 @@
+"""The typed signatures of the assembly that is not a field's, on their way from the generator to the prover."""
+
+from collections.abc import Iterable
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BaseModel, Field, model_validator
+
+from fieldgen.interface.functions import Extent, Function, Kind, symbol_name
+
+MOST_PARAMETERS = 4  # which every convention passes in registers
+_LONGEST_EXTENT = 1 << 16
+
+
+def _known_kind(name: str) -> str:
+    if name not in Kind.__members__:
+        raise ValueError(f"{name} is no kind of parameter in this fieldgen")
+    return name
+
+
+class Parameter(BaseModel):
+    kind: Annotated[str, AfterValidator(_known_kind)]
+    extent: Extent | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if Kind[self.kind].is_address != bool(self.extent):
+            raise ValueError("an address must have an extent, and a number cannot have one")
+        if self.extent and not 0 < self.extent.length <= _LONGEST_EXTENT:
+            raise ValueError(f"an extent has from 1 to {_LONGEST_EXTENT:,} units")
+        return self
+
+
+class Signature(BaseModel):
+    """As the manifest records it."""
+
+    parameters: dict[str, Parameter] = Field({}, max_length=MOST_PARAMETERS)
+    is_bare: bool = False
+    field: str | None = None  # the name of the set whose elements it works on
+
+    @classmethod
+    def of(cls, function: Function, field: str | None = None) -> Self:
+        parameters = {
+            name: Parameter(kind=kind.name, extent=function.extents.get(name))
+            for name, kind in function.parameters.items()
+        }
+        return cls(parameters=parameters, is_bare=function.is_bare, field=field)
+
+    def function(self, name: str) -> Function:
+        kinds = {name: Kind[parameter.kind] for name, parameter in self.parameters.items()}
+        extents = {name: parameter.extent for name, parameter in self.parameters.items() if parameter.extent}
+        return Function(name, kinds, "", is_bare=self.is_bare, extents=extents)
+
+    @model_validator(mode="after")
+    def _has_its_field(self) -> Self:
+        if not self.field and any(each.extent and each.extent.is_of_field for each in self.parameters.values()):
+            raise ValueError("it takes elements, but names no field")
+        return self
+
+
+class AssemblyText(str):
+    """The text of a `.S` file, which knows its routines. So each of them reaches the manifest with no list to keep."""
+
+    prefix: str  # of the set that it belongs to, if any
+    functions: dict[str, Function]  # by symbol
+
+    @classmethod
+    def of(cls, text: str, prefix: str, functions: Iterable[Function]) -> Self:
+        made = cls(text)
+        made.prefix, made.functions = prefix, {symbol_name(prefix, each.name): each for each in functions}
+        return made

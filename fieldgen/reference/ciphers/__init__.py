@@ -1,0 +1,1 @@
+"""The ciphers, written from their standards."""

@@ -1,0 +1,1 @@
+"""The reference for pairings and their protocols: textbook formulas, which share nothing with the runtime."""
