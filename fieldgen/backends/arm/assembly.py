@@ -12,7 +12,6 @@ from fieldgen.backends.arm.printing import code_flags, directives, listing, regi
 from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.run.interpreter import Tally
 from fieldgen.backends.base import Frame
-from fieldgen.backends.shared.code import constant_words
 from fieldgen.backends.shared.contracts import (
     Contracts,
     field_contracts,
@@ -22,6 +21,7 @@ from fieldgen.backends.shared.contracts import (
     shared_contracts,
 )
 from fieldgen.backends.shared.fingerprints import fingerprint
+from fieldgen.codegen.field_code import constant_words
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import symbol_name
 from fieldgen.interface.manifest import RoutineEntry

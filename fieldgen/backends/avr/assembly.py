@@ -10,7 +10,6 @@ from fieldgen.backends.avr.fields.recipes import FieldCode
 from fieldgen.backends.avr.printing import listing
 from fieldgen.backends.avr.routine import Page, Routine
 from fieldgen.backends.base import Frame
-from fieldgen.backends.shared.code import Cost, constant_words
 from fieldgen.backends.shared.contracts import (
     FORMULAS_SUMMARY,
     Contracts,
@@ -21,6 +20,7 @@ from fieldgen.backends.shared.contracts import (
     shared_contracts,
 )
 from fieldgen.backends.shared.fingerprints import fingerprint
+from fieldgen.codegen.field_code import Cost, constant_words
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import symbol_name
 from fieldgen.interface.manifest import RoutineEntry

@@ -15,7 +15,6 @@ from fieldgen.backends.msp430.isa import WORD_BITS, word_of
 from fieldgen.backends.msp430.passes.scheduling import uses_multiplier
 from fieldgen.backends.msp430.printing import listing
 from fieldgen.backends.msp430.routine import Routine
-from fieldgen.backends.shared.code import Cost, constant_words
 from fieldgen.backends.shared.contracts import (
     FORMULAS_SUMMARY,
     Contracts,
@@ -25,6 +24,7 @@ from fieldgen.backends.shared.contracts import (
     interface,
     shared_contracts,
 )
+from fieldgen.codegen.field_code import Cost, constant_words
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import symbol_name
 from fieldgen.interface.manifest import RoutineEntry

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Generic
 
-from fieldgen.backends.shared.code import C, FieldCode, R
+from fieldgen.codegen.field_code import C, FieldCode, R
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, bare
 from fieldgen.plan.program import Call, Program

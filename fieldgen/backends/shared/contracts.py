@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from fieldgen.backends.shared.code import C, FieldCode, R, Routine
+from fieldgen.codegen.field_code import C, FieldCode, R, Routine
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, is_shared, symbol_name
 from fieldgen.interface.manifest import RoutineEntry

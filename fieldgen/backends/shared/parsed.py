@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Generic
 
-from fieldgen.backends.shared.code import C
 from fieldgen.backends.shared.reading import Assembly, Instruction
+from fieldgen.codegen.field_code import C
 from fieldgen.interface.functions import multiples_words
 from fieldgen.reference.fields import Storage
 

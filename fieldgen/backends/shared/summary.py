@@ -1,7 +1,7 @@
 """What the runtime's planning needs to know about a field's assembly."""
 
 from fieldgen.backends.base import EmittedField
-from fieldgen.backends.shared.code import C, FieldCode, R
+from fieldgen.codegen.field_code import C, FieldCode, R
 from fieldgen.interface.functions import HALF, IN_FORMULAS, bare
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.plan.curves.stack import FieldStack

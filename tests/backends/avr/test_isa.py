@@ -16,7 +16,7 @@ from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.avr.run.cpu import CARRY, INTERRUPTS, OPERANDS, STACK, Registers
 from fieldgen.backends.avr.run.interpreter import Interpreter
 from fieldgen.backends.avr.run.simavr import Simavr
-from fieldgen.backends.shared.code import FieldCode
+from fieldgen.codegen.field_code import FieldCode
 from fieldgen.interface.functions import Function
 from fieldgen.plan.program import Constant
 from tests.backends.avr.snippets import ENTRY, linked

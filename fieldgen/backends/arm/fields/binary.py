@@ -11,7 +11,7 @@ from fieldgen.backends.arm.isa import WORD_BITS
 from fieldgen.backends.arm.kernels import elements
 from fieldgen.backends.arm.kernels.binary import comb, holes, karatsuba, limbs, linear, neon
 from fieldgen.backends.arm.search import Kernel, Variant
-from fieldgen.backends.shared.fields import binary_programs
+from fieldgen.codegen.recipes import binary_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import Goal

@@ -11,7 +11,7 @@ from fieldgen.backends.arm.kernels import divsteps, elements, folding, looped, m
 from fieldgen.backends.arm.kernels.elements import element
 from fieldgen.backends.arm.search import Variant, short_variants
 from fieldgen.backends.arm.values import Word
-from fieldgen.backends.shared.fields import folding_or_montgomery, square_by_product, trimmed_programs
+from fieldgen.codegen.recipes import folding_or_montgomery, square_by_product, trimmed_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan import conversions, inversion, roots

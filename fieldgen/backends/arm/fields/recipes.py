@@ -9,8 +9,8 @@ from fieldgen.backends.arm.kernels import elements
 from fieldgen.backends.arm.kernels.numbers import constant
 from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.search import Kernel, Variant, best, short_variants, with_every_tuning
-from fieldgen.backends.shared import code
-from fieldgen.backends.shared.fields import basic_programs
+from fieldgen.codegen import field_code as code
+from fieldgen.codegen.recipes import basic_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import Goal

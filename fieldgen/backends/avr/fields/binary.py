@@ -9,7 +9,7 @@ from fieldgen.backends.avr.fields.binary_products import BinaryProducts
 from fieldgen.backends.avr.fields.recipes import UNROLLED, FieldCode, Recipes, basics, unrolled
 from fieldgen.backends.avr.isa import WORD_BITS
 from fieldgen.backends.avr.kernels import elements, linear, looped_binary
-from fieldgen.backends.shared.fields import binary_programs
+from fieldgen.codegen.recipes import binary_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import Goal

@@ -8,7 +8,7 @@ from fieldgen.backends.avr.fields.recipes import FieldCode, Recipes, basics
 from fieldgen.backends.avr.isa import WORD_BITS
 from fieldgen.backends.avr.kernels import divsteps, elements, looped, modular
 from fieldgen.backends.base import NO_NEEDS, Needs
-from fieldgen.backends.shared.fields import folding_or_montgomery, square_by_product, trimmed_programs
+from fieldgen.codegen.recipes import folding_or_montgomery, square_by_product, trimmed_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan import compact, conversions, inversion, roots

@@ -10,8 +10,8 @@ from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.kernels import elements, looped
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.avr.search import ALL_REGISTERS, Variant, best
-from fieldgen.backends.shared import code
-from fieldgen.backends.shared.fields import basic_programs
+from fieldgen.codegen import field_code as code
+from fieldgen.codegen.recipes import basic_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import Goal

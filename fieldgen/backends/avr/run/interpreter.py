@@ -8,7 +8,7 @@ from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.fields.recipes import FieldCode
 from fieldgen.backends.avr.isa import AddressByte, Indirect, Instruction, Mode
 from fieldgen.backends.avr.run.cpu import CARRY, INTERRUPTS, STACK, Registers, Run
-from fieldgen.backends.shared.code import Cost
+from fieldgen.codegen.field_code import Cost
 from fieldgen.support.errors import MachineFault
 
 # The state is one list: the registers, and after them these.

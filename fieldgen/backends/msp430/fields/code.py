@@ -10,7 +10,7 @@ from fieldgen.backends.msp430.kernels import elements, shift_add
 from fieldgen.backends.msp430.kernels.binary import masked
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import only
-from fieldgen.backends.shared import code
+from fieldgen.codegen import field_code as code
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.plan.layout import Layout

@@ -14,7 +14,7 @@ from fieldgen.backends.msp430.kernels.looped import words
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Variant, cheapest
 from fieldgen.backends.msp430.tuning import Order, Streaming, Tuning
-from fieldgen.backends.shared.fields import trimmed_programs
+from fieldgen.codegen.recipes import trimmed_programs
 from fieldgen.interface import functions as fn
 from fieldgen.plan import compact, conversions, inversion, looped, powers, roots
 from fieldgen.plan.digits import Digits, products, recodings

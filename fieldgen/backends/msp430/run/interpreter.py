@@ -10,7 +10,7 @@ from fieldgen.backends.msp430.isa import WORD_MASK, Format, Immediate, Instructi
 from fieldgen.backends.msp430.run.cpu import Run, memory_map
 from fieldgen.backends.msp430.run.multiplier_model import MultiplierModel
 from fieldgen.backends.msp430.timing import SOURCE_CYCLES, cycles
-from fieldgen.backends.shared.code import Cost
+from fieldgen.codegen.field_code import Cost
 from fieldgen.support.errors import MachineFault
 
 _SP, _SR, _ZERO = 1, 2, 3
