@@ -52,11 +52,11 @@ def basics(field: Layout) -> list[Program]:
     montgomery = isinstance(field, Representation)
 
     zero, one = Program(fn.ZERO, ""), Program(fn.ONE, "")
-    zero.call(looped.SET, *zero.parameters, 0, 0, described)
+    zero.call(looped.SET, *zero.parameters, 0, described)
     if montgomery:
         one.call(looped.COPY, *one.parameters, Constant("stored_one", field.stored(1)), described)
     else:
-        one.call(looped.SET, *one.parameters, 1, 0, described)
+        one.call(looped.SET, *one.parameters, 1, described)
 
     decode = Program(fn.DECODE if montgomery else fn.FROM_BYTES, "", result=Status.OK)
     r, source = decode.parameters
@@ -85,8 +85,8 @@ def montgomery_programs(field: LoopedMontgomery) -> list[Program]:
     neg.call(fn.ZERO, zero := neg.local("zero", field.words))
     neg.call(fn.SUB, r, zero, a)
 
-    r, a, *k = small.parameters
-    small.call(looped.SET, factor := small.local("k", field.words), *k, modulus)
+    r, a, k = small.parameters
+    small.call(looped.SET, factor := small.local("k", field.words), k, modulus)
     small.call(fn.MUL, factor, factor, radix_squared(field))
     small.call(fn.MUL, r, a, factor)
 

@@ -26,8 +26,8 @@ def from_bytes(field: Representation) -> Program:
 def small_product(field: Representation) -> Program:
     """For Montgomery's form."""
     program = Program(fn.MUL_SMALL, "")
-    r, a, *k = program.parameters
-    program.call(FROM_INTEGER, factor := program.local("k", field.words), *k)
+    r, a, k = program.parameters
+    program.call(FROM_INTEGER, factor := program.local("k", field.words), k)
     program.call(fn.MUL, factor, factor, radix_squared(field))
     program.call(fn.MUL, r, a, factor)
     return program

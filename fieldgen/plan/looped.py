@@ -155,14 +155,14 @@ def pseudo_mersenne_programs() -> list[Program]:
 
     for function, value in ((fn.ZERO, 0), (fn.ONE, 1)):
         program, (r, field) = define(function)
-        program.call(SET, r, value, 0, field)
+        program.call(SET, r, value, field)
 
     for function, shared in ((fn.MUL_WIDE, MUL_WIDE), (fn.SQR_WIDE, SQR_WIDE), (fn.CMOV, CMOV), (fn.CSWAP, CSWAP)):
         program, parameters = define(function)
         program.call(shared, *parameters)
 
     program, (r, a, field) = define(fn.NEG)
-    program.call(SET, zero := program.last_local("zero", field, 1), 0, 0, field)
+    program.call(SET, zero := program.last_local("zero", field, 1), 0, field)
     program.call(PM[fn.SUB], r, zero, a, field)
 
     for function in (fn.CANONICAL, fn.INV):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.functions import Function
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,7 @@ class Program:
 
     @property
     def parameters(self) -> list[Variable]:
-        """A long number is two of them, the low word first."""
-        parts = {Kind.UINT32: ("_low", "_high")}
-        return [
-            Variable(name + part) for name, kind in self.function.parameters.items() for part in parts.get(kind, [""])
-        ]
+        return [*map(Variable, self.function.parameters)]
 
     def local(self, name: str, words: int) -> Local:
         self.frame_words += words

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function
+from fieldgen.interface.functions import Function, hook_function
 from fieldgen.plan import looped
 from fieldgen.plan.program import Call, Loop, Program, Statement
 
@@ -12,9 +12,9 @@ _PRODUCTS = (fn.MUL, fn.SQR, fn.MUL_PREPARED, fn.MUL_WIDE, fn.SQR_WIDE)
 _STEPS = (*_PRODUCTS, *map(fn.bare, _PRODUCTS), fn.GCD_STEPS, looped.GCD_STEPS)
 
 
-def with_yields(program: Program, hook: Function) -> Program:
-    """If it is one of a field's long functions."""
-    return yielding_before_products(program, hook) if program.function in _LONG else program
+def with_yields(program: Program, hook: str | None) -> Program:
+    """Only a field's long functions call the hook."""
+    return yielding_before_products(program, hook_function(hook)) if hook and program.function in _LONG else program
 
 
 def yielding_before_products(program: Program, hook: Function) -> Program:
@@ -25,8 +25,10 @@ def yielding_before_products(program: Program, hook: Function) -> Program:
         for statement in statements:
             if isinstance(statement, Loop):
                 result.append(replace(statement, body=yielding(statement.body)))
+            elif statement.function in _STEPS:
+                result += [Call(hook, (), None), statement]
             else:
-                result += [*[Call(hook, (), None)] * (statement.function in _STEPS), statement]
+                result.append(statement)
         return result
 
     return replace(program, body=yielding(program.body))

@@ -25,8 +25,3 @@ def argument_registers(kinds: Iterable[Kind]) -> list[range]:
         end -= size
     assert end >= ARGUMENTS[-1], "no argument goes on the stack"
     return found
-
-
-def argument_pairs(kinds: Iterable[Kind]) -> list[int]:
-    """A long argument is two of them, the low one first."""
-    return [pair for registers in argument_registers(kinds) for pair in registers[::2]]

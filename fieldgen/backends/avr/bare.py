@@ -6,21 +6,20 @@ from itertools import takewhile
 
 from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.assembler import Assembler
-from fieldgen.backends.avr.calls import Writer, with_constants_read
+from fieldgen.backends.avr.calls import Writer
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.recipes import UNROLLED, FieldCode
 from fieldgen.backends.avr.isa import Indirect, Instruction, X, Y, after
 from fieldgen.backends.avr.kernels.elements import COUNTER, READ
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.shared.bare import Convention, with_bare_routines
-from fieldgen.backends.shared.programs import lasting_variables
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import bare
+from fieldgen.interface.functions import Function, bare
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
-from fieldgen.plan.program import Argument, Call, Constant, Local, Loop, Program, Statement, Variable, walk
+from fieldgen.plan.program import Argument, Call, Constant, Loop, Program, Statement, Variable, walk
 
-_FEWEST_SAVES = 3  # that cost more than a wrapper's call
+_FEWEST_SAVES = 3  # fewer saved registers than this cost less than a wrapper's call
 _SLOT_BYTES = 2
 
 
@@ -44,14 +43,12 @@ def for_formulas(code: FieldCode) -> FieldCode:
 
 
 def lower_over_bare(program: Program, chip: Chip, element_bytes: int) -> Routine:
-    """No register outlasts a call, so its variables wait on the stack, below its locals."""
-    program = with_constants_read(program, element_bytes)
-    writer = _SlotWriter(a := Assembler(chip), _in_slots(program), element_bytes)
-    a.open_frame(size := writer.slot_bytes + program.frame_words)
-    writer.receive_arguments(program)
-    writer.write(program.body)
+    writer = _SlotWriter(program, a := Assembler(chip), element_bytes)
+    a.open_frame(writer.frame_bytes)
+    writer.receive_parameters()
+    writer.write_body()
     writer.find_frame()
-    a.move_stack(size)
+    a.move_stack(writer.frame_bytes)
     a.clobber(abi.PRESERVED)
     routine = a.finish(program.function, program.method)
     return replace(routine, code=_unsaved(routine)) if program.function.is_bare else routine
@@ -59,14 +56,8 @@ def lower_over_bare(program: Program, chip: Chip, element_bytes: int) -> Routine
 
 def frame_bytes(chip: Chip, program: Program, layout: Layout) -> int:
     """All that its lowered code puts on the stack, with its return address."""
-    program = with_constants_read(program, layout.words)
     saved = 0 if program.function.is_bare else len(abi.PRESERVED)
-    return chip.return_bytes + saved + _SLOT_BYTES * len(_in_slots(program)) + program.frame_words
-
-
-def _in_slots(program: Program) -> set[str]:
-    counters = {statement.counter.name for statement in walk(program.body) if isinstance(statement, Loop)}
-    return lasting_variables(program) | counters
+    return chip.return_bytes + saved + _SlotWriter(program, Assembler(chip), layout.words).frame_bytes
 
 
 def _saved(routine: Routine) -> list[int]:
@@ -93,55 +84,60 @@ def _wrapper(chip: Chip, routine: Routine) -> Routine:
 
 
 class _SlotWriter(Writer):
-    def __init__(self, a: Assembler, lasting: set[str], element_bytes: int) -> None:
-        super().__init__(a, lasting, element_bytes)
-        self._slots = {name: 1 + _SLOT_BYTES * index for index, name in enumerate(sorted(lasting))}
-        self.slot_bytes, self._has_frame_in_y = _SLOT_BYTES * len(lasting), True
-        self._passed: dict[Argument, int] = {}  # the pairs that are set for the next call
+    """A bare routine preserves no register, so variables are saved in stack slots, below the locals."""
+
+    copies_repeated_arguments = True
+
+    def __init__(self, program: Program, a: Assembler, element_bytes: int) -> None:
+        super().__init__(program, a, element_bytes)
+        counters = {statement.counter.name for statement in walk(program.body) if isinstance(statement, Loop)}
+        saved = sorted(self.live_across_calls | counters)
+        self._slots = {name: 1 + _SLOT_BYTES * index for index, name in enumerate(saved)}
+        self.frame_bytes = _SLOT_BYTES * len(saved) + self.program.frame_words
+        self._has_frame_in_y = True
 
     def find_frame(self) -> None:
+        """Points Y at the frame again, if a bare routine may have changed it."""
         if not self._has_frame_in_y:
             self._a.in_(Y, isa.SPL)
             self._a.in_(Y + 1, isa.SPH)
         self._has_frame_in_y = True
 
-    def put(self, argument: Argument, pair: int) -> None:
+    def put(self, to: int, argument: Argument) -> None:
         self.find_frame()
-        if argument in self._passed:
-            self._a.movw(pair, self._passed[argument])
-        elif isinstance(argument, Variable) and self._source(argument, pair) == Y:
-            self._fetch(argument, pair)
-        elif isinstance(argument, Local):
-            super().put(replace(argument, offset=self.slot_bytes + argument.offset), pair)
+        super().put(to, argument)
+
+    def point_at_local(self, to: int, offset: int) -> None:
+        super().point_at_local(to, _SLOT_BYTES * len(self._slots) + offset)
+
+    def save(self, variable: Variable, source: int) -> None:
+        self.find_frame()
+        for half in (0, 1):
+            self._a.st(Indirect(Y, self._slots[variable.name] + half), source + half)
+
+    def restore(self, to: int, variable: Variable) -> None:
+        """If another argument points into the same object, adding to that is quicker than two loads."""
+        self.find_frame()
+        for other, pair in self.passed.items():
+            if isinstance(other, Variable) and other.name == variable.name:
+                self.copy(to, pair, variable.offset - other.offset)
+                return
+        for half in (0, 1):
+            self._a.ld(to + half, Indirect(Y, self._slots[variable.name] + half))
+        self._a.move(to, variable.offset)
+
+    def call(self, function: Function) -> None:
+        super().call(function)
+        self._has_frame_in_y &= not function.is_bare
+
+    def write_call(self, call: Call) -> None:
+        if call.function is READ:
+            self._read(*call.arguments)
         else:
-            super().put(argument, pair)
-        self._passed[argument] = pair
-
-    def _fetch(self, variable: Variable, pair: int) -> None:
-        relatives = [x for x in self._passed if isinstance(x, Variable) and x.name == variable.name]
-        if relatives:
-            self._a.point(pair, self._passed[relatives[0]], variable.offset - relatives[0].offset)
-            return
-        for half in (0, 1):
-            self._a.ld(pair + half, Indirect(Y, self._slots[variable.name] + half))
-        self._a.move(pair, variable.offset)
-
-    def _keep(self, variable: Variable, pair: int) -> None:
-        self.find_frame()
-        for half in (0, 1):
-            self._a.st(Indirect(Y, self._slots[variable.name] + half), pair + half)
-
-    def _home(self, variable: Variable) -> int:
-        return Y
-
-    def _call(self, call: Call) -> None:
-        self._passed.clear()
-        self._read(*call.arguments) if call.function is READ else super()._call(call)
-        self._passed.clear()
-        self._has_frame_in_y &= not call.function.is_bare
+            super().write_call(call)
 
     def _read(self, place: Argument, constant: Argument) -> None:
-        """In line, since the field need not have the routine for it."""
+        """The copy is written in line, since the field need not have the routine READ."""
         a = self._a
         assert isinstance(constant, Constant)
 
@@ -150,7 +146,6 @@ class _SlotWriter(Writer):
             a.st(after(X), 0)
 
         a.phase(f"fetch {constant.name}")
-        self.put(place, X)
+        self.put(X, place)
         a.point_at_constant(constant)
         a.repeat(COUNTER, self._element_bytes, one_byte, UNROLLED["speed"])
-        self._at_hand.clear()

@@ -1,5 +1,7 @@
-"""Turns a program of calls into a routine. Its locals live on the stack, and its variables in preserved registers."""
+"""The AVR instructions for a program of calls. Y points just below the frame."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from fieldgen.backends.avr import abi, isa
@@ -8,32 +10,28 @@ from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.isa import Label, Y
 from fieldgen.backends.avr.kernels.elements import READ
 from fieldgen.backends.avr.routine import Routine
-from fieldgen.backends.shared.programs import lasting_variables, spelling
+from fieldgen.codegen.calls import CallWriter
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import hook_function
-from fieldgen.plan.program import Argument, Call, Constant, Local, Loop, Program, Statement, Variable
+from fieldgen.interface.functions import Function
+from fieldgen.plan.program import Call, Constant, Local, Loop, Program, Statement, Variable
 from fieldgen.plan.yielding import with_yields
 
-_HOMES = range(16, 0, -2)
+_PRESERVED_PAIRS = range(16, 0, -2)
 
 
 def lower(program: Program, chip: Chip, element_bytes: int) -> Routine:
-    if chip.yield_hook:
-        program = with_yields(program, hook_function(chip.yield_hook))
-    original, program = program, with_constants_read(program, element_bytes)
-    writer = Writer(a := Assembler(chip), lasting_variables(program), element_bytes)
-    writer.receive_arguments(program)
-    if program.frame_words:
-        a.open_frame(program.frame_words)
-    writer.write(program.body)
-    if program.result is not None:
-        writer.put(program.result, abi.RESULT)
-    if program.frame_words:
-        a.move_stack(program.frame_words)
-    return replace(a.finish(program.function, program.method), program=original)
+    program = with_yields(program, chip.yield_hook)
+    writer = Writer(program, a := Assembler(chip), element_bytes)
+    writer.receive_parameters()
+    if frame_bytes := writer.program.frame_words:
+        a.open_frame(frame_bytes)
+    writer.write_body()
+    if frame_bytes:
+        a.move_stack(frame_bytes)
+    return replace(a.finish(program.function, program.method), program=program)
 
 
-def with_constants_read(program: Program, element_bytes: int) -> Program:
+def _with_constants_read(program: Program, element_bytes: int) -> Program:
     """No routine takes an operand in flash, so a constant is first copied to the frame."""
     needs_room = any(isinstance(x, Constant) for c in program.calls if c.function is not fn.COPY for x in c.arguments)
     room = Local("constant", program.frame_words)
@@ -50,85 +48,48 @@ def with_constants_read(program: Program, element_bytes: int) -> Program:
         return [Call(READ, (room, constant), None), replace(statement, arguments=arguments)]
 
     body = [new for old in program.body for new in rewritten(old)]
-    return replace(program, body=body, frame_words=program.frame_words + element_bytes * needs_room)
+    return replace(program, body=body, frame_words=program.frame_words + (element_bytes if needs_room else 0))
 
 
-class Writer:
-    def __init__(self, a: Assembler, lasting: set[str], element_bytes: int) -> None:
-        self._a, self._lasting, self._element_bytes = a, lasting, element_bytes
-        self._homes: dict[str, int] = {}
-        self._at_hand: dict[str, int] = {}  # until the next call
+class Writer(CallWriter[int]):
+    def __init__(self, program: Program, a: Assembler, element_bytes: int) -> None:
+        self._a, self._element_bytes = a, element_bytes
+        super().__init__(_with_constants_read(program, element_bytes), abi.RESULT, _PRESERVED_PAIRS)
 
-    def receive_arguments(self, program: Program) -> None:
-        pairs = abi.argument_pairs(program.function.parameters.values())
-        for parameter, pair in zip(program.parameters, pairs, strict=True):
-            self._receive(parameter, pair)
+    def argument_registers(self, function: Function) -> list[range]:
+        return [registers[::2] for registers in abi.argument_registers(function.parameters.values())]
 
-    def _receive(self, variable: Variable, pair: int) -> None:
-        self._at_hand[variable.name] = pair
-        if variable.name in self._lasting:
-            self._keep(variable, pair)
+    def comment(self, text: str) -> None:
+        self._a.phase(text)
 
-    def _keep(self, variable: Variable, pair: int) -> None:
-        self._a.movw(self._home(variable), pair)
+    def copy(self, to: int, source: int, offset: int = 0) -> None:
+        self._a.point(to, source, offset)
 
-    def write(self, statements: list[Statement]) -> None:
-        for statement in statements:
-            self._call(statement) if isinstance(statement, Call) else self._loop(statement)
+    def point_at_local(self, to: int, offset: int) -> None:
+        self.copy(to, Y, offset + 1)
 
-    def put(self, argument: Argument, pair: int) -> None:
-        a = self._a
-        match argument:
-            case Variable():
-                a.point(pair, self._source(argument, pair), argument.offset)
-            case Local():
-                a.point(pair, Y, argument.offset + 1)
-            case Constant():  # for READ, whose second argument is the length
-                a.point_at_constant(argument)
-                a.ldi(pair, self._element_bytes)
-            case int():
-                a.ldi(pair, argument & 0xFF)
-                a.ldi(pair + 1, argument >> 8)
+    def point_at_constant(self, to: int, constant: Constant) -> None:
+        """Only READ takes one. It wants the address in Z, and the length in the argument's place."""
+        self._a.point_at_constant(constant)
+        self._a.ldi(to, self._element_bytes)
 
-    def _home(self, variable: Variable) -> int:
-        if variable.name not in self._homes:
-            self._homes[variable.name] = _HOMES[len(self._homes)]
-        return self._homes[variable.name]
+    def set_number(self, to: int, number: int) -> None:
+        self._a.ldi(to, number & 0xFF)
+        self._a.ldi(to + 1, number >> 8)
 
-    def _source(self, variable: Variable, wanted_in: int) -> int:
-        at_hand = self._at_hand.get(variable.name)
-        return (
-            at_hand
-            if at_hand and (at_hand == wanted_in or variable.name not in self._lasting)
-            else self._home(variable)
-        )
+    def call(self, function: Function) -> None:
+        self._a.call(function)
 
-    def _call(self, call: Call) -> None:
-        self._a.phase(f"{call.function.name}({', '.join(map(spelling, call.arguments))})")
-        moves = dict(zip(abi.argument_pairs(call.function.parameters.values()), call.arguments, strict=True))
-        while moves:  # a pair is filled once no other argument is waiting to be read from it
-            sources = {to: self._source(given, to) for to, given in moves.items() if isinstance(given, Variable)}
-            pair = next(
-                pair for pair in moves if pair not in {source for to, source in sources.items() if source != to}
-            )
-            self.put(moves.pop(pair), pair)
-        self._a.call(call.function)
-        self._at_hand.clear()
-        if call.result:
-            self._receive(call.result, abi.RESULT)
-
-    def _loop(self, loop: Loop) -> None:
-        """The counter is stepped in r25:r24, which takes an immediate."""
+    @contextmanager
+    def counting(self, loop: Loop) -> Iterator[None]:
+        """SBIW takes no preserved pair, so the counter is stepped in r25:r24."""
         a, body, test = self._a, Label(), Label()
-        a.phase(f"repeat {spelling(loop.times)} times")
-        self.put(loop.times if isinstance(loop.times, Variable) else loop.times * loop.stride, abi.RESULT)
-        self._at_hand.clear()
+        self.put(abi.RESULT, loop.times if isinstance(loop.times, Variable) else loop.times * loop.stride)
         a.rjmp(test)
         a.emit(isa.LABEL, body)
-        self._keep(loop.counter, abi.RESULT)
-        self.write(loop.body)
-        self._at_hand.clear()
-        self.put(loop.counter, abi.RESULT)
+        self.save(loop.counter, abi.RESULT)
+        yield
+        self.restore(abi.RESULT, loop.counter)
         a.emit(isa.LABEL, test)
         a.sbiw(abi.RESULT, loop.stride)
         a.branch_back(body, isa.BRCC)

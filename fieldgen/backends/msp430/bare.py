@@ -5,22 +5,21 @@ from dataclasses import replace
 from functools import partial
 
 from fieldgen.backends.msp430 import isa
-from fieldgen.backends.msp430.abi import FROM_STACK
+from fieldgen.backends.msp430.abi import FROM_STACK, Abi
 from fieldgen.backends.msp430.calls import Writer
 from fieldgen.backends.msp430.chip import Chip
-from fieldgen.backends.msp430.isa import SP, Buffer, Instruction, Memory, Mode, Operand, Register, Symbol, Word
+from fieldgen.backends.msp430.isa import SP, Buffer, Instruction, Memory, Mode, Register, Symbol, Word
 from fieldgen.backends.msp430.passes.frame import enclose, save_and_restore, to_save
 from fieldgen.backends.msp430.passes.modes import changes_modes, save_and_restore_modes
 from fieldgen.backends.msp430.passes.widening import widen
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.shared.bare import Convention
-from fieldgen.backends.shared.programs import lasting_variables
 from fieldgen.interface.functions import bare
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
-from fieldgen.plan.program import Program, Variable
+from fieldgen.plan.program import Argument, Program, Variable
 
-_FEWEST_USES = 4  # that repay a slot for a pointer with its offset
+_FEWEST_USES = 4  # a pointer with an offset that is passed this often repays a stack slot of its own
 
 
 def convention(chip: Chip, layout: Layout) -> Convention[Routine]:
@@ -29,17 +28,12 @@ def convention(chip: Chip, layout: Layout) -> Convention[Routine]:
 
 
 def lower_over_bare(program: Program, chip: Chip, layout: Layout) -> Routine:
-    """No register outlasts a call, so its variables wait on the stack, above its locals."""
-    abi, kinds = chip.abi, program.function.parameters.values()
-    writer = _SlotWriter(chip, program)
-    for parameter, register in zip(program.parameters, abi.word_registers(kinds), strict=True):
-        writer.receive(parameter, register)
-    writer.write(program.body)
-    body, saved = (
-        widen(writer.code, abi, abi.pointer_registers(kinds)),
-        () if program.function.is_bare else abi.preserved,
-    )
-    code = enclose(body, chip, writer.frame_bytes, saved=saved, restores_modes=bool(saved) and _multiplies(layout))
+    writer = _SlotWriter(program, chip.abi)
+    writer.receive_parameters()
+    writer.write_body()
+    saved = () if program.function.is_bare else chip.abi.preserved
+    restores_modes = bool(saved) and _multiplies(layout)
+    code = enclose(writer.widened_code(), chip, writer.frame_bytes, saved=saved, restores_modes=restores_modes)
     return Routine(program.function, program.method, code, tuple(program.constants))
 
 
@@ -82,33 +76,29 @@ def _wrapper(chip: Chip, layout: Layout, routine: Routine) -> Routine:
 
 
 class _SlotWriter(Writer):
-    def __init__(self, chip: Chip, program: Program) -> None:
-        super().__init__(chip.abi, [], lasting_variables(program))
+    """A bare routine preserves no register, so variables are saved in stack slots, above the locals."""
+
+    def __init__(self, program: Program, abi: Abi) -> None:
+        super().__init__(program, abi)
         uses = Counter(x for call in program.calls for x in call.arguments if isinstance(x, Variable))
         self._frequent = [variable for variable, count in uses.items() if variable.offset and count >= _FEWEST_USES]
         self._frame, self._slots = Buffer("frame"), dict[Variable, Memory]()
         self.frame_bytes = 2 * program.frame_words
 
-    def receive(self, variable: Variable, register: Register) -> None:
-        self._at_hand[variable.name] = register
-        if variable.name in self._lasting:
-            self.emit(isa.MOV, register, self._slot(variable))
-            for pointer in (each for each in self._frequent if each.name == variable.name):
-                self.emit(isa.MOV, register, FROM_STACK)
-                self.code += isa.displace(FROM_STACK, 2 * pointer.offset)
-                self.emit(isa.MOV, FROM_STACK, self._slot(pointer))
+    def save(self, variable: Variable, source: Register) -> None:
+        self._emit(isa.MOV, source, self._slot(variable))
+        for pointer in (each for each in self._frequent if each.name == variable.name):
+            self.copy(FROM_STACK, source, pointer.offset)
+            self._emit(isa.MOV, FROM_STACK, self._slot(pointer))
 
-    def _fetch(self, variable: Variable, register: Register) -> None:
-        if variable in self._frequent and variable in self._slots:
-            self.emit(isa.MOV, self._stored(variable), register)
+    def restore(self, to: Register, variable: Variable) -> None:
+        self.copy(to, self._stored(Variable(variable.name)), variable.offset)
+
+    def put(self, to: Register, argument: Argument) -> None:
+        if isinstance(argument, Variable) and argument.offset and argument in self._slots:
+            self.copy(to, self._stored(argument))
         else:
-            super()._fetch(variable, register)
-
-    def _source(self, variable: Variable, wanted_in: Register) -> Operand:
-        at_hand = self._at_hand.get(variable.name)
-        if at_hand and (at_hand is wanted_in or variable.name not in self._lasting):
-            return at_hand
-        return self._stored(Variable(variable.name))
+            super().put(to, argument)
 
     def _stored(self, variable: Variable) -> Memory:
         """GNU as reads 0(Rn) as @Rn."""

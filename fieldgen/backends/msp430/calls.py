@@ -1,4 +1,7 @@
-"""Turns a program of calls into a routine. Its locals live on the stack, and its variables in preserved registers."""
+"""The MSP430 instructions for a program of calls."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.abi import FROM_STACK, Abi
@@ -20,33 +23,23 @@ from fieldgen.backends.msp430.isa import (
 from fieldgen.backends.msp430.passes.frame import enclose, save_and_restore
 from fieldgen.backends.msp430.passes.widening import widen
 from fieldgen.backends.msp430.routine import Routine
-from fieldgen.backends.shared.programs import lasting_variables, spelling
-from fieldgen.interface.functions import Function, hook_function
-from fieldgen.plan.program import Argument, Call, Constant, Local, Loop, Program, Statement, Variable
+from fieldgen.codegen.calls import CallWriter
+from fieldgen.interface.functions import Function
+from fieldgen.plan.program import Constant, Loop, Program, Variable
 from fieldgen.plan.yielding import with_yields
 
 _OLD_SP = Variable("stack pointer on entry")
 
 
 def lower(program: Program, chip: Chip) -> Routine:
-    abi, kinds = chip.abi, program.function.parameters.values()
-    assert all(len(call.arguments) <= len(abi.arguments) for call in program.calls), "no argument goes on the stack"
-    if chip.yield_hook:
-        program = with_yields(program, hook_function(chip.yield_hook))
-    homes = [register for register in abi.preserved if not (program.growth and register is FROM_STACK)]
-    writer = Writer(abi, homes, lasting_variables(program))
-    arrivals = dict(zip(program.parameters, abi.word_registers(kinds), strict=True))
-    for parameter, register in arrivals.items():
-        writer.receive(parameter, register)
+    writer = Writer(program := with_yields(program, chip.yield_hook), chip.abi)
+    writer.receive_parameters()
     if program.growth:
-        writer.grow_frame(arrivals[program.growth[0]], program.growth[1], program.frame_words)
-    writer.write(program.body)
-    if program.result is not None:
-        writer.put(program.result, abi.result)
-    if program.growth:
-        writer.emit(isa.MOV, writer.home(_OLD_SP), SP)
-    body = widen(writer.code, abi, abi.pointer_registers(kinds))
-    code = enclose(body, chip, 0 if program.growth else 2 * program.frame_words)
+        with writer.growing_frame(*program.growth):
+            writer.write_body()
+    else:
+        writer.write_body()
+    code = enclose(writer.widened_code(), chip, 0 if program.growth else 2 * program.frame_words)
     return Routine(program.function, program.method, code, tuple(program.constants), program=program)
 
 
@@ -61,98 +54,73 @@ def forward(function: Function, callee: Function, last: Constant, chip: Chip) ->
     return Routine(function, f"calls {callee.name}", enclose(widen(body, chip.abi), chip, 0), (last,))
 
 
-class Writer:
-    def __init__(self, abi: Abi, free_homes: list[Register], lasting: set[str]) -> None:
-        self.code: list[Instruction] = []
-        self._abi, self._free_homes, self._lasting = abi, free_homes, lasting
-        self._homes: dict[str, Register] = {}
-        self._at_hand: dict[str, Register] = {}  # until the next call
+class Writer(CallWriter[Register]):
+    copies_repeated_arguments = True
+
+    def __init__(self, program: Program, abi: Abi) -> None:
+        self._abi, self._code = abi, list[Instruction]()
         self._phase: Phase | None = None
+        # A frame that grows has its size worked out in FROM_STACK, which mspgcc counts as preserved.
+        preserved = [register for register in abi.preserved if not (program.growth and register is FROM_STACK)]
+        super().__init__(program, abi.result, preserved)
 
-    def home(self, variable: Variable) -> Register:
-        if variable.name not in self._homes:
-            self._homes[variable.name] = self._free_homes.pop(0)
-        return self._homes[variable.name]
+    def widened_code(self) -> list[Instruction]:
+        return widen(self._code, self._abi, self._abi.pointer_registers(self.program.function.parameters.values()))
 
-    def emit(self, operation: Operation, source: Operand, destination: Location | None = None) -> None:
-        if operation is not isa.MOV or source is not destination:
-            self.code.append(Instruction(operation, source, destination, self._phase))
+    def argument_registers(self, function: Function) -> list[list[Register]]:
+        registers = self._abi.argument_registers(function.parameters.values())
+        assert sum(map(len, registers)) <= len(self._abi.arguments), "no argument goes on the stack"
+        return registers
 
-    def receive(self, variable: Variable, register: Register) -> None:
-        self._at_hand[variable.name] = register
-        if variable.name in self._lasting:
-            self.emit(isa.MOV, register, self.home(variable))
+    def comment(self, text: str) -> None:
+        self._phase = Phase(text)
 
-    def grow_frame(self, descriptor: Register, per_word: int, words: int) -> None:
-        size = FROM_STACK
-        self.emit(isa.MOV, SP, self.home(_OLD_SP))
-        self.emit(isa.MOV, Memory(Mode.INDIRECT, descriptor), size)
-        for _ in range(per_word.bit_length()):  # it is a power of two, and a word has two bytes
-            self.emit(isa.ADD, size, size)
-        self.emit(isa.SUB, size, SP)
-        self.code += displace(SP, -2 * words)
+    def copy(self, to: Register, source: Operand, offset: int = 0) -> None:
+        if source is not to:
+            self._emit(isa.MOV, source, to)
+        self._code += displace(to, 2 * offset)
 
-    def write(self, statements: list[Statement]) -> None:
-        for statement in statements:
-            if isinstance(statement, Call):
-                self._call(statement)
-            else:
-                self._loop(statement)
+    def point_at_local(self, to: Register, offset: int) -> None:
+        self.copy(to, SP, offset)
 
-    def put(self, argument: Argument, register: Register) -> None:
-        match argument:
-            case Variable():
-                self._fetch(argument, register)
-            case Local():
-                self.emit(isa.MOV, SP, register)
-                self.code += displace(register, 2 * argument.offset)
-            case Constant():
-                self.emit(isa.MOV, Symbol(argument.name), register)
-            case int():
-                self.emit(isa.MOV, isa.constant(argument), register)
+    def point_at_constant(self, to: Register, constant: Constant) -> None:
+        self.copy(to, Symbol(constant.name))
 
-    def _fetch(self, variable: Variable, register: Register) -> None:
-        self.emit(isa.MOV, self._source(variable, register), register)
-        self.code += displace(register, 2 * variable.offset)
+    def set_number(self, to: Register, number: int) -> None:
+        self.copy(to, isa.constant(number))
 
-    def _source(self, variable: Variable, wanted_in: Register) -> Operand:
-        at_hand = self._at_hand.get(variable.name)
-        if at_hand and (at_hand is wanted_in or variable.name not in self._lasting):
-            return at_hand
-        return self.home(variable)
+    def call(self, function: Function) -> None:
+        self._emit(isa.CALL, Symbol(function.name))
 
-    def _call(self, call: Call) -> None:
-        self._phase = Phase(f"{call.function.name}({', '.join(map(spelling, call.arguments))})")
-        moves = dict(zip(self._abi.word_registers(call.function.parameters.values()), call.arguments, strict=True))
-        filled: dict[Argument, Register] = {}  # a copy is cheaper than a second fetch
-        while moves:  # a register is filled once no other argument is waiting to be read from it
-            sources = {to: self._source(given, to) for to, given in moves.items() if isinstance(given, Variable)}
-            waiting = [source for to, source in sources.items() if source is not to]
-            register = next(register for register in moves if register not in waiting)
-            argument = moves.pop(register)
-            if isinstance(argument, Variable | Local) and argument in filled:
-                self.emit(isa.MOV, filled[argument], register)
-            else:
-                self.put(argument, register)
-            filled[argument] = register
-        self.emit(isa.CALL, Symbol(call.function.name))
-        self._at_hand.clear()
-        if call.result:
-            self.receive(call.result, self._abi.result)
-
-    def _loop(self, loop: Loop) -> None:
-        counter, body, test = self.home(loop.counter), Label(), Label()
-        self._phase = Phase(f"repeat {spelling(loop.times)} times")
+    @contextmanager
+    def counting(self, loop: Loop) -> Iterator[None]:
+        """A count that is known is never zero, so its loop needs no test before the first round."""
+        counter, body, test = self.preserved_register(loop.counter), Label(), Label()
         if isinstance(loop.times, Variable):
-            self.put(loop.times, counter)
-            self.emit(isa.JMP, test)
+            self.put(counter, loop.times)
+            self._emit(isa.JMP, test)
         else:
-            self.put((loop.times - 1) * loop.stride, counter)
-        self._at_hand.clear()
-        self.emit(isa.LABEL, body)
-        self.write(loop.body)
-        self._at_hand.clear()
+            self.set_number(counter, (loop.times - 1) * loop.stride)
+        self._emit(isa.LABEL, body)
+        yield
         if isinstance(loop.times, Variable):
-            self.emit(isa.LABEL, test)
-        self.emit(isa.SUB, isa.constant(loop.stride), counter)
-        self.emit(isa.JC, body)
+            self._emit(isa.LABEL, test)
+        self._emit(isa.SUB, isa.constant(loop.stride), counter)
+        self._emit(isa.JC, body)
+
+    @contextmanager
+    def growing_frame(self, descriptor: Variable, per_word: int) -> Iterator[None]:
+        """Opens and closes a frame whose size depends on the length of the descriptor's field."""
+        (pointer,) = self.argument_registers(self.program.function)[self.program.parameters.index(descriptor)]
+        size = FROM_STACK
+        self.save(_OLD_SP, SP)
+        self.copy(size, Memory(Mode.INDIRECT, pointer))
+        for _ in range(per_word.bit_length()):  # it is a power of two, and a word has two bytes
+            self._emit(isa.ADD, size, size)
+        self._emit(isa.SUB, size, SP)
+        self._code += displace(SP, -2 * self.program.frame_words)
+        yield
+        self.restore(SP, _OLD_SP)
+
+    def _emit(self, operation: Operation, source: Operand, destination: Location | None = None) -> None:
+        self._code.append(Instruction(operation, source, destination, self._phase))

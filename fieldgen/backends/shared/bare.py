@@ -40,7 +40,7 @@ def with_bare_routines(code: FieldCode[C, R], convention: Convention[R]) -> Fiel
             routines.update({bare(function).name: found, function.name: convention.wrapper(routine)})
         return bare(function)
 
-    in_formulas = fn.IN_FORMULAS + fn.IN_TOWERS * (fn.ADD_WIDE.name in routines)
+    in_formulas = fn.IN_FORMULAS + fn.IN_TOWERS if fn.ADD_WIDE.name in routines else fn.IN_FORMULAS
     called = [cheapest_form(function) for function in in_formulas if function.name in routines]
     wanted = [f.name for f in (*code.representation.functions, fn.HALF, *called) if f.name in routines]
     return replace(code, routines={name: routines[name] for name in replace(code, routines=routines).reached(*wanted)})

@@ -91,5 +91,5 @@ def _places(program: Program, formula: Formula, model: Model, layout: Layout) ->
     for name in formula.constants:
         places[name] = [Constant(constant_name(name), layout.stored(model.constants[name]))]
     for name in formula.factors:
-        places[name] = [*reversed(divmod(model.constants[name], 1 << 16))]
+        places[name] = [model.constants[name]]
     return places
