@@ -1,7 +1,8 @@
 """The AAPCS. r9 may belong to the platform, so no code of ours names it."""
 
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import LR, R, Register
+from fieldgen.backends.arm.isa import LR, R
+from fieldgen.machine.load_store import Register
 
 ARGUMENTS, RESULT = R[:4], R[0]
 SCRATCH = (*ARGUMENTS, R[12], LR)

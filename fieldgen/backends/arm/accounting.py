@@ -6,6 +6,7 @@ from fieldgen.backends.accounts import Account, Charge, Executed
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.timing import NOTHING, cost
+from fieldgen.machine.load_store import Shifted
 
 _ACCOUNTS = {
     **dict.fromkeys(isa.PRODUCTS, Account.PRODUCTS),  # binary fields too, which use products with holes
@@ -21,7 +22,7 @@ def charges(chip: Chip, trace: Sequence[Executed], is_binary: bool) -> Iterator[
     for step, jumps, reads_table, _ in trace:
         operation, operands = step
         account = _ACCOUNTS.get(operation, Account.ARITHMETIC)
-        if operation is isa.MOV and isinstance(operands[1], isa.Shifted):
+        if operation is isa.MOV and isinstance(operands[1], Shifted):
             account = Account.SHIFTS
         elif operation.compute and operands[0] == isa.SP:
             account = Account.CONTROL

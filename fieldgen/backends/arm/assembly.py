@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fieldgen.backends.arm import abi, isa
+from fieldgen.backends.arm import abi
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.encoding import encode
 from fieldgen.backends.arm.fields.recipes import FieldCode
@@ -26,6 +26,7 @@ from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import symbol_name
 from fieldgen.interface.manifest import RoutineEntry
 from fieldgen.interface.signatures import AssemblyText
+from fieldgen.machine.load_store import WORD_BITS
 from fieldgen.support.rendering import render
 
 _COUNTING = {
@@ -68,7 +69,7 @@ def field_file(field: FieldCode, entries: dict[str, RoutineEntry], prefix: str, 
 
 def shared_file(chip: Chip, routines: Sequence[Routine], summary: list[str], frame: Frame) -> str:
     contracts = shared_contracts(routines, _interface)
-    return _render(chip, summary, contracts, constant_words(routines, isa.WORD_BITS), "", frame)
+    return _render(chip, summary, contracts, constant_words(routines, WORD_BITS), "", frame)
 
 
 def build_checks(chip: Chip) -> list[tuple[str, str]]:

@@ -9,9 +9,21 @@ from typing import Any
 
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import ONES, WORD_BITS, WORD_BYTES, Address, Instruction, Label, Operation, Shifted
 from fieldgen.backends.arm.values import COPY, FETCH, RESCUE, RESULT, Value, Word, mentions, setting, substituted
 from fieldgen.interface.functions import Function
+from fieldgen.machine.load_store import (
+    COMMENT,
+    LABEL,
+    ONES,
+    WORD_BITS,
+    WORD_BYTES,
+    Address,
+    Instruction,
+    Label,
+    Operation,
+    Shifted,
+    instruction,
+)
 from fieldgen.plan.program import Constant
 
 Operand = Word | Shifted
@@ -53,7 +65,7 @@ class Builder:
         self.steps.append(step)
 
     def phase(self, title: str) -> None:
-        self.steps.append(Instruction(isa.COMMENT, (title,)))
+        self.steps.append(Instruction(COMMENT, (title,)))
 
     def finish(self, result: Word) -> None:
         self.emit(RESULT, self.held(result))
@@ -112,7 +124,7 @@ class Builder:
         """Its address."""
         self.tables.append(constant)
         address = Value()
-        address.making = [isa.instruction(isa.ADDRESS_OF, address, constant.name)]
+        address.making = [instruction(isa.ADDRESS_OF, address, constant.name)]
         return address
 
     # Words
@@ -130,7 +142,7 @@ class Builder:
     def variable(self, first: Word) -> Value:
         """A copy, which steps may change."""
         copy = Value(getattr(first, "bank", "r"))
-        for step in setting(copy, first, self.chip) if isinstance(first, int) else [isa.instruction(COPY, copy, first)]:
+        for step in setting(copy, first, self.chip) if isinstance(first, int) else [instruction(COPY, copy, first)]:
             self.emit(step.operation, *step.operands)
         return copy
 
@@ -178,7 +190,7 @@ class Builder:
     def loop(self, times: Word) -> Iterator[None]:
         """At least once. What the body takes from before it stays in registers, and the flags do not last."""
         counter, head = self.variable(times), Label()
-        self.emit(isa.LABEL, head)
+        self.emit(LABEL, head)
         yield
         self.emit(isa.SUBS, counter, counter, 1)
         self.emit(isa.BNE, head)
@@ -198,5 +210,5 @@ class Builder:
         if (start := next(writes, None)) is None:
             return None
         later: Sequence[Instruction] = self.steps[start + 1 :]
-        is_free = not any(s.operation is isa.LABEL or any(v is after for v, _ in mentions(s)) for s in later)
+        is_free = not any(s.operation is LABEL or any(v is after for v, _ in mentions(s)) for s in later)
         return start if is_free else None

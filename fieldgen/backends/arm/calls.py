@@ -6,12 +6,13 @@ from typing import Any
 
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import SP, WORD_BYTES, Instruction, Label, Operation, Register
+from fieldgen.backends.arm.isa import SP
 from fieldgen.backends.arm.passes.frame import framed
 from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.values import setting
 from fieldgen.codegen.calls import CallWriter
 from fieldgen.interface.functions import Function
+from fieldgen.machine.load_store import COMMENT, LABEL, WORD_BYTES, Instruction, Label, Operation, Register
 from fieldgen.plan.program import Constant, Loop, Program, Variable
 from fieldgen.plan.yielding import with_yields
 
@@ -33,7 +34,7 @@ class _Writer(CallWriter[Register]):
         return [[register] for register in abi.ARGUMENTS[: len(function.parameters)]]
 
     def comment(self, text: str) -> None:
-        self._emit(isa.COMMENT, text)
+        self._emit(COMMENT, text)
 
     def copy(self, to: Register, source: Register, offset: int = 0) -> None:
         distance = WORD_BYTES * offset
@@ -60,9 +61,9 @@ class _Writer(CallWriter[Register]):
         counter, body, test = self.preserved_register(loop.counter), Label(), Label()
         self.put(counter, loop.times if isinstance(loop.times, Variable) else loop.times * loop.stride)
         self._emit(isa.B, test)
-        self._emit(isa.LABEL, body)
+        self._emit(LABEL, body)
         yield
-        self._emit(isa.LABEL, test)
+        self._emit(LABEL, test)
         self._emit(isa.SUBS, counter, counter, loop.stride)
         self._emit(isa.BCS, body)
 

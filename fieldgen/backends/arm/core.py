@@ -5,7 +5,8 @@ from functools import cache
 from typing import Any
 
 from fieldgen.backends.arm import isa
-from fieldgen.backends.arm.isa import SP, WORD_BYTES, Address, Instruction, Operation, Register, Shifted, Word, Words
+from fieldgen.backends.arm.isa import SP, Word, Words
+from fieldgen.machine.load_store import WORD_BYTES, Address, Instruction, Operation, Register, Shifted
 
 Cell = Register | tuple[Register, int]  # a core register, or a word of a d or a wr
 

@@ -8,9 +8,19 @@ from typing import Any
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import Address, Instruction, Operation, Register, Shifted
 from fieldgen.backends.shared.fingerprints import Addresses, Links, halfwords
 from fieldgen.interface.functions import hook_function
+from fieldgen.machine.load_store import (
+    LABEL,
+    ONES,
+    WORD_BITS,
+    WORD_BYTES,
+    Address,
+    Instruction,
+    Operation,
+    Register,
+    Shifted,
+)
 
 # In ARM state and in Thumb. A Thumb instruction's first half is the upper one here, as in the manual.
 _OPCODES = {
@@ -108,7 +118,7 @@ def encode(code: Sequence[Instruction], chip: Chip) -> tuple[list[int], Links]:
         words += halves
     for index in isa.pool(code, chip):
         links.setdefault(code[index].operands[1], []).append(len(words))
-        words += _halves((2 * len(words) - _pc_at_sum(starts[index])) & isa.ONES, chip)
+        words += _halves((2 * len(words) - _pc_at_sum(starts[index])) & ONES, chip)
     return words, links
 
 
@@ -116,7 +126,7 @@ def encodings(code: Sequence[Instruction], chip: Chip) -> Iterator[tuple[int, ..
     """The 16-bit words of each instruction in turn."""
     is_thumb, anywhere = chip.is_thumb, _cached_encoder(chip)
     *starts, pool = accumulate((isa.code_bytes(operation, chip) for operation, _ in code), initial=0)
-    places = {i.operands[0]: start for i, start in zip(code, starts, strict=True) if i.operation is isa.LABEL}
+    places = {i.operands[0]: start for i, start in zip(code, starts, strict=True) if i.operation is LABEL}
     for (operation, operands), start in zip(code, starts, strict=True):
         if not operation.mnemonic:
             yield ()
@@ -125,7 +135,7 @@ def encodings(code: Sequence[Instruction], chip: Chip) -> Iterator[tuple[int, ..
         elif operation is isa.ADDRESS_OF:
             register, distance = operands[0], pool - _pc(start, is_thumb)
             _require(distance < _POOL_REACH, "the literal pool is out of the reach of `ldr`")
-            pool += isa.WORD_BYTES
+            pool += WORD_BYTES
             load = anywhere(isa.LDR, (register, Address(isa.PC, distance)))
             yield *load, *anywhere(isa.ADD, (register, isa.PC, register))
         elif operation in isa.CONDITIONS:
@@ -152,9 +162,9 @@ def _restored(found: tuple[int, ...], start: int, name: str, addresses: Addresse
         word, distance, register = found[0] | found[1] << 16, addresses[name] - start, isa.R[found[1] >> 8 & 15]
         if word == addresses[name]:  # of `ldr rN, =name`, which stored directories have
             return 0, 0
-        if chip.is_thumb and found == _address_in_thumb(register, distance - 12 & isa.ONES, chip):
+        if chip.is_thumb and found == _address_in_thumb(register, distance - 12 & ONES, chip):
             return _address_in_thumb(register, 0, chip)
-        if not chip.is_thumb and (rest := word - distance & isa.ONES) < _POOL_REACH:
+        if not chip.is_thumb and (rest := word - distance & ONES) < _POOL_REACH:
             return _halves(rest, chip)
     return (0xFFFF,) * len(found[:2])  # what stands there might be zeros
 
@@ -250,7 +260,7 @@ def _arithmetic(chip: Chip, operation: Operation, destination: Register, *source
     *first, last = sources
     fields = _core(destination) << (8 if chip.is_thumb else 12) | (_core(first[0]) << 16 if first else 0)
     if isinstance(last, int):
-        _require(0 <= last <= isa.ONES and isa.is_immediate(last, chip), f"no immediate can hold {last:#x}")
+        _require(0 <= last <= ONES and isa.is_immediate(last, chip), f"no immediate can hold {last:#x}")
         return fields | (0xF000_0000 | _scattered(_modified(last)) if chip.is_thumb else 1 << 25 | _rotated(last))
     register, kind, amount = _shift(last, 31)
     if chip.is_thumb:
@@ -265,7 +275,7 @@ def _shift(operand: Register | Shifted, most: int) -> tuple[int, int, int]:
 
 
 def _rotated(value: int) -> int:
-    turned = ((value << turn | value >> isa.WORD_BITS - turn) & isa.ONES for turn in range(0, isa.WORD_BITS, 2))
+    turned = ((value << turn | value >> WORD_BITS - turn) & ONES for turn in range(0, WORD_BITS, 2))
     return next(index << 8 | byte for index, byte in enumerate(turned) if byte < 0x100)
 
 
@@ -274,7 +284,7 @@ def _modified(value: int) -> int:
         if value % factor == 0 and value // factor < 0x100:
             return index << 8 | value // factor
     below = value.bit_length() - 8
-    return isa.WORD_BITS - below << 7 | value >> below & 0x7F
+    return WORD_BITS - below << 7 | value >> below & 0x7F
 
 
 def _scattered(number: int) -> int:

@@ -2,74 +2,21 @@
 
 import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from fieldgen.backends.arm.chip import Chip
+from fieldgen.machine.load_store import ONES, WORD_BITS, Instruction, Operation, Register
 from fieldgen.machine.terms import carryless
 
-WORD_BITS, WORD_BYTES, ONES = 32, 4, 0xFFFF_FFFF
 INSTRUCTION_BYTES = 4  # in Thumb too, so that none straddles a word; only BX and the end of ADDRESS_OF are shorter
 
 Word = Any  # an integer or a term
 Words = tuple[Word, ...]  # of a vector register, lowest first
 
 
-class Register(NamedTuple):
-    bank: str  # r; NEON's d, and q for a pair of those; Wireless MMX's wr
-    number: int
-
-
+# Besides r there are NEON's banks d, and q for a pair of those, and Wireless MMX's wr.
 R = [Register("r", number) for number in range(16)]
 PLATFORM, SP, LR, PC = R[9], R[13], R[14], R[15]
-
-
-class Shifted(NamedTuple):
-    register: Any
-    kind: str  # lsl, lsr, asr or ror
-    amount: int  # from 1 to 31
-
-
-class Address(NamedTuple):
-    base: Any
-    offset: Any = 0  # a number, or for LDR a register that is shifted left by 1 to 3 bits
-    advances: bool = False  # the access is at the base, to which the offset is then added
-
-
-class Label:
-    """A place in a routine."""
-
-
-@dataclass(frozen=True, eq=False)
-class Operation:
-    """`form` has a letter for each operand.
-
-    w r m   a core register that is written, read, or both
-    W R M   the same for a vector register
-    o       an immediate, a register or a `Shifted` one
-    n       a number
-    A       an `Address`
-    ! {     a core register that moves past a list; a tuple of registers, in rising order
-    L S =   a `Label`; a routine's name; a constant's name
-
-    `compute` takes what is read, in order, and then the carry if it `reads_carry`. It gives what is written.
-    """
-
-    mnemonic: str
-    form: str
-    compute: Callable[..., Any] | None = None
-    reads_carry: bool = False
-    sets_flags: bool = False  # then `compute` gives the carry as well
-    needs: str = ""  # v7, neon or wmmx
-
-
-class Instruction(NamedTuple):
-    operation: Operation
-    operands: tuple[Any, ...] = ()
-
-
-def instruction(operation: Operation, *operands: Any) -> Instruction:
-    return Instruction(operation, operands)
 
 
 def shift(x: Word, kind: str, amount: int) -> Word:
@@ -99,8 +46,6 @@ def _halves(total: Word) -> Words:
 def _long(total: Word) -> Words:
     return total & ONES, total >> WORD_BITS & ONES
 
-
-LABEL, COMMENT = Operation("", "L"), Operation("", "")  # neither takes room
 
 MOV = Operation("mov", "wo", lambda x: x)
 MVN = Operation("mvn", "wo", lambda x: ONES - x)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import Instruction
 from fieldgen.backends.arm.symbolic import Processor
 from fieldgen.backends.shared.parsed import Parsed
 from fieldgen.interface.functions import Function
+from fieldgen.machine.load_store import ONES, WORD_BYTES, Instruction
 from fieldgen.machine.terms import Value
 from fieldgen.proof.execution import World
 
@@ -15,8 +15,8 @@ from fieldgen.proof.execution import World
 class ParsedCode(Parsed[Chip, Instruction]):
     """A `Code`."""
 
-    word_bytes = int_bytes = isa.WORD_BYTES
-    addresses = range(isa.ONES)
+    word_bytes = int_bytes = WORD_BYTES
+    addresses = range(ONES)
     forgets_at_loops = True
 
     @property

@@ -13,11 +13,22 @@ from typing import Any
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.encoding import Unencodable, encodings
-from fieldgen.backends.arm.isa import PC, SP, Address, Instruction, Label, Operation, R, Register, Shifted
+from fieldgen.backends.arm.isa import PC, SP, R
 from fieldgen.backends.arm.preamble import PAST_POOL, address_macro, preamble
 from fieldgen.backends.arm.printing import NAMES, code_flags, directives
 from fieldgen.backends.shared.reading import Assembly, Listing, Reader, Symbols
 from fieldgen.backends.shared.source import Definition, Dialect, Refused, SourceFile
+from fieldgen.machine.load_store import (
+    LABEL,
+    WORD_BITS,
+    WORD_BYTES,
+    Address,
+    Instruction,
+    Label,
+    Operation,
+    Register,
+    Shifted,
+)
 
 # Most of GCC's predefined macros start with an underscore.
 _NAME = r"(?!(?:(?i:(?:[rdqs]|wr)\d+|a[1-4]|v[1-8]|wr|sb|sl|fp|ip|sp|lr|pc)|linux|unix)\b)(?:[A-Za-z]|\.L)\w*"
@@ -27,7 +38,7 @@ _DIALECT = Dialect(
     r"[A-Za-z][\w.]*+(?:,\s*=|\.L|[\w\s,#\[\]{}()+\-*/<>|~^%&!])*+",
     ".rodata",
     ".word",
-    isa.WORD_BITS,
+    WORD_BITS,
     alignments=("4", "8"),
     code_alignment="4",
     comment="@",
@@ -80,7 +91,7 @@ class _Reader(Reader[Instruction]):
         code = []
         for self._line, statement in statements:
             if statement[-1] == ":":
-                code.append(Instruction(isa.LABEL, (Label(),)))
+                code.append(Instruction(LABEL, (Label(),)))
             else:
                 code.append(self._known.get(statement) or self._known.setdefault(statement, self._parse(statement)))
             if not self._has_pool and ("=" in statement or isa.pool(code[-1:], self._chip)):
@@ -209,12 +220,12 @@ def _check_registers(instruction: Instruction) -> None:
 def _uses_of_sp(instruction: Instruction) -> int:
     """How many are allowed. A Cortex-M drops the lowest two bits of what is written to SP."""
     match instruction:
-        case isa.ADD | isa.SUB, (isa.SP, isa.SP, int(step)) if step % isa.WORD_BYTES == 0:
+        case isa.ADD | isa.SUB, (isa.SP, isa.SP, int(step)) if step % WORD_BYTES == 0:
             return 2
         case (isa.ADD | isa.SUB, (_, isa.SP, _)) | (isa.MOV, (_, isa.SP)):
             return 1
         case isa.LDM | isa.VLDM, (isa.SP, _):  # but no STM: in Thumb, gas would make a PUSH of it
             return 1
-        case _, (_, Address(isa.SP, offset, advances)) if not advances or offset % isa.WORD_BYTES == 0:
+        case _, (_, Address(isa.SP, offset, advances)) if not advances or offset % WORD_BYTES == 0:
             return 1
     return 0

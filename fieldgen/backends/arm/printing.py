@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import Address, Instruction, Operation, Register, Shifted
 from fieldgen.backends.arm.preamble import PAST_POOL
 from fieldgen.interface.functions import symbol_name
+from fieldgen.machine.load_store import COMMENT, LABEL, Address, Instruction, Operation, Register, Shifted
 
 NAMES = {isa.SP: "sp", isa.LR: "lr", isa.PC: "pc"}
 _ONE_WIDTH = (isa.MOVW, isa.MOVT, *isa.PRODUCTS, isa.BL, isa.BX, isa.ADDRESS_OF)  # in Thumb
@@ -31,12 +31,12 @@ def code_flags(chip: Chip) -> str:
 
 def listing(code: Sequence[Instruction], chip: Chip, prefix: str) -> Iterator[str]:
     """`prefix` starts the names of the set's symbols."""
-    labels = {i.operands[0]: index for index, i in enumerate(code) if i.operation is isa.LABEL}
+    labels = {i.operands[0]: index for index, i in enumerate(code) if i.operation is LABEL}
     numbers = {label: number for number, label in enumerate(labels, 1)}
     for index, (operation, operands) in enumerate(code):
-        if operation is isa.COMMENT:
+        if operation is COMMENT:
             yield f"    /* {operands[0]} */"
-        elif operation is isa.LABEL:
+        elif operation is LABEL:
             yield f"{numbers[operands[0]]}:"
         else:
             mnemonic, form = operation.mnemonic, operation.form

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import Instruction
 from fieldgen.interface.functions import Function
+from fieldgen.machine.load_store import WORD_BYTES, Instruction
 from fieldgen.plan.program import Constant
 
 
@@ -20,7 +20,7 @@ class Routine:
 
     @property
     def size(self) -> int:
-        pool_bytes = isa.WORD_BYTES * len(isa.pool(self.code, self.chip))
+        pool_bytes = WORD_BYTES * len(isa.pool(self.code, self.chip))
         return sum(isa.code_bytes(step.operation, self.chip) for step in self.code) + pool_bytes
 
     @property

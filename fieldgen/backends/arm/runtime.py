@@ -5,13 +5,13 @@ from functools import partial
 
 from fieldgen.backends.arm import abi
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import WORD_BYTES
 from fieldgen.backends.arm.kernels import runtime, sha2
 from fieldgen.backends.arm.passes.frame import framed
 from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.search import Variant, best, short_variants
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import Goal
+from fieldgen.machine.load_store import WORD_BYTES
 from fieldgen.plan.curves.kernels import Kernel, TauStep
 from fieldgen.plan.curves.stack import HashStack
 from fieldgen.plan.sha2 import SHA256, SHA512

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from fieldgen.backends.arm import abi
 from fieldgen.backends.arm.builder import Builder
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import Register
 from fieldgen.backends.arm.passes.allocation import TooFewRegisters, allocate
 from fieldgen.backends.arm.passes.frame import framed
 from fieldgen.backends.arm.passes.transfers import with_loads_paired, with_runs_merged
@@ -15,6 +14,7 @@ from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.timing import straight_cost
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import Goal
+from fieldgen.machine.load_store import Register
 
 Kernel = Callable[[Builder], None]
 

@@ -6,11 +6,12 @@ from typing import Any
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import SLOWEST_FACTOR, Chip
 from fieldgen.backends.arm.core import Core, cells_of
-from fieldgen.backends.arm.isa import LR, PC, SP, WORD_BITS, WORD_BYTES, Instruction, Operation, Register, Shifted
+from fieldgen.backends.arm.isa import LR, PC, SP
 from fieldgen.backends.arm.printing import register_name
 from fieldgen.backends.shared.reading import Assembly
 from fieldgen.backends.shared.walker import Walker
 from fieldgen.interface.functions import hook_function
+from fieldgen.machine.load_store import LABEL, ONES, WORD_BITS, WORD_BYTES, Instruction, Operation, Register, Shifted
 from fieldgen.machine.terms import Sum, Term, Value, bounds
 from fieldgen.proof.execution import StackTooShallow, Summary, World
 from fieldgen.proof.memory import Region
@@ -48,7 +49,7 @@ class Processor(Walker[Instruction], Core):
         return result
 
     def _is_label(self, instruction: Instruction) -> bool:
-        return instruction.operation is isa.LABEL
+        return instruction.operation is LABEL
 
     def _enter(self, symbol: str) -> None:
         with self._inside(symbol) as listing:
@@ -73,7 +74,7 @@ class Processor(Walker[Instruction], Core):
     def _step(self, step: Instruction) -> bool:
         """Returns whether it jumps."""
         operation, operands = step
-        if operation is isa.LABEL:
+        if operation is LABEL:
             return False
         self._count_instruction()
         if operation in isa.CONDITIONS:
@@ -87,7 +88,7 @@ class Processor(Walker[Instruction], Core):
     def _evaluate(self, operation: Operation, inputs: list[Any]) -> Any:
         if operation in _ON_ADDRESSES and self._is_address(inputs[0]):
             total = inputs[0] + inputs[1] * _ON_ADDRESSES[operation]  # any access checks that it has not wrapped
-            return total if self._is_address(total) else total & isa.ONES
+            return total if self._is_address(total) else total & ONES
         if operation is not isa.MOV:
             inputs = [*map(self._as_word, inputs)]
         if operation in isa.PRODUCTS:
@@ -106,7 +107,7 @@ class Processor(Walker[Instruction], Core):
     def _check_factor(self, operation: Operation, second: Value) -> None:
         """MUL also finishes early on a small negative number."""
         low, high = bounds(second)
-        is_slowest = low >= SLOWEST_FACTOR and (operation is not isa.MUL or high <= isa.ONES - SLOWEST_FACTOR)
+        is_slowest = low >= SLOWEST_FACTOR and (operation is not isa.MUL or high <= ONES - SLOWEST_FACTOR)
         if self._chip.finishes_early and low != high and not is_slowest:
             is_long = second + (1 << WORD_BITS) - SLOWEST_FACTOR >> WORD_BITS
             raise Leak("the multiplier may finish early on secret data", is_long)
@@ -121,7 +122,7 @@ class Processor(Walker[Instruction], Core):
     def _as_word(self, value: Any) -> Any:
         if isinstance(value, tuple):  # a vector, which may have been loaded from where an address was spilled
             return tuple(map(self._as_word, value))
-        return value & isa.ONES if self._is_address(value) else value
+        return value & ONES if self._is_address(value) else value
 
     def _read(self, operand: Register | Shifted | int) -> Any:
         if isinstance(operand, Shifted):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fieldgen.backends.accounts import Accountant
-from fieldgen.backends.arm import abi, accounting, isa
+from fieldgen.backends.arm import abi, accounting
 from fieldgen.backends.arm.assembly import callers_checks, field_file, routine_entry, shared_file
 from fieldgen.backends.arm.chip import CHIPS, FAMILY_NAMES, Chip, find_part
 from fieldgen.backends.arm.fields import binary, prime
@@ -34,6 +34,7 @@ from fieldgen.backends.base import (
 from fieldgen.backends.shared.summary import emitted_field
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import Goal, SetEntry
+from fieldgen.machine.load_store import WORD_BITS
 from fieldgen.plan.curves.kernels import Kernel
 from fieldgen.sets import BinaryField, PrimeField
 from fieldgen.support.errors import BadChoice, BadInput
@@ -53,7 +54,7 @@ _NO_CHOICES = Choices()
 class ArmTarget:
     chip: Chip
     choices: Choices = _NO_CHOICES
-    word_bits = isa.WORD_BITS
+    word_bits = WORD_BITS
     has_baselines = True
     capacity = None
     calling_convention = abi.DESCRIPTION

@@ -5,9 +5,10 @@ from itertools import pairwise
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import PC, SP, Instruction
+from fieldgen.backends.arm.isa import PC, SP
+from fieldgen.machine.load_store import COMMENT, Instruction
 
-NOTHING = Instruction(isa.COMMENT)
+NOTHING = Instruction(COMMENT)
 _REFILLS = {isa.BL: 1, isa.BX: 2}
 _REFILL_AFTER_LOAD = 3
 _SINGLE_LOADS = (isa.LDR, isa.LDRB)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import ONES, Address, Instruction, Operation, Shifted, instruction
+from fieldgen.machine.load_store import ONES, Address, Instruction, Operation, Register, Shifted, instruction
 
 
 @dataclass(eq=False)
@@ -59,7 +59,7 @@ def substituted(step: Instruction, replacement: Callable[[Value], Any]) -> Instr
                 return replacement(operand)
             case Half(whole, position):
                 new = replacement(whole)
-                return Half(new, position) if isinstance(new, Value) else isa.Register("d", 2 * new.number + position)
+                return Half(new, position) if isinstance(new, Value) else Register("d", 2 * new.number + position)
             case Shifted(inner, kind, amount):
                 return Shifted(replaced(inner), kind, amount)
             case Address(base, offset, advances):

@@ -3,10 +3,11 @@
 import subprocess
 
 from fieldgen.backends.arm import isa
-from fieldgen.backends.arm.isa import SP, Address, Label, Operation, R, Register, Shifted, instruction
+from fieldgen.backends.arm.isa import SP, R
 from fieldgen.backends.arm.preamble import preamble
 from fieldgen.backends.arm.printing import directives
 from fieldgen.backends.shared.image import Image
+from fieldgen.machine.load_store import LABEL, ONES, Address, Label, Operation, Register, Shifted, instruction
 
 OPERATIONS = [op for op in vars(isa).values() if isinstance(op, Operation) and op.mnemonic]
 GENERAL = [register for register in R if register not in (isa.PLATFORM, SP, isa.PC)]
@@ -20,7 +21,7 @@ def edgy(random, values):
 
 def immediate(random, chip):
     byte, turn = edgy(random, range(256)), random.randrange(32)
-    rotated = (byte << turn | byte >> 32 - turn) & isa.ONES
+    rotated = (byte << turn | byte >> 32 - turn) & ONES
     value = random.choice((byte, rotated, rotated, byte * random.choice((0x0001_0001, 0x0100_0100, 0x0101_0101))))
     return value if isa.is_immediate(value, chip) else immediate(random, chip)
 
@@ -102,7 +103,7 @@ def random_code(random, chip, rounds):
     labels = [Label() for _ in range(8)]
     operations = [op for op in OPERATIONS if isa.is_available(op, chip) and op is not isa.ADDRESS_OF]
     code = [sample(random, chip, operation, labels) for operation in operations * rounds]
-    code += [instruction(isa.LABEL, label) for label in labels]
+    code += [instruction(LABEL, label) for label in labels]
     code += [line for _ in range(rounds) for line in with_sp(random, chip)]
     random.shuffle(code)
     for _ in range(8):

@@ -8,7 +8,7 @@ import pytest
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import CHIPS, CORTEX_M4, NEON, WMMX, XSCALE, find_part
 from fieldgen.backends.arm.encoding import encode
-from fieldgen.backends.arm.isa import R, instruction
+from fieldgen.backends.arm.isa import R
 from fieldgen.backends.arm.printing import listing
 from fieldgen.backends.arm.run.cpu import RETURN_ADDRESS, STACK
 from fieldgen.backends.arm.run.emulator import build_library
@@ -18,6 +18,7 @@ from fieldgen.backends.base import Build
 from fieldgen.backends.shared.fingerprints import fingerprint
 from fieldgen.interface.functions import Function, Kind
 from fieldgen.interface.manifest import SetEntry
+from fieldgen.machine.load_store import instruction
 from fieldgen.support.errors import BadInput, CheckFailed, MachineFault, MissingProgram
 from tests.backends.arm.emulated import DATA, TOP, emulated, run
 from tests.backends.arm.samples import header

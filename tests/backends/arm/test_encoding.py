@@ -9,10 +9,11 @@ import pytest
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import CHIPS, CORTEX_M4, NEON, WMMX, XSCALE
 from fieldgen.backends.arm.encoding import encode, encodings, unlinked
-from fieldgen.backends.arm.isa import LR, Address, Label, R, Register, Shifted, instruction
+from fieldgen.backends.arm.isa import LR, R
 from fieldgen.backends.arm.printing import listing
 from fieldgen.backends.shared.fingerprints import fingerprint
 from fieldgen.interface.functions import hook_function
+from fieldgen.machine.load_store import COMMENT, LABEL, Address, Label, Register, Shifted, instruction
 from tests.backends.arm.samples import CLANG, GCC, linked, random_code, routine, source, write
 
 every_chip = pytest.mark.parametrize("chip", CHIPS.values(), ids=CHIPS)
@@ -45,7 +46,7 @@ def test_every_operation_is_what_the_assembler_makes_of_it(tmp_path, chip):
     [
         [LOAD, RETURN],
         [LOAD, FILLER, LOAD, RETURN],
-        [instruction(isa.COMMENT, "none"), RETURN],
+        [instruction(COMMENT, "none"), RETURN],
         [LOAD, *[FILLER] * 1022, RETURN],
     ],
     ids=["near", "twice", "absent", "far"],
@@ -57,7 +58,7 @@ def test_the_pool_is_where_the_assembler_puts_it(tmp_path, chip, code):
 def test_far_branches_in_thumb(tmp_path):
     top, end = Label(), Label()
     there, back = ([instruction(op, label) for op in isa.CONDITIONS] for label in (end, top))
-    code = [instruction(isa.LABEL, top), *there, *[FILLER] * 66_000, *back, instruction(isa.LABEL, end)]
+    code = [instruction(LABEL, top), *there, *[FILLER] * 66_000, *back, instruction(LABEL, end)]
     assert_assembles(CORTEX_M4, tmp_path, code)
     with pytest.raises(AssertionError, match="reach of `beq`"):
         encode([there[1], *[FILLER] * (1 << 18), code[-1]], CORTEX_M4)

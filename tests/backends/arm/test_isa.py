@@ -6,12 +6,13 @@ import pytest
 
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import CHIPS
-from fieldgen.backends.arm.isa import LR, SP, instruction
+from fieldgen.backends.arm.isa import LR, SP
 from fieldgen.backends.arm.printing import listing
 from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.run.cpu import RETURN_ADDRESS, Registers
 from fieldgen.backends.arm.run.interpreter import Interpreter
 from fieldgen.interface.functions import Function
+from fieldgen.machine.load_store import instruction
 from tests.backends.arm.emulated import TOP, emulated
 from tests.backends.arm.samples import GENERAL, OPERATIONS, sample
 

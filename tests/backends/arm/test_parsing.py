@@ -12,6 +12,7 @@ from fieldgen.backends.arm.chip import CHIPS, CORTEX_M4, NEON, WMMX, XSCALE
 from fieldgen.backends.arm.encoding import encode, unlinked
 from fieldgen.backends.arm.parsing import parse
 from fieldgen.backends.arm.printing import directives, listing
+from fieldgen.machine.load_store import LABEL, ONES, instruction
 from tests.backends.arm.samples import header, linked, random_code, source, write
 
 every_chip = pytest.mark.parametrize("chip", CHIPS.values(), ids=CHIPS)
@@ -53,7 +54,7 @@ def parsed(chip, path):
 
 
 def with_numbered_labels(code):
-    numbers = {operands: index for index, (operation, operands) in enumerate(code) if operation is isa.LABEL}
+    numbers = {operands: index for index, (operation, operands) in enumerate(code) if operation is LABEL}
     return [(operation, numbers[operands] if operation.form == "L" else operands) for operation, operands in code]
 
 
@@ -65,7 +66,7 @@ def test_what_is_printed_is_read_back(tmp_path, chip):
     routine, first = assembly.routines["routine"], lines.index("routine:") + 2
     assert with_numbered_labels(routine.code) == with_numbered_labels(code)
     assert routine.lines == list(range(first, first + len(code)))
-    assert assembly.constants == {"table": (1, isa.ONES, isa.ONES - 1), "other": (4,)}
+    assert assembly.constants == {"table": (1, ONES, ONES - 1), "other": (4,)}
     assert assembly.alignments == {"table": 4, "other": 8}
 
 
@@ -114,7 +115,7 @@ def test_in_thumb_harmless_edits_assemble_to_equivalents_of_what_is_read(tmp_pat
     lines = [*narrowed, *lines_of(" | ".join(EDITS + EDITS_BY_CHIP[chip]))]
     code = parsed(chip, write(tmp_path, source(chip, lines))).routines["routine"].code
     edited = disassembled(tmp_path, lines)
-    assert len(edited) == sum(line.operation is not isa.LABEL for line in code)
+    assert len(edited) == sum(line.operation is not LABEL for line in code)
     assert edited == disassembled(tmp_path, listing(code, chip, ""))
 
 
@@ -309,7 +310,7 @@ def test_the_preamble_is_taken_only_word_for_word(tmp_path, chip):
 @every_chip
 def test_a_load_from_the_pool_gives_the_same_address_as_the_macro(tmp_path, chip):
     path = write(tmp_path, source(chip, ["LDR r0, = table", "address_of r0, table", ".ltorg"]))
-    assert parsed(chip, path).routines["routine"].code == [isa.instruction(isa.ADDRESS_OF, isa.R[0], "table")] * 2
+    assert parsed(chip, path).routines["routine"].code == [instruction(isa.ADDRESS_OF, isa.R[0], "table")] * 2
 
 
 def test_a_routine_may_be_declared_after_its_code(tmp_path):
@@ -322,4 +323,4 @@ def test_a_routine_may_be_declared_after_its_code(tmp_path):
 def test_the_yield_hook_needs_no_definition(tmp_path):
     chip = replace(NEON, yield_hook="feed")
     assembly = parsed(chip, write(tmp_path, source(chip, ["bl feed"])))
-    assert assembly.routines["routine"].code == [isa.instruction(isa.BL, "feed")]
+    assert assembly.routines["routine"].code == [instruction(isa.BL, "feed")]

@@ -7,7 +7,6 @@ from itertools import product
 from fieldgen.backends.arm.builder import Builder
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.fields.recipes import FieldCode, Recipes, basics
-from fieldgen.backends.arm.isa import WORD_BITS
 from fieldgen.backends.arm.kernels import elements
 from fieldgen.backends.arm.kernels.binary import comb, holes, karatsuba, limbs, linear, neon
 from fieldgen.backends.arm.search import Kernel, Variant
@@ -15,6 +14,7 @@ from fieldgen.codegen.recipes import binary_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import Goal
+from fieldgen.machine.load_store import WORD_BITS
 from fieldgen.plan import powers
 from fieldgen.plan.polynomial import Polynomials
 

@@ -6,7 +6,6 @@ from functools import partial
 from fieldgen.backends.arm.builder import Builder
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.fields.recipes import FieldCode, Recipes, basics
-from fieldgen.backends.arm.isa import WORD_BITS
 from fieldgen.backends.arm.kernels import divsteps, elements, folding, looped, montgomery, numbers
 from fieldgen.backends.arm.kernels.elements import element
 from fieldgen.backends.arm.search import Variant, short_variants
@@ -14,6 +13,7 @@ from fieldgen.backends.arm.values import Word
 from fieldgen.codegen.recipes import folding_or_montgomery, square_by_product, trimmed_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.manifest import Goal
+from fieldgen.machine.load_store import WORD_BITS
 from fieldgen.plan import conversions, inversion, roots
 from fieldgen.plan.digits import recode
 from fieldgen.plan.representation import (

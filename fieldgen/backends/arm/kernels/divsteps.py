@@ -6,7 +6,6 @@ from itertools import islice, pairwise
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.builder import Builder
 from fieldgen.backends.arm.chip import SLOWEST_FACTOR
-from fieldgen.backends.arm.isa import ONES, WORD_BITS, Shifted
 from fieldgen.backends.arm.kernels.elements import element
 from fieldgen.backends.arm.kernels.montgomery import corrected, masked
 from fieldgen.backends.arm.kernels.numbers import (
@@ -20,6 +19,7 @@ from fieldgen.backends.arm.kernels.numbers import (
     multiply_add,
 )
 from fieldgen.backends.arm.values import Value, Word
+from fieldgen.machine.load_store import ONES, WORD_BITS, Shifted
 from fieldgen.plan.inversion import MATRIX_ENTRIES, D, Divsteps
 
 

@@ -5,10 +5,10 @@ from itertools import islice
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.builder import Builder
-from fieldgen.backends.arm.isa import WORD_BYTES, Address
 from fieldgen.backends.arm.kernels.numbers import Chain, constant
 from fieldgen.backends.arm.values import Value, Word
 from fieldgen.interface.functions import Status
+from fieldgen.machine.load_store import WORD_BYTES, Address
 from fieldgen.plan.layout import Layout
 
 

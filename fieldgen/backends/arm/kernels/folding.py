@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.builder import Builder
-from fieldgen.backends.arm.isa import ONES, WORD_BITS, Shifted
 from fieldgen.backends.arm.kernels.elements import element
 from fieldgen.backends.arm.kernels.montgomery import masked
 from fieldgen.backends.arm.kernels.numbers import Chain, Term, column_sums, factor, largest, words_of
 from fieldgen.backends.arm.values import Value, Word
+from fieldgen.machine.load_store import ONES, WORD_BITS, Shifted
 from fieldgen.plan.digits import recode
 from fieldgen.plan.representation import Folding
 

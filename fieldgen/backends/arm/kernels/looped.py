@@ -2,10 +2,10 @@
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.builder import Builder
-from fieldgen.backends.arm.isa import WORD_BYTES, Address
 from fieldgen.backends.arm.kernels.montgomery import corrected
 from fieldgen.backends.arm.kernels.numbers import Factor, Unmarked, factor, low_product, multiply_add
 from fieldgen.backends.arm.values import Value, Word
+from fieldgen.machine.load_store import WORD_BYTES, Address
 from fieldgen.plan.program import Constant
 from fieldgen.plan.representation import Montgomery
 

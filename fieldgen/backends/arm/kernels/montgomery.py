@@ -5,10 +5,10 @@ from itertools import pairwise, starmap
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.builder import Builder, Operand
-from fieldgen.backends.arm.isa import ONES, WORD_BITS, Shifted
 from fieldgen.backends.arm.kernels.elements import element
 from fieldgen.backends.arm.kernels.numbers import Chain, Columns, Term, add_row, constant, low_product, multiply_add
 from fieldgen.backends.arm.values import Value, Word
+from fieldgen.machine.load_store import ONES, WORD_BITS, Shifted
 from fieldgen.plan.digits import Digits, recode
 from fieldgen.plan.representation import Montgomery, Representation
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.builder import Builder, Carry, Operand
-from fieldgen.backends.arm.isa import ONES, WORD_BITS, Shifted
 from fieldgen.backends.arm.values import Value, Word, highest
+from fieldgen.machine.load_store import ONES, WORD_BITS, Shifted
 
 _TOP_BIT = 1 << WORD_BITS - 1
 

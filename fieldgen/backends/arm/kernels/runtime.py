@@ -5,10 +5,10 @@ from itertools import pairwise
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.builder import Builder
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import WORD_BITS, WORD_BYTES, Address, Instruction, Shifted, instruction
 from fieldgen.backends.arm.kernels.binary import limbs
 from fieldgen.backends.arm.kernels.numbers import Chain
 from fieldgen.backends.arm.values import Value, Word
+from fieldgen.machine.load_store import WORD_BITS, WORD_BYTES, Address, Instruction, Register, Shifted, instruction
 from fieldgen.plan.curves.kernels import Scan, TauStep
 
 _MOST_GATHERED_WORDS, _MOST_GATHERED_LIMBS = 6, 20  # that stay in registers while the table passes by
@@ -91,5 +91,5 @@ def clear(chip: Chip) -> list[Instruction]:
     code = [instruction(isa.SUBS, zero, zero, zero), *(instruction(isa.MOV, register, 0) for register in others)]
     vectors, _ = abi.vector_registers(chip)
     if chip.vectors == "neon":
-        return code + [instruction(isa.VMOV_BYTES, isa.Register("q", d.number // 2), 0) for d in vectors[::2]]
+        return code + [instruction(isa.VMOV_BYTES, Register("q", d.number // 2), 0) for d in vectors[::2]]
     return code + [instruction(isa.TMCRR, register, zero, zero) for register in vectors]

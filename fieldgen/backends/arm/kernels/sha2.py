@@ -9,11 +9,12 @@ from functools import partial, reduce
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.builder import Builder, Operand
-from fieldgen.backends.arm.isa import SP, WORD_BITS, WORD_BYTES, Address, Operation, Shifted
+from fieldgen.backends.arm.isa import SP
 from fieldgen.backends.arm.kernels.binary.bits import shifted, xor
 from fieldgen.backends.arm.kernels.numbers import Chain
 from fieldgen.backends.arm.values import Value, Word
 from fieldgen.interface.manifest import Goal
+from fieldgen.machine.load_store import WORD_BITS, WORD_BYTES, Address, Operation, Shifted
 from fieldgen.plan.sha2 import BLOCK_VALUES, Amounts, Sha2
 
 _STATE_VALUES = 8

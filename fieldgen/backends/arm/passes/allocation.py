@@ -6,8 +6,9 @@ from math import inf
 
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.builder import Builder
-from fieldgen.backends.arm.isa import SP, Address, Instruction, Register, instruction
+from fieldgen.backends.arm.isa import SP
 from fieldgen.backends.arm.values import COPY, FETCH, RESCUE, RESULT, Value, mentions, substituted
+from fieldgen.machine.load_store import LABEL, Address, Instruction, Register, instruction
 
 Supply = Mapping[str, Sequence[Register]]  # by bank, the preferred first
 
@@ -50,7 +51,7 @@ class _Allocator:
         first_seen = dict.fromkeys(b.arrivals, -1)
         for position, step in enumerate(b.steps):
             values = [value for value, _ in mentions(step)]
-            if step.operation is isa.LABEL:
+            if step.operation is LABEL:
                 heads[step.operands[0]] = position
             elif step.operation is isa.BNE:
                 head = heads[label := step.operands[0]]
@@ -69,7 +70,7 @@ class _Allocator:
         if operation is FETCH:
             self._fetch([value for value in operands if len(self._uses[value]) > 1])
             self._pass(position, operands)
-        elif operation is isa.LABEL:
+        elif operation is LABEL:
             self._enter_loop(self._kept[operands[0]])
             self.code.append(step)
         elif operation is isa.BNE:

@@ -2,7 +2,8 @@
 
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import LR, PC, SP, WORD_BYTES, Address, Instruction, Register, instruction
+from fieldgen.backends.arm.isa import LR, PC, SP
+from fieldgen.machine.load_store import WORD_BYTES, Address, Instruction, Register, instruction
 
 
 def framed(body: list[Instruction], frame_bytes: int, chip: Chip) -> list[Instruction]:

@@ -2,7 +2,8 @@
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import SP, Address, Instruction, Register, instruction
+from fieldgen.backends.arm.isa import SP
+from fieldgen.machine.load_store import WORD_BYTES, Address, Instruction, Register, instruction
 
 _MULTIPLE = {isa.LDR: isa.LDM, isa.STR: isa.STM, isa.VLDR: isa.VLDM, isa.VSTR: isa.VSTM}
 _MOST_IN_A_LIST = 16
@@ -32,7 +33,7 @@ def _may_precede(load: Instruction, other: Instruction) -> bool:
     target, address = load.operands
     read, written = isa.registers_of(other)
     is_stored = other.operation in isa.STORES and other.operands[1].base == address.base
-    if other.operation.form == "L" or (is_stored and abs(other.operands[1].offset - address.offset) < isa.WORD_BYTES):
+    if other.operation.form == "L" or (is_stored and abs(other.operands[1].offset - address.offset) < WORD_BYTES):
         return False
     return target not in read | written and address.base not in written
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from random import Random
 
 from fieldgen.backends.arm import abi
-from fieldgen.backends.arm.isa import LR, PLATFORM, SP, WORD_BITS, WORD_BYTES, R
+from fieldgen.backends.arm.isa import LR, PLATFORM, SP, R
 from fieldgen.backends.arm.printing import register_name
 from fieldgen.backends.arm.run.cpu import OPERANDS, RETURN_ADDRESS, STACK, Cpu, Registers
 from fieldgen.checks.machine import Outcome, fill_for
 from fieldgen.interface.functions import Function, Kind, symbol_name
+from fieldgen.machine.load_store import WORD_BITS, WORD_BYTES
 from fieldgen.support.errors import BadInput, MachineFault
 
 _MOST_ARGUMENTS = 16

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.isa import Register
+from fieldgen.machine.load_store import Register
 
 # One map serves every core, and is a Cortex-M's: code lies low, and RAM where its SRAM does.
 OPERANDS, STACK = range(0x2000_0000, 0x2000_8000), range(0x2001_0000, 0x2001_6000)

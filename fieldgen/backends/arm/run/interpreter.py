@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.core import Core, cells_of
-from fieldgen.backends.arm.isa import LR, ONES, PC, SP, WORD_BITS, WORD_BYTES, Instruction, Register
+from fieldgen.backends.arm.isa import LR, PC, SP
 from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.run.cpu import OPERANDS, STACK, Registers, Run
 from fieldgen.backends.arm.timing import NOTHING, cost
+from fieldgen.machine.load_store import LABEL, ONES, WORD_BITS, WORD_BYTES, Instruction, Register
 from fieldgen.support.errors import MachineFault
 
 _MOST_INSTRUCTIONS = 50_000_000
@@ -63,7 +64,7 @@ class Interpreter(Core):
             self.cells |= {register: self.cells[register] ^ 0x5A5A_5A5B for register in abi.SCRATCH}
             return self.tallies[name]
         code, tally, top, caller = self._routines[name].code, Tally(), self.cells[SP], self.cells[LR]
-        labels = {step.operands[0]: index for index, step in enumerate(code) if step.operation is isa.LABEL}
+        labels = {step.operands[0]: index for index, step in enumerate(code) if step.operation is LABEL}
         index, previous, costs = 0, NOTHING, dict[tuple[int, int], int]()
         while tally.instructions < _MOST_INSTRUCTIONS:
             operation, operands = step = code[index]

@@ -5,8 +5,8 @@ from functools import cache
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.builder import Builder, Operand
-from fieldgen.backends.arm.isa import WORD_BITS, Shifted
 from fieldgen.backends.arm.values import Word
+from fieldgen.machine.load_store import WORD_BITS, Shifted
 
 
 class Bits:

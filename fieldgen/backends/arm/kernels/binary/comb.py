@@ -8,9 +8,10 @@ from typing import Any
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.builder import Builder
-from fieldgen.backends.arm.isa import SP, WORD_BITS, WORD_BYTES, Address, Operation
+from fieldgen.backends.arm.isa import SP
 from fieldgen.backends.arm.kernels.binary.bits import Bits, shifted, sum_of, xor
 from fieldgen.backends.arm.values import Value, Word
+from fieldgen.machine.load_store import WORD_BITS, WORD_BYTES, Address, Operation
 
 LONGEST = {None: 9, "neon": 9, "wmmx": 10}  # words, for one routine
 

@@ -9,12 +9,12 @@ from itertools import zip_longest
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.builder import Builder, Operand
-from fieldgen.backends.arm.isa import WORD_BITS, Address, Shifted
 from fieldgen.backends.arm.kernels.binary.bits import shifted, xor
 from fieldgen.backends.arm.kernels.binary.karatsuba import karatsuba
 from fieldgen.backends.arm.kernels.looped import clear, onward, rewind
 from fieldgen.backends.arm.kernels.numbers import complement
 from fieldgen.backends.arm.values import Value, Word
+from fieldgen.machine.load_store import WORD_BITS, WORD_BYTES, Address, Shifted
 
 LONGEST = 3  # words, for one routine
 _SPACING, _EVERY_FOURTH = 4, 0x1111_1111
@@ -75,4 +75,4 @@ def multiply_in_loops(b: Builder, words: int) -> None:
             b.emit(isa.STR, xor(b, [high, b.load(Address(t))]), Address(t))
         rewind(b, xs, words)
         rewind(b, t, words - 1)
-        b.emit(isa.ADD, ys, ys, isa.WORD_BYTES)
+        b.emit(isa.ADD, ys, ys, WORD_BYTES)

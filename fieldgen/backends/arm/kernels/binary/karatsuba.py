@@ -7,9 +7,9 @@ from itertools import combinations
 from typing import TypeVar
 
 from fieldgen.backends.arm.builder import Builder
-from fieldgen.backends.arm.isa import WORD_BITS
 from fieldgen.backends.arm.kernels.binary.bits import Bits, sum_of, xor
 from fieldgen.interface.functions import Function, Kind
+from fieldgen.machine.load_store import WORD_BITS
 from fieldgen.plan.program import Program
 
 Limb = TypeVar("Limb")

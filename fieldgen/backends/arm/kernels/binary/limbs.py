@@ -5,8 +5,8 @@ from typing import Any
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.builder import Builder
-from fieldgen.backends.arm.isa import WORD_BYTES, Address, Operation
 from fieldgen.backends.arm.values import Half, Value
+from fieldgen.machine.load_store import WORD_BYTES, Address, Operation, instruction
 
 LIMB_BITS, LIMB_BYTES = 64, 8
 
@@ -38,7 +38,7 @@ def limb(b: Builder, operation: Operation, *operands: Any) -> Half:
 def constants(*limbs: tuple[Operation, int]) -> list[Half]:
     """One or two, each made by a VMOV whenever it is needed."""
     made = halves(whole := Value("q"))[: len(limbs)]
-    whole.making = [isa.instruction(operation, half, n) for half, (operation, n) in zip(made, limbs, strict=True)]
+    whole.making = [instruction(operation, half, n) for half, (operation, n) in zip(made, limbs, strict=True)]
     return made
 
 

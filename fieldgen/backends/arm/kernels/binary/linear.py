@@ -5,13 +5,13 @@ from functools import cache
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.builder import Builder
-from fieldgen.backends.arm.isa import WORD_BITS, WORD_BYTES, Address, Shifted
 from fieldgen.backends.arm.kernels.binary.bits import Bits, shifted, sum_of, xor
 from fieldgen.backends.arm.kernels.elements import element
 from fieldgen.backends.arm.kernels.looped import onward
 from fieldgen.backends.arm.kernels.numbers import constant
 from fieldgen.backends.arm.values import Value, Word
 from fieldgen.interface.functions import Status
+from fieldgen.machine.load_store import WORD_BITS, WORD_BYTES, Address, Shifted
 from fieldgen.plan.polynomial import Polynomials, spread
 from fieldgen.plan.program import Constant
 

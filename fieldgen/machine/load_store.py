@@ -1,0 +1,63 @@
+"""The instructions of a 32-bit load-store core. A back end lists its operations in this form."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+WORD_BITS, WORD_BYTES, ONES = 32, 4, 0xFFFF_FFFF
+
+
+class Register(NamedTuple):
+    bank: str  # r for the core registers; a back end names its others
+    number: int
+
+
+class Shifted(NamedTuple):
+    register: Any
+    kind: str  # lsl, lsr, asr or ror
+    amount: int  # from 1 to 31
+
+
+class Address(NamedTuple):
+    base: Any
+    offset: Any = 0  # a number, or a register that is shifted left by 1 to 3 bits
+    advances: bool = False  # the access is at the base, to which the offset is then added
+
+
+class Label:
+    """A place in a routine."""
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    """`form` has a letter for each operand.
+
+    w r m   a core register that is written, read, or both
+    W R M   the same for a vector register
+    o       an immediate, a register or a `Shifted` one
+    n       a number
+    A       an `Address`
+    ! {     a core register that moves past a list; a tuple of registers, in rising order
+    L S =   a `Label`; a routine's name; a constant's name
+
+    `compute` takes what is read, in order, and then the carry if it `reads_carry`. It gives what is written.
+    """
+
+    mnemonic: str
+    form: str
+    compute: Callable[..., Any] | None = None
+    reads_carry: bool = False
+    sets_flags: bool = False  # then `compute` gives the carry as well
+    needs: str = ""  # the feature that a core must have, if not all do
+
+
+class Instruction(NamedTuple):
+    operation: Operation
+    operands: tuple[Any, ...] = ()
+
+
+def instruction(operation: Operation, *operands: Any) -> Instruction:
+    return Instruction(operation, operands)
+
+
+LABEL, COMMENT = Operation("", "L"), Operation("", "")  # neither takes room
