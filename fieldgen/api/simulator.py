@@ -19,7 +19,7 @@ from fieldgen.commands.emitted import built, users_build
 from fieldgen.interface import protocols
 from fieldgen.interface.functions import Function, Kind, Status, foreign_function
 from fieldgen.interface.manifest import CipherEntry, SetEntry
-from fieldgen.reference.fields import Storage
+from fieldgen.interface.storage import Storage
 from fieldgen.support.errors import BadInput
 from fieldgen.support.yamlfile import excerpt, suggest
 

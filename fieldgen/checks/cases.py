@@ -8,7 +8,7 @@ from gmpy2 import bit_scan1, invert, legendre, powmod
 
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, Kind
-from fieldgen.reference.fields import PrimeStorage, Storage
+from fieldgen.interface.storage import PrimeStorage, Storage
 
 Inputs = dict[str, int]
 

@@ -8,8 +8,8 @@ from fieldgen.checks.buffers import Arguments, call_with_buffers
 from fieldgen.checks.machine import Machine, Outcome
 from fieldgen.interface import pairings as pairing_functions
 from fieldgen.interface import protocols
-from fieldgen.interface.functions import Function, Kind, Status
-from fieldgen.reference.fields import Storage
+from fieldgen.interface.functions import Content, Function, Kind, Status
+from fieldgen.interface.storage import Storage
 from fieldgen.reference.pairings.schemes import Pairings
 from fieldgen.reference.schemes import Failure, Scheme
 from fieldgen.support.errors import CheckFailed
@@ -52,7 +52,7 @@ class Protocols:
             return self._verify_in_pieces(inputs, noise)
         arguments = dict(zip(input_names(function), inputs, strict=True)) | self.output_sizes(function)
         arguments |= zip(self.output_sizes(function), stale, strict=False)
-        structs = [name for name, kind in function.parameters.items() if kind.group]
+        structs = [name for name, kind in function.parameters.items() if kind.is_group_member]
         arguments |= {name: self._as_stored(arguments[name]) for name in structs}
         outcome, outputs = call_with_buffers(self.machine, function, arguments, noise)
         outputs |= {name: self._as_meant(outputs[name]) for name in structs if name in outputs}
@@ -66,11 +66,11 @@ class Protocols:
     def size(self, function: Function, name: str) -> int | None:
         """None if the caller chooses it."""
         kind = function.parameters[name]
-        if kind.group:
+        if kind.is_group_member:
             return (
                 self.sizes["GT"]
-                if kind.group == "GT"
-                else 2 * (self.sizes[kind.group] - self.sizes[f"{kind.group}_COMPRESSED"])
+                if kind.content is Content.GT
+                else 2 * (self.sizes[kind.content.name] - self.sizes[f"{kind.content.name}_COMPRESSED"])
             )
         if f"{name}_length" in function.parameters:
             return None

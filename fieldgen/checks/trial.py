@@ -8,8 +8,9 @@ from typing import Literal
 
 from fieldgen.checks.cases import Inputs
 from fieldgen.checks.machine import Machine, Outcome
-from fieldgen.interface.functions import Function, Kind
-from fieldgen.reference.fields import RETURNED, Storage, agrees
+from fieldgen.interface.functions import RETURNED, Function, Kind
+from fieldgen.interface.storage import Storage
+from fieldgen.reference.fields import agrees, expect, meaning
 from fieldgen.support.errors import CheckFailed
 
 _GUARD_BYTES = 16
@@ -71,15 +72,15 @@ class Trial:
         if outcome.addresses != addresses:
             raise CheckFailed(f"not constant-time: it touches other addresses for{_show(others)}\nthan for these")
         after = machine.read(machine.ram.start, end)
-        meanings = (storage.meaning(parameters[name], value) for name, value in inputs.items())
-        for name, expected in storage.expect(self.function, *meanings).items():
+        meanings = (meaning(storage, parameters[name], value) for name, value in inputs.items())
+        for name, expected in expect(storage, self.function, *meanings).items():
             actual = outcome.returned
             if name != RETURNED:
                 kind, place = parameters[name], places[name]
                 content = int.from_bytes(after[place], _byte_order(kind))
                 if content >= storage.limit(kind):
                     raise CheckFailed(f"{name} is stored as {content:#x}, past the bound that other functions accept")
-                actual = storage.meaning(kind, content)
+                actual = meaning(storage, kind, content)
                 before[place] = after[place]
             if not agrees(expected, actual):
                 wanted = f"{expected:#x}" if hasattr(expected, "__index__") else expected

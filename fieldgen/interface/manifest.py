@@ -14,10 +14,10 @@ from fieldgen.interface.pairings import FUNCTIONS as PAIRING_FUNCTIONS
 from fieldgen.interface.pairings import Encoding, pairing_sizes
 from fieldgen.interface.protocols import OPERATIONS, functions_of, sizes
 from fieldgen.interface.signatures import Signature
+from fieldgen.interface.storage import BinaryStorage, PrimeStorage, Storage
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
 from fieldgen.reference.curves import curve_from
-from fieldgen.reference.fields import BinaryStorage, PrimeStorage, Storage
 from fieldgen.reference.pairings.schemes import Pairings
 from fieldgen.reference.schemes import Scheme, scheme_for
 from fieldgen.support.errors import BadInput

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from fieldgen.interface.functions import Extent, Function, Kind, symbol_name
+from fieldgen.interface.functions import Extent, Function, Kind, Role, symbol_name
 
 MOST_PARAMETERS = 4  # which every convention passes in registers
 _LONGEST_EXTENT = 1 << 16
@@ -45,10 +45,10 @@ class Signature(BaseModel):
         }
         return cls(parameters=parameters, is_bare=function.is_bare, field=field)
 
-    def function(self, name: str) -> Function:
+    def function(self, symbol: str) -> Function:
         kinds = {name: Kind[parameter.kind] for name, parameter in self.parameters.items()}
         extents = {name: parameter.extent for name, parameter in self.parameters.items() if parameter.extent}
-        return Function(name, kinds, "", is_bare=self.is_bare, extents=extents)
+        return Function(symbol, kinds, "", role=Role.FOREIGN, is_bare=self.is_bare, extents=extents)
 
     @model_validator(mode="after")
     def _has_its_field(self) -> Self:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fieldgen.interface.functions import Extent, Function, Kind
+from fieldgen.interface.functions import Extent, Function, Kind, Role
 
 ROUNDS, BLOCK_BYTES, ROWS, COLUMNS = 10, 16, 4, 4
 REDUCTION = 0x1B  # x^8 in the field
@@ -14,7 +14,9 @@ _BLOCKS = {"out": Kind.STATE, "in": Kind.TABLE}
 
 
 def _kernel(name: str, parameters: dict[str, Kind], formula: str) -> Function:
-    return Function(f"kernel_aes_{name}", parameters, formula, extents={name: _EXTENTS[name] for name in parameters})
+    return Function(
+        f"aes_{name}", parameters, formula, extents={name: _EXTENTS[name] for name in parameters}, role=Role.KERNEL
+    )
 
 
 EXPAND = _kernel("expand", {"schedule": Kind.STATE, "key": Kind.BYTES_IN}, "Makes the 11 round keys.")

@@ -1,12 +1,12 @@
 """The short programs: conversion to and from bytes, comparison, and a product followed by its reduction."""
 
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.functions import Function, Kind, Role
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Argument, Constant, Local, Program
 from fieldgen.plan.representation import Representation
 
-FROM_INTEGER = Function("part_from_integer", {"r": Kind.OUT, "k": Kind.UINT32}, "r = the integer k.")
+FROM_INTEGER = Function("from_integer", {"r": Kind.OUT, "k": Kind.UINT32}, "r = the integer k.", role=Role.PART)
 
 
 def radix_squared(field: Representation) -> Constant:

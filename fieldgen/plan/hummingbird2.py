@@ -1,6 +1,6 @@
 """The kernels that runtime-c/ciphers/fg_hummingbird2_kernels.inc declares."""
 
-from fieldgen.interface.functions import Extent, Function, Kind
+from fieldgen.interface.functions import Extent, Function, Kind, Role
 
 _EXTENTS = {
     "state": Extent(13, "halfwords"),
@@ -13,7 +13,7 @@ _BLOCKS = {"out": Kind.WORDS_OUT, "in": Kind.WORDS_IN}
 def _kernel(name: str, formula: str, returns: str = "void", /, **others: Kind) -> Function:
     parameters = {"state": Kind.STATE, "key": Kind.TABLE, **others}
     extents = {name: extent for name, extent in _EXTENTS.items() if name in parameters}
-    return Function(f"kernel_hummingbird2_{name}", parameters, formula, returns, extents=extents)
+    return Function(f"hummingbird2_{name}", parameters, formula, returns, extents=extents, role=Role.KERNEL)
 
 
 START = _kernel("start", "Sets the state up from its nonce.")

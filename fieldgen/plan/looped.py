@@ -7,7 +7,7 @@ with -1/p modulo a word, p, and two zero words. An fg_pm_field goes on with c, f
 from dataclasses import replace
 
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.functions import Function, Kind, Role
 from fieldgen.plan.inversion import D, F, matrix_words
 from fieldgen.plan.program import Local, Program, Variable
 
@@ -19,7 +19,7 @@ _OUT, _IN, _INT, _STATE = Kind.WORDS_OUT, Kind.WORDS_IN, Kind.INT, Kind.STATE
 
 
 def _loop(name: str, formula: str, returns: str = "void", **parameters: Kind) -> Function:
-    return Function(f"loop_{name}", {**parameters, "field": Kind.FIELD}, formula, returns)
+    return Function(name, {**parameters, "field": Kind.FIELD}, formula, returns, role=Role.LOOP)
 
 
 SET = _loop("set", "r = the integer k.", r=_OUT, k=Kind.UINT32)
@@ -29,9 +29,10 @@ CMOV = _loop("cmov", fn.CMOV.formula, r=_OUT, a=_IN, flag=_INT)
 CSWAP = _loop("cswap", fn.CSWAP.formula, a=_OUT, b=_OUT, flag=_INT)
 IS_ZERO = _loop("is_zero", "Returns 1 if all words of a are 0, and otherwise 0.", "int", a=_IN)
 REVERSE = Function(
-    "loop_reverse",
+    "reverse",
     {"out": Kind.BYTES_OUT, "in": Kind.BYTES_IN, "unused": _INT, "field": Kind.FIELD},
     "Copies 2n - unused bytes in reverse order. No overlap.",
+    role=Role.LOOP,
 )
 CHECK = _loop("check", "Unless r < limit, r = 0 and the status is FG_ERROR_ENCODING.", "fg_status", r=_OUT, limit=_IN)
 ROOT_RESULT = _loop("root_result", fn.ROOT_RESULT.formula, "fg_status", r=_OUT, a=_IN, found=_INT)
@@ -63,7 +64,7 @@ GCD_START = _loop(
     a=_IN,
 )
 GCD_ROUND = _loop("gcd_round", "One round of divsteps.", next=_STATE, state=_STATE, matrix=_STATE)
-GCD_STEPS = replace(fn.GCD_STEPS, name="loop_gcd_steps")
+GCD_STEPS = replace(fn.GCD_STEPS, role=Role.LOOP)
 GCD_ROW = _loop(
     "gcd_row",
     "out = (2 (u * x + v * y) + q * p) / 2^16, signed, for the row (u, v). q is 0 where x and y are f and g.",
@@ -72,9 +73,11 @@ GCD_ROW = _loop(
     row=_STATE,
 )
 GCD_GATHER = _loop("gcd_gather", "r = a number of the state. Returns its top word.", "int", r=_OUT, number=_STATE)
-WORD_PRODUCT = Function("loop_word_product", {}, "r4:r5 = r4 * r5. Keeps all other registers, and is not for C.")
+WORD_PRODUCT = Function(
+    "word_product", {}, "r4:r5 = r4 * r5. Keeps all other registers, and is not for C.", role=Role.LOOP
+)
 CARRYLESS_PRODUCT = Function(
-    "loop_carryless_product", {}, "r4:r5 = r4 * r6, as polynomials. Overwrites r7 too, and is not for C."
+    "carryless_product", {}, "r4:r5 = r4 * r6, as polynomials. Overwrites r7 too, and is not for C.", role=Role.LOOP
 )
 
 
@@ -82,14 +85,14 @@ def _pm(function: Function) -> Function:
     """The same on arrays of words, with the field last."""
     kinds = {Kind.IN: _IN} | dict.fromkeys((Kind.OUT, Kind.IN_OUT, Kind.WIDE_OUT, Kind.WIDE_IN), _OUT)
     parameters = {name: kinds.get(kind, kind) for name, kind in function.parameters.items()}
-    return replace(
-        function, name="pm_" + function.name.partition("_")[2], parameters={**parameters, "field": Kind.PM_FIELD}
-    )
+    return replace(function, role=Role.PSEUDO_MERSENNE, parameters={**parameters, "field": Kind.PM_FIELD})
 
 
 # A square root needs a chain made for its prime, so it is the one function that a descriptor cannot give.
 PM = {function: _pm(function) for function in (*fn.PRIME_FUNCTIONS, fn.CANONICAL) if function is not fn.SQRT}
-PM_MODULUS = Function("loop_pm_modulus", {"modulus": _STATE, "field": Kind.PM_FIELD}, "Writes the field's modulus.")
+PM_MODULUS = Function(
+    "pm_modulus", {"modulus": _STATE, "field": Kind.PM_FIELD}, "Writes the field's modulus.", role=Role.LOOP
+)
 
 
 def prime_of(modulus: Variable) -> Variable:

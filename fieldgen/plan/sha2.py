@@ -5,7 +5,7 @@ from itertools import count, islice
 
 from gmpy2 import iroot, is_prime
 
-from fieldgen.interface.functions import Extent, Function, Kind
+from fieldgen.interface.functions import Extent, Function, Kind, Role
 from fieldgen.plan.program import Constant
 
 BLOCK_VALUES, _STATE_VALUES = 16, 8
@@ -25,7 +25,7 @@ class Sha2:
     def function(self) -> Function:
         formula = f"Compresses a block into the {self.name.upper()} state before it. Both are big-endian."
         extent = Extent((_STATE_VALUES + BLOCK_VALUES) * self.value_bytes // 2, "halfwords")
-        return Function(f"kernel_{self.name}", {"state": Kind.STATE}, formula, extents={"state": extent})
+        return Function(self.name, {"state": Kind.STATE}, formula, extents={"state": extent}, role=Role.KERNEL)
 
     def round_constants(self, word_bits: int) -> Constant:
         """The first bits after the point in the primes' cube roots."""

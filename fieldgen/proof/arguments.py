@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from fieldgen.interface.functions import Extent, Function, Kind
+from fieldgen.interface.storage import Storage
 from fieldgen.machine.terms import Input, Value, split
 from fieldgen.proof.execution import Code, World
 from fieldgen.proof.memory import Region
-from fieldgen.reference.fields import Storage
 
 
 def number_limit(code: Code, kind: Kind) -> int:

@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Container, Mapping, MutableMap
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
-from fieldgen.interface.functions import Function
+from fieldgen.interface.functions import Function, Role
+from fieldgen.interface.storage import Storage
 from fieldgen.machine.terms import Pool, Value
 from fieldgen.proof.memory import Memory
 from fieldgen.proof.verdicts import NotProved, Refuted
-from fieldgen.reference.fields import Storage
 
 Place = tuple[str, int]  # a file and a line
 T = TypeVar("T")
@@ -27,7 +27,7 @@ class Summary:
 
     def out_of_state(self) -> NotProved | Refuted:
         """The fault, if there is a yield hook and this is not called in the caller's interrupt state."""
-        if self.function.is_foreign:
+        if self.function.role is Role.FOREIGN:
             return Refuted("the yield hook is not called in the caller's interrupt state")
         return NotProved(f"{self.function.name} may yield, but is not called in the caller's interrupt state")
 

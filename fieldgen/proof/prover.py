@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from fieldgen.interface.functions import COPY, MUL_PREPARED, PREPARE, Function, bare, symbol_name
+from fieldgen.interface.storage import Storage
 from fieldgen.proof.contracts import contracts
 from fieldgen.proof.contracts.wrappers import forwarding
 from fieldgen.proof.execution import Code, reachable, with_room
 from fieldgen.proof.refutation import refutation
 from fieldgen.proof.subject import Subject
 from fieldgen.proof.verdicts import NotProved, Outcome, Refuted, Unsupported, Verdict
-from fieldgen.reference.fields import Storage
 
 _PARTS_IN_FORMULAS = (COPY, PREPARE, MUL_PREPARED)
 

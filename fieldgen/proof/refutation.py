@@ -8,13 +8,13 @@ from random import Random
 from fieldgen.checks.cases import Cases, Inputs
 from fieldgen.checks.trial import Shared, aliasings
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function
+from fieldgen.interface.functions import RETURNED, Function
 from fieldgen.machine.terms import Field, Input, Pool, Row, Sum, Term, cone
 from fieldgen.proof.execution import with_room
 from fieldgen.proof.samples import Samples
 from fieldgen.proof.subject import Call, Subject
 from fieldgen.proof.verdicts import Leak, NotProved, Refuted
-from fieldgen.reference.fields import RETURNED, agrees
+from fieldgen.reference.fields import agrees, expect, meaning, result
 
 _LONG_CASES, _LONG_INSTRUCTIONS = 3, 400_000
 _DRAWN, _BATCH, _REDRAWS = 2000, 250, 64
@@ -77,7 +77,7 @@ def _faults(subject: Subject, function: Function, operands: list[Inputs]) -> Ite
 
 def _concrete_faults(subject: Subject, function: Function, cases: Cases) -> Iterator[str]:
     operands = [cases.uniform()["a"] for _ in range(_LONG_CASES - 1)]
-    operands[0] = subject.storage.stored(subject.storage.result(fn.SQR, operands[0]))
+    operands[0] = subject.storage.stored(result(subject.storage, fn.SQR, operands[0]))
     paths = {}
     for a, shared in zip([*operands, 0], [(), ("r", "a"), ()], strict=True):
         call = subject.call(function, Pool(), {"a": (a, a)}, shared, most_instructions=_LONG_INSTRUCTIONS)
@@ -92,10 +92,10 @@ def _wrong_results(call: Call, samples: Samples) -> Iterator[str]:
     results = {name: samples[call.number(name)] for name in call.outputs}
     for index in range(samples.count):
         operands = {name: samples[value][index] for name, value in call.inputs.items()}
-        meanings = (storage.meaning(parameters[name], value) for name, value in operands.items())
-        for name, expected in storage.expect(call.function, *meanings).items():
+        meanings = (meaning(storage, parameters[name], value) for name, value in operands.items())
+        for name, expected in expect(storage, call.function, *meanings).items():
             stored = results[name][index]
-            actual = stored if name == RETURNED else storage.meaning(parameters[name], stored)
+            actual = stored if name == RETURNED else meaning(storage, parameters[name], stored)
             if name != RETURNED and stored >= storage.limit(parameters[name]):
                 fault = f"{name} is stored as {stored:#x}, past its bound"
             elif not agrees(expected, actual):

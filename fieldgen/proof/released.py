@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
-from fieldgen.interface.functions import Function, bare, symbol_name
+from fieldgen.interface.functions import Function, Role, bare, symbol_name
 from fieldgen.interface.manifest import Manifest, SetEntry
 from fieldgen.interface.signatures import Signature
 from fieldgen.plan import aes, hummingbird2
@@ -46,10 +46,13 @@ def _text(path: Path) -> str:
 def _shared(manifest: Manifest, directory: Path) -> Iterator[Function]:
     unrolls = "FG_FOR_SIZE 0" in _text(directory / "fg_cipher_target.inc")
     by_file = {
-        "fg_kernels.S": [SHA256.function, SHA512.function, Function("kernel_clear", {}, "")],
+        "fg_kernels.S": [SHA256.function, SHA512.function, Function("clear", {}, "", role=Role.KERNEL)],
         "fg_aes.S": [aes.EXPAND, aes.INVERT, aes.ENCRYPT, aes.DECRYPT],
         "fg_hummingbird2_tables.S": [*hummingbird2.ON_WORDS, *hummingbird2.ON_BLOCKS * unrolls],
-        **{f"fg_scrub_{size}.S": [Function(f"kernel_scrub_{size}", {}, "")] for size in range(_DEEPEST_SCRUB)},
+        **{
+            f"fg_scrub_{size}.S": [Function(f"scrub_{size}", {}, "", role=Role.KERNEL)]
+            for size in range(_DEEPEST_SCRUB)
+        },
     }
     return (each for name, held in by_file.items() if manifest.source_path(name) in manifest.files for each in held)
 

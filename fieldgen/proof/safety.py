@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from fieldgen.interface.functions import Extent, Function, Kind
+from fieldgen.interface.functions import Extent, Function, Kind, Role
 from fieldgen.interface.signatures import MOST_PARAMETERS
+from fieldgen.interface.storage import Storage
 from fieldgen.machine.terms import Pool
 from fieldgen.proof.arguments import Arguments
 from fieldgen.proof.elements import Elements
 from fieldgen.proof.execution import Code, World, run_with_room
 from fieldgen.proof.refutation import two_ways
 from fieldgen.proof.verdicts import Leak, NotProved, Outcome, Refuted, Verdict
-from fieldgen.reference.fields import Storage
 
 _ASSUMED_BYTES = {1: 4096, 2: 4096, 4: 16384}  # behind a pointer with no signature, by those of a word
 
@@ -39,7 +39,7 @@ class Safety:
         size = _ASSUMED_BYTES[self.code.word_bytes]
         names = [f"argument {number + 1}" for number in range(MOST_PARAMETERS)]
         extents = dict.fromkeys(names, Extent(size // self.code.word_bytes, "words"))
-        guess = Function(self.symbol, dict.fromkeys(names, Kind.STATE), "", extents=extents)
+        guess = Function(self.symbol, dict.fromkeys(names, Kind.STATE), "", role=Role.FOREIGN, extents=extents)
         try:
             pointers = sorted(self._touched(guess))
             kinds = {name: Kind.STATE if name in pointers else Kind.INT for name in names}

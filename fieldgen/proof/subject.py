@@ -7,14 +7,14 @@ from random import Random
 
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.trial import Shared, aliasings
-from fieldgen.interface.functions import Function, Kind, bare, symbol_name
+from fieldgen.interface.functions import RETURNED, Function, Kind, bare, symbol_name
+from fieldgen.interface.storage import BinaryStorage, Storage
 from fieldgen.machine.terms import Input, Pool, Row, Value, joined, split
 from fieldgen.proof.arguments import number_limit
 from fieldgen.proof.execution import MOST_INSTRUCTIONS, Code, Summary, World, reachable
 from fieldgen.proof.memory import Memory, Region
 from fieldgen.proof.samples import Samples
 from fieldgen.proof.verdicts import NotProved, Refuted, Unsupported, Verdict
-from fieldgen.reference.fields import RETURNED, BinaryStorage, Storage
 
 Words = tuple[Value, ...]  # lowest first
 Ranges = Mapping[str, tuple[int, int]]  # of some operands, by name; the others may be anything valid

@@ -1,19 +1,17 @@
 """What each function must compute, in textbook terms."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from operator import xor
 
 from gmpy2 import invert, legendre, mpz
 
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function, Kind, Status
+from fieldgen.interface.functions import RETURNED, Function, Kind, Status
+from fieldgen.interface.storage import BinaryStorage, Storage
 from fieldgen.reference import polynomials
 from fieldgen.reference.polynomials import conjugates, multiply, remainder
-
-RETURNED = "return"
 
 
 @dataclass(frozen=True)
@@ -30,119 +28,25 @@ class Root:
 Expected = dict[str, int | Root]
 
 
-@dataclass(frozen=True)
-class Storage(ABC):
-    """How a field's elements lie in memory: as little-endian integers of `element_bytes`, below `bound`."""
-
-    modulus: int
-    element_bytes: int
-    bound: int
-
-    @property
-    @abstractmethod
-    def order(self) -> int: ...
-
-    @property
-    @abstractmethod
-    def functions(self) -> tuple[Function, ...]: ...
-
-    @property
-    def entry_points(self) -> tuple[Function, ...]:
-        """With those that only the runtime's C calls."""
-        return self.functions
-
-    @property
-    @abstractmethod
-    def wide_bound(self) -> int: ...
-
-    @abstractmethod
-    def meaning(self, kind: Kind, content: int) -> int:
-        """The element that memory stands for. Bytes and numbers stand for themselves."""
-
-    @abstractmethod
-    def stored(self, element: int) -> int: ...
-
-    @abstractmethod
-    def expect(self, function: Function, *meanings: int) -> Expected:
-        """From the meanings of the inputs, in order, to the meanings of the outputs."""
-
-    def result(self, function: Function, *meanings: int) -> int:
-        """For a function whose one output is r."""
-        value = self.expect(function, *meanings)["r"]
-        assert not isinstance(value, Root)
-        return int(value)
-
-    def size(self, kind: Kind) -> int:
-        if kind in (Kind.BYTES_IN, Kind.BYTES_OUT):
-            return -(-(self.order - 1).bit_length() // 8)
-        return self.element_bytes * (1 if kind.is_element else 2)
-
-    def limit(self, kind: Kind) -> int:
-        """The first integer that is no valid content."""
-        return self.bound if kind.is_element else self.wide_bound if kind.is_wide else 256 ** self.size(kind)
+def meaning(storage: Storage, kind: Kind, content: int) -> int:
+    """As `Storage.meaning`, but with a division of polynomials that the generator does not use."""
+    if kind.is_wide and isinstance(storage, BinaryStorage):
+        return remainder(content, storage.modulus)
+    return storage.meaning(kind, content)
 
 
-@dataclass(frozen=True)
-class PrimeStorage(Storage):
-    """x is stored as anything congruent to x * 2^`radix_bits`."""
-
-    radix_bits: int
-    is_lazy: bool = False  # whether wide values can be added
-    has_half: bool = False
-
-    @property
-    def order(self) -> int:
-        return self.modulus
-
-    @property
-    def functions(self) -> tuple[Function, ...]:
-        return fn.LAZY_FUNCTIONS if self.is_lazy else fn.PRIME_FUNCTIONS
-
-    @property
-    def entry_points(self) -> tuple[Function, ...]:
-        return (*self.functions, *[fn.HALF] * self.has_half)
-
-    @property
-    def wide_bound(self) -> int:
-        return self.modulus << self.radix_bits if self.is_lazy else (self.bound - 1) ** 2 + 1
-
-    @cached_property
-    def _inverse_radix(self) -> int:
-        return int(invert(mpz(1) << self.radix_bits, self.modulus))
-
-    def meaning(self, kind: Kind, content: int) -> int:
-        factors = 1 if kind.is_element else 2 if kind.is_wide else 0
-        return int(mpz(content) * self._inverse_radix**factors % self.modulus) if factors else content
-
-    def stored(self, element: int) -> int:
-        return (element << self.radix_bits) % self.modulus
-
-    def expect(self, function: Function, *meanings: int) -> Expected:
-        return _PRIME[function](mpz(self.modulus), *map(mpz, meanings))
+def expect(storage: Storage, function: Function, *meanings: int) -> Expected:
+    """From the meanings of the inputs, in order, to the meanings of the outputs."""
+    if isinstance(storage, BinaryStorage):
+        return _BINARY[function](storage.order if function is fn.FROM_BYTES else storage.modulus, *meanings)
+    return _PRIME[function](mpz(storage.modulus), *map(mpz, meanings))
 
 
-@dataclass(frozen=True)
-class BinaryStorage(Storage):
-    @property
-    def order(self) -> int:
-        return 1 << self.modulus.bit_length() - 1
-
-    @property
-    def functions(self) -> tuple[Function, ...]:
-        return fn.binary_functions(self.modulus.bit_length() - 1)
-
-    @property
-    def wide_bound(self) -> int:
-        return self.order * self.order // 2
-
-    def meaning(self, kind: Kind, content: int) -> int:
-        return remainder(content, self.modulus) if kind.is_wide else content
-
-    def stored(self, element: int) -> int:
-        return element
-
-    def expect(self, function: Function, *meanings: int) -> Expected:
-        return _BINARY[function](self.order if function is fn.FROM_BYTES else self.modulus, *meanings)
+def result(storage: Storage, function: Function, *meanings: int) -> int:
+    """For a function whose one output is r."""
+    value = expect(storage, function, *meanings)["r"]
+    assert not isinstance(value, Root)
+    return int(value)
 
 
 def _from_bytes(order: int, value: int) -> Expected:

@@ -30,9 +30,14 @@ def _divide(dividend: Spread, divisor: Spread) -> tuple[Spread, Spread]:
     return quotient, dividend
 
 
+def remainder(dividend: int, divisor: int) -> int:
+    """Of two polynomials that are both spread, or both not."""
+    return _divide(dividend, divisor)[1]
+
+
 def _gcd(first: Spread, second: Spread) -> Spread:
     while second:
-        first, second = second, _divide(first, second)[1]
+        first, second = second, remainder(first, second)
     return first
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from fieldgen.checks.cases import Cases
 from fieldgen.interface import functions as fn
-from fieldgen.reference.fields import BinaryStorage, PrimeStorage
+from fieldgen.interface.storage import BinaryStorage, PrimeStorage
 
 P = 2**256 - 2**32 - 977
 STORAGES = [

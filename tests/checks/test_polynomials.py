@@ -7,7 +7,9 @@ from random import Random
 from sympy import GF, Poly, Symbol
 
 from fieldgen.interface import functions as fn
-from fieldgen.reference.fields import RETURNED, BinaryStorage
+from fieldgen.interface.functions import RETURNED
+from fieldgen.interface.storage import BinaryStorage
+from fieldgen.reference.fields import expect, result
 from fieldgen.reference.polynomials import conjugates, invert, multiply, remainder
 
 MODULUS = 1 << 47 | 1 << 42 | 1
@@ -26,10 +28,10 @@ def test_products_and_inverses_agree_with_sympy():
 
 
 def test_traces_roots_and_half_traces_meet_their_definitions():
-    traces = [FIELD.expect(fn.TRACE, a)[RETURNED] for a in ELEMENTS]
+    traces = [expect(FIELD, fn.TRACE, a)[RETURNED] for a in ELEMENTS]
     assert set(traces) == {0, 1}
     for a, trace in zip(ELEMENTS, traces, strict=True):
         assert trace == reduce(xor, conjugates(a, MODULUS))
-        assert [FIELD.expect(fn.BINARY_SQRT, a)["r"].matches(r) for r in conjugates(a, MODULUS)[-2:]] == [False, True]
-        half = FIELD.result(fn.HALF_TRACE, a)
-        assert FIELD.result(fn.SQR, half) ^ half == a ^ trace
+        assert [expect(FIELD, fn.BINARY_SQRT, a)["r"].matches(r) for r in conjugates(a, MODULUS)[-2:]] == [False, True]
+        half = result(FIELD, fn.HALF_TRACE, a)
+        assert result(FIELD, fn.SQR, half) ^ half == a ^ trace

@@ -9,14 +9,14 @@ from fieldgen.backends.arm.kernels import runtime, sha2
 from fieldgen.backends.arm.passes.frame import framed
 from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.search import Variant, best, short_variants
-from fieldgen.interface.functions import Function
+from fieldgen.interface.functions import Function, Role
 from fieldgen.interface.manifest import Goal
 from fieldgen.machine.load_store import WORD_BYTES
 from fieldgen.plan.curves.kernels import Kernel, TauStep
 from fieldgen.plan.curves.stack import HashStack
 from fieldgen.plan.sha2 import SHA256, SHA512
 
-_CLEAR = Function("kernel_clear", {}, "Clears the flags, and the registers that a callee need not restore.")
+_CLEAR = Function("clear", {}, "Clears the flags, and the registers that a callee need not restore.", role=Role.KERNEL)
 _C_FRAME_BYTES = 72  # what a C function takes besides its arrays
 _KERNEL_FRAME_BYTES = WORD_BYTES * (len(abi.PRESERVED) + 9)  # with the return address, and room for spills
 _SHA256_STACK, _SHA512_STACK = (sha2.array_bytes(sha) + _KERNEL_FRAME_BYTES for sha in (SHA256, SHA512))

@@ -7,8 +7,8 @@ from fieldgen.backends.arm.run.interpreter import Interpreter, Tally
 from fieldgen.backends.arm.timing import straight_cost
 from fieldgen.backends.shared.selfcheck import check_all
 from fieldgen.interface.functions import hook_function
+from fieldgen.interface.storage import Storage
 from fieldgen.machine.load_store import instruction
-from fieldgen.reference.fields import Storage
 
 
 def self_check(field: FieldCode, storage: Storage) -> dict[str, Tally]:

@@ -9,9 +9,9 @@ from fieldgen.backends.avr.isa import Instruction
 from fieldgen.backends.avr.symbolic import Processor
 from fieldgen.backends.shared.parsed import Parsed
 from fieldgen.interface.functions import Function
+from fieldgen.interface.storage import Storage
 from fieldgen.machine.terms import Value
 from fieldgen.proof.execution import World
-from fieldgen.reference.fields import Storage
 
 
 class ParsedCode(Parsed[Chip, Instruction]):

@@ -8,13 +8,13 @@ from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.recipes import UNROLLED, assembled, unrolled
 from fieldgen.backends.avr.kernels import runtime, sha256, sha512
 from fieldgen.backends.avr.routine import Routine
-from fieldgen.interface.functions import Function
+from fieldgen.interface.functions import Function, Role
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.kernels import Kernel, TauStep
 from fieldgen.plan.curves.stack import HashStack
 from fieldgen.plan.sha2 import SHA256, SHA512
 
-_CLEAR = Function("kernel_clear", {}, "Clears the flags, and the registers that a callee need not restore.")
+_CLEAR = Function("clear", {}, "Clears the flags, and the registers that a callee need not restore.", role=Role.KERNEL)
 _C_FRAME_BYTES = 20  # what a C function takes besides its arrays and its return address
 
 

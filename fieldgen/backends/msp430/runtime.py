@@ -12,13 +12,15 @@ from fieldgen.backends.msp430.isa import Instruction
 from fieldgen.backends.msp430.kernels import scan, sha2, tau
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import only
-from fieldgen.interface.functions import Function
+from fieldgen.interface.functions import Function, Role
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.kernels import Kernel, TauStep
 from fieldgen.plan.curves.stack import HashStack
 from fieldgen.plan.sha2 import SHA256, SHA512
 
-_CLEAR = Function("kernel_clear", {}, "Clears the multiplier, and the registers that a callee need not restore.")
+_CLEAR = Function(
+    "clear", {}, "Clears the multiplier, and the registers that a callee need not restore.", role=Role.KERNEL
+)
 _C_FRAME_POINTERS = 11  # what a C function takes besides its arrays
 
 

@@ -8,7 +8,7 @@ from fieldgen.backends.msp430.timing import cycles
 from fieldgen.backends.shared.selfcheck import check_all
 from fieldgen.codegen.field_code import Cost
 from fieldgen.interface.functions import hook_function
-from fieldgen.reference.fields import Storage
+from fieldgen.interface.storage import Storage
 
 
 def self_check(field: FieldCode, storage: Storage) -> tuple[dict[str, Cost], int]:

@@ -134,7 +134,7 @@ def _calls(headers: Sequence[str], prefix: str, functions: Sequence[Function]) -
             return f"a[{index}] ? &(fg_rng){{{fill}, POINTER(a[{index}])}} : NULL"
         if kind is Kind.SIZE:  # with its sign extended, to reach SIZE_MAX
             return f"(size_t)(int32_t)a[{index}]"
-        return f"POINTER(a[{index}])" if kind.is_pointer else f"({kind.value[1]})a[{index}]"
+        return f"POINTER(a[{index}])" if kind.is_pointer else f"({kind.content.value})a[{index}]"
 
     lines = [*(f'#include "{header}"' for header in headers), "static uint32_t call(uint32_t n, const uint32_t *a) {"]
     for number, function in enumerate(functions):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from fieldgen.codegen.field_code import C, FieldCode, R, Routine
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function, is_shared, symbol_name
+from fieldgen.interface.functions import Function, symbol_name
 from fieldgen.interface.manifest import RoutineEntry
 from fieldgen.plan.layout import Layout
 
@@ -44,7 +44,11 @@ def field_contracts(
         costs = _costs(entries[name]) + cost_note(name) + hook_note
         return [*interface_of(routine), *_promises(routine.function, field.representation), costs]
 
-    return [(routine, contract(name, routine)) for name, routine in field.routines.items() if not is_shared(name)]
+    return [
+        (routine, contract(name, routine))
+        for name, routine in field.routines.items()
+        if not routine.function.role.is_shared
+    ]
 
 
 def shared_contracts(routines: Iterable[R], interface_of: Callable[[R], list[str]]) -> Contracts[R]:

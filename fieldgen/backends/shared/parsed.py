@@ -7,7 +7,7 @@ from typing import ClassVar, Generic
 from fieldgen.backends.shared.reading import Assembly, Instruction
 from fieldgen.codegen.field_code import C
 from fieldgen.interface.functions import multiples_words
-from fieldgen.reference.fields import Storage
+from fieldgen.interface.storage import Storage
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from fieldgen.checks.machine import Machine
 from fieldgen.checks.trial import Trial
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, Kind
-from fieldgen.reference.fields import Storage
+from fieldgen.interface.storage import Storage
+from fieldgen.reference.fields import result
 from fieldgen.support.errors import CheckFailed, MachineFault
 
 StandIns = MutableMapping[str, Callable[[Sequence[int]], None]]  # what runs in a routine's place, on its arguments
@@ -27,7 +28,7 @@ def check_all(machine: Machine, stand_ins: StandIns, storage: Storage) -> None:
         cases = Cases(storage, function, random, machine.int_bits)
         operands = [*cases.edges(_EDGE_DEPTH), *islice(cases.drawn(), _DRAWN)]
         if function in fn.LONG:
-            square = storage.stored(storage.result(fn.SQR, cases.uniform()["a"]))
+            square = storage.stored(result(storage, fn.SQR, cases.uniform()["a"]))
             operands = [{"a": square}] if function is fn.INV else [{"a": 0}, {"a": square}]  # a GCD is slow
         if function in composite:
             stand_ins.update({f.name: partial(_by_contract, machine, storage, f) for f in _STOOD_IN_FOR})
@@ -39,10 +40,10 @@ def check_all(machine: Machine, stand_ins: StandIns, storage: Storage) -> None:
 
 def _by_contract(machine: Machine, storage: Storage, function: Function, arguments: Sequence[int]) -> None:
     """Leaves the largest result that the contract allows."""
-    result, *addresses = arguments[: len(function.parameters)]
+    out, *addresses = arguments[: len(function.parameters)]
     operands = [int.from_bytes(machine.read(address, storage.element_bytes), "little") for address in addresses]
     if max(operands) >= storage.bound:
         raise MachineFault(f"{function.name} is given an operand past its bound")
-    value = storage.result(function, *(storage.meaning(Kind.IN, operand) for operand in operands))
+    value = result(storage, function, *(storage.meaning(Kind.IN, operand) for operand in operands))
     loosest = range(storage.stored(value), storage.bound, storage.order)[-1]
-    machine.write(result, loosest.to_bytes(storage.element_bytes, "little"))
+    machine.write(out, loosest.to_bytes(storage.element_bytes, "little"))

@@ -4,15 +4,16 @@ import hashlib
 import textwrap
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import count, product
 from typing import NamedTuple
 
 from fieldgen.interface import functions as fn
 from fieldgen.interface import pairings, protocols
-from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.functions import RETURNED, Function, Kind
 from fieldgen.interface.manifest import SetEntry
-from fieldgen.reference.fields import RETURNED, PrimeStorage, Storage
+from fieldgen.interface.storage import PrimeStorage, Storage
+from fieldgen.reference import fields
 from fieldgen.reference.schemes import Sec1
 from fieldgen.support.rendering import c_words, render
 
@@ -76,7 +77,7 @@ def _operands(storage: Storage) -> list[int]:
 
 def _checksums(storage: Storage, operands: list[int], *, of_all: bool) -> Iterator[tuple[str, int]]:
     """Each follows the function of fg_selftest.inc that has its name."""
-    values, result = [storage.meaning(Kind.IN, operand) for operand in operands], storage.result
+    values, result = [storage.meaning(Kind.IN, operand) for operand in operands], partial(fields.result, storage)
 
     def checksum(results: Iterable[int]) -> int:
         return zlib.crc32(b"".join(value.to_bytes(storage.size(Kind.BYTES_OUT)) for value in results))
@@ -101,7 +102,7 @@ def _checksums(storage: Storage, operands: list[int], *, of_all: bool) -> Iterat
     if is_prime:
         yield "small_multiple", checksum(result(fn.MUL_SMALL, a, _SMALL_FACTOR) for a in values)
         return
-    yield "traced", checksum(a if storage.expect(fn.TRACE, a)[RETURNED] else 0 for a in values[:_FEW])
+    yield "traced", checksum(a if fields.expect(storage, fn.TRACE, a)[RETURNED] else 0 for a in values[:_FEW])
     if fn.HALF_TRACE in storage.functions:
         yield fn.HALF_TRACE.name, checksum(result(fn.HALF_TRACE, a) for a in values[:_FEW])
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function, symbol_name
+from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.plan.curves.kernels import Kernel, TauStep
 from fieldgen.plan.curves.programs import PREFIX
@@ -48,7 +48,7 @@ class Calls:
         """Its public functions and `more`, whose names then start with `element`."""
 
         def call(function: Function) -> Call:
-            name, symbol = f"{element}_{function.name.partition('_')[2]}", symbol_name(entry.prefix, function.name)
+            name, symbol = f"{element}_{function.stem}", function.symbol(entry.prefix)
             first = "FG_YIELD()" if self.yields and function in _PRODUCTS else ""
             prototype = function.prototype(entry.prefix)
             if not entry.routines:
@@ -78,7 +78,7 @@ class Calls:
         def call(name: str, kernel: Kernel) -> Call:
             spilled = _NUMBERS_IN_A_TAU_STEP * kernel.words * word_bytes if isinstance(kernel, TauStep) else 0
             function = kernel.function
-            return self.in_assembly(name, symbol_name("", function.name), self.leaf + spilled, function.prototype(""))
+            return self.in_assembly(name, function.symbol(""), self.leaf + spilled, function.prototype(""))
 
         return [call(name, kernel) for name, kernel in kernels.items()]
 

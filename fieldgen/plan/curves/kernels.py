@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fieldgen.interface.functions import Extent, Function, Kind
+from fieldgen.interface.functions import Extent, Function, Kind, Role
 
 
 @dataclass(frozen=True)
@@ -17,12 +17,12 @@ class Scan:
     @property
     def function(self) -> Function:
         verb = "sum" if self.of_differences else "fetch" if self.in_flash else "scan"
-        name = f"kernel_{verb}_{self.entries}x{self.words}"
+        name = f"{verb}_{self.entries}x{self.words}"
         result = "the XOR of the table from index on" if self.of_differences else "table[index]"
         parameters = {"entry": Kind.STATE, "table": Kind.ROM if self.in_flash else Kind.TABLE, "index": Kind.INT}
         formula = f"entry = {result}, for {self.entries} entries of {self.words} words."
         extents = {"entry": Extent(self.words, "words"), "table": Extent(self.entries * self.words, "words")}
-        return Function(name, parameters, formula, extents=extents)
+        return Function(name, parameters, formula, role=Role.KERNEL, extents=extents)
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class TauStep:
             f"r = (r - (x - y tau)) / tau, where tau^2 = {'-' * (self.mu < 0)}tau - 2. "
             f"r stands for r0 - r1 tau, and is these two signed integers of {self.words} words each."
         )
-        name = f"kernel_tau_{'plus' if self.mu > 0 else 'minus'}_{self.words}"
+        name = f"tau_{'plus' if self.mu > 0 else 'minus'}_{self.words}"
         parameters = {"r": Kind.STATE, "x": Kind.INT, "y": Kind.INT}
-        return Function(name, parameters, formula, extents={"r": Extent(2 * self.words, "words")})
+        return Function(name, parameters, formula, role=Role.KERNEL, extents={"r": Extent(2 * self.words, "words")})
 
 
 Kernel = Scan | TauStep

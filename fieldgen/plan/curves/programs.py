@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Container, Mapping
 
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Extent, Function, Kind, bare
+from fieldgen.interface.functions import Extent, Function, Kind, Role, bare
 from fieldgen.plan.curves.formula import Formula
 from fieldgen.plan.curves.formulas import Coordinates
 from fieldgen.plan.curves.model import Model
@@ -71,7 +71,7 @@ def formula_function(formula: Formula, coordinates: Coordinates) -> Function:
         for name, declared in formula.parameters.items()
         if kinds[name].is_pointer
     }
-    return Function(PREFIX + formula.name, kinds, formula.summary, extents=extents)
+    return Function(formula.name, kinds, formula.summary, extents=extents, role=Role.FORMULA)
 
 
 def _letters(declared: str, coordinates: Coordinates) -> str:

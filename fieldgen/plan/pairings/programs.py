@@ -4,8 +4,8 @@ from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Extent, Function, Kind, bare
-from fieldgen.plan.curves.programs import PREFIX, constant_name, struct_name
+from fieldgen.interface.functions import Extent, Function, Kind, Role, bare
+from fieldgen.plan.curves.programs import constant_name, struct_name
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.pairings.model import Ate, Eta
 from fieldgen.plan.pairings.tracing import ELEMENTS, Routine
@@ -38,7 +38,7 @@ def routine_function(routine: Routine, degree: int) -> Function:
 
     kinds = {name: Kind.TABLE if "const" in type else Kind.STATE for name, type in routine.parameters.items()}
     extents = {name: extent(struct_name(type)) for name, type in routine.parameters.items()}
-    return Function(PREFIX + routine.name, kinds, routine.summary, extents=extents)
+    return Function(routine.name, kinds, routine.summary, extents=extents, role=Role.FORMULA)
 
 
 def has_bare_form(routine: Routine) -> bool:

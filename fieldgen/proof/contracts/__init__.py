@@ -7,10 +7,10 @@ from collections.abc import Callable
 
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
+from fieldgen.interface.storage import PrimeStorage, Storage
 from fieldgen.plan import looped
 from fieldgen.proof.contracts import binary, divsteps, inversion, prime, roots, selection
 from fieldgen.proof.subject import Subject
-from fieldgen.reference.fields import PrimeStorage, Storage
 
 Contract = Callable[[Subject, Function], str | None]
 

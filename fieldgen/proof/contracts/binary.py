@@ -9,7 +9,7 @@ from typing import Any
 
 from fieldgen.checks.trial import Shared, aliasings
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function, Status
+from fieldgen.interface.functions import RETURNED, Function, Status
 from fieldgen.machine.terms import Input, Pool, Value, bounds, cone, split
 from fieldgen.proof.boolean.polynomials import Polynomial, Polynomials
 from fieldgen.proof.contracts.chains import Chain
@@ -17,7 +17,6 @@ from fieldgen.proof.samples import Samples
 from fieldgen.proof.subject import Call, Subject, Words
 from fieldgen.proof.verdicts import NotProved, Unsupported
 from fieldgen.reference import polynomials
-from fieldgen.reference.fields import RETURNED
 
 Bits = list[Polynomial]  # the coefficients of 1, z, z^2 and so on
 Exponents = frozenset[int]  # of the powers of a that are summed; they run from 1 to 2^m - 1

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function, Kind, Status
+from fieldgen.interface.functions import RETURNED, Function, Kind, Status
+from fieldgen.interface.storage import PrimeStorage
 from fieldgen.machine.terms import Residue, Value, bounds, joined, split
 from fieldgen.plan import looped
 from fieldgen.proof.contracts import selection
@@ -12,7 +13,6 @@ from fieldgen.proof.integers import Integers
 from fieldgen.proof.samples import Samples
 from fieldgen.proof.subject import Call, Effects, Subject
 from fieldgen.proof.verdicts import NotProved
-from fieldgen.reference.fields import RETURNED, PrimeStorage
 
 # On stored integers. Each takes the radix R and its inverse first.
 FORMULAS: dict[Function, Callable[..., Value]] = {

@@ -13,13 +13,12 @@ from gmpy2 import bit_scan1, legendre
 
 from fieldgen.checks.trial import aliasings
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function, Kind, Status
+from fieldgen.interface.functions import RETURNED, Function, Kind, Status
 from fieldgen.machine.terms import Pool, Term, Value
 from fieldgen.proof.contracts.chains import Chain
 from fieldgen.proof.contracts.prime import radix
 from fieldgen.proof.subject import Call, Effects, Subject, require_same_path
 from fieldgen.proof.verdicts import NotProved
-from fieldgen.reference.fields import RETURNED
 
 
 @dataclass(frozen=True)

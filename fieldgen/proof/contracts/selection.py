@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function, Status
+from fieldgen.interface.functions import RETURNED, Function, Status
 from fieldgen.machine.terms import Pool, Value, bounds, field, split
 from fieldgen.proof.boolean.diagrams import Diagrams
 from fieldgen.proof.subject import Call, Subject
-from fieldgen.reference.fields import RETURNED
 
 
 def copy(subject: Subject, function: Function) -> None:

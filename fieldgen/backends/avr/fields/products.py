@@ -11,7 +11,7 @@ from fieldgen.backends.avr.kernels.product import Method
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.avr.search import Variant, best
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function
+from fieldgen.interface.functions import Function, Role
 from fieldgen.plan.representation import Folding, Montgomery, Representation
 
 _LEAF_BYTES, _MORE_LEAF_BYTES = range(5, 11), range(3, 17)
@@ -75,7 +75,7 @@ class Products:
             return Variant(name, partial(write, method), chunk, lends_pointers=not method.calls)
 
         variants = map(variant, self._candidates(length, is_square, longest))
-        return best(self._chip, function, variants, self._parts, is_inner=function.name.startswith("part_"))
+        return best(self._chip, function, variants, self._parts, is_inner=function.role is Role.PART)
 
     def _reduce(self, b: Builder, t: Number, width: int = _STEP_WIDTHS[0]) -> None:
         field, out = self._field, modular.result(b, self._field)

@@ -13,7 +13,7 @@ from fieldgen.backends.avr.isa import Indirect, X, Y, Z, after, before
 from fieldgen.backends.avr.kernels.comb_table import ROW_BYTES, Kept, Pages, column_count, on_stack, tabulate
 from fieldgen.backends.avr.kernels.elements import FIRST, SECOND, THIRD
 from fieldgen.backends.avr.kernels.linear import folds, kept_bits
-from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.functions import Function, Kind, Role
 from fieldgen.plan.polynomial import Polynomials
 
 _REGISTERS, _SIXTEEN = range(2, 25), 25
@@ -23,7 +23,7 @@ def part(bits: int, results: Sequence[int], *, is_prepared: bool) -> Function:
     name, second = ("sweep", "the one whose table is the page at b") if is_prepared else ("comb", "b")
     low_bytes = ", ".join(f"r{register}" for register in results)
     formula = f"a times {second}, of {bits} bits each. The low bytes are left in {low_bytes}, and any others go to t."
-    return Function(f"part_{name}_{bits}", dict.fromkeys("tab", Kind.STATE), formula)
+    return Function(f"{name}_{bits}", dict.fromkeys("tab", Kind.STATE), formula, role=Role.PART)
 
 
 def product_bytes(bits: int) -> int:

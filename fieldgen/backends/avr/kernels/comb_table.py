@@ -8,10 +8,12 @@ from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.isa import Indirect, Label, X, Z, after
 from fieldgen.backends.avr.kernels.elements import COUNTER, FIRST, SECOND
-from fieldgen.interface.functions import Function
+from fieldgen.interface.functions import Function, Role
 
 ROW_BYTES, PAGE = 16, 256
-TABULATE = Function("part_tabulate", {}, "Fills the page that r31 names with the multiples of the polynomial at X.")
+TABULATE = Function(
+    "tabulate", {}, "Fills the page that r31 names with the multiples of the polynomial at X.", role=Role.PART
+)
 
 _CHUNK, _REACH = 4, 4 * ROW_BYTES
 _SPILL, _NOTHING = 0, 1

@@ -5,13 +5,15 @@ from collections.abc import Callable
 from fieldgen.backends.avr.abi import ARGUMENTS, RESULT, ZERO
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.isa import Indirect, X, Y, Z, after, before
-from fieldgen.interface.functions import Function, Kind, Status
+from fieldgen.interface.functions import Function, Kind, Role, Status
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Constant
 
 FIRST, SECOND, THIRD = ARGUMENTS[:3]
 COUNTER, MASK = 18, 19
-READ = Function("loop_read", {"out": Kind.STATE, "length": Kind.INT}, "Copies from RAMPZ:Z, or from Z, in flash.")
+READ = Function(
+    "read", {"out": Kind.STATE, "length": Kind.INT}, "Copies from RAMPZ:Z, or from Z, in flash.", role=Role.LOOP
+)
 
 
 def order_of(field: Layout) -> Constant:

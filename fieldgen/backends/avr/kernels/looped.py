@@ -8,15 +8,17 @@ from fieldgen.backends.avr.isa import Indirect, X, Y, Z, after
 from fieldgen.backends.avr.kernels import elements
 from fieldgen.backends.avr.kernels.elements import COUNTER, FIRST, MASK, SECOND, THIRD, order_of
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.functions import Function, Kind, Role
 from fieldgen.plan.representation import LoopedMontgomery, Representation
 
 BLOCK = 4
 _ROW_FORMULA = "Adds r21:r18 times the r22 bytes at Z{} to those at Y. The rest of the sum is left in r17:r14."
-ROW = Function("loop_row", {}, _ROW_FORMULA.format(""))
-ROW_OF_CONSTANT = Function("loop_constant_row", {}, _ROW_FORMULA.format(" in flash"))
-CORRECT = Function("part_correct", {"r": Kind.STATE, "top": Kind.INT}, "Subtracts p from (top, r), unless it is less.")
-DOUBLE = Function("part_double", {"x": Kind.STATE}, "Doubles the integer x, and returns the carry.", "int")
+ROW = Function("row", {}, _ROW_FORMULA.format(""), role=Role.LOOP)
+ROW_OF_CONSTANT = Function("constant_row", {}, _ROW_FORMULA.format(" in flash"), role=Role.LOOP)
+CORRECT = Function(
+    "correct", {"r": Kind.STATE, "top": Kind.INT}, "Subtracts p from (top, r), unless it is less.", role=Role.PART
+)
+DOUBLE = Function("double", {"x": Kind.STATE}, "Doubles the integer x, and returns the carry.", "int", role=Role.PART)
 
 _FACTOR, _WINDOW, _NEXT = range(18, 22), range(14, 18), range(10, 14)
 _LENGTH, _BLOCKS, _BYTE, _OLD, _NOTHING = 22, 23, 9, 8, 7

@@ -6,7 +6,7 @@ from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.builder import Builder, Byte, Place, Value, places
 from fieldgen.backends.avr.kernels.numbers import Number, add, add_multiple, joined, largest, masked, store, subtract
 from fieldgen.backends.avr.kernels.product import Window, add_row
-from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.functions import Function, Kind, Role
 from fieldgen.plan.digits import products, recode
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.representation import Folding, Montgomery, Representation
@@ -155,7 +155,7 @@ def is_additive(field: Montgomery) -> bool:
 
 def montgomery_step(width: int) -> Function:
     formula = f"s = (s + q * p) / 2^{8 * width}, for the q below that power which makes this whole."
-    return Function(f"part_montgomery_{width}", {"s": Kind.STATE}, formula)
+    return Function(f"montgomery_{width}", {"s": Kind.STATE}, formula, role=Role.PART)
 
 
 def step_in_place(b: Builder, field: Montgomery, width: int) -> None:

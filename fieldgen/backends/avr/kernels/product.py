@@ -8,7 +8,7 @@ from itertools import chain
 from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.builder import Buffer, Builder, Carry, Value, places
 from fieldgen.backends.avr.kernels.numbers import ByteOperation, Number, add, distance, flipping, largest, ripple
-from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.functions import Function, Kind, Role
 
 Window = dict[int, Value]  # a running sum, by position
 _NOTHING = Number((), 0)
@@ -34,7 +34,9 @@ class Method:
 def part(length: int, *, is_square: bool) -> Function:
     operands = dict.fromkeys("a" if is_square else "ab", Kind.STATE)
     formula = f"t = a * {'a' if is_square else 'b'}, for integers of {length} bytes."
-    return Function(f"part_{'square' if is_square else 'product'}_{length}", {"t": Kind.STATE, **operands}, formula)
+    return Function(
+        f"{'square' if is_square else 'product'}_{length}", {"t": Kind.STATE, **operands}, formula, role=Role.PART
+    )
 
 
 def add_row(b: Builder, window: Window, position: int, xs: Sequence[Value], y: Value) -> None:

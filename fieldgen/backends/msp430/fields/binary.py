@@ -15,15 +15,16 @@ from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Variant, cheapest
 from fieldgen.backends.msp430.tuning import Tuning
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.functions import Function, Kind, Role
 from fieldgen.plan import conversions, polynomial, powers
 from fieldgen.plan.polynomial import Polynomials
 from fieldgen.plan.program import Program
 
 _WIDE_PREPARED = Function(
-    "part_mul_wide_prepared",
+    "mul_wide_prepared",
     {"t": Kind.WIDE_OUT, "a": Kind.IN, "table": Kind.TABLE},
     "t = a * b, not yet reduced, for the b that the table was prepared from.",
+    role=Role.PART,
 )
 _BLOCK_WIDTHS = (4, 6, 8)
 _MOST_BITS_APART = 6  # in the top word of a masked product

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from fieldgen.backends.arm.builder import Builder
 from fieldgen.backends.arm.kernels.binary.bits import Bits, sum_of, xor
-from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.functions import Function, Kind, Role
 from fieldgen.machine.load_store import WORD_BITS
 from fieldgen.plan.program import Program
 
@@ -47,7 +47,9 @@ def karatsuba(
 
 def shorter_product(words: int) -> Function:
     parameters = dict.fromkeys("tab", Kind.STATE)
-    return Function(f"part_product_{words}", parameters, f"t = a * b, for polynomials of {words} words. No overlap.")
+    return Function(
+        f"product_{words}", parameters, f"t = a * b, for polynomials of {words} words. No overlap.", role=Role.PART
+    )
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,12 @@ class Level:
     @property
     def spreading(self) -> Function:
         formula = f"sums = the {self.pieces} pieces of a, of {self.size} words each, and then their sums in pairs."
-        return Function(f"part_spread_{self.words}", dict.fromkeys(("sums", "a"), Kind.STATE), formula)
+        return Function(f"spread_{self.words}", dict.fromkeys(("sums", "a"), Kind.STATE), formula, role=Role.PART)
 
     @property
     def gathering(self) -> Function:
         formula = f"t = a product of {self.words} words, from those of its pieces and of their sums."
-        return Function(f"part_gather_{self.words}", dict.fromkeys(("t", "products"), Kind.STATE), formula)
+        return Function(f"gather_{self.words}", dict.fromkeys(("t", "products"), Kind.STATE), formula, role=Role.PART)
 
     def spread(self, b: Builder) -> None:
         a = Bits.of(b.operand("a", self.words))
