@@ -10,13 +10,13 @@ typedef struct {
     int is_opening;
 } request;
 
-FG_FRAME void prepare(fg_stack *stack, mode_key *key, const uint8_t *bytes);
-/* Refuses lengths, or else ends in `conclude`. */
-FG_FRAME fg_status work(fg_stack *stack, const request *r);
+static FG_NOINLINE void prepare(fg_stack *stack, mode_key *key, const uint8_t *bytes);
+/* Refuses lengths, or else ends in `write_or_check_tag`. */
+static FG_NOINLINE fg_status work(fg_stack *stack, const request *r);
 
 #define ASSERT_KEY_FITS typedef char key_fits[sizeof(mode_key) <= sizeof(NAME(key)) ? 1 : -1];
 
-static fg_status conclude(const request *r, const fg_block *tag)
+static fg_status write_or_check_tag(const request *r, const fg_block *tag)
 {
     uint8_t *const out = r->out;
     const size_t length = r->length;

@@ -18,20 +18,20 @@ typedef struct { fg_block blocks[11]; } aes_key;
 #endif
 
 /* Whether there are steps that do a mode's sums while the accelerator is busy, and whether they take these bytes. */
-#define AES_HAS_STEPS (FG_AES_ACCELERATOR && !FG_FOR_SIZE)
-#define SUITS_A_STEP(out, in, length) (FG_IS_ALIGNED((uintptr_t)(out) | (uintptr_t)(in)) && (length) >= FG_BLOCK_BYTES)
+#define AES_OVERLAPS_WORK (FG_AES_ACCELERATOR && !FG_FOR_SIZE)
+#define CAN_OVERLAP(out, in, length) (FG_IS_ALIGNED((uintptr_t)(out) | (uintptr_t)(in)) && (length) >= FG_BLOCK_BYTES)
 
 /* out = in + the encryption of a counter, for a block at most. `pad` is room. */
-FG_INLINE void aes_mix(fg_stack *stack, const aes_key *key, uint8_t *out, const uint8_t *in, size_t length,
-                       const fg_block *counter, fg_block *pad)
+FG_INLINE void aes_xor_keystream(fg_stack *stack, const aes_key *key, uint8_t *out, const uint8_t *in, size_t length,
+                                 const fg_block *counter, fg_block *pad)
 {
-#if AES_HAS_STEPS
-    if (SUITS_A_STEP(out, in, length)) {
+#if AES_OVERLAPS_WORK
+    if (CAN_OVERLAP(out, in, length)) {
         FG_YIELD();
-        fg_accelerator_mix(out, in, counter, key->blocks);
+        fg_accelerator_xor_keystream(out, in, counter, key->blocks);
         return;
     }
 #endif
     aes_encrypt(key, pad, counter);
-    fg_block_mix(out, in, pad, length);
+    fg_block_xor(out, in, pad, length);
 }

@@ -60,10 +60,10 @@ void fg_accelerator_run(fg_block *out, const fg_block *in, const fg_block *key, 
 
 #if !FG_FOR_SIZE
 /* The rest work on whole blocks at even addresses, and do what they can while the accelerator is busy. */
-#define FG_IN_PLACE_OF_A_CALL static __inline__ __attribute__((always_inline))
+#define FG_ALWAYS_INLINE static __inline__ __attribute__((always_inline))
 
 /* out = in + the encryption of a block. */
-FG_IN_PLACE_OF_A_CALL void fg_accelerator_mix(uint8_t *out, const uint8_t *in, const void *block, const fg_block *key)
+FG_ALWAYS_INLINE void fg_accelerator_xor_keystream(uint8_t *out, const uint8_t *in, const void *block, const fg_block *key)
 {
     unsigned saved;
     __asm__ volatile(FG_AES_CLAIM("#0")
@@ -82,7 +82,7 @@ FG_IN_PLACE_OF_A_CALL void fg_accelerator_mix(uint8_t *out, const uint8_t *in, c
     "mov " #offset "(" a "), %[word]\n xor " #offset "(" b "), %[word]\n mov %[word], " FG_AES_INPUT "\n"
 
 /* OCB's step: out = offset + the operation on (in + offset), and sum += in. */
-FG_IN_PLACE_OF_A_CALL void fg_accelerator_ocb(uint8_t *out, const uint8_t *in, const fg_block *offset, fg_block *sum,
+FG_ALWAYS_INLINE void fg_accelerator_ocb(uint8_t *out, const uint8_t *in, const fg_block *offset, fg_block *sum,
                                               const fg_block *key, unsigned operation)
 {
     unsigned saved;
@@ -113,7 +113,7 @@ FG_IN_PLACE_OF_A_CALL void fg_accelerator_ocb(uint8_t *out, const uint8_t *in, c
  *
  * The MAC takes the input while the counter is encrypted, and the output is made while the MAC is. When opening, the
  * key stream goes into the MAC too, which turns that ciphertext into the plaintext. */
-FG_IN_PLACE_OF_A_CALL void fg_accelerator_ccm(uint8_t *out, const uint8_t *in, unsigned blocks, fg_block *counter,
+FG_ALWAYS_INLINE void fg_accelerator_ccm(uint8_t *out, const uint8_t *in, unsigned blocks, fg_block *counter,
                                               const fg_block *key, int is_opening)
 {
     unsigned saved;

@@ -28,7 +28,7 @@ typedef uint32_t plane;
 
 #if FG_FOR_SIZE
 #define EACH_PLANE(statement) for (unsigned i = 0; i < PLANES; i++) { statement; }
-#define STEP FG_FRAME
+#define STEP static FG_NOINLINE
 #else
 #define AT(index, statement) { enum { i = index }; statement; }
 #define EACH_PLANE(s) do { AT(0, s) AT(1, s) AT(2, s) AT(3, s) AT(4, s) AT(5, s) AT(6, s) AT(7, s) } while (0)

@@ -24,7 +24,7 @@ void fg_block_add(fg_block *r, const fg_block *a)
     FG_EACH_WORD(r->words[i] ^= a->words[i]);
 }
 
-void fg_block_mix(uint8_t *out, const uint8_t *in, const fg_block *pad, size_t length)
+void fg_block_xor(uint8_t *out, const uint8_t *in, const fg_block *pad, size_t length)
 {
     if (FG_IS_ALIGNED((uintptr_t)out | (uintptr_t)in) && length == FG_BLOCK_BYTES) {
         FG_EACH_WORD(((fg_any_word *)(void *)out)[i] = FG_WORDS_AT(in)[i] ^ pad->words[i]);

@@ -50,8 +50,8 @@ void fg_blocks_clear(fg_block *first, fg_block *end);
 void fg_copy_short(uint8_t *out, const uint8_t *in, size_t length);
 void fg_block_add(fg_block *r, const fg_block *a);
 /* out = in XOR the start of pad. Any two may be the same. */
-void fg_block_mix(uint8_t *out, const uint8_t *in, const fg_block *pad, size_t length);
-#define fg_block_absorb(sum, in, length) fg_block_mix((sum)->bytes, in, sum, length)
+void fg_block_xor(uint8_t *out, const uint8_t *in, const fg_block *pad, size_t length);
+#define fg_block_absorb(sum, in, length) fg_block_xor((sum)->bytes, in, sum, length)
 /* The rest of it becomes zero. */
 void fg_block_load(fg_block *r, const uint8_t *in, size_t length);
 /* As a big-endian number, which is public. */

@@ -12,7 +12,7 @@ typedef struct {
     fg_block counter, mac, pad;
 } blocks;
 
-FG_FRAME void prepare(fg_stack *stack, mode_key *key, const uint8_t *bytes)
+static FG_NOINLINE void prepare(fg_stack *stack, mode_key *key, const uint8_t *bytes)
 {
     fg_mark(stack);
     aes_expand(&key->aes, bytes);
@@ -35,7 +35,7 @@ static size_t add_ad_length(fg_block *mac, size_t length)
 /* Puts the nonce after a block's flags, and zeros after it. */
 static void load_nonce(fg_block *block, const uint8_t *nonce, size_t length)
 {
-#if AES_HAS_STEPS /* beside which a loop would be much of a short message's time */
+#if AES_OVERLAPS_WORK /* beside which a loop would be much of a short message's time */
     if (length == USUAL_NONCE_BYTES) {
         volatile uint8_t *const to = block->bytes + 1;
         FG_AT(0, to[i] = nonce[i]) FG_FOUR(1, to[i] = nonce[i]) FG_FOUR(5, to[i] = nonce[i]) FG_FOUR(9, to[i] = nonce[i])
@@ -76,7 +76,7 @@ FG_INLINE void absorb_header(fg_stack *stack, blocks *b, const request *r)
     }
 }
 
-#if AES_HAS_STEPS
+#if AES_OVERLAPS_WORK
 /* Returns how many bytes it took. A yield hook is called between any two blocks. */
 static size_t crypt_whole_blocks(blocks *b, const request *r)
 {
@@ -90,7 +90,7 @@ static size_t crypt_whole_blocks(blocks *b, const request *r)
 }
 #endif
 
-FG_FRAME fg_status work(fg_stack *stack, const request *r)
+static FG_NOINLINE fg_status work(fg_stack *stack, const request *r)
 {
     fg_mark(stack);
     const aes_key *key = &r->key->aes;
@@ -101,8 +101,8 @@ FG_FRAME fg_status work(fg_stack *stack, const request *r)
         return FG_ERROR_LENGTH;
     absorb_header(stack, &b, r);
     b.counter.bytes[FG_BLOCK_BYTES - 1] = 1;
-#if AES_HAS_STEPS
-    if (SUITS_A_STEP(r->out, r->in, r->length))
+#if AES_OVERLAPS_WORK
+    if (CAN_OVERLAP(r->out, r->in, r->length))
         done = crypt_whole_blocks(&b, r);
 #endif
     for (size_t count; done != r->length; done += count) {
@@ -111,13 +111,13 @@ FG_FRAME fg_status work(fg_stack *stack, const request *r)
         fg_block_increment(&b.counter);
         if (!r->is_opening)
             fg_block_absorb(&b.mac, r->in + done, count);
-        fg_block_mix(r->out + done, r->in + done, &b.pad, count);
+        fg_block_xor(r->out + done, r->in + done, &b.pad, count);
         if (r->is_opening)
             fg_block_absorb(&b.mac, r->out + done, count);
         aes_encrypt(key, &b.mac, &b.mac);
     }
     clear_count(&b.counter, r->nonce_length);
-    aes_mix(stack, key, b.mac.bytes, b.mac.bytes, FG_BLOCK_BYTES, &b.counter, &b.pad);
+    aes_xor_keystream(stack, key, b.mac.bytes, b.mac.bytes, FG_BLOCK_BYTES, &b.counter, &b.pad);
     aes_release();
-    return conclude(r, &b.mac);
+    return write_or_check_tag(r, &b.mac);
 }

@@ -37,7 +37,7 @@ FG_INLINE void run(const mode_key *key, uint8_t *out, const uint8_t *nonce, cons
     aes_release();
 }
 #else
-FG_FRAME void prepare(fg_stack *stack, mode_key *key, const uint8_t *bytes)
+static FG_NOINLINE void prepare(fg_stack *stack, mode_key *key, const uint8_t *bytes)
 {
     fg_mark(stack);
     aes_expand(&key->aes, bytes);
@@ -50,15 +50,15 @@ static void set_key(mode_key *key, const uint8_t *bytes)
     scrub(stack);
 }
 
-FG_FRAME void work(fg_stack *stack, const mode_key *key, uint8_t *out, const uint8_t *nonce, const uint8_t *in,
-                   size_t length)
+static FG_NOINLINE void work(fg_stack *stack, const mode_key *key, uint8_t *out, const uint8_t *nonce,
+                             const uint8_t *in, size_t length)
 {
     fg_mark(stack);
     fg_block counter, pad;
     fg_block_load(&counter, nonce, FG_BLOCK_BYTES);
     for (size_t count; length; length -= count, in += count, out += count) {
         count = FG_AT_MOST_A_BLOCK(length);
-        aes_mix(stack, &key->aes, out, in, count, &counter, &pad);
+        aes_xor_keystream(stack, &key->aes, out, in, count, &counter, &pad);
         FG_INCREMENT(&counter);
     }
     aes_release();
@@ -91,9 +91,9 @@ fg_status NAME(crypt)(const NAME(key) *key, uint8_t *out, const uint8_t *nonce, 
         fg_wipe(out, in_length);
         return FG_ERROR_LENGTH;
     }
-#if AES_HAS_STEPS /* One block passes through assembly alone, which puts nothing on the stack or in a register. */
+#if AES_OVERLAPS_WORK /* One block passes through assembly alone, which puts nothing on the stack or in a register. */
     if (in_length == FG_BLOCK_BYTES && FG_IS_ALIGNED((uintptr_t)nonce | (uintptr_t)in | (uintptr_t)out)) {
-        fg_accelerator_mix(out, in, nonce, own->aes.blocks);
+        fg_accelerator_xor_keystream(out, in, nonce, own->aes.blocks);
         aes_release();
         return FG_OK;
     }

@@ -26,7 +26,7 @@ static int takes_lengths(const request *r)
     return !EXCEEDS(r->length, LONGEST_TEXT) && !EXCEEDS(r->ad_length, LONGEST_HASHED);
 }
 
-FG_FRAME void prepare(fg_stack *stack, mode_key *key, const uint8_t *bytes)
+static FG_NOINLINE void prepare(fg_stack *stack, mode_key *key, const uint8_t *bytes)
 {
     fg_mark(stack);
     fg_block secret;
@@ -82,7 +82,7 @@ static void load_usual_nonce(fg_block *counter, const uint8_t *nonce)
     counter->bytes[FG_BLOCK_BYTES - 1] = 1;
 }
 
-FG_FRAME fg_status work(fg_stack *stack, const request *r)
+static FG_NOINLINE fg_status work(fg_stack *stack, const request *r)
 {
     fg_mark(stack);
     const mode_key *key = r->key;
@@ -110,12 +110,12 @@ FG_FRAME fg_status work(fg_stack *stack, const request *r)
         r->nonce_length == USUAL_NONCE_BYTES ? fg_block_increment(&counter) : increment_secret(&counter);
         if (r->is_opening)
             hash_block(stack, &y, &key->hash, in, count);
-        aes_mix(stack, &key->aes, out, in, count, &counter, &pad);
+        aes_xor_keystream(stack, &key->aes, out, in, count, &counter, &pad);
         if (!r->is_opening)
             hash_block(stack, &y, &key->hash, out, count);
     }
     aes_release();
     absorb_lengths(stack, &y, &key->hash, &pad, r->ad_length, r->length);
     add_hash(stack, &mask, &y);
-    return conclude(r, &mask);
+    return write_or_check_tag(r, &mask);
 }

@@ -16,7 +16,7 @@ typedef hash_state hash_key;
 static const uint8_t REFLECTED[256] FG_TABLE(reflected) = {SIX_BITS(0), SIX_BITS(2), SIX_BITS(1), SIX_BITS(3)};
 
 /* Reverses the bits of each byte, and adds the result. */
-FG_FRAME void add_reflected(fg_stack *stack, fg_word *sum, const uint8_t *in, size_t length)
+static FG_NOINLINE void add_reflected(fg_stack *stack, fg_word *sum, const uint8_t *in, size_t length)
 {
     fg_mark(stack);
     uint8_t *byte = (uint8_t *)sum;
@@ -33,7 +33,7 @@ FG_FRAME void add_reflected(fg_stack *stack, fg_word *sum, const uint8_t *in, si
 #define EXCHANGED(word, bits, mask) ((fg_word)(((word) >> (bits) & (mask)) | ((word) & (mask)) << (bits)))
 
 /* Reverses the bits of each byte, and adds the result. */
-FG_FRAME void add_reflected(fg_stack *stack, fg_word *sum, const uint8_t *in, size_t length)
+static FG_NOINLINE void add_reflected(fg_stack *stack, fg_word *sum, const uint8_t *in, size_t length)
 {
     fg_mark(stack);
     fg_block block;

@@ -14,7 +14,7 @@ struct mode_key {
 };
 ASSERT_KEY_FITS
 
-FG_FRAME void prepare(fg_stack *stack, mode_key *key, const uint8_t *bytes)
+static FG_NOINLINE void prepare(fg_stack *stack, mode_key *key, const uint8_t *bytes)
 {
     fg_mark(stack);
     for (unsigned i = 0; i < 8; i++, bytes += 2) {
@@ -51,7 +51,7 @@ FG_INLINE uint8_t crypt_fragment(fg_stack *stack, fg_hb2_state *state, const fg_
     return out;
 }
 
-FG_FRAME fg_status work(fg_stack *stack, const request *r)
+static FG_NOINLINE fg_status work(fg_stack *stack, const request *r)
 {
     fg_mark(stack);
     const fg_hb2_schedule *key = &r->key->schedule;
@@ -102,5 +102,5 @@ FG_FRAME fg_status work(fg_stack *stack, const request *r)
     }
     FG_YIELD();
     FG_PRIMITIVE(fg_kernel_hummingbird2_tag, &state, key, &block);
-    return conclude(r, &block);
+    return write_or_check_tag(r, &block);
 }

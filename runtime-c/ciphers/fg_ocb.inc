@@ -59,7 +59,7 @@ static FG_NOINLINE void twice(fg_block *r, const fg_block *a)
     }
 }
 
-FG_FRAME void prepare(fg_stack *stack, mode_key *key, const uint8_t *bytes)
+static FG_NOINLINE void prepare(fg_stack *stack, mode_key *key, const uint8_t *bytes)
 {
     fg_mark(stack);
     aes_expand(&key->aes, bytes);
@@ -100,9 +100,9 @@ FG_HELPER void add_hash(fg_stack *stack, pass *p, const mode_key *key, const uin
         count = FG_AT_MOST_A_BLOCK(length);
         if (count == FG_BLOCK_BYTES) {
             advance(&p->offset, key, number, &p->block);
-            fg_block_mix(p->block.bytes, ad, &p->offset, count);
+            fg_block_xor(p->block.bytes, ad, &p->offset, count);
         } else {
-            fg_block_mix(p->block.bytes, key->star.bytes, &p->offset, FG_BLOCK_BYTES);
+            fg_block_xor(p->block.bytes, key->star.bytes, &p->offset, FG_BLOCK_BYTES);
             absorb_padded(&p->block, ad, count);
         }
         aes_encrypt(&key->aes, &p->block, &p->block);
@@ -130,28 +130,28 @@ FG_INLINE void first_offset(fg_stack *stack, pass *p, const request *r)
 FG_INLINE void crypt_block(fg_stack *stack, pass *p, const mode_key *key, uint8_t *out, const uint8_t *in,
                            int is_opening)
 {
-#if AES_HAS_STEPS
-    if (SUITS_A_STEP(out, in, FG_BLOCK_BYTES)) { /* A ciphertext goes into the spare block, where it does no harm. */
+#if AES_OVERLAPS_WORK
+    if (CAN_OVERLAP(out, in, FG_BLOCK_BYTES)) { /* A ciphertext goes into the spare block, where it does no harm. */
         FG_YIELD();
         fg_accelerator_ocb(out, in, &p->offset, is_opening ? &p->block : &p->sum, key->aes.blocks,
                            is_opening ? FG_AES_DECRYPTS : FG_AES_ENCRYPTS);
     } else
 #endif
     {
-        fg_block_mix(p->block.bytes, in, &p->offset, FG_BLOCK_BYTES);
+        fg_block_xor(p->block.bytes, in, &p->offset, FG_BLOCK_BYTES);
         if (is_opening) {
             aes_decrypt(key, &p->block);
         } else {
             fg_block_absorb(&p->sum, in, FG_BLOCK_BYTES);
             aes_encrypt(&key->aes, &p->block, &p->block);
         }
-        fg_block_mix(out, p->offset.bytes, &p->block, FG_BLOCK_BYTES);
+        fg_block_xor(out, p->offset.bytes, &p->block, FG_BLOCK_BYTES);
     }
     if (is_opening)
         fg_block_absorb(&p->sum, out, FG_BLOCK_BYTES);
 }
 
-FG_FRAME fg_status work(fg_stack *stack, const request *r)
+static FG_NOINLINE fg_status work(fg_stack *stack, const request *r)
 {
     fg_mark(stack);
     const mode_key *key = r->key;
@@ -173,7 +173,7 @@ FG_FRAME fg_status work(fg_stack *stack, const request *r)
         aes_encrypt(&key->aes, &p.block, &p.offset);
         if (!r->is_opening)
             absorb_padded(&p.sum, in, length);
-        fg_block_mix(out, in, &p.block, length);
+        fg_block_xor(out, in, &p.block, length);
         if (r->is_opening)
             absorb_padded(&p.sum, out, length);
     }
@@ -183,5 +183,5 @@ FG_FRAME fg_status work(fg_stack *stack, const request *r)
     if (r->ad_length)
         add_hash(stack, &p, key, r->ad, r->ad_length);
     aes_release();
-    return conclude(r, &p.sum);
+    return write_or_check_tag(r, &p.sum);
 }

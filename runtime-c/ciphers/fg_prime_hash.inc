@@ -23,7 +23,7 @@ static void load_number(number *r, const uint8_t *in, size_t length)
 FG_INLINE void restore_radix(fg_stack *stack, hash_state *x)
 {
 #if HAS_RADIX
-    FG_ROOM(RADIX);
+    FG_FETCH_BUFFER(RADIX);
     fe_mul(x, x, FG_FETCH(RADIX));
 #else
     (void)stack, (void)x;

@@ -8,7 +8,7 @@ FG_HELPER void solve_quadratic(fg_stack *stack, fe *r, const fe *c)
     fe_half_trace(r, c);
 #else
     fe sum, term; /* IEEE 1363, A.4.7, with a fixed element of trace 1 */
-    FG_ROOM(fe);
+    FG_FETCH_BUFFER(fe);
     fe_zero(r);
     fe_copy(&sum, c);
     for (unsigned i = 1; i < FE_BITS; i++) {
@@ -47,7 +47,7 @@ FG_INLINE void solve_y(fg_stack *stack, affine *p, int bit)
  * terms if the modulus is sparse. */
 FG_HELPER int second_trace(const fe *x)
 {
-    FG_ROOM(bit_products);
+    FG_FETCH_BUFFER(bit_products);
     unsigned sum = 0;
     for (fg_rom at = FG_ROM(SECOND_TRACE); at != FG_ROM_END(SECOND_TRACE); at += sizeof(bit_products)) {
         const bit_products *run = FG_FETCH_AT(at, sizeof *run);
@@ -67,7 +67,7 @@ FG_INLINE int is_in_subgroup(fg_stack *stack, const affine *p)
 /* With cofactor 2 or 4, the subgroup is the points that can be halved once or twice (Knudsen 1999). */
 FG_INLINE int is_in_subgroup(fg_stack *stack, const affine *p)
 {
-    FG_ROOM(CURVE_A);
+    FG_FETCH_BUFFER(CURVE_A);
     fe c, slope;
     fe_add(&c, &p->x, FG_FETCH(CURVE_A));
     if (fe_trace(&c))

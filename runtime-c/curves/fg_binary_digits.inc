@@ -1,4 +1,4 @@
-/* Scalars in base 2. A term is a digit plus POSITION times its position, which counts from 1. */
+/* Scalars in base 2. A term is a digit plus POSITION_UNIT times its position, which counts from 1. */
 
 /* The sparse terms of a public, signed part. They are as few as a width-w NAF's, but are found from the top, so none is
  * stored (Okeya, Schmidt-Samoa, Spahn and Takagi 2004). */
@@ -17,7 +17,7 @@ FG_HELPER void next_term(stream *s)
 {
     int above = *s->word & s->bit ? -1 : 0; /* the window's bits so far, as a signed number */
     s->term = 0;
-    for (unsigned left = s->width; left && s->place; s->place -= POSITION) {
+    for (unsigned left = s->width; left && s->place; s->place -= POSITION_UNIT) {
         int window = above;
         if (!(s->bit >>= 1)) {
             s->bit = (fg_word)1 << (FG_WORD_BITS - 1);
@@ -39,7 +39,7 @@ FG_INLINE void recode_sparse(fg_stack *stack, stream *s, const fg_word *part, un
     s->words[0] = 0; /* below the lowest bit */
     fg_copy_words(s->words + 1, part, PART_WORDS * sizeof *part);
     s->width = width;
-    s->place = SPARSE_POSITIONS * POSITION;
+    s->place = SPARSE_POSITIONS * POSITION_UNIT;
     s->word = s->words + 1 + (SPARSE_POSITIONS - 1) / FG_WORD_BITS;
     s->bit = (fg_word)1 << (SPARSE_POSITIONS - 1) % FG_WORD_BITS;
     next_term(s);
@@ -47,7 +47,7 @@ FG_INLINE void recode_sparse(fg_stack *stack, stream *s, const fg_word *part, un
 
 #if WINDOWS
 /* One digit for each window of each part of a secret scalar, lowest first. */
-FG_FRAME void recode_regular(fg_stack *stack, uint8_t *digits, const uint8_t *k)
+static FG_NOINLINE void recode_regular(fg_stack *stack, uint8_t *digits, const uint8_t *k)
 {
     fg_mark(stack);
     fg_word parts[PARTS * PART_WORDS];

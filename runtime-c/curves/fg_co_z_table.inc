@@ -29,7 +29,7 @@ FG_HELPER void align_z(fg_stack *stack, affine *table, const z_ratios *ratios, f
     }
 }
 
-FG_FRAME void fill_table(fg_stack *stack, affine *table)
+static FG_NOINLINE void fill_table(fg_stack *stack, affine *table)
 {
     fg_mark(stack);
     z_ratios ratios;
@@ -41,7 +41,7 @@ FG_FRAME void fill_table(fg_stack *stack, affine *table)
 
 /* Two tables in a row, with one inversion. For a = 0 it takes none: the formulas then hold on every curve that a change
  * of Z gives, so the entries need only share a Z, by which the Z of any sum of them is to be multiplied. */
-FG_FRAME void fill_tables(fg_stack *stack, affine *first, fe *shared_z)
+static FG_NOINLINE void fill_tables(fg_stack *stack, affine *first, fe *shared_z)
 {
     fg_mark(stack);
     affine *second = first + TABLE_ENTRIES;

@@ -1,7 +1,7 @@
 /* r = k G for a secret k, by a signed comb with several tables (Lim and Lee 1994, Hamburg 2012).
  * With GLV, the second half of k reads the same tables through the endomorphism.
  */
-FG_FRAME void multiply_generator(fg_stack *stack, point *r, const uint8_t *k)
+static FG_NOINLINE void multiply_generator(fg_stack *stack, point *r, const uint8_t *k)
 {
     fg_mark(stack);
     fg_word parts[PARTS * PART_WORDS];

@@ -1,12 +1,12 @@
-FG_FRAME int is_secret_key(fg_stack *stack, const uint8_t *secret)
+static FG_NOINLINE int is_secret_key(fg_stack *stack, const uint8_t *secret)
 {
     fg_mark(stack);
     scalar d;
     return read_scalar(stack, &d, secret);
 }
 
-FG_FRAME fg_status diffie_hellman(fg_stack *stack, uint8_t *shared, const uint8_t *secret, const uint8_t *peer,
-                                  size_t peer_length)
+static FG_NOINLINE fg_status diffie_hellman(fg_stack *stack, uint8_t *shared, const uint8_t *secret,
+                                            const uint8_t *peer, size_t peer_length)
 {
     fg_mark(stack);
     affine table[AGREEMENT_ENTRIES];

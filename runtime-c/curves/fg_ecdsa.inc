@@ -13,7 +13,7 @@ FG_HELPER void x_to_scalar(fg_stack *stack, scalar *r, const affine *p)
 #if WITH_ECDSA_SIGN
 #if LOW_S
 /* Replaces s by n - s if that is smaller. Since n is odd, 2 s modulo n is odd just where 2 s exceeds n. */
-FG_FRAME void lower(fg_stack *stack, scalar *s, scalar *scratch)
+static FG_NOINLINE void make_s_low(fg_stack *stack, scalar *s, scalar *scratch)
 {
     fg_mark(stack);
     uint8_t doubled[SCALAR_BYTES];
@@ -24,7 +24,7 @@ FG_FRAME void lower(fg_stack *stack, scalar *s, scalar *scratch)
 }
 #endif
 
-FG_FRAME void ecdsa_equation(fg_stack *stack, scalar *r, scalar *proof, signer *s)
+static FG_NOINLINE void ecdsa_equation(fg_stack *stack, scalar *r, scalar *proof, signer *s)
 {
     fg_mark(stack);
     x_to_scalar(stack, r, &s->commitment);
@@ -33,7 +33,7 @@ FG_FRAME void ecdsa_equation(fg_stack *stack, scalar *r, scalar *proof, signer *
     scalar_inv(&s->k, &s->k);
     scalar_mul(proof, proof, &s->k);
 #if LOW_S
-    lower(stack, proof, &s->k);
+    make_s_low(stack, proof, &s->k);
 #endif
 }
 
@@ -47,7 +47,7 @@ fg_status NAME(ecdsa_sign)(uint8_t *sig, const uint8_t *secret, const uint8_t *d
 #if WITH_ECDSA_VERIFY
 #if SMALL_COFACTOR
 /* Trying r, r + n and so on saves the inversion. */
-FG_FRAME int is_x_modulo_order(fg_stack *stack, const uint8_t *r, const point *p)
+static FG_NOINLINE int is_x_modulo_order(fg_stack *stack, const uint8_t *r, const point *p)
 {
     fg_mark(stack);
     uint8_t x[sizeof PADDED_ORDER];
@@ -71,7 +71,7 @@ FG_FRAME int is_x_modulo_order(fg_stack *stack, const uint8_t *r, const point *p
 #endif
 
 /* Whether x(u G + v P) is r modulo n. */
-FG_FRAME int has_x(fg_stack *stack, const uint8_t *r, const scalar *u, const scalar *v, affine *table)
+static FG_NOINLINE int has_x(fg_stack *stack, const uint8_t *r, const scalar *u, const scalar *v, affine *table)
 {
     fg_mark(stack);
 #if SMALL_COFACTOR

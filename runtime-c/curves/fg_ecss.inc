@@ -1,8 +1,8 @@
 /* Schnorr signatures (e, s): e is SHA-256 of the uncompressed k G and the digest, and s = k + e d. */
 #include "fg_sha256.h"
 
-FG_FRAME void challenge(fg_stack *stack, scalar *e, const affine *commitment, const uint8_t *digest,
-                        size_t digest_length)
+static FG_NOINLINE void challenge(fg_stack *stack, scalar *e, const affine *commitment, const uint8_t *digest,
+                                  size_t digest_length)
 {
     fg_mark(stack);
     uint8_t bytes[PUBLIC_BYTES > FG_SHA256_BYTES ? PUBLIC_BYTES : FG_SHA256_BYTES];
@@ -18,7 +18,7 @@ FG_FRAME void challenge(fg_stack *stack, scalar *e, const affine *commitment, co
 #if WITH_ECSS_SIGN
 static const char ECSS_TAG[TAG_BYTES + 1] FG_TABLE(ecss_tag) = "ECSS";
 
-FG_FRAME void schnorr_equation(fg_stack *stack, scalar *e, scalar *proof, signer *s)
+static FG_NOINLINE void schnorr_equation(fg_stack *stack, scalar *e, scalar *proof, signer *s)
 {
     fg_mark(stack);
     challenge(stack, e, &s->commitment, s->digest, s->digest_length);
@@ -29,7 +29,7 @@ FG_FRAME void schnorr_equation(fg_stack *stack, scalar *e, scalar *proof, signer
 fg_status NAME(ecss_sign)(uint8_t *sig, const uint8_t *secret, const uint8_t *digest, size_t digest_length,
                           const fg_rng *rng)
 {
-    FG_ROOM(ECSS_TAG);
+    FG_FETCH_BUFFER(ECSS_TAG);
     return sign(sig, secret, digest, digest_length, rng, FG_FETCH(ECSS_TAG), schnorr_equation);
 }
 #endif

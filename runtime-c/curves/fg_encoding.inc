@@ -10,7 +10,7 @@ enum { COMPRESSED = 2, UNCOMPRESSED = 4 };
 FG_INLINE int is_in_subgroup(fg_stack *stack, const affine *p)
 {
     point multiple;
-    FG_ROOM(ORDER);
+    FG_FETCH_BUFFER(ORDER);
     const fg_word *order = FG_FETCH(ORDER);
     point_neutral(&multiple);
     for (unsigned position = SCALAR_BITS; position--;) {
@@ -30,7 +30,7 @@ FG_HELPER void write_point(fg_stack *stack, uint8_t *out, const affine *p)
     fe_to_bytes(out + 1 + FE_BYTES, &p->y);
 }
 
-FG_FRAME fg_status read_curve_point(fg_stack *stack, affine *p, const uint8_t *in, size_t length)
+static FG_NOINLINE fg_status read_curve_point(fg_stack *stack, affine *p, const uint8_t *in, size_t length)
 {
     fg_mark(stack);
     if (length != PUBLIC_BYTES && length != COMPRESSED_BYTES)
@@ -44,7 +44,7 @@ FG_FRAME fg_status read_curve_point(fg_stack *stack, affine *p, const uint8_t *i
     return is_on_curve(stack, p) ? FG_OK : FG_ERROR_POINT;
 }
 
-FG_FRAME fg_status read_point(fg_stack *stack, affine *p, const uint8_t *in, size_t length)
+static FG_NOINLINE fg_status read_point(fg_stack *stack, affine *p, const uint8_t *in, size_t length)
 {
     fg_mark(stack);
     fg_status status = read_curve_point(stack, p, in, length);

@@ -1,5 +1,5 @@
 /* r = k G for a secret k from 1 to n - 1. Returns 0 after a fault. */
-FG_FRAME int generator_multiple(fg_stack *stack, affine *r, const uint8_t *k)
+static FG_NOINLINE int generator_multiple(fg_stack *stack, affine *r, const uint8_t *k)
 {
     fg_mark(stack);
     point p;

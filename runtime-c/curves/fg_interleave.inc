@@ -13,13 +13,13 @@
 #endif
 
 /* With GLV, every second stream goes through the endomorphism. */
-FG_FRAME void add_streams(fg_stack *stack, point *r, stream *first, stream *end)
+static FG_NOINLINE void add_streams(fg_stack *stack, point *r, stream *first, stream *end)
 {
     fg_mark(stack);
     affine entry;
     int has_started = 0;
     point_neutral(r);
-    for (unsigned place = SPARSE_POSITIONS * POSITION; place; place -= POSITION) {
+    for (unsigned place = SPARSE_POSITIONS * POSITION_UNIT; place; place -= POSITION_UNIT) {
         int is_mapped = 0;
         if (has_started)
             next_position(r);
@@ -48,7 +48,7 @@ FG_HELPER void open_stream(fg_stack *stack, stream *s, fg_word *part, const affi
 }
 
 /* r = k P, for a k in SPARSE_WORDS words that has at most one bit more than half of n's. */
-FG_FRAME void multiply_short(fg_stack *stack, point *r, fg_word *k, const affine *table)
+static FG_NOINLINE void multiply_short(fg_stack *stack, point *r, fg_word *k, const affine *table)
 {
     fg_mark(stack);
     stream only;
@@ -57,7 +57,7 @@ FG_FRAME void multiply_short(fg_stack *stack, point *r, fg_word *k, const affine
 }
 
 #if GENERATOR_WIDTH
-FG_FRAME void open_streams(fg_stack *stack, stream *s, const scalar *k, const affine *table, unsigned width)
+static FG_NOINLINE void open_streams(fg_stack *stack, stream *s, const scalar *k, const affine *table, unsigned width)
 {
     fg_mark(stack);
     uint8_t bytes[SCALAR_BYTES];
@@ -75,7 +75,7 @@ FG_FRAME void open_streams(fg_stack *stack, stream *s, const scalar *k, const af
 }
 
 /* r = u G + v P. */
-FG_FRAME void multiply_both(fg_stack *stack, point *r, const scalar *u, const scalar *v, const affine *table)
+static FG_NOINLINE void multiply_both(fg_stack *stack, point *r, const scalar *u, const scalar *v, const affine *table)
 {
     fg_mark(stack);
     stream streams[2 * PARTS];

@@ -8,7 +8,7 @@
 #endif
 
 /* x = x(k P) for a secret k, or 0 at infinity, by the ladder of Montgomery (1987) or of Lopez and Dahab (1999). */
-FG_FRAME int ladder(fg_stack *stack, fe *x, const uint8_t *k)
+static FG_NOINLINE int ladder(fg_stack *stack, fe *x, const uint8_t *k)
 {
     fg_mark(stack);
     fg_word bits[SCALAR_WORDS];

@@ -7,7 +7,7 @@
 #define next_position point_double
 #endif
 
-#if PICKS_BY_ADDRESS /* as the field's own products do */
+#if INDEXES_TABLES /* as the field's own products do */
 #define pick(entry, table, index, bytes) \
     fg_copy_words(entry, (const uint8_t *)(table) + fg_times((unsigned)(index), bytes), bytes)
 #define scan_comb(entry, table, index) pick(entry, table, index, sizeof(affine))
@@ -15,7 +15,7 @@
 #define scan_digits(entry, table, index) pick(entry, table, index, 2 * FG_WORD_BYTES)
 #endif
 
-#if !SLOPES /* then an entry of a table is an affine point like any other */
+#if !LAMBDA_COORDINATES /* then an entry of a table is an affine point like any other */
 #define negate_entry_if negate_if
 #define entry_leave(q) ((void)0)
 #endif
@@ -49,7 +49,7 @@ FG_HELPER void add_public(fg_stack *stack, point *p, const affine *q)
     }
 }
 
-#if SLOPES
+#if LAMBDA_COORDINATES
 FG_HELPER void sum_public(fg_stack *stack, point *p, const point *other)
 {
     fg_mark(stack);
@@ -65,7 +65,7 @@ FG_HELPER void sum_public(fg_stack *stack, point *p, const point *other)
 }
 
 /* For a q that holds x and y. */
-FG_FRAME void add_given(fg_stack *stack, point *p, const affine *q)
+static FG_NOINLINE void add_given(fg_stack *stack, point *p, const affine *q)
 {
     fg_mark(stack);
     point entered;
@@ -76,8 +76,8 @@ FG_FRAME void add_given(fg_stack *stack, point *p, const affine *q)
 #define add_given add_public
 #endif
 
-#if MENDS_SUMS
-FG_FRAME void mend_sum(fg_stack *stack, point *p, const affine *q, int was_infinite)
+#if COMPLETES_BY_DOUBLING
+static FG_NOINLINE void select_exception(fg_stack *stack, point *p, const affine *q, int was_infinite)
 {
     fg_mark(stack);
     point other;
@@ -92,7 +92,7 @@ FG_INLINE void add_complete(fg_stack *stack, point *p, const affine *q)
 {
     int was_infinite = fe_is_zero(&p->z);
     point_add(p, q);
-    mend_sum(stack, p, q, was_infinite);
+    select_exception(stack, p, q, was_infinite);
 }
 #define add_complete(...) add_complete(stack, __VA_ARGS__)
 #endif
@@ -131,7 +131,8 @@ FG_INLINE fg_status to_checked_affine(fg_stack *stack, affine *r, point *p)
 typedef enum { FIRST_STEP, SAFE_STEP, RISKY_STEP } step_kind;
 
 /* Adds the entry that a scan has fetched for a secret digit. */
-FG_FRAME void add_secret(fg_stack *stack, point *p, affine *entry, unsigned digit, int is_mapped, step_kind kind)
+static FG_NOINLINE void add_secret(fg_stack *stack, point *p, affine *entry, unsigned digit, int is_mapped,
+                                   step_kind kind)
 {
     fg_mark(stack);
     negate_entry_if(entry, (int)(digit & 1u));

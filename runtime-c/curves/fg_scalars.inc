@@ -14,7 +14,7 @@ FG_HELPER int read_scalar(fg_stack *stack, scalar *r, const uint8_t *bytes)
 FG_HELPER void reduce(fg_stack *stack, scalar *r, const uint8_t *bytes, size_t length)
 {
     fg_mark(stack);
-    FG_ROOM(CHUNK_WEIGHT);
+    FG_FETCH_BUFFER(CHUNK_WEIGHT);
     uint8_t padded[SCALAR_BYTES];
     scalar chunk;
     size_t taken = length;
@@ -37,7 +37,7 @@ FG_HELPER void reduce(fg_stack *stack, scalar *r, const uint8_t *bytes, size_t l
 FG_HELPER void reduce_short(fg_stack *stack, scalar *r, uint8_t *bytes)
 {
     fg_mark(stack);
-    FG_ROOM(LEADING_BIT);
+    FG_FETCH_BUFFER(LEADING_BIT);
     scalar more;
     int leading = bytes[0] & 0x80 >> SPARE_BITS;
     bytes[0] &= 0x7f >> SPARE_BITS;

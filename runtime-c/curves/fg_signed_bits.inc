@@ -10,7 +10,7 @@ FG_HELPER void signed_bits(fg_stack *stack, fg_word *parts, const uint8_t *bytes
     split(stack, parts, bytes);
 #else
     fg_word multiple[SCALAR_WORDS];
-    FG_ROOM(ORDER);
+    FG_FETCH_BUFFER(ORDER);
     const fg_word *order = FG_FETCH(ORDER);
     fg_integer_load(parts, SCALAR_WORDS, bytes, MULTIPLIER_BYTES);
     fg_word is_even = (fg_word)~FG_MASK(fg_word, parts[0] & 1u);

@@ -16,8 +16,8 @@ typedef void signing_equation(fg_stack *stack, scalar *first, scalar *second, si
 
 /* A scheme other than ECDSA adds its tag, a hedge even if it is zeros, and the whole digest. Its seed is then longer
  * than any of ECDSA's, so no two equations share a nonce, whatever the rng gives. */
-FG_FRAME fg_status seed_nonces(fg_stack *stack, fg_drbg *drbg, const signer *s, const uint8_t *secret, const char *tag,
-                               const fg_rng *rng)
+static FG_NOINLINE fg_status seed_nonces(fg_stack *stack, fg_drbg *drbg, const signer *s, const uint8_t *secret,
+                                         const char *tag, const fg_rng *rng)
 {
     fg_mark(stack);
     uint8_t seed[2 * SCALAR_BYTES + TAG_BYTES + HEDGE_BYTES], *end = seed + 2 * SCALAR_BYTES;
@@ -37,7 +37,7 @@ FG_FRAME fg_status seed_nonces(fg_stack *stack, fg_drbg *drbg, const signer *s, 
     return FG_OK;
 }
 
-FG_FRAME int solve(fg_stack *stack, uint8_t *sig, signer *s, signing_equation *equation)
+static FG_NOINLINE int solve(fg_stack *stack, uint8_t *sig, signer *s, signing_equation *equation)
 {
     fg_mark(stack);
     scalar first, second;
@@ -47,8 +47,9 @@ FG_FRAME int solve(fg_stack *stack, uint8_t *sig, signer *s, signing_equation *e
     return !(scalar_is_zero(&first) | scalar_is_zero(&second));
 }
 
-FG_FRAME fg_status find_signature(fg_stack *stack, uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
-                                  size_t digest_length, const fg_rng *rng, const char *tag, signing_equation *equation)
+static FG_NOINLINE fg_status find_signature(fg_stack *stack, uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
+                                            size_t digest_length, const fg_rng *rng, const char *tag,
+                                            signing_equation *equation)
 {
     fg_mark(stack);
     uint8_t nonce[SCALAR_BYTES];

@@ -2,7 +2,7 @@
  * curve's endomorphism. There is no division: the quotients are the high halves of products (Gouvea, Oliveira and
  * Lopez 2012), rounded up or down so that the parities come out right.
  */
-FG_FRAME void split(fg_stack *stack, fg_word *halves, const uint8_t *bytes)
+static FG_NOINLINE void split(fg_stack *stack, fg_word *halves, const uint8_t *bytes)
 {
     fg_mark(stack);
     enum { WORDS = sizeof(scalar) / sizeof(fg_word) };
@@ -11,7 +11,7 @@ FG_FRAME void split(fg_stack *stack, fg_word *halves, const uint8_t *bytes)
     fg_integer_load(k.words, WORDS, bytes, SCALAR_BYTES);
     fg_integer_load(halves, HALF_WORDS, bytes, SCALAR_BYTES);
     fg_wipe(halves + HALF_WORDS, HALF_WORDS * sizeof *halves);
-    FG_ROOM(lattice_vector);
+    FG_FETCH_BUFFER(lattice_vector);
     for (fg_rom at = FG_ROM(LATTICE); at != FG_ROM_END(LATTICE); at += sizeof(lattice_vector)) {
         const lattice_vector *v = FG_FETCH_AT(at, sizeof *v);
         scalar_mul_wide(&product, &k, &v->reciprocal);

@@ -27,11 +27,11 @@ FG_INLINE void take_digit(fg_stack *stack, fg_word *r, const fg_signed_word *ent
 FG_INLINE void recode_sparse(fg_stack *stack, stream *s, fg_word *r, unsigned width)
 {
     const fg_rom digits = width == WINDOW_BITS + 1 ? FG_ROM(TAU_DIGITS) : FG_ROM(TAU_GENERATOR_DIGITS);
-    FG_ROOM(fg_signed_word[2]);
+    FG_FETCH_BUFFER(fg_signed_word[2]);
     const unsigned modulus = 1u << width;
     uint16_t *term = s->terms;
     *term = 0; /* below every position */
-    for (unsigned place = POSITION; place <= SPARSE_POSITIONS * POSITION; place += POSITION) {
+    for (unsigned place = POSITION_UNIT; place <= SPARSE_POSITIONS * POSITION_UNIT; place += POSITION_UNIT) {
         FG_YIELD();
         if (r[0] & 1u) {
             unsigned odd = residue(r) & (modulus - 1), digit = odd > modulus / 2 ? modulus - odd : odd - 1;
@@ -47,7 +47,7 @@ FG_INLINE void recode_sparse(fg_stack *stack, stream *s, fg_word *r, unsigned wi
 #if WINDOWS
 /* Each digit leaves an odd quotient (Oliveira, Aranha, Lopez and Rodriguez-Henriquez 2014). There are enough windows
  * for the last quotient to be a digit itself. */
-FG_FRAME void recode_regular(fg_stack *stack, uint8_t *digits, const uint8_t *k)
+static FG_NOINLINE void recode_regular(fg_stack *stack, uint8_t *digits, const uint8_t *k)
 {
     fg_mark(stack);
     fg_word r[2 * HALF_WORDS];

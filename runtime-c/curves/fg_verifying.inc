@@ -1,6 +1,6 @@
 /* What ECDSA and ECSS share in verifying: the checks, and a sum of two multiples. */
 
-FG_FRAME int sum_to_affine(fg_stack *stack, affine *table, const scalar *u, const scalar *v)
+static FG_NOINLINE int sum_to_affine(fg_stack *stack, affine *table, const scalar *u, const scalar *v)
 {
     fg_mark(stack);
     point sum;

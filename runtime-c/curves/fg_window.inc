@@ -4,7 +4,8 @@
 
 /* The sum over the tables from `first` up to `end`, each with its DIGITS. A peer can relate two points as it likes, so
  * with more than one, any step may be an exception. */
-FG_FRAME void add_windows(fg_stack *stack, point *r, const affine *first, const affine *end, const uint8_t *digits)
+static FG_NOINLINE void add_windows(fg_stack *stack, point *r, const affine *first, const affine *end,
+                                    const uint8_t *digits)
 {
     fg_mark(stack);
     const unsigned risky_windows = end == first + TABLE_ENTRIES ? RISKY_WINDOWS : WINDOWS;
@@ -27,7 +28,7 @@ FG_FRAME void add_windows(fg_stack *stack, point *r, const affine *first, const 
     }
 }
 
-FG_FRAME fg_status multiply_table(fg_stack *stack, affine *table, const uint8_t *k)
+static FG_NOINLINE fg_status multiply_table(fg_stack *stack, affine *table, const uint8_t *k)
 {
     fg_mark(stack);
     uint8_t digits[DIGITS];

@@ -26,7 +26,7 @@ FG_HELPER int gt_equal(fg_stack *stack, const gt *f, const gt *g)
     return equal;
 }
 
-FG_FRAME void write_gt(fg_stack *stack, uint8_t *out, const gt *f)
+static FG_NOINLINE void write_gt(fg_stack *stack, uint8_t *out, const gt *f)
 {
     fg_mark(stack);
     for (const fe2 *c = f->c; c != f->c + FG_COUNT(f->c); c++, out += 2 * FE_BYTES) {
@@ -45,7 +45,7 @@ FG_HELPER void gt_from_line(gt *f, const line *l)
 }
 
 /* Adds a point to the multiple, or else doubles it. The first line sets f, and the others multiply it. */
-FG_FRAME void step(fg_stack *stack, gt *f, pair *each, const twist_affine *term, int is_first)
+static FG_NOINLINE void step(fg_stack *stack, gt *f, pair *each, const twist_affine *term, int is_first)
 {
     fg_mark(stack);
     line l;
@@ -60,7 +60,7 @@ FG_FRAME void step(fg_stack *stack, gt *f, pair *each, const twist_affine *term,
 }
 
 /* For a point of G2 the multiple must now be a known image under psi. Any exception on the way has left z = 0. */
-FG_FRAME int finish_loop(fg_stack *stack, gt *f, pair *each)
+static FG_NOINLINE int finish_loop(fg_stack *stack, gt *f, pair *each)
 {
     fg_mark(stack);
     twist_affine *q = &each->q;
@@ -87,7 +87,7 @@ FG_FRAME int finish_loop(fg_stack *stack, gt *f, pair *each)
 
 /* f, unless it is NULL, becomes what the final power turns into the product of the pairs' pairings. That takes the most
  * stack, so callers leave the pairs' frame first. Returns whether each q lies in G2. Overwrites the pairs. */
-FG_FRAME int miller_product(fg_stack *stack, gt *f, pair *first, pair *end)
+static FG_NOINLINE int miller_product(fg_stack *stack, gt *f, pair *first, pair *end)
 {
     fg_mark(stack);
     twist_affine term;
@@ -118,7 +118,7 @@ FG_FRAME int miller_product(fg_stack *stack, gt *f, pair *first, pair *end)
 }
 
 /* In the cyclotomic subgroup. A compressed run saves a third, and ends with an inversion. */
-FG_FRAME void square_repeatedly(fg_stack *stack, gt *f, unsigned count)
+static FG_NOINLINE void square_repeatedly(fg_stack *stack, gt *f, unsigned count)
 {
     fg_mark(stack);
     const int is_compressed = count >= SHORTEST_COMPRESSED_RUN;
@@ -132,7 +132,7 @@ FG_FRAME void square_repeatedly(fg_stack *stack, gt *f, unsigned count)
 }
 
 /* f = f / g in the cyclotomic subgroup, where the conjugate is the inverse. */
-FG_FRAME void gt_divide(fg_stack *stack, gt *f, gt *g)
+static FG_NOINLINE void gt_divide(fg_stack *stack, gt *f, gt *g)
 {
     fg_mark(stack);
     gt_conjugate(g);
@@ -141,7 +141,7 @@ FG_FRAME void gt_divide(fg_stack *stack, gt *f, gt *g)
 }
 
 /* r = f^x, for the curve's parameter, from its lowest digit up. */
-FG_FRAME void gt_power(fg_stack *stack, gt *r, const gt *f)
+static FG_NOINLINE void gt_power(fg_stack *stack, gt *r, const gt *f)
 {
     fg_mark(stack);
     gt power;
@@ -167,7 +167,7 @@ FG_FRAME void gt_power(fg_stack *stack, gt *r, const gt *f)
     }
 }
 
-FG_FRAME void final_power(fg_stack *stack, gt *f)
+static FG_NOINLINE void final_power(fg_stack *stack, gt *f)
 {
     fg_mark(stack);
     gt a, b;
@@ -225,7 +225,7 @@ FG_FRAME void final_power(fg_stack *stack, gt *f)
 
 #define read_g2_for_pairing twist_decode
 
-FG_FRAME fg_status read_g2(fg_stack *stack, twist_affine *q, const uint8_t *in, size_t length)
+static FG_NOINLINE fg_status read_g2(fg_stack *stack, twist_affine *q, const uint8_t *in, size_t length)
 {
     fg_mark(stack);
     pair only;

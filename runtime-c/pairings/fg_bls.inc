@@ -14,8 +14,8 @@ fg_status NAME(bls_public_key)(uint8_t *pub, const uint8_t *secret)
 #if BLS_SECRET_BYTES < SCALAR_BYTES
 #include "fg_short_secret.inc"
 #else
-FG_FRAME fg_status sign_bls(fg_stack *stack, uint8_t *sig, const uint8_t *secret, const fg_piece *message,
-                            const fg_piece *tag)
+static FG_NOINLINE fg_status sign_bls(fg_stack *stack, uint8_t *sig, const uint8_t *secret, const fg_piece *message,
+                                      const fg_piece *tag)
 {
     fg_mark(stack);
     uint8_t k[SCALAR_BYTES];
@@ -45,7 +45,7 @@ fg_status NAME(bls_sign)(uint8_t *sig, const uint8_t *secret, const uint8_t *mes
 #endif
 
 #if WITH_BLS_VERIFY
-FG_FRAME int is_one(fg_stack *stack, const gt *e)
+static FG_NOINLINE int is_one(fg_stack *stack, const gt *e)
 {
     fg_mark(stack);
     gt one;
@@ -53,8 +53,8 @@ FG_FRAME int is_one(fg_stack *stack, const gt *e)
     return gt_equal(stack, e, &one);
 }
 
-FG_FRAME fg_status pair_bls(fg_stack *stack, gt *e, const uint8_t *sig, const fg_piece *pub, const fg_piece *message,
-                            const fg_piece *tag)
+static FG_NOINLINE fg_status pair_bls(fg_stack *stack, gt *e, const uint8_t *sig, const fg_piece *pub,
+                                      const fg_piece *message, const fg_piece *tag)
 {
     fg_mark(stack);
     pair pairs[2];

@@ -32,7 +32,7 @@ FG_HELPER int gt_equal(fg_stack *stack, const gt *f, const gt *g)
     return equal;
 }
 
-FG_FRAME void write_gt(fg_stack *stack, uint8_t *out, const gt *f)
+static FG_NOINLINE void write_gt(fg_stack *stack, uint8_t *out, const gt *f)
 {
     fg_mark(stack);
     for (const fe *c = f->c; c != f->c + FG_COUNT(f->c); c++, out += FE_BYTES)
@@ -40,15 +40,15 @@ FG_FRAME void write_gt(fg_stack *stack, uint8_t *out, const gt *f)
 }
 
 /* The automorphism of order 4. With it, a doubling takes only squarings: 2 p is p's fourth powers, turned. */
-FG_FRAME void turn(fg_stack *stack, affine *p)
+static FG_NOINLINE void apply_automorphism(fg_stack *stack, affine *p)
 {
     fg_mark(stack);
-    FG_ROOM(FE_ONE);
+    FG_FETCH_BUFFER(FE_ONE);
     fe_add(&p->y, &p->y, &p->x);
     fe_add(&p->x, &p->x, FG_FETCH(FE_ONE));
 }
 
-FG_FRAME void square_coordinates(fg_stack *stack, affine *p, unsigned count)
+static FG_NOINLINE void square_coordinates(fg_stack *stack, affine *p, unsigned count)
 {
     fg_mark(stack);
     for (; count; count--) {
@@ -57,7 +57,7 @@ FG_FRAME void square_coordinates(fg_stack *stack, affine *p, unsigned count)
     }
 }
 
-FG_FRAME void square_point(fg_stack *stack, point *r, const point *p)
+static FG_NOINLINE void square_point(fg_stack *stack, point *r, const point *p)
 {
     fg_mark(stack);
     fe_sqr(&r->x, &p->x);
@@ -66,7 +66,7 @@ FG_FRAME void square_point(fg_stack *stack, point *r, const point *p)
 }
 
 #if QUICK_ROOTS
-FG_FRAME void root_coordinates(fg_stack *stack, affine *p, unsigned count)
+static FG_NOINLINE void root_coordinates(fg_stack *stack, affine *p, unsigned count)
 {
     fg_mark(stack);
     for (; count; count--) {
@@ -77,14 +77,14 @@ FG_FRAME void root_coordinates(fg_stack *stack, affine *p, unsigned count)
 
 /* Over 2^HALF_DEGREE + ETA_SIGN, two bits to a step. It runs backwards, and raises each step's points to the power that
  * its value would get, so f is never squared. */
-FG_FRAME void miller_loop(fg_stack *stack, gt *f, affine *p, affine *q)
+static FG_NOINLINE void miller_loop(fg_stack *stack, gt *f, affine *p, affine *q)
 {
     fg_mark(stack);
     affine t;
     gt last;
     fg_copy_words(&t, p, sizeof t);
     for (unsigned i = HALF_DEGREE % 4; i; i--)
-        turn(stack, &t);
+        apply_automorphism(stack, &t);
     square_coordinates(stack, &t, 1); /* 2^HALF_DEGREE p */
     negate_if(p, ETA_SIGN < 0);
     chord(f, &t, p, q);
@@ -96,14 +96,14 @@ FG_FRAME void miller_loop(fg_stack *stack, gt *f, affine *p, affine *q)
     if (HALF_DEGREE % 2) {
         root_coordinates(stack, &t, 2);
         negate_if(&t, 1);
-        turn(stack, &t);
+        apply_automorphism(stack, &t);
         tangent(&last, &t, q);
         gt_multiply(f, &last);
     }
 }
 #else
 /* Over 2^HALF_DEGREE + ETA_SIGN, two bits to a step. */
-FG_FRAME void miller_loop(fg_stack *stack, gt *f, affine *p, affine *q)
+static FG_NOINLINE void miller_loop(fg_stack *stack, gt *f, affine *p, affine *q)
 {
     fg_mark(stack);
     affine t;
@@ -112,7 +112,7 @@ FG_FRAME void miller_loop(fg_stack *stack, gt *f, affine *p, affine *q)
     if (HALF_DEGREE % 2) {
         tangent(f, &t, q);
         square_coordinates(stack, &t, 2);
-        turn(stack, &t);
+        apply_automorphism(stack, &t);
     } else {
         gt_one(stack, f);
     }
@@ -130,7 +130,7 @@ FG_FRAME void miller_loop(fg_stack *stack, gt *f, affine *p, affine *q)
 }
 #endif
 
-FG_FRAME void multiply_by_pair(fg_stack *stack, gt *f, pair *other)
+static FG_NOINLINE void multiply_by_pair(fg_stack *stack, gt *f, pair *other)
 {
     fg_mark(stack);
     gt value;
@@ -149,7 +149,7 @@ FG_HELPER int miller_product(fg_stack *stack, gt *f, pair *first, pair *end)
 }
 
 /* By (2^2m - 1)(2^m + 1 - ETA_SIGN 2^HALF_DEGREE). After the first factor, the conjugate is the inverse. */
-FG_FRAME void final_power(fg_stack *stack, gt *f)
+static FG_NOINLINE void final_power(fg_stack *stack, gt *f)
 {
     fg_mark(stack);
     gt a;

@@ -9,7 +9,7 @@
 
 typedef fg_status root_function(fg_stack *stack, fe *r, const fe *a);
 
-FG_FRAME fg_status secret_sqrt(fg_stack *stack, fe *r, const fe *a)
+static FG_NOINLINE fg_status secret_sqrt(fg_stack *stack, fe *r, const fe *a)
 {
     fg_mark(stack);
     return fe_sqrt(r, a);
@@ -20,7 +20,7 @@ typedef struct {
     const uint8_t *tag;
 } expander;
 
-FG_FRAME void finish_block(fg_stack *stack, uint8_t *out, fg_sha256_context *context, const expander *source)
+static FG_NOINLINE void finish_block(fg_stack *stack, uint8_t *out, fg_sha256_context *context, const expander *source)
 {
     fg_mark(stack);
     fg_sha2_absorb(stack, FG_SHA2_256, context->words, &source->counter, 1);
@@ -29,8 +29,8 @@ FG_FRAME void finish_block(fg_stack *stack, uint8_t *out, fg_sha256_context *con
     fg_sha2_finish(stack, FG_SHA2_256, context->words, out);
 }
 
-FG_FRAME fg_status expand(fg_stack *stack, expander *source, unsigned blocks, const fg_piece *message,
-                          const fg_piece *tag)
+static FG_NOINLINE fg_status expand(fg_stack *stack, expander *source, unsigned blocks, const fg_piece *message,
+                                    const fg_piece *tag)
 {
     fg_mark(stack);
     fg_sha256_context context;
@@ -49,7 +49,7 @@ FG_FRAME fg_status expand(fg_stack *stack, expander *source, unsigned blocks, co
     return FG_OK;
 }
 
-FG_FRAME void draw_blocks(fg_stack *stack, uint8_t *out, unsigned blocks, expander *source)
+static FG_NOINLINE void draw_blocks(fg_stack *stack, uint8_t *out, unsigned blocks, expander *source)
 {
     fg_mark(stack);
     fg_sha256_context context;
@@ -65,7 +65,7 @@ FG_FRAME void draw_blocks(fg_stack *stack, uint8_t *out, unsigned blocks, expand
 }
 
 /* The next blocks as a number, modulo the field's size. Returns their first bit. */
-FG_FRAME int fe_draw(fg_stack *stack, fe *r, expander *source)
+static FG_NOINLINE int fe_draw(fg_stack *stack, fe *r, expander *source)
 {
     fg_mark(stack);
     uint8_t drawn[BLOCKS_FOR(FE_BITS) * BLOCK_BYTES];
@@ -77,7 +77,7 @@ FG_FRAME int fe_draw(fg_stack *stack, fe *r, expander *source)
 #else
     uint8_t padded[FE_BYTES];
     fe chunk;
-    FG_ROOM(fe);
+    FG_FETCH_BUFFER(fe);
     fg_wipe(padded, FE_BYTES);
     fe_zero(r);
     for (const uint8_t *next = drawn; next != drawn + sizeof drawn; next += DRAWN_CHUNK_BYTES) {
@@ -92,7 +92,7 @@ FG_FRAME int fe_draw(fg_stack *stack, fe *r, expander *source)
 #define fe_draw(...) fe_draw(stack, __VA_ARGS__)
 
 /* Whether it is over half of p, which is when its double wraps. */
-FG_FRAME int fe_is_large(fg_stack *stack, const fe *a)
+static FG_NOINLINE int fe_is_large(fg_stack *stack, const fe *a)
 {
     fg_mark(stack);
     fe twice;

@@ -2,7 +2,7 @@
 #define MOST_DRAWS 128
 
 /* Pads it to a scalar's length. Returns whether it is from 1 to n - 1. */
-FG_FRAME int read_secret(fg_stack *stack, uint8_t *padded, const uint8_t *secret, size_t size)
+static FG_NOINLINE int read_secret(fg_stack *stack, uint8_t *padded, const uint8_t *secret, size_t size)
 {
     fg_mark(stack);
     scalar d;
@@ -11,7 +11,7 @@ FG_FRAME int read_secret(fg_stack *stack, uint8_t *padded, const uint8_t *secret
     return read_scalar(stack, &d, padded);
 }
 
-FG_FRAME fg_status derive_g2_key(fg_stack *stack, uint8_t *pub, const uint8_t *secret, size_t size)
+static FG_NOINLINE fg_status derive_g2_key(fg_stack *stack, uint8_t *pub, const uint8_t *secret, size_t size)
 {
     fg_mark(stack);
     uint8_t padded[SCALAR_BYTES];
@@ -26,7 +26,7 @@ FG_FRAME fg_status derive_g2_key(fg_stack *stack, uint8_t *pub, const uint8_t *s
     return FG_OK;
 }
 
-FG_FRAME fg_status draw_g2_key(fg_stack *stack, uint8_t *secret, size_t size, uint8_t *pub, const fg_rng *rng)
+static FG_NOINLINE fg_status draw_g2_key(fg_stack *stack, uint8_t *secret, size_t size, uint8_t *pub, const fg_rng *rng)
 {
     fg_mark(stack);
     for (unsigned tries = 0; tries < MOST_DRAWS && fg_draw(rng, secret, size) == FG_OK; tries++) {

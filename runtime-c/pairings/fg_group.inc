@@ -8,7 +8,7 @@
 #define sign_of E(low_bit)
 #endif
 
-FG_FRAME void G(add_signed)(fg_stack *stack, G(point) *sum, const G(affine) *p, int is_negative)
+static FG_NOINLINE void G(add_signed)(fg_stack *stack, G(point) *sum, const G(affine) *p, int is_negative)
 {
     fg_mark(stack);
     G(affine) term;
@@ -18,7 +18,7 @@ FG_FRAME void G(add_signed)(fg_stack *stack, G(point) *sum, const G(affine) *p, 
 }
 
 /* By a public number, which is negative only in a prime field. The point may be secret. Returns 0 for the point at infinity. */
-FG_FRAME int G(multiply_digits)(fg_stack *stack, G(affine) *r, const G(affine) *p, fg_rom digit, fg_rom end)
+static FG_NOINLINE int G(multiply_digits)(fg_stack *stack, G(affine) *r, const G(affine) *p, fg_rom digit, fg_rom end)
 {
     fg_mark(stack);
     G(point) sum;
@@ -34,7 +34,7 @@ FG_FRAME int G(multiply_digits)(fg_stack *stack, G(affine) *r, const G(affine) *
 }
 
 /* Either y for p's x. Returns whether there is one. */
-FG_FRAME int G(find_y)(fg_stack *stack, G(affine) *p, root_function *root)
+static FG_NOINLINE int G(find_y)(fg_stack *stack, G(affine) *p, root_function *root)
 {
     fg_mark(stack);
     E(zero)(&p->y);
@@ -50,7 +50,7 @@ FG_FRAME int G(find_y)(fg_stack *stack, G(affine) *p, root_function *root)
 #endif
 }
 
-FG_FRAME void G(encode)(fg_stack *stack, uint8_t *out, const G(affine) *p, int is_compressed)
+static FG_NOINLINE void G(encode)(fg_stack *stack, uint8_t *out, const G(affine) *p, int is_compressed)
 {
     fg_mark(stack);
     uint8_t *body = out + !ZCASH;
@@ -65,7 +65,7 @@ FG_FRAME void G(encode)(fg_stack *stack, uint8_t *out, const G(affine) *p, int i
 }
 
 /* Checks the curve, but not the subgroup. */
-FG_FRAME fg_status G(decode)(fg_stack *stack, G(affine) *p, const uint8_t *in, size_t length)
+static FG_NOINLINE fg_status G(decode)(fg_stack *stack, G(affine) *p, const uint8_t *in, size_t length)
 {
     fg_mark(stack);
     uint8_t x[COORDINATE_BYTES];
@@ -99,14 +99,15 @@ FG_FRAME fg_status G(decode)(fg_stack *stack, G(affine) *p, const uint8_t *in, s
 }
 
 /* Takes a point of the curve into the group. Returns 0 for the point at infinity. */
-FG_FRAME int G(clear_cofactor)(fg_stack *stack, G(affine) *p);
+static FG_NOINLINE int G(clear_cofactor)(fg_stack *stack, G(affine) *p);
 
 #if SWU
 /* By Horner's rule, with the coefficients from the highest down. */
-FG_FRAME void G(evaluate)(fg_stack *stack, ELEMENT *value, ELEMENT *slope, const ELEMENT *x, fg_rom next, fg_rom end)
+static FG_NOINLINE void G(evaluate)(fg_stack *stack, ELEMENT *value, ELEMENT *slope, const ELEMENT *x, fg_rom next,
+                                    fg_rom end)
 {
     fg_mark(stack);
-    FG_ROOM(ELEMENT);
+    FG_FETCH_BUFFER(ELEMENT);
     E(zero)(slope);
     FG_READ_TABLE(value, next, sizeof *value);
     while ((next += sizeof *value) != end) {
@@ -118,10 +119,10 @@ FG_FRAME void G(evaluate)(fg_stack *stack, ELEMENT *value, ELEMENT *slope, const
 }
 
 /* x becomes N / (scale D)^2, and y is multiplied by (N' D - 2 N D') / (scale D)^3. */
-FG_FRAME void G(isogeny)(fg_stack *stack, G(affine) *p)
+static FG_NOINLINE void G(isogeny)(fg_stack *stack, G(affine) *p)
 {
     fg_mark(stack);
-    FG_ROOM(G(SWU_SCALE));
+    FG_FETCH_BUFFER(G(SWU_SCALE));
     G(point) image;
     ELEMENT slope;
     G(evaluate)(stack, &image.x, &image.y, &p->x, CONSTANTS(G(NUMERATOR)));
@@ -136,10 +137,10 @@ FG_FRAME void G(isogeny)(fg_stack *stack, G(affine) *p)
 }
 
 /* RFC 9380, 6.6.2: if the first x has no y on the isogenous curve, z u^2 times it has. */
-FG_FRAME void G(map_to_curve)(fg_stack *stack, G(affine) *p, const ELEMENT *u)
+static FG_NOINLINE void G(map_to_curve)(fg_stack *stack, G(affine) *p, const ELEMENT *u)
 {
     fg_mark(stack);
-    FG_ROOM(G(SWU_Z));
+    FG_FETCH_BUFFER(G(SWU_Z));
     ELEMENT t;
     E(sqr)(&t, u);
     E(mul)(&t, &t, FG_FETCH(G(SWU_Z)));
@@ -161,7 +162,7 @@ FG_FRAME void G(map_to_curve)(fg_stack *stack, G(affine) *p, const ELEMENT *u)
     G(isogeny)(stack, p);
 }
 
-FG_FRAME fg_status G(hash)(fg_stack *stack, G(affine) *p, const fg_piece *message, const fg_piece *tag)
+static FG_NOINLINE fg_status G(hash)(fg_stack *stack, G(affine) *p, const fg_piece *message, const fg_piece *tag)
 {
     fg_mark(stack);
     expander source;
@@ -179,7 +180,7 @@ FG_FRAME fg_status G(hash)(fg_stack *stack, G(affine) *p, const fg_piece *messag
 }
 #else
 /* Half of all x have a y. */
-FG_FRAME fg_status G(hash)(fg_stack *stack, G(affine) *p, const fg_piece *message, const fg_piece *tag)
+static FG_NOINLINE fg_status G(hash)(fg_stack *stack, G(affine) *p, const fg_piece *message, const fg_piece *tag)
 {
     fg_mark(stack);
     expander source;

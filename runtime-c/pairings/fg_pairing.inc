@@ -33,7 +33,7 @@
 GROUP_FUNCTIONS(g1, read_g1, encode, hash)
 GROUP_FUNCTIONS(g2, read_g2, twist_encode, twist_hash)
 
-FG_FRAME void pair_copies(fg_stack *stack, gt *e, const affine *p, const twist_affine *q)
+static FG_NOINLINE void pair_copies(fg_stack *stack, gt *e, const affine *p, const twist_affine *q)
 {
     fg_mark(stack);
     pair only;

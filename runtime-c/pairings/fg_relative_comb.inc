@@ -4,7 +4,8 @@ typedef struct {
     affine base;
 } relative;
 
-FG_FRAME void fetch_tooth(fg_stack *stack, affine *entry, const fg_word *bits, fg_rom table, unsigned position)
+static FG_NOINLINE void fetch_comb_entry(fg_stack *stack, affine *entry, const fg_word *bits, fg_rom table,
+                                         unsigned position)
 {
     fg_mark(stack);
     const unsigned digit = signed_digit(fg_integer_bits(bits, position, COMB_COLUMNS, COMB_TEETH), COMB_TEETH);
@@ -12,16 +13,16 @@ FG_FRAME void fetch_tooth(fg_stack *stack, affine *entry, const fg_word *bits, f
     fe_flip(&entry->y, digit & 1u);
 }
 
-FG_FRAME void double_relative(fg_stack *stack, relative *p)
+static FG_NOINLINE void double_relative(fg_stack *stack, relative *p)
 {
     fg_mark(stack);
     for (unsigned i = 0; i < 2; i++)
         square_point(stack, &p->sum, &p->sum);
     square_coordinates(stack, &p->base, 2);
-    turn(stack, &p->base);
+    apply_automorphism(stack, &p->base);
 }
 
-FG_FRAME void multiply_relative_comb(fg_stack *stack, point *r, const uint8_t *k)
+static FG_NOINLINE void multiply_relative_comb(fg_stack *stack, point *r, const uint8_t *k)
 {
     fg_mark(stack);
     fg_word bits[SCALAR_WORDS];
@@ -40,7 +41,7 @@ FG_FRAME void multiply_relative_comb(fg_stack *stack, point *r, const uint8_t *k
                 relative_to_point(r, &now->sum, &now->base);
                 kind = RISKY_STEP;
             }
-            fetch_tooth(stack, &next->base, bits, table, position);
+            fetch_comb_entry(stack, &next->base, bits, table, position);
             if (kind == FIRST_STEP) {
                 fg_wipe(&next->sum, sizeof next->sum);
                 fe_one(&next->sum.z);

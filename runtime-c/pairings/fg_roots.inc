@@ -1,7 +1,7 @@
 /* Square roots in Fp. Hashing meets as many values that have none, and need not pay a whole power for those. */
 
 /* By the binary algorithm for the Jacobi symbol, in variable time. Montgomery's factor is a square, so it may stay. */
-FG_FRAME int is_square(fg_stack *stack, const fe *a)
+static FG_NOINLINE int is_square(fg_stack *stack, const fe *a)
 {
     fg_mark(stack);
     fe first, second;

@@ -5,7 +5,7 @@
 #define SHORT_WINDOW 4
 #define SHORT_LENGTH (8 * BLS_SECRET_BYTES)
 
-FG_FRAME void fill_short_table(fg_stack *stack, tabled *table, const fe *x)
+static FG_NOINLINE void fill_short_table(fg_stack *stack, tabled *table, const fe *x)
 {
     fg_mark(stack);
     fe y_sum;
@@ -20,7 +20,8 @@ FG_FRAME void fill_short_table(fg_stack *stack, tabled *table, const fe *x)
     }
 }
 
-FG_FRAME void fetch_multiple(fg_stack *stack, tabled *entry, const tabled *table, const fe *bits, unsigned position)
+static FG_NOINLINE void fetch_multiple(fg_stack *stack, tabled *entry, const tabled *table, const fe *bits,
+                                       unsigned position)
 {
     fg_mark(stack);
     const unsigned digit = signed_digit(fg_integer_bits(bits->words, position, 1, SHORT_WINDOW), SHORT_WINDOW);
@@ -29,7 +30,8 @@ FG_FRAME void fetch_multiple(fg_stack *stack, tabled *entry, const tabled *table
     fe_flip(&entry->image.y, digit & 1u);
 }
 
-FG_FRAME void add_short_windows(fg_stack *stack, point *sum, affine *base, const tabled *table, const fe *bits)
+static FG_NOINLINE void add_short_windows(fg_stack *stack, point *sum, affine *base, const tabled *table,
+                                          const fe *bits)
 {
     fg_mark(stack);
     tabled both[2], *earlier = both, *later = both + 1;
@@ -51,7 +53,7 @@ FG_FRAME void add_short_windows(fg_stack *stack, point *sum, affine *base, const
     fe_flip(&base->y, 1);
 }
 
-FG_FRAME void subtract_if(fg_stack *stack, point *sum, affine *base, affine *p, int flag)
+static FG_NOINLINE void subtract_if(fg_stack *stack, point *sum, affine *base, affine *p, int flag)
 {
     fg_mark(stack);
     point less;
@@ -64,7 +66,7 @@ FG_FRAME void subtract_if(fg_stack *stack, point *sum, affine *base, affine *p, 
 }
 
 /* With the hash's y taken off both, a point of the curve misses it by just as much as the hash does. */
-FG_FRAME int is_on_curve_beside(fg_stack *stack, const affine *p, const affine *hashed)
+static FG_NOINLINE int is_on_curve_beside(fg_stack *stack, const affine *p, const affine *hashed)
 {
     fg_mark(stack);
     fe ours, theirs;
@@ -75,7 +77,7 @@ FG_FRAME int is_on_curve_beside(fg_stack *stack, const affine *p, const affine *
 
 /* The digits are odd, so they take an even k for k + 1. Adding n, as other windows do, would make k long.
  * Returns 0 after a fault. */
-FG_FRAME int multiply_short_secret(fg_stack *stack, affine *p, fe *k)
+static FG_NOINLINE int multiply_short_secret(fg_stack *stack, affine *p, fe *k)
 {
     fg_mark(stack);
     tabled table[SHORT_ENTRIES];
@@ -89,7 +91,8 @@ FG_FRAME int multiply_short_secret(fg_stack *stack, affine *p, fe *k)
 }
 
 /* The hash's x, and the lowest bit of its y. */
-FG_FRAME fg_status hash_to_x(fg_stack *stack, affine *p, int *bit, const fg_piece *message, const fg_piece *tag)
+static FG_NOINLINE fg_status hash_to_x(fg_stack *stack, affine *p, int *bit, const fg_piece *message,
+                                       const fg_piece *tag)
 {
     fg_mark(stack);
 #if PRIME_ORDER
@@ -109,8 +112,8 @@ FG_FRAME fg_status hash_to_x(fg_stack *stack, affine *p, int *bit, const fg_piec
     return FG_OK;
 }
 
-FG_FRAME fg_status sign_bls(fg_stack *stack, uint8_t *sig, const uint8_t *secret, const fg_piece *message,
-                            const fg_piece *tag)
+static FG_NOINLINE fg_status sign_bls(fg_stack *stack, uint8_t *sig, const uint8_t *secret, const fg_piece *message,
+                                      const fg_piece *tag)
 {
     fg_mark(stack);
     fe k; /* only its bits */

@@ -16,8 +16,8 @@ static int compare_identities(const fg_piece *a, const fg_piece *b)
 }
 
 /* HKDF-SHA-256, whose info is both identities, each after its length in two bytes. */
-FG_FRAME void derive_key(fg_stack *stack, uint8_t *key, const gt *e, const fg_piece *tag, const fg_piece *low,
-                         const fg_piece *high)
+static FG_NOINLINE void derive_key(fg_stack *stack, uint8_t *key, const gt *e, const fg_piece *tag, const fg_piece *low,
+                                   const fg_piece *high)
 {
     fg_mark(stack);
     uint8_t secret[sizeof(gt) / sizeof(fe) * FE_BYTES], prepared[FG_HMAC_KEY_BYTES];
@@ -33,8 +33,8 @@ FG_FRAME void derive_key(fg_stack *stack, uint8_t *key, const gt *e, const fg_pi
 }
 
 /* Returns whether the node key is valid. */
-FG_FRAME int pair_with_peer(fg_stack *stack, gt *e, const uint8_t *node_key, int is_in_first, const fg_piece *peer,
-                            const fg_piece *tag)
+static FG_NOINLINE int pair_with_peer(fg_stack *stack, gt *e, const uint8_t *node_key, int is_in_first,
+                                      const fg_piece *peer, const fg_piece *tag)
 {
     fg_mark(stack);
     pair only;
@@ -48,11 +48,11 @@ FG_FRAME int pair_with_peer(fg_stack *stack, gt *e, const uint8_t *node_key, int
     return is_valid && miller_product(stack, e, &only, &only + 1);
 }
 
-FG_FRAME fg_status agree_sok(fg_stack *stack, uint8_t *key, const uint8_t *node_key, const fg_piece *own,
-                             const fg_piece *peer)
+static FG_NOINLINE fg_status agree_sok(fg_stack *stack, uint8_t *key, const uint8_t *node_key, const fg_piece *own,
+                                       const fg_piece *peer)
 {
     fg_mark(stack);
-    FG_ROOM(SOK_TAG);
+    FG_FETCH_BUFFER(SOK_TAG);
     const fg_piece tag = {FG_FETCH(SOK_TAG), sizeof SOK_TAG - 1};
     gt e;
     int order;

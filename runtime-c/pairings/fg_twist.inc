@@ -1,7 +1,7 @@
 /* G2, the points of order n on the twist over Fp2. */
 #define G2_BYTES (!ZCASH + 4 * FE_BYTES)
 
-FG_FRAME int twist_to_affine(fg_stack *stack, twist_affine *r, twist_point *p)
+static FG_NOINLINE int twist_to_affine(fg_stack *stack, twist_affine *r, twist_point *p)
 {
     fg_mark(stack);
     fe2_copy(&r->x, &p->x);
@@ -26,17 +26,17 @@ FG_HELPER int twist_is_on_curve(fg_stack *stack, const twist_affine *p)
 #include "fg_group.inc"
 
 /* The Frobenius map, as the twist sees it. On G2 it multiplies by p. */
-FG_FRAME void psi(fg_stack *stack, fe2 *x, fe2 *y)
+static FG_NOINLINE void psi(fg_stack *stack, fe2 *x, fe2 *y)
 {
     fg_mark(stack);
-    FG_ROOM(PSI[0]);
+    FG_FETCH_BUFFER(PSI[0]);
     fe2_conjugate(x, x);
     fe2_mul(x, x, FG_FETCH(PSI[0]));
     fe2_conjugate(y, y);
     fe2_mul(y, y, FG_FETCH(PSI[1]));
 }
 
-FG_FRAME void psi_then_add(fg_stack *stack, twist_point *sum, const twist_affine *term)
+static FG_NOINLINE void psi_then_add(fg_stack *stack, twist_point *sum, const twist_affine *term)
 {
     fg_mark(stack);
     psi(stack, &sum->x, &sum->y);
@@ -45,7 +45,7 @@ FG_FRAME void psi_then_add(fg_stack *stack, twist_point *sum, const twist_affine
 }
 
 /* By a polynomial in psi that is a multiple of the cofactor, so that only x is ever multiplied by. */
-FG_FRAME int twist_clear_cofactor(fg_stack *stack, twist_affine *p)
+static FG_NOINLINE int twist_clear_cofactor(fg_stack *stack, twist_affine *p)
 {
     fg_mark(stack);
     twist_affine once;
@@ -74,13 +74,13 @@ FG_FRAME int twist_clear_cofactor(fg_stack *stack, twist_affine *p)
 
 #if TWIST_TEETH
 /* r = k times the generator, for any secret k. As in fg_comb.inc, with one table and complete additions. */
-FG_FRAME void twist_multiply_generator(fg_stack *stack, twist_point *r, const uint8_t *k)
+static FG_NOINLINE void twist_multiply_generator(fg_stack *stack, twist_point *r, const uint8_t *k)
 {
     fg_mark(stack);
     fg_word parts[PARTS * PART_WORDS];
     twist_affine entry;
 #if GLV
-    FG_ROOM(fe);
+    FG_FETCH_BUFFER(fe);
 #endif
     signed_bits(stack, parts, k, TWIST_TEETH * TWIST_COLUMNS);
     for (unsigned column = TWIST_COLUMNS; column; column--) {

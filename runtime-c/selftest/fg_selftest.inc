@@ -30,7 +30,7 @@ SHARED uint32_t of_each(unary *function, fg_rom end)
     uint32_t crc = 0;
     fg_rom a;
     fe r;
-    FG_ROOM(fe);
+    FG_FETCH_BUFFER(fe);
     for (a = FG_ROM(OPERANDS); a != end; a += sizeof r) {
         function(&r, FG_FETCH_AT(a, sizeof r));
         crc = with_element(crc, &r);
@@ -42,7 +42,7 @@ static uint32_t with_each(uint32_t crc, binary *function, const fe *a)
 {
     fg_rom b;
     fe r;
-    FG_ROOM(fe);
+    FG_FETCH_BUFFER(fe);
     for (b = FG_ROM(OPERANDS); b != ALL; b += sizeof r) {
         function(&r, a, FG_FETCH_AT(b, sizeof r));
         crc = with_element(crc, &r);
@@ -54,7 +54,7 @@ SHARED uint32_t of_pairs(binary *function)
 {
     uint32_t crc = 0;
     fg_rom a;
-    FG_ROOM(fe);
+    FG_FETCH_BUFFER(fe);
     for (a = FG_ROM(OPERANDS); a != ALL; a += sizeof(fe))
         crc = with_each(crc, function, FG_FETCH_AT(a, sizeof(fe)));
     return crc;

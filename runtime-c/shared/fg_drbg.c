@@ -62,8 +62,8 @@ fg_status fg_drbg_init(fg_drbg *drbg, const uint8_t *seed, size_t length)
     return fg_drbg_reseed(drbg, seed, length);
 }
 
-FG_FRAME void step(fg_stack *stack, fg_drbg *drbg, uint8_t *out, size_t out_length, const uint8_t *seed,
-                   size_t seed_length)
+static FG_NOINLINE void step(fg_stack *stack, fg_drbg *drbg, uint8_t *out, size_t out_length, const uint8_t *seed,
+                             size_t seed_length)
 {
     fg_mark(stack);
     fg_drbg_draw(stack, drbg, out, out_length);

@@ -51,7 +51,7 @@ typedef void fg_compression(fg_stack *stack, uint16_t *state_and_block);
 #define FG_COMPRESS(kernel, stack_bytes, state_and_block) kernel(stack, state_and_block)
 #else
 typedef void fg_compression(uint16_t *state_and_block);
-#define FG_COMPRESS(kernel, stack_bytes, state_and_block) (fg_reach(stack, stack_bytes), kernel(state_and_block))
+#define FG_COMPRESS(kernel, stack_bytes, state_and_block) (fg_mark_below(stack, stack_bytes), kernel(state_and_block))
 #endif
 fg_compression fg_kernel_sha256, fg_kernel_sha512;
 

@@ -6,10 +6,10 @@
  * whatever the field, and calls only leaves.
  *
  * A mark also covers FG_MARKED_STACK bytes below the frame: a leaf, or any of the usual routines in assembly, whose depth
- * the generator has counted. A call of a deeper routine starts with fg_reach. Field operations and formulas are macros
+ * the generator has counted. A call of a deeper routine starts with fg_mark_below. Field operations and formulas are macros
  * that see to this, and take `stack` from the function that uses them.
  *
- * The public function's own frame is not cleared. So it leaves all work on secrets to an FG_FRAME, which is never inlined.
+ * The public function's own frame is not cleared. So it leaves all work on secrets to an FG_NOINLINE function.
  */
 #include <stddef.h>
 #include <stdint.h>
@@ -26,11 +26,9 @@
 
 /* Which of its static functions a source uses depends on --only. */
 #if defined(FG_HAS_NOINLINE)
-#define FG_NOINLINE __attribute__((noinline))
-#define FG_FRAME static __attribute__((unused, noinline))
+#define FG_NOINLINE __attribute__((unused, noinline))
 #else /* C99 cannot forbid inlining, so the compiler's options must. */
 #define FG_NOINLINE
-#define FG_FRAME static
 #endif
 
 #if defined(__GNUC__)
@@ -68,7 +66,7 @@ typedef struct { uintptr_t lowest; } fg_stack;
 /* For a public function that meets no secret. The compiler drops the marks of what only such functions call. */
 #define FG_NO_STACK(name) fg_stack *const name = NULL; (void)name
 
-FG_INLINE void fg_lower_record(fg_stack *stack, size_t below)
+FG_INLINE void fg_update_lowest(fg_stack *stack, size_t below)
 {
     const uintptr_t lowest = fg_stack_pointer() - below;
     if (stack && lowest < stack->lowest)
@@ -79,15 +77,15 @@ FG_INLINE void fg_lower_record(fg_stack *stack, size_t below)
 FG_BEGIN_PRIVATE
 void fg_note_depth(fg_stack *stack, size_t below);
 FG_END_PRIVATE
-#define fg_reach(stack, below) (FG_IS_KNOWN_NULL(stack) ? (void)0 : fg_note_depth(stack, below))
+#define fg_mark_below(stack, below) (FG_IS_KNOWN_NULL(stack) ? (void)0 : fg_note_depth(stack, below))
 
 #if FG_MARKED_STACK
-FG_FRAME void fg_note_frame(fg_stack *stack)
+static FG_NOINLINE void fg_note_frame(fg_stack *stack)
 {
 #if defined(__OPTIMIZE_SIZE__)
     fg_note_depth(stack, FG_MARKED_STACK);
 #else
-    fg_lower_record(stack, FG_MARKED_STACK);
+    fg_update_lowest(stack, FG_MARKED_STACK);
 #endif
 }
 #define fg_mark(stack) (FG_IS_KNOWN_NULL(stack) ? (void)0 : fg_note_frame(stack))

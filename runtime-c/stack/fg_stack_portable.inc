@@ -9,7 +9,7 @@
 /* A compiler may put an array of variable length above the room that it keeps for the arguments of calls. */
 #define FG_ARGUMENTS_ROOM (16 * sizeof(void *))
 
-FG_FRAME uintptr_t fg_next_frame(void)
+static FG_NOINLINE uintptr_t fg_next_frame(void)
 {
     FG_OWN_FRAME(own);
     return own;

@@ -38,11 +38,16 @@ def test_all_of_the_runtime_can_be_mutated():
     assert len(set(map(str, mutants))) == len(mutants) > 5000
 
 
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_every_recorded_survivor_is_still_in_the_c(folder):
+    assert outdated(folder) == []
+
+
 @pytest.mark.sweep
 @pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_every_mutant(tmp_path, folder, seed):
-    assert disagreements(fates_of(folder, tmp_path, seed)) + outdated(folder) == []
+    assert disagreements(fates_of(folder, tmp_path, seed)) == []
 
 
 def fails_on_the_simulator(mutant, subject, directory, mcu=None):

@@ -69,7 +69,7 @@ def test_every_function_below_a_record_marks_its_frame_or_is_inlined():
         for head, body in below
         if not head.startswith("FG_INLINE")
         and not (
-            head.startswith(("FG_FRAME", "FG_HELPER", "FG_NOINLINE"))
+            head.startswith(("static FG_NOINLINE", "FG_HELPER", "FG_NOINLINE"))
             and body.startswith(("    fg_mark(stack);\n", "    MARK_ONCE(stack);\n"))
         )
     ] == []
@@ -110,7 +110,7 @@ def test_frames_far_larger_than_any_estimate_are_cleared(tmp_path, target):
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_call_that_is_not_counted_is_noticed(tmp_path, target):
     out = emit_protocols(tmp_path / "out", target, curve_of_size(tmp_path, 64, "montgomery"), optimize="size")
-    edit_sources(out, lambda text: re.sub(r"(FG_MARKED_STACK|fg_reach\(stack,) \d+", r"\1 2", text))
+    edit_sources(out, lambda text: re.sub(r"(FG_MARKED_STACK|fg_mark_below\(stack,) \d+", r"\1 2", text))
     with pytest.raises(CheckFailed, match="secrets are left behind"):
         run_twice(out, ["-O2"])
 

@@ -20,7 +20,7 @@ _LENGTH = re.compile(r"[A-Z_0-9]+_(BYTES|BITS|WORDS|LENGTH)|(MOST|LONGEST)_\w+")
 _GIVEN_LENGTH = re.compile(r"(\w+(->|\.))?(\w*length|size|count|taken|half)")
 # Their arguments are names and types, or they compute nothing.
 _NOT_COMPUTING = re.compile(
-    r"(FG_(ROOM|ROM|ROM_END|FETCH|COUNT|YIELD|STACK|NO_STACK)|MARK_ONCE|fg_mark|fg_reach|CONSTANTS|ELEMENTS|UINT32_C)\(|\(void\)\w+;"
+    r"(FG_(FETCH_BUFFER|ROM|ROM_END|FETCH|COUNT|YIELD|STACK|NO_STACK)|MARK_ONCE|fg_mark|fg_mark_below|CONSTANTS|ELEMENTS|UINT32_C)\(|\(void\)\w+;"
 )
 _LEFT_OUT = re.compile(r".*\.h|fg_stack.*")  # the tests of wiping hold the stack's record to its depth
 _CONSTANT = ("sizeof_expression", "offsetof_expression", "array_declarator", "enum_specifier")

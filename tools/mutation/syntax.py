@@ -10,7 +10,7 @@ _PARSER = Parser(Language(tree_sitter_c.language()))
 _DEFINES_FUNCTIONS = r"^#define \w+\(.*\\\n(?= +\w[\w *]+[\w#()]+\(.*(\\\n.*)?\) +\\\n +\{)(.*\\\n)+.*"
 _HIDDEN = (
     r"^[A-Z_]+(?= \w)",  # a storage class
-    r"(?<!define )(FG_FRAME|FG_NOINLINE|FG_TABLE\(\w+\))",  # an attribute
+    r"(?<!define )(FG_NOINLINE|FG_TABLE\(\w+\))",  # an attribute
     r"^ *[A-Z_]+(\(.*\))?$",  # a macro that needs no semicolon
     r"else(?=\n#endif)",
 )

@@ -35,7 +35,7 @@ class Calls:
 
     def in_assembly(self, name: str, symbol: str, stack: int, prototype: str = "", *, first: str = "") -> Call:
         """It always names `stack`, so that it does not compile in a function that has none to mark."""
-        reach = f"fg_reach(stack, {stack})" if 0 < self.marked < stack else "(void)stack"
+        reach = f"fg_mark_below(stack, {stack})" if 0 < self.marked < stack else "(void)stack"
         return Call(name, _in_turn(first, reach, f"{symbol}(__VA_ARGS__)"), prototype)
 
     def in_c(self, name: str, symbol: str, prototype: str, *, first: str = "") -> Call:

@@ -125,10 +125,10 @@ class CurveSource:
             "HALVINGS": {2: 1, 4: 2}.get(model.cofactor, 0) * isinstance(field, BinaryField),
             "SMALL_COFACTOR": int(model.cofactor <= _SMALL_COFACTOR),
             "JACOBIAN": int(model.is_jacobian),
-            "MENDS_SUMS": int(model.coordinates.mends_sums),
+            "COMPLETES_BY_DOUBLING": int(model.coordinates.mends_sums),
             "COMPLETE_ADDITION": int(is_edwards),
-            "SLOPES": int(model.coordinates.holds_slopes),
-            "PICKS_BY_ADDRESS": int(self._picks_in_c),
+            "LAMBDA_COORDINATES": int(model.coordinates.holds_slopes),
+            "INDEXES_TABLES": int(self._picks_in_c),
             "GLV": int(model.has_glv),
             "TAU_RESIDUE": model.tau.residue if model.tau else 0,
             "PARTS": plan.parts.count,
@@ -136,7 +136,7 @@ class CurveSource:
             "GENERATOR_WIDTH": plan.generator_width * self.is_verifying,
         }
         digits: dict[str, object] = {"WINDOW_BITS": plan.budget.window_bits, "SPARSE_POSITIONS": plan.sparse_positions}
-        digits["POSITION"] = f"{plan.position_unit}u"
+        digits["POSITION_UNIT"] = f"{plan.position_unit}u"
         by_body: dict[str, dict[str, object]] = {
             "comb": {f"COMB_{name.upper()}": value for name, value in plan.comb._asdict().items()}
             | {"COMB_RISKY_COLUMNS": plan.risky_columns(plan.comb)},
@@ -147,7 +147,7 @@ class CurveSource:
             "tau_digits": digits,
             "co_z_table": {"A_IS_ZERO": int(not model.constants.get("CURVE_A"))},
             "table": {
-                "POSITIONS_KEEP_Z": int(bool(model.tau) or isinstance(model.parameters.curve, SupersingularCurve))
+                "NEXT_POSITION_KEEPS_Z": int(bool(model.tau) or isinstance(model.parameters.curve, SupersingularCurve))
             },
             "ecdsa": {"LOW_S": int(model.parameters.low_s)},
             "binary_curve": {"BY_SECOND_TRACE": int(bool(plan.second_trace))},
