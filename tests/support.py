@@ -14,6 +14,7 @@ from fieldgen.commands.emitted import built
 from fieldgen.commands.test import check_function
 from fieldgen.interface.choices import Choices
 
+NO_CONTEXT = {"command": "", "policy": {}}  # for rendering one file apart from a directory
 ROOT = Path(__file__).parent.parent
 TARGET_NAMES = list(CHIPS)
 ARM_NAMES = list(ARM_CHIPS)

@@ -1,51 +1,40 @@
 """What the commands need from an architecture."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol, Self
 
 from fieldgen.backends.accounts import Accountant
+from fieldgen.backends.units import AssemblyUnit, Checks, Files
 from fieldgen.checks.machine import Machine
+from fieldgen.codegen.field_code import Needs, Routine
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.functions import PREPARE, bare, multiples_words
 from fieldgen.interface.manifest import CipherEntry, Goal, SetEntry
 from fieldgen.plan.curves.kernels import Kernel
 from fieldgen.plan.curves.stack import FieldStack, HashStack
 from fieldgen.plan.layout import Layout
-from fieldgen.plan.program import Program as Calls
+from fieldgen.plan.program import Program
 from fieldgen.sets import BinaryField, PrimeField
 
 if TYPE_CHECKING:
     from fieldgen.proof.execution import Code
 
-Frame = Mapping[str, object]  # what every template is told
 Family = Literal["weierstrass", "edwards", "binary", "koblitz", "ate", "eta"]
-
-
-@dataclass(frozen=True)
-class Needs:
-    """What a field's users would gain by, besides its public functions. A target may leave any of it out."""
-
-    wide_sums: bool = False  # for lazy reduction
-    kept_tables: bool = False  # PREPARE and MUL_PREPARED, where a product has a table
-    bare_routines: bool = False  # for formulas in assembly
-    trimmed: bool = False  # an unrolled prime field whose product also squares and inverts, to save flash
-
-
-NO_NEEDS = Needs()
 
 
 @dataclass(frozen=True)
 class EmittedField:
     representation: Layout
     entry: SetEntry
-    files: dict[str, str]
-    rivals: dict[str, dict[str, int]]  # for each routine, the methods tried and their cycles
+    files: Files
     stack: FieldStack
-    flash: int  # of the routines that protocols call
     scan_cost: float  # of one word of a table, in products; 0 where a secret may pick an entry by its address
+    flash: int = 0  # of the routines that protocols call
+    routines: Mapping[str, Routine] = field(default_factory=dict)  # by name, if it is in assembly
     longest_masked: int = 0  # in cycles
     paged_multiples: int = 0  # the words of a product's table, if it is laid out on pages
 
@@ -53,7 +42,7 @@ class EmittedField:
     def multiples_words(self) -> int:
         """Of a product's table, or 0 if none can be kept."""
         has_table = not self.entry.routines.keys().isdisjoint((PREPARE.name, bare(PREPARE).name))
-        return self.paged_multiples or multiples_words(self.representation.words) if has_table else 0
+        return (self.paged_multiples or multiples_words(self.representation.words)) if has_table else 0
 
 
 @dataclass(frozen=True)
@@ -61,17 +50,13 @@ class Primitive:
     """AES or Hummingbird-2, as runtime-c/ciphers calls it."""
 
     method: str
-    files: dict[str, str]
+    files: Files
     stack: int  # the most that one of its functions takes
     accelerator: int | None = None  # the address of the hardware that does the work
     remark: str = ""  # for the header
     longest_masked: int = 0  # a bound, in cycles
     is_in_c: bool = False  # then it marks the stack itself
     has_tables: bool = False  # in which secrets pick addresses, on a target that has parts with a cache
-
-
-# For the preprocessor. The first condition that holds decides: it stops the build, unless its message is empty.
-Checks = list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -108,18 +93,10 @@ class Flash:
 
 
 @dataclass(frozen=True)
-class Formulas:
-    """How a target writes point formulas and towers in assembly, as programs that call bare routines."""
-
-    file: Callable[[Sequence[Calls], Layout, str, Frame], str]  # from them, and the set's layout and prefix
-    frame_bytes: Callable[[Calls, Layout], int]  # of one, with its return address but without its callees
-
-
-@dataclass(frozen=True)
 class RuntimePlan:
     """How the C runtime is best fitted to an architecture."""
 
-    architecture: str = "portable"  # names its file in runtime-c/stack
+    architecture: str = "portable"  # names its file in runtime-c/stack, and its measurements for fitting
     table_bytes: int = 0  # for speed, if the tables are not to get just what the code leaves of a small part's flash
     longest_scan: int = 4096  # in bytes
     # What the C, the formulas and the kernels take when all protocols of a curve, or one scheme of a pairing, link.
@@ -133,7 +110,6 @@ class RuntimePlan:
     has_program_space: bool = False  # whether constants lie where no pointer reaches, so that they are fetched
     indexes_constants: bool = False  # whether a secret may pick the address of one
     copies_multiples: bool = True  # whether a product's table still serves at another address, as one in a key must
-    formulas: Formulas | None = None
 
 
 @dataclass(frozen=True)
@@ -143,15 +119,6 @@ class Build:
     simulator: str = "native"
     compiler: Sequence[str] = ()  # the command, if it is not the usual one
     flags: Sequence[str] = ()
-
-
-def frame_of(target: "Target", goal: Goal) -> Frame:
-    words = ["fieldgen emit --target", target.name, *target.choices.flags, *["--optimize size"] * (goal == "size")]
-    return {"command": " ".join(words), "policy": target.policy}
-
-
-def cost_unit(target: "Target") -> str:
-    return "instructions" if target.timing == "none" else "cycles"
 
 
 class Harness(Protocol):
@@ -169,88 +136,85 @@ class Harness(Protocol):
         """Of these functions together, whether or not they would fit the simulator."""
 
 
-class Target(Protocol):
-    @property
-    def name(self) -> str: ...
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Target(ABC):
+    """One chip with the user's choices for it: its facts, and the code that it makes."""
+
+    name: str
+    summary: str
+    choices: Choices  # without those that are defaults
+    word_bits: int
+    timing: Literal["exact", "modelled", "none"]
+    calling_convention: str
+    policy: dict[str, str]  # what the code guarantees and assumes, by topic
+    bench_notes: list[str]  # what a reader of its figures must know
+    hash_stack: HashStack
+    runtime_plan: RuntimePlan
+    capacity: Capacity | None = None
+    accountant: Accountant | None = None  # sorts a routine's cycles, if it has any
+    has_baselines: bool = True  # whether the published figures for its name are for such a chip
+    yield_hook: str | None = None
 
     @property
-    def summary(self) -> str: ...
+    def cost_unit(self) -> str:
+        return "instructions" if self.timing == "none" else "cycles"
 
-    @property
-    def policy(self) -> dict[str, str]:
-        """What the code guarantees and assumes, by topic."""
-
-    @property
-    def choices(self) -> Choices:
-        """Without those that are defaults."""
-
-    @property
-    def calling_convention(self) -> str: ...
-
-    @property
-    def capacity(self) -> Capacity | None: ...
-
-    @property
-    def accountant(self) -> Accountant | None:
-        """What sorts a routine's cycles, if it has any."""
-
-    @property
-    def bench_notes(self) -> list[str]:
-        """What a reader of its figures must know."""
-
-    @property
-    def has_baselines(self) -> bool:
-        """Whether the published figures for its name are for such a chip."""
-
-    @property
-    def timing(self) -> str:
-        """exact, modelled or none."""
-
-    @property
-    def word_bits(self) -> int: ...
-
-    @property
-    def hash_stack(self) -> HashStack: ...
-
-    @property
-    def runtime_plan(self) -> RuntimePlan: ...
-
-    @property
-    def yield_hook(self) -> str | None: ...
-
-    def with_choices(self, choices: Choices) -> "Target":
-        """Raises BadChoice."""
-
-    def with_yield_hook(self, name: str) -> "Target":
+    def with_yield_hook(self, name: str) -> Self:
         """Raises BadInput if the name would mean something else in this target's code."""
+        return replace(self, yield_hook=name)
 
-    def emit_field(
-        self, set_name: str, field: PrimeField | BinaryField, goal: Goal, frame: Frame, needs: Needs = NO_NEEDS
-    ) -> EmittedField:
+    @abstractmethod
+    def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
         """Generates the routines and checks them, with no outside program."""
 
-    def primitive(self, name: str, goal: Goal, frame: Frame) -> Primitive | None:
-        """Of aes or hummingbird2. None leaves it to the portable C, which has no table."""
-
-    def shared_files(self, fields: Sequence[SetEntry], frame: Frame) -> dict[str, str]:
+    @abstractmethod
+    def shared_files(self, fields: Sequence[EmittedField]) -> Files:
         """The files that hold what these fields share."""
 
-    def kernel_files(self, kernels: Collection[Kernel], goal: Goal, frame: Frame) -> dict[str, str]:
+    @abstractmethod
+    def kernel_files(self, kernels: Collection[Kernel], goal: Goal) -> Files:
         """The kernels that runtime-c/shared/fg_private.inc declares, and these."""
+
+    def primitive(self, name: str, goal: Goal) -> Primitive | None:
+        """Of aes or hummingbird2. None leaves it to the portable C, which has no table."""
+        return None
+
+    def formulas_unit(self, programs: Sequence[Program], layout: Layout, prefix: str) -> AssemblyUnit:
+        """Point formulas and towers in assembly. Only a target whose fields have bare routines is asked for them."""
+        raise NotImplementedError
+
+    def formula_frame_bytes(self, program: Program, layout: Layout) -> int:
+        """The stack that one of those takes, with its return address but without its callees."""
+        raise NotImplementedError
 
     def guard(self, fields: Sequence[SetEntry], primitives: Sequence[Primitive]) -> Guard | None:
         """None if any build suits."""
+        return None
 
+    @abstractmethod
     def harness(self, sources: Sequence[Path], build: Build) -> AbstractContextManager[Harness]: ...
 
+    @abstractmethod
     def parse(self, sources: Sequence[Path]) -> "Code":
         """Reads assembly files for the prover, with no outside program."""
 
 
 @dataclass(frozen=True)
-class Program:
+class Tool:
     """An outside program, for `fieldgen doctor`."""
 
     purpose: str
     locate: Callable[[], object]  # raises MissingProgram
     optional: bool = False
+
+
+@dataclass(frozen=True)
+class Backend:
+    """One architecture, as the registry lists it."""
+
+    targets: Sequence[Target]  # with no choices made
+    # From the name of one of those, or None to go by the part, and the choices. It raises BadChoice.
+    target_for: Callable[[str | None, Choices], Target]
+    tools: Sequence[Tool]
+    knows_part: Callable[[str], bool] = lambda name: False  # true too for a part that it can only refuse by name
+    called: str = ""  # what a message calls its targets, as in "an ARM target"

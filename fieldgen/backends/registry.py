@@ -1,11 +1,10 @@
 """The targets of all architectures, and the outside programs that they can use."""
 
 from dataclasses import replace
-from types import ModuleType
 
 from fieldgen.backends.arm import target as arm
 from fieldgen.backends.avr import target as avr
-from fieldgen.backends.base import Program, Target
+from fieldgen.backends.base import Backend, Target
 from fieldgen.backends.msp430 import target as msp430
 from fieldgen.backends.portable import target as portable
 from fieldgen.interface.choices import LIMIT_KEYS, PART_KEYS, Choices, flag
@@ -13,14 +12,13 @@ from fieldgen.interface.manifest import Manifest
 from fieldgen.support.errors import BadChoice, BadInput
 from fieldgen.support.yamlfile import excerpt, suggest
 
-# What a message calls the targets for a backend's parts.
-_PARTS_ARE_FOR = {avr: "the target avr", arm: "an ARM target"}
-_WITH_PARTS = (msp430, *_PARTS_ARE_FOR)  # the first also takes a part that is described by hand, or that none knows
-_BACKENDS = (*_WITH_PARTS, portable)
+# The first also takes a part that is described by hand, or that no back end knows.
+_BACKENDS = (msp430.BACKEND, avr.BACKEND, arm.BACKEND, portable.BACKEND)
+_BACKEND_OF = {target.name: backend for backend in _BACKENDS for target in backend.targets}
 
 DEFAULT_TARGET = "msp430x-mpy32"  # of the commands that write nothing
-TARGETS: dict[str, Target] = {target.name: target for backend in _BACKENDS for target in backend.TARGETS}
-PROGRAMS = [program for backend in _BACKENDS for program in backend.PROGRAMS]
+TARGETS = {target.name: target for backend in _BACKENDS for target in backend.targets}
+TOOLS = [tool for backend in _BACKENDS for tool in backend.tools]
 
 
 def find_target(name: str | None, choices: Choices | None = None) -> Target:
@@ -29,7 +27,7 @@ def find_target(name: str | None, choices: Choices | None = None) -> Target:
     target = _unlimited(name, choices.but(**dict.fromkeys(LIMIT_KEYS)))
     if not choices.limits:
         return target
-    if target in portable.TARGETS:
+    if backend_of(target) is portable.BACKEND:
         key = next(iter(choices.limits))
         cause = "whose sizes depend on a CPU and a compiler that fieldgen does not know"
         raise BadChoice(key, f"{flag(key)} does not apply to the target c, {cause}; try --optimize size")
@@ -37,42 +35,33 @@ def find_target(name: str | None, choices: Choices | None = None) -> Target:
         raise BadChoice(
             "max_flash", "--max-flash does not go with --abi mspgcc, whose C has no known sizes; leave one out"
         )
-    limited: Target = replace(target, choices=target.choices.but(**choices.limits))  # type: ignore[type-var]
-    return limited
+    return replace(target, choices=target.choices.but(**choices.limits))
 
 
 def _unlimited(name: str | None, choices: Choices) -> Target:
-    """The limits are no business of a back end."""
+    """A back end never sees the limits, since fitting is the same for all."""
     if name is None and choices.given.keys().isdisjoint(PART_KEYS):
         raise BadInput(
             f"no target; give --mcu or --target, or such a line in fieldgen.yaml. Targets: {', '.join(TARGETS)}"
         )
+    of_part = _backend_of_part(choices.mcu) if choices.mcu else None
     if name is None:
-        knowing = (backend for backend in _WITH_PARTS if choices.mcu and backend.knows_part(choices.mcu))
-        target: Target = next(knowing, _WITH_PARTS[0]).target_for(None, choices)
-        return target
-    if name.lower() not in TARGETS:
-        is_part = any(backend.knows_part(name) for backend in _WITH_PARTS)
-        way_out = f"for a part, give --mcu {name}" if is_part else suggest(name, TARGETS)
+        return (of_part or _BACKENDS[0]).target_for(None, choices)
+    if not (backend := _BACKEND_OF.get(name.lower())):
+        way_out = f"for a part, give --mcu {name}" if _backend_of_part(name) else suggest(name, TARGETS)
         raise BadChoice("target", f"unknown target '{excerpt(name)}'; {way_out}")
-    for backend, kind in _PARTS_ARE_FOR.items():
-        if choices.mcu and backend.knows_part(choices.mcu) and TARGETS[name.lower()] not in backend.TARGETS:
-            raise BadChoice("mcu", f"--mcu {excerpt(choices.mcu)} is for {kind}, not {name}; leave --target out")
-    return TARGETS[name.lower()].with_choices(choices)
+    if of_part and of_part.called and of_part is not backend:
+        part = excerpt(choices.mcu or "")
+        raise BadChoice("mcu", f"--mcu {part} is for {of_part.called}, not {name}; leave --target out")
+    return backend.target_for(name.lower(), choices)
 
 
-def programs_for(target: Target) -> list[Program]:
-    """Those of `PROGRAMS` that belong to its architecture."""
-    return list(_backend_of(target).PROGRAMS)
+def _backend_of_part(name: str) -> Backend | None:
+    return next((backend for backend in _BACKENDS if backend.knows_part(name)), None)
 
 
-def architecture_of(target: Target) -> str:
-    """The name of its back end's package."""
-    return _backend_of(target).__name__.split(".")[-2]
-
-
-def _backend_of(target: Target) -> ModuleType:
-    return next(backend for backend in _BACKENDS if target.name in (each.name for each in backend.TARGETS))
+def backend_of(target: Target) -> Backend:
+    return _BACKEND_OF[target.name]
 
 
 def target_of(manifest: Manifest) -> Target:

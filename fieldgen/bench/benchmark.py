@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import geometric_mean
 
-from fieldgen.backends.base import Target, cost_unit
+from fieldgen.backends.base import Target
 from fieldgen.backends.registry import target_of
 from fieldgen.bench.footprints import Footprint, fits
 from fieldgen.bench.measurement import Result
@@ -39,7 +39,7 @@ class Benchmark:
 
     @property
     def unit(self) -> str:
-        return cost_unit(self.target)
+        return self.target.cost_unit
 
     @property
     def has_cycles(self) -> bool:

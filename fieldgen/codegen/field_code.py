@@ -6,8 +6,20 @@ from functools import partial
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from fieldgen.interface.functions import HALF, Function, hook_function
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Constant
+
+
+@dataclass(frozen=True)
+class Needs:
+    """How a field is to be made. The flags ask for more than its public functions, and a target may pass them over."""
+
+    goal: Goal
+    wide_sums: bool = False  # for lazy reduction
+    kept_tables: bool = False  # PREPARE and MUL_PREPARED, where a product has a table
+    bare_routines: bool = False  # for formulas in assembly
+    trimmed: bool = False  # an unrolled prime field whose product also squares and inverts, to save flash
 
 
 class Cost(NamedTuple):

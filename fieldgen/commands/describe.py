@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 
-from fieldgen.backends.base import EmittedField, Target, cost_unit, frame_of
-from fieldgen.backends.registry import DEFAULT_TARGET, PROGRAMS, TARGETS, find_target, programs_for
+from fieldgen.backends.base import EmittedField, Target
+from fieldgen.backends.registry import DEFAULT_TARGET, TARGETS, TOOLS, backend_of, find_target
 from fieldgen.commands.console import print_table
 from fieldgen.commands.options import Options, choose_target
 from fieldgen.emitter.runtime.cipher import emit_cipher
@@ -76,8 +76,8 @@ def show(reference: str, target_name: str | None, goal: Goal, mcu: str | None = 
         _show_cipher(parameters, target, goal)
         return
     operations = supported_operations(parameters)
-    needs = field_needs(parameters, operations)
-    field = target.emit_field(parameters.name, parameters.field, goal, frame_of(target, goal), needs)
+    needs = field_needs(parameters, operations, goal)
+    field = target.emit_field(parameters.name, parameters.field, needs)
     facts = _facts(parameters, field.representation)
     if operations:
         methods = emit_curve(parameters, operations, field, target, goal).entry.methods
@@ -113,17 +113,17 @@ def _print_facts(facts: Mapping[str, str | None]) -> None:
 
 def _print_routines(field: EmittedField, target: Target) -> None:
     stored, routines, rows = field.representation, field.entry.routines, []
-    searched = (name.removeprefix(BARE) for name, rivals in field.rivals.items() if len(rivals) > 1)
+    searched = (name.removeprefix(BARE) for name, routine in field.routines.items() if len(dict(routine.rivals)) > 1)
     for name in dict.fromkeys((*(function.name for function in stored.functions), *searched)):
         forms = [form for form in (name, BARE + name) if form in routines]
         if forms and (method := routines[forms[0]].method):
             rows.append((forms[0], routines[forms[0]].cost, method))
             rows += [("", routines[form].cost, "the same, leaving the saves to a formula") for form in forms[1:]]
-            rivals = field.rivals[forms[0]].items()
+            rivals = dict(field.routines[forms[0]].rivals).items()
             rows += [("", cycles, f"rejected: {rival}") for rival, cycles in rivals if rival != method]
     print_table(
         f"On {target.name}: {stored.description}; elements are stored below {stored.bound_text}",
-        ("function", f">{cost_unit(target)}", "method, and what else was tried"),
+        ("function", f">{target.cost_unit}", "method, and what else was tried"),
         rows,
     )
 
@@ -181,10 +181,10 @@ def doctor(target_name: str | None = None, mcu: str | None = None) -> None:
     if not (target_name or mcu or project.target or project.choices.given.keys() & PART_KEYS):
         target_name = DEFAULT_TARGET
     target = choose_target(Options(target=target_name, choices=Choices(mcu=mcu)), project)
-    needed = [program for program in programs_for(target) if not program.optional]
+    needed = [program for program in backend_of(target).tools if not program.optional]
     print(f"fieldgen {__version__} on Python {platform.python_version()}: emit, list and show need nothing more")
     missing = 0
-    for program in PROGRAMS:
+    for program in TOOLS:
         try:
             print(f"{program.purpose}: {program.locate()}")
         except FieldgenError as error:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from fieldgen.backends.base import cost_unit
 from fieldgen.backends.registry import target_of
 from fieldgen.commands.console import print_table, progress, say
 from fieldgen.commands.emitted import warn_of_strays
@@ -136,7 +135,7 @@ def _print_costs(manifest: Manifest) -> None:
             routines = ((function, entry.routines[function.name]) for function in entry.storage.functions)
             print_table(
                 f"{entry.name} on {manifest.target}: {entry.reduction}",
-                ("function", f">{cost_unit(target_of(manifest))}", ">bytes", ">stack"),
+                ("function", f">{target_of(manifest).cost_unit}", ">bytes", ">stack"),
                 ((f.name, routine.cost, _size(entry, f), routine.stack) for f, routine in routines),
             )
         if entry.curve:

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from fieldgen.backends.base import EmittedField, Frame, Guard, Target, frame_of
+from fieldgen.backends.base import EmittedField, Guard, Target
+from fieldgen.backends.units import File, Files, assembly_units
 from fieldgen.emitter.extras.arduino import arduino_library
 from fieldgen.emitter.extras.cipher_selftest import cipher_selftest_files
 from fieldgen.emitter.extras.glue import glue_files
@@ -20,13 +21,13 @@ from fieldgen.emitter.runtime.files import shared_runtime
 from fieldgen.interface import functions as fn
 from fieldgen.interface.manifest import VERSION, CipherEntry, Defaults, Goal, Manifest, SetEntry, digest
 from fieldgen.interface.protocols import by_image
-from fieldgen.interface.signatures import AssemblyText, Signature
+from fieldgen.interface.signatures import Signature
 from fieldgen.plan import looped
 from fieldgen.plan.representation import FEWEST_LOOPED_WORDS, largest_looped_c
 from fieldgen.sets import CipherSet, ParameterSet
 from fieldgen.sets.numbers import MAX_FIELD_BITS
 from fieldgen.support.errors import BadInput
-from fieldgen.support.rendering import render, runtime_files
+from fieldgen.support.rendering import Template, runtime_files
 from fieldgen.support.version import __version__
 
 _ADEQUATE_SECURITY_BITS = 112
@@ -52,15 +53,21 @@ class Request:
     def wanted(self, parameters: ParameterSet) -> list[str]:
         return [name for name in supported_operations(parameters) if name in self.operations]
 
+    @property
+    def command(self) -> str:
+        """The options that decide the code, for the top of each file."""
+        words = ["fieldgen emit --target", self.target.name, *self.target.choices.flags]
+        return " ".join([*words, "--optimize size"] if self.goal == "size" else words)
+
 
 def generate(
     request: Request, progress: Callable[[Sequence[ParameterSet]], Iterable[ParameterSet]] = iter
 ) -> tuple[Manifest, dict[str, bytes]]:
-    goal, choices, frame = request.goal, request.target.choices, frame_of(request.target, request.goal)
+    goal, choices = request.goal, request.target.choices
     if not choices.limits:
         return generate_mix(request, Mix(goal, goal, goal), progress(request.sets))
-    target = remembering(request.target, frame)
-    search = search_for(Setting(target, frame, request.names), progress(request.sets), request.wanted, request.ciphers)
+    target = remembering(request.target)
+    search = search_for(Setting(target, request.names), progress(request.sets), request.wanted, request.ciphers)
     fit = fastest(search, goal, choices.max_flash, choices.max_stack, target.capacity)
     manifest, files = generate_mix(replace(request, target=target), fit.mix, request.sets)
     manifest.fit = fit_entry(fit, manifest.sets, bool(manifest.ciphers))
@@ -69,34 +76,34 @@ def generate(
 
 def generate_mix(request: Request, mix: Mix, sets: Iterable[ParameterSet]) -> tuple[Manifest, dict[str, bytes]]:
     """`sets` are the request's, which may report progress as they are taken."""
-    target, frame = request.target, frame_of(request.target, request.goal)
-    texts: dict[str, str] = {}
+    target, has_selftest = request.target, "selftest" in request.extras
+    files: dict[str, File] = {}
     entries, fields, curves = [], list[EmittedField](), list[EmittedCurve]()
     for parameters in sets:
-        field, curve = _emit_set(request, parameters, mix.of(parameters.name), frame)
+        field, curve = _emit_set(request, parameters, mix.of(parameters.name))
         entries.append(field.entry)
         for each in (field, curve.order) if curve and curve.order else (field,):
             fields.append(each)
-            texts |= _field_files(request, each, _notes(parameters) if each is field else [], frame)
+            files |= _field_files(request, each, _notes(parameters) if each is field else [])
         if curve:
             curves.append(curve)
-            texts[f"{field.entry.prefix}curve.c"] = curve.source
-            texts |= curve.assembly
-    has_selftest = "selftest" in request.extras
+            files |= {f"{field.entry.prefix}curve.c": curve.source, **curve.assembly}
     ciphers = [
-        emit_cipher(each, target, mix.ciphers, request.names, _notes(each), frame, has_selftest=has_selftest)
+        emit_cipher(each, target, mix.ciphers, request.names, _notes(each), has_selftest=has_selftest)
         for each in request.ciphers
     ]
     for cipher in ciphers:
-        texts |= cipher.files | (cipher_selftest_files(cipher.entry, frame) if has_selftest else {})
+        files |= cipher.files
+        if has_selftest:
+            files |= cipher_selftest_files(cipher.entry)
         if cipher.field:
-            cipher.field.entry.selftests = ["selftest"] * has_selftest
+            cipher.field.entry.selftests = ["selftest"] if has_selftest else []
             fields.append(cipher.field)
-            texts |= _field_files(request, cipher.field, [], frame)
+            files |= _field_files(request, cipher.field, [])
     _check_symbols([field.entry for field in fields], [cipher.entry for cipher in ciphers])
-    texts |= _shared_files(request, [field.entry for field in fields], curves, mix.kernels, frame)
+    files |= _shared_files(request, fields, curves, mix.kernels)
     guard = target.guard([field.entry for field in fields], [cipher.primitive for cipher in ciphers])
-    texts |= _guard_files(guard, request.extras, frame)
+    files |= _guard_files(guard, request.extras)
 
     manifest = Manifest(
         version=VERSION,
@@ -114,23 +121,28 @@ def generate_mix(request: Request, mix: Mix, sets: Iterable[ParameterSet]) -> tu
         defaults=request.defaults,
         sets=entries,
         ciphers=[cipher.entry for cipher in ciphers],
-        signatures=_signatures(texts, [field.entry for field in fields]),
+        signatures=_signatures(files, [field.entry for field in fields]),
         files={},
     )
     if target.choices.layout == "arduino":
-        texts = arduino_library(manifest, target, texts, frame)
-    texts |= glue_files(manifest, request.sets, request.ciphers, target, texts, frame)
-    files = {name: with_header(name, text, request.header).encode() for name, text in sorted(texts.items())}
-    manifest.files = {name: digest(content) for name, content in files.items()}
-    return manifest, files
+        files = dict(arduino_library(manifest, target, files))
+    files |= glue_files(manifest, request.sets, request.ciphers, target, files, request.command)
+    contents = _rendered(files, request)
+    manifest.files = {name: digest(content) for name, content in contents.items()}
+    return manifest, contents
 
 
-def _emit_set(
-    request: Request, parameters: ParameterSet, mix: SetMix, frame: Frame
-) -> tuple[EmittedField, EmittedCurve | None]:
+def _rendered(files: Files, request: Request) -> dict[str, bytes]:
+    """The one place where the directory's templates get their context, and its assembly is printed."""
+    context = {"command": request.command, "policy": request.target.policy}
+    texts = {name: file if isinstance(file, str) else file.text(context) for name, file in sorted(files.items())}
+    return {name: with_header(name, text, request.header).encode() for name, text in texts.items()}
+
+
+def _emit_set(request: Request, parameters: ParameterSet, mix: SetMix) -> tuple[EmittedField, EmittedCurve | None]:
     wanted, curve = request.wanted(parameters), None
-    needs = field_needs(parameters, wanted, is_trimmed=mix.is_trimmed)
-    field = request.target.emit_field(parameters.name, parameters.field, mix.field, frame, needs)
+    needs = field_needs(parameters, wanted, mix.field, is_trimmed=mix.is_trimmed)
+    field = request.target.emit_field(parameters.name, parameters.field, needs)
     if wanted:
         curve = emit_curve(parameters, wanted, field, request.target, request.goal, request.names, mix.curve)
         field.entry.curve = curve.entry
@@ -149,53 +161,50 @@ def _notes(parameters: ParameterSet | CipherSet) -> list[str]:
     return [note for note in (parameters.provenance.caveat, security_warning(parameters)) if note]
 
 
-def _field_files(request: Request, field: EmittedField, notes: list[str], frame: Frame) -> dict[str, str]:
+def _field_files(request: Request, field: EmittedField, notes: list[str]) -> Files:
     entry, word_bits = field.entry, field.representation.word_bits
-    files = field.files | {f"fg_{entry.name}.h": _header(field, notes, frame)}
+    files = {**field.files, f"fg_{entry.name}.h": _header(field, notes)}
     if entry.selftests:
-        files[f"{entry.prefix}selftest.c"] = selftest_source(entry, word_bits, request.target.yield_hook, frame)
+        files[f"{entry.prefix}selftest.c"] = selftest_source(entry, word_bits, request.target.yield_hook)
     if looped.PM[fn.MUL].name in entry.routines:
-        files["fg_pm.h"] = _pseudo_mersenne_header(entry, word_bits, frame)
+        files["fg_pm.h"] = _pseudo_mersenne_header(entry, word_bits)
     return files
 
 
-def _shared_files(
-    request: Request, fields: list[SetEntry], curves: list[EmittedCurve], goal: Goal, frame: Frame
-) -> dict[str, str]:
+def _shared_files(request: Request, fields: list[EmittedField], curves: list[EmittedCurve], goal: Goal) -> Files:
     target, has_selftest = request.target, "selftest" in request.extras
     has_runtime = bool(curves or request.ciphers)
-    files, pairings = target.shared_files(fields, frame), {name for curve in curves for name in curve.pairing_files}
-    files["fg_status.h"] = render(
+    files, pairings = dict(target.shared_files(fields)), {name for curve in curves for name in curve.pairing_files}
+    files["fg_status.h"] = Template(
         "status.h", has_protocols=has_runtime, has_selftest=has_selftest, has_pairing=bool(pairings)
     )
     if has_runtime:
-        files |= shared_runtime(target, {body for curve in curves for body in curve.bodies}, pairings, goal, frame)
-        files |= target.kernel_files(dict.fromkeys(k for curve in curves for k in curve.kernels), goal, frame)
+        files |= shared_runtime(target, {body for curve in curves for body in curve.bodies}, pairings, goal)
+        files |= target.kernel_files(dict.fromkeys(k for curve in curves for k in curve.kernels), goal)
     if has_selftest and fields:
         files |= runtime_files("selftest", ["fg_selftest.inc", "fg_checksum.inc"])
         files |= runtime_files("shared", ["fg_constants.inc"])
     if target.yield_hook:
-        files["fg_yield.c"] = render("yield.c", **frame, hook=target.yield_hook)
+        files["fg_yield.c"] = Template("yield.c", hook=target.yield_hook)
     return files
 
 
-def _guard_files(guard: Guard | None, extras: Collection[str], frame: Frame) -> dict[str, str]:
-    files = {"fieldgen_guard.h": render("guard.h", **frame, guard=guard)}
+def _guard_files(guard: Guard | None, extras: Collection[str]) -> Files:
+    files = {"fieldgen_guard.h": Template("guard.h", guard=guard)}
     if guard and guard.of_assembly and "guard" in extras:
-        files["fg_guard.S"] = render("guard.S", **frame, checks=guard.of_assembly)
+        files["fg_guard.S"] = Template("guard.S", checks=guard.of_assembly)
     return files
 
 
-def _signatures(texts: dict[str, str], fields: list[SetEntry]) -> dict[str, Signature]:
+def _signatures(files: Files, fields: list[SetEntry]) -> dict[str, Signature]:
     """Of every routine in assembly that is not a field's, so that `prove` knows what to expect."""
     of_fields = {fn.symbol_name(entry.prefix, name) for entry in fields for name in entry.routines}
     names = {entry.prefix: entry.name for entry in fields}
     return {
-        symbol: Signature.of(function, names.get(text.prefix))
-        for _, text in sorted(texts.items())
-        if isinstance(text, AssemblyText)
-        for symbol, function in text.functions.items()
-        if symbol not in of_fields
+        routine.symbol: Signature.of(routine.function, names.get(unit.prefix))
+        for unit in assembly_units(files)
+        for routine in unit.routines
+        if routine.symbol not in of_fields
     }
 
 
@@ -211,11 +220,10 @@ def security_warning(parameters: ParameterSet | CipherSet) -> str | None:
     )
 
 
-def _header(field: EmittedField, notes: list[str], frame: Frame) -> str:
+def _header(field: EmittedField, notes: list[str]) -> Template:
     entry = field.entry
-    return render(
+    return Template(
         "field.h",
-        **frame,
         name=entry.name,
         notes=notes,
         prefix=entry.prefix,
@@ -227,12 +235,11 @@ def _header(field: EmittedField, notes: list[str], frame: Frame) -> str:
     )
 
 
-def _pseudo_mersenne_header(entry: SetEntry, word_bits: int, frame: Frame) -> str:
+def _pseudo_mersenne_header(entry: SetEntry, word_bits: int) -> Template:
     """Inversion takes the most stack: nine numbers, and a rest that is the same for every field."""
     rest = entry.routines[looped.PM[fn.INV].name].stack - 9 * entry.element_bytes
-    return render(
+    return Template(
         "pm.h",
-        **frame,
         functions=looped.PM.values(),
         fewest_words=FEWEST_LOOPED_WORDS,
         most_words=MAX_FIELD_BITS // word_bits,

@@ -1,11 +1,10 @@
 """The typed signatures of the assembly that is not a field's, on their way from the generator to the prover."""
 
-from collections.abc import Iterable
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from fieldgen.interface.functions import Extent, Function, Kind, Role, symbol_name
+from fieldgen.interface.functions import Extent, Function, Kind, Role
 
 MOST_PARAMETERS = 4  # which every convention passes in registers
 _LONGEST_EXTENT = 1 << 16
@@ -55,16 +54,3 @@ class Signature(BaseModel):
         if not self.field and any(each.extent and each.extent.is_of_field for each in self.parameters.values()):
             raise ValueError("it takes elements, but names no field")
         return self
-
-
-class AssemblyText(str):
-    """The text of a `.S` file, which knows its routines. So each of them reaches the manifest with no list to keep."""
-
-    prefix: str  # of the set that it belongs to, if any
-    functions: dict[str, Function]  # by symbol
-
-    @classmethod
-    def of(cls, text: str, prefix: str, functions: Iterable[Function]) -> Self:
-        made = cls(text)
-        made.prefix, made.functions = prefix, {symbol_name(prefix, each.name): each for each in functions}
-        return made

@@ -1,7 +1,7 @@
-"""Fills the frames in templates/."""
+"""Renders the templates in templates/."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
@@ -9,6 +9,20 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 from fieldgen.support.locations import RUNTIME, TEMPLATES
 
 _WORDS_WIDTH, _COMMENT_WIDTH, _LINE_WIDTH = 96, 112, 120
+
+
+# What is the same for every file of a directory: the `command` that wrote it, and the target's `policy`.
+Context = Mapping[str, object]
+
+
+class Template:
+    """A file that lacks only its directory's context, so that whoever makes it need not know that."""
+
+    def __init__(self, template: str, /, **values: object) -> None:
+        self._template, self._values = template, values
+
+    def text(self, context: Context) -> str:
+        return render(self._template, **context, **self._values)
 
 
 def render(template: str, **values: object) -> str:
@@ -28,8 +42,12 @@ def stack_files(architecture: str) -> dict[str, str]:
 
 def c_words(value: int, count: int, bits: int) -> str:
     """An integer's words, lowest first, for an initialiser."""
-    words = [f"0x{(value >> index * bits) % (1 << bits):0{bits // 4}x}" for index in range(count)]
+    words = [_hex_word((value >> index * bits) % (1 << bits), bits) for index in range(count)]
     return textwrap.fill(", ".join(words), _WORDS_WIDTH)
+
+
+def _hex_word(word: int, bits: int) -> str:
+    return f"0x{word:0{bits // 4}x}"
 
 
 def _comment_lines(text: str) -> str:
@@ -65,5 +83,6 @@ def _environment() -> Environment:
         "declaration": _declaration,
         "grouped": "{:,}".format,
         "hex": hex,
+        "hex_word": _hex_word,
     }
     return environment

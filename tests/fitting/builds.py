@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from functools import cache
 
-from fieldgen.backends.base import frame_of
 from fieldgen.backends.registry import find_target
 from fieldgen.bench.footprints import linked_flash
 from fieldgen.commands.emitted import built
@@ -41,7 +40,7 @@ class Problem:
 def _target(name, hook, choices):
     target = find_target(name, Choices(**dict(choices)))
     target = target.with_yield_hook(hook) if hook else target
-    return remembering(target, frame_of(target, "speed"))
+    return remembering(target)
 
 
 @cache
@@ -51,5 +50,5 @@ def problem(target_name, sets, only="", hook=None, **choices):
     ciphers = [each for each in loaded if isinstance(each, CipherSet)]
     request = Request([], target, "speed", only.split() or ALL, [], [], Defaults(sets=None, operations=None), ciphers)
     request = replace(request, sets=[each for each in loaded if each not in ciphers])
-    setting = Setting(target, frame_of(target, "speed"), request.names)
+    setting = Setting(target, request.names)
     return Problem(request, search_for(setting, request.sets, request.wanted, ciphers))

@@ -6,12 +6,13 @@ from fieldgen.backends.registry import find_target, target_of
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Extent, Function, Kind
 from fieldgen.interface.manifest import read_manifest
+from fieldgen.plan.sha2 import SHA256
 from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.safety import Safety
 from fieldgen.proof.verdicts import Outcome
 from tests.backends.avr import written
 from tests.backends.msp430.test_symbolic_faults import build
-from tests.support import SMALL, edit_routine, emit_sets, write_set
+from tests.support import NO_CONTEXT, SMALL, edit_routine, emit_sets, write_set
 
 MPY32 = "msp430x-mpy32"
 TWO_OBJECTS = Function(
@@ -68,10 +69,10 @@ def test_objects_may_overlap(tmp_path, parse, store, other_store, branch):
 
 def test_a_hashs_state_is_aligned_only_as_its_type_says(tmp_path):
     target = find_target("cortex-m4")
-    ((name, text),) = target.kernel_files([], "size", {"command": "", "policy": {}}).items()
-    (path := tmp_path / name).write_text(text)
+    ((name, unit),) = target.kernel_files([], "size").items()
+    (path := tmp_path / name).write_text(unit.text(NO_CONTEXT))
     edit_routine(path, "fg_kernel_sha256", "^", "ldr r12, [r0]\n")
-    verdict = Safety(target.parse([path]), "fg_kernel_sha256").verdict(text.functions["fg_kernel_sha256"])
+    verdict = Safety(target.parse([path]), "fg_kernel_sha256").verdict(SHA256.function)
     assert verdict.outcome is Outcome.REFUTED and "unaligned" in verdict.detail
 
 

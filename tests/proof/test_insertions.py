@@ -8,13 +8,13 @@ from random import Random
 
 import pytest
 
-from fieldgen.backends.base import Build, Target, frame_of
+from fieldgen.backends.base import Build, Target
 from fieldgen.backends.registry import find_target
+from fieldgen.backends.units import assembly_units
 from fieldgen.interface import functions as fn
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.functions import Kind, foreign_function
 from fieldgen.interface.manifest import read_manifest
-from fieldgen.interface.signatures import AssemblyText
 from fieldgen.plan.curves.kernels import Scan, TauStep
 from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.safety import Safety
@@ -23,7 +23,7 @@ from fieldgen.support.errors import MachineFault
 from tests.effort import OverBudget, at_most
 from tests.proof.mutants import INSERTIONS, Line, Mutant, definitions, sample, syntax_of
 from tests.runtime.library import AVR, MPY32, emit_protocols
-from tests.support import swept
+from tests.support import NO_CONTEXT, swept
 
 M4, CALLS = "cortex-m4", 3_000_000
 AVR_CODE = 0x100  # where the simulator has it, which will do for a table in flash
@@ -153,15 +153,14 @@ class Group:
 
 
 def kernels(directory, target, goal):
-    frame, plan = frame_of(target, goal), target.runtime_plan
+    plan = target.runtime_plan
     scans = {Scan(4, 6), Scan(4, 6, plan.stores_differences, plan.has_program_space)}
-    files = target.kernel_files([*sorted(scans, key=repr), TauStep(3, 1)], goal, frame)
-    for primitive in filter(None, (target.primitive(name, goal, frame) for name in ("aes", "hummingbird2"))):
+    files = target.kernel_files([*sorted(scans, key=repr), TauStep(3, 1)], goal)
+    for primitive in filter(None, (target.primitive(name, goal) for name in ("aes", "hummingbird2"))):
         files |= primitive.files
-    functions = {}
-    for name, text in files.items():
-        (directory / name).write_text(text)
-        functions |= text.functions if isinstance(text, AssemblyText) else {}
+    for name, file in files.items():
+        (directory / name).write_text(file if isinstance(file, str) else file.text(NO_CONTEXT))
+    functions = {routine.symbol: routine.function for unit in assembly_units(files) for routine in unit.routines}
     return Group(target, directory, functions)
 
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from fieldgen.backends.arm.run import toolchain as arm
 from fieldgen.backends.avr.run import toolchain as avr
 from fieldgen.backends.msp430.run import toolchain as msp430
-from fieldgen.backends.registry import architecture_of, find_target
+from fieldgen.backends.registry import find_target
 from fieldgen.emitter.fitting.calibration import Build, Sample, build_name
 from fieldgen.emitter.fitting.shapes import TABLES
 from fieldgen.emitter.mix import LEVELS
@@ -26,7 +26,7 @@ class Compiler:
     """For one core and level."""
 
     def __init__(self, target, level, scratch):
-        self._toolchain = TOOLCHAINS[architecture_of(target)](target.chip, scratch)
+        self._toolchain = TOOLCHAINS[target.runtime_plan.architecture](target.chip, scratch)
         self._level, self._scratch, self._objects = level, scratch, {}
         self.shared, self.own, self.samples, self.step_bytes, self._library = {}, {}, {}, 0, set()
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
-from fieldgen.backends.base import frame_of
 from fieldgen.backends.registry import find_target
+from fieldgen.codegen.field_code import Needs
 from fieldgen.emitter.fitting.calibration import INNER, OWN
 from fieldgen.emitter.fitting.fit import remembering
 from fieldgen.emitter.fitting.shapes import WHOLE, Shape, cipher_shape, curve_shape
@@ -75,11 +75,11 @@ def curve_sources(architecture, name):
 
 
 def _curve_source(real, name, goal, wanted=ALL):
-    frame, parameters = frame_of(real, "speed"), load_any(name)
-    request = _request(target := remembering(real, frame), sets=[parameters], wanted=wanted)
+    parameters = load_any(name)
+    request = _request(target := remembering(real), sets=[parameters], wanted=wanted)
     operations = request.wanted(parameters)
-    field = target.emit_field(name, parameters.field, goal, frame, field_needs(parameters, operations))
-    order = target.emit_field(f"{name}_order", PrimeField(parameters.curve.order), "size", frame)
+    field = target.emit_field(name, parameters.field, field_needs(parameters, operations, goal))
+    order = target.emit_field(f"{name}_order", PrimeField(parameters.curve.order), Needs("size"))
     mapped = goal == "speed" or name not in PLAIN_IF_COMPACT
     design = Design(parameters, operations, target, field, None if operations == ["xdh"] else order, mapped)
     plan = design.plan(design.tables(goal).budget)
@@ -104,7 +104,7 @@ def _curve_source(real, name, goal, wanted=ALL):
 
 def cipher_sources(core, part, goal):
     real = find_target(None, core.choices.but(mcu=part)) if part else find_target(core.target, core.choices)
-    target = remembering(real, frame_of(real, "speed"))
+    target = remembering(real)
     ciphers = [load_any(name) for name in CIPHERS]
     manifest, files = generate_mix(_request(target, ciphers=ciphers), Mix(goal, "size", goal), [])
     for cipher, entry in zip(ciphers, manifest.ciphers, strict=True):

@@ -1,33 +1,19 @@
-"""Assembly files, with a contract above each routine."""
+"""What is particular to the assembly files of ARM."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from fieldgen.backends.arm import abi
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.encoding import encode
-from fieldgen.backends.arm.fields.recipes import FieldCode
 from fieldgen.backends.arm.preamble import preamble
 from fieldgen.backends.arm.printing import code_flags, directives, listing, register_name
 from fieldgen.backends.arm.routine import Routine
-from fieldgen.backends.arm.run.interpreter import Tally
-from fieldgen.backends.base import Frame
-from fieldgen.backends.shared.contracts import (
-    Contracts,
-    field_contracts,
-    field_summary,
-    for_template,
-    interface,
-    shared_contracts,
-)
-from fieldgen.backends.shared.fingerprints import fingerprint
-from fieldgen.codegen.field_code import constant_words
-from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import symbol_name
-from fieldgen.interface.manifest import RoutineEntry
-from fieldgen.interface.signatures import AssemblyText
+from fieldgen.backends.shared.fingerprints import Links, fingerprint
+from fieldgen.backends.shared.writer import Writer
+from fieldgen.backends.units import Checks, Style
+from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import WORD_BITS
-from fieldgen.support.rendering import render
 
 _COUNTING = {
     True: "Cycles run from the first instruction through the return. They are modelled on the core's manual, with no "
@@ -48,31 +34,34 @@ _WRONG_VECTORS = {
 }
 
 
-def routine_entry(routine: Routine, tally: Tally) -> RoutineEntry:
-    words, links = encode(routine.code, routine.chip)
-    is_fixed = routine.function not in (fn.POWER_STEP, fn.SQUARES)
-    return RoutineEntry(
-        method=routine.method,
-        cycles=tally.cost if is_fixed and routine.chip.has_cycles else None,
-        instructions=tally.instructions if is_fixed else None,
-        size=routine.size,
-        stack=tally.stack,
-        fingerprint=fingerprint(words, links),
-        links=links,
-    )
+class ArmWriter(Writer[Chip, Routine]):
+    word_bits = WORD_BITS
+
+    def style(self, routines: Sequence[Routine]) -> Style:
+        chip = self.chip
+        return Style(
+            convention=f"For the {chip.description}. {abi.DESCRIPTION}",
+            counting=_COUNTING[chip.has_cycles],
+            checks=build_checks(chip),
+            preamble=["\n".join(f"    {directive}" for directive in directives(chip)), *preamble(chip)],
+            code_alignment=4,
+            code_flags=code_flags(chip),
+            type_sigil="%",
+            sets_visibility=True,
+        )
+
+    def listing(self, routine: Routine, prefix: str) -> Iterable[str]:
+        return listing(routine.code, self.chip, prefix)
+
+    def fingerprint(self, routine: Routine) -> tuple[str, Links]:
+        words, links = encode(routine.code, self.chip)
+        return fingerprint(words, links), links
+
+    def argument_places(self, function: Function) -> Iterable[str]:
+        return (f"in {register_name(register)}" for register in abi.ARGUMENTS)
 
 
-def field_file(field: FieldCode, entries: dict[str, RoutineEntry], prefix: str, frame: Frame) -> str:
-    contracts = field_contracts(field, entries, _interface)
-    return _render(field.chip, field_summary(field.representation), contracts, field.constants, prefix, frame)
-
-
-def shared_file(chip: Chip, routines: Sequence[Routine], summary: list[str], frame: Frame) -> str:
-    contracts = shared_contracts(routines, _interface)
-    return _render(chip, summary, contracts, constant_words(routines, WORD_BITS), "", frame)
-
-
-def build_checks(chip: Chip) -> list[tuple[str, str]]:
+def build_checks(chip: Chip) -> Checks:
     """The conditions on which the preprocessor stops a firmware's build, each with its message."""
     other_core = f"This code is for {chip.name}. Build with -mcpu={chip.cpu} or the like, or emit for another target."
     checks = [
@@ -84,27 +73,7 @@ def build_checks(chip: Chip) -> list[tuple[str, str]]:
     return checks + ([_WRONG_VECTORS[chip.vectors]] if chip.vectors else [])
 
 
-def callers_checks(chip: Chip) -> list[tuple[str, str]]:
+def callers_checks(chip: Chip) -> Checks:
     """A caller needs no vectors. Under Linux it may be a host's program, which wants only a header's sizes."""
     (core, message), *others = build_checks(replace(chip, vectors=None))
     return [(f"!defined(__linux__) && ({core})", message), *others]
-
-
-def _render(
-    chip: Chip,
-    summary: list[str],
-    contracts: Contracts[Routine],
-    constants: dict[str, list[int]],
-    prefix: str,
-    frame: Frame,
-) -> str:
-    routines = for_template(contracts, prefix, lambda routine: listing(routine.code, chip, prefix))
-    tables = [(symbol_name(prefix, name), [f"{word:#010x}" for word in words]) for name, words in constants.items()]
-    values = {"summary": summary, "checks": build_checks(chip), "routines": routines, "constants": tables}
-    about = {"convention": abi.DESCRIPTION, "counting": _COUNTING[chip.has_cycles], "directives": directives(chip)}
-    text = render("arm.S", chip=chip, preamble=preamble(chip), code_flags=code_flags(chip), **about, **values, **frame)
-    return AssemblyText.of(text, prefix, (routine.function for routine, _ in contracts))
-
-
-def _interface(routine: Routine) -> list[str]:
-    return interface(routine, (f"in {register_name(register)}" for register in abi.ARGUMENTS))

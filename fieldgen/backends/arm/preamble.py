@@ -57,4 +57,5 @@ def address_macro(chip: Chip) -> str:
 
 
 def preamble(chip: Chip) -> tuple[str, ...]:
-    return _STACK_NOTE, address_macro(chip), *[_WMMX_FOR_CLANG] * (chip.vectors == "wmmx")
+    blocks = _STACK_NOTE, address_macro(chip)
+    return (*blocks, _WMMX_FOR_CLANG) if chip.vectors == "wmmx" else blocks

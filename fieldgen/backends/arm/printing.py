@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.preamble import PAST_POOL
+from fieldgen.backends.shared.labels import LocalLabels
 from fieldgen.interface.functions import symbol_name
 from fieldgen.machine.load_store import COMMENT, LABEL, Address, Instruction, Operation, Register, Shifted
 
@@ -31,13 +32,12 @@ def code_flags(chip: Chip) -> str:
 
 def listing(code: Sequence[Instruction], chip: Chip, prefix: str) -> Iterator[str]:
     """`prefix` starts the names of the set's symbols."""
-    labels = {i.operands[0]: index for index, i in enumerate(code) if i.operation is LABEL}
-    numbers = {label: number for number, label in enumerate(labels, 1)}
+    labels = LocalLabels({i.operands[0]: index for index, i in enumerate(code) if i.operation is LABEL})
     for index, (operation, operands) in enumerate(code):
         if operation is COMMENT:
             yield f"    /* {operands[0]} */"
         elif operation is LABEL:
-            yield f"{numbers[operands[0]]}:"
+            yield labels.definition(operands[0])
         else:
             mnemonic, form = operation.mnemonic, operation.form
             if operation is isa.MOV and isinstance(source := operands[1], Shifted):
@@ -45,10 +45,11 @@ def listing(code: Sequence[Instruction], chip: Chip, prefix: str) -> Iterator[st
             if operation is isa.VDUP_BYTE:
                 text = "{}, {}[{}]".format(*map(register_name, operands[:2]), operands[2])
             elif form == "L":
-                text = f"{numbers[operands[0]]}{'b' if labels[operands[0]] < index else 'f'}"
+                text = labels.reference(operands[0], index)
             else:
                 text = ", ".join(_operand(kind, operand, prefix) for kind, operand in zip(form, operands, strict=True))
-            mnemonic += ".w" * (chip.is_thumb and _has_two_widths(operation, operands[-1]))
+            if chip.is_thumb and _has_two_widths(operation, operands[-1]):
+                mnemonic += ".w"
             yield f"    {mnemonic:<8} {text}"
     if isa.pool(code, chip):
         yield f"    {PAST_POOL} /* past the pool */"
@@ -68,11 +69,11 @@ def register_name(register: Register) -> str:
 def _operand(kind: str, operand: object, prefix: str = "") -> str:
     match operand:
         case Register():
-            return register_name(operand) + "!" * (kind == "!")
+            return register_name(operand) + ("!" if kind == "!" else "")
         case Shifted(register, shift, amount):
             return f"{register_name(register)}, {shift} #{amount}"
         case Address(base, offset, advances):
-            text = f", {_operand('o', offset)}" * (offset != 0 or advances)
+            text = f", {_operand('o', offset)}" if offset != 0 or advances else ""
             return f"[{register_name(base)}]{text}" if advances else f"[{register_name(base)}{text}]"
         case tuple([first, *_, last]) if first.bank == "d":
             return f"{{{register_name(first)}-{register_name(last)}}}"

@@ -1,130 +1,66 @@
 """The ARM targets, as the commands see them."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fieldgen.backends.accounts import Accountant
 from fieldgen.backends.arm import abi, accounting
-from fieldgen.backends.arm.assembly import callers_checks, field_file, routine_entry, shared_file
+from fieldgen.backends.arm.assembly import ArmWriter, callers_checks
 from fieldgen.backends.arm.chip import CHIPS, FAMILY_NAMES, Chip, find_part
 from fieldgen.backends.arm.fields import binary, prime
 from fieldgen.backends.arm.fields.recipes import FieldCode
 from fieldgen.backends.arm.policy import bench_note, policy
+from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.run import emulator, toolchain
 from fieldgen.backends.arm.run.harness import open_harness
-from fieldgen.backends.arm.runtime import HASH_STACK, runtime_routines
+from fieldgen.backends.arm.runtime import HASH_STACK, ArmRuntime
 from fieldgen.backends.arm.selfcheck import self_check
 from fieldgen.backends.base import (
-    NO_NEEDS,
+    Backend,
     Build,
-    EmittedField,
-    Frame,
     Guard,
     Harness,
-    Needs,
     Primitive,
-    Program,
     RuntimePlan,
+    Tool,
 )
-from fieldgen.backends.shared.summary import emitted_field
+from fieldgen.backends.shared.target import AssemblyTarget, Counts
+from fieldgen.codegen.field_code import Needs
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import Goal, SetEntry
+from fieldgen.interface.storage import Storage
 from fieldgen.machine.load_store import WORD_BITS
-from fieldgen.plan.curves.kernels import Kernel
 from fieldgen.sets import BinaryField, PrimeField
-from fieldgen.support.errors import BadChoice, BadInput
+from fieldgen.support.errors import BadChoice
 from fieldgen.support.yamlfile import excerpt
 
 if TYPE_CHECKING:
     from fieldgen.proof.execution import Code
 
-_KERNELS_SUMMARY = ["What the C runtime needs besides field arithmetic. No branch or address depends on data."]
 _SCAN_COSTS = {"armv7e-m": 3.9, "armv5te": 3.6, "armv7-a": 0.7}  # of a word of a table
 _TABLE_BYTES = {"armv7e-m": 10 * 1024, "armv5te": 16 * 1024, "armv7-a": 32 * 1024}
 _LONGEST_SCAN = 16 * 1024  # in bytes
-_NO_CHOICES = Choices()
 
 
-@dataclass(frozen=True)
-class ArmTarget:
-    chip: Chip
-    choices: Choices = _NO_CHOICES
-    word_bits = WORD_BITS
-    has_baselines = True
-    capacity = None
-    calling_convention = abi.DESCRIPTION
-    hash_stack = HASH_STACK
-
-    @property
-    def runtime_plan(self) -> RuntimePlan:
-        tables = _TABLE_BYTES[self.chip.architecture]
-        return RuntimePlan("arm", tables, _LONGEST_SCAN, longest_unrolled_order=0, stores_differences=False)
-
-    @property
-    def name(self) -> str:
-        return self.chip.name
-
-    @property
-    def summary(self) -> str:
-        return self.chip.description
-
-    @property
-    def timing(self) -> str:
-        return "modelled" if self.chip.has_cycles else "none"
-
-    @property
-    def policy(self) -> dict[str, str]:
-        return policy(self.chip)
-
-    @property
-    def accountant(self) -> Accountant | None:
-        return partial(accounting.charges, self.chip) if self.chip.has_cycles else None
-
-    @property
-    def bench_notes(self) -> list[str]:
-        return [bench_note(self.chip)]
-
-    @property
-    def yield_hook(self) -> str | None:
-        return self.chip.yield_hook
-
-    def with_choices(self, choices: Choices) -> "ArmTarget":
-        return target_for(self.name, choices)
-
-    def with_yield_hook(self, name: str) -> "ArmTarget":
-        if re.fullmatch(r"(?i)([avrsdq]|wr)\d+|s[bl]|fp|ip|sp|lr|pc", name):
-            raise BadInput(f"the yield hook cannot be called {name}, which ARM assembly uses; choose another name")
-        return replace(self, chip=replace(self.chip, yield_hook=name))
-
-    def generate(self, field: PrimeField | BinaryField, goal: Goal, needs: Needs = NO_NEEDS) -> FieldCode:
+class ArmTarget(AssemblyTarget[Chip, Routine]):
+    def generate(self, field: PrimeField | BinaryField, needs: Needs) -> FieldCode:
         if isinstance(field, PrimeField):
-            return prime.generate(field.prime, self.chip, goal, is_lazy=needs.wide_sums, is_trimmed=needs.trimmed)
-        return binary.generate(field.exponents, self.chip, goal)
+            return prime.generate(field.prime, self.chip, needs)
+        return binary.generate(field.exponents, self.chip, needs)
 
-    def emit_field(
-        self, set_name: str, field: PrimeField | BinaryField, goal: Goal, frame: Frame, needs: Needs = NO_NEEDS
-    ) -> EmittedField:
-        code = self.generate(field, goal, needs)
-        entry = SetEntry.without_routines(set_name, code.representation, has_half=code.has_half)
-        tallies = self_check(code, entry.storage)
-        entry.routines = {name: routine_entry(routine, tallies[name]) for name, routine in code.routines.items()}
-        files = {f"{entry.prefix}field.S": field_file(code, entry.routines, entry.prefix, frame)}
-        return emitted_field(code, entry, files, _SCAN_COSTS[self.chip.architecture], 0)
+    def self_check(self, code: FieldCode, storage: Storage) -> tuple[Mapping[str, Counts], int]:
+        tallies, is_timed = self_check(code, storage).items(), self.chip.has_cycles
+        return {name: Counts(t.stack, t.cost if is_timed else None, t.instructions) for name, t in tallies}, 0
 
-    def primitive(self, name: str, goal: Goal, frame: Frame) -> Primitive | None:
-        return None
+    def scan_cycles(self, field: PrimeField | BinaryField, goal: Goal) -> float:
+        return _SCAN_COSTS[self.chip.architecture]
 
-    def shared_files(self, fields: Sequence[SetEntry], frame: Frame) -> dict[str, str]:
-        return {}
-
-    def kernel_files(self, kernels: Collection[Kernel], goal: Goal, frame: Frame) -> dict[str, str]:
-        routines = runtime_routines(self.chip, kernels, goal)
-        return {"fg_kernels.S": shared_file(self.chip, routines, _KERNELS_SUMMARY, frame)}
+    def is_reserved(self, name: str) -> bool:
+        return bool(re.fullmatch(r"(?i)([avrsdq]|wr)\d+|s[bl]|fp|ip|sp|lr|pc", name))
 
     def guard(self, fields: Sequence[SetEntry], primitives: Sequence[Primitive]) -> Guard:
         return Guard("defined(__arm__)", callers_checks(self.chip))
@@ -139,8 +75,28 @@ class ArmTarget:
         return ParsedCode(self.chip, parse(self.chip, sources))
 
 
+def _target(chip: Chip, choices: Choices) -> ArmTarget:
+    tables = _TABLE_BYTES[chip.architecture]
+    return ArmTarget(
+        name=chip.name,
+        summary=chip.description,
+        chip=chip,
+        choices=choices,
+        word_bits=WORD_BITS,
+        timing="modelled" if chip.has_cycles else "none",
+        calling_convention=abi.DESCRIPTION,
+        policy=policy(chip),
+        bench_notes=[bench_note(chip)],
+        hash_stack=HASH_STACK,
+        runtime_plan=RuntimePlan("arm", tables, _LONGEST_SCAN, longest_unrolled_order=0, stores_differences=False),
+        accountant=partial(accounting.charges, chip) if chip.has_cycles else None,
+        writer_type=ArmWriter,
+        runtime_type=ArmRuntime,
+    )
+
+
 def knows_part(name: str) -> bool:
-    """Or at least its maker's scheme."""
+    """Also if only the start of the name is known, so that the refusal can list the ARM parts."""
     return bool(find_part(name) or re.match(r"(?i)\s*(stm32|nrf\d|(at)?sam|cortex|arm\d|pxa|lpc\d|rp2|ef[mr]32)", name))
 
 
@@ -158,11 +114,16 @@ def target_for(name: str | None, choices: Choices) -> ArmTarget:
     allows_leaks = bool(choices.allow_cache_leaks) and chip.vectors != "neon"  # where no table is quicker
     kept = Choices(mcu=choices.mcu and re.sub(r"\s", "", choices.mcu).upper(), allow_cache_leaks=allows_leaks or None)
     chip = replace(chip, allows_cache_leaks=allows_leaks, searches_long=bool(choices.search))
-    return ArmTarget(chip, kept.but(search=choices.search))
+    return _target(chip, kept.but(search=choices.search))
 
 
-TARGETS = [ArmTarget(chip) for chip in CHIPS.values()]
-PROGRAMS = [
-    Program("ARM compiler, for test and bench", toolchain.find_compiler),
-    Program("ARM simulator, for test and bench", emulator.build_library),
-]
+BACKEND = Backend(
+    targets=[_target(chip, Choices()) for chip in CHIPS.values()],
+    target_for=target_for,
+    knows_part=knows_part,
+    called="an ARM target",
+    tools=[
+        Tool("ARM compiler, for test and bench", toolchain.find_compiler),
+        Tool("ARM simulator, for test and bench", emulator.build_library),
+    ],
+)

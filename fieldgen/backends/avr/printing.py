@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.isa import AddressByte, Indirect, Instruction, Mode, X, Y, Z
+from fieldgen.backends.shared.labels import LocalLabels
 from fieldgen.interface.functions import symbol_name
 
 POINTER_NAMES = {X: "X", Y: "Y", Z: "Z"}
@@ -12,15 +13,14 @@ WITH_ITSELF = {isa.ADD: "lsl", isa.ADC: "rol", isa.EOR: "clr", isa.AND: "tst"}
 
 def listing(code: Sequence[Instruction], prefix: str) -> Iterator[str]:
     """`prefix` starts the names of the set's symbols."""
-    labels = {i.first: index for index, i in enumerate(code) if i.operation is isa.LABEL}
-    numbers = {label: number for number, label in enumerate(labels, 1)}
+    labels = LocalLabels({i.first: index for index, i in enumerate(code) if i.operation is isa.LABEL})
     for index, (operation, first, second) in enumerate(code):
         if operation is isa.COMMENT:
             yield f"    /* {first} */"
         elif operation is isa.LABEL:
-            yield f"{numbers[first]}:"
+            yield labels.definition(first)
         elif operation.form == "L":
-            yield f"    {operation.mnemonic:<8}{numbers[first]}{'b' if labels[first] < index else 'f'}"
+            yield f"    {operation.mnemonic:<8}{labels.reference(first, index)}"
         elif operation in WITH_ITSELF and first == second:
             yield f"    {WITH_ITSELF[operation]:<8}r{first}"
         else:
@@ -28,14 +28,17 @@ def listing(code: Sequence[Instruction], prefix: str) -> Iterator[str]:
             operands = (
                 _operand(kind, operand, prefix) for kind, operand in zip(operation.form, (first, second), strict=False)
             )
-            yield f"    {operation.mnemonic + 'd' * is_displaced:<8}{', '.join(operands)}".rstrip()
+            mnemonic = f"{operation.mnemonic}d" if is_displaced else operation.mnemonic
+            yield f"    {mnemonic:<8}{', '.join(operands)}".rstrip()
 
 
 def _operand(kind: str, operand: int | str | Indirect | AddressByte, prefix: str) -> str:
     match operand:
         case Indirect(pointer, displacement, mode):
-            suffix = f"+{displacement}" if displacement else "+" * (mode is Mode.INCREMENT)
-            return "-" * (mode is Mode.DECREMENT) + POINTER_NAMES[pointer] + suffix
+            name = POINTER_NAMES[pointer]
+            if displacement:
+                return f"{name}+{displacement}"
+            return {Mode.INCREMENT: f"{name}+", Mode.DECREMENT: f"-{name}"}.get(mode, name)
         case AddressByte(symbol):
             return f"{operand.operator}({symbol_name(prefix, symbol)})"
         case str():

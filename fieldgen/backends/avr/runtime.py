@@ -1,20 +1,21 @@
 """The routines that the C runtime needs besides field arithmetic."""
 
-from collections.abc import Iterable
 from functools import partial
 
 from fieldgen.backends.avr import abi
+from fieldgen.backends.avr.assembly import AvrWriter
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.recipes import UNROLLED, assembled, unrolled
-from fieldgen.backends.avr.kernels import runtime, sha256, sha512
+from fieldgen.backends.avr.kernels import aes, runtime, sha256, sha512
 from fieldgen.backends.avr.routine import Routine
-from fieldgen.interface.functions import Function, Role
-from fieldgen.interface.manifest import Goal
-from fieldgen.plan.curves.kernels import Kernel, TauStep
+from fieldgen.backends.base import Primitive
+from fieldgen.backends.shared.target import RuntimeRoutines
+from fieldgen.interface.functions import Function
+from fieldgen.plan.curves.kernels import Scan, TauStep
 from fieldgen.plan.curves.stack import HashStack
-from fieldgen.plan.sha2 import SHA256, SHA512
+from fieldgen.plan.sha2 import SHA256, Sha2
 
-_CLEAR = Function("clear", {}, "Clears the flags, and the registers that a callee need not restore.", role=Role.KERNEL)
+_AES_SUMMARY = ["AES-128. Secrets pick addresses in its tables, which take the same time anywhere."]
 _C_FRAME_BYTES = 20  # what a C function takes besides its arrays and its return address
 
 
@@ -24,11 +25,22 @@ def hash_stack(chip: Chip) -> HashStack:
     return HashStack(frame, short, long, leaf=2 * frame, fetches_constants=True)
 
 
-def runtime_routines(chip: Chip, kernels: Iterable[Kernel], goal: Goal) -> list[Routine]:
-    def routine(kernel: Kernel) -> Routine:
-        if isinstance(kernel, TauStep):
-            return unrolled(chip, kernel.function, "", partial(runtime.tau_step, shape=kernel))
-        return assembled(chip, kernel.function, partial(runtime.fetch_entry, scan=kernel, unrolled=UNROLLED[goal]))
+class AvrRuntime(RuntimeRoutines[Chip, Routine]):
+    def compression(self, sha: Sha2) -> Routine:
+        return assembled(self.chip, sha.function, sha256.compress if sha is SHA256 else sha512.compress)
 
-    hashes = [assembled(chip, SHA256.function, sha256.compress), assembled(chip, SHA512.function, sha512.compress)]
-    return [*hashes, *map(routine, kernels), assembled(chip, _CLEAR, runtime.clear)]
+    def scan(self, scan: Scan) -> Routine:
+        fetch = partial(runtime.fetch_entry, scan=scan, unrolled=UNROLLED[self.goal])
+        return assembled(self.chip, scan.function, fetch)
+
+    def tau_step(self, step: TauStep) -> Routine:
+        return unrolled(self.chip, step.function, "", partial(runtime.tau_step, shape=step))
+
+    def clear(self, function: Function) -> Routine:
+        return assembled(self.chip, function, runtime.clear)
+
+    def primitive(self, name: str) -> Primitive | None:
+        if name != "aes":
+            return None
+        unit = AvrWriter(self.chip).unit(_AES_SUMMARY, aes.routines(self.chip, self.goal))
+        return Primitive("assembly with the S-box in flash", {"fg_aes.S": unit}, aes.stack(self.chip))

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from fieldgen.backends.base import Checks, Guard
+from fieldgen.backends.base import Guard
 from fieldgen.backends.msp430.abi import MSPGCC
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.parts import DISPUTED, Core, Part, parts
+from fieldgen.backends.units import Checks
 
 # Every file names these. fieldgen_guard.h and fg_guard.S name all.
 _COMMON_PARTS = "G2553 F1611 F2417 F2617 F4783 F47197 F5437 F5529 CC430F6137 FR5969"
@@ -90,7 +91,9 @@ def _cpu_check(chip: Chip) -> tuple[str, str]:
         return "!defined(__MSP430__) || defined(__MSP430X__)", message
     if chip.abi is MSPGCC:  # which need not say; its assembler refuses what the CPU lacks
         return "!defined(__MSP430__)", message
-    return "!defined(__MSP430X__)" + " && !(defined(__clang__) && defined(__MSP430__))" * chip.for_clang, message
+    if chip.for_clang:
+        return "!defined(__MSP430X__) && !(defined(__clang__) && defined(__MSP430__))", message
+    return "!defined(__MSP430X__)", message
 
 
 def _convention_check(chip: Chip) -> tuple[str, str]:

@@ -1,9 +1,12 @@
 """What the code for a chip guarantees and assumes, in the words of the emitted files."""
 
+from fieldgen.backends.msp430.abi import MSPGCC
 from fieldgen.backends.msp430.chip import CHIPS, Chip
 from fieldgen.backends.msp430.isa import Register
 
-WAIT_STATES = (
+_SIMULATED = "Cycles are simulated from TI's tables, with no wait states. Nothing here was measured on silicon."
+_ADAPTED = "The C was built by an EABI compiler, and reaches the assembly through adapters, which the figures include."
+_WAIT_STATES = (
     "Above 8 MHz FRAM needs wait states, and then the code takes more cycles than stated, unrolled code most of all."
 )
 
@@ -11,10 +14,19 @@ WAIT_STATES = (
 def policy(chip: Chip) -> dict[str, str]:
     topics = {"constant_time": _constant_time(chip), "interrupts": _interrupts(chip), "multiplier": _multiplier(chip)}
     if chip.has_fram:
-        topics["wait_states"] = WAIT_STATES
+        topics["wait_states"] = _WAIT_STATES
     if all(chip.part != preset.part for preset in CHIPS.values()):
         topics["errata"] = f"The code is written to avoid the errata {', '.join(sorted(chip.errata))}."
     return topics
+
+
+def bench_notes(chip: Chip) -> list[str]:
+    notes = [_SIMULATED]
+    if chip.has_fram:
+        notes.append(_WAIT_STATES)
+    if chip.abi is MSPGCC:
+        notes.append(_ADAPTED)
+    return notes
 
 
 def calling_convention(chip: Chip) -> str:
@@ -61,5 +73,7 @@ def _multiplier(chip: Chip) -> str:
     if not chip.multiplier_bits:
         return "No multiplier is used: products are shifts and masked additions."
     example = f", as on the {chip.part}" if chip.part else ""
-    modes = " Its mode bits, such as MPYFRAC, may be set: the code clears them, and restores them." * chip.clears_modes
-    return f"Prime fields need a {chip.multiplier.description}{example}.{modes}"
+    text = f"Prime fields need a {chip.multiplier.description}{example}."
+    if chip.clears_modes:
+        text += " Its mode bits, such as MPYFRAC, may be set: the code clears them, and restores them."
+    return text

@@ -1,7 +1,7 @@
 """AES and Hummingbird-2 on the MSP430."""
 
-from fieldgen.backends.base import Frame, Primitive
-from fieldgen.backends.msp430.assembly import shared_file
+from fieldgen.backends.base import Primitive
+from fieldgen.backends.msp430.assembly import Msp430Writer
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.kernels import aes, hummingbird2
 from fieldgen.interface.manifest import Goal
@@ -23,26 +23,20 @@ _AES_METHODS = {"speed": "assembly with four tables of 16-bit words", "size": "l
 _HUMMINGBIRD2_SUMMARY = ["Hummingbird-2. Secrets pick addresses in its tables, which only a cache would show."]
 
 
-def primitive(name: str, chip: Chip, goal: Goal, frame: Frame) -> Primitive | None:
-    masked = _MASKED_BY_ACCELERATOR[goal] * chip.masks_interrupts
+def primitive(name: str, chip: Chip, goal: Goal) -> Primitive | None:
+    masked = _MASKED_BY_ACCELERATOR[goal] if chip.masks_interrupts else 0
     if name == "aes" and chip.aes and masked <= (chip.max_masked or masked):
         files = runtime_files("ciphers", ["fg_aes_accelerator.c", "fg_aes_accelerator.inc"])
         stack = _ACCELERATOR_SLOTS[goal] * chip.abi.pointer_bytes
         remark = _SHARED.format(masked) if masked else _UNSHARED
         return Primitive("the chip's accelerator", files, stack, chip.aes.base, remark, masked)
-    if name == "aes" and chip.indexes_constants:
-        return _aes(chip, goal, frame)
-    if name == "hummingbird2" and chip.indexes_constants:
-        return _hummingbird2(chip, goal, frame)
+    if not chip.indexes_constants:
+        return None
+    if name == "aes":
+        unit = Msp430Writer(chip).unit(_AES_SUMMARY, aes.routines(chip, goal))
+        return Primitive(_AES_METHODS[goal], {"fg_aes.S": unit}, aes.stack(chip.abi, goal), has_tables=True)
+    if name == "hummingbird2":
+        unit = Msp430Writer(chip).unit(_HUMMINGBIRD2_SUMMARY, hummingbird2.routines(chip, goal))
+        stack = hummingbird2.stack(chip.abi)
+        return Primitive("assembly with tables", {"fg_hummingbird2_tables.S": unit}, stack, has_tables=True)
     return None
-
-
-def _aes(chip: Chip, goal: Goal, frame: Frame) -> Primitive:
-    source = shared_file(chip, aes.routines(chip, goal), _AES_SUMMARY, frame)
-    return Primitive(_AES_METHODS[goal], {"fg_aes.S": source}, aes.stack(chip.abi, goal), has_tables=True)
-
-
-def _hummingbird2(chip: Chip, goal: Goal, frame: Frame) -> Primitive:
-    source = shared_file(chip, hummingbird2.routines(chip, goal), _HUMMINGBIRD2_SUMMARY, frame)
-    files = {"fg_hummingbird2_tables.S": source}
-    return Primitive("assembly with tables", files, hummingbird2.stack(chip.abi), has_tables=True)

@@ -6,6 +6,7 @@ from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.encoding import encode
 from fieldgen.backends.msp430.isa import Format, Immediate, Instruction, Label, Memory, Mode, Operand, Register, Symbol
 from fieldgen.backends.msp430.multiplier import PORTS
+from fieldgen.backends.shared.labels import LocalLabels
 from fieldgen.interface.functions import symbol_name
 
 _REGISTER_NAMES = ["pc", "sp", "sr", *(f"r{number}" for number in range(3, 16))]
@@ -18,17 +19,15 @@ _WITH_ITSELF = {isa.ADD: "rla", isa.ADDC: "rlc"}
 
 def listing(code: list[Instruction], prefix: str, *, for_clang: bool = False) -> Iterator[str]:
     """`prefix` starts the names of the set's symbols."""
-    labels = [instruction.source for instruction in code if instruction.operation is isa.LABEL]
+    labels = LocalLabels({i.source: index for index, i in enumerate(code) if i.operation is isa.LABEL})
     announced = set()
     for index, instruction in enumerate(code):
         if instruction.phase and instruction.phase not in announced:
             announced.add(instruction.phase)
             yield f"    /* {instruction.phase.comment} */"
         if isinstance(label := instruction.source, Label):
-            number = labels.index(label) + 1
-            behind = any(earlier.source is label and earlier.operation is isa.LABEL for earlier in code[:index])
             mnemonic = instruction.operation.mnemonic
-            yield f"    {mnemonic:<8}{number}{'b' if behind else 'f'}" if mnemonic else f"{number}:"
+            yield f"    {mnemonic:<8}{labels.reference(label, index)}" if mnemonic else labels.definition(label)
             continue
         mnemonic, operands = _spelling(instruction)
         line = f"    {mnemonic:<8}{', '.join(_operand(operand, prefix) for operand in operands)}".rstrip()
@@ -54,6 +53,7 @@ def _as_words(instruction: Instruction) -> str:
 
 def _spelling(instruction: Instruction) -> tuple[str, list[Operand]]:
     operation, source, destination = instruction.operation, instruction.source, instruction.destination
+    suffix = ".b" if instruction.byte else ""
     if destination is isa.PC:
         return "reta" if operation is isa.MOVA else "ret", []
     if destination is isa.CG:
@@ -61,14 +61,14 @@ def _spelling(instruction: Instruction) -> tuple[str, list[Operand]]:
     if destination is isa.SR and operation is isa.BIC:
         return "dint", []
     if destination is not None and source is destination and operation in _WITH_ITSELF:
-        return _WITH_ITSELF[operation] + ".b" * instruction.byte, [destination]
+        return _WITH_ITSELF[operation] + suffix, [destination]
     if destination is not None and operation.format is Format.DOUBLE and not instruction.byte:
         if isinstance(source, Immediate) and (operation, source.value) in _WITH_CONSTANT:
             return _WITH_CONSTANT[operation, source.value], [destination]
         if isinstance(source, Memory) and source.base is isa.SP and source.mode is Mode.INCREMENT:
             return "pop", [destination]
     operands: list[Operand] = [operand for operand in (source, destination) if operand is not None]
-    return operation.mnemonic + ".b" * instruction.byte, operands
+    return operation.mnemonic + suffix, operands
 
 
 def _operand(operand: Operand, prefix: str) -> str:
@@ -86,5 +86,5 @@ def _operand(operand: Operand, prefix: str) -> str:
         case Memory(Mode.INDEXED, base, offset):
             return f"{offset}({_operand(base, prefix)})"
         case Memory(mode, base):
-            return f"@{_operand(base, prefix)}{'+' * (mode is Mode.INCREMENT)}"
+            return f"@{_operand(base, prefix)}{'+' if mode is Mode.INCREMENT else ''}"
     raise ValueError(f"{operand} has not been through the passes")

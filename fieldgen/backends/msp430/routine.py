@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fieldgen.backends.msp430.isa import Instruction, Symbol
+from fieldgen.backends.msp430.isa import Instruction, Memory, Symbol
 from fieldgen.backends.msp430.timing import size
 from fieldgen.interface.functions import Function
 from fieldgen.plan.program import Constant, Program
@@ -23,5 +23,7 @@ class Routine:
 
     @property
     def symbols(self) -> list[str]:
-        """The routines that it calls, and the constants that it passes."""
-        return [instruction.source.name for instruction in self.code if isinstance(instruction.source, Symbol)]
+        """The routines that it calls, and the constants that it reads or passes."""
+        operands = (operand for instruction in self.code for operand in (instruction.source, instruction.destination))
+        named = (operand.table if isinstance(operand, Memory) else operand for operand in operands)
+        return [operand.name for operand in named if isinstance(operand, Symbol)]

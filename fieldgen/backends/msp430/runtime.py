@@ -1,26 +1,24 @@
 """The routines that the C runtime needs besides field arithmetic."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from fieldgen.backends.msp430 import isa, multiplier
+from fieldgen.backends.base import Primitive
+from fieldgen.backends.msp430 import isa, multiplier, primitives
 from fieldgen.backends.msp430.abi import Abi
 from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.isa import Instruction
-from fieldgen.backends.msp430.kernels import scan, sha2, tau
+from fieldgen.backends.msp430.kernels import scan as scans
+from fieldgen.backends.msp430.kernels import sha2, tau
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import only
-from fieldgen.interface.functions import Function, Role
-from fieldgen.interface.manifest import Goal
-from fieldgen.plan.curves.kernels import Kernel, TauStep
+from fieldgen.backends.shared.target import RuntimeRoutines
+from fieldgen.interface.functions import Function
+from fieldgen.plan.curves.kernels import Scan, TauStep
 from fieldgen.plan.curves.stack import HashStack
-from fieldgen.plan.sha2 import SHA256, SHA512
+from fieldgen.plan.sha2 import SHA256, SHA512, Sha2
 
-_CLEAR = Function(
-    "clear", {}, "Clears the multiplier, and the registers that a callee need not restore.", role=Role.KERNEL
-)
 _C_FRAME_POINTERS = 11  # what a C function takes besides its arrays
 
 
@@ -31,23 +29,30 @@ def hash_stack(abi: Abi) -> HashStack:
     return HashStack(frame, sha256, sha512, leaf=2 * frame)
 
 
-def runtime_routines(chip: Chip, kernels: Iterable[Kernel], goal: Goal) -> list[Routine]:
-    def write(kernel: Kernel, b: Builder) -> None:
-        if isinstance(kernel, TauStep):
-            tau.step(b, kernel)
-        else:
-            (scan.in_blocks if goal == "speed" else scan.looped)(b, kernel)
+class Msp430Runtime(RuntimeRoutines[Chip, Routine]):
+    clears = "the multiplier"
 
-    hashes = [only(chip, sha.function, partial(sha2.compress, sha=sha)) for sha in (SHA256, SHA512)]
-    return [*hashes, *(only(chip, kernel.function, partial(write, kernel)) for kernel in kernels), _clear(chip)]
+    def compression(self, sha: Sha2) -> Routine:
+        return only(self.chip, sha.function, partial(sha2.compress, sha=sha))
 
+    def scan(self, scan: Scan) -> Routine:
+        write = scans.in_blocks if self.goal == "speed" else scans.looped
+        return only(self.chip, scan.function, lambda b: write(b, scan))
 
-def _clear(chip: Chip) -> Routine:
-    def multiply_zeros(b: Builder) -> None:
-        ports = (*multiplier.MULTIPLY[chip.limb_words], *multiplier.START[chip.limb_words])
-        if chip.multiplier_bits:
-            b.copy([0] * len(ports), ports)
+    def tau_step(self, step: TauStep) -> Routine:
+        return only(self.chip, step.function, lambda b: tau.step(b, step))
 
-    routine = only(chip, _CLEAR, multiply_zeros)
-    clearing = (Instruction(isa.MOV, isa.constant(0), register) for register in chip.abi.scratch)
-    return replace(routine, code=[*clearing, *routine.code])
+    def clear(self, function: Function) -> Routine:
+        chip = self.chip
+
+        def multiply_zeros(b: Builder) -> None:
+            ports = (*multiplier.MULTIPLY[chip.limb_words], *multiplier.START[chip.limb_words])
+            if chip.multiplier_bits:
+                b.copy([0] * len(ports), ports)
+
+        routine = only(chip, function, multiply_zeros)
+        clearing = (Instruction(isa.MOV, isa.constant(0), register) for register in chip.abi.scratch)
+        return replace(routine, code=[*clearing, *routine.code])
+
+    def primitive(self, name: str) -> Primitive | None:
+        return primitives.primitive(name, self.chip, self.goal)

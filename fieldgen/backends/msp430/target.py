@@ -1,33 +1,27 @@
 """The MSP430 targets, as the commands see them."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fieldgen.backends.accounts import Accountant
 from fieldgen.backends.base import (
-    NO_NEEDS,
+    Backend,
     Build,
     Capacity,
-    EmittedField,
     Family,
     Flash,
-    Formulas,
-    Frame,
     Guard,
     Harness,
-    Needs,
     Primitive,
-    Program,
     RuntimePlan,
+    Tool,
 )
 from fieldgen.backends.msp430 import accounting, bare, multiplier, policy
-from fieldgen.backends.msp430.abi import MSPGCC
-from fieldgen.backends.msp430.assembly import field_file, formulas_file, routine_entry, shared_file
+from fieldgen.backends.msp430.assembly import Msp430Writer
 from fieldgen.backends.msp430.chip import CHIPS, Chip
 from fieldgen.backends.msp430.configuration import configure, target_name
 from fieldgen.backends.msp430.fields import binary, compact, prime
@@ -35,31 +29,29 @@ from fieldgen.backends.msp430.fields.code import FieldCode
 from fieldgen.backends.msp430.guards import guard
 from fieldgen.backends.msp430.isa import WORD_BITS
 from fieldgen.backends.msp430.parts import find_part, parts
-from fieldgen.backends.msp430.primitives import primitive
+from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.run import mspsim, native, toolchain
 from fieldgen.backends.msp430.run.harness import open_harness
-from fieldgen.backends.msp430.runtime import hash_stack, runtime_routines
+from fieldgen.backends.msp430.runtime import Msp430Runtime, hash_stack
 from fieldgen.backends.msp430.selfcheck import self_check
 from fieldgen.backends.shared.bare import with_bare_routines
-from fieldgen.backends.shared.summary import emitted_field
+from fieldgen.backends.shared.target import AssemblyTarget, Counts
+from fieldgen.codegen.field_code import Needs
 from fieldgen.interface.choices import Choices
-from fieldgen.interface.functions import is_shared
 from fieldgen.interface.manifest import Goal, SetEntry
-from fieldgen.plan.curves.kernels import Kernel
-from fieldgen.plan.curves.stack import HashStack
+from fieldgen.interface.storage import Storage
+from fieldgen.plan.layout import Layout
+from fieldgen.plan.program import Program
 from fieldgen.sets import BinaryField, PrimeField
-from fieldgen.support.errors import BadInput
 
 if TYPE_CHECKING:
     from fieldgen.proof.execution import Code
 
-_SHARED_SUMMARY = [
-    "The loops that all compact fields share. Cycles and stack depend on the field; each set's file states them.",
+_LOOPS_SUMMARY = [
     "A field is a descriptor whose first word is n, the length of an element. For the routines that reduce, it is a "
     "modulus, which goes on with -1/p modulo 2^16, p and two zero words. An fg_pm_field goes on with c.",
     "An output of n words may be the same array as an input, unless a contract says otherwise.",
 ]
-_KERNELS_SUMMARY = ["What the C runtime needs besides field arithmetic. No branch or address depends on data."]
 _CODE_FLASH: dict[Family, tuple[Flash, Flash]] = {  # on the classic CPU, and on CPUX
     "weierstrass": (Flash(11_750, 39), Flash(10_900, 39)),
     "edwards": (Flash(9_600), Flash(8_800)),
@@ -69,118 +61,46 @@ _CODE_FLASH: dict[Family, tuple[Flash, Flash]] = {  # on the classic CPU, and on
     "eta": (Flash(14_000), Flash(14_000)),
 }
 _SCAN_CYCLES = {"speed": 4, "size": 5.5}  # per word
-_SIMULATED = "Cycles are simulated from TI's tables, with no wait states. Nothing here was measured on silicon."
-_ADAPTED = "The C was built by an EABI compiler, and reaches the assembly through adapters, which the figures include."
-_NO_CHOICES = Choices()
 
 
-@dataclass(frozen=True)
-class Msp430Target:
-    name: str
-    chip: Chip
-    choices: Choices = _NO_CHOICES
-    timing = "exact"
-    word_bits = WORD_BITS
-
-    @property
-    def runtime_plan(self) -> RuntimePlan:
-        return RuntimePlan(
-            architecture="msp430",
-            code_flash={family: sizes[self.chip.extended] for family, sizes in _CODE_FLASH.items()},
-            indexes_constants=self.chip.indexes_constants,
-            formulas=Formulas(partial(formulas_file, self.chip), partial(bare.frame_bytes, self.chip)),
-        )
-
-    @property
-    def summary(self) -> str:
-        chip = self.chip
-        return f"{chip.part or 'MSP430'}: {chip.core.name} core, {chip.multiplier.description}"
-
-    @property
-    def policy(self) -> dict[str, str]:
-        return policy.policy(self.chip)
-
-    @property
-    def calling_convention(self) -> str:
-        return policy.calling_convention(self.chip)
-
-    @property
-    def hash_stack(self) -> HashStack:
-        return hash_stack(self.chip.abi)
-
-    @property
-    def capacity(self) -> Capacity | None:
-        if not (part := parts().get(self.chip.part or "")):
-            return None
-        return Capacity(part.name, part.lower_bytes + part.upper_bytes * self.chip.abi.is_large, part.ram_bytes)
-
-    @property
-    def accountant(self) -> Accountant:
-        return partial(accounting.charges, self.chip)
-
-    @property
-    def bench_notes(self) -> list[str]:
-        return [_SIMULATED, *[policy.WAIT_STATES] * self.chip.has_fram, *[_ADAPTED] * (self.chip.abi is MSPGCC)]
-
-    @property
-    def has_baselines(self) -> bool:
-        return self.chip.multiplier_bits == CHIPS[self.name].multiplier_bits
-
-    def with_choices(self, choices: Choices) -> "Msp430Target":
-        return target_for(self.name, choices)
-
+class Msp430Target(AssemblyTarget[Chip, Routine]):
     def of_version_1(self, choices: Choices) -> "Msp430Target":
         """What a manifest of that version means by these choices."""
         limit = self.chip.max_masked if choices.max_masked else None
-        return replace(self, chip=replace(self.chip, max_masked=limit, needs_clear_modes=True, needs_sram=True))
+        chip = replace(self.chip, max_masked=limit, needs_clear_modes=True, needs_sram=True)
+        return _target(self.name, chip, self.choices)
 
-    @property
-    def yield_hook(self) -> str | None:
-        return self.chip.yield_hook
-
-    def with_yield_hook(self, name: str) -> "Msp430Target":
-        ports = (port.name for port in multiplier.BY_INDEX.values())
-        if re.fullmatch(r"(?i)r\d+|pc|sp|sr|cg|msp430", name) or name in ports:
-            raise BadInput(f"the yield hook cannot be called {name}, which MSP430 assembly uses; choose another name")
-        return replace(self, chip=replace(self.chip, yield_hook=name))
-
-    def generate(self, field: PrimeField | BinaryField, goal: Goal, needs: Needs = NO_NEEDS) -> FieldCode:
-        if isinstance(field, PrimeField) and goal == "speed":
-            return prime.generate(field.prime, self.chip, is_lazy=needs.wide_sums, is_trimmed=needs.trimmed)
+    def generate(self, field: PrimeField | BinaryField, needs: Needs) -> FieldCode:
+        if needs.goal == "size":
+            if isinstance(field, PrimeField):
+                return compact.prime_field(field.prime, self.chip)
+            return compact.binary_field(field.exponents, self.chip)
+        chip = replace(self.chip, has_bare_routines=needs.bare_routines)
         if isinstance(field, PrimeField):
-            return compact.prime_field(field.prime, self.chip)
-        if goal == "speed":
-            return binary.generate(field.exponents, self.chip, keeps_tables=needs.kept_tables)
-        return compact.binary_field(field.exponents, self.chip)
+            code = prime.generate(field.prime, chip, needs)
+        else:
+            code = binary.generate(field.exponents, chip, needs)
+        if needs.bare_routines:
+            return with_bare_routines(code, bare.convention(self.chip, code.representation))
+        return code
 
-    def emit_field(
-        self, set_name: str, field: PrimeField | BinaryField, goal: Goal, frame: Frame, needs: Needs = NO_NEEDS
-    ) -> EmittedField:
-        is_bare = needs.bare_routines and goal == "speed"
-        target = replace(self, chip=replace(self.chip, has_bare_routines=is_bare))
-        code = target.generate(field, goal, needs)
-        if is_bare:
-            code = with_bare_routines(code, bare.convention(self.chip, code.representation))
-        entry = SetEntry.without_routines(set_name, code.representation, has_half=code.has_half)
-        costs, longest_masked = self_check(code, entry.storage)
-        entry.routines = {name: routine_entry(routine, costs[name]) for name, routine in code.routines.items()}
-        files = {f"{entry.prefix}field.S": field_file(code, entry.routines, entry.prefix, frame)}
+    def self_check(self, code: FieldCode, storage: Storage) -> tuple[Mapping[str, Counts], int]:
+        costs, longest_masked = self_check(code, storage)
+        return {name: Counts(cost.stack, cost.cycles) for name, cost in costs.items()}, longest_masked
+
+    def scan_cycles(self, field: PrimeField | BinaryField, goal: Goal) -> float:
         has_secret_addresses = isinstance(field, BinaryField) and self.chip.indexes_constants
-        return emitted_field(code, entry, files, 0 if has_secret_addresses else _SCAN_CYCLES[goal], longest_masked)
+        return 0 if has_secret_addresses else _SCAN_CYCLES[goal]
 
-    def primitive(self, name: str, goal: Goal, frame: Frame) -> Primitive | None:
-        return primitive(name, self.chip, goal, frame)
+    def is_reserved(self, name: str) -> bool:
+        is_port = any(port.name == name for port in multiplier.BY_INDEX.values())
+        return is_port or bool(re.fullmatch(r"(?i)r\d+|pc|sp|sr|cg|msp430", name))
 
-    def shared_files(self, fields: Sequence[SetEntry], frame: Frame) -> dict[str, str]:
-        """Only what some set reaches, so that `test` runs it all. A pseudo-Mersenne set reaches all of fg_pm."""
-        routines = compact.shared_routines(
-            self.chip, sorted({name for f in fields for name in f.routines if is_shared(name)})
-        )
-        return {"fg_loops.S": shared_file(self.chip, routines, _SHARED_SUMMARY, frame)} if routines else {}
+    def lower_formula(self, program: Program, layout: Layout) -> Routine:
+        return bare.lower_over_bare(program, self.chip, layout)
 
-    def kernel_files(self, kernels: Collection[Kernel], goal: Goal, frame: Frame) -> dict[str, str]:
-        routines = runtime_routines(self.chip, kernels, goal)
-        return {"fg_kernels.S": shared_file(self.chip, routines, _KERNELS_SUMMARY, frame)}
+    def formula_frame_bytes(self, program: Program, layout: Layout) -> int:
+        return bare.frame_bytes(self.chip, program, layout)
 
     def guard(self, fields: Sequence[SetEntry], primitives: Sequence[Primitive]) -> Guard:
         kinds = {field.kind for field in fields}
@@ -201,18 +121,48 @@ class Msp430Target:
         return ParsedCode(self.chip, parse(self.chip, sources))
 
 
-def knows_part(name: str) -> bool:
-    return find_part(name) is not None
+def _target(name: str, chip: Chip, choices: Choices) -> Msp430Target:
+    code_flash = {family: sizes[chip.extended] for family, sizes in _CODE_FLASH.items()}
+    return Msp430Target(
+        name=name,
+        summary=f"{chip.part or 'MSP430'}: {chip.core.name} core, {chip.multiplier.description}",
+        chip=chip,
+        choices=choices,
+        word_bits=WORD_BITS,
+        timing="exact",
+        calling_convention=policy.calling_convention(chip),
+        policy=policy.policy(chip),
+        bench_notes=policy.bench_notes(chip),
+        hash_stack=hash_stack(chip.abi),
+        runtime_plan=RuntimePlan("msp430", code_flash=code_flash, indexes_constants=chip.indexes_constants),
+        capacity=_capacity(chip),
+        accountant=partial(accounting.charges, chip),
+        has_baselines=chip.multiplier_bits == CHIPS[name].multiplier_bits,
+        writer_type=Msp430Writer,
+        runtime_type=Msp430Runtime,
+        loops_summary=_LOOPS_SUMMARY,
+    )
+
+
+def _capacity(chip: Chip) -> Capacity | None:
+    if not (part := parts().get(chip.part or "")):
+        return None
+    flash = part.lower_bytes + part.upper_bytes if chip.abi.is_large else part.lower_bytes
+    return Capacity(part.name, flash, part.ram_bytes)
 
 
 def target_for(name: str | None, choices: Choices) -> Msp430Target:
     chip, recorded = configure(name, choices)
-    return Msp430Target(target_name(chip), chip, recorded)
+    return _target(target_name(chip), chip, recorded)
 
 
-TARGETS = [Msp430Target(name, chip) for name, chip in CHIPS.items()]
-PROGRAMS = [
-    Program("MSP430 compiler, for test and bench", partial(toolchain.find_tool, "gcc")),
-    Program("MSP430 simulator, for test and bench", native.build_library),
-    Program("mspsim, for test --simulator mspsim", mspsim.find_jar, optional=True),
-]
+BACKEND = Backend(
+    targets=[_target(name, chip, Choices()) for name, chip in CHIPS.items()],
+    target_for=target_for,
+    knows_part=lambda name: find_part(name) is not None,
+    tools=[
+        Tool("MSP430 compiler, for test and bench", partial(toolchain.find_tool, "gcc")),
+        Tool("MSP430 simulator, for test and bench", native.build_library),
+        Tool("mspsim, for test --simulator mspsim", mspsim.find_jar, optional=True),
+    ],
+)

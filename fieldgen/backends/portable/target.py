@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import NoReturn
@@ -11,19 +10,17 @@ from typing import NoReturn
 from gmpy2 import bit_scan1, legendre
 
 from fieldgen.backends.base import (
-    NO_NEEDS,
+    Backend,
     Build,
     EmittedField,
-    Frame,
-    Guard,
     Harness,
-    Needs,
-    Primitive,
-    Program,
     RuntimePlan,
+    Target,
+    Tool,
 )
 from fieldgen.backends.portable.harness import open_harness
-from fieldgen.emitter.runtime.calls import Calls
+from fieldgen.backends.units import Files
+from fieldgen.codegen.field_code import Needs
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import Goal, SetEntry
 from fieldgen.plan.conversions import radix_squared
@@ -35,55 +32,20 @@ from fieldgen.plan.representation import LoopedMontgomery
 from fieldgen.sets import BinaryField, PrimeField
 from fieldgen.support.errors import BadChoice, CheckFailed
 from fieldgen.support.host import host_compiler
-from fieldgen.support.rendering import c_words, render, runtime_files, stack_files
+from fieldgen.support.rendering import Template, c_words, runtime_files, stack_files
 
 _WORD_BITS = 32
 _FRAME_BYTES = 160  # generous, since the compiler and the CPU are unknown
 _LEAF_BYTES = 3 * _FRAME_BYTES
+_CONSTANT_TIME = (
+    "No branch or address depends on an operand. The compiler's macros choose how words are multiplied: by the CPU's "
+    "long or short product where that is known to take a fixed time, and otherwise by shifts and masked sums. "
+    "A compiler could still add a branch. Power analysis is out of scope."
+)
 
 
-@dataclass(frozen=True)
-class PortableTarget:
-    yield_hook: str | None = None
-    name = "c"
-    summary = "any CPU: portable C99 on 32-bit words"
-    choices = Choices()
-    calling_convention = "That of the C compiler."
-    capacity = None
-    has_baselines = False
-    accountant = None
-    timing = "none"
-    word_bits = _WORD_BITS
-    runtime_plan = RuntimePlan(table_bytes=10_240)
-    hash_stack = HashStack(
-        _FRAME_BYTES, sha256_kernel=4 * 88 + _LEAF_BYTES, sha512_kernel=8 * 104 + _LEAF_BYTES, leaf=_LEAF_BYTES
-    )
-
-    @property
-    def policy(self) -> dict[str, str]:
-        return {
-            "constant_time": "No branch or address depends on an operand. The compiler's macros choose how words are "
-            "multiplied: by the CPU's long or short product where that is known to take a fixed time, and otherwise by "
-            "shifts and masked sums. A compiler could still add a branch. Power analysis is out of scope."
-        }
-
-    @property
-    def bench_notes(self) -> list[str]:
-        return ["The target c has no timing, so the functions were only run."]
-
-    def with_choices(self, choices: Choices) -> "PortableTarget":
-        """It has no table that could leak, so permission to is of no effect."""
-        if choices.layout:
-            raise BadChoice("layout", f"--layout {choices.layout} is for the target avr; leave it out")
-        choices.refuse_all_but("allow_cache_leaks", target=self.name)
-        return self
-
-    def with_yield_hook(self, name: str) -> "PortableTarget":
-        return replace(self, yield_hook=name)
-
-    def emit_field(
-        self, set_name: str, field: PrimeField | BinaryField, goal: Goal, frame: Frame, needs: Needs = NO_NEEDS
-    ) -> EmittedField:
+class PortableTarget(Target):
+    def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
         layout: Layout
         if isinstance(field, PrimeField):
             layout = LoopedMontgomery(field.prime, _WORD_BITS)
@@ -93,42 +55,34 @@ class PortableTarget:
             macros, constants = {"DEGREE": field.bits}, {"TRACES": layout.trace_mask}
         entry = SetEntry.without_routines(set_name, layout)
         constants = {"ONE": layout.stored(1), "LARGEST": layout.order - 1, **constants}
-        source = render(
+        source = Template(
             "portable_field.c",
-            **frame,
             name=set_name,
             kind=entry.kind,
             layout=layout,
             marked=_LEAF_BYTES,
-            calls=Calls(_LEAF_BYTES, yields=False).of_field(entry),
             has_hook=bool(self.yield_hook),
             macros={"WORDS": layout.words, "FE_BYTES": layout.byte_length, **macros},
             constants={name: c_words(value, layout.words, _WORD_BITS) for name, value in constants.items()},
             exponents=field.exponents[1:] if isinstance(field, BinaryField) else (),
         )
         stack = FieldStack(*(elements * entry.element_bytes + 6 * _FRAME_BYTES for elements in (4, 4, 6, 10, 5)))
-        return EmittedField(layout, entry, {f"{entry.prefix}field.c": source}, {}, stack, 0, 0.25 / layout.words**2)
+        return EmittedField(layout, entry, {f"{entry.prefix}field.c": source}, stack, 0.25 / layout.words**2)
 
-    def primitive(self, name: str, goal: Goal, frame: Frame) -> Primitive | None:
-        return None
-
-    def shared_files(self, fields: Sequence[SetEntry], frame: Frame) -> dict[str, str]:
-        bodies = ["fg_field_words.inc", "fg_products.inc", *(f"fg_{field.kind}_field.inc" for field in fields)]
+    def shared_files(self, fields: Sequence[EmittedField]) -> Files:
+        bodies = ["fg_field_words.inc", "fg_products.inc", *(f"fg_{field.entry.kind}_field.inc" for field in fields)]
         shared = runtime_files("shared", ["fg_masks.inc", "fg_carries.inc"]) | stack_files("portable")
         return runtime_files("portable", bodies) | shared
 
-    def kernel_files(self, kernels: Collection[Kernel], goal: Goal, frame: Frame) -> dict[str, str]:
+    def kernel_files(self, kernels: Collection[Kernel], goal: Goal) -> Files:
         calls = {
             k.function: f"scan(entry, table, index, {k.entries}, {k.words}, {k.of_differences:d})"
             if isinstance(k, Scan)
             else f"tau_step(r, x, y, {k.words}, {k.mu})"
             for k in kernels
         }
-        source = render("portable_kernels.c", **frame, kernels=calls)
+        source = Template("portable_kernels.c", kernels=calls)
         return {"fg_kernels.c": source, **runtime_files("portable", ["fg_portable_kernels.inc"])}
-
-    def guard(self, fields: Sequence[SetEntry], primitives: Sequence[Primitive]) -> Guard | None:
-        return None
 
     def harness(self, sources: Sequence[Path], build: Build) -> AbstractContextManager[Harness]:
         return open_harness(sources, build, self.yield_hook)
@@ -151,5 +105,31 @@ def _prime_constants(field: LoopedMontgomery) -> tuple[dict[str, object], dict[s
     }
 
 
-TARGETS = [PortableTarget()]
-PROGRAMS = [Program("C compiler, for test and bench on the target c", lambda: shlex.join(host_compiler()))]
+def _target_for(name: str | None, choices: Choices) -> PortableTarget:
+    """--allow-cache-leaks is accepted and has no effect, since there is no table that could leak."""
+    if choices.layout:
+        raise BadChoice("layout", f"--layout {choices.layout} is for the target avr; leave it out")
+    choices.refuse_all_but("allow_cache_leaks", target=_TARGET.name)
+    return _TARGET
+
+
+_TARGET = PortableTarget(
+    name="c",
+    summary="any CPU: portable C99 on 32-bit words",
+    choices=Choices(),
+    word_bits=_WORD_BITS,
+    timing="none",
+    calling_convention="That of the C compiler.",
+    policy={"constant_time": _CONSTANT_TIME},
+    bench_notes=["The target c has no timing, so the functions were only run."],
+    hash_stack=HashStack(
+        _FRAME_BYTES, sha256_kernel=4 * 88 + _LEAF_BYTES, sha512_kernel=8 * 104 + _LEAF_BYTES, leaf=_LEAF_BYTES
+    ),
+    runtime_plan=RuntimePlan(table_bytes=10_240),
+    has_baselines=False,
+)
+BACKEND = Backend(
+    [_TARGET],
+    _target_for,
+    [Tool("C compiler, for test and bench on the target c", lambda: shlex.join(host_compiler()))],
+)

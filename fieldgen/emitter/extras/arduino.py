@@ -1,11 +1,12 @@
 """Lays a directory out as an Arduino library: the code in src/, its description, and example sketches."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
-from fieldgen.backends.base import Frame, Target
+from fieldgen.backends.base import Target
+from fieldgen.backends.units import Files
 from fieldgen.interface import protocols
 from fieldgen.interface.manifest import Manifest, SetEntry
-from fieldgen.support.rendering import render
+from fieldgen.support.rendering import Template
 
 _SIGNING = (protocols.PUBLIC_KEY, protocols.ECDSA_SIGN, protocols.ECDSA_VERIFY)
 # Each sketch is written for the first set that has what it needs.
@@ -16,15 +17,15 @@ _SKETCHES: dict[str, Callable[[SetEntry], bool]] = {
 }
 
 
-def arduino_library(manifest: Manifest, target: Target, code: Mapping[str, str], frame: Frame) -> dict[str, str]:
-    files = {manifest.source_path(name): text for name, text in code.items()}
+def arduino_library(manifest: Manifest, target: Target, code: Files) -> Files:
+    files = {manifest.source_path(name): file for name, file in code.items()}
     names = [entry.name for entry in manifest.sets] + [cipher.name for cipher in manifest.ciphers]
-    files["library.properties"] = render("library.properties", **frame, summary=target.summary, names=names)
+    files["library.properties"] = Template("library.properties", summary=target.summary, names=names)
     for sketch, suits in _SKETCHES.items():
         if entry := next(filter(suits, manifest.sets), None):
-            files[f"examples/{sketch}/{sketch}.ino"] = _sketch(sketch, entry, manifest.yield_hook, frame)
+            files[f"examples/{sketch}/{sketch}.ino"] = _sketch(sketch, entry, manifest.yield_hook)
     return files
 
 
-def _sketch(name: str, entry: SetEntry, hook: str | None, frame: Frame) -> str:
-    return render(f"arduino/{name}.ino", **frame, name=entry.name, prefix=entry.prefix, hook=hook)
+def _sketch(name: str, entry: SetEntry, hook: str | None) -> Template:
+    return Template(f"arduino/{name}.ino", name=entry.name, prefix=entry.prefix, hook=hook)

@@ -1,19 +1,19 @@
 """A cipher's `fg_NAME_selftest`. The answers come from the reference, and are kept as checksums."""
 
 import zlib
-from collections.abc import Mapping
 
+from fieldgen.backends.units import Files
 from fieldgen.interface.ciphers import INIT_WITH_AD, MODES, SEAL
 from fieldgen.interface.manifest import CipherEntry
 from fieldgen.reference.ciphers.modes import KEY_BYTES, REFERENCES, Message
-from fieldgen.support.rendering import render, runtime_files
+from fieldgen.support.rendering import Template, runtime_files
 
 # Each has whole blocks and part of one.
 _TEXT_BYTES, _AD_BYTES = 69, 22
 _MADE_UP = bytes(index ^ 0xA5 for index in range(_TEXT_BYTES))  # as in fg_cipher_selftest.inc
 
 
-def cipher_selftest_files(entry: CipherEntry, frame: Mapping[str, object]) -> dict[str, str]:
+def cipher_selftest_files(entry: CipherEntry) -> Files:
     reference, has_tag = REFERENCES[entry.mode], SEAL in entry.functions
     ad = _MADE_UP[: _AD_BYTES * has_tag]
 
@@ -25,9 +25,8 @@ def cipher_selftest_files(entry: CipherEntry, frame: Mapping[str, object]) -> di
         condition(0, MODES[entry.mode].usual_nonce, reference.tag_lengths[-1]),
         condition(1, reference.nonce_lengths[0], reference.tag_lengths[0]),
     ]
-    source = render(
+    source = Template(
         "cipher_selftest.c",
-        **frame,
         entry=entry,
         text_bytes=_TEXT_BYTES,
         ad_bytes=len(ad),
@@ -36,4 +35,4 @@ def cipher_selftest_files(entry: CipherEntry, frame: Mapping[str, object]) -> di
         conditions=conditions,
     )
     included = runtime_files("selftest", ["fg_cipher_selftest.inc", "fg_checksum.inc"])
-    return {f"{entry.prefix}selftest.c": source} | included
+    return {f"{entry.prefix}selftest.c": source, **included}

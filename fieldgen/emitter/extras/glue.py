@@ -1,9 +1,10 @@
 """The files that describe a directory as a whole: for Make, for CMake and for people."""
 
 import textwrap
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from fieldgen.backends.base import Target
+from fieldgen.backends.units import Files
 from fieldgen.emitter.extras import COMMON_FILES, NAMES
 from fieldgen.emitter.mix import LEVELS
 from fieldgen.emitter.runtime.curve import supported_operations
@@ -11,7 +12,7 @@ from fieldgen.interface.ciphers import MODES
 from fieldgen.interface.manifest import Manifest
 from fieldgen.interface.protocols import FIELD
 from fieldgen.sets import CipherSet, ParameterSet, is_bundled, load_any
-from fieldgen.support.rendering import render
+from fieldgen.support.rendering import Template
 
 _FILES = {"make": "fieldgen.mk", **COMMON_FILES}
 _TIMED = ("fe_add", "fe_mul", "fe_sqr", "fe_inv", "fe_sqrt")
@@ -24,8 +25,8 @@ def glue_files(
     ciphers: Sequence[CipherSet],
     target: Target,
     files: Iterable[str],
-    frame: Mapping[str, object],
-) -> dict[str, str]:
+    command: str,
+) -> Files:
     sources = sorted(name for name in files if name.endswith((".c", ".S")))
     assembly = [name for name in sources if name.endswith(".S")]
     values = {
@@ -41,11 +42,11 @@ def glue_files(
         "fields": manifest.fields,
         "extras": manifest.extras,
         "longest_masked": manifest.longest_masked,
-        "level": f" {LEVELS[manifest.optimize]}" * bool(manifest.choices.max_flash),
+        "level": f" {LEVELS[manifest.optimize]}" if manifest.choices.max_flash else "",
         "timed": _TIMED,
-        "regeneration": _command(manifest, sets, ciphers, str(frame["command"])),
+        "regeneration": _command(manifest, sets, ciphers, command),
     }
-    return {name: render(name, **frame, **values) for extra, name in _FILES.items() if extra in manifest.extras}
+    return {name: Template(name, **values) for extra, name in _FILES.items() if extra in manifest.extras}
 
 
 def _command(manifest: Manifest, sets: Sequence[ParameterSet], ciphers: Sequence[CipherSet], start: str) -> str:
@@ -55,15 +56,18 @@ def _command(manifest: Manifest, sets: Sequence[ParameterSet], ciphers: Sequence
     emitted = _union(entry.curve.operations for entry in manifest.sets if entry.curve)
     is_insecure = any(parameters.security and parameters.security.insecure for parameters in sets)
     is_complete = emitted == _union(map(supported_operations, sets)) and bool(emitted or not is_insecure)
-    words = [
-        start.replace("emit", " ".join(["emit", *names]), 1),
-        *[f"--only {','.join(emitted or [FIELD])}"] * (not is_complete),
-        *["--allow-insecure"] * bool((is_insecure and emitted) or any(cipher.security.insecure for cipher in ciphers)),
-        *[f"--yield-hook {manifest.yield_hook}"] * bool(manifest.yield_hook),
-        *[f"--extras {','.join(manifest.extras)}"] * (len(manifest.extras) < len(NAMES)),
-        *["--header FILE"] * manifest.has_header,
-        "--out DIR",
-    ]
+    words = [start.replace("emit", " ".join(["emit", *names]), 1)]
+    if not is_complete:
+        words.append(f"--only {','.join(emitted or [FIELD])}")
+    if (is_insecure and emitted) or any(cipher.security.insecure for cipher in ciphers):
+        words.append("--allow-insecure")
+    if manifest.yield_hook:
+        words.append(f"--yield-hook {manifest.yield_hook}")
+    if len(manifest.extras) < len(NAMES):
+        words.append(f"--extras {','.join(manifest.extras)}")
+    if manifest.has_header:
+        words.append("--header FILE")
+    words.append("--out DIR")
     return " \\\n    ".join(textwrap.wrap(" ".join(words), _LINE_WIDTH, break_on_hyphens=False, break_long_words=False))
 
 

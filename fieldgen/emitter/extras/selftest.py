@@ -3,7 +3,7 @@
 import hashlib
 import textwrap
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import count, product
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from fieldgen.interface.manifest import SetEntry
 from fieldgen.interface.storage import PrimeStorage, Storage
 from fieldgen.reference import fields
 from fieldgen.reference.schemes import Sec1
-from fieldgen.support.rendering import c_words, render
+from fieldgen.support.rendering import Template, c_words
 
 _FEW = 3  # as in fg_selftest.inc
 _SMALL_FACTOR = 0xFFFFFFFF
@@ -40,14 +40,13 @@ _COMPUTING = (
 )
 
 
-def selftest_source(entry: SetEntry, word_bits: int, hook: str | None, frame: Mapping[str, object]) -> str:
+def selftest_source(entry: SetEntry, word_bits: int, hook: str | None) -> Template:
     storage, answers = entry.storage, _KnownAnswers(entry)
     images = protocols.by_image(entry.curve.operations if entry.curve else ())
     schemes = {scheme: answers.check(protocols.functions_of(names)) for scheme, names in images.items()}
     operands, words = _operands(storage), 8 * storage.element_bytes // word_bits
-    return render(
+    return Template(
         "selftest.c",
-        **frame,
         entry=entry,
         has_hook=bool(hook),
         operands=[c_words(operand, words, word_bits) for operand in operands],

@@ -13,7 +13,6 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from fieldgen.backends.base import Target
-from fieldgen.backends.registry import architecture_of
 from fieldgen.emitter.fitting.shapes import Shape
 from fieldgen.interface.manifest import Goal
 
@@ -73,7 +72,7 @@ def _measurements(architecture: str) -> Measurements:
 
 
 def compiled_c(target: Target, level: Goal, shape: Shape, operations: Collection[str]) -> CompiledC:
-    measured = _measurements(architecture_of(target))
+    measured = _measurements(target.runtime_plan.architecture)
     build = measured.builds[build_name(target, level)]
     yielding = 1 + build.yielding * bool(target.yield_hook)
     factor = (1 + _MARGIN) * yielding

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import Any, cast
 
-from fieldgen.backends.base import NO_NEEDS, EmittedField, Frame, Needs, Target
+from fieldgen.backends.base import EmittedField, Target
+from fieldgen.codegen.field_code import Needs
 from fieldgen.emitter.fitting.offers import CipherOffers, SetOffers, Setting
 from fieldgen.emitter.fitting.search import Fit, Search
 from fieldgen.emitter.mix import SetMix
-from fieldgen.interface.manifest import FitEntry, Goal, SetEntry
+from fieldgen.interface.manifest import FitEntry, SetEntry
 from fieldgen.sets import BinaryField, CipherSet, ParameterSet, PrimeField
 
 _FIELDS = {"speed": "unrolled", "size": "looped"}
@@ -17,23 +18,21 @@ _SHARED = {"speed": "fast", "size": "compact"}
 
 
 class _Remembering:
-    def __init__(self, target: Target, frame: Frame) -> None:
+    def __init__(self, target: Target) -> None:
         self._target = target
-        self._field = cache(partial(target.emit_field, frame=frame))
+        self._field = cache(target.emit_field)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._target, name)
 
-    def emit_field(
-        self, set_name: str, field: PrimeField | BinaryField, goal: Goal, frame: Frame, needs: Needs = NO_NEEDS
-    ) -> EmittedField:
-        known = self._field(set_name, field, goal, needs=needs)
+    def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
+        known = self._field(set_name, field, needs)
         return replace(known, entry=known.entry.model_copy())  # which its user goes on to fill in
 
 
-def remembering(target: Target, frame: Frame) -> Target:
-    """The same target for this one frame, but it generates no field twice."""
-    return cast(Target, _Remembering(target, frame))
+def remembering(target: Target) -> Target:
+    """The same target, but it generates no field twice."""
+    return cast(Target, _Remembering(target))
 
 
 def search_for(

@@ -6,10 +6,12 @@ from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
-from fieldgen.backends.base import EmittedField, Frame, Target
+from fieldgen.backends.base import EmittedField, Target
+from fieldgen.backends.units import Section
+from fieldgen.codegen.field_code import Needs
 from fieldgen.emitter.fitting import cycles
 from fieldgen.emitter.fitting.calibration import INNER, OWN, compiled_c
-from fieldgen.emitter.fitting.sections import Section, kept, read_sections
+from fieldgen.emitter.fitting.sections import kept, sections_of
 from fieldgen.emitter.fitting.shapes import WHOLE, cipher_shape, curve_shape
 from fieldgen.emitter.fitting.variants import Variant
 from fieldgen.emitter.mix import CurveMix, Mix, SetMix
@@ -38,19 +40,14 @@ class Setting:
     """What all sets of the directory have in common."""
 
     target: Target
-    frame: Frame
     names: Collection[str]  # of all sets, in lower case
 
     def assembly(self, fields: Iterable[EmittedField | None]) -> dict[str, Section]:
         given = [field for field in fields if field]
-        files = self.target.shared_files([field.entry for field in given], self.frame)
-        return self.sections(files | {name: text for field in given for name, text in field.files.items()})
+        return sections_of(self.target.shared_files(given), *(field.files for field in given))
 
     def kernels(self, kernels: Collection[Kernel], goal: Goal) -> dict[str, Section]:
-        return self.sections(self.target.kernel_files(kernels, goal, self.frame))
-
-    def sections(self, files: Mapping[str, str]) -> dict[str, Section]:
-        return read_sections(files, self.target.word_bits)
+        return sections_of(self.target.kernel_files(kernels, goal))
 
 
 def _linked(
@@ -98,12 +95,12 @@ class SetOffers:
 
     def _field(self, kind: SetMix) -> EmittedField:
         parameters, setting = self._parameters, self._setting
-        needs = field_needs(parameters, self._operations, is_trimmed=kind.is_trimmed)
-        return setting.target.emit_field(parameters.name, parameters.field, kind.field, setting.frame, needs)
+        needs = field_needs(parameters, self._operations, kind.field, is_trimmed=kind.is_trimmed)
+        return setting.target.emit_field(parameters.name, parameters.field, needs)
 
     def _sections(self, design: Design) -> dict[str, Section]:
         setting = self._setting
-        return setting.assembly([design.field, design.order]) | setting.sections(design.assembly(setting.frame))
+        return setting.assembly([design.field, design.order]) | sections_of(design.assembly)
 
     def _score(self, variant: Variant, kernels: Goal) -> list[int]:
         return variant.scores(cycles.scan_cycles(self._fields[SetMix(kernels)]), kernels)
@@ -116,12 +113,12 @@ class SetOffers:
         return Offer(own, shared, stack, cycles.field_score(field), kind, kind.ordinary_for)
 
     def _all_variants(self) -> Iterator[Variant]:
-        parameters, (target, frame) = self._parameters, (self._setting.target, self._setting.frame)
+        parameters, target = self._parameters, self._setting.target
         assert parameters.curve
         orders: dict[Goal, EmittedField | None] = {"size": None}
         if self._operations != ["xdh"]:
             name, modulus = order_name(parameters, self._setting.names), PrimeField(parameters.curve.order)
-            orders = {goal: target.emit_field(name, modulus, goal, frame) for goal in GOALS}
+            orders = {goal: target.emit_field(name, modulus, Needs(goal)) for goal in GOALS}
         for kind, of_order in product(self._fields, orders):
             usual = len(orders) == 1 or of_order == order_goal(parameters.curve.order, target, kind.field)
             mapped = Design(parameters, self._operations, target, self._fields[kind], orders[of_order], True)
@@ -136,14 +133,12 @@ class CipherOffers:
 
     def __init__(self, setting: Setting, cipher: CipherSet) -> None:
         self._setting = setting
-        self._emitted = {
-            goal: emit_cipher(cipher, setting.target, goal, setting.names, (), setting.frame) for goal in GOALS
-        }
+        self._emitted = {goal: emit_cipher(cipher, setting.target, goal, setting.names) for goal in GOALS}
 
     def offers(self, mix: Mix, kernels: Mapping[str, Section]) -> Iterator[Offer]:
         setting, cipher = self._setting, self._emitted[mix.ciphers]
         c = compiled_c(setting.target, mix.level, cipher_shape(cipher, setting.target, mix.ciphers), [WHOLE])
-        sections = setting.sections(cipher.files)
+        sections = sections_of(cipher.files)
         sections |= setting.assembly([cipher.field]) | dict(kernels)
         own, shared = _linked(sections, c.calls, cipher.entry.prefix, cipher.field)
         stack, score = max(cipher.entry.stack.values()), cycles.cipher_score(mix.ciphers, mix.level)

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from fieldgen.backends.base import EmittedField, Frame, Needs, Primitive, Target, frame_of
+from fieldgen.backends.base import EmittedField, Primitive, Target
+from fieldgen.backends.units import Files
+from fieldgen.codegen.field_code import Needs
 from fieldgen.emitter.runtime.calls import Calls
 from fieldgen.emitter.runtime.constants import struct
 from fieldgen.emitter.runtime.names import unused_name
@@ -12,7 +14,7 @@ from fieldgen.interface import functions as fn
 from fieldgen.interface.ciphers import BLOCK_BYTES, MODES
 from fieldgen.interface.manifest import CipherEntry, Goal
 from fieldgen.sets import CipherSet
-from fieldgen.support.rendering import render, runtime_files
+from fieldgen.support.rendering import Template, runtime_files
 
 _SCHEDULE_BLOCKS, _OCB_BLOCKS = 11, 10
 _WITH_A_TABLE = (fn.PREPARE, fn.MUL_PREPARED)
@@ -43,18 +45,16 @@ _RECIPES = {
 class EmittedCipher:
     entry: CipherEntry
     field: EmittedField | None
-    files: dict[str, str]
+    files: Files
     primitive: Primitive
 
 
-def hash_field(
-    cipher: CipherSet, target: Target, goal: Goal, names: Collection[str], frame: Frame
-) -> EmittedField | None:
+def hash_field(cipher: CipherSet, target: Target, goal: Goal, names: Collection[str]) -> EmittedField | None:
     """`names` are those of all sets, in lower case."""
     if not cipher.field:
         return None
     name = unused_name(f"{cipher.name}_hash", names)
-    return target.emit_field(name, cipher.field, goal, frame, Needs(kept_tables=target.runtime_plan.copies_multiples))
+    return target.emit_field(name, cipher.field, Needs(goal, kept_tables=target.runtime_plan.copies_multiples))
 
 
 def emit_cipher(
@@ -63,12 +63,11 @@ def emit_cipher(
     goal: Goal,
     names: Collection[str] = (),
     notes: Sequence[str] = (),
-    frame: Frame | None = None,
     *,
     has_selftest: bool = False,
 ) -> EmittedCipher:
-    frame, recipe, mode = frame or frame_of(target, goal), _RECIPES[cipher.mode], MODES[cipher.mode]
-    field, primitive = hash_field(cipher, target, goal, names, frame), _primitive(recipe.primitive, target, goal, frame)
+    recipe, mode = _RECIPES[cipher.mode], MODES[cipher.mode]
+    field, primitive = hash_field(cipher, target, goal, names), _primitive(recipe.primitive, target, goal)
     word_bytes, per_frame = target.word_bits // 8, target.hash_stack.frame
     marked = _marked_stack(primitive, field, target)
     hashing = max(marked, _hash_stack(field)) + per_frame * _FRAMES_OF_A_HASH * bool(field)
@@ -84,12 +83,10 @@ def emit_cipher(
         is_accelerated=bool(primitive.accelerator),
         has_selftest=has_selftest,
     )
-    files = {f"fg_{cipher.name}.h": _header(entry, primitive, notes, target, frame)}
-    files |= _sources(entry, primitive, field, marked, target, goal, frame) | primitive.files
+    files = {**_sources(entry, primitive, field, marked, target, goal), **primitive.files}
+    files[f"fg_{cipher.name}.h"] = _header(entry, primitive, notes, target)
     if recipe.primitive == "aes":
-        files["fg_aes_target.inc"] = render(
-            "aes_target.inc", **frame, primitive=primitive, has_hook=bool(target.yield_hook)
-        )
+        files["fg_aes_target.inc"] = Template("aes_target.inc", primitive=primitive, has_hook=bool(target.yield_hook))
     return EmittedCipher(entry, field, files, primitive)
 
 
@@ -98,11 +95,10 @@ def _header(
     primitive: Primitive,
     notes: Sequence[str],
     target: Target,
-    frame: Frame,
-) -> str:
+) -> Template:
     mode, remark = MODES[entry.mode], primitive.remark
     lengths = {"nonces": functions.listed(mode.nonce_lengths), "tags": functions.listed(mode.tag_lengths)}
-    return render("cipher.h", **frame, **lengths, entry=entry, mode=mode, target=target, notes=notes, remark=remark)
+    return Template("cipher.h", **lengths, entry=entry, mode=mode, target=target, notes=notes, remark=remark)
 
 
 def _sources(
@@ -112,8 +108,7 @@ def _sources(
     marked: int,
     target: Target,
     goal: Goal,
-    frame: Frame,
-) -> dict[str, str]:
+) -> Files:
     mode, plan = MODES[entry.mode], target.runtime_plan
     bodies, tag_lengths = ("scrub", *_RECIPES[entry.mode].bodies), sum(1 << n - 1 for n in mode.tag_lengths if n)
     files = runtime_files("ciphers", ["fg_blocks.c", *(f"fg_{body}.inc" for body in ("blocks", *bodies))])
@@ -130,13 +125,13 @@ def _sources(
         macros |= {"HASH_TABLE_WORDS": field.multiples_words, "HAS_RADIX": int(layout.radix_bits > 0)}
         radix = struct(layout, layout.stored(1 << layout.radix_bits)) if layout.radix_bits else None
     calling = {"marked": marked, "field_calls": field_calls, "is_in_c": primitive.is_in_c}
-    source = render("cipher.c", **frame, **calling, entry=entry, mode=mode, macros=macros, radix=radix, bodies=bodies)
-    config = render("cipher_target.inc", **frame, goal=goal, plan=plan)
-    return files | {f"{entry.prefix}cipher.c": source, "fg_cipher_target.inc": config}
+    source = Template("cipher.c", **calling, entry=entry, mode=mode, macros=macros, radix=radix, bodies=bodies)
+    config = Template("cipher_target.inc", goal=goal, plan=plan)
+    return {**files, f"{entry.prefix}cipher.c": source, "fg_cipher_target.inc": config}
 
 
-def _primitive(name: str, target: Target, goal: Goal, frame: Frame) -> Primitive:
-    if own := target.primitive(name, goal, frame):
+def _primitive(name: str, target: Target, goal: Goal) -> Primitive:
+    if own := target.primitive(name, goal):
         return own
     files = runtime_files("ciphers", [f"fg_{name}_portable.c"])
     stack = 2 * target.hash_stack.frame + target.hash_stack.leaf

@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from fieldgen.backends.base import EmittedField, Needs, Target, frame_of
+from fieldgen.backends.base import EmittedField, Target
+from fieldgen.backends.units import Files
+from fieldgen.codegen.field_code import Needs
 from fieldgen.emitter.mix import CurveMix
 from fieldgen.emitter.runtime.design import Design
 from fieldgen.emitter.runtime.names import unused_name
@@ -22,17 +24,18 @@ from fieldgen.sets import (
     WeierstrassCurve,
 )
 from fieldgen.sets.numbers import MIN_FIELD_BITS
+from fieldgen.support.rendering import Template
 
 
 @dataclass(frozen=True)
 class EmittedCurve:
     entry: CurveEntry
     order: EmittedField | None
-    source: str
+    source: Template
     bodies: list[str]
     kernels: Collection[Kernel]
     pairing_files: list[str]
-    assembly: dict[str, str]  # by file name
+    assembly: Files
 
 
 def supported_operations(parameters: ParameterSet) -> list[str]:
@@ -47,9 +50,13 @@ def supported_operations(parameters: ParameterSet) -> list[str]:
     return [name for name, operation in protocols.OPERATIONS.items() if operation.family in families]
 
 
-def field_needs(parameters: ParameterSet, operations: Collection[str], *, is_trimmed: bool = False) -> Needs:
+def field_needs(
+    parameters: ParameterSet, operations: Collection[str], goal: Goal, *, is_trimmed: bool = False
+) -> Needs:
     is_lazy = allows_lazy_reduction(parameters) and any(name in operations for name in protocols.PAIRING_OPERATIONS)
-    return Needs(wide_sums=is_lazy, kept_tables=bool(operations), bare_routines=bool(operations), trimmed=is_trimmed)
+    return Needs(
+        goal, wide_sums=is_lazy, kept_tables=bool(operations), bare_routines=bool(operations), trimmed=is_trimmed
+    )
 
 
 def emit_curve(
@@ -63,10 +70,10 @@ def emit_curve(
 ) -> EmittedCurve:
     """`names` are those of all sets, in lower case. A `mix` takes the place of what `goal` would choose."""
     assert parameters.curve
-    frame, modulus, order = frame_of(target, goal), parameters.curve.order, None
+    modulus, order = parameters.curve.order, None
     if operations != ["xdh"]:
         of_order = mix.order if mix else order_goal(modulus, target, goal)
-        order = target.emit_field(order_name(parameters, names), PrimeField(modulus), of_order, frame)
+        order = target.emit_field(order_name(parameters, names), PrimeField(modulus), Needs(of_order))
     design = Design(parameters, operations, target, field, order, mix.endomorphisms if mix else goal == "speed")
     tables = mix or design.tables(goal)
     plan = design.plan(tables.budget)
@@ -83,10 +90,10 @@ def emit_curve(
         low_s=parameters.low_s and "ecdsa-sign" in operations,
         exceptional_secrets=[*map(hex, exceptional_secrets(plan, has_windows="window" in source.bodies))],
     )
-    text = source.text(frame, of_pairing) + (pairing.text() if pairing else "")
+    template = source.template(of_pairing, pairing.text() if pairing else "")
     kernels = [*source.kernels.values(), *(pairing.kernels.values() if pairing else ())]
     pairing_files = pairing.files if pairing else []
-    return EmittedCurve(entry, order, text, source.bodies, kernels, pairing_files, design.assembly(frame))
+    return EmittedCurve(entry, order, template, source.bodies, kernels, pairing_files, design.assembly)
 
 
 def order_goal(order: int, target: Target, goal: Goal) -> Goal:

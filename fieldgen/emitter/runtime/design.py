@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import cache, cached_property
 
-from fieldgen.backends.base import EmittedField, Frame, Target
+from fieldgen.backends.base import EmittedField, Target
+from fieldgen.backends.units import Files
 from fieldgen.emitter.runtime.calls import Call, Calls
 from fieldgen.emitter.runtime.numbers import pairing_reference
 from fieldgen.emitter.runtime.pairing import PairingSource
@@ -91,12 +92,13 @@ class Design:
         field = self.field
         return routine_programs(self.pairing, field.representation, field.entry.routines, field.multiples_words)
 
-    def assembly(self, frame: Frame) -> dict[str, str]:
+    @cached_property
+    def assembly(self) -> Files:
         """The file of those programs, if there are any."""
-        formulas, prefix = self.target.runtime_plan.formulas, self.field.entry.prefix
-        if not (formulas and self._programs):
+        if not self._programs:
             return {}
-        return {f"{prefix}formulas.S": formulas.file(self._programs, self.field.representation, prefix, frame)}
+        layout, prefix = self.field.representation, self.field.entry.prefix
+        return {f"{prefix}formulas.S": self.target.formulas_unit(self._programs, layout, prefix)}
 
     def tables(self, goal: Goal) -> Tables:
         return Tables(self.field, self.order, self.target.runtime_plan, goal, self.model, bool(self.pairing))
@@ -148,17 +150,17 @@ class Design:
     @cached_property
     def _program_stacks(self) -> dict[str, int]:
         """The bytes that each takes, with its callees."""
-        formulas, field = self.target.runtime_plan.formulas, self.field
+        field = self.field
         programs = {program.function.name: program for program in self._programs}
 
         @cache
         def stack(name: str) -> int:
             if name in field.entry.routines:
                 return field.entry.routines[name].stack
-            if not (formulas and name in programs):
+            if name not in programs:
                 return 0  # The yield hook's stack is the firmware's.
             callees = (stack(call.function.name) for call in programs[name].calls)
-            return formulas.frame_bytes(programs[name], field.representation) + max(callees)
+            return self.target.formula_frame_bytes(programs[name], field.representation) + max(callees)
 
         return {name: stack(name) for name in programs}
 

@@ -16,7 +16,7 @@ from fieldgen.plan.curves.formula import Formula
 from fieldgen.plan.curves.kernels import Kernel, Scan, TauStep
 from fieldgen.plan.curves.multiplication import Multiplication
 from fieldgen.sets import BinaryField, SupersingularCurve
-from fieldgen.support.rendering import render
+from fieldgen.support.rendering import Template
 
 _SMALL_COFACTOR = 8
 
@@ -56,15 +56,16 @@ class CurveSource:
             by_body["tau_steps"] = {"tau_step": TauStep(plan.half_words, tau.mu)}
         return {name: kernel for body in self.bodies for name, kernel in by_body.get(body, {}).items()}
 
-    def text(self, frame: Mapping[str, object], more_methods: Mapping[str, str]) -> str:
+    def template(self, more_methods: Mapping[str, str], pairing: str) -> Template:
+        """`pairing` is the C that follows the curve's."""
         plan, model = self.plan, self.plan.model
-        return render(
+        return Template(
             "curve.c",
-            **frame,
             name=model.parameters.name,
             order=self.order and self.order.entry.name,
             methods={**self.methods, **more_methods},
             has_pairing=any(name in PAIRING_OPERATIONS for name in self.operations),
+            pairing=pairing,
             element="fe",
             marked=self.calls.marked,
             macros=self._macros(),

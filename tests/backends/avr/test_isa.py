@@ -8,7 +8,7 @@ import pytest
 
 from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.assembler import Assembler
-from fieldgen.backends.avr.assembly import shared_file
+from fieldgen.backends.avr.assembly import AvrWriter
 from fieldgen.backends.avr.chip import PARTS
 from fieldgen.backends.avr.encoding import encode, unlinked
 from fieldgen.backends.avr.isa import Indirect, Label, Mode, Operation, X, Y, Z
@@ -20,7 +20,7 @@ from fieldgen.codegen.field_code import FieldCode
 from fieldgen.interface.functions import Function
 from fieldgen.plan.program import Constant
 from tests.backends.avr.snippets import ENTRY, linked
-from tests.support import swept
+from tests.support import NO_CONTEXT, swept
 
 OPERATIONS = [op for op in vars(isa).values() if isinstance(op, Operation) and op.encoding]
 BRANCHES = list(isa.CONDITIONS)
@@ -101,7 +101,7 @@ def random_routines(chip, random):
 def program(request, tmp_path):
     chip, seed = request.param
     routines = random_routines(chip, Random(f"{chip.part} {seed}"))
-    return chip, routines, linked(chip, tmp_path, shared_file(chip, routines, [], {"command": "", "policy": {}}))
+    return chip, routines, linked(chip, tmp_path, AvrWriter(chip).unit([], routines).text(NO_CONTEXT))
 
 
 def test_the_encoder_agrees_with_the_assembler(program):

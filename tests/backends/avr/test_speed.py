@@ -6,6 +6,7 @@ import pytest
 
 from fieldgen.backends.registry import TARGETS
 from fieldgen.bench.baselines import baselines
+from fieldgen.codegen.field_code import Needs
 from fieldgen.commands.prove import prove
 from fieldgen.sets import load_set
 from tests.figures import assert_as_stated
@@ -17,7 +18,7 @@ PUBLISHED = [row for row in baselines() if row.target == "avr" and row.function.
 @cache
 def routines(name):
     """test_fields holds these counts against the simulator."""
-    return TARGETS["avr"].emit_field(name, load_set(name).field, "speed", {"command": "", "policy": {}}).entry.routines
+    return TARGETS["avr"].emit_field(name, load_set(name).field, Needs("speed")).entry.routines
 
 
 @pytest.mark.parametrize("name", sorted({row.set for row in PUBLISHED}))

@@ -7,6 +7,7 @@ from fieldgen.backends.msp430.chip import CHIPS
 from fieldgen.backends.msp430.fields.prime import generate
 from fieldgen.backends.msp430.multiplier import CONTROL
 from fieldgen.backends.msp430.selfcheck import self_check
+from fieldgen.codegen.field_code import Needs
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.support.errors import CheckFailed
 
@@ -54,7 +55,7 @@ def spoil_a_saved_register(code):
     ],
 )
 def test_a_faulty_routine_is_caught(routine, spoil, message):
-    field = generate(2**255 - 19, CHIPS["msp430x-mpy32"])
+    field = generate(2**255 - 19, CHIPS["msp430x-mpy32"], Needs("speed"))
     spoil(field.routines[routine].code)
     with pytest.raises(CheckFailed, match=message):
         self_check(field, SetEntry.without_routines("x", field.representation).storage)

@@ -7,18 +7,18 @@ import pytest
 
 from fieldgen.backends.registry import TARGETS, find_target
 from fieldgen.bench.baselines import baselines
+from fieldgen.codegen.field_code import Needs
 from fieldgen.sets import BinaryField, load_set
 from tests.figures import STATED, assert_as_stated
 from tests.support import TARGET_NAMES
 
 PUBLISHED = [r for r in baselines() if r.target in TARGET_NAMES and r.function.startswith("fe_")]
-FRAME = {"command": "", "policy": {}}
 
 
 @cache
 def routines(target, name, goal="speed", choices=None):
     """test_fields holds these counts against the simulator."""
-    return find_target(target, choices).emit_field(name, load_set(name).field, goal, FRAME).entry.routines
+    return find_target(target, choices).emit_field(name, load_set(name).field, Needs(goal)).entry.routines
 
 
 def ratio(row):
@@ -50,6 +50,6 @@ def test_products_on_the_32_bit_multiplier(name, most):
 def test_karatsuba_is_chosen_where_it_counts_cheaper():
     chosen = [routines(*key)["fe_mul_wide"].method for key in (("msp430", "bn158"), ("msp430", "bn254"))]
     assert chosen == ["Comba", "Karatsuba"]
-    longest = TARGETS["msp430x"].emit_field("longest", BinaryField((640, 14, 3, 2, 0)), "speed", FRAME).entry.routines
+    longest = TARGETS["msp430x"].emit_field("longest", BinaryField((640, 14, 3, 2, 0)), Needs("speed")).entry.routines
     assert "Karatsuba" in longest["fe_mul_wide"].method
     assert "Karatsuba" not in routines("msp430x", "k283")["fe_mul_wide"].method

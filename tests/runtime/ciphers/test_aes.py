@@ -9,7 +9,7 @@ import pytest
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography_vectors import open_vector_file
 
-from fieldgen.backends.base import Build, frame_of
+from fieldgen.backends.base import Build
 from fieldgen.backends.portable import harness as host
 from fieldgen.backends.registry import target_of
 from fieldgen.checks import hashes
@@ -162,7 +162,7 @@ def test_secrets_decide_no_path_and_the_stack_is_as_stated(kernels):
     if kernels.form.target == "c":
         pytest.skip("the host shows neither")
     target, goal = kernels.target, kernels.manifest.optimize
-    stated, deepest = _primitive("aes", target, goal, frame_of(target, goal)).stack, 0
+    stated, deepest = _primitive("aes", target, goal).stack, 0
     is_fram = kernels.form.options.get("mcu", "").startswith("msp430fr")
     may_have_cache = is_fram or kernels.form.target.startswith(("arm", "cortex"))
     for function, runs in outcomes(kernels).items():

@@ -10,10 +10,10 @@ from fieldgen.backends.arm.fields.recipes import FieldCode, Recipes, basics
 from fieldgen.backends.arm.kernels import elements
 from fieldgen.backends.arm.kernels.binary import comb, holes, karatsuba, limbs, linear, neon
 from fieldgen.backends.arm.search import Kernel, Variant
+from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.recipes import binary_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
-from fieldgen.interface.manifest import Goal
 from fieldgen.machine.load_store import WORD_BITS
 from fieldgen.plan import powers
 from fieldgen.plan.polynomial import Polynomials
@@ -23,7 +23,8 @@ _MOST_ROOT_TERMS = 4
 _LEAST_NEON_GAP = 32  # below the top term; each fold takes only that many bits off
 
 
-def generate(exponents: tuple[int, ...], chip: Chip, goal: Goal) -> FieldCode:
+def generate(exponents: tuple[int, ...], chip: Chip, needs: Needs) -> FieldCode:
+    goal = needs.goal
     uses_neon = chip.vectors == "neon" and goal == "speed"
     field = (neon.WholeLimbs if uses_neon else Polynomials)(exponents, WORD_BITS)
     recipes = basics(chip, field, goal)

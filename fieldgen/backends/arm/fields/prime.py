@@ -10,9 +10,9 @@ from fieldgen.backends.arm.kernels import divsteps, elements, folding, looped, m
 from fieldgen.backends.arm.kernels.elements import element
 from fieldgen.backends.arm.search import Variant, short_variants
 from fieldgen.backends.arm.values import Word
+from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.recipes import folding_or_montgomery, square_by_product, trimmed_programs
 from fieldgen.interface import functions as fn
-from fieldgen.interface.manifest import Goal
 from fieldgen.machine.load_store import WORD_BITS
 from fieldgen.plan import conversions, inversion, roots
 from fieldgen.plan.digits import recode
@@ -30,8 +30,9 @@ Reduction = Callable[[Builder, Iterable[Word]], Iterable[Word]]
 _MOST_FOLDED_DIGITS, _MOST_SPARSE_DIGITS = 2, 4  # each needs a register for its carry
 
 
-def generate(prime: int, chip: Chip, goal: Goal, *, is_lazy: bool = False, is_trimmed: bool = False) -> FieldCode:
-    field = LoopedMontgomery(prime, WORD_BITS) if goal == "size" else _representation(prime, is_lazy)
+def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
+    goal = needs.goal
+    field = LoopedMontgomery(prime, WORD_BITS) if goal == "size" else _representation(prime, needs.wide_sums)
     recipes, plan = basics(chip, field, goal), inversion.Divsteps(field)
     recipes.programs(conversions.to_bytes(field), inversion.inversion(field), roots.square_root(field))
     recipes.short(
@@ -58,7 +59,7 @@ def generate(prime: int, chip: Chip, goal: Goal, *, is_lazy: bool = False, is_tr
     else:
         assert isinstance(field, Montgomery)
         _in_montgomerys_form(recipes, field)
-    if is_trimmed:
+    if needs.trimmed:
         recipes.programs(*trimmed_programs(field))
     return recipes.field_code(field)
 

@@ -9,17 +9,17 @@ from fieldgen.backends.avr.fields.binary_products import BinaryProducts
 from fieldgen.backends.avr.fields.recipes import UNROLLED, FieldCode, Recipes, basics, unrolled
 from fieldgen.backends.avr.isa import WORD_BITS
 from fieldgen.backends.avr.kernels import elements, linear, looped_binary
+from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.recipes import binary_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
-from fieldgen.interface.manifest import Goal
 from fieldgen.plan.polynomial import Polynomials
 
 _MOST_UNROLLED_TERMS = 5
 
 
-def generate(exponents: tuple[int, ...], chip: Chip, goal: Goal, *, keeps_tables: bool = False) -> FieldCode:
-    field = Polynomials(exponents, WORD_BITS)
+def generate(exponents: tuple[int, ...], chip: Chip, needs: Needs) -> FieldCode:
+    field, goal = Polynomials(exponents, WORD_BITS), needs.goal
     recipes = basics(chip, field, goal)
     recipes.programs(*binary_programs(field, goal))
     recipes.unrolled({fn.TRACE: lambda b: linear.trace(b, field)})
@@ -35,7 +35,7 @@ def generate(exponents: tuple[int, ...], chip: Chip, goal: Goal, *, keeps_tables
         }
     )
     if goal == "speed":
-        _unroll(recipes, field, keeps_tables=keeps_tables)
+        _unroll(recipes, field, keeps_tables=needs.kept_tables)
     return recipes.field_code(field)
 
 

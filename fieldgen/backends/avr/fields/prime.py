@@ -7,10 +7,9 @@ from fieldgen.backends.avr.fields.products import Products
 from fieldgen.backends.avr.fields.recipes import FieldCode, Recipes, basics
 from fieldgen.backends.avr.isa import WORD_BITS
 from fieldgen.backends.avr.kernels import divsteps, elements, looped, modular
-from fieldgen.backends.base import NO_NEEDS, Needs
+from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.recipes import folding_or_montgomery, square_by_product, trimmed_programs
 from fieldgen.interface import functions as fn
-from fieldgen.interface.manifest import Goal
 from fieldgen.plan import compact, conversions, inversion, roots
 from fieldgen.plan.digits import products, recode
 from fieldgen.plan.powers import Power, raise_to
@@ -25,8 +24,8 @@ from fieldgen.plan.representation import (
 _MOST_FOLDED_DIGITS = 6  # each is a long addition, or two, of its own
 
 
-def generate(prime: int, chip: Chip, goal: Goal, needs: Needs = NO_NEEDS) -> FieldCode:
-    is_lazy = needs.wide_sums
+def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
+    goal, is_lazy = needs.goal, needs.wide_sums
     field = looped.BlockedMontgomery(prime, WORD_BITS) if goal == "size" else _representation(prime, is_lazy)
     recipes, plan = basics(chip, field, goal), inversion.Divsteps(field)
     # A pairing seldom takes a root, and its tables need the flash.

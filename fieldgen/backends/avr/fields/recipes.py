@@ -1,6 +1,6 @@
 """How a field's routines are built for the AVR, and those that every kind of field has."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from fieldgen.backends.avr.assembler import Assembler
@@ -55,10 +55,6 @@ class Recipes(code.Recipes[Chip, Routine]):
     def programs(self, *programs: Program) -> None:
         for program in programs:
             self.add(program.function, partial(lower, program, self.chip, self._element_bytes))
-
-
-def shared_routines(chip: Chip, names: Iterable[str]) -> list[Routine]:
-    return list(Recipes(chip).build(names).values())
 
 
 def basics(chip: Chip, field: Layout, goal: Goal) -> Recipes:

@@ -14,6 +14,7 @@ from fieldgen.backends.msp430.kernels.words import Number
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Variant, cheapest
 from fieldgen.backends.msp430.tuning import Tuning
+from fieldgen.codegen.field_code import Needs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, Kind, Role
 from fieldgen.plan import conversions, polynomial, powers
@@ -33,7 +34,7 @@ _SHORTEST_LEAF_WORDS = 9  # for Karatsuba
 _MOST_ROOT_WORDS = 700
 
 
-def generate(exponents: tuple[int, ...], chip: Chip, *, keeps_tables: bool = False) -> FieldCode:
+def generate(exponents: tuple[int, ...], chip: Chip, needs: Needs) -> FieldCode:
     field, recipes = Polynomials(exponents, WORD_BITS), Recipes(chip)
 
     def reduce(b: Builder, width: int) -> None:
@@ -66,7 +67,7 @@ def generate(exponents: tuple[int, ...], chip: Chip, *, keeps_tables: bool = Fal
         recipes.routines(cheapest(chip, fn.BINARY_SQRT, roots).routine)
     else:
         recipes.programs(polynomial.root_by_product(field))
-    if keeps_tables and chip.indexes_constants:
+    if needs.kept_tables and chip.indexes_constants:
         _with_table_apart(recipes, field)
     return recipes.field_code(field)
 

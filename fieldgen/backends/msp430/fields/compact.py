@@ -1,6 +1,5 @@
 """Fields for size: looped routines that all sets share, and for each set a descriptor and short calls."""
 
-from collections.abc import Iterable
 from functools import partial
 
 from fieldgen.backends.msp430 import isa
@@ -11,7 +10,6 @@ from fieldgen.backends.msp430.isa import WORD_BITS
 from fieldgen.backends.msp430.kernels import divsteps, elements
 from fieldgen.backends.msp430.kernels.binary import linear
 from fieldgen.backends.msp430.kernels.looped import binary, modular, product, pseudo_mersenne, words
-from fieldgen.backends.msp430.routine import Routine
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.plan import compact, conversions, looped, polynomial, powers, roots
@@ -54,10 +52,6 @@ def binary_field(exponents: tuple[int, ...], chip: Chip) -> FieldCode:
         }
     )
     return recipes.field_code(field)
-
-
-def shared_routines(chip: Chip, names: Iterable[str]) -> list[Routine]:
-    return list(_shared(chip).build(names).values())
 
 
 def _fully_reduced(recipes: Recipes, field: Layout) -> None:

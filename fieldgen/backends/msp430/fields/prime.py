@@ -14,6 +14,7 @@ from fieldgen.backends.msp430.kernels.looped import words
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Variant, cheapest
 from fieldgen.backends.msp430.tuning import Order, Streaming, Tuning
+from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.recipes import trimmed_programs
 from fieldgen.interface import functions as fn
 from fieldgen.plan import compact, conversions, inversion, looped, powers, roots
@@ -24,7 +25,8 @@ _ROW_TUNING = Tuning(order=Order.BACKWARDS, streaming=Streaming(2.5, 0.08))
 _LONGEST_WITH_CHAIN = 32  # bytes; past this, a pairing leaves no room in 48 KB for a root's addition chain
 
 
-def generate(prime: int, chip: Chip, *, is_lazy: bool = False, is_trimmed: bool = False) -> FieldCode:
+def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
+    is_lazy = needs.wide_sums
     arithmetic = Arithmetic(LazyMontgomery(prime, WORD_BITS), chip) if is_lazy else _cheapest_arithmetic(prime, chip)
     field, tuning, recipes = arithmetic.field, Tuning(), Recipes(chip)
     plan = inversion.Divsteps(field)
@@ -47,7 +49,7 @@ def generate(prime: int, chip: Chip, *, is_lazy: bool = False, is_trimmed: bool 
         }
     )
     recipes.routines(*_rows(plan, chip))
-    if is_trimmed:
+    if needs.trimmed:
         recipes.programs(*trimmed_programs(field))
     return recipes.field_code(field)
 

@@ -1,0 +1,172 @@
+"""What all targets that write assembly do alike. A back end adds its facts and its routines."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Generic, NamedTuple, Self, cast
+
+from fieldgen.backends.base import EmittedField, Primitive, Target
+from fieldgen.backends.shared.writer import Writer
+from fieldgen.backends.units import AssemblyUnit, Files
+from fieldgen.codegen.field_code import C, FieldCode, Needs, R
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function, Role
+from fieldgen.interface.manifest import Goal, RoutineEntry, SetEntry
+from fieldgen.interface.storage import Storage
+from fieldgen.plan.curves.kernels import Kernel, Scan, TauStep
+from fieldgen.plan.curves.stack import FieldStack
+from fieldgen.plan.layout import Layout
+from fieldgen.plan.program import Program
+from fieldgen.plan.sha2 import SHA256, SHA512, Sha2
+from fieldgen.sets import BinaryField, PrimeField
+from fieldgen.support.errors import BadInput
+
+_CALLED_BY_PROTOCOLS = tuple(
+    f"fe_{name}"
+    for name in ("from_bytes", "to_bytes", "one", "add", "sub", "neg", "mul", "sqr", "inv", "is_zero", "cmov")
+)
+_UNDER_FORMULAS = ("fe_mul", "fe_sqr", "fe_add", "fe_sub", "fe_neg", "fe_is_zero")
+_SHORT = (*_UNDER_FORMULAS, "fe_from_bytes", "fe_to_bytes", "fe_equal")
+_TIMED_BY_A_COUNT = (fn.POWER_STEP, fn.SQUARES)
+_KERNELS_SUMMARY = ["What the C runtime needs besides field arithmetic. No branch depends on data."]
+_FORMULAS_SUMMARY = [
+    "The point formulas that the curve's C calls most. A point is its coordinates in a row, as that C declares them.",
+    "Each saves the registers once, and calls the field's bare routines, which are those that save none.",
+]
+_LOOPS_SUMMARY = "The loops that fields share. Cycles and stack depend on the field, so each set's file states them."
+
+
+class Counts(NamedTuple):
+    """What one call of a routine takes, with its callees."""
+
+    stack: int
+    cycles: int | None  # None on a core that nothing here can time
+    instructions: int | None = None
+
+
+@dataclass(frozen=True)
+class RuntimeRoutines(ABC, Generic[C, R]):
+    """The routines that the C runtime needs besides field arithmetic, for one chip and one goal."""
+
+    chip: C
+    goal: Goal
+    clears: ClassVar[str] = "the flags"  # what could hold a secret after a call, besides the registers
+
+    @abstractmethod
+    def compression(self, sha: Sha2) -> R: ...
+
+    @abstractmethod
+    def scan(self, scan: Scan) -> R: ...
+
+    @abstractmethod
+    def tau_step(self, step: TauStep) -> R: ...
+
+    @abstractmethod
+    def clear(self, function: Function) -> R: ...
+
+    def primitive(self, name: str) -> Primitive | None:
+        """As `Target.primitive`."""
+        return None
+
+    def with_kernels(self, kernels: Collection[Kernel]) -> list[R]:
+        """Those that every directory has, and these."""
+        formula = f"Clears {self.clears}, and the registers that a callee need not restore."
+        clear = Function("clear", {}, formula, role=Role.KERNEL)
+        shaped = (self.tau_step(kernel) if isinstance(kernel, TauStep) else self.scan(kernel) for kernel in kernels)
+        return [self.compression(SHA256), self.compression(SHA512), *shaped, self.clear(clear)]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AssemblyTarget(Target, Generic[C, R]):
+    chip: C
+    writer_type: type[Writer[C, R]]
+    runtime_type: type[RuntimeRoutines[C, R]]
+    loops_summary: Sequence[str] = ()  # what else a reader of the fields' shared routines must know
+
+    @abstractmethod
+    def generate(self, field: PrimeField | BinaryField, needs: Needs) -> FieldCode[C, R]: ...
+
+    @abstractmethod
+    def self_check(self, code: FieldCode[C, R], storage: Storage) -> tuple[Mapping[str, Counts], int]:
+        """Runs every routine. Returns what each took, and the most cycles for which any masked interrupts."""
+
+    @abstractmethod
+    def scan_cycles(self, field: PrimeField | BinaryField, goal: Goal) -> float:
+        """To scan one word of a table of this field's points, or 0 if a secret may pick an entry by its address."""
+
+    @abstractmethod
+    def is_reserved(self, name: str) -> bool:
+        """Whether the assembler would take this name for something other than a symbol."""
+
+    def lower_formula(self, program: Program, layout: Layout) -> R:
+        """Only a back end that makes bare routines needs this."""
+        raise NotImplementedError
+
+    def with_yield_hook(self, name: str) -> Self:
+        if self.is_reserved(name):
+            assembly = f"{self.runtime_plan.architecture.upper()} assembly"
+            raise BadInput(f"the yield hook cannot be called {name}, which {assembly} uses; choose another name")
+        return replace(self, yield_hook=name, chip=replace(self.chip, yield_hook=name))  # type: ignore[type-var]
+
+    def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
+        code = self.generate(field, needs)
+        entry = SetEntry.without_routines(set_name, code.representation, has_half=code.has_half)
+        counts, longest_masked = self.self_check(code, entry.storage)
+        entry.routines = {name: self._entry(routine, counts[name]) for name, routine in code.routines.items()}
+        in_formulas = [fn.bare(each).name for each in fn.IN_FORMULAS if fn.bare(each).name in code.routines]
+        return EmittedField(
+            representation=code.representation,
+            entry=entry,
+            files={f"{entry.prefix}field.S": self._writer.field_unit(code, entry)},
+            stack=_field_stack(entry),
+            scan_cost=self.scan_cycles(field, needs.goal) / (entry.routines["fe_mul"].cost or 1),
+            flash=code.flash(*_CALLED_BY_PROTOCOLS, *_halving(entry), *in_formulas),
+            routines=code.routines,
+            longest_masked=longest_masked,
+        )
+
+    def shared_files(self, fields: Sequence[EmittedField]) -> Files:
+        """The very routines that the fields' self-checks ran, and only those, so that `test` reaches them all."""
+        shared = {name: r for field in fields for name, r in field.routines.items() if r.function.role.is_shared}
+        routines = [cast(R, shared[name]) for name in sorted(shared)]
+        return {"fg_loops.S": self._writer.unit([_LOOPS_SUMMARY, *self.loops_summary], routines)} if routines else {}
+
+    def kernel_files(self, kernels: Collection[Kernel], goal: Goal) -> Files:
+        routines = self.runtime_type(self.chip, goal).with_kernels(kernels)
+        return {"fg_kernels.S": self._writer.unit(_KERNELS_SUMMARY, routines)}
+
+    def primitive(self, name: str, goal: Goal) -> Primitive | None:
+        return self.runtime_type(self.chip, goal).primitive(name)
+
+    def formulas_unit(self, programs: Sequence[Program], layout: Layout, prefix: str) -> AssemblyUnit:
+        routines = (self.lower_formula(program, layout) for program in programs)
+        return self._writer.unit(_FORMULAS_SUMMARY, routines, prefix, layout.words)
+
+    @property
+    def _writer(self) -> Writer[C, R]:
+        return self.writer_type(self.chip)
+
+    def _entry(self, routine: R, counts: Counts) -> RoutineEntry:
+        fingerprint, links = self._writer.fingerprint(routine)
+        is_fixed = routine.function not in _TIMED_BY_A_COUNT
+        return RoutineEntry(
+            method=routine.method,
+            cycles=counts.cycles if is_fixed else None,
+            instructions=counts.instructions if is_fixed else None,
+            size=routine.size,
+            stack=counts.stack,
+            fingerprint=fingerprint,
+            links=links,
+        )
+
+
+def _halving(entry: SetEntry) -> list[str]:
+    return [fn.HALF.name] if entry.has_half else []
+
+
+def _field_stack(entry: SetEntry) -> FieldStack:
+    def deepest(*names: str) -> int:
+        return max((entry.routines[name].stack for name in names if name in entry.routines), default=0)
+
+    formula, product = deepest(*_UNDER_FORMULAS, *_halving(entry)), deepest(*_SHORT, *_halving(entry))
+    return FieldStack(formula, product, deepest("fe_inv"), deepest("fe_sqrt", "fe_half_trace"), deepest("fe_mul_small"))
