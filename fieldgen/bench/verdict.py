@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fieldgen.emitter.mix import LEVELS
+from fieldgen.emitter.configuration import LEVELS
 from fieldgen.interface.manifest import Manifest
 from fieldgen.support.errors import CheckFailed
 

@@ -6,9 +6,9 @@ from fieldgen.backends.registry import target_of
 from fieldgen.commands.console import print_table, progress, say
 from fieldgen.commands.emitted import warn_of_strays
 from fieldgen.commands.options import Options, choose_target, make_request
+from fieldgen.emitter.configuration import LEVELS
 from fieldgen.emitter.directory import Changes, locked, writing
 from fieldgen.emitter.generation import generate
-from fieldgen.emitter.mix import LEVELS
 from fieldgen.interface.functions import Function, bare
 from fieldgen.interface.manifest import FILE_NAME, Manifest, SetEntry, digest, read_manifest
 from fieldgen.interface.project import Project, load_project

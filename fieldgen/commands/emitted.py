@@ -10,7 +10,7 @@ from pathlib import Path
 from fieldgen.backends.base import Build, Harness
 from fieldgen.backends.registry import target_of
 from fieldgen.commands.console import say
-from fieldgen.emitter.mix import LEVELS
+from fieldgen.emitter.configuration import LEVELS
 from fieldgen.interface.manifest import FILE_NAME, Manifest, read_manifest
 from fieldgen.support.errors import BadInput, CheckFailed, MissingProgram
 

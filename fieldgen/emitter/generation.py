@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from fieldgen.backends.base import EmittedField, Guard, Target
 from fieldgen.backends.units import File, Files, assembly_units
+from fieldgen.emitter.configuration import Configuration, SetConfiguration
 from fieldgen.emitter.extras.arduino import arduino_library
 from fieldgen.emitter.extras.cipher_selftest import cipher_selftest_files
 from fieldgen.emitter.extras.glue import glue_files
@@ -14,7 +15,6 @@ from fieldgen.emitter.extras.selftest import selftest_source
 from fieldgen.emitter.fitting.fit import fit_entry, remembering, search_for
 from fieldgen.emitter.fitting.offers import Setting
 from fieldgen.emitter.fitting.search import fastest
-from fieldgen.emitter.mix import Mix, SetMix
 from fieldgen.emitter.runtime.cipher import emit_cipher
 from fieldgen.emitter.runtime.curve import EmittedCurve, emit_curve, field_needs, supported_operations
 from fieldgen.emitter.runtime.files import shared_runtime
@@ -65,22 +65,24 @@ def generate(
 ) -> tuple[Manifest, dict[str, bytes]]:
     goal, choices = request.goal, request.target.choices
     if not choices.limits:
-        return generate_mix(request, Mix(goal, goal, goal), progress(request.sets))
+        return generate_configured(request, Configuration(goal, goal, goal), progress(request.sets))
     target = remembering(request.target)
     search = search_for(Setting(target, request.names), progress(request.sets), request.wanted, request.ciphers)
     fit = fastest(search, goal, choices.max_flash, choices.max_stack, target.capacity)
-    manifest, files = generate_mix(replace(request, target=target), fit.mix, request.sets)
+    manifest, files = generate_configured(replace(request, target=target), fit.config, request.sets)
     manifest.fit = fit_entry(fit, manifest.sets, bool(manifest.ciphers))
     return manifest, files
 
 
-def generate_mix(request: Request, mix: Mix, sets: Iterable[ParameterSet]) -> tuple[Manifest, dict[str, bytes]]:
+def generate_configured(
+    request: Request, config: Configuration, sets: Iterable[ParameterSet]
+) -> tuple[Manifest, dict[str, bytes]]:
     """`sets` are the request's, which may report progress as they are taken."""
     target, has_selftest = request.target, "selftest" in request.extras
     files: dict[str, File] = {}
     entries, fields, curves = [], list[EmittedField](), list[EmittedCurve]()
     for parameters in sets:
-        field, curve = _emit_set(request, parameters, mix.of(parameters.name))
+        field, curve = _emit_set(request, parameters, config.of(parameters.name))
         entries.append(field.entry)
         for each in (field, curve.order) if curve and curve.order else (field,):
             fields.append(each)
@@ -89,7 +91,7 @@ def generate_mix(request: Request, mix: Mix, sets: Iterable[ParameterSet]) -> tu
             curves.append(curve)
             files |= {f"{field.entry.prefix}curve.c": curve.source, **curve.assembly}
     ciphers = [
-        emit_cipher(each, target, mix.ciphers, request.names, _notes(each), has_selftest=has_selftest)
+        emit_cipher(each, target, config.ciphers, request.names, _notes(each), has_selftest=has_selftest)
         for each in request.ciphers
     ]
     for cipher in ciphers:
@@ -101,7 +103,7 @@ def generate_mix(request: Request, mix: Mix, sets: Iterable[ParameterSet]) -> tu
             fields.append(cipher.field)
             files |= _field_files(request, cipher.field, [])
     _check_symbols([field.entry for field in fields], [cipher.entry for cipher in ciphers])
-    files |= _shared_files(request, fields, curves, mix.kernels)
+    files |= _shared_files(request, fields, curves, config.kernels)
     guard = target.guard([field.entry for field in fields], [cipher.primitive for cipher in ciphers])
     files |= _guard_files(guard, request.extras)
 
@@ -109,7 +111,7 @@ def generate_mix(request: Request, mix: Mix, sets: Iterable[ParameterSet]) -> tu
         version=VERSION,
         generator=__version__,
         target=target.name,
-        optimize=mix.level,
+        optimize=config.level,
         yield_hook=target.yield_hook,
         choices=target.choices,
         extras=request.extras,
@@ -139,12 +141,14 @@ def _rendered(files: Files, request: Request) -> dict[str, bytes]:
     return {name: with_header(name, text, request.header).encode() for name, text in texts.items()}
 
 
-def _emit_set(request: Request, parameters: ParameterSet, mix: SetMix) -> tuple[EmittedField, EmittedCurve | None]:
+def _emit_set(
+    request: Request, parameters: ParameterSet, config: SetConfiguration
+) -> tuple[EmittedField, EmittedCurve | None]:
     wanted, curve = request.wanted(parameters), None
-    needs = field_needs(parameters, wanted, mix.field, is_trimmed=mix.is_trimmed)
+    needs = field_needs(parameters, wanted, config.field, is_trimmed=config.is_trimmed)
     field = request.target.emit_field(parameters.name, parameters.field, needs)
     if wanted:
-        curve = emit_curve(parameters, wanted, field, request.target, request.goal, request.names, mix.curve)
+        curve = emit_curve(parameters, wanted, field, request.target, request.goal, request.names, config.curve)
         field.entry.curve = curve.entry
     if "selftest" in request.extras:
         field.entry.selftests = [

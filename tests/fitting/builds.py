@@ -9,7 +9,7 @@ from fieldgen.commands.emitted import built
 from fieldgen.emitter.fitting.fit import remembering, search_for
 from fieldgen.emitter.fitting.offers import Setting
 from fieldgen.emitter.fitting.search import Search, fastest
-from fieldgen.emitter.generation import Request, generate_mix
+from fieldgen.emitter.generation import Request, generate_configured
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import FILE_NAME, Defaults
 from fieldgen.interface.protocols import ALL
@@ -24,15 +24,15 @@ class Problem:
     def fastest(self, flash=None, stack=None, goal="speed"):
         return fastest(self.search, goal, flash, stack, self.request.target.capacity)
 
-    def write(self, mix, directory):
-        manifest, files = generate_mix(self.request, mix, self.request.sets)
+    def write(self, config, directory):
+        manifest, files = generate_configured(self.request, config, self.request.sets)
         directory.mkdir()
         for name, content in (files | {FILE_NAME: manifest.text().encode()}).items():
             (directory / name).write_bytes(content)
         return directory
 
-    def linked(self, mix, directory):
-        with built(self.write(mix, directory)) as (manifest, harness):
+    def linked(self, config, directory):
+        with built(self.write(config, directory)) as (manifest, harness):
             return linked_flash(harness, manifest)
 
 

@@ -12,7 +12,7 @@ from fieldgen.bench.footprints import linked_flash
 from fieldgen.bench.measurement import measure
 from fieldgen.commands.emitted import built
 from fieldgen.commands.test import check_protocol
-from fieldgen.emitter.mix import Mix
+from fieldgen.emitter.configuration import Configuration
 from fieldgen.interface import protocols
 from fieldgen.sets import ParameterSet, load_any
 from tests.fitting.builds import problem
@@ -45,7 +45,7 @@ def test_the_smallest_and_the_fastest_link_within_their_bounds(target, sets, onl
     for limit in (chosen.search.least_flash(inf), 1 << 20):
         fit = chosen.fastest(limit)
         assert fit.flash <= limit
-        assert_bounds(fit, chosen.linked(fit.mix, tmp_path / str(limit)))
+        assert_bounds(fit, chosen.linked(fit.config, tmp_path / str(limit)))
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_assembly_is_counted_to_the_byte(target, sets, tmp_path):
     chosen = problem(target, sets, "field")
     for goal in ("speed", "size"):
         fit = chosen.search.ordinary(goal)
-        padding = fit.flash - chosen.linked(fit.mix, tmp_path / goal)
+        padding = fit.flash - chosen.linked(fit.config, tmp_path / goal)
         assert 0 <= padding <= (2 if target == "cortex-m4" else 0)  # the last routine needs none
 
 
@@ -66,14 +66,14 @@ def test_assembly_is_counted_to_the_byte(target, sets, tmp_path):
 def test_more_room_gives_faster_code_and_the_ordinary_room_no_slower(target, name, tmp_path):
     chosen = problem(target, name)
 
-    def cycles(mix, label):
-        with built(chosen.write(mix, tmp_path / label)) as (manifest, harness):
+    def cycles(config, label):
+        with built(chosen.write(config, tmp_path / label)) as (manifest, harness):
             return geometric_mean(measure(harness, manifest, manifest.sets[0], f).cycles for f in MAIN[:2] + MAIN[-1:])
 
     least, usual = chosen.search.least_flash(inf), chosen.search.ordinary("speed").flash
-    measured = [cycles(chosen.fastest(limit).mix, str(limit)) for limit in (least, (3 * least + usual) // 4, usual)]
+    measured = [cycles(chosen.fastest(limit).config, str(limit)) for limit in (least, (3 * least + usual) // 4, usual)]
     assert all(roomy < tight for tight, roomy in pairwise(measured))
-    assert measured[-1] <= cycles(Mix("speed", "speed", "speed"), "ordinary")
+    assert measured[-1] <= cycles(Configuration("speed", "speed", "speed"), "ordinary")
 
 
 @pytest.mark.parametrize(
@@ -90,14 +90,14 @@ def test_more_room_gives_faster_code_and_the_ordinary_room_no_slower(target, nam
 )
 def test_tables_that_only_a_limit_chooses_are_right(target, name, pick, window_bits, width, tmp_path):
     chosen = problem(target, name, "ecdh mqv ecdsa-sign ecdsa-verify")
-    mix, (offers,) = chosen.search.menus[-1]
+    config, (offers,) = chosen.search.menus[-1]
     shaped = (
         o
         for o in offers
-        if (o.mix.curve.budget.window_bits, o.mix.curve.budget.generator_width) == (window_bits, width)
+        if (o.config.curve.budget.window_bits, o.config.curve.budget.generator_width) == (window_bits, width)
     )
-    offer = pick((o for o in shaped if o.mix.field == "speed" and o.mix.curve.endomorphisms), key=lambda o: o.own)
-    with built(chosen.write(replace(mix, sets={name: offer.mix}), tmp_path / "out")) as (manifest, harness):
+    offer = pick((o for o in shaped if o.config.field == "speed" and o.config.curve.endomorphisms), key=lambda o: o.own)
+    with built(chosen.write(replace(config, sets={name: offer.config}), tmp_path / "out")) as (manifest, harness):
         (entry,) = manifest.sets
         assert max(entry.curve.stack.values()) == offer.stack
         assert linked_flash(harness, manifest) <= offer.own + sum(size for _, size in offer.shared), RECALIBRATE
@@ -130,4 +130,4 @@ def test_the_bound_holds_for_drawn_operations_and_mixes(target, choices, name, t
     for index, count in enumerate((0, 1, 2)):
         chosen = problem(target, name, " ".join(random.sample(operations, min(count, len(operations)))), **choices)
         fit = random.choice(chosen.search.fits(inf, inf))
-        assert_bounds(fit, chosen.linked(fit.mix, tmp_path / str(index)), share=0.15)
+        assert_bounds(fit, chosen.linked(fit.config, tmp_path / str(index)), share=0.15)

@@ -1,4 +1,4 @@
-"""The choice among mixes, by the estimates alone."""
+"""The choice among configs, by the estimates alone."""
 
 import pickle
 import re
@@ -7,9 +7,9 @@ from random import Random
 
 import pytest
 
+from fieldgen.emitter.configuration import Configuration, SetConfiguration
 from fieldgen.emitter.fitting.offers import Offer
 from fieldgen.emitter.fitting.search import Search
-from fieldgen.emitter.mix import Mix, SetMix
 from fieldgen.support.errors import BadChoice
 from tests.fitting.builds import problem
 
@@ -32,10 +32,12 @@ def test_the_search_agrees_with_trying_every_combination():
 
     def offer():
         shared = frozenset(random.sample(sections, random.randrange(3)))
-        return Offer(random.randrange(1000), shared, random.randrange(100), random.randrange(1000), SetMix("size"))
+        return Offer(
+            random.randrange(1000), shared, random.randrange(100), random.randrange(1000), SetConfiguration("size")
+        )
 
     offers = [[offer() for _ in range(12)] for _ in range(3)]
-    search = Search("abc", [(Mix("size", "size", "size"), offers)])
+    search = Search("abc", [(Configuration("size", "size", "size"), offers)])
     totals = [
         (
             sum(o.score for o in picked),
@@ -90,7 +92,7 @@ def test_what_has_no_limit_stays_near_the_usual(curve):
 
 def test_with_optimize_size_a_limit_never_adds_flash(curve):
     fit, usual = curve.fastest(flash=40_000, goal="size"), curve.search.ordinary("size")
-    assert fit.mix.level == "size"
+    assert fit.config.level == "size"
     assert fit.flash <= usual.flash and fit.score <= usual.score
 
 

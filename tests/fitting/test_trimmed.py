@@ -24,13 +24,13 @@ FOLDED, DENSE = "2^63 - 25", "0xb5d3f1a7c9e246c9"
 
 def smallest_trimmed(chosen):
     """The search's own menu, so that its flash and stack are the ones that `emit` would state."""
-    menus = [(mix, [[o for o in offers if o.mix.is_trimmed]]) for mix, (offers,) in chosen.search.menus]
+    menus = [(config, [[o for o in offers if o.config.is_trimmed]]) for config, (offers,) in chosen.search.menus]
     return min(replace(chosen.search, menus=menus).fits(inf, inf), key=lambda fit: fit.flash)
 
 
 def trimmed_field(directory, target, modulus):
     chosen = problem(target, str(write_set(directory, "small", modulus)), "field")
-    return chosen, chosen.write(smallest_trimmed(chosen).mix, directory / "out")
+    return chosen, chosen.write(smallest_trimmed(chosen).config, directory / "out")
 
 
 @pytest.mark.parametrize(
@@ -74,14 +74,14 @@ def test_a_chain_to_another_power_is_not_proved(tmp_path, monkeypatch):
 def test_a_limit_just_below_the_unrolled_field_costs_under_half_as_much_again(tmp_path):
     chosen = problem(MPY32, "secp160k1")
     fits = chosen.search.fits(inf, inf)
-    unrolled = min(fit.flash for fit in fits if fit.mix.of("secp160k1").ordinary_for == "speed")
+    unrolled = min(fit.flash for fit in fits if fit.config.of("secp160k1").ordinary_for == "speed")
 
     def cycles(limit):
-        with built(chosen.write(chosen.fastest(limit).mix, tmp_path / str(limit))) as (manifest, harness):
+        with built(chosen.write(chosen.fastest(limit).config, tmp_path / str(limit))) as (manifest, harness):
             assert linked_flash(harness, manifest) <= limit
             return measurement.measure(harness, manifest, manifest.sets[0], protocols.ECDH).cycles
 
-    assert chosen.fastest(unrolled - 1024).mix.of("secp160k1").is_trimmed
+    assert chosen.fastest(unrolled - 1024).config.of("secp160k1").is_trimmed
     assert cycles(unrolled - 1024) < 1.5 * cycles(unrolled + 1024)
 
 
@@ -103,7 +103,7 @@ def test_a_limit_just_below_the_unrolled_field_costs_under_half_as_much_again(tm
 def test_protocols_on_it_pass_within_the_stated_flash_and_stack(target, name, only, choices, tmp_path, capsys):
     chosen = problem(target, name, only, **choices)
     fit = smallest_trimmed(chosen)
-    with built(directory := chosen.write(fit.mix, tmp_path / "out")) as (manifest, harness):
+    with built(directory := chosen.write(fit.config, tmp_path / "out")) as (manifest, harness):
         assert linked_flash(harness, manifest) <= fit.flash
         assert max(manifest.sets[0].curve.stack.values()) == fit.stack
         assert all(check() for _, checks in all_checks(manifest, harness, 5, 1) for check in checks.values())

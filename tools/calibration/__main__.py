@@ -10,8 +10,8 @@ from functools import partial
 from fieldgen.backends.arm.run import toolchain as arm
 from fieldgen.backends.avr.run import toolchain as avr
 from fieldgen.backends.msp430.run import toolchain as msp430
+from fieldgen.emitter.configuration import LEVELS
 from fieldgen.emitter.fitting.calibration import DIRECTORY, Measurements
-from fieldgen.emitter.mix import LEVELS
 from tools.calibration.measuring import measure, merged
 from tools.calibration.samples import CORES, CURVES, curve_sources
 

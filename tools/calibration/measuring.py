@@ -10,15 +10,15 @@ from fieldgen.backends.arm.run import toolchain as arm
 from fieldgen.backends.avr.run import toolchain as avr
 from fieldgen.backends.msp430.run import toolchain as msp430
 from fieldgen.backends.registry import find_target
+from fieldgen.emitter.configuration import LEVELS
 from fieldgen.emitter.fitting.calibration import Build, Sample, build_name
 from fieldgen.emitter.fitting.shapes import TABLES
-from fieldgen.emitter.mix import LEVELS
 from fieldgen.support.locations import RUNTIME
 from tools.calibration import samples
 from tools.calibration.objects import reached, read_object
 
 TOOLCHAINS = {"msp430": msp430.Toolchain, "avr": avr.Toolchain, "arm": arm.Toolchain}
-_SHAPED_KERNELS = re.compile(r"fg_kernel_(scan|sum|fetch|tau)_")  # which a mix names itself
+_SHAPED_KERNELS = re.compile(r"fg_kernel_(scan|sum|fetch|tau)_")  # which fitting counts by itself
 _LIBRARY, _GUARD = "libgcc", "fieldgen_guard.h"
 
 

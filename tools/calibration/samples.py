@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from fieldgen.backends.registry import find_target
 from fieldgen.codegen.field_code import Needs
+from fieldgen.emitter.configuration import Configuration, CurveConfiguration, SetConfiguration
 from fieldgen.emitter.fitting.calibration import INNER, OWN
 from fieldgen.emitter.fitting.fit import remembering
 from fieldgen.emitter.fitting.shapes import WHOLE, Shape, cipher_shape, curve_shape
-from fieldgen.emitter.generation import Request, generate_mix
-from fieldgen.emitter.mix import CurveMix, Mix, SetMix
+from fieldgen.emitter.generation import Request, generate_configured
 from fieldgen.emitter.runtime.cipher import emit_cipher
 from fieldgen.emitter.runtime.curve import field_needs, supported_operations
 from fieldgen.emitter.runtime.design import Design
@@ -86,8 +86,10 @@ def _curve_source(real, name, goal, wanted=ALL):
     # Several tables take more code than one.
     comb = next(comb for comb in plan.combs if (comb.tables, comb.teeth) == (3, 5))
     budget = plan.budget._replace(window_bits=4, generator_width=6, comb=comb)
-    mix = Mix("speed", "speed", "speed", {name: SetMix(goal, CurveMix("size", mapped, budget, 4))})
-    _, files = generate_mix(request, mix, [parameters])
+    config = Configuration(
+        "speed", "speed", "speed", {name: SetConfiguration(goal, CurveConfiguration("size", mapped, budget, 4))}
+    )
+    _, files = generate_configured(request, config, [parameters])
     return Source(
         name=name
         + " compact" * (goal == "size")
@@ -106,7 +108,7 @@ def cipher_sources(core, part, goal):
     real = find_target(None, core.choices.but(mcu=part)) if part else find_target(core.target, core.choices)
     target = remembering(real)
     ciphers = [load_any(name) for name in CIPHERS]
-    manifest, files = generate_mix(_request(target, ciphers=ciphers), Mix(goal, "size", goal), [])
+    manifest, files = generate_configured(_request(target, ciphers=ciphers), Configuration(goal, "size", goal), [])
     for cipher, entry in zip(ciphers, manifest.ciphers, strict=True):
         shape, prefix = cipher_shape(emit_cipher(cipher, target, goal), target, goal), entry.prefix
         roots = {WHOLE: [prefix + function.name for function in entry.functions]}

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from fieldgen.backends.base import Target
 from fieldgen.backends.units import Files
+from fieldgen.emitter.configuration import LEVELS
 from fieldgen.emitter.extras import COMMON_FILES, NAMES
-from fieldgen.emitter.mix import LEVELS
 from fieldgen.emitter.runtime.curve import supported_operations
 from fieldgen.interface.ciphers import MODES
 from fieldgen.interface.manifest import Manifest

@@ -1,1 +1,1 @@
-"""--max-flash and --max-stack: the fastest mix of kernels and tables that fits."""
+"""--max-flash and --max-stack: the fastest config of kernels and tables that fits."""

@@ -1,4 +1,4 @@
-"""Estimates of what operations take, from their counts of field routines. They serve only to rank mixes."""
+"""Estimates of what operations take, from their counts of field routines. They serve only to rank configs."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from fieldgen.backends.base import EmittedField
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.multiplication import Comb, Multiplication
 
-# These are rough, and matter only where two mixes are nearly as fast.
+# These are rough, and matter only where two configs are nearly as fast.
 _CALL = 12  # cycles, with its arguments
 _DIGIT = 200  # to find one, and to fetch its entry
 _TAU_POSITION_PER_WORD = 12

@@ -1,4 +1,4 @@
-"""From a request with limits to its mix, and to what the manifest says of it."""
+"""From a request with limits to its config, and to what the manifest says of it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -7,9 +7,9 @@ from typing import Any, cast
 
 from fieldgen.backends.base import EmittedField, Target
 from fieldgen.codegen.field_code import Needs
+from fieldgen.emitter.configuration import SetConfiguration
 from fieldgen.emitter.fitting.offers import CipherOffers, SetOffers, Setting
 from fieldgen.emitter.fitting.search import Fit, Search
-from fieldgen.emitter.mix import SetMix
 from fieldgen.interface.manifest import FitEntry, SetEntry
 from fieldgen.sets import BinaryField, CipherSet, ParameterSet, PrimeField
 
@@ -46,23 +46,23 @@ def search_for(
 
 
 def fit_entry(fit: Fit, sets: Sequence[SetEntry], has_ciphers: bool) -> FitEntry:
-    mix = fit.mix
-    choices = {entry.name: _described(entry, mix.of(entry.name)) for entry in sets}
+    config = fit.config
+    choices = {entry.name: _described(entry, config.of(entry.name)) for entry in sets}
     shared = [
-        *[f"{_SHARED[mix.kernels]} table scans and hashes"] * any(entry.curve for entry in sets),
-        *[f"{_SHARED[mix.ciphers]} ciphers"] * has_ciphers,
+        *[f"{_SHARED[config.kernels]} table scans and hashes"] * any(entry.curve for entry in sets),
+        *[f"{_SHARED[config.ciphers]} ciphers"] * has_ciphers,
     ]
     if shared:
         choices["all sets"] = ", ".join(shared)
     return FitEntry(flash=fit.flash, stack=fit.stack, choices=choices)
 
 
-def _described(entry: SetEntry, chosen: SetMix) -> str:
+def _described(entry: SetEntry, chosen: SetConfiguration) -> str:
     parts = [f"{'trimmed' if chosen.is_trimmed else _FIELDS[chosen.field]} field"]
-    if entry.curve and (mix := chosen.curve):
+    if entry.curve and (config := chosen.curve):
         methods: Mapping[str, str] = entry.curve.methods
-        text, budget = " ".join(methods.values()), mix.budget
-        parts += [f"{_FIELDS[mix.order]} order"] * bool(entry.curve.order)
+        text, budget = " ".join(methods.values()), config.budget
+        parts += [f"{_FIELDS[config.order]} order"] * bool(entry.curve.order)
         parts += ["endomorphism"] * ("GLV" in text or "tau" in text)
         if budget.comb and "secret k G" in methods:
             parts.append(f"comb of {budget.comb.tables} x {budget.comb.entries} points")

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from fieldgen.backends.base import EmittedField, Target
 from fieldgen.backends.units import Section
 from fieldgen.codegen.field_code import Needs
+from fieldgen.emitter.configuration import Configuration, CurveConfiguration, SetConfiguration
 from fieldgen.emitter.fitting import cycles
 from fieldgen.emitter.fitting.calibration import INNER, OWN, compiled_c
 from fieldgen.emitter.fitting.sections import kept, sections_of
 from fieldgen.emitter.fitting.shapes import WHOLE, cipher_shape, curve_shape
 from fieldgen.emitter.fitting.variants import Variant
-from fieldgen.emitter.mix import CurveMix, Mix, SetMix
 from fieldgen.emitter.runtime.cipher import emit_cipher
 from fieldgen.emitter.runtime.curve import field_needs, order_goal, order_name
 from fieldgen.emitter.runtime.design import Design
@@ -31,7 +31,7 @@ class Offer(NamedTuple):
     shared: Shared
     stack: int
     score: int
-    mix: SetMix | None  # None for a cipher
+    config: SetConfiguration | None  # None for a cipher
     ordinary_for: Goal | None = None  # the --optimize that gives it without a limit
 
 
@@ -63,7 +63,10 @@ def _linked(
 class SetOffers:
     def __init__(self, setting: Setting, parameters: ParameterSet, operations: list[str]) -> None:
         self._setting, self._parameters, self._operations = setting, parameters, operations
-        kinds = [*map(SetMix, GOALS), *[SetMix("speed", is_trimmed=True)] * isinstance(parameters.field, PrimeField)]
+        kinds = [
+            *map(SetConfiguration, GOALS),
+            *[SetConfiguration("speed", is_trimmed=True)] * isinstance(parameters.field, PrimeField),
+        ]
         self._fields = {kind: self._field(kind) for kind in kinds}
         self._variants = list(self._all_variants()) if operations else []
         self._assembly = cache(self._sections)
@@ -74,26 +77,26 @@ class SetOffers:
         """All that some offer needs."""
         return list(dict.fromkeys(k for variant in self._variants for way in variant.ways for k in way.kernels))
 
-    def offers(self, mix: Mix, kernels: Mapping[str, Section]) -> Iterator[Offer]:
-        """`kernels` are those for `mix`."""
+    def offers(self, config: Configuration, kernels: Mapping[str, Section]) -> Iterator[Offer]:
+        """`kernels` are those for `config`."""
         if not self._operations:
             yield from map(self._field_alone, self._fields)
         for variant in self._variants:
             design = variant.design
-            c = compiled_c(design.target, mix.level, curve_shape(design, variant.plan), self._operations)
+            c = compiled_c(design.target, config.level, curve_shape(design, variant.plan), self._operations)
             roots = [*c.calls, *(OWN + name for name in variant.routines_in_formulas)]
             sections = self._assembly(design) | dict(kernels)
             own, shared = _linked(sections, roots, design.field.entry.prefix, design.order)
-            shared, slower = shared.union(c.shared.items()), cycles.level_score(mix.level, design.target.word_bits)
-            for way, score in zip(variant.ways, self._scored(variant, mix.kernels), strict=True):
+            shared, slower = shared.union(c.shared.items()), cycles.level_score(config.level, design.target.word_bits)
+            for way, score in zip(variant.ways, self._scored(variant, config.kernels), strict=True):
                 scans = sum(kernels[f"fg_{kernel.function.name}"].size for kernel in way.kernels)
-                curve = CurveMix(variant.order_goal, design.endomorphisms, way.budget, way.teeth)
+                curve = CurveConfiguration(variant.order_goal, design.endomorphisms, way.budget, way.teeth)
                 flash = own + c.own + way.table_bytes + scans
                 yield Offer(
                     flash, shared, way.stack, score + slower, replace(variant.kind, curve=curve), way.ordinary_for
                 )
 
-    def _field(self, kind: SetMix) -> EmittedField:
+    def _field(self, kind: SetConfiguration) -> EmittedField:
         parameters, setting = self._parameters, self._setting
         needs = field_needs(parameters, self._operations, kind.field, is_trimmed=kind.is_trimmed)
         return setting.target.emit_field(parameters.name, parameters.field, needs)
@@ -103,9 +106,9 @@ class SetOffers:
         return setting.assembly([design.field, design.order]) | sections_of(design.assembly)
 
     def _score(self, variant: Variant, kernels: Goal) -> list[int]:
-        return variant.scores(cycles.scan_cycles(self._fields[SetMix(kernels)]), kernels)
+        return variant.scores(cycles.scan_cycles(self._fields[SetConfiguration(kernels)]), kernels)
 
-    def _field_alone(self, kind: SetMix) -> Offer:
+    def _field_alone(self, kind: SetConfiguration) -> Offer:
         field = self._fields[kind]
         entry, names = field.entry, [function.name for function in field.entry.storage.functions]
         own, shared = _linked(self._setting.assembly([field]), (OWN + name for name in names), entry.prefix, None)
@@ -135,11 +138,11 @@ class CipherOffers:
         self._setting = setting
         self._emitted = {goal: emit_cipher(cipher, setting.target, goal, setting.names) for goal in GOALS}
 
-    def offers(self, mix: Mix, kernels: Mapping[str, Section]) -> Iterator[Offer]:
-        setting, cipher = self._setting, self._emitted[mix.ciphers]
-        c = compiled_c(setting.target, mix.level, cipher_shape(cipher, setting.target, mix.ciphers), [WHOLE])
+    def offers(self, config: Configuration, kernels: Mapping[str, Section]) -> Iterator[Offer]:
+        setting, cipher = self._setting, self._emitted[config.ciphers]
+        c = compiled_c(setting.target, config.level, cipher_shape(cipher, setting.target, config.ciphers), [WHOLE])
         sections = sections_of(cipher.files)
         sections |= setting.assembly([cipher.field]) | dict(kernels)
         own, shared = _linked(sections, c.calls, cipher.entry.prefix, cipher.field)
-        stack, score = max(cipher.entry.stack.values()), cycles.cipher_score(mix.ciphers, mix.level)
-        yield Offer(own + c.own, shared.union(c.shared.items()), stack, score, None, mix.ciphers)
+        stack, score = max(cipher.entry.stack.values()), cycles.cipher_score(config.ciphers, config.level)
+        yield Offer(own + c.own, shared.union(c.shared.items()), stack, score, None, config.ciphers)

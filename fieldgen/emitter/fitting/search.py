@@ -8,9 +8,9 @@ from math import inf
 from typing import NamedTuple
 
 from fieldgen.backends.base import Capacity
+from fieldgen.emitter.configuration import Configuration
 from fieldgen.emitter.fitting.cycles import UNCERTAINTY
 from fieldgen.emitter.fitting.offers import GOALS, CipherOffers, Offer, SetOffers, Setting, Shared
-from fieldgen.emitter.mix import Mix
 from fieldgen.interface.manifest import Goal
 from fieldgen.support.errors import BadChoice
 
@@ -21,7 +21,7 @@ class Fit(NamedTuple):
     score: int
     flash: int
     stack: int
-    mix: Mix
+    config: Configuration
 
 
 class _Partial(NamedTuple):
@@ -35,36 +35,40 @@ class _Partial(NamedTuple):
 @dataclass(frozen=True)
 class Search:
     names: Sequence[str]
-    menus: Sequence[tuple[Mix, list[list[Offer]]]]  # for each choice of what the sets share, each set's offers
+    menus: Sequence[
+        tuple[Configuration, list[list[Offer]]]
+    ]  # for each choice of what the sets share, each set's offers
 
     @classmethod
     def of(cls, setting: Setting, sets: Mapping[str, SetOffers | CipherOffers]) -> "Search":
         wanted = list(dict.fromkeys(kernel for each in sets.values() for kernel in each.kernels))
         kernels = {goal: setting.kernels(wanted, goal) for goal in GOALS}
         has_ciphers = any(isinstance(each, CipherOffers) for each in sets.values())
-        mixes = [
-            Mix(level, of_kernels, ciphers)
+        configs = [
+            Configuration(level, of_kernels, ciphers)
             for level, of_kernels, ciphers in product(GOALS, repeat=3)
             if ciphers == level or (has_ciphers and ciphers == "speed")  # compact ciphers are not worth -O2
         ]
-        return cls(list(sets), [(m, [[*each.offers(m, kernels[m.kernels])] for each in sets.values()]) for m in mixes])
+        return cls(
+            list(sets), [(m, [[*each.offers(m, kernels[m.kernels])] for each in sets.values()]) for m in configs]
+        )
 
     def at_level(self, level: Goal) -> "Search":
-        return replace(self, menus=[(mix, offers) for mix, offers in self.menus if mix.level == level])
+        return replace(self, menus=[(config, offers) for config, offers in self.menus if config.level == level])
 
     def ordinary(self, goal: Goal) -> Fit:
         """What --optimize gives without a limit."""
-        (offers,) = (offers for mix, offers in self.menus if mix == Mix(goal, goal, goal))
+        (offers,) = (offers for config, offers in self.menus if config == Configuration(goal, goal, goal))
         usual = [[offer for offer in of_set if offer.ordinary_for == goal] for of_set in offers]
-        (fit,) = self._combined(Mix(goal, goal, goal), usual, inf)
+        (fit,) = self._combined(Configuration(goal, goal, goal), usual, inf)
         return fit
 
     def fits(self, flash: float, stack: float) -> list[Fit]:
         """Among them are the fastest and the smallest."""
         return [
             fit
-            for mix, offers in self.menus
-            for fit in self._combined(mix, [[o for o in of_set if o.stack <= stack] for of_set in offers], flash)
+            for config, offers in self.menus
+            for fit in self._combined(config, [[o for o in of_set if o.stack <= stack] for of_set in offers], flash)
         ]
 
     def least_flash(self, stack: float) -> int | None:
@@ -75,7 +79,7 @@ class Search:
         first = bisect_left(depths, True, key=lambda depth: bool(self.fits(flash, depth)))
         return depths[first] if first < len(depths) else None
 
-    def _combined(self, mix: Mix, offers: Sequence[Sequence[Offer]], flash: float) -> list[Fit]:
+    def _combined(self, config: Configuration, offers: Sequence[Sequence[Offer]], flash: float) -> list[Fit]:
         """Flash adds up only among choices that share the same sections, so each such group has its own front."""
         fronts: dict[Shared, list[_Partial]] = {frozenset(): [_Partial(0, 0, ())]}
         for of_set in offers:
@@ -93,12 +97,12 @@ class Search:
                         if a.own + b.own <= room
                     )
             fronts = {shared: _front(partials) for shared, partials in grown.items() if partials}
-        return [self._fit(mix, partial, _size(shared)) for shared, front in fronts.items() for partial in front]
+        return [self._fit(config, partial, _size(shared)) for shared, front in fronts.items() for partial in front]
 
-    def _fit(self, mix: Mix, partial: _Partial, shared: int) -> Fit:
-        sets = {name: offer.mix for name, offer in zip(self.names, partial.offers, strict=True) if offer.mix}
+    def _fit(self, config: Configuration, partial: _Partial, shared: int) -> Fit:
+        sets = {name: offer.config for name, offer in zip(self.names, partial.offers, strict=True) if offer.config}
         stack = max(offer.stack for offer in partial.offers)
-        return Fit(partial.score, partial.own + shared, stack, replace(mix, sets=sets))
+        return Fit(partial.score, partial.own + shared, stack, replace(config, sets=sets))
 
 
 def _size(shared: Shared) -> int:
@@ -123,7 +127,7 @@ def fastest(search: Search, goal: Goal, flash: int | None, stack: int | None, pa
     most_stack = _room(stack or usual_stack + usual_stack // _STACK_LEEWAY, usual_stack, part.ram if part else None)
     search = search.at_level("size") if goal == "size" else search
     if fits := search.fits(most_flash, most_stack) or search.fits(flash or inf, stack or inf):
-        # The ordinary output gives way only to a mix that is surely faster.
+        # The ordinary output gives way only to a config that is surely faster.
         favoured = usual[0]._replace(score=usual[0].score - UNCERTAINTY * len(search.names))
         fits += [favoured] * (favoured.flash <= most_flash and favoured.stack <= most_stack)
         return min(fits, key=lambda fit: (fit.score, fit.flash))

@@ -11,7 +11,7 @@ from fieldgen.plan.curves.programs import PREFIX
 from fieldgen.plan.pairings.model import Ate, Eta
 from fieldgen.sets import BinaryCurve, SupersingularCurve
 
-# The constants whose length a mix decides. They are counted exactly, and so are left out of what is measured.
+# The constants whose length a config decides. They are counted exactly, and so are left out of what is measured.
 TABLES = ("COMB", "GENERATOR_TABLE", "TWIST_COMB", "RECIPES", "TAU_DIGITS", "TAU_GENERATOR_DIGITS")
 WHOLE = "all"  # a cipher's one operation
 

@@ -5,8 +5,8 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
+from fieldgen.emitter.configuration import SetConfiguration
 from fieldgen.emitter.fitting import cycles
-from fieldgen.emitter.mix import SetMix
 from fieldgen.emitter.runtime.design import Design
 from fieldgen.emitter.runtime.source import CurveSource
 from fieldgen.emitter.runtime.tables import Tables
@@ -32,7 +32,7 @@ class Way(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Variant:
     design: Design
-    kind: SetMix  # of its field
+    kind: SetConfiguration  # of its field
     order_goal: Goal
     ordinary_for: Goal | None  # the --optimize that makes these choices
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fieldgen.backends.base import EmittedField, Target
 from fieldgen.backends.units import Files
 from fieldgen.codegen.field_code import Needs
-from fieldgen.emitter.mix import CurveMix
+from fieldgen.emitter.configuration import CurveConfiguration
 from fieldgen.emitter.runtime.design import Design
 from fieldgen.emitter.runtime.names import unused_name
 from fieldgen.emitter.runtime.numbers import curve_numbers, pairing_numbers
@@ -66,16 +66,16 @@ def emit_curve(
     target: Target,
     goal: Goal,
     names: Collection[str] = (),
-    mix: CurveMix | None = None,
+    config: CurveConfiguration | None = None,
 ) -> EmittedCurve:
-    """`names` are those of all sets, in lower case. A `mix` takes the place of what `goal` would choose."""
+    """`names` are those of all sets, in lower case. A `config` takes the place of what `goal` would choose."""
     assert parameters.curve
     modulus, order = parameters.curve.order, None
     if operations != ["xdh"]:
-        of_order = mix.order if mix else order_goal(modulus, target, goal)
+        of_order = config.order if config else order_goal(modulus, target, goal)
         order = target.emit_field(order_name(parameters, names), PrimeField(modulus), Needs(of_order))
-    design = Design(parameters, operations, target, field, order, mix.endomorphisms if mix else goal == "speed")
-    tables = mix or design.tables(goal)
+    design = Design(parameters, operations, target, field, order, config.endomorphisms if config else goal == "speed")
+    tables = config or design.tables(goal)
     plan = design.plan(tables.budget)
     source, pairing = design.source(plan), design.pairing_source(plan, tables.twist_teeth)
     of_pairing = pairing.methods if pairing else {}

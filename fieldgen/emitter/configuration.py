@@ -10,7 +10,7 @@ LEVELS = {"speed": "-O2", "size": "-Os"}
 
 
 @dataclass(frozen=True)
-class CurveMix:
+class CurveConfiguration:
     order: Goal  # of the field modulo the order
     endomorphisms: bool
     budget: Budget
@@ -18,9 +18,9 @@ class CurveMix:
 
 
 @dataclass(frozen=True)
-class SetMix:
+class SetConfiguration:
     field: Goal
-    curve: CurveMix | None = None  # None leaves it to --optimize
+    curve: CurveConfiguration | None = None  # None leaves it to --optimize
     is_trimmed: bool = False  # see `Needs`
 
     @property
@@ -30,11 +30,11 @@ class SetMix:
 
 
 @dataclass(frozen=True)
-class Mix:
+class Configuration:
     level: Goal  # at which the C is compiled
     kernels: Goal  # the table scans and the hashes
     ciphers: Goal
-    sets: Mapping[str, SetMix] = field(default_factory=dict)
+    sets: Mapping[str, SetConfiguration] = field(default_factory=dict)
 
-    def of(self, name: str) -> SetMix:
-        return self.sets.get(name, SetMix(self.level))
+    def of(self, name: str) -> SetConfiguration:
+        return self.sets.get(name, SetConfiguration(self.level))
