@@ -4,6 +4,7 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+from tests.sharing import SHARING
 from tests.support import emit_sets, write_set
 
 gc.set_threshold(500_000)  # as the command does
@@ -14,6 +15,20 @@ settings.load_profile("seeded")
 settings.register_profile(
     "slow", settings.get_profile("seeded"), phases=[Phase.generate], suppress_health_check=list(HealthCheck)
 )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _share_work(tmp_path_factory, worker_id):
+    own = tmp_path_factory.getbasetemp()
+    with SHARING.within((own if worker_id == "master" else own.parent) / "shared"):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _generate_anew_where_patched(request):
+    SHARING.is_generator_patched = "monkeypatch" in request.fixturenames
+    yield
+    SHARING.is_generator_patched = False
 
 
 @pytest.fixture(scope="session")

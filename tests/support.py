@@ -13,6 +13,7 @@ from fieldgen.commands.emit import Options, emit
 from fieldgen.commands.emitted import built
 from fieldgen.commands.test import check_function
 from fieldgen.interface.choices import Choices
+from tests.sharing import SHARING
 
 NO_CONTEXT = {"command": "", "policy": {}}  # for rendering one file apart from a directory
 ROOT = Path(__file__).parent.parent
@@ -45,7 +46,8 @@ def write_set(directory, name, modulus):
 
 def emit_sets(out, target, *references, optimize="speed", extras=("none",), **choices):
     sets = [str(reference) for reference in references]
-    emit(Options(sets, target, out, optimize, only=["field"], extras=extras, choices=Choices(**choices)))
+    with SHARING.emitting():
+        emit(Options(sets, target, out, optimize, only=["field"], extras=extras, choices=Choices(**choices)))
     return out
 
 

@@ -12,6 +12,7 @@ from fieldgen.commands.emit import Options, emit
 from fieldgen.commands.emitted import built
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.functions import Status
+from tests.sharing import SHARING
 
 MPY32, AVR = "msp430x-mpy32", "avr"
 PAIRINGS = ("pairing", "sok", "zss", "bls")
@@ -20,7 +21,8 @@ SANITIZERS = ("-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recove
 
 def emit_protocols(out, target, *references, optimize="speed", only=(), hook=None, extras=("none",), **choices):
     options = {"allow_insecure": True, "yield_hook": hook, "extras": extras, "choices": Choices(**choices)}
-    emit(Options([*map(str, references)], target, out, optimize, only, **options))
+    with SHARING.emitting():
+        emit(Options([*map(str, references)], target, out, optimize, only, **options))
     return out
 
 
