@@ -4,11 +4,13 @@ from functools import lru_cache
 
 
 def multiply(a: int, b: int) -> int:
-    """Quickest if a has few terms."""
+    """Long multiplication, with a table of b times each hexadecimal digit."""
+    multiples = [0, b, b << 1, b << 1 ^ b]
+    multiples += [multiple ^ b << 2 for multiple in multiples]
+    multiples += [multiple ^ b << 3 for multiple in multiples]
     product = 0
-    while a:
-        lowest = a & -a
-        product, a = product ^ b * lowest, a ^ lowest
+    for byte in a.to_bytes((a.bit_length() + 7) // 8):
+        product = product << 8 ^ multiples[byte >> 4] << 4 ^ multiples[byte & 15]
     return product
 
 
@@ -34,16 +36,16 @@ def trace(a: int, modulus: int) -> int:
 
 
 def square(a: int, modulus: int) -> int:
-    return remainder(int("0".join(f"{a:b}"), 2), modulus)
+    """Reading the bits in base 4 doubles each exponent."""
+    return remainder(int(f"{a:b}", 4), modulus)
 
 
 def invert(a: int, modulus: int) -> int:
     """By Euclid's algorithm."""
     (u, x), (v, y) = (a, 1), (modulus, 0)
     while u > 1:
-        if u.bit_length() < v.bit_length():
-            (u, x), (v, y) = (v, y), (u, x)
-        shift = u.bit_length() - v.bit_length()
+        if (shift := u.bit_length() - v.bit_length()) < 0:
+            u, v, x, y, shift = v, u, y, x, -shift
         u, x = u ^ v << shift, x ^ y << shift
     return x * u
 
