@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/fieldgen/msp430-elf
 has-header = $(1) -include $(2) -E -x c /dev/null >/dev/null 2>&1
 
-.PHONY: emit test lint proofs sweep performance calibration toolchain test-tools
+.PHONY: emit test lint proofs sweep performance pages calibration toolchain test-tools
 
 # The default sets for the default target. Needs no cross compiler.
 emit: $(VENV)/installed
@@ -27,9 +27,13 @@ proofs: $(VENV)/installed-dev
 sweep: $(VENV)/installed-dev test-tools
 	$(BIN)/pytest -n auto -m sweep $(SHARD)
 
-# Measures anew the tables of docs/performance.md: all, or with TABLES=avr or the like, some.
-performance: $(VENV)/installed-dev toolchain
+# Measures docs/performance/figures.csv anew, and then renders the pages. TABLES=avr or the like measures a part.
+performance: $(VENV)/installed-dev test-tools
 	$(BIN)/python -m tools.performance $(TABLES)
+
+# Renders the manual's tables and the README's chart from figures.csv and baselines.csv. Needs no cross compiler.
+pages: $(VENV)/installed
+	$(BIN)/python -m tools.performance.pages
 
 # Measures anew the compiled C, for --max-flash: on all architectures, or with ARCHITECTURES=avr or the like, some.
 calibration: $(VENV)/installed-dev toolchain

@@ -1,8 +1,10 @@
-"""Counts are exact, so each figure that stands beside a baseline is held to what docs/performance.md states."""
+"""Counts are exact, so each figure that stands beside a baseline is held to what figures.csv states."""
 
-from tools.performance.page import PAGE, figures
+from tools.performance.figures import Figures, read
+from tools.performance.summary import all_ours
 
-STATED = figures(PAGE.read_text(encoding="utf-8"))
+FIGURES = Figures(read())
+STATED = all_ours(FIGURES)
 
 
 def assert_as_stated(measured):

@@ -1,15 +1,19 @@
-"""Each sentence that compares our speed with published code is held to the tables of docs/performance.md."""
+"""The manual's sentences that compare us with published code, or quote a figure, are held to figures.csv."""
 
 import re
 
 import pytest
 
-from tests.figures import STATED
-from tests.support import ROOT
-from tools.performance.page import PAGE, README, rows
-from tools.performance.summary import FPU_RECORD, family, misses
+from fieldgen.interface.choices import Choices
+from tests.figures import FIGURES, STATED
+from tools.performance.builds import Build, curve_build, field_build
+from tools.performance.ciphers import ACCELERATED, FLASH_MARGIN, cipher_build, per_byte, their_flash
+from tools.performance.comparisons import ROWS, our_flash
+from tools.performance.msp430 import VERIFIER
+from tools.performance.pages import PAGES
+from tools.performance.summary import FPU_RECORD, family, misses, their_bytes
+from tools.performance.tradeoffs import UNLIMITED
 
-TEXT = PAGE.read_text(encoding="utf-8")
 COMPARING = re.compile(r"\b(beat|outperform|faster|quicker|slower|fewer cycles|level with|missed|within \d+%)", re.I)
 OF_OTHERS = re.compile(r"\b(beat|records?\b|published|hand-written|theirs|their figures|papers?\b|thesis|et al)", re.I)
 
@@ -18,8 +22,12 @@ def missed(chip):
     return sorted({(row.set, row.function) for row in misses(STATED) if family(row).startswith(chip)})
 
 
+def name_of(row):
+    return row.target, row.set, row.function
+
+
 def ratio(target, name, function):
-    (row,) = (row for row in STATED if (row.target, row.set, row.function) == (target, name, function))
+    (row,) = (row for row in STATED if name_of(row) == (target, name, function))
     return STATED[row] / row.cycles
 
 
@@ -29,8 +37,7 @@ def the_m4s_product_is_level_and_all_else_but_key_generation_slower():
 
 
 def the_m4s_records_take_under_half_our_flash():
-    lines = [line for line in rows(TEXT, "arm-records") if line["Flash"]]
-    sizes = [[int(line[title].replace(",", "")) for title in ("Flash", "Their flash")] for line in lines]
+    sizes = [(our_flash(row, FIGURES), their_bytes(row)) for row in ROWS["arm-records"] if row.flash]
     return sizes and all(ours > 2 * theirs for ours, theirs in sizes)
 
 
@@ -41,6 +48,55 @@ def the_avrs_inversions_miss_their_ceilings():
 
 def avr_misses(prefix):
     return sum(function.startswith(prefix) for _, function in missed("AVR"))
+
+
+def with_options(name, **choices):
+    return Build(None, name, ("ecdsa-sign",), choices=Choices(**choices))
+
+
+def masking_adds_little_on_mpy32():
+    default, unlimited = (with_options("secp256r1", mcu="F5529", max_masked=limit) for limit in (None, "none"))
+    return all(FIGURES.cost(default, f) < 1.015 * FIGURES.cost(unlimited, f) for f in ("fe_mul", "ecdsa_sign"))
+
+
+def masking_in_loops():
+    default = field_build("msp430", "curve25519", "size")
+    unmasked = default._replace(choices=Choices(interrupts="allow"))
+    return FIGURES.cost(default, "fe_mul") / FIGURES.cost(unmasked, "fe_mul") - 1
+
+
+def fram_trades_cycles_for_stack():
+    fram, flash = (with_options("k283", mcu=mcu) for mcu in ("FR5969", "F5529"))
+    is_twice = 1.9 < FIGURES.cost(fram, "fe_mul") / FIGURES.cost(flash, "fe_mul") < 2.2
+    return is_twice and round(FIGURES.stack(flash, "fe_mul") / FIGURES.stack(fram, "fe_mul")) == 4
+
+
+def the_avrs_gap_at_160_bits_is_the_register_saves():
+    (row,) = (row for row in misses(STATED) if name_of(row) == ("avr", "secp160r1", "fe_mul_wide"))
+    saves = FIGURES.number(field_build("avr", "k233"), "fe_sqr", "cycles on control")  # a routine with no other control
+    return STATED[row] - row.cycles < saves == 77
+
+
+def the_long_search_does_not_reach_the_avrs_records():
+    rows = [row for row in misses(STATED) if row.target == "avr" and row.function.startswith("fe_mul")]
+    builds = {row: field_build("avr", row.set)._replace(choices=Choices(search="long")) for row in rows}
+    return len(rows) == 2 and all(FIGURES.cost(builds[row], row.function) > row.cycles for row in rows)
+
+
+def ccm_is_smallest_and_ocb_quickest():
+    builds = [cipher_build(ACCELERATED, name) for name in ("aes_ccm", "aes_gcm", "aes_sgcm", "aes_ocb3")]
+    smallest, quickest = min(builds, key=FIGURES.flash), min(builds, key=lambda build: per_byte(build, FIGURES))
+    return (smallest.set, quickest.set) == ("aes_ccm", "aes_ocb3")
+
+
+def counter_mode_misses_in_flash():
+    build = cipher_build(ACCELERATED, "aes_ctr")
+    return FIGURES.flash(build._replace(goal="size")) > FLASH_MARGIN * their_flash(ACCELERATED)[build]
+
+
+def p256_takes_up_to_32_kb():
+    sizes = [FIGURES.flash(curve_build(target, "secp256r1")) for target in ("msp430", "msp430x", "msp430x-mpy32")]
+    return 28 * 1024 < max(sizes) <= 32 * 1024
 
 
 # A part of each sentence, and what makes it true.
@@ -59,7 +115,15 @@ CLAIMS = {
     "GCM is missed by far": lambda: ratio("armv7-neon", "aes_gcm", "seal/4096") > 3,
     "take less than half of ours": the_m4s_records_take_under_half_our_flash,
     "Aranha et al.'s inversions are missed, and so are their ceilings": the_avrs_inversions_miss_their_ceilings,
-    "Two records for products are missed": lambda: avr_misses("fe_mul") == 2,
+    "Two records for products are missed": the_long_search_does_not_reach_the_avrs_records,
+    "the gap is less than the 77 cycles": the_avrs_gap_at_160_bits_is_the_register_saves,
+    "adds under 1.5% to a P-256 product or signature on MPY32": masking_adds_little_on_mpy32,
+    "adds about 15% to a product of 256 bits": lambda: 0.13 < masking_in_loops() < 0.17,
+    "takes about twice the cycles, and a quarter of the stack": fram_trades_cycles_for_stack,
+    "CCM is the smallest of the authenticated modes, and OCB is the quickest": ccm_is_smallest_and_ocb_quickest,
+    "Counter mode on the accelerator misses the aim even for size": counter_mode_misses_in_flash,
+    "all protocols of P-256 take up to 32 KB of flash": p256_takes_up_to_32_kb,
+    "Verification alone takes 6 KB": lambda: round(FIGURES.flash(VERIFIER, "ecdsa_verify") / 1024) == 6,
     f"His X25519 takes {FPU_RECORD.cycles:,} cycles": lambda: FPU_RECORD in misses(STATED),
 }
 NO_CLAIMS = ("a remark if ours is slower", "is no claim to be faster")
@@ -68,7 +132,7 @@ NO_CLAIMS = ("a remark if ours is slower", "is no claim to be faster")
 def sentences(text):
     """Without links' targets, code, or the tables that are generated."""
     prose = re.sub(r"(?s)<!-- table:.*?<!-- end -->|```.*?```", "\n\n", text)
-    pieces = re.split(r"(?<!et al)\.\s|\n\n|\n(?=[-|#])|\|", re.sub(r"\]\(.*?\)", "]", prose))
+    pieces = re.split(r"(?<!et al)\.\s|\n\n|\n(?=[-|#])|\|", re.sub(r"\[(.*?)\]\(.*?\)", r"\1", prose))
     return [" ".join(piece.split()) for piece in pieces]
 
 
@@ -79,13 +143,19 @@ def unchecked(text):
 
 @pytest.fixture(scope="module")
 def pages():
-    return {path.name: path.read_text(encoding="utf-8") for path in (README, *(ROOT / "docs").glob("*.md"))}
+    return {str(path): path.read_text(encoding="utf-8") for path in PAGES}
 
 
 @pytest.mark.parametrize("claim", CLAIMS)
 def test_the_tables_bear_out_a_claim(pages, claim):
     assert any(claim in sentence for text in pages.values() for sentence in sentences(text)), "it is made nowhere"
     assert CLAIMS[claim]()
+
+
+def test_the_sample_outputs_show_todays_figures(pages):
+    text, fitted = "".join(pages.values()), UNLIMITED._replace(choices=UNLIMITED.choices.but(max_flash=24 * 1024))
+    assert f"takes at most {FIGURES.number(fitted, '', 'flash bound'):,} bytes of flash" in text
+    assert re.search(rf"(?m)^fe_mul +{FIGURES.cost(with_options('secp256r1', mcu='F5529'), 'fe_mul'):,} ", text)
 
 
 def test_no_comparison_with_published_code_goes_unchecked(pages):

@@ -1,4 +1,4 @@
-"""Published and measured figures that ours stand beside. docs/performance.md says where they come from."""
+"""Other people's figures, which we compare ours with. docs/performance/tables.md says where they come from."""
 
 import csv
 import re

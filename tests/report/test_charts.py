@@ -4,9 +4,9 @@ import pytest
 
 from fieldgen.bench.report.ratios import RatioChart, Row
 from fieldgen.bench.report.scatter import Scatter
-from tests.figures import STATED
+from tests.figures import FIGURES, STATED
 from tools.performance import chart
-from tools.performance.__main__ import CHART, PAGE
+from tools.performance.pages import CHART
 from tools.performance.summary import misses
 
 
@@ -34,13 +34,13 @@ def test_one_bad_miss_does_not_flatten_the_others():
 
 
 def test_the_readmes_chart_is_that_of_the_tables():
-    drawn = chart.draw(PAGE.read_text(encoding="utf-8"))
-    assert CHART.read_text(encoding="utf-8") == drawn, "run `make performance TABLES=summary`"
+    drawn = chart.draw(FIGURES)
+    assert CHART.read_text(encoding="utf-8") == drawn, "run `make pages`"
     assert ElementTree.fromstring(drawn).tag.endswith("svg")
 
 
 def test_the_readmes_chart_has_every_miss_and_no_other_tools_code():
-    groups = chart.ratio_chart(PAGE.read_text(encoding="utf-8")).groups
+    groups = chart.ratio_chart(FIGURES).groups
     drawn = sorted(ratio for bars in groups.values() for bar in bars for ratio in bar.ratios)
     assert [ratio for ratio in drawn if ratio > 1] == sorted(ours / row.cycles for row, ours in misses(STATED).items())
     assert drawn[0] > 0.25  # fiat-crypto's and micro-ecc's C lie far below

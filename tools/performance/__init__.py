@@ -1,1 +1,1 @@
-"""The tables of docs/performance.md."""
+"""Measures our figures into docs/performance/figures.csv, and renders the tables of the manual from that file."""

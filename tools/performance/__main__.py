@@ -1,67 +1,68 @@
-"""Measures the tables of docs/performance.md and rewrites them in place: all, or those named.
+"""Measures figures into docs/performance/figures.csv, and then renders the pages from it.
 
-A name is a table's, as the page's comments give it, or a group's: msp430, avr, arm, ciphers, floors or choices.
-The summary, the misses, and the README's table and chart then follow; the name summary does only those.
+With no arguments it measures them all. An argument names a group of tables (see `GROUPS`), or one table as a page's
+comment does. The argument `missing` stands for the figures that the file lacks.
 """
 
 import gc
 import sys
 import traceback
-from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
 
-from tools.performance import arm, avr, chart, choices, ciphers, floors, msp430
-from tools.performance.measuring import Answers, Build, Table, answer, questions_of
-from tools.performance.page import PAGE, README, with_table
-from tools.performance.summary import page_tables, readme_tables
-
-CHART = PAGE.with_name("ratios.svg")
-GROUPS = {"msp430": msp430.TABLES, "avr": avr.TABLES, "arm": arm.TABLES, "ciphers": ciphers.TABLES}
-GROUPS |= {"floors": floors.TABLES, "choices": choices.TABLES}
-TABLES = {name: table for group in GROUPS.values() for name, table in group.items()}
+from tools.performance import pages
+from tools.performance.builds import Build
+from tools.performance.figures import Key, Question, Values, questions_of, read, write
+from tools.performance.measuring import answer, by_build
+from tools.performance.pages import GROUPS, TABLES
 
 
-def rewrite(path: Path, tables: dict[str, str]) -> None:
-    page = path.read_text(encoding="utf-8")
-    for name, text in tables.items():
-        page = with_table(page, name, text)
-    path.write_text(page, encoding="utf-8")
+def selected(names: Sequence[str], known: Values) -> list[Question]:
+    everything = questions_of(TABLES.values())
+    named = {name: [table] for name, table in TABLES.items()} | {name: [*g.values()] for name, g in GROUPS.items()}
+    questions = [] if names else everything
+    for name in names:
+        if name == "missing":
+            questions += [question for question in everything if question.key not in known]
+        elif name in named:
+            questions += questions_of(named[name])
+        else:
+            sys.exit(f"there is no group or table {name}; there are: missing, {', '.join(named)}")
+    return list(dict.fromkeys(questions))
 
 
-def measure(tables: dict[str, Table]) -> list[str]:
-    """Returns the names of the tables that could not be measured. The others are written all the same."""
+def measure(questions: Iterable[Question], values: dict[Key, str]) -> list[Build]:
+    """Returns the builds that failed. The file is written after each build, so an interruption loses little."""
 
     def is_quick(build: Build) -> bool:
         return not build.choices.search and "pairing" not in build.only
 
-    questions, failed = questions_of(tables.values()), []
+    builds, failed = by_build(questions), []
     with ProcessPoolExecutor() as pool:
         # The slow builds go first, so that no core is left alone with one at the end.
-        futures = {build: pool.submit(answer, build, questions[build]) for build in sorted(questions, key=is_quick)}
-        for name, table in tables.items():
+        futures = {pool.submit(answer, build, builds[build]): build for build in sorted(builds, key=is_quick)}
+        for done, future in enumerate(as_completed(futures), 1):
+            build = futures[future]
             try:
-                answers = Answers({build: futures[build].result() for build in questions_of([table])})
-            except Exception:  # which must not cost the minutes that the other tables took
+                values |= future.result()
+            except Exception:  # One failure must not cost the minutes that the other builds took.
                 traceback.print_exc()
-                failed.append(name)
-            else:
-                rewrite(PAGE, {name: table(answers)})
-                print(f"{name}: written", file=sys.stderr)
+                failed.append(build)
+            write(values)
+            print(f"{done} of {len(builds)}: {build.set} on {build.platform}", file=sys.stderr)
     return failed
 
 
 def main() -> None:
-    named = {name: {name: table} for name, table in TABLES.items()} | GROUPS | {"summary": {}}
-    if unknown := [name for name in sys.argv[1:] if name not in named]:
-        sys.exit(f"there is no group or table {unknown[0]}; there are: {', '.join(named)}")
     gc.set_threshold(500_000)  # as the command does
-    failed = measure({name: table for given in sys.argv[1:] or GROUPS for name, table in named[given].items()})
-    page = PAGE.read_text(encoding="utf-8")
-    rewrite(PAGE, page_tables(page))
-    rewrite(README, readme_tables(page))
-    CHART.write_text(chart.draw(page), encoding="utf-8")
+    in_use = {question.key for question in questions_of(TABLES.values())}
+    values = {key: value for key, value in read().items() if key in in_use}
+    failed = measure(selected(sys.argv[1:], values), values)
+    write(values)
+    pages.main()
     if failed:
-        sys.exit(f"these tables keep their old figures: {' '.join(failed)}")
+        names = (" ".join([build.set, "on", build.platform, *build.flags]) for build in failed)
+        sys.exit(f"these builds failed, and keep their old figures: {'; '.join(names)}")
 
 
 if __name__ == "__main__":

@@ -3,13 +3,14 @@
 from functools import partial
 
 from fieldgen.backends.avr.chip import find_part
-from fieldgen.bench.baselines import curve_baselines, pairing_baselines
+from fieldgen.bench.baselines import baselines, curve_baselines, pairing_baselines
 from fieldgen.interface.choices import Choices
-from tools.performance.builds import build_of, curve_build
+from tools.performance.builds import Build, build_of, curve_build
 from tools.performance.comparisons import comparisons
+from tools.performance.figures import Figures, Table
 from tools.performance.layout import table
-from tools.performance.measuring import Answers, Build, Table
-from tools.performance.overviews import every_curve, every_field, every_pairing
+from tools.performance.overviews import every_curve, every_field, every_pairing, main_curves, main_fields
+from tools.performance.summary import family_tables
 
 CURVES = [
     *(build_of(row) for row in curve_baselines() if row.target == "avr"),
@@ -26,20 +27,23 @@ FITTED = [
 ]
 
 
-def on_the_smallest_part(answers: Answers) -> str:
+def on_the_smallest_part(figures: Figures) -> str:
     part, rows = find_part(SMALLEST), []
     assert part
     for name, functions in FITTED:
         only = tuple(function.replace("_", "-") for function in functions)
         build = Build(None, name, only, "size", Choices(mcu=SMALLEST))
-        used = (answers.flash(build, *functions), part.flash_bytes), (answers.deepest(build, functions), part.ram_bytes)
-        cycles = " / ".join(f"{answers.cost(build, function):,}" for function in functions)
+        used = (figures.flash(build, *functions), part.flash_bytes), (figures.stack(build, *functions), part.ram_bytes)
+        cycles = " / ".join(f"{figures.cost(build, function):,}" for function in functions)
         rows.append([name, f"`{','.join(only)}`", cycles, *(f"{n:,} ({n / whole:.0%})" for n, whole in used)])
     return table(["Set", "`--only`", "Cycles", "Flash", "Stack"], 2, rows)
 
 
 TABLES: dict[str, Table] = {
     **comparisons("avr-protocols", "avr-pairing-baselines", "avr-fields"),
+    **family_tables("avr", [row for row in baselines() if row.target == "avr"]),
+    "avr-main-curves": partial(main_curves, CURVES),
+    "avr-main-fields": partial(main_fields, ["avr"]),
     "avr-curves": partial(every_curve, CURVES),
     "avr-pairings": partial(every_pairing, "avr", PAIRINGS),
     "avr-fit": on_the_smallest_part,

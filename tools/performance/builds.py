@@ -1,15 +1,52 @@
-"""The directories that figures are measured in. Tables that name the same one share its measurements."""
+"""The builds that figures are measured in. Tables that name the same build share its measurements."""
+
+from typing import NamedTuple
 
 from fieldgen.backends.arm.chip import CHIPS as ARM_CHIPS
+from fieldgen.backends.arm.chip import CORTEX_M4
 from fieldgen.bench.baselines import Baseline, pairing_baselines
 from fieldgen.emitter.runtime.curve import supported_operations
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import Goal
 from fieldgen.interface.protocols import PAIRING_OPERATIONS, by_image
 from fieldgen.sets import CIPHERS, load_set
-from tools.performance.measuring import Build
 
 _PAIRING_ALONE_ON_ARM = ("bn254", "ss271t")
+
+
+class Build(NamedTuple):
+    """The arguments of one `fieldgen emit`."""
+
+    target: str | None
+    set: str  # or several, with spaces between them
+    only: tuple[str, ...] = ()  # empty for all operations
+    goal: Goal = "speed"
+    choices: Choices = Choices()
+    core: str | None = None  # the CPU that the target `c` is compiled for
+
+    @property
+    def chip(self) -> str:
+        return self.choices.mcu or self.target or ""
+
+    @property
+    def platform(self) -> str:
+        return f"{self.target} on {self.core}" if self.core else self.target or self.chip
+
+    @property
+    def flags(self) -> list[str]:
+        flags = [f"--only {','.join(self.only)}"] if self.only else []
+        if self.goal != "speed":
+            flags.append(f"--optimize {self.goal}")
+        return [*flags, *self.choices.flags]
+
+    @property
+    def operations(self) -> tuple[str, ...]:
+        return self.only or tuple(supported_operations(load_set(self.set)))
+
+    @property
+    def unit(self) -> str:
+        has_cycles = not self.core and (self.target not in ARM_CHIPS or self.target == CORTEX_M4.name)
+        return "cycles" if has_cycles else "instructions"
 
 
 def field_build(target: str, name: str, goal: Goal = "speed") -> Build:
@@ -18,7 +55,8 @@ def field_build(target: str, name: str, goal: Goal = "speed") -> Build:
 
 def curve_build(target: str, name: str, goal: Goal = "speed") -> Build:
     """With all protocols that need no pairing."""
-    return Build(target, name, tuple(by_image(supported_operations(load_set(name)))[""]), goal)
+    images = by_image(supported_operations(load_set(name)))
+    return Build(target, name, tuple(images[""]) if len(images) > 1 else (), goal)
 
 
 def pairing_build(target: str, name: str) -> Build:
@@ -45,5 +83,5 @@ def build_of(row: Baseline) -> Build:
 
 
 def default_build_of(row: Baseline) -> Build:
-    """Without the options that give up a guarantee, as the published code does."""
+    """The published code gives up some guarantees, and `build_of` does the same. This build keeps them all."""
     return build_of(row)._replace(choices=Choices(mcu=row.choices.mcu))

@@ -1,12 +1,12 @@
-"""The README's chart. It is drawn from the page's tables, so the two cannot disagree."""
+"""The README's chart. It is drawn from the data file, as the tables are."""
 
 from statistics import geometric_mean
 
 from fieldgen.bench.report.ratios import RatioChart, Row
 from fieldgen.support.rendering import render
 from tools.performance.comparisons import table_of
-from tools.performance.page import figures
-from tools.performance.summary import published
+from tools.performance.figures import Figures
+from tools.performance.summary import all_ours, published
 
 # The tables behind each bar.
 BARS = {
@@ -23,9 +23,9 @@ BARS = {
 }
 
 
-def ratio_chart(page: str) -> RatioChart:
-    """Fewer instructions than their cycles show nothing, so of those comparisons only the misses are drawn."""
-    ratios = {row: ours / row.cycles for row, ours in published(figures(page)).items()}
+def ratio_chart(figures: Figures) -> RatioChart:
+    """Having fewer instructions than they have cycles proves nothing, so only those rows' misses are drawn."""
+    ratios = {row: ours / row.cycles for row, ours in published(all_ours(figures)).items()}
 
     def bar(label: str, tables: list[str]) -> Row:
         dots = tuple(ratio for row, ratio in ratios.items() if table_of(row) in tables)
@@ -38,8 +38,8 @@ def ratio_chart(page: str) -> RatioChart:
     return RatioChart(groups)
 
 
-def draw(page: str) -> str:
-    chart = ratio_chart(page)
+def draw(figures: Figures) -> str:
+    chart = ratio_chart(figures)
     return render(
         "ratios.svg",
         chart=chart,

@@ -8,11 +8,10 @@ from fieldgen.backends.arm.chip import CORTEX_M4, NEON
 from fieldgen.bench.baselines import Baseline, baselines, pairing_baselines, verdict
 from fieldgen.sets import CIPHERS, BinaryField, load_set
 from tools.performance.builds import build_of, default_build_of
+from tools.performance.figures import Figures, Table
 from tools.performance.layout import table
-from tools.performance.measuring import Answers, Table
 
-OURS = ("Cycles", "Modelled cycles", "Instructions")
-THEIRS, BY_DEFAULT = "Their cycles", "By default"
+THEIRS = "Their cycles"
 _WITH_MEAN = ("protocols", "ate", "eta", "prime", "binary", "compact", "ciphers")
 
 
@@ -44,8 +43,14 @@ for _row in baselines():
     ROWS.setdefault(table_of(_row), []).append(_row)
 
 
-def our_figures(rows: Iterable[Baseline], answers: Answers) -> dict[Baseline, int]:
-    return {row: answers.cost(build_of(row), row.function) for row in rows}
+def our_figures(rows: Iterable[Baseline], figures: Figures) -> dict[Baseline, int]:
+    return {row: figures.cost(build_of(row), row.function) for row in rows}
+
+
+def our_flash(row: Baseline, figures: Figures) -> int:
+    """Our image holds the same functions as theirs."""
+    functions = (function.partition("/")[0] for function in (row.flash_of or row.function).split("+"))
+    return figures.flash(build_of(row), *functions)
 
 
 def marked(row: Baseline, ours: int) -> str:
@@ -54,13 +59,8 @@ def marked(row: Baseline, ours: int) -> str:
 
 
 def comparison(name: str) -> Table:
-    def draw(answers: Answers) -> str:
-        def flash(row: Baseline) -> int | str:
-            """Of the same functions as theirs."""
-            functions = (function.partition("/")[0] for function in (row.flash_of or row.function).split("+"))
-            return answers.flash(build_of(row), *functions) if is_protocol(row) else ""
-
-        rows, ours = ROWS[name], our_figures(ROWS[name], answers)
+    def draw(figures: Figures) -> str:
+        rows, ours = ROWS[name], our_figures(ROWS[name], figures)
         columns: dict[str, Callable[[Baseline], int | str]] = {
             "Target": lambda row: build_of(row).chip,
             "Set": lambda row: row.set,
@@ -70,12 +70,12 @@ def comparison(name: str) -> Table:
             columns["Source"] = lambda row: row.source
         left = len(columns)
         if any(build_of(row) != default_build_of(row) for row in rows):
-            columns[BY_DEFAULT] = lambda row: answers.cost(default_build_of(row), row.function)
+            columns["By default"] = lambda row: figures.cost(default_build_of(row), row.function)
         columns[_our_unit(rows[0])] = lambda row: ours[row]
         columns[THEIRS] = lambda row: row.cycles
         columns["Ratio"] = lambda row: f"{ours[row] / row.cycles:.3f}"
         if any(map(is_protocol, rows)):
-            columns["Flash"] = flash
+            columns["Flash"] = lambda row: our_flash(row, figures) if is_protocol(row) else ""
         if any(row.flash for row in rows):
             columns["Their flash"] = lambda row: row.flash
         columns[""] = lambda row: marked(row, ours[row])
@@ -93,5 +93,6 @@ def comparisons(*names: str) -> dict[str, Table]:
 
 
 def _our_unit(row: Baseline) -> str:
-    cycles, modelled, instructions = OURS
-    return instructions if row.kind == "guide" else modelled if row.target in ARM_CHIPS else cycles
+    if row.kind == "guide":
+        return "Instructions"
+    return "Modelled cycles" if row.target in ARM_CHIPS else "Cycles"

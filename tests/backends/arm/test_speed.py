@@ -7,7 +7,7 @@ from fieldgen.commands.prove import prove
 from tests.figures import assert_as_stated
 from tests.support import ARM_NAMES, check_directory, emit_sets, swept
 from tools.performance.builds import build_of
-from tools.performance.measuring import measured
+from tools.performance.measuring import opened
 
 ROWS = [row for row in baselines() if row.target in ARM_NAMES]
 ALWAYS = {("cortex-m4", "curve25519"), ("cortex-m4", "secp256r1"), ("armv7-neon", "b251"), ("armv5te-wmmx", "ss271t")}
@@ -17,7 +17,9 @@ BUILDS = dict.fromkeys((row.target, row.set) for row in ROWS)
 @pytest.mark.parametrize(("target", "name"), [b if b in ALWAYS or b[1] == "aes_gcm" else swept(*b) for b in BUILDS])
 def test_each_figure_is_as_stated(target, name):
     rows = [row for row in ROWS if (row.target, row.set) == (target, name)]
-    results = measured(lambda answers: {row: answers.result(build_of(row), row.function) for row in rows})
+    (build,) = {build_of(row) for row in rows}
+    with opened(build) as directory:
+        results = {row: directory.results(row.function)[0] for row in rows}
     for row, result in results.items():
         assert result.baseline == row.cycles and (result.cycles is None) == (row.kind == "guide")
     assert_as_stated({row: result.cost for row, result in results.items()})

@@ -3,25 +3,26 @@
 import re
 import subprocess
 from contextlib import contextmanager
+from functools import partial
 from itertools import product
-from random import Random
 
 import pytest
 
 from fieldgen.backends.base import Build
 from fieldgen.backends.registry import find_target
-from fieldgen.checks.cases import Cases
-from fieldgen.checks.trial import Trial
 from fieldgen.commands.test import check_function
 from fieldgen.interface import functions as interface
 from fieldgen.interface.manifest import read_manifest
 from fieldgen.sets import CIPHERS
 from fieldgen.support.errors import CheckFailed
+from tests.figures import FIGURES
 from tests.runtime.library import PAIRINGS, emit_protocols
 from tests.runtime.timing.comparing import CURVES, LEVELS, TimeOnly, check_fields, check_secret_functions
 from tests.runtime.timing.cores import CORES
 from tests.runtime.timing.traced import TracedHarness
 from tests.support import ROOT, emit_sets, swept, write_set
+from tools.performance.measuring import measured
+from tools.performance.portable import product_costs
 
 STRICT = ("-std=c99", "-Wall", "-Wextra", "-Wconversion", "-Wshadow", "-Wundef", "-Werror")
 # Clang 14 cannot build for RV32E, so RV32IC stands for its cores without a multiplier.
@@ -171,19 +172,5 @@ def test_each_cpu_gets_its_form_of_product(form):
 
 
 @pytest.mark.parametrize("core", [core if core == "cortex-m3" else swept(core) for core in CORES if core != "rv32ic"])
-def test_the_manual_states_what_a_product_costs(tmp_path, core):
-    manual, names = (
-        (ROOT / "docs" / "c-interface.md").read_text(),
-        ("secp256r1", "brainpoolp256r1", "curve25519", "k233"),
-    )
-    assert f"| Products | `{'` | `'.join(names)}` |" in manual
-    row = re.search(rf"^\| `{core}` \| \w+ \|(.*)\|$", manual, re.M)[1]
-    with opened(emit_sets(tmp_path / "out", "c", *names), core, "gcc", "-O2") as (manifest, harness):
-        measured = {entry.name: _product_cost(harness, entry) for entry in manifest.fields}
-    stated = dict(zip(names, map(int, row.replace(",", "").split("|")), strict=True))
-    assert measured == pytest.approx(stated, rel=0.02)
-
-
-def _product_cost(harness, entry):
-    operands = next(Cases(entry.storage, interface.MUL, Random(1), 32).drawn())
-    return Trial(harness.load(entry).machine, entry.storage, interface.MUL, Random(1)).run(operands).instructions
+def test_the_manual_states_what_a_product_costs(core):
+    assert measured(partial(product_costs, core)) == pytest.approx(product_costs(core, FIGURES), rel=0.02)
