@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from fieldgen.emitter.runtime.curve import supported_operations
-from fieldgen.emitter.runtime.numbers import curve_numbers, pairing_reference
-from fieldgen.interface.functions import Status
+from fieldgen.interface.pairings import pairing_sizes
 from fieldgen.interface.protocols import sizes
-from fieldgen.reference.curves import curve_from
-from fieldgen.reference.pairings.schemes import Pairings
-from fieldgen.reference.schemes import MOST_CANDIDATES, Failure, Scheme, Sec1, scheme_for
-from fieldgen.sets import ParameterSet, PrimeField
+from fieldgen.keys.edwards import EdwardsKeys
+from fieldgen.keys.points import PointFormat
+from fieldgen.plan.pairings.model import pairing_encoding
+from fieldgen.sets import ParameterSet
+from fieldgen.sets.subgroup import first_group, second_group
 from fieldgen.support.errors import BadInput
 
 KeyKind = Literal["sec1", "xdh", "eddsa", "bls", "zss"]
@@ -23,11 +23,7 @@ _MADE_BY: dict[KeyKind, str] = {
     "bls": "bls-sign",
     "zss": "zss-sign",
 }
-_IN_G2 = ("bls", "zss")
-_CAUSES = {
-    Status.SECRET: "the secret key is 0, or not below the curve's order",
-    Status.POINT: "the public key is not a point of the curve, or its order is wrong",
-}
+_SECRET_SIZES_IN_G2: dict[KeyKind, str] = {"bls": "BLS_SECRET", "zss": "ZSS_SECRET"}
 
 
 @dataclass(frozen=True)
@@ -39,28 +35,24 @@ class Key:
 
     @classmethod
     def new(cls, parameters: ParameterSet, kind: KeyKind) -> Self:
-        randomness = secrets.token_bytes(MOST_CANDIDATES * key_sizes(parameters, kind)["SECRET"])
-        secret, public = getattr(_scheme(parameters, kind), _function(kind, "keygen"))(randomness)
-        return cls(parameters, kind, public, secret)
+        length = key_sizes(parameters, kind)["SECRET"]
+        if kind in ("xdh", "eddsa"):
+            return cls.checked(parameters, kind, None, secrets.token_bytes(length))
+        assert parameters.curve
+        return cls.checked(parameters, kind, None, random_scalar(parameters.curve.order, length).to_bytes(length))
 
     @classmethod
     def checked(cls, parameters: ParameterSet, kind: KeyKind, public: bytes | None, secret: bytes | None) -> Self:
         """From either half, or from both if they belong together."""
-        lengths, scheme = key_sizes(parameters, kind), _scheme(parameters, kind)
+        lengths = key_sizes(parameters, kind)
         if secret is not None and len(secret) != lengths["SECRET"]:
             raise BadInput(f"the secret key has {len(secret)} bytes; one for {parameters.name} has {lengths['SECRET']}")
         if public is not None and len(public) not in (lengths["PUBLIC"], lengths.get("COMPRESSED")):
             raise BadInput(f"the public key has {len(public)} bytes; one for {parameters.name} has {lengths['PUBLIC']}")
         try:
-            if public and isinstance(scheme, Pairings):
-                public = scheme.g2.encode(scheme.g2.decode(public))
-            elif public and isinstance(scheme, Sec1):
-                public = scheme.public_key_decompress(public)
-            elif public and isinstance(scheme, Scheme) and kind == "eddsa":
-                scheme.decode(public)
-            derived = getattr(scheme, _function(kind, "public_key"))(secret) if secret else public
-        except Failure as failure:
-            cause = _CAUSES.get(failure.status, "the public key is not encoded as its standard says")
+            public = public and _checked_public(parameters, kind, public)
+            derived = _derived_public(parameters, kind, secret) if secret else public
+        except BadInput as cause:
             raise BadInput(f"for {parameters.name}, {cause}") from None
         if not derived or public not in (None, derived):
             raise BadInput(f"for {parameters.name}, the public key does not belong to the secret key")
@@ -75,20 +67,40 @@ def kinds(parameters: ParameterSet) -> list[KeyKind]:
 def key_sizes(parameters: ParameterSet, kind: KeyKind) -> dict[str, int]:
     if kind not in kinds(parameters) or not parameters.curve:
         raise BadInput(f"{parameters.name} has no keys of the kind {kind}")
-    if kind in _IN_G2:
-        found = pairing_reference(parameters).sizes
-        return {"SECRET": found[f"{kind.upper()}_SECRET"], "PUBLIC": found["G2"], "COMPRESSED": found["G2_COMPRESSED"]}
-    return sizes(supported_operations(parameters), -(-parameters.field.bits // 8), parameters.curve.order.bit_length())
+    lengths = -(-parameters.field.bits // 8), parameters.curve.order.bit_length()
+    if kind in _SECRET_SIZES_IN_G2 and (encoding := pairing_encoding(parameters)):
+        found = pairing_sizes(encoding, *lengths)
+        return {"SECRET": found[_SECRET_SIZES_IN_G2[kind]], "PUBLIC": found["G2"], "COMPRESSED": found["G2_COMPRESSED"]}
+    return sizes(supported_operations(parameters), *lengths)
 
 
-def _function(kind: KeyKind, name: str) -> str:
-    return name if kind == "sec1" else f"{kind}_{name}"
+def random_scalar(order: int, length: int) -> int:
+    """From 1 to the order less one, and short enough for that many bytes."""
+    return 1 + secrets.randbelow(min(order, 256**length) - 1)
 
 
-def _scheme(parameters: ParameterSet, kind: KeyKind) -> Scheme | Pairings:
-    if kind in _IN_G2:
-        return pairing_reference(parameters)
-    field, numbers = parameters.field, curve_numbers(parameters)
-    if isinstance(field, PrimeField):
-        return scheme_for(curve_from("prime", field.prime, numbers))
-    return scheme_for(curve_from("binary", field.polynomial, numbers))
+def _derived_public(parameters: ParameterSet, kind: KeyKind, secret: bytes) -> bytes:
+    if kind == "xdh":
+        return EdwardsKeys(parameters).xdh_public(secret)
+    if kind == "eddsa":
+        return EdwardsKeys(parameters).eddsa_public(secret)
+    points, scalar = _point_format(parameters, kind), int.from_bytes(secret)
+    if not 0 < scalar < points.group.order:
+        raise BadInput("the secret key is 0, or not below the curve's order")
+    return points.encode(points.group.multiple(scalar))
+
+
+def _checked_public(parameters: ParameterSet, kind: KeyKind, public: bytes) -> bytes:
+    """Uncompressed. For xdh, any bytes are a public value."""
+    if kind == "eddsa":
+        EdwardsKeys(parameters).require_eddsa_public(public)
+    elif kind != "xdh":
+        points = _point_format(parameters, kind)
+        return points.encode(points.decode(public))
+    return public
+
+
+def _point_format(parameters: ParameterSet, kind: KeyKind) -> PointFormat:
+    if kind == "sec1":
+        return PointFormat(first_group(parameters))
+    return PointFormat(second_group(parameters), is_zcash=pairing_encoding(parameters) == "zcash")

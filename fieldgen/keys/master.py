@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import secrets
 import struct
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,10 +11,12 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
-from fieldgen.emitter.runtime.numbers import pairing_reference
+from fieldgen.keys.hashing import GroupHash
+from fieldgen.keys.key import key_sizes, random_scalar
+from fieldgen.keys.points import PointFormat
 from fieldgen.plan.pairings.model import pairing_encoding
-from fieldgen.reference.pairings.schemes import Pairings
 from fieldgen.sets import ParameterSet, is_bundled, load_set
+from fieldgen.sets.subgroup import first_group, second_group
 from fieldgen.support.errors import BadInput
 from fieldgen.support.rendering import c_words, render
 
@@ -24,6 +25,7 @@ VERSION = 1
 NodeFormat = Literal["c", "h", "bin"]
 
 _LARGEST_FILE = 4096
+_TAG = b"fieldgen SOK 1"  # with which identities are hashed, as in fg_sok.inc
 _BINARY_HEADER, _MAGIC = struct.Struct(">4sBBH"), b"FGNK"  # then the version, and the lengths of identity and key
 
 
@@ -45,8 +47,7 @@ class Master:
 
     @classmethod
     def new(cls, parameters: ParameterSet) -> Self:
-        scheme = _scheme(parameters)
-        return cls(parameters, 1 + secrets.randbelow(min(scheme.order, 256 ** scheme.sizes["BLS_SECRET"]) - 1))
+        return cls(parameters, random_scalar(_order(parameters), key_sizes(parameters, "bls")["SECRET"]))
 
     @classmethod
     def read(cls, path: Path, parameters: ParameterSet | None = None) -> Self:
@@ -63,19 +64,24 @@ class Master:
         if not parameters and not is_bundled(stored.set):
             raise BadInput(f"{path} is for {stored.set}, which is not bundled; give its parameter file with --set")
         master = cls(parameters or load_set(stored.set), int(stored.secret, 16))
-        if not 0 < master.secret < master.scheme.order or master.deployment != stored.deployment:
+        if not 0 < master.secret < _order(master.parameters) or master.deployment != stored.deployment:
             raise BadInput(f"{path} is damaged, or is for another curve than {master.parameters.name}")
         return master
 
     @cached_property
-    def scheme(self) -> Pairings:
-        return _scheme(self.parameters)
+    def _groups(self) -> list[tuple[PointFormat, GroupHash]]:
+        """A node key has a point in each."""
+        parameters, encoding = self.parameters, pairing_encoding(self.parameters)
+        groups = [first_group(parameters)]
+        if encoding != "symmetric":
+            groups.append(second_group(parameters))
+        return [(PointFormat(group, is_zcash=encoding == "zcash"), GroupHash(parameters, group)) for group in groups]
 
     @cached_property
     def deployment(self) -> str:
         """A public fingerprint, by which keys that belong together are known."""
-        group = self.scheme.g1
-        return hashlib.sha256(group.encode(group.multiply(self.secret, group.generator))).hexdigest()[:16]
+        points, _ = self._groups[0]
+        return hashlib.sha256(points.encode(points.group.multiple(self.secret))).hexdigest()[:16]
 
     def text(self) -> str:
         stored = _MasterFile(
@@ -87,8 +93,13 @@ class Master:
         )
         return stored.model_dump_json(indent=2) + "\n"
 
+    def node_key(self, identity: bytes) -> bytes:
+        return b"".join(
+            points.encode(points.group.multiple(self.secret, hashed(identity, _TAG))) for points, hashed in self._groups
+        )
+
     def node_file(self, identity: str, format: NodeFormat) -> bytes:
-        key = self.scheme.node_key(self.secret, name := identity.encode())
+        key = self.node_key(name := identity.encode())
         if format == "bin":
             return _BINARY_HEADER.pack(_MAGIC, VERSION, len(name), len(key)) + key + name
         arrays = {
@@ -110,7 +121,7 @@ def node_file_name(identity: str, format: NodeFormat) -> str:
     return f"sok-{plain}{mark}.{format}"
 
 
-def _scheme(parameters: ParameterSet) -> Pairings:
-    if not pairing_encoding(parameters):
+def _order(parameters: ParameterSet) -> int:
+    if not (parameters.curve and pairing_encoding(parameters)):
         raise BadInput(f"{parameters.name} has no pairing; take one such as bls12_381")
-    return pairing_reference(parameters)
+    return parameters.curve.order

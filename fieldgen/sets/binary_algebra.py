@@ -1,11 +1,14 @@
-"""The arithmetic in characteristic 2 that validation needs, in variable time."""
+"""Arithmetic in characteristic 2, for validation, constants and keys. Its time depends on the operands."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from random import Random
 from typing import TypeAlias
 
 import gmpy2
+
+from fieldgen.sets.algebra import AffineCurve
 
 # A polynomial with each coefficient in a slot of its own, so wide that an integer product never carries from one to
 # the next. GMP then multiplies polynomials far faster than a Python loop could. Addition is still ^, and 1 is still 1.
@@ -61,10 +64,36 @@ class Residues:
         return self.multiply(element, element)
 
     def invert(self, element: Spread) -> Spread:
-        inverse = 1
-        for _ in range(self.degree - 1):
-            inverse = self.square(self.multiply(inverse, element))
-        return inverse
+        """By Euclid's algorithm. Each remainder stays equal to its factor times the element."""
+        low, low_factor, high, high_factor = element, 1, self._modulus, 0
+        while low > 1:
+            if (shift := high.bit_length() - low.bit_length()) < 0:
+                low, low_factor, high, high_factor, shift = high, high_factor, low, low_factor, -shift
+            high, high_factor = high ^ low << shift, high_factor ^ low_factor << shift
+            if high == 1:
+                return high_factor
+        return low
+
+    def divide(self, dividend: Spread, divisor: Spread) -> Spread:
+        return self.multiply(dividend, self.invert(divisor))
+
+    def quadratic_root(self, constant: Spread) -> Spread | None:
+        """A root of z^2 + z = constant, if there is one (IEEE 1363, A.4.7)."""
+        root = 0
+        for weight in self._partial_traces:
+            root = self.square(root) ^ (constant * weight if weight <= 1 else self.multiply(constant, weight))
+        return root if self.square(root) ^ root == constant else None
+
+    @cached_property
+    def _partial_traces(self) -> list[Spread]:
+        """t^2, t^2 + t^4 and so on, for a t of trace 1. In a field of odd degree t is 1, so each is 0 or 1."""
+        t, random = 1, Random(0)
+        while not self.trace(t):
+            t = spread(random.getrandbits(self.degree))
+        sums = [self.square(t)]
+        while len(sums) < self.degree - 1:
+            sums.append(self.square(sums[-1] ^ t))
+        return sums
 
     def trace(self, element: Spread) -> int:
         total = 0
@@ -82,17 +111,56 @@ class Residues:
         return self.square(power) == z
 
 
+_Affine: TypeAlias = tuple[Spread, Spread] | None
 _Projective: TypeAlias = tuple[Spread, Spread]  # x is X/Z, and Z is 0 at infinity
 
 
 @dataclass(frozen=True)
-class BinaryCubic:
+class BinaryCubic(AffineCurve[Spread]):
     """y^2 + x*y = x^3 + a*x^2 + b or, if supersingular, y^2 + y = x^3 + a*x + b."""
 
     field: Residues
     a: Spread
     b: Spread
     is_supersingular: bool
+
+    @property
+    def field_size(self) -> int:
+        return 1 << self.field.degree
+
+    def element(self, *numbers: int) -> Spread:
+        return spread(*numbers)
+
+    def numbers(self, coordinate: Spread) -> tuple[int, ...]:
+        return (unspread(coordinate),)
+
+    def points_with(self, x: Spread) -> list[tuple[Spread, Spread]]:
+        """With y = c*z, y^2 + c*y = r becomes z^2 + z = r/c^2. Where c is 0 the point has order 2, and is left out."""
+        field, c = self.field, self._y_coefficient(x)
+        z = field.quadratic_root(field.divide(self._right_side(x), field.square(c))) if c else None
+        return [] if z is None else [(x, field.multiply(c, root)) for root in (z, z ^ 1)]
+
+    def sign(self, point: tuple[Spread, Spread]) -> int:
+        return int(self.field.divide(point[1], self._y_coefficient(point[0])) & 1)
+
+    def negate(self, point: _Affine) -> _Affine:
+        return point and (point[0], point[1] ^ self._y_coefficient(point[0]))
+
+    def slope(self, first: tuple[Spread, Spread], second: tuple[Spread, Spread]) -> Spread | None:
+        field, (x1, y1), (x2, y2) = self.field, first, second
+        if x1 != x2:
+            return field.divide(y1 ^ y2, x1 ^ x2)
+        if first == self.negate(second):
+            return None
+        return field.square(x1) ^ self.a if self.is_supersingular else x1 ^ field.divide(y1, x1)
+
+    def add(self, first: _Affine, second: _Affine) -> _Affine:
+        if first is None or second is None:
+            return first or second
+        if (slope := self.slope(first, second)) is None:
+            return None
+        x = self.field.square(slope) ^ first[0] ^ second[0] ^ (0 if self.is_supersingular else slope ^ self.a)
+        return self.negate((x, self.field.multiply(slope, first[0] ^ x) ^ first[1]))
 
     def contains(self, x: Spread, y: Spread) -> bool:
         return self.field.multiply(y, y ^ self._y_coefficient(x)) == self._right_side(x)
@@ -106,12 +174,11 @@ class BinaryCubic:
         return not low[1]
 
     def sample(self) -> Iterator[Spread]:
-        """The x of scattered points, the same on every run. y^2 + c*y = r has a root if r/c^2 has trace 0."""
-        field, random = self.field, Random(0)
+        """The x of scattered points, the same on every run."""
+        random = Random(0)
         while True:
-            x = spread(random.randrange(1, 2**field.degree))
-            divisor = field.square(self._y_coefficient(x))
-            if not field.trace(field.multiply(self._right_side(x), field.invert(divisor))):
+            x = spread(random.randrange(1, self.field_size))
+            if self.points_with(x):
                 yield x
 
     def _y_coefficient(self, x: Spread) -> Spread:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import count
 
-from fieldgen.sets.algebra import Affine, Cubic, Element, is_square, square_root
+from fieldgen.sets.algebra import Affine, Cubic, Element
 from fieldgen.sets.forms import EQUATIONS, PRIME_EQUATIONS, read_coefficients, read_form
 from fieldgen.sets.group import read_cofactor, read_order
 from fieldgen.sets.model import Curve, EdwardsCurve, MontgomeryCurve, Point, WeierstrassCurve
@@ -22,7 +22,7 @@ def read_curve(block: CurveBlock, numbers: Numbers) -> Curve:
         raise block.generator.error(
             f"the generator is not on the curve {EQUATIONS[form]}; check its x and y, the coefficients and the prime"
         )
-    cubic, base = _as_cubic(form, a, b, generator, p)
+    cubic, base = as_cubic(form, a, b, generator, p)
     if base is None:
         raise block.generator.error("the generator is the neutral element; give a point of prime order")
     order = read_order(block, numbers, p, lambda k: cubic.annihilates(k, base))
@@ -46,7 +46,9 @@ def _is_singular(form: str, a: int, b: int, p: int) -> bool:
     return discriminant[form] % p == 0
 
 
-def _as_cubic(form: str, a: int, b: int, point: Point, p: int) -> tuple[Cubic, Affine]:
+def as_cubic(form: str, a: int, b: int, point: Point, p: int) -> tuple[Cubic, Affine]:
+    """The equivalent cubic, and the point's image on it."""
+
     def cubic(a2: int, a4: int, a6: int) -> Cubic:
         return Cubic(Element(a2, 0, p), Element(a4, 0, p), Element(a6, 0, p))
 
@@ -64,6 +66,5 @@ def _as_cubic(form: str, a: int, b: int, point: Point, p: int) -> tuple[Cubic, A
 
 def _sample(cubic: Cubic, p: int) -> Iterator[Affine]:
     """Points with a large x, which avoids the few of small order."""
-    for x in (Element(i, 0, p) for i in count(p // 3)):
-        if is_square(y_squared := cubic.y_squared(x).c0, p):
-            yield x, x.sibling(square_root(y_squared, p))
+    for x in count(p // 3):
+        yield from cubic.points_with(cubic.element(x))[:1]

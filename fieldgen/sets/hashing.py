@@ -10,14 +10,14 @@ from fieldgen.sets.schema import G1MapBlock, G2MapBlock, HashBlock
 Polynomial = list[Element]  # lowest first
 
 _MOST_KERNEL_POINTS = 16
-_SECURITY_BITS, _BLOCK_BYTES = 128, 32  # the runtime draws whole blocks of SHA-256
+SECURITY_BITS, BLOCK_BYTES = 128, 32  # the runtime draws whole blocks of SHA-256
 
 
 def read_maps(
     block: HashBlock, curve: WeierstrassCurve, pairing: Pairing, numbers: Numbers
 ) -> tuple[IsogenousCurve, IsogenousCurve]:
     read, g1, g2 = numbers.element, block.g1, block.g2
-    if -(-(numbers.prime.bit_length() + _SECURITY_BITS) // 8) % _BLOCK_BYTES:
+    if -(-(numbers.prime.bit_length() + SECURITY_BITS) // 8) % BLOCK_BYTES:
         raise block.error(
             "RFC 9380 is followed only where its L is a multiple of 32, as for 377 to 384 bits; remove it"
         )
@@ -45,13 +45,13 @@ def _isogenous(block: G1MapBlock | G2MapBlock, values: list[Fp2], target_b: Fp2,
 
     # Kohel's (1996) form of Velu's isogeny: x becomes N / D^2, and y is multiplied by the derivative of that.
     cubic, kernel = [b, a, 0 * one, one], [*lower, one]
-    slope = _derivative(kernel)
+    slope = derivative(kernel)
     numerator = _sum(
         (1, _product([2 * lower[-1], (2 * len(lower) + 1) * one], kernel, kernel)),
-        (-2, _product(_derivative(cubic), slope, kernel)),
-        (4, _product(cubic, _sum((1, _product(slope, slope)), (-1, _product(kernel, _derivative(slope)))))),
+        (-2, _product(derivative(cubic), slope, kernel)),
+        (4, _product(cubic, _sum((1, _product(slope, slope)), (-1, _product(kernel, derivative(slope)))))),
     )
-    y_factor = _sum((1, _product(_derivative(numerator), kernel)), (-2, _product(numerator, slope)))
+    y_factor = _sum((1, _product(derivative(numerator), kernel)), (-2, _product(numerator, slope)))
     constant = _product([one.sibling(*target_b) * scale**6], *[kernel] * 6)
     if any(_sum((1, _product(cubic, y_factor, y_factor)), (-1, _product(*[numerator] * 3)), (-1, constant))):
         raise block.error("this isogeny does not lead to the curve; check a, b, scale and the order of the kernel")
@@ -72,5 +72,5 @@ def _product(first: Polynomial, *others: Polynomial) -> Polynomial:
     return first
 
 
-def _derivative(polynomial: Polynomial) -> Polynomial:
+def derivative(polynomial: Polynomial) -> Polynomial:
     return [power * c for power, c in enumerate(polynomial)][1:] or [0 * polynomial[0]]

@@ -113,7 +113,6 @@ def _find_twist(curve: WeierstrassCurve, xi: Element, cofactor: int) -> tuple[st
         (name, cubic, point)
         for x in map(xi.sibling, count())
         for name, cubic in twists.items()
-        if is_square(cubic.y_squared(x).norm, xi.p)
-        and (point := cubic.multiply(cofactor, (x, cubic.y_squared(x).square_root())))
-        and cubic.multiply(curve.order, point) is None
+        for start in cubic.points_with(x)[:1]
+        if (point := cubic.multiply(cofactor, start)) and cubic.multiply(curve.order, point) is None
     )
