@@ -17,6 +17,7 @@ from fieldgen.interface.manifest import read_manifest
 from fieldgen.interface.project import load_project
 from fieldgen.keys.key import Key
 from fieldgen.keys.master import Master
+from fieldgen.reference.protocols import pairings_of, scheme_of
 from fieldgen.sets import load_set
 from tests.support import ROOT, contents, fieldgen, swept
 
@@ -75,18 +76,18 @@ def test_a_manifest_keeps_its_curves_its_pairing_and_its_cipher():
     manifest = read_manifest(RELEASED / "manifests/curves")
     secp256k1, k163, curve25519, bn158 = manifest.sets
     for entry in (secp256k1, k163, bn158):
-        curve, bundled = entry.scheme().curve, load_set(entry.name).curve
+        curve, bundled = scheme_of(entry).curve, load_set(entry.name).curve
         assert (curve.generator, curve.order, curve.cofactor) == (bundled.generator, bundled.order, bundled.cofactor)
         assert entry.curve.order.storage.modulus == bundled.order
-    assert curve25519.scheme().eddsa_public_key(SECRET) == read_key(RELEASED / "keys/eddsa.h").public
-    assert bn158.pairings().bls_public_key(SECRET[:20]) == read_key(RELEASED / "keys/bls.c").public
+    assert scheme_of(curve25519).eddsa_public_key(SECRET) == read_key(RELEASED / "keys/eddsa.h").public
+    assert pairings_of(bn158).public_key(SECRET[:20]) == read_key(RELEASED / "keys/bls.c").public
     (cipher,) = manifest.ciphers
     assert (cipher.mode, cipher.key_bytes, cipher.field.storage.modulus) == ("aes-gcm", 196, 2**128 + 0x87)
     assert {"init", "seal", "open"} <= {function.name for function in cipher.functions}
 
 
 def test_a_manifests_secp256k1_still_signs_with_either_s():
-    scheme = read_manifest(RELEASED / "manifests/curves").sets[0].scheme()
+    scheme = scheme_of(read_manifest(RELEASED / "manifests/curves").sets[0])
     assert scheme.ecdsa_sign(SECRET, b"\1" * 32, None).hex() == (
         "5f570f2d0ccbc55b873d861b9724982a799e6766053a63b96de899d49be00f0f"
         "c9ae4604d1c06e991909f721e97d4ecd991db570cc8e65a20d54bdeda21b1fbc"

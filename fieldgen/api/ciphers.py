@@ -6,9 +6,9 @@ from typing import Any
 
 from fieldgen.checks.ciphers.calls import Call, message_call
 from fieldgen.checks.machine import Machine, Outcome
+from fieldgen.interface.ciphers import Message
 from fieldgen.interface.functions import Function, Kind, Status
 from fieldgen.interface.manifest import CipherEntry
-from fieldgen.reference.ciphers.modes import Message
 from fieldgen.support.errors import BadInput
 
 

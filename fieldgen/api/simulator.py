@@ -19,11 +19,10 @@ from fieldgen.commands.emitted import built, users_build
 from fieldgen.interface import protocols
 from fieldgen.interface.functions import Function, Kind, Status, foreign_function
 from fieldgen.interface.manifest import CipherEntry, SetEntry
-from fieldgen.interface.storage import Storage
+from fieldgen.interface.storage import BinaryStorage, Storage
+from fieldgen.sets.binary_algebra import remainder
 from fieldgen.support.errors import BadInput
 from fieldgen.support.yamlfile import excerpt, suggest
-
-_WRITTEN_ONLY = (Kind.OUT, Kind.WIDE_OUT, Kind.BYTES_OUT, Kind.G1_OUT, Kind.G2_OUT, Kind.GT_OUT, Kind.KEY_OUT)
 
 
 @dataclass(frozen=True)
@@ -147,7 +146,7 @@ class Simulator:
     ) -> tuple[tuple[int | bytes, ...], Outcome]:
         arguments: dict[str, bytes | int] = {}
         for name, kind in function.parameters.items():
-            if kind in _WRITTEN_ONLY:
+            if not kind.is_input:
                 arguments[name] = storage.size(kind)
             elif kind.is_pointer:
                 arguments[name] = _operand(storage, name, kind, given[name], stored)
@@ -160,7 +159,7 @@ class Simulator:
                 outputs.append(written[name])
             elif kind in (Kind.OUT, Kind.IN_OUT, Kind.WIDE_OUT):
                 content = int.from_bytes(written[name], "little")
-                outputs.append(content if stored else storage.meaning(kind, content))
+                outputs.append(content if stored else _element(storage, kind, content))
         return tuple(outputs), outcome
 
 
@@ -170,7 +169,7 @@ def _given_names(function: Function) -> list[str]:
     return [
         name
         for (name, kind), before in zip(function.parameters.items(), (None, *kinds), strict=False)
-        if kind not in _WRITTEN_ONLY and (kind is not Kind.SIZE or before is Kind.SIZE)
+        if kind.is_input and (kind is not Kind.SIZE or before is Kind.SIZE)
     ]
 
 
@@ -183,6 +182,12 @@ def _operand(storage: Storage, name: str, kind: Kind, value: Any, stored: bool) 
     for _ in range(0 if stored else 2 if kind.is_wide else 1):
         number = storage.stored(number)
     return number.to_bytes(storage.size(kind), "little")
+
+
+def _element(storage: Storage, kind: Kind, content: int) -> int:
+    if kind.is_wide and isinstance(storage, BinaryStorage):
+        return remainder(content, storage.modulus)
+    return storage.meaning(kind, content)
 
 
 def _below(limit: int, name: str, value: Any) -> int:

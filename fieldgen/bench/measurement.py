@@ -22,6 +22,7 @@ from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import Manifest, SetEntry
 from fieldgen.interface.pairings import SOK
 from fieldgen.reference.pairings.schemes import Pairings
+from fieldgen.reference.protocols import reference_for
 from fieldgen.support.errors import CheckFailed
 
 _INPUTS, _TO_SHOW_NO_VARIATION = 16, 4
@@ -141,7 +142,7 @@ def _run(loaded: Loaded, entry: SetEntry, function: Function, case: str | None) 
     if function in entry.storage.functions:
         operands, trial = Cases(entry.storage, function, random), Trial(loaded.machine, entry.storage, function, random)
         return [trial.run(operands.uniform()) for _ in range(_INPUTS)]
-    scheme = entry.reference(function)
+    scheme = reference_for(entry, function)
     checked = ProtocolTrial(
         Protocols(loaded.machine, entry.protocol_sizes, storage=entry.storage), scheme, function, ""
     )

@@ -9,13 +9,13 @@ from gmpy2 import bit_scan1, invert, legendre, powmod
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, Kind
 from fieldgen.interface.storage import PrimeStorage, Storage
+from fieldgen.reference.integers import square_root
 
 Inputs = dict[str, int]
 
 _AWKWARD_WORDS = (0, 0, 0xFFFF, 0xFFFF, 0xFFFF, 1, 0xFFFE, 0x8000, 0x7FFF)
 _NUMBERS = {16: (0, 1, 2, 0x100, 0x8000, 0xFFFF), 32: (0xFFFFFFFF, 0, 1, 0xFFFF, 0x10000, 0x80000000)}  # by width
 _REDUCING = (fn.ADD, fn.SUB, fn.MUL, fn.SQR, fn.REDUCE, fn.MUL_SMALL)
-_WRITTEN_ONLY = (Kind.OUT, Kind.WIDE_OUT, Kind.BYTES_OUT)
 
 
 class Cases:
@@ -24,7 +24,7 @@ class Cases:
     def __init__(self, storage: Storage, function: Function, random: Random, int_bits: int = 16) -> None:
         self._storage, self._function, self._random = storage, function, random
         self._numbers = {Kind.INT: _NUMBERS[int_bits], Kind.UINT32: _NUMBERS[32]}
-        self._kinds = {name: kind for name, kind in function.parameters.items() if kind not in _WRITTEN_ONLY}
+        self._kinds = {name: kind for name, kind in function.parameters.items() if kind.is_input}
 
     def edges(self, depth: int | None = None) -> list[Inputs]:
         """Every combination of the first `depth` edge values, the largest operands first."""
@@ -141,16 +141,3 @@ class Cases:
         elif "a" in inputs:
             inputs["a"] = congruent(goal)
         return inputs
-
-
-def square_root(square: int, p: int) -> int:
-    """By Cipolla's method: (t + w)^((p + 1)/2), where w^2 = t^2 - square is no square."""
-    if square == 0:
-        return 0
-    t = next(t for t in range(p) if legendre(t * t - square, p) < 0)
-    w2, x, y = t * t - square, 1, 0
-    for bit in f"{(p + 1) // 2:b}":
-        x, y = (x * x + y * y * w2) % p, 2 * x * y % p
-        if bit == "1":
-            x, y = (x * t + y * w2) % p, (x + y * t) % p
-    return x

@@ -9,7 +9,7 @@ from random import Random
 from fieldgen.checks.buffers import Arguments, call_with_buffers
 from fieldgen.checks.machine import Machine, Outcome, require_masked_within
 from fieldgen.interface.functions import Function, Kind, Status
-from fieldgen.reference.schemes import Drbg
+from fieldgen.reference.hashes import Drbg, hkdf
 from fieldgen.support.errors import CheckFailed
 
 _OUT, _IN, _SIZE, _STATE = Kind.BYTES_OUT, Kind.BYTES_IN, Kind.SIZE, Kind.STATE
@@ -40,13 +40,6 @@ FUNCTIONS = (
     DRBG_FILL,
 )
 FAMILIES = (*DIGESTS, HMAC.name, HKDF.name, "drbg")
-
-
-def hkdf(secret: bytes, salt: bytes, info: bytes, length: int) -> bytes:
-    key, blocks = hmac.digest(salt, secret, "sha256"), [b""]
-    for counter in range(1, -(-length // 32) + 1):
-        blocks.append(hmac.digest(key, blocks[-1] + info + bytes([counter]), "sha256"))
-    return b"".join(blocks)[:length]
 
 
 class HashTrial:

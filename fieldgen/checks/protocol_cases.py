@@ -1,24 +1,45 @@
 """Inputs for the protocol functions: usual ones, and those on which libraries have gone wrong."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, islice
 from random import Random
 
+from fieldgen.checks.buffers import DoesNotFit
+from fieldgen.checks.machine import Machine, Outcome
 from fieldgen.checks.pairings.cases import PairingCases
-from fieldgen.checks.protocol_trial import Inputs
+from fieldgen.checks.protocol_trial import BACKGROUNDS, Inputs, Protocols, ProtocolTrial
 from fieldgen.checks.random_sources import hard_sources, long_sources
 from fieldgen.checks.signature_cases import ecdsa_signatures, ecss_signatures, eddsa_signatures
 from fieldgen.checks.strays import points_from, small_order_points
 from fieldgen.interface import protocols as fn
 from fieldgen.interface.functions import Function
+from fieldgen.interface.manifest import SetEntry
 from fieldgen.reference.curves import Point
 from fieldgen.reference.pairings.schemes import Pairings
+from fieldgen.reference.protocols import reference_for
 from fieldgen.reference.schemes import HEDGE_BYTES, Rfc7748And8032, Scheme, Sec1
 
 _DIGEST_BYTES, _HALF_OF_LONG_DER = 32, 62
-_SIGNING = {fn.ECDSA_VERIFY: "ecdsa_sign", fn.ECSS_VERIFY: "ecss_sign"}
+_SIGNING = {fn.ECDSA_VERIFY: Sec1.ecdsa_sign, fn.ECSS_VERIFY: Sec1.ecss_sign}
+
+
+def run_protocol_cases(machine: Machine, entry: SetEntry, function: Function, seed: int, usual: int) -> list[Outcome]:
+    """Tries that many usual inputs and all the hard ones, and raises on the first that fails."""
+    assert entry.curve
+    in_pieces, label = function in fn.IN_PIECES, f"{seed} {entry.name} {function.name}"
+    model, scheme = fn.EDDSA_VERIFY if in_pieces else function, reference_for(entry, function)
+    inputs = protocol_cases(scheme, model, Random(label), [int(k, 16) for k in entry.curve.exceptional_secrets])
+    trial = ProtocolTrial(Protocols(machine, entry.protocol_sizes, in_pieces, entry.storage), scheme, model, label)
+    drawn = [inputs.usual() for _ in range(usual)]
+    hard = () if function in fn.IN_PIECES[:-1] else inputs.hard()  # the last piece's check runs all three
+    outcomes = [*map(trial.run, (*drawn, *hard)), *(trial.run(drawn[0], each) for each in BACKGROUNDS)]
+    for case in inputs.large():
+        with suppress(DoesNotFit):
+            outcomes.append(trial.run(case))
+    return outcomes
 
 
 def protocol_cases(
@@ -129,11 +150,7 @@ class Sec1Cases:
         return [self.scheme.public_key(secret) for secret in (self._secret(), self._secret(), self._ephemeral)]
 
     def _signed(self, secret: bytes, digest: bytes) -> tuple[bytes, bytes, bytes]:
-        return (
-            getattr(self.scheme, _SIGNING[self.function])(secret, digest, None),
-            self.scheme.public_key(secret),
-            digest,
-        )
+        return _SIGNING[self.function](self.scheme, secret, digest, None), self.scheme.public_key(secret), digest
 
     def _digests(self) -> list[bytes]:
         size, n = self.scheme.scalar_bytes, self.scheme.curve.order

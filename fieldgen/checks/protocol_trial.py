@@ -6,26 +6,17 @@ from random import Random
 
 from fieldgen.checks.buffers import Arguments, call_with_buffers
 from fieldgen.checks.machine import Machine, Outcome
-from fieldgen.interface import pairings as pairing_functions
 from fieldgen.interface import protocols
-from fieldgen.interface.functions import Content, Function, Kind, Status
+from fieldgen.interface.functions import Access, Content, Function, Kind, Status
 from fieldgen.interface.storage import Storage
 from fieldgen.reference.pairings.schemes import Pairings
+from fieldgen.reference.protocols import answer
 from fieldgen.reference.schemes import Failure, Scheme
 from fieldgen.support.errors import CheckFailed
 
 Inputs = tuple[bytes | None, ...]  # the byte strings and the rng, in the order of the parameters
 
 _SECRET_PARAMETERS = ("secret", "ephemeral_secret", "seed", "rng", "node_key", "point", "p", "q", "e")
-_INPUTS = (Kind.BYTES_IN, Kind.RNG, Kind.G1_IN, Kind.G2_IN, Kind.GT_IN)
-_OUTPUTS = (Kind.BYTES_OUT, Kind.G1_OUT, Kind.G2_OUT, Kind.GT_OUT)
-_SIZES = {
-    **dict.fromkeys(("secret", "seed", "ephemeral_secret"), "SECRET"),
-    **dict.fromkeys(("pub", "peer", "ephemeral_pub"), "PUBLIC"),
-    "shared": "SHARED",
-    "sig": "SIGNATURE",
-}
-_OWN_OUTPUT_SIZES = {protocols.COMPRESS: "COMPRESSED", protocols.DECOMPRESS: "PUBLIC", protocols.TO_DER: "DER_MAX"}
 _VERIFIER_BYTES = 298
 
 
@@ -61,23 +52,16 @@ class Protocols:
         return Result(Status.OK if function.returns == "void" else outcome.returned, tuple(outputs.values())), outcome
 
     def output_sizes(self, function: Function) -> dict[str, int]:
-        return {name: self.size(function, name) or 0 for name, kind in function.parameters.items() if kind in _OUTPUTS}
+        return {name: self.size(function, name) or 0 for name, kind in function.parameters.items() if not kind.is_input}
 
     def size(self, function: Function, name: str) -> int | None:
         """None if the caller chooses it."""
         kind = function.parameters[name]
-        if kind.is_group_member:
-            return (
-                self.sizes["GT"]
-                if kind.content is Content.GT
-                else 2 * (self.sizes[kind.content.name] - self.sizes[f"{kind.content.name}_COMPRESSED"])
-            )
-        if f"{name}_length" in function.parameters:
-            return None
-        if function in pairing_functions.FUNCTIONS:
-            return self.sizes.get(pairing_functions.SIZES.get((function, name), ""))
-        own = _OWN_OUTPUT_SIZES.get(function) if kind is Kind.BYTES_OUT else None
-        return self.sizes.get(own or _SIZES.get(name, ""))
+        if kind.content is Content.GT:
+            return self.sizes["GT"]
+        if kind.is_group_member:  # the two encodings of a point differ by one coordinate
+            return 2 * (self.sizes[kind.content.name] - self.sizes[f"{kind.content.name}_COMPRESSED"])
+        return self.sizes[function.lengths[name]] if name in function.lengths else None
 
     def _as_stored(self, numbers: bytes | int | None) -> bytes | int:
         """For an output, from its length to that of the struct."""
@@ -143,7 +127,7 @@ class ProtocolTrial:
     def expect(self, inputs: Inputs) -> Result:
         self._scheme.candidates = 0
         try:
-            outputs = getattr(self._scheme, self._function.name)(*inputs)
+            outputs = answer(self._scheme, self._function, *inputs)
         except Failure as failure:
             return Result(failure.status, tuple(map(bytes, self._functions.output_sizes(self._function).values())))
         return Result(Status.OK, (outputs,) if isinstance(outputs, bytes) else outputs or ())
@@ -183,4 +167,4 @@ class ProtocolTrial:
 
 
 def input_names(function: Function) -> list[str]:
-    return [name for name, kind in function.parameters.items() if kind in _INPUTS]
+    return [name for name, kind in function.parameters.items() if kind.access is Access.READS]

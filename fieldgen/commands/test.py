@@ -1,7 +1,6 @@
 """`fieldgen test`."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -11,12 +10,10 @@ from fieldgen.backends.base import Build, Harness
 from fieldgen.bench.footprints import linked_flash
 from fieldgen.bench.verdict import Usage, require_within, usages
 from fieldgen.checks import hashes
-from fieldgen.checks.buffers import DoesNotFit
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.ciphers.trial import CipherTrial
 from fieldgen.checks.machine import require_masked_within
-from fieldgen.checks.protocol_cases import protocol_cases
-from fieldgen.checks.protocol_trial import BACKGROUNDS, Protocols, ProtocolTrial
+from fieldgen.checks.protocol_cases import run_protocol_cases
 from fieldgen.checks.trial import Trial
 from fieldgen.commands.causes import cause_in
 from fieldgen.commands.console import progress, say
@@ -129,18 +126,9 @@ def check_protocol(
     harness: Harness, entry: SetEntry, function: Function, cases: int, seed: int, longest_masked: int | None = None
 ) -> int:
     assert entry.curve
-    in_pieces, label = function in protocols.IN_PIECES, f"{seed} {entry.name} {function.name}"
-    linked, model = (protocols.IN_PIECES, protocols.EDDSA_VERIFY) if in_pieces else ((function,), function)
-    machine, scheme = harness.load(entry, *(f.name for f in linked)).machine, entry.reference(function)
-    functions = Protocols(machine, entry.protocol_sizes, in_pieces, entry.storage)
-    inputs = protocol_cases(scheme, model, Random(label), [int(k, 16) for k in entry.curve.exceptional_secrets])
-    trial = ProtocolTrial(functions, scheme, model, label)
-    usual = [inputs.usual() for _ in range(2 + cases // _CASES_PER_PROTOCOL_CASE)]
-    hard = () if function in protocols.IN_PIECES[:-1] else inputs.hard()  # the last piece's check runs all three
-    outcomes = [*map(trial.run, (*usual, *hard)), *(trial.run(usual[0], each) for each in BACKGROUNDS)]
-    for case in inputs.large():
-        with suppress(DoesNotFit):
-            outcomes.append(trial.run(case))
+    linked = protocols.IN_PIECES if function in protocols.IN_PIECES else (function,)
+    machine = harness.load(entry, *(each.name for each in linked)).machine
+    outcomes = run_protocol_cases(machine, entry, function, seed, 2 + cases // _CASES_PER_PROTOCOL_CASE)
     stated, measured = entry.curve.stack[function.name], max(outcome.stack or 0 for outcome in outcomes)
     if measured > stated:
         raise CheckFailed(f"it takes {measured} bytes of stack, and the header says {stated}")

@@ -34,6 +34,17 @@ SELFTEST = _function("selftest", {}, "Checks known answers both ways, at even an
 
 
 @dataclass(frozen=True)
+class Message:
+    """All that decides the output of `seal`."""
+
+    key: bytes
+    tag_length: int
+    nonce: bytes
+    ad: bytes
+    text: bytes
+
+
+@dataclass(frozen=True)
 class Mode:
     title: str
     nonce_lengths: Sequence[int] | None  # None for any but 0

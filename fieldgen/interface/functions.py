@@ -175,6 +175,8 @@ class Function:
     role: Role = Role.PUBLIC
     is_bare: bool = False  # whether it may change the registers that the calling convention preserves
     extents: Mapping[str, Extent] = field(default_factory=dict)  # of each address, unless the function is a field's
+    # For each byte string of a protocol that has a fixed length, the NAME of that length's macro FG_SET_NAME_BYTES.
+    lengths: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.role is Role.PUBLIC and self.stem.startswith(_ROLES_NAMES):

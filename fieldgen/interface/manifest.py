@@ -9,17 +9,11 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_va
 
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.ciphers import KEY_BYTES, MODES, SELFTEST
-from fieldgen.interface.functions import ADD_WIDE, SELFTESTS, Function, Kind
-from fieldgen.interface.pairings import FUNCTIONS as PAIRING_FUNCTIONS
+from fieldgen.interface.functions import SELFTESTS, Function, Kind
 from fieldgen.interface.pairings import Encoding, pairing_sizes
 from fieldgen.interface.protocols import OPERATIONS, functions_of, sizes
 from fieldgen.interface.signatures import Signature
 from fieldgen.interface.storage import BinaryStorage, PrimeStorage, Storage
-from fieldgen.plan.layout import Layout
-from fieldgen.plan.polynomial import Polynomials
-from fieldgen.reference.curves import curve_from
-from fieldgen.reference.pairings.schemes import Pairings
-from fieldgen.reference.schemes import Scheme, scheme_for
 from fieldgen.support.errors import BadInput
 
 FILE_NAME = "manifest.json"
@@ -33,6 +27,7 @@ Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 FileName = Annotated[str, Field(pattern=r"^(src/|examples/[A-Za-z]+/)?[A-Za-z0-9_][A-Za-z0-9_.-]*$")]
 
 
+FieldKind = Literal["prime", "binary"]
 Goal = Literal["speed", "size"]
 
 
@@ -97,7 +92,7 @@ class CurveEntry(BaseModel):
 
 class SetEntry(BaseModel):
     name: Identifier
-    kind: Literal["prime", "binary"]
+    kind: FieldKind
     modulus: Hex  # the prime, or the polynomial with z^i in bit i
     reduction: str
     element_bytes: int = Field(ge=1, le=128)
@@ -108,21 +103,6 @@ class SetEntry(BaseModel):
     selftests: list[Annotated[str, AfterValidator(_known_selftest)]] = []
     is_lazy: bool = False  # whether wide values can be added
     has_half: bool = False  # whether the point formulas can halve an element
-
-    @classmethod
-    def without_routines(cls, name: str, layout: Layout, *, has_half: bool = False) -> Self:
-        return cls(
-            name=name,
-            kind="binary" if isinstance(layout, Polynomials) else "prime",
-            modulus=hex(layout.modulus),
-            reduction=layout.description,
-            element_bytes=layout.words * layout.word_bits // 8,
-            radix_bits=layout.radix_bits,
-            bound=hex(layout.bound),
-            routines={},
-            is_lazy=ADD_WIDE in layout.functions,
-            has_half=has_half,
-        )
 
     @property
     def prefix(self) -> str:
@@ -143,20 +123,6 @@ class SetEntry(BaseModel):
     @property
     def selftest_functions(self) -> list[Function]:
         return [SELFTESTS[name] for name in self.selftests]
-
-    def scheme(self) -> Scheme:
-        """The reference for its protocols."""
-        assert self.curve
-        return scheme_for(curve_from(self.kind, self.storage.modulus, self.curve.numbers), low_s=self.curve.low_s)
-
-    def pairings(self) -> Pairings:
-        """The same for those over its pairing."""
-        assert self.curve and self.curve.encoding
-        numbers = {name: [int(value, 16) for value in values] for name, values in self.curve.pairing.items()}
-        return Pairings(curve_from(self.kind, self.storage.modulus, self.curve.numbers), self.curve.encoding, numbers)
-
-    def reference(self, function: Function) -> Scheme | Pairings:
-        return self.pairings() if function in PAIRING_FUNCTIONS else self.scheme()
 
     @property
     def protocol_sizes(self) -> dict[str, int]:
@@ -210,7 +176,7 @@ class CipherEntry(BaseModel):
 
     @property
     def selftest_functions(self) -> list[Function]:
-        return [SELFTEST] * self.has_selftest
+        return [SELFTEST] if self.has_selftest else []
 
     @property
     def macros(self) -> dict[str, int]:

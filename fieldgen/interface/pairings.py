@@ -30,8 +30,15 @@ def _group(name: str, result: Kind, operand: Kind) -> GroupFunctions:
             f"Reads a point in either form, and checks that it lies in {group} and is not the neutral element.",
             "fg_status",
         ),
-        Function(f"{name}_to_bytes", {"out": _OUT, "p": operand}, "Writes the uncompressed form."),
-        Function(f"{name}_compress", {"out": _OUT, "p": operand}, "Writes the compressed form."),
+        Function(
+            f"{name}_to_bytes", {"out": _OUT, "p": operand}, "Writes the uncompressed form.", lengths={"out": group}
+        ),
+        Function(
+            f"{name}_compress",
+            {"out": _OUT, "p": operand},
+            "Writes the compressed form.",
+            lengths={"out": f"{group}_COMPRESSED"},
+        ),
         Function(f"{name}_hash", {"p": result, **_TAGGED}, f"Hashes a public message to {group}.", "fg_status"),
     )
 
@@ -42,12 +49,13 @@ PAIRING = Function(
     {"e": Kind.GT_OUT, "p": Kind.G1_IN, "q": Kind.G2_IN},
     "e = the pairing of p and q, each from a call that gave FG_OK.",
 )
-GT_TO_BYTES = Function("gt_to_bytes", {"out": _OUT, "e": Kind.GT_IN}, "Writes e's coefficients.")
+GT_TO_BYTES = Function("gt_to_bytes", {"out": _OUT, "e": Kind.GT_IN}, "Writes e's coefficients.", lengths={"out": "GT"})
 SOK = Function(
     "sok_agree",
     {"key": _OUT, "node_key": _IN, "id": _IN, "id_length": _SIZE, "peer_id": _IN, "peer_id_length": _SIZE},
     "The 32-byte key that this node shares with the peer, from their identities alone. It is the same every time.",
     "fg_status",
+    lengths={"key": "SOK_KEY", "node_key": "NODE_KEY"},
 )
 
 
@@ -59,35 +67,24 @@ class SignatureFunctions(NamedTuple):
 
 
 def _signatures(name: str, formula: str) -> SignatureFunctions:
+    secret, public, signature = (f"{name.upper()}_{string}" for string in ("SECRET", "PUBLIC", "SIGNATURE"))
+
+    def function(action: str, parameters: dict[str, Kind], formula: str, **lengths: str) -> Function:
+        return Function(f"{name}_{action}", parameters, formula, "fg_status", lengths=lengths)
+
     keygen = {"secret": _OUT, "pub": _OUT, "rng": Kind.RNG}
     verify = {"sig": _IN, "pub": _IN, "pub_length": _SIZE, **_TAGGED}
     return SignatureFunctions(
-        Function(f"{name}_keygen", keygen, "Draws a secret key, and gives its public key.", "fg_status"),
-        Function(f"{name}_public_key", {"pub": _OUT, "secret": _IN}, "The secret's multiple in G2.", "fg_status"),
-        Function(f"{name}_sign", {"sig": _OUT, "secret": _IN, **_TAGGED}, formula, "fg_status"),
-        Function(f"{name}_verify", verify, "FG_OK only if sig is valid.", "fg_status"),
+        function("keygen", keygen, "Draws a secret key, and gives its public key.", secret=secret, pub=public),
+        function("public_key", {"pub": _OUT, "secret": _IN}, "The secret's multiple in G2.", secret=secret, pub=public),
+        function("sign", {"sig": _OUT, "secret": _IN, **_TAGGED}, formula, secret=secret, sig=signature),
+        function("verify", verify, "FG_OK only if sig is valid.", sig=signature),
     )
 
 
 ZSS = _signatures("zss", "sig = G / (secret + the message's hash), compressed.")
 BLS = _signatures("bls", "sig = secret * the message's hash in G1, compressed. The message is taken to be public.")
 FUNCTIONS = (*G1, *G2, PAIRING, GT_TO_BYTES, SOK, *ZSS, *BLS)
-
-# Of the byte strings that come without a length.
-SIZES = {
-    (G1.to_bytes, "out"): "G1",
-    (G1.compress, "out"): "G1_COMPRESSED",
-    (G2.to_bytes, "out"): "G2",
-    (G2.compress, "out"): "G2_COMPRESSED",
-    (GT_TO_BYTES, "out"): "GT",
-    (SOK, "key"): "SOK_KEY",
-    (SOK, "node_key"): "NODE_KEY",
-    **{
-        (function, name): f"{function.name[:3].upper()}_{size}"
-        for function in (*ZSS, *BLS)
-        for name, size in (("secret", "SECRET"), ("pub", "PUBLIC"), ("sig", "SIGNATURE"))
-    },
-}
 
 
 def has_short_secrets(encoding: Encoding, order_bits: int) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from fieldgen.interface import pairings
@@ -15,11 +16,20 @@ _PEER = {"peer": _IN, "peer_length": _SIZE}
 _DIGEST = {"digest": _IN, "digest_length": _SIZE}
 _MESSAGE = {"message": _IN, "length": _SIZE}
 _SIGN, _VERIFY = {"sig": _OUT, "secret": _IN, **_DIGEST, "rng": _RNG}, {"sig": _IN, **_KEY, **_DIGEST}
+_USUAL_LENGTHS = {
+    **dict.fromkeys(("secret", "seed", "ephemeral_secret"), "SECRET"),
+    **dict.fromkeys(("pub", "peer", "ephemeral_pub"), "PUBLIC"),
+    "shared": "SHARED",
+    "sig": "SIGNATURE",
+}
 _NOT_A_KEY = "It is not yet a key: pass it through fg_hkdf_sha256."
 
 
-def _function(name: str, parameters: dict[str, Kind], formula: str) -> Function:
-    return Function(name, parameters, formula, "fg_status")
+def _function(name: str, parameters: dict[str, Kind], formula: str, returns: str = "fg_status", **own: str) -> Function:
+    """`own` gives the lengths that are not the usual ones. The caller chooses those that a parameter states."""
+    chosen = {string for string, following in pairwise(parameters) if parameters[following] is _SIZE}
+    usual = {string: _USUAL_LENGTHS[string] for string in parameters.keys() & _USUAL_LENGTHS.keys() - chosen}
+    return Function(name, parameters, formula, returns, lengths=usual | own)
 
 
 KEYGEN = _function(
@@ -29,8 +39,10 @@ PUBLIC_KEY = _function("public_key", {"pub": _OUT, "secret": _IN}, "The public k
 CHECK = _function(
     "public_key_check", _KEY, "Whether it is a point of order n. Every reader of a key checks this itself."
 )
-COMPRESS = _function("public_key_compress", {"out": _OUT, **_KEY}, "Writes a key's compressed form.")
-DECOMPRESS = _function("public_key_decompress", {"out": _OUT, **_KEY}, "Writes a key's uncompressed form.")
+COMPRESS = _function("public_key_compress", {"out": _OUT, **_KEY}, "Writes a key's compressed form.", out="COMPRESSED")
+DECOMPRESS = _function(
+    "public_key_decompress", {"out": _OUT, **_KEY}, "Writes a key's uncompressed form.", out="PUBLIC"
+)
 ECDH = _function(
     "ecdh", {"shared": _OUT, "secret": _IN, **_PEER}, f"The x of secret * peer, without the cofactor. {_NOT_A_KEY}"
 )
@@ -46,8 +58,12 @@ ECDSA_SIGN = _function(
     "sig = r, s. The nonce is RFC 6979's with HMAC-SHA-256; unless rng is NULL, 32 random bytes enter it too.",
 )
 ECDSA_VERIFY = _function("ecdsa_verify", _VERIFY, "FG_OK only if sig = r, s is valid.")
-TO_DER = Function(
-    "signature_to_der", {"der": _OUT, "sig": _IN}, "Writes r, s in DER, and returns the length.", "size_t"
+TO_DER = _function(
+    "signature_to_der",
+    {"der": _OUT, "sig": _IN},
+    "Writes r, s in DER, and returns the length.",
+    "size_t",
+    der="DER_MAX",
 )
 FROM_DER = _function(
     "signature_from_der",
@@ -83,8 +99,11 @@ EDDSA_SIGN = _function(
     "Ed25519 as in RFC 8032. The message is read twice: if it changes meanwhile, the signature can give the seed away.",
 )
 EDDSA_VERIFY = _function("eddsa_verify", {"sig": _IN, "pub": _IN, **_MESSAGE}, "FG_OK only if sig is valid.")
-EDDSA_INIT = Function(
-    "eddsa_verify_init", {"verifier": Kind.VERIFIER, "sig": _IN, "pub": _IN}, "Starts the same for a message in pieces."
+EDDSA_INIT = _function(
+    "eddsa_verify_init",
+    {"verifier": Kind.VERIFIER, "sig": _IN, "pub": _IN},
+    "Starts the same for a message in pieces.",
+    "void",
 )
 EDDSA_UPDATE = Function("eddsa_verify_update", {"verifier": Kind.VERIFIER, **_MESSAGE}, "Takes the next piece.")
 EDDSA_FINAL = _function("eddsa_verify_final", {"verifier": Kind.VERIFIER}, "Gives the verdict. Call it once.")
@@ -96,35 +115,43 @@ _READING, _DER = (CHECK, COMPRESS, DECOMPRESS), (TO_DER, FROM_DER)
 @dataclass(frozen=True)
 class Operation:
     family: Family
+    scheme: str  # which a signature's two operations share
     functions: tuple[Function, ...]
+    is_verification: bool = False  # and so meets no secret
 
 
 FIELD = "field"
 OPERATIONS = {
-    "keygen": Operation("sec1", (KEYGEN, PUBLIC_KEY)),
-    "ecdh": Operation("sec1", (*_READING, ECDH)),
-    "mqv": Operation("sec1", (*_READING, MQV)),
-    "ecdsa-sign": Operation("sec1", (ECDSA_SIGN, *_DER)),
-    "ecdsa-verify": Operation("sec1", (*_READING, ECDSA_VERIFY, *_DER)),
-    "ecss-sign": Operation("sec1", (ECSS_SIGN,)),
-    "ecss-verify": Operation("sec1", (*_READING, ECSS_VERIFY)),
-    "xdh": Operation("xdh", (XDH_KEYGEN, XDH_PUBLIC_KEY, XDH)),
-    "eddsa-sign": Operation("eddsa", (EDDSA_KEYGEN, EDDSA_PUBLIC_KEY, EDDSA_SIGN)),
-    "eddsa-verify": Operation("eddsa", (EDDSA_VERIFY, *IN_PIECES)),
-    "pairing": Operation("pairing", (*pairings.G1, *pairings.G2, pairings.PAIRING, pairings.GT_TO_BYTES)),
-    "sok": Operation("pairing", (pairings.SOK,)),
-    "zss-sign": Operation("pairing", (pairings.ZSS.keygen, pairings.ZSS.public_key, pairings.ZSS.sign)),
-    "zss-verify": Operation("pairing", (pairings.ZSS.verify,)),
-    "bls-sign": Operation("pairing", (pairings.BLS.keygen, pairings.BLS.public_key, pairings.BLS.sign)),
-    "bls-verify": Operation("pairing", (pairings.BLS.verify,)),
+    "keygen": Operation("sec1", "keygen", (KEYGEN, PUBLIC_KEY)),
+    "ecdh": Operation("sec1", "ecdh", (*_READING, ECDH)),
+    "mqv": Operation("sec1", "mqv", (*_READING, MQV)),
+    "ecdsa-sign": Operation("sec1", "ecdsa", (ECDSA_SIGN, *_DER)),
+    "ecdsa-verify": Operation("sec1", "ecdsa", (*_READING, ECDSA_VERIFY, *_DER), is_verification=True),
+    "ecss-sign": Operation("sec1", "ecss", (ECSS_SIGN,)),
+    "ecss-verify": Operation("sec1", "ecss", (*_READING, ECSS_VERIFY), is_verification=True),
+    "xdh": Operation("xdh", "xdh", (XDH_KEYGEN, XDH_PUBLIC_KEY, XDH)),
+    "eddsa-sign": Operation("eddsa", "eddsa", (EDDSA_KEYGEN, EDDSA_PUBLIC_KEY, EDDSA_SIGN)),
+    "eddsa-verify": Operation("eddsa", "eddsa", (EDDSA_VERIFY, *IN_PIECES), is_verification=True),
+    "pairing": Operation("pairing", "pairing", (*pairings.G1, *pairings.G2, pairings.PAIRING, pairings.GT_TO_BYTES)),
+    "sok": Operation("pairing", "sok", (pairings.SOK,)),
+    "zss-sign": Operation("pairing", "zss", (pairings.ZSS.keygen, pairings.ZSS.public_key, pairings.ZSS.sign)),
+    "zss-verify": Operation("pairing", "zss", (pairings.ZSS.verify,), is_verification=True),
+    "bls-sign": Operation("pairing", "bls", (pairings.BLS.keygen, pairings.BLS.public_key, pairings.BLS.sign)),
+    "bls-verify": Operation("pairing", "bls", (pairings.BLS.verify,), is_verification=True),
 }
 PAIRING_OPERATIONS = [name for name, operation in OPERATIONS.items() if operation.family == "pairing"]
-VERIFICATIONS = tuple(name for name in OPERATIONS if name.endswith("-verify"))  # which meet no secret
+VERIFICATIONS = tuple(name for name in OPERATIONS if OPERATIONS[name].is_verification)
 ALL = (FIELD, *OPERATIONS)
+
+
+def _of_scheme(scheme: str) -> tuple[str, ...]:
+    return tuple(name for name, operation in OPERATIONS.items() if operation.scheme == scheme)
+
+
 # Other names that --only takes.
 GROUPS = {
     "all": ALL,
-    **{scheme: (f"{scheme}-sign", f"{scheme}-verify") for scheme in ("ecdsa", "ecss", "eddsa", "zss", "bls")},
+    **{OPERATIONS[name].scheme: _of_scheme(OPERATIONS[name].scheme) for name in VERIFICATIONS},
     "public-key": ("keygen",),
     "sok-agree": ("sok",),
     "mqv-agree": ("mqv",),
@@ -138,15 +165,15 @@ def functions_of(operations: Iterable[str]) -> list[Function]:
 
 
 def by_image(operations: Iterable[str]) -> dict[str, list[str]]:
-    """Those that a firmware would link together: each scheme over a pairing, and all the others."""
+    """Groups the operations that a firmware would link together: those of each scheme over a pairing, and the rest."""
     images: dict[str, list[str]] = {}
     for name in operations:
-        images.setdefault(name.partition("-")[0] if name in PAIRING_OPERATIONS else "", []).append(name)
+        images.setdefault(OPERATIONS[name].scheme if name in PAIRING_OPERATIONS else "", []).append(name)
     return images
 
 
 def sizes(operations: Iterable[str], field_bytes: int, order_bits: int) -> dict[str, int]:
-    """The macros FG_NAME_*_BYTES, but for those of pairings."""
+    """The values of the macros FG_SET_NAME_BYTES, by NAME. Those of pairings are in `pairing_sizes`."""
     families = {OPERATIONS[name].family for name in operations} - {"pairing"}
     if not families:
         return {}

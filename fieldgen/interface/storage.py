@@ -8,7 +8,6 @@ from gmpy2 import invert, mpz
 
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, Kind
-from fieldgen.sets.binary_algebra import remainder
 
 
 @dataclass(frozen=True)
@@ -104,7 +103,8 @@ class BinaryStorage(Storage):
         return self.order * self.order // 2
 
     def meaning(self, kind: Kind, content: int) -> int:
-        return remainder(content, self.modulus) if kind.is_wide else content
+        """A wide value stands for its polynomial, which is not reduced here."""
+        return content
 
     def stored(self, element: int) -> int:
         return element

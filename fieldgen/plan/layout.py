@@ -1,8 +1,10 @@
 """What the representations of all kinds of field have in common."""
 
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
-from fieldgen.interface.functions import Function
+from fieldgen.interface.functions import ADD_WIDE, Function
+from fieldgen.interface.manifest import FieldKind, SetEntry
 from fieldgen.plan.interval import Interval
 
 
@@ -10,6 +12,7 @@ class Layout(ABC):
     """An element is `words` words, lowest first, that hold an integer below `bound`."""
 
     word_bits: int
+    kind: ClassVar[FieldKind] = "prime"
 
     @property
     @abstractmethod
@@ -52,6 +55,21 @@ class Layout(ABC):
     @property
     def element(self) -> Interval:
         return Interval.below(self.bound)
+
+    def manifest_entry(self, name: str, *, has_half: bool = False) -> SetEntry:
+        """It has no routines yet."""
+        return SetEntry(
+            name=name,
+            kind=self.kind,
+            modulus=hex(self.modulus),
+            reduction=self.description,
+            element_bytes=self.words * self.word_bits // 8,
+            radix_bits=self.radix_bits,
+            bound=hex(self.bound),
+            routines={},
+            is_lazy=ADD_WIDE in self.functions,
+            has_half=has_half,
+        )
 
     # For the comments in emitted files.
 

@@ -14,6 +14,7 @@ from fieldgen.plan.program import Constant, Program
 class Polynomials(Layout):
     """Bit i of an element is its coefficient of z^i. Elements are always fully reduced."""
 
+    kind = "binary"
     exponents: tuple[int, ...]  # of the modulus, falling
     word_bits: int
 

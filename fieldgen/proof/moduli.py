@@ -4,7 +4,7 @@ The proofs themselves check the radix and the bound, since the conversions from 
 """
 
 from fieldgen.interface.manifest import CipherEntry, Manifest, SetEntry
-from fieldgen.reference.curves import curve_from
+from fieldgen.reference.protocols import curve_of
 from fieldgen.sets.binary_algebra import Residues
 from fieldgen.sets.ciphers import HASH_FIELDS
 from fieldgen.sets.model import BinaryField, PrimeField
@@ -40,7 +40,7 @@ def _fault_in_layout(entry: SetEntry, word_bytes: int) -> str | None:
 
 def _fault_in_order(entry: SetEntry) -> str | None:
     assert entry.curve
-    curve, order = curve_from(entry.kind, entry.storage.modulus, entry.curve.numbers), entry.curve.order
+    curve, order = curve_of(entry), entry.curve.order
     if order is None and entry.curve.operations != ["xdh"]:
         return f"the manifest has no field modulo the order of {entry.name}, which its protocols need"
     if order and (order.kind, order.storage.modulus) != ("prime", curve.order):

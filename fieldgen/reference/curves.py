@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 
 from gmpy2 import invert, legendre, mpz
 
-from fieldgen.checks.cases import square_root
 from fieldgen.reference import polynomials
+from fieldgen.reference.integers import square_root
 
 Point = tuple[int, int] | None  # None is the point at infinity
 

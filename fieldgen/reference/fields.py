@@ -29,7 +29,7 @@ Expected = dict[str, int | Root]
 
 
 def meaning(storage: Storage, kind: Kind, content: int) -> int:
-    """As `Storage.meaning`, but with a division of polynomials that the generator does not use."""
+    """As `Storage.meaning`, but a wide polynomial is reduced."""
     if kind.is_wide and isinstance(storage, BinaryStorage):
         return remainder(content, storage.modulus)
     return storage.meaning(kind, content)

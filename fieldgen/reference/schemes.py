@@ -1,13 +1,13 @@
-"""What each protocol function must give, by the standards' own steps. A method is named as its function is."""
+"""What each protocol function must give, by the standards' own steps."""
 
 import hashlib
-import hmac
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice, repeat
 
 from fieldgen.interface.functions import Status
 from fieldgen.reference.curves import Curve, Edwards, Point
+from fieldgen.reference.hashes import Drbg
 
 HEDGE_BYTES, MOST_CANDIDATES = 32, 128
 
@@ -20,28 +20,6 @@ class Failure(Exception):
 def require(condition: object, status: Status) -> None:
     if not condition:
         raise Failure(status)
-
-
-class Drbg:
-    """HMAC_DRBG with SHA-256."""
-
-    def __init__(self, seed: bytes) -> None:
-        self._key, self._value = bytes(32), b"\1" * 32
-        self.mix(seed)
-
-    def mix(self, seed: bytes) -> None:
-        for marker in (b"\0", b"\1")[: 1 + bool(seed)]:
-            self._key = hmac.digest(self._key, self._value + marker + seed, "sha256")
-            self._next_value()
-
-    def request(self, length: int) -> bytes:
-        out = b"".join(self._next_value() for _ in range(0, length, 32))
-        self.mix(b"")
-        return out[:length]
-
-    def _next_value(self) -> bytes:
-        self._value = hmac.digest(self._key, self._value, "sha256")
-        return self._value
 
 
 @dataclass
@@ -144,7 +122,7 @@ class Sec1:
     def signature_to_der(self, sig: bytes) -> bytes:
         values = self._halves(sig)
         content = b"".join(bytes([2, size := v.bit_length() // 8 + 1]) + v.to_bytes(size) for v in values)
-        return b"\x30" + b"\x81" * (len(content) > 127) + bytes([len(content)]) + content
+        return (b"\x30\x81" if len(content) > 127 else b"\x30") + bytes([len(content)]) + content
 
     def signature_from_der(self, der: bytes) -> bytes:
         """Reads loosely, and accepts only what writes back the same."""
@@ -255,7 +233,3 @@ class Rfc7748And8032:
 
 
 Scheme = Sec1 | Rfc7748And8032
-
-
-def scheme_for(curve: Curve, *, low_s: bool = False) -> Scheme:
-    return Rfc7748And8032(curve) if isinstance(curve, Edwards) else Sec1(curve, low_s=low_s)

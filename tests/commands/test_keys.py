@@ -12,13 +12,13 @@ from asn1crypto.keys import NamedCurve, PrivateKeyInfo
 
 from fieldgen.commands import keys
 from fieldgen.commands.keys import read_key
-from fieldgen.emitter.runtime.numbers import pairing_reference
 from fieldgen.interface.functions import Status
 from fieldgen.keys.arrays import write_arrays
 from fieldgen.keys.asn1 import write_der
 from fieldgen.keys.key import Key
 from fieldgen.sets import load_set
 from fieldgen.support.errors import BadInput
+from tests.references import pairing_reference
 from tests.runtime.library import Library, emit_protocols
 from tests.runtime.openssl import openssl, parameter_file
 from tests.support import SMALL, fieldgen, in_turn, write_set

@@ -12,6 +12,7 @@ from fieldgen.commands.emit import Options, emit
 from fieldgen.commands.emitted import built
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.functions import Status
+from fieldgen.reference.protocols import scheme_of
 from tests.sharing import SHARING
 
 MPY32, AVR = "msp430x-mpy32", "avr"
@@ -39,7 +40,7 @@ class Library:
 
     @cached_property
     def scheme(self):
-        return self.entry.scheme()
+        return scheme_of(self.entry)
 
     def call(self, name, *inputs):
         functions = Protocols(self._loaded(True, name), self.sizes, storage=self.entry.storage)

@@ -12,6 +12,7 @@ from fieldgen.emitter.runtime import curve as runtime_curve
 from fieldgen.emitter.runtime import design
 from fieldgen.interface import protocols
 from fieldgen.interface.pairings import ZSS
+from fieldgen.reference.protocols import reference_for
 from tests.runtime import small_curves
 from tests.runtime.small_curves import binary, montgomery, supersingular, weierstrass
 from tests.support import GOALS
@@ -42,7 +43,7 @@ def tiny(library, monkeypatch):
 
 def trial(library, function):
     machine = library.harness.load(library.entry, function.name).machine
-    return ProtocolTrial(Protocols(machine, library.sizes), library.entry.reference(function), function, "")
+    return ProtocolTrial(Protocols(machine, library.sizes), reference_for(library.entry, function), function, "")
 
 
 @pytest.mark.parametrize(

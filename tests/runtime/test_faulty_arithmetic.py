@@ -6,6 +6,7 @@ import pytest
 
 from fieldgen.checks.protocol_cases import protocol_cases
 from fieldgen.interface.functions import Status
+from fieldgen.reference.protocols import reference_for
 from tests.runtime.library import Library, emit_protocols
 from tests.support import swept
 
@@ -41,7 +42,7 @@ def test_a_multiple_off_the_curve_is_withheld(tmp_path, name, functions):
     built = Library(out)
     with built.cleanup:
         for function in map(built.functions.get, functions):
-            inputs = protocol_cases(built.entry.reference(function), function, Random(1)).usual()
+            inputs = protocol_cases(reference_for(built.entry, function), function, Random(1)).usual()
             result = built.call(function.name, *inputs)
             assert (function.name, result.status) == (function.name, Status.FAULT)
             assert result.outputs and not any(b"".join(result.outputs))

@@ -11,6 +11,7 @@ import pytest
 from fieldgen.checks import hashes
 from fieldgen.interface.functions import Status
 from fieldgen.keys.asn1 import read_pem
+from fieldgen.reference.hashes import hkdf
 from tests.runtime.library import AVR, MPY32
 from tests.support import ROOT, swept
 
@@ -145,7 +146,7 @@ def test_hashes(library, target):
 
 def test_hkdf_at_its_limit(library):
     built, longest = library("c", "mote159"), 255 * 32
-    assert built.shared(hashes.HKDF, out=longest, data=b"secret")[1]["out"] == hashes.hkdf(b"secret", b"", b"", longest)
+    assert built.shared(hashes.HKDF, out=longest, data=b"secret")[1]["out"] == hkdf(b"secret", b"", b"", longest)
     outcome, outputs = built.shared(hashes.HKDF, out=longest + 1, data=b"secret")
     assert (outcome.returned, outputs["out"]) == (Status.LENGTH, bytes(longest + 1))
 

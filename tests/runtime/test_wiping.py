@@ -12,6 +12,7 @@ from fieldgen.checks.protocol_cases import protocol_cases
 from fieldgen.checks.protocol_trial import Protocols, ProtocolTrial
 from fieldgen.commands.emitted import built
 from fieldgen.interface.protocols import ECDH, IN_PIECES
+from fieldgen.reference.protocols import reference_for, scheme_of
 from fieldgen.sets import CIPHERS
 from fieldgen.support.errors import CheckFailed
 from fieldgen.support.locations import RUNTIME
@@ -40,7 +41,7 @@ def run_twice(directory, flags, compiler=()):
     with built(directory, Build(compiler=compiler, flags=flags)) as (manifest, harness):
         (entry,) = manifest.sets
         for function in (function for function in entry.curve.functions if function not in IN_PIECES):
-            machine, reference = harness.load(entry, function.name).machine, entry.reference(function)
+            machine, reference = harness.load(entry, function.name).machine, reference_for(entry, function)
             trial = ProtocolTrial(
                 Protocols(machine, entry.protocol_sizes, False, entry.storage), reference, function, ""
             )
@@ -92,7 +93,7 @@ def test_a_compiler_that_is_neither_gcc_nor_clang(tmp_path, flags, secrets):
     out = emit_protocols(tmp_path / "out", "c", curve_of_size(tmp_path, 40, "weierstrass"), only=["ecdh"])
     with opened(out, "rv32ic", "clang", "-O2", "-U__clang__", "-U__GNUC__", "-w", *flags) as (manifest, harness):
         (entry,) = manifest.sets
-        functions, reference = Protocols(harness.load(entry, ECDH.name).machine, entry.protocol_sizes), entry.scheme()
+        functions, reference = Protocols(harness.load(entry, ECDH.name).machine, entry.protocol_sizes), scheme_of(entry)
         trial, cases = ProtocolTrial(functions, reference, ECDH, ""), protocol_cases(reference, ECDH, Random(1))
         _, peer = cases.usual()
         assert all(trial.run((cases.usual()[0], peer)).residue for _ in range(secrets))

@@ -5,7 +5,7 @@ from fieldgen.backends.arm.fields.recipes import FieldCode
 from fieldgen.backends.arm.run.caller import Caller
 from fieldgen.backends.arm.run.interpreter import Interpreter, Tally
 from fieldgen.backends.arm.timing import straight_cost
-from fieldgen.backends.shared.selfcheck import check_all
+from fieldgen.checks.selfcheck import check_all
 from fieldgen.interface.functions import hook_function
 from fieldgen.interface.storage import Storage
 from fieldgen.machine.load_store import instruction

@@ -4,7 +4,7 @@ from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.fields.recipes import FieldCode
 from fieldgen.backends.avr.run.caller import Caller
 from fieldgen.backends.avr.run.interpreter import Interpreter
-from fieldgen.backends.shared.selfcheck import check_all
+from fieldgen.checks.selfcheck import check_all
 from fieldgen.codegen.field_code import Cost
 from fieldgen.interface.functions import hook_function
 from fieldgen.interface.storage import Storage

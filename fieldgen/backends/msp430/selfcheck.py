@@ -5,7 +5,7 @@ from fieldgen.backends.msp430.isa import ret
 from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.backends.msp430.timing import cycles
-from fieldgen.backends.shared.selfcheck import check_all
+from fieldgen.checks.selfcheck import check_all
 from fieldgen.codegen.field_code import Cost
 from fieldgen.interface.functions import hook_function
 from fieldgen.interface.storage import Storage

@@ -22,7 +22,7 @@ from fieldgen.backends.portable.harness import open_harness
 from fieldgen.backends.units import Files
 from fieldgen.codegen.field_code import Needs
 from fieldgen.interface.choices import Choices
-from fieldgen.interface.manifest import Goal, SetEntry
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan.conversions import radix_squared
 from fieldgen.plan.curves.kernels import Kernel, Scan
 from fieldgen.plan.curves.stack import FieldStack, HashStack
@@ -53,7 +53,7 @@ class PortableTarget(Target):
         else:
             layout = Polynomials(field.exponents, _WORD_BITS)
             macros, constants = {"DEGREE": field.bits}, {"TRACES": layout.trace_mask}
-        entry = SetEntry.without_routines(set_name, layout)
+        entry = layout.manifest_entry(set_name)
         constants = {"ONE": layout.stored(1), "LARGEST": layout.order - 1, **constants}
         source = Template(
             "portable_field.c",

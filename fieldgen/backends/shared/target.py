@@ -110,7 +110,7 @@ class AssemblyTarget(Target, Generic[C, R]):
 
     def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
         code = self.generate(field, needs)
-        entry = SetEntry.without_routines(set_name, code.representation, has_half=code.has_half)
+        entry = code.representation.manifest_entry(set_name, has_half=code.has_half)
         counts, longest_masked = self.self_check(code, entry.storage)
         entry.routines = {name: self._entry(routine, counts[name]) for name, routine in code.routines.items()}
         in_formulas = [fn.bare(each).name for each in fn.IN_FORMULAS if fn.bare(each).name in code.routines]

@@ -5,10 +5,9 @@ from random import Random
 
 from fieldgen.checks.buffers import ANYWHERE, Arguments, Placement, call_with_buffers
 from fieldgen.checks.machine import Machine, Outcome
-from fieldgen.interface.ciphers import INIT, INIT_WITH_AD, OPEN
+from fieldgen.interface.ciphers import INIT, INIT_WITH_AD, OPEN, Message
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import CipherEntry
-from fieldgen.reference.ciphers.modes import Message
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from itertools import product
 from random import Random
 
 from fieldgen.checks.buffers import ANYWHERE, Placement
-from fieldgen.interface.ciphers import MODES
+from fieldgen.interface.ciphers import MODES, Message
 from fieldgen.reference.ciphers.aes import BLOCK
 from fieldgen.reference.ciphers.gcm import GCM, SGCM, SOPHIE_GERMAIN_PRIME, Gcm
-from fieldgen.reference.ciphers.modes import KEY_BYTES, REFERENCES, Message
+from fieldgen.reference.ciphers.modes import KEY_BYTES, REFERENCES
 
 Case = tuple[Message, Placement]
 

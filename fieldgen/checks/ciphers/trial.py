@@ -9,11 +9,11 @@ from fieldgen.checks.buffers import ANYWHERE, Placement
 from fieldgen.checks.ciphers.calls import Call, abridged, init_call, message_call
 from fieldgen.checks.ciphers.cases import ALIGNED, TRIED_LENGTHS, Cases
 from fieldgen.checks.machine import Machine, Outcome, require_masked_within
-from fieldgen.interface.ciphers import INIT, INIT_WITH_AD, OPEN, SEAL
+from fieldgen.interface.ciphers import INIT, INIT_WITH_AD, OPEN, SEAL, Message
 from fieldgen.interface.functions import Function, Status
 from fieldgen.interface.manifest import CipherEntry
 from fieldgen.reference.ciphers.aes import BLOCK
-from fieldgen.reference.ciphers.modes import KEY_BYTES, REFERENCES, Message
+from fieldgen.reference.ciphers.modes import KEY_BYTES, REFERENCES
 from fieldgen.support.errors import CheckFailed
 
 _LONG_AD, _PAST_TWO_BYTES = 0xFF00, 0x10000

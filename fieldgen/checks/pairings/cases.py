@@ -32,16 +32,16 @@ class PairingCases:
 
     def usual(self) -> Inputs:
         scheme, function, message = self.scheme, self.function, self._message
-        match self._action:
-            case "from_bytes":
+        match self.function:
+            case fn.G1.from_bytes | fn.G2.from_bytes:
                 return (self._group.encode(self._point(self._group)),)
-            case "hash":
+            case fn.G1.hash | fn.G2.hash:
                 return self.random.randbytes(self.random.randrange(100)), _TAG
-            case "keygen" | "public_key":
+            case fn.ZSS.keygen | fn.BLS.keygen | fn.ZSS.public_key | fn.BLS.public_key:
                 return (self._secret(),)
-            case "sign":
+            case fn.ZSS.sign | fn.BLS.sign:
                 return self._secret(), message, _TAG
-            case "verify":
+            case fn.ZSS.verify | fn.BLS.verify:
                 return self._signed(self._secret(), self.random.randbytes(8))
         if function is fn.SOK:
             low, high = b"node " + message, b"sink " + message
@@ -57,22 +57,24 @@ class PairingCases:
 
     def hard(self) -> Iterator[Inputs]:
         scheme = self.scheme
-        match self._action:
-            case "from_bytes":
+        match self.function:
+            case fn.G1.from_bytes | fn.G2.from_bytes:
                 yield from ((data,) for data in self._encodings(self._group))
-            case "to_bytes" | "compress":  # a point and its negative have both signs between them
+            case (
+                fn.G1.to_bytes | fn.G2.to_bytes | fn.G1.compress | fn.G2.compress
+            ):  # a point and its negative have both signs between them
                 group = self._group
                 for point in (group.generator, self._point(group)):
                     yield from ((group.plain(each),) for each in (point, group.negate(point)))
                 yield from ((group.plain((x, y)),) for x, _ in filter(None, [point]) for y in self._edge_signs(group))
-            case "hash":
+            case fn.G1.hash | fn.G2.hash:
                 yield from ((b"", tag) for tag in (b"1", bytes(255), *_BAD_TAGS))
                 yield from ((message, _TAG) for message in self._unlike_messages(self._group))
-            case "keygen":
+            case fn.ZSS.keygen | fn.BLS.keygen:
                 yield from hard_sources(self._secret(), scheme.order)
-            case "public_key":
+            case fn.ZSS.public_key | fn.BLS.public_key:
                 yield from ((secret,) for secret in self._edge_secrets())
-            case "sign":
+            case fn.ZSS.sign | fn.BLS.sign:
                 yield from ((secret, self._message, _TAG) for secret in self._edge_secrets())
                 yield from ((self._secret(), b"", tag) for tag in (_TAG, *_BAD_TAGS))
                 if self.function is fn.BLS.sign:
@@ -80,9 +82,9 @@ class PairingCases:
                 if self.function is fn.ZSS.sign:  # the one secret with no signature, and those with an exceptional one
                     for divisor in (0, *(pow(k, -1, scheme.order) for k in self.exceptional if k % scheme.order)):
                         yield self._as_secret((divisor - scheme.zss_hash(b"m", _TAG)) % scheme.order), b"m", _TAG
-            case "verify":
+            case fn.ZSS.verify | fn.BLS.verify:
                 yield from self._hard_signatures()
-            case "agree":
+            case fn.SOK:
                 yield from self._hard_agreements()
         if self.function is fn.PAIRING:
             yield scheme.g1.plain(scheme.g1.generator), scheme.g2.plain(scheme.g2.generator)
@@ -93,16 +95,12 @@ class PairingCases:
 
     def large(self) -> Iterator[Inputs]:
         """Hard ones that a small machine has no room for."""
-        if self._action == "keygen":
+        if self.function in (fn.ZSS.keygen, fn.BLS.keygen):
             yield from long_sources(self._secret())
         if self.function is fn.SOK:
             key = self.scheme.node_key(2, b"m")
             for identity in map(bytes, (LONGEST_IDENTITY, LONGEST_IDENTITY + 1)):
                 yield from [(key, identity, b"m"), (key, b"m", identity)]
-
-    @property
-    def _action(self) -> str:
-        return "" if self.function is fn.GT_TO_BYTES else self.function.name.partition("_")[2]
 
     @property
     def _group(self) -> Group:
@@ -186,9 +184,8 @@ class PairingCases:
             yield group.encode((group.element([x, 0][: group.degree]), point and point[1]), compressed=True)
 
     def _signed(self, secret: bytes, message: bytes) -> Inputs:
-        name = self.function.name[:3]
-        sig = getattr(self.scheme, f"{name}_sign")(secret, message, _TAG)
-        return sig, getattr(self.scheme, f"{name}_public_key")(secret), message, _TAG
+        sign = self.scheme.zss_sign if self.function in fn.ZSS else self.scheme.bls_sign
+        return sign(secret, message, _TAG), self.scheme.public_key(secret), message, _TAG
 
     def _hard_signatures(self) -> Iterator[Inputs]:
         scheme, g1, g2 = self.scheme, self.scheme.g1, self.scheme.g2

@@ -6,7 +6,6 @@ from functools import cache, cached_property
 from fieldgen.backends.base import EmittedField, Target
 from fieldgen.backends.units import Files
 from fieldgen.emitter.runtime.calls import Call, Calls
-from fieldgen.emitter.runtime.numbers import pairing_reference
 from fieldgen.emitter.runtime.pairing import PairingSource
 from fieldgen.emitter.runtime.source import CurveSource
 from fieldgen.emitter.runtime.tables import Tables
@@ -23,7 +22,6 @@ from fieldgen.plan.pairings.programs import routine_programs
 from fieldgen.plan.pairings.stack import pairing_depths
 from fieldgen.plan.program import Program
 from fieldgen.plan.yielding import yielding_before_products
-from fieldgen.reference.pairings.schemes import Pairings
 from fieldgen.sets import ParameterSet
 
 # The stack that each function takes is that of its kind of operation, and a few frames more.
@@ -122,7 +120,6 @@ class Design:
             operations=self.operations,
             twist_teeth=twist_teeth,
             costs={name: routine.cost for name, routine in self.field.entry.routines.items() if routine.cost},
-            reference=self._reference,
             runtime=self.target.runtime_plan,
             entry=self.field.entry,
             calls=self._calls,
@@ -135,10 +132,6 @@ class Design:
         by_function = {f: bounds[kind] for kind, functions in _KINDS.items() if kind in bounds for f in functions}
         wrapper = _WRAPPER_FRAMES * self.target.hash_stack.frame
         return {f.name: by_function.get(f, wrapper) + wrapper for f in protocols.functions_of(self.operations)}
-
-    @cached_property
-    def _reference(self) -> Pairings:
-        return pairing_reference(self.parameters)
 
     @cached_property
     def _programs(self) -> list[Program]:

@@ -1,20 +1,9 @@
-"""A set's numbers as the manifest holds them, and the reference that is built from them."""
+"""A set's numbers as the manifest holds them."""
 
 from collections.abc import Sequence
 
 from fieldgen.plan.curves.model import edwards_curve, montgomery_a
-from fieldgen.plan.pairings.model import pairing_encoding
-from fieldgen.reference.curves import curve_from
-from fieldgen.reference.pairings.schemes import Pairings
 from fieldgen.sets import EdwardsCurve, MontgomeryCurve, ParameterSet, PrimeField, SupersingularCurve
-
-
-def pairing_reference(parameters: ParameterSet) -> Pairings:
-    field, encoding = parameters.field, pairing_encoding(parameters)
-    assert encoding
-    kind, modulus = ("prime", field.prime) if isinstance(field, PrimeField) else ("binary", field.polynomial)
-    numbers = {name: [int(x, 16) for x in values] for name, values in pairing_numbers(parameters, modulus).items()}
-    return Pairings(curve_from(kind, modulus, curve_numbers(parameters)), encoding, numbers)
 
 
 def curve_numbers(parameters: ParameterSet) -> dict[str, str]:

@@ -3,22 +3,23 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from fieldgen.backends.base import RuntimePlan
 from fieldgen.emitter.runtime.calls import Call, Calls
 from fieldgen.emitter.runtime.constants import braced, numbers, struct
 from fieldgen.emitter.runtime.source import address_of, statements
 from fieldgen.interface.manifest import SetEntry
-from fieldgen.interface.pairings import Encoding
+from fieldgen.interface.pairings import Encoding, pairing_sizes
 from fieldgen.interface.protocols import PAIRING_OPERATIONS
 from fieldgen.plan.curves.formula import Formula
 from fieldgen.plan.curves.kernels import Kernel, Scan
 from fieldgen.plan.curves.multiplication import Multiplication
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.pairings import windows
+from fieldgen.plan.pairings.generators import pairing_of_generators
 from fieldgen.plan.pairings.model import Ate, Eta, signed_digits
 from fieldgen.plan.pairings.tower import LINE_PLACES
-from fieldgen.reference.pairings.schemes import Pairings
 from fieldgen.sets.algebra import Element
 from fieldgen.support.rendering import render
 
@@ -45,7 +46,6 @@ class PairingSource:
     operations: Collection[str]
     twist_teeth: int  # if an operation needs the comb
     costs: Mapping[str, int]  # of the field's routines, where the target counts them
-    reference: Pairings  # for ZSS's one constant, which a wrong pairing could never match
     runtime: RuntimePlan
     entry: SetEntry
     calls: Calls
@@ -144,7 +144,9 @@ class PairingSource:
             "ZCASH": int(self.encoding == "zcash"),
             "BN": int(isinstance(model, Ate) and model.pairing.family == "bn"),
             "SWU": int(isinstance(model, Ate) and bool(model.pairing.maps)),
-            "BLS_SECRET_BYTES": self.reference.sizes["BLS_SECRET"],
+            "BLS_SECRET_BYTES": pairing_sizes(self.encoding, self.layout.byte_length, model.curve.order.bit_length())[
+                "BLS_SECRET"
+            ],
         }
         if isinstance(model, Eta):
             macros["ETA_SIGN"] = f"({model.sign})"
@@ -164,7 +166,7 @@ class PairingSource:
         return macros | {f"WITH_{name.upper().replace('-', '_')}": int(name in self.operations) for name in halves}
 
     def _constants(self) -> dict[str, str]:
-        model, reference, curve = self.model, self.reference, self.model.curve
+        model, curve = self.model, self.model.curve
         cofactor = 1 - model.pairing.parameter if isinstance(model, Ate) and curve.cofactor > 1 else curve.cofactor
         digits = {"COFACTOR": cofactor, "ORDER": curve.order}
         found = {}
@@ -172,11 +174,13 @@ class PairingSource:
             digits |= {"PARAMETER": model.pairing.parameter, "LOOP": model.loop}
             found = self._ate_constants(model)
         found |= {f"int8_t {name}_DIGITS[]": numbers(signed_digits(value)) for name, value in digits.items()}
-        first, second = reference.g1.plain(reference.g1.generator), reference.g2.plain(reference.g2.generator)
         if "bls-verify" in self.operations:
-            found["NAME(g2) G2_GENERATOR"] = braced(self._from_bytes(second))
+            generator = [*chain(*model.pairing.g2_generator)] if isinstance(model, Ate) else curve.generator
+            found["NAME(g2) G2_GENERATOR"] = self._over_g2s_field(generator)
         if "zss-verify" in self.operations:
-            found["gt PAIRING_OF_GENERATORS"] = braced([braced(self._from_bytes(reference.pairing(first, second)))])
+            found["gt PAIRING_OF_GENERATORS"] = braced(
+                [self._over_g2s_field(pairing_of_generators(self.plan.model.parameters))]
+            )
         return found
 
     def _ate_constants(self, model: Ate) -> dict[str, str]:
@@ -213,10 +217,9 @@ class PairingSource:
     def _array(self, elements: Iterable[Element], degree: int) -> str:
         return braced(self._struct(element.pair[:degree]) for element in elements)
 
-    def _from_bytes(self, data: bytes) -> list[str]:
-        size, degree = self.layout.byte_length, self.reference.g2.degree
-        values = [int.from_bytes(data[start : start + size]) for start in range(0, len(data), size)]
-        return [self._struct(values[start : start + degree]) for start in range(0, len(values), degree)]
+    def _over_g2s_field(self, values: Sequence[int]) -> str:
+        degree = 2 if isinstance(self.model, Ate) else 1
+        return braced(self._struct(values[start : start + degree]) for start in range(0, len(values), degree))
 
 
 def _on_the_twist(formula: Formula) -> Formula:

@@ -4,20 +4,12 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from fieldgen.interface.ciphers import Message
 from fieldgen.reference.ciphers import ccm, hummingbird, ocb
 from fieldgen.reference.ciphers.aes import Aes, counter_mode
 from fieldgen.reference.ciphers.gcm import GCM, SGCM
 
 KEY_BYTES = 16
-
-
-@dataclass(frozen=True)
-class Message:
-    key: bytes
-    tag_length: int
-    nonce: bytes
-    ad: bytes
-    text: bytes
 
 
 @dataclass(frozen=True)

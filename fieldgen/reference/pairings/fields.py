@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from gmpy2 import invert, legendre, mpz, pack, powmod, unpack
 
-from fieldgen.checks.cases import square_root
 from fieldgen.reference import polynomials
+from fieldgen.reference.integers import square_root
 
 
 class Quadratic:

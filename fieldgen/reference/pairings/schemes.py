@@ -1,14 +1,14 @@
-"""What each pairing function must give. A method is named as its function is, and a struct is its numbers as bytes."""
+"""What each pairing function must give. A struct is given as its numbers, one after the other, in bytes."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import islice
 from math import isqrt
 
-from fieldgen.checks.hashes import hkdf
 from fieldgen.interface.functions import Status
 from fieldgen.interface.pairings import Encoding, pairing_sizes
 from fieldgen.reference.curves import Curve, Supersingular
+from fieldgen.reference.hashes import hkdf
 from fieldgen.reference.pairings.groups import Group, Point, blocks_for, expand
 from fieldgen.reference.pairings.pairing import Ate, Eta
 from fieldgen.reference.schemes import MOST_CANDIDATES, Failure, require
@@ -26,15 +26,6 @@ class Pairings:
         self.order, self.sizes = curve.order, pairing_sizes(encoding, curve.field_bytes, curve.order.bit_length())
         self.candidates, self._curve = 0, curve
 
-    def __getattr__(self, name: str) -> object:
-        """The functions that both groups have, or both kinds of signature."""
-        first, _, rest = name.partition("_")
-        if first in ("g1", "g2") and rest:
-            return partial(getattr(self, f"_{rest}"), getattr(self, first))
-        if first in ("zss", "bls") and rest in ("keygen", "public_key"):
-            return partial(getattr(self, f"_{rest}"), self.sizes[f"{first.upper()}_SECRET"])
-        raise AttributeError(name)
-
     @lru_cache(maxsize=64)  # noqa: B019  (it is slow, and the same values come again and again)
     def pairing(self, p: bytes, q: bytes) -> bytes:
         numbers = self.pair(self.g1.from_plain(p), self.g2.from_plain(q))
@@ -50,8 +41,12 @@ class Pairings:
         sizes = (p * p + 1 - (t * t - 2 * p + sign * 3 * t * f) // 2 for sign in (1, -1))
         return next(size // self.order for size in sizes if size % self.order == 0)
 
-    def gt_to_bytes(self, e: bytes) -> bytes:
-        return e
+    def keygen(self, size: int, rng: bytes | None) -> tuple[bytes, bytes]:
+        secret = self._draw(size, rng)
+        return secret, self.public_key(secret)
+
+    def public_key(self, secret: bytes) -> bytes:
+        return self.g2.encode(self.g2.multiply(self._secret(secret), self.g2.generator))
 
     def node_key(self, master: int, identity: bytes) -> bytes:
         groups = (self.g1,) if self.g1 is self.g2 else (self.g1, self.g2)
@@ -98,31 +93,13 @@ class Pairings:
     def _pairing(self, p: Point, q: Point) -> bytes:
         return self.pairing(self.g1.plain(p), self.g2.plain(q))
 
-    def _from_bytes(self, group: Group, point: bytes) -> bytes:
-        return group.plain(group.decode(point))
-
-    def _to_bytes(self, group: Group, p: bytes) -> bytes:
-        return group.encode(group.from_plain(p))
-
-    def _compress(self, group: Group, p: bytes) -> bytes:
-        return group.encode(group.from_plain(p), compressed=True)
-
-    def _hash(self, group: Group, message: bytes, tag: bytes) -> bytes:
-        return group.plain(group.hash(message, tag))
-
-    def _keygen(self, size: int, rng: bytes | None) -> tuple[bytes, bytes]:
+    def _draw(self, size: int, rng: bytes | None) -> bytes:
         for start in islice(range(0, len(rng or b"") - size + 1, size), MOST_CANDIDATES):
             self.candidates += 1
-            if (
-                0
-                < (d := int.from_bytes((rng or b"")[start : start + size]) % 2 ** self.order.bit_length())
-                < self.order
-            ):
-                return d.to_bytes(size), self._public_key(size, d.to_bytes(size))
+            candidate: int = int.from_bytes((rng or b"")[start : start + size]) % 2 ** self.order.bit_length()
+            if 0 < candidate < self.order:
+                return candidate.to_bytes(size)
         raise Failure(Status.RANDOM)
-
-    def _public_key(self, size: int, secret: bytes) -> bytes:
-        return self.g2.encode(self.g2.multiply(self._secret(secret), self.g2.generator))
 
     def _secret(self, secret: bytes) -> int:
         require(0 < int.from_bytes(secret) < self.order, Status.SECRET)

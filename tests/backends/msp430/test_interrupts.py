@@ -24,6 +24,7 @@ from fieldgen.interface import protocols
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.functions import hook_function
 from fieldgen.interface.manifest import read_manifest
+from fieldgen.reference.protocols import scheme_of
 from fieldgen.support.errors import BadInput, CheckFailed
 from tests.runtime.library import emit_protocols
 from tests.support import check_directory, edit_routine, emit_sets, fieldgen, small_sets, swept, write_set
@@ -128,8 +129,10 @@ def test_hashes_scans_and_the_rest_of_a_protocol_survive(tmp_path, name, choices
     with interrupted(emit_protocols(tmp_path, None, name, **choices)) as (manifest, load):
         (entry,) = manifest.sets
         for function in {protocols.ECDSA_SIGN, protocols.ECDH, protocols.EDDSA_SIGN} & set(entry.functions):
-            trial = ProtocolTrial(Protocols(load(entry, function), entry.protocol_sizes), entry.scheme(), function, "")
-            assert trial.run(protocol_cases(entry.scheme(), function, Random(0)).usual()).cycles
+            trial = ProtocolTrial(
+                Protocols(load(entry, function), entry.protocol_sizes), scheme_of(entry), function, ""
+            )
+            assert trial.run(protocol_cases(scheme_of(entry), function, Random(0)).usual()).cycles
 
 
 @pytest.mark.parametrize("choices", [{"interrupts": "allow"}, {}, {"max_masked": 100}], ids=str)

@@ -15,6 +15,7 @@ from fieldgen.commands.prove import prove
 from fieldgen.commands.test import test as run_test
 from fieldgen.interface import functions as fn
 from fieldgen.interface import protocols
+from fieldgen.reference.protocols import scheme_of
 from fieldgen.support.errors import CheckFailed
 from tests.backends.msp430.test_interrupts import run
 from tests.runtime.library import MPY32, emit_protocols
@@ -73,6 +74,6 @@ def test_a_yield_hook_may_leave_them_set(tmp_path, optimize, choices):
             return machine
 
         assert run(load, entry, fn.INV)[0].yield_gap < entry.routines["fe_inv"].cycles / 2
-        scheme, function = entry.scheme(), protocols.XDH
+        scheme, function = scheme_of(entry), protocols.XDH
         trial = ProtocolTrial(Protocols(load(entry, function), entry.protocol_sizes), scheme, function, "")
         assert trial.run(protocol_cases(scheme, function, Random(0)).usual()).cycles

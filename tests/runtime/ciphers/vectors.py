@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import cryptography_vectors
 
-from fieldgen.reference.ciphers.modes import Message
+from fieldgen.interface.ciphers import Message
 
 _DIRECTORY = Path(cryptography_vectors.__file__).parent / "ciphers" / "AES"
 _FIELD = re.compile(r"(\w+) *= *(\w*)|^(FAIL)", re.MULTILINE)

@@ -7,13 +7,13 @@ import pytest
 from gmpy2 import is_prime
 
 from fieldgen.commands.test import check_function, check_protocol, check_selftest
-from fieldgen.emitter.runtime.numbers import pairing_reference
 from fieldgen.interface import pairings as fn
 from fieldgen.interface.functions import ADD_WIDE, REDUCE, SUB_WIDE
 from fieldgen.plan.pairings.model import pairing_encoding, pairing_model
 from fieldgen.reference.pairings.fields import Duodecic, Quartic, power
 from fieldgen.sets import bundled_sets, load_set
 from fieldgen.support.errors import CheckFailed
+from tests.references import pairing_reference
 from tests.runtime.library import AVR, MPY32, PAIRINGS, Library, emit_protocols
 from tests.support import GOALS, TARGET_NAMES, swept
 

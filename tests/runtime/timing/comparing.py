@@ -8,6 +8,7 @@ from fieldgen.checks import hashes
 from fieldgen.checks.protocol_cases import protocol_cases
 from fieldgen.checks.protocol_trial import Protocols, ProtocolTrial
 from fieldgen.commands.test import check_function, check_protocol, cipher_checks
+from fieldgen.reference.protocols import reference_for
 
 CURVES = ("secp160r1", "secp160k1", "k163", "b163", "curve25519")  # one for each way to compute
 LEVELS = ("-O0", "-O1", "-O2", "-O3", "-Os")
@@ -38,7 +39,7 @@ def check_secret_functions(manifest, harness, *, is_slow=False):
 
 
 def _compare_four(harness, entry, function):
-    machine, scheme = harness.load(entry, function.name).machine, entry.reference(function)
+    machine, scheme = harness.load(entry, function.name).machine, reference_for(entry, function)
     trial = ProtocolTrial(Protocols(machine, entry.protocol_sizes, storage=entry.storage), scheme, function, "")
     cases = protocol_cases(scheme, function, Random(1))
     for _ in range(4):

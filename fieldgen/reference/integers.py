@@ -1,0 +1,16 @@
+"""Textbook arithmetic modulo a prime."""
+
+from gmpy2 import legendre
+
+
+def square_root(square: int, p: int) -> int:
+    """By Cipolla's method: (t + w)^((p + 1)/2), where w^2 = t^2 - square is no square."""
+    if square == 0:
+        return 0
+    t = next(t for t in range(p) if legendre(t * t - square, p) < 0)
+    w2, x, y = t * t - square, 1, 0
+    for bit in f"{(p + 1) // 2:b}":
+        x, y = (x * x + y * y * w2) % p, 2 * x * y % p
+        if bit == "1":
+            x, y = (x * t + y * w2) % p, (x + y * t) % p
+    return x
