@@ -98,7 +98,7 @@ def by_set(rows: Sequence[Baseline], figures: Figures) -> str:
 
 
 def family_tables(name: str, rows: Sequence[Baseline]) -> dict[str, Table]:
-    """The comparisons on a family's page. A kind of miss has its table as long as any row could fall into it."""
+    """The comparisons on a family's page. A list of misses is there even while it is empty, to show a new one."""
     tables: dict[str, Table] = {
         f"{name}-sources": partial(by_source, rows),
         f"{name}-misses": lambda figures: _listed(misses(our_figures(rows, figures))),
