@@ -150,6 +150,7 @@ class Target(ABC):
     bench_notes: list[str]  # what a reader of its figures must know
     hash_stack: HashStack
     runtime_plan: RuntimePlan
+    compiled_as: str = ""  # the same for all targets and parts whose C compiles alike; it names their measurements
     capacity: Capacity | None = None
     accountant: Accountant | None = None  # sorts a routine's cycles, if it has any
     has_baselines: bool = True  # whether the published figures for its name are for such a chip

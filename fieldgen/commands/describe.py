@@ -49,9 +49,9 @@ def list_all() -> None:
 def _summary(parameters: ParameterSet) -> tuple[object, ...]:
     curve = parameters.curve
     return (
-        parameters.name + " *" * (parameters.name in DEFAULT_SETS),
+        f"{parameters.name} *" if parameters.name in DEFAULT_SETS else parameters.name,
         parameters.field.bits,
-        curve and curve.form + ", pairing" * bool(parameters.pairing),
+        curve and (f"{curve.form}, pairing" if parameters.pairing else curve.form),
         *_last_columns(parameters),
     )
 
@@ -88,7 +88,7 @@ def show(reference: str, target_name: str | None, goal: Goal, mcu: str | None = 
 
 def _show_cipher(cipher: CipherSet, target: Target, goal: Goal) -> None:
     emitted, mode = emit_cipher(cipher, target, goal), MODES[cipher.mode]
-    entry, usual = emitted.entry, f"; usually {mode.usual_nonce}" * (mode.nonce_lengths != (mode.usual_nonce,))
+    entry, usual = emitted.entry, f"; usually {mode.usual_nonce}" if mode.nonce_lengths != (mode.usual_nonce,) else ""
     facts = {
         "name": cipher.name,
         "aliases": ", ".join(cipher.aliases),

@@ -102,11 +102,13 @@ def _warn_of_deep_stacks(manifest: Manifest) -> None:
     """No linker notices these, and the firmware needs some RAM too."""
     if not (part := target_of(manifest).capacity):
         return
+    advice = "; try --optimize size" if manifest.optimize == "speed" else ""
+    if manifest.fit:
+        advice = "; try --max-stack"
     for entry in manifest.sets:
         stacks = {f.name: entry.routines[f.name].stack for f in entry.storage.functions if entry.routines}
         stacks |= entry.curve.stack if entry.curve else {}
         if deep := [name for name, stack in stacks.items() if stack > part.ram * _MOST_OF_THE_RAM]:
-            advice = "; try --max-stack" if manifest.fit else "; try --optimize size" * (manifest.optimize == "speed")
             say(
                 f"warning: the {part.part} has {part.ram:,} bytes of RAM, and in {entry.name} "
                 f"{', '.join(deep)} may take up to {max(stacks.values()):,} of stack{advice}"
@@ -120,9 +122,8 @@ def _size(entry: SetEntry, function: Function) -> int:
 def _print_fit(manifest: Manifest) -> None:
     if not (fit := manifest.fit):
         return
-    level = f", with the C at {LEVELS[manifest.optimize]}" * bool(
-        manifest.ciphers or any(s.curve for s in manifest.sets)
-    )
+    has_c = manifest.ciphers or any(entry.curve for entry in manifest.sets)
+    level = f", with the C at {LEVELS[manifest.optimize]}" if has_c else ""
     print(f"Everything together takes at most {fit.flash:,} bytes of flash and {fit.stack:,} of stack{level}.")
     print(*(f"  {name}: {choices}" for name, choices in fit.choices.items()), sep="\n")
     if (part := target_of(manifest).capacity) and fit.flash > part.flash:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fieldgen.backends.base import Target
-from fieldgen.backends.registry import find_target
+from fieldgen.backends.registry import backend_of, find_target
 from fieldgen.commands.console import say
 from fieldgen.emitter import extras
 from fieldgen.emitter.extras.header import read_header
@@ -48,12 +48,12 @@ class Options:
 
 def choose_target(options: Options, project: Project) -> Target:
     name, stored = options.target or project.target, project.choices
-    if options.choices.mcu or options.choices.cpu:  # which take the place of the file's part
+    if options.choices.mcu or options.choices.cpu:  # These override the part in fieldgen.yaml.
         name, stored = options.target, _kept_for(project, _target_or_none(options.target, options.choices))
     elif options.target and (own := _target_or_none(project.target, stored)) and own.name != options.target.lower():
         stored = _kept_for(project, find_target(options.target))
     if options.choices.max_masked is not None or (options.choices.interrupts or "").lower() == "allow":
-        stored = stored.but(max_masked=None, interrupts=None)  # the two are one policy
+        stored = stored.but(max_masked=None, interrupts=None)  # Either option overrides both in the file.
     try:
         target = find_target(name, stored.but(**options.choices.given))
     except BadChoice as error:
@@ -65,9 +65,9 @@ def choose_target(options: Options, project: Project) -> Target:
 
 
 def _kept_for(project: Project, other: Target | None) -> Choices:
-    """The file's choices that outlast a change of part. None does if the architecture changes too."""
+    """The choices in fieldgen.yaml that still hold for another part. For another architecture, there are none."""
     own = _target_or_none(project.target, project.choices)
-    if own and other and type(own) is not type(other):
+    if own and other and backend_of(own) is not backend_of(other):
         return Choices()
     return project.choices.but(**dict.fromkeys(PART_KEYS))
 
@@ -99,11 +99,9 @@ def make_request(options: Options, project: Project, target: Target, out: Path, 
     defaults = Defaults(sets=default_sets, operations=default_operations)
     request = Request(sets, target, goal, operations, chosen, header, defaults, ciphers)
     if previous:
-        stated = {
-            *options.choices.given,
-            *project.choices.given,
-            *["optimize"] * bool(options.optimize or project.optimize),
-        }
+        stated = {*options.choices.given, *project.choices.given}
+        if options.optimize or project.optimize:
+            stated.add("optimize")
         _warn_of_dropped(request, out, previous, stated)
     return request
 
@@ -112,12 +110,13 @@ def _warn_of_dropped(request: Request, out: Path, previous: Manifest, stated: se
     """An option that was given last time, and is now forgotten, changes the code."""
     kept = dict.fromkeys(stated | request.target.choices.given.keys())
     is_other_goal = previous.optimize != request.goal and not previous.fit  # a limit may have chosen it
-    dropped = [
-        *previous.choices.but(**{key: None for key in kept if key != "optimize"}).flags,
-        *[f"--optimize {previous.optimize}"] * (is_other_goal and "optimize" not in stated),
-        *[f"--yield-hook {previous.yield_hook}"] * bool(previous.yield_hook and not request.target.yield_hook),
-        *["--header"] * (previous.has_header and not request.header),
-    ]
+    dropped = [*previous.choices.but(**{key: None for key in kept if key != "optimize"}).flags]
+    if is_other_goal and "optimize" not in stated:
+        dropped.append(f"--optimize {previous.optimize}")
+    if previous.yield_hook and not request.target.yield_hook:
+        dropped.append(f"--yield-hook {previous.yield_hook}")
+    if previous.has_header and not request.header:
+        dropped.append("--header")
     if dropped:
         say(f"warning: {out} was emitted with {' '.join(dropped)}, which is not given now")
 
@@ -167,19 +166,20 @@ def _choose_operations(given: Sequence[str], previous: Manifest | None) -> tuple
 
 
 def _require_support(given: Sequence[str], sets: list[ParameterSet]) -> None:
-    offered = dict.fromkeys([FIELD, *(name for parameters in sets for name in supported_operations(parameters))])
+    supported = dict.fromkeys([FIELD, *(name for parameters in sets for name in supported_operations(parameters))])
     for name in given:
-        if offered.keys().isdisjoint(_operations(name)):
+        if supported.keys().isdisjoint(_operations(name)):
             names = ", ".join(parameters.name for parameters in sets) or "a cipher, which is always emitted whole"
-            raise BadInput(f"there is no {name} for {names}; what there is: {', '.join(offered)}")
+            raise BadInput(f"there is no {name} for {names}; what there is: {', '.join(supported)}")
 
 
 def _weigh_security(sets: Sequence[ParameterSet | CipherSet], *, allowed: bool) -> None:
     for parameters in sets:
         warning = security_warning(parameters)
         if parameters.security and parameters.security.insecure and not allowed:
-            field_alone = "--only field for its field arithmetic alone, or else " * isinstance(parameters, ParameterSet)
-            raise BadInput(f"{warning} Give {field_alone}--allow-insecure.")
+            if isinstance(parameters, CipherSet):
+                raise BadInput(f"{warning} Give --allow-insecure.")
+            raise BadInput(f"{warning} Give --only field for its field arithmetic alone, or else --allow-insecure.")
         if warning:
             say(f"warning: {warning}")
 

@@ -1,4 +1,4 @@
-"""The choices that --optimize makes all at once, and a limit one by one."""
+"""How a directory trades speed against size. --optimize makes all these choices at once, and a limit one by one."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ LEVELS = {"speed": "-O2", "size": "-Os"}
 
 @dataclass(frozen=True)
 class CurveConfiguration:
-    order: Goal  # of the field modulo the order
+    order: Goal  # for the field modulo the order
     endomorphisms: bool
     budget: Budget
     twist_teeth: int
@@ -21,18 +21,18 @@ class CurveConfiguration:
 class SetConfiguration:
     field: Goal
     curve: CurveConfiguration | None = None  # None leaves it to --optimize
-    is_trimmed: bool = False  # see `Needs`
+    is_trimmed: bool = False  # whether the field's product also squares and inverts, to save flash
 
     @property
     def ordinary_for(self) -> Goal | None:
-        """The --optimize that gives this field."""
+        """The --optimize that gives this field when there is no limit."""
         return None if self.is_trimmed else self.field
 
 
 @dataclass(frozen=True)
 class Configuration:
-    level: Goal  # at which the C is compiled
-    kernels: Goal  # the table scans and the hashes
+    level: Goal  # for compiling the C
+    kernels: Goal  # for the table scans and the hashes
     ciphers: Goal
     sets: Mapping[str, SetConfiguration] = field(default_factory=dict)
 

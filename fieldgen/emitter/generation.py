@@ -13,7 +13,6 @@ from fieldgen.emitter.extras.glue import glue_files
 from fieldgen.emitter.extras.header import with_header
 from fieldgen.emitter.extras.selftest import selftest_source
 from fieldgen.emitter.fitting.fit import fit_entry, remembering, search_for
-from fieldgen.emitter.fitting.offers import Setting
 from fieldgen.emitter.fitting.search import fastest
 from fieldgen.emitter.runtime.cipher import emit_cipher
 from fieldgen.emitter.runtime.curve import EmittedCurve, emit_curve, field_needs, supported_operations
@@ -67,10 +66,12 @@ def generate(
     if not choices.limits:
         return generate_configured(request, Configuration(goal, goal, goal), progress(request.sets))
     target = remembering(request.target)
-    search = search_for(Setting(target, request.names), progress(request.sets), request.wanted, request.ciphers)
+    search = search_for(target, request.names, progress(request.sets), request.wanted, request.ciphers)
     fit = fastest(search, goal, choices.max_flash, choices.max_stack, target.capacity)
     manifest, files = generate_configured(replace(request, target=target), fit.config, request.sets)
-    manifest.fit = fit_entry(fit, manifest.sets, bool(manifest.ciphers))
+    manifest.fit = fit_entry(
+        fit, has_curves=any(entry.curve for entry in manifest.sets), has_ciphers=bool(request.ciphers)
+    )
     return manifest, files
 
 

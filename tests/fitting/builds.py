@@ -7,7 +7,6 @@ from fieldgen.backends.registry import find_target
 from fieldgen.bench.footprints import linked_flash
 from fieldgen.commands.emitted import built
 from fieldgen.emitter.fitting.fit import remembering, search_for
-from fieldgen.emitter.fitting.offers import Setting
 from fieldgen.emitter.fitting.search import Search, fastest
 from fieldgen.emitter.generation import Request, generate_configured
 from fieldgen.interface.choices import Choices
@@ -50,5 +49,4 @@ def problem(target_name, sets, only="", hook=None, **choices):
     ciphers = [each for each in loaded if isinstance(each, CipherSet)]
     request = Request([], target, "speed", only.split() or ALL, [], [], Defaults(sets=None, operations=None), ciphers)
     request = replace(request, sets=[each for each in loaded if each not in ciphers])
-    setting = Setting(target, request.names)
-    return Problem(request, search_for(setting, request.sets, request.wanted, ciphers))
+    return Problem(request, search_for(target, request.names, request.sets, request.wanted, ciphers))

@@ -90,17 +90,19 @@ def test_more_room_gives_faster_code_and_the_ordinary_room_no_slower(target, nam
 )
 def test_tables_that_only_a_limit_chooses_are_right(target, name, pick, window_bits, width, tmp_path):
     chosen = problem(target, name, "ecdh mqv ecdsa-sign ecdsa-verify")
-    config, (offers,) = chosen.search.menus[-1]
+    config, (candidates,) = chosen.search.options[-1]
     shaped = (
         o
-        for o in offers
+        for o in candidates
         if (o.config.curve.budget.window_bits, o.config.curve.budget.generator_width) == (window_bits, width)
     )
-    offer = pick((o for o in shaped if o.config.field == "speed" and o.config.curve.endomorphisms), key=lambda o: o.own)
-    with built(chosen.write(replace(config, sets={name: offer.config}), tmp_path / "out")) as (manifest, harness):
+    candidate = pick(
+        (o for o in shaped if o.config.field == "speed" and o.config.curve.endomorphisms), key=lambda o: o.own
+    )
+    with built(chosen.write(replace(config, sets={name: candidate.config}), tmp_path / "out")) as (manifest, harness):
         (entry,) = manifest.sets
-        assert max(entry.curve.stack.values()) == offer.stack
-        assert linked_flash(harness, manifest) <= offer.own + sum(size for _, size in offer.shared), RECALIBRATE
+        assert max(entry.curve.stack.values()) == candidate.stack
+        assert linked_flash(harness, manifest) <= candidate.own + sum(size for _, size in candidate.shared), RECALIBRATE
         for function in MAIN[1:]:
             assert check_protocol(harness, entry, function, 0, 1)
 
@@ -124,7 +126,7 @@ def test_tables_that_only_a_limit_chooses_are_right(target, name, pick, window_b
     ],
     ids=str,
 )
-def test_the_bound_holds_for_drawn_operations_and_mixes(target, choices, name, tmp_path):
+def test_the_bound_holds_for_drawn_operations_and_configurations(target, choices, name, tmp_path):
     random, whole = Random(f"{target} {choices} {name}"), problem(target, name, **choices)
     operations = whole.request.wanted(load_any(name)) if isinstance(load_any(name), ParameterSet) else []
     for index, count in enumerate((0, 1, 2)):

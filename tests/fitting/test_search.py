@@ -1,4 +1,4 @@
-"""The choice among configs, by the estimates alone."""
+"""The choice among candidates, by the estimates alone."""
 
 import pickle
 import re
@@ -8,8 +8,8 @@ from random import Random
 import pytest
 
 from fieldgen.emitter.configuration import Configuration, SetConfiguration
-from fieldgen.emitter.fitting.offers import Offer
-from fieldgen.emitter.fitting.search import Search
+from fieldgen.emitter.fitting.candidates import Candidate
+from fieldgen.emitter.fitting.search import Options, Search
 from fieldgen.support.errors import BadChoice
 from tests.fitting.builds import problem
 
@@ -30,21 +30,21 @@ def refusal(chosen, **limits):
 def test_the_search_agrees_with_trying_every_combination():
     random, sections = Random(1), [("loops", 300), ("hash", 700), ("scan", 40)]
 
-    def offer():
+    def candidate():
         shared = frozenset(random.sample(sections, random.randrange(3)))
-        return Offer(
+        return Candidate(
             random.randrange(1000), shared, random.randrange(100), random.randrange(1000), SetConfiguration("size")
         )
 
-    offers = [[offer() for _ in range(12)] for _ in range(3)]
-    search = Search("abc", [(Configuration("size", "size", "size"), offers)])
+    candidates = [[candidate() for _ in range(12)] for _ in range(3)]
+    search = Search("abc", [Options(Configuration("size", "size", "size"), candidates)])
     totals = [
         (
             sum(o.score for o in picked),
             sum(o.own for o in picked) + sum(size for _, size in {s for o in picked for s in o.shared}),
             max(o.stack for o in picked),
         )
-        for picked in product(*offers)
+        for picked in product(*candidates)
     ]
     for flash, stack in product(range(500, 4500, 250), (30, 60, 100)):
         allowed = [total for total in totals if total[1] <= flash and total[2] <= stack]

@@ -24,8 +24,8 @@ FOLDED, DENSE = "2^63 - 25", "0xb5d3f1a7c9e246c9"
 
 def smallest_trimmed(chosen):
     """The search's own menu, so that its flash and stack are the ones that `emit` would state."""
-    menus = [(config, [[o for o in offers if o.config.is_trimmed]]) for config, (offers,) in chosen.search.menus]
-    return min(replace(chosen.search, menus=menus).fits(inf, inf), key=lambda fit: fit.flash)
+    options = [each.only(lambda candidate: candidate.config.is_trimmed) for each in chosen.search.options]
+    return min(replace(chosen.search, options=options).fits(inf, inf), key=lambda fit: fit.flash)
 
 
 def trimmed_field(directory, target, modulus):

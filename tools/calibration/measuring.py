@@ -92,14 +92,13 @@ class Compiler:
         sections, variants = {}, {}
         for name in source.files:
             if name.endswith(".c") and not name.endswith(("_curve.c", "_cipher.c")):
-                is_of_ciphers = (RUNTIME / "ciphers" / name).exists()
-                variant = (
-                    f"/{source.shape.traits[0]}" + "/accelerator" * ("accelerator" in name) if is_of_ciphers else ""
-                )
+                variant = ""
+                if (RUNTIME / "ciphers" / name).exists():
+                    variant = f"/{source.shape.traits[0]}{'/accelerator' if 'accelerator' in name else ''}"
                 if (name, variant) not in self._objects:
                     self._objects[name, variant] = self._compile(directory / name)
                 found = self._objects[name, variant]
-                variants |= {key: variant + "/c" * bool(variant) for key in found if key != "fg_read_rom"}
+                variants |= {key: f"{variant}/c" if variant else "" for key in found if key != "fg_read_rom"}
                 sections |= found
         return sections, variants
 

@@ -90,11 +90,9 @@ def _curve_source(real, name, goal, wanted=ALL):
         "speed", "speed", "speed", {name: SetConfiguration(goal, CurveConfiguration("size", mapped, budget, 4))}
     )
     _, files = generate_configured(request, config, [parameters])
+    labels = {"compact": goal == "size", "verifying": wanted is not ALL, "yielding": real.yield_hook}
     return Source(
-        name=name
-        + " compact" * (goal == "size")
-        + " verifying" * (wanted is not ALL)
-        + " yielding" * bool(real.yield_hook),
+        name=" ".join([name, *(label for label, applies in labels.items() if applies)]),
         shape=curve_shape(design, plan),
         files=files,
         own_file=f"fg_{name}_curve.c",

@@ -87,6 +87,7 @@ def _target(chip: Chip, choices: Choices) -> ArmTarget:
         calling_convention=abi.DESCRIPTION,
         policy=policy(chip),
         bench_notes=[bench_note(chip)],
+        compiled_as=chip.name.removesuffix("-wmmx"),
         hash_stack=HASH_STACK,
         runtime_plan=RuntimePlan("arm", tables, _LONGEST_SCAN, longest_unrolled_order=0, stores_differences=False),
         accountant=partial(accounting.charges, chip) if chip.has_cycles else None,

@@ -124,6 +124,7 @@ def _target(chip: Chip, choices: Choices) -> AvrTarget:
         calling_convention=abi.DESCRIPTION,
         policy=_policy(chip),
         bench_notes=[_SIMULATED],
+        compiled_as="avr-large" if chip.has_far_flash else "avr",
         hash_stack=hash_stack(chip),
         runtime_plan=_RUNTIME_PLAN,
         capacity=Capacity(chip.part, chip.flash_bytes, chip.ram_bytes),

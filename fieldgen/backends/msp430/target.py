@@ -122,6 +122,7 @@ class Msp430Target(AssemblyTarget[Chip, Routine]):
 
 
 def _target(name: str, chip: Chip, choices: Choices) -> Msp430Target:
+    cpu = "msp430x" if chip.extended else "msp430"
     code_flash = {family: sizes[chip.extended] for family, sizes in _CODE_FLASH.items()}
     return Msp430Target(
         name=name,
@@ -133,6 +134,7 @@ def _target(name: str, chip: Chip, choices: Choices) -> Msp430Target:
         calling_convention=policy.calling_convention(chip),
         policy=policy.policy(chip),
         bench_notes=policy.bench_notes(chip),
+        compiled_as=f"{cpu}-large" if chip.abi.is_large else cpu,
         hash_stack=hash_stack(chip.abi),
         runtime_plan=RuntimePlan("msp430", code_flash=code_flash, indexes_constants=chip.indexes_constants),
         capacity=_capacity(chip),

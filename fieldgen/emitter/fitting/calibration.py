@@ -17,12 +17,11 @@ from fieldgen.emitter.fitting.shapes import Shape
 from fieldgen.interface.manifest import Goal
 
 DIRECTORY = Path(__file__).parent / "measured"
-# Inlining and register allocation change with the operations and the tables' shapes, which no sample varies.
+# Inlining and register allocation change with the operations and the tables' sizes, which no sample varies.
 _MARGIN = 0.02
 _MARGIN_BYTES = {"speed": 192, "size": 48}  # -O2 peels the loops over a small table
 _UNSEEN_MARGIN = 0.12  # more, for a set with a trait that no sample of its form has
 OWN, INNER = "*", "+"  # in a symbol, for the prefix of the set, and of the field modulo its order or of its hash
-_FAR_FLASH = 64 * 1024
 
 
 class Sample(BaseModel):
@@ -60,10 +59,7 @@ class CompiledC:
 
 
 def build_name(target: Target, level: Goal) -> str:
-    """The same for all targets and parts whose C compiles alike."""
-    core = target.name.removesuffix("-mpy32").removesuffix("-wmmx")
-    is_far = core == "avr" and target.capacity and target.capacity.flash > _FAR_FLASH
-    return f"{core}{'-large' if is_far or target.choices.memory_model else ''} {level}"
+    return f"{target.compiled_as} {level}"
 
 
 @cache
@@ -74,7 +70,7 @@ def _measurements(architecture: str) -> Measurements:
 def compiled_c(target: Target, level: Goal, shape: Shape, operations: Collection[str]) -> CompiledC:
     measured = _measurements(target.runtime_plan.architecture)
     build = measured.builds[build_name(target, level)]
-    yielding = 1 + build.yielding * bool(target.yield_hook)
+    yielding = 1 + build.yielding if target.yield_hook else 1
     factor = (1 + _MARGIN) * yielding
     of_form = {
         name: sample

@@ -1,4 +1,4 @@
-"""Estimates of what operations take, from their counts of field routines. They serve only to rank configs."""
+"""Estimates of what operations take, from their counts of field routines. They serve only to rank candidates."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from fieldgen.backends.base import EmittedField
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.multiplication import Comb, Multiplication
 
-# These are rough, and matter only where two configs are nearly as fast.
+# These are rough, and matter only where two candidates are nearly as fast.
 _CALL = 12  # cycles, with its arguments
 _DIGIT = 200  # to find one, and to fetch its entry
 _TAU_POSITION_PER_WORD = 12
@@ -31,8 +31,8 @@ def score(costs: Iterable[float]) -> int:
 
 
 def level_score(level: Goal, word_bits: int) -> int:
-    """What a curve's score gains at this level."""
-    return score([_CURVE_AT_OS[word_bits]]) * (level == "size")
+    """What compiling its C at this level adds to a curve's score."""
+    return score([_CURVE_AT_OS[word_bits]]) if level == "size" else 0
 
 
 def cipher_score(goal: Goal, level: Goal) -> int:

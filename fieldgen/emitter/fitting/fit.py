@@ -1,20 +1,18 @@
-"""From a request with limits to its config, and to what the manifest says of it."""
+"""From a request with limits to the search for its configuration, and to what the manifest says of the result."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, cast
 
 from fieldgen.backends.base import EmittedField, Target
 from fieldgen.codegen.field_code import Needs
-from fieldgen.emitter.configuration import SetConfiguration
-from fieldgen.emitter.fitting.offers import CipherOffers, SetOffers, Setting
+from fieldgen.emitter.fitting.candidates import CipherCandidates, SetCandidates
 from fieldgen.emitter.fitting.search import Fit, Search
-from fieldgen.interface.manifest import FitEntry, SetEntry
+from fieldgen.interface.manifest import FitEntry
 from fieldgen.sets import BinaryField, CipherSet, ParameterSet, PrimeField
 
-_FIELDS = {"speed": "unrolled", "size": "looped"}
-_SHARED = {"speed": "fast", "size": "compact"}
+_GOAL_WORDS = {"speed": "fast", "size": "compact"}
 
 
 class _Remembering:
@@ -27,46 +25,31 @@ class _Remembering:
 
     def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
         known = self._field(set_name, field, needs)
-        return replace(known, entry=known.entry.model_copy())  # which its user goes on to fill in
+        return replace(known, entry=known.entry.model_copy())  # The caller fills in the rest of the entry.
 
 
 def remembering(target: Target) -> Target:
-    """The same target, but it generates no field twice."""
+    """The same target, but it keeps its fields, so that those which the search chooses are not generated again."""
     return cast(Target, _Remembering(target))
 
 
 def search_for(
-    setting: Setting,
+    target: Target,
+    names: Collection[str],
     sets: Iterable[ParameterSet],
     operations: Callable[[ParameterSet], list[str]],
     ciphers: Sequence[CipherSet],
 ) -> Search:
-    offers: dict[str, SetOffers | CipherOffers] = {s.name: SetOffers(setting, s, operations(s)) for s in sets}
-    return Search.of(setting, offers | {cipher.name: CipherOffers(setting, cipher) for cipher in ciphers})
+    """`names` are those of all sets and ciphers, in lower case."""
+    of_sets = {each.name: SetCandidates(target, names, each, operations(each)) for each in sets}
+    return Search.of(target, {**of_sets, **{each.name: CipherCandidates(target, names, each) for each in ciphers}})
 
 
-def fit_entry(fit: Fit, sets: Sequence[SetEntry], has_ciphers: bool) -> FitEntry:
-    config = fit.config
-    choices = {entry.name: _described(entry, config.of(entry.name)) for entry in sets}
-    shared = [
-        *[f"{_SHARED[config.kernels]} table scans and hashes"] * any(entry.curve for entry in sets),
-        *[f"{_SHARED[config.ciphers]} ciphers"] * has_ciphers,
-    ]
-    if shared:
-        choices["all sets"] = ", ".join(shared)
+def fit_entry(fit: Fit, *, has_curves: bool, has_ciphers: bool) -> FitEntry:
+    common = []
+    if has_curves:
+        common.append(f"{_GOAL_WORDS[fit.config.kernels]} table scans and hashes")
+    if has_ciphers:
+        common.append(f"{_GOAL_WORDS[fit.config.ciphers]} ciphers")
+    choices = fit.summaries | {"all sets": ", ".join(common)} if common else fit.summaries
     return FitEntry(flash=fit.flash, stack=fit.stack, choices=choices)
-
-
-def _described(entry: SetEntry, chosen: SetConfiguration) -> str:
-    parts = [f"{'trimmed' if chosen.is_trimmed else _FIELDS[chosen.field]} field"]
-    if entry.curve and (config := chosen.curve):
-        methods: Mapping[str, str] = entry.curve.methods
-        text, budget = " ".join(methods.values()), config.budget
-        parts += [f"{_FIELDS[config.order]} order"] * bool(entry.curve.order)
-        parts += ["endomorphism"] * ("GLV" in text or "tau" in text)
-        if budget.comb and "secret k G" in methods:
-            parts.append(f"comb of {budget.comb.tables} x {budget.comb.entries} points")
-        parts += [f"windows of {budget.window_bits} bits"] * ("digits" in text)
-        if any(name.endswith(("dsa-verify", "ecss-verify")) for name in entry.curve.operations):
-            parts.append(f"{1 << budget.generator_width - 2} of G's multiples for verifying")
-    return ", ".join(parts)

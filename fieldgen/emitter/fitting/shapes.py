@@ -1,4 +1,4 @@
-"""What decides how long a set's C is, besides its operations and the compiler."""
+"""A set's shape: all that decides how long its C is, besides its operations and the compiler."""
 
 from pydantic import BaseModel
 
@@ -11,14 +11,14 @@ from fieldgen.plan.curves.programs import PREFIX
 from fieldgen.plan.pairings.model import Ate, Eta
 from fieldgen.sets import BinaryCurve, SupersingularCurve
 
-# The constants whose length a config decides. They are counted exactly, and so are left out of what is measured.
+# The constants whose length fitting chooses. They are counted exactly, and so are left out of what is measured.
 TABLES = ("COMB", "GENERATOR_TABLE", "TWIST_COMB", "RECIPES", "TAU_DIGITS", "TAU_GENERATOR_DIGITS")
 WHOLE = "all"  # a cipher's one operation
 
 
 class Shape(BaseModel, frozen=True):
-    form: str
-    traits: tuple[str, ...]  # each brings code of its own
+    form: str  # of the curve, or the cipher's mode
+    traits: tuple[str, ...]  # the features that bring code of their own
     element_bytes: int = 0
     steps: tuple[int, int] = (0, 0)  # the calls that C makes in the point formulas, and in a pairing's
 
@@ -57,10 +57,9 @@ def curve_shape(design: Design, plan: Multiplication) -> Shape:
 
 def cipher_shape(cipher: EmittedCipher, target: Target, goal: Goal) -> Shape:
     """Each trait names one of some alternatives, so that only a sample of the same shape covers it."""
-    is_portable = any(name.endswith("_portable.c") for name in cipher.files)
     traits = [
         goal,
-        "accelerator" if cipher.entry.is_accelerated else "portable" if is_portable else "assembly",
+        "accelerator" if cipher.entry.is_accelerated else "portable" if cipher.primitive.is_in_c else "assembly",
     ]
     if cipher.field and cipher.field.entry.kind == "binary":
         traits.append("indexed" if target.runtime_plan.indexes_constants else "not indexed")

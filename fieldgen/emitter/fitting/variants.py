@@ -1,5 +1,6 @@
 """The tables that are worth trying for a curve, once its fields and its endomorphism are settled."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -20,10 +21,10 @@ _LONGEST_COMB = 16 * 1024  # unless the target's own tables are longer; an array
 _RECIPE_BYTES = 4
 
 
-class Way(NamedTuple):
+class TableChoice(NamedTuple):
     budget: Budget
-    teeth: int  # of the comb on the twist
-    table_bytes: int
+    twist_teeth: int
+    flash: int  # of the tables alone
     kernels: tuple[Kernel, ...]
     stack: int
     ordinary_for: Goal | None
@@ -31,8 +32,10 @@ class Way(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Variant:
+    """A curve whose fields and endomorphism are chosen, and whose tables are not yet."""
+
     design: Design
-    kind: SetConfiguration  # of its field
+    config: SetConfiguration  # of its field
     order_goal: Goal
     ordinary_for: Goal | None  # the --optimize that makes these choices
 
@@ -51,29 +54,45 @@ class Variant:
         }
 
     @cached_property
-    def ways(self) -> list[Way]:
+    def table_choices(self) -> list[TableChoice]:
         plan, twist_teeth = self.plan, _TWIST_TEETH if self._has_twist_comb else _TWIST_TEETH[:1]
         longest = self.design.target.runtime_plan.longest_scan
         fitting = [teeth for teeth in twist_teeth if self._usual.twist_bytes(teeth) <= longest]
         windows = _WINDOW_BITS if {"table", "co_z_table"} & {*self._bodies} else _WINDOW_BITS[:1]
         windows = _TAU_WINDOW_BITS if plan.model.tau and len(windows) > 1 else windows
         widths = range(2, plan.widest_digit + 1)
-        shapes = [
-            (bits, width, comb, teeth, None)
+        choices = [
+            self._choice(bits, width, comb, teeth, None)
             for bits, comb, teeth in product(windows, self._combs, fitting)
             for width in (widths if self._source.is_verifying else [bits + 1])
         ]
-        usual = plan.budget.window_bits, plan.generator_width, plan.comb, self._usual.twist_teeth, self.ordinary_for
-        return [self._way(*shape) for shape in (*[usual] * bool(self.ordinary_for), *shapes)]
+        if not self.ordinary_for:
+            return choices
+        usual = plan.budget.window_bits, plan.generator_width, plan.comb, self._usual.twist_teeth
+        return [self._choice(*usual, self.ordinary_for), *choices]
+
+    def summary(self, budget: Budget) -> Iterator[str]:
+        """Names the choices that the operations make use of."""
+        if self.design.order:
+            yield "unrolled order" if self.order_goal == "speed" else "looped order"
+        has_comb, has_digits = "comb" in self._bodies, "window" in self._bodies or "interleave" in self._bodies
+        if (self.plan.model.has_glv or self.plan.model.tau) and (has_comb or has_digits):
+            yield "endomorphism"
+        if budget.comb and has_comb:
+            yield f"comb of {budget.comb.tables} x {budget.comb.entries} points"
+        if has_digits:
+            yield f"windows of {budget.window_bits} bits"
+        if self._source.is_verifying:
+            yield f"{1 << budget.generator_width - 2} of G's multiples for verifying"
 
     def scores(self, scan: float, kernels: Goal) -> list[int]:
-        """Of the ways, with so many cycles for each word that is scanned."""
+        """Of the table choices, if scanning a word takes so many cycles."""
         estimate = cycles.Estimate(self.plan, self.design.field, self.design.order, scan, kernels)
-        combs = {way.budget.comb for way in self.ways}
+        combs = {each.budget.comb for each in self.table_choices}
         generator = {comb: estimate.generator(comb) for comb in combs if comb}
         plans = {plan.budget.window_bits: plan for plan, _, _ in self._planned.values()}
         secret = {bits: {"secret": estimate.secret(p), "pair": estimate.secret(p, 2)} for bits, p in plans.items()}
-        digits = {(way.budget.window_bits, way.budget.generator_width) for way in self.ways}
+        digits = {(each.budget.window_bits, each.budget.generator_width) for each in self.table_choices}
         public = {pair: estimate.public(*pair) for pair in digits}
 
         def score(budget: Budget, teeth: int) -> int:
@@ -82,7 +101,7 @@ class Variant:
             parts |= secret[budget.window_bits] | {"twist": estimate.twist(teeth)}
             return cycles.score(estimate.costs(self.design.operations, parts))
 
-        return [score(way.budget, way.teeth) for way in self.ways]
+        return [score(each.budget, each.twist_teeth) for each in self.table_choices]
 
     @cached_property
     def _combs(self) -> list[Comb]:
@@ -95,7 +114,7 @@ class Variant:
             and comb.tables * comb.entries * plan.entry_bytes <= max(runtime.table_bytes, _LONGEST_COMB)
         ]
         field = self.design.field
-        estimate = cycles.Estimate(plan, field, self.design.order, cycles.scan_cycles(field), self.kind.field)
+        estimate = cycles.Estimate(plan, field, self.design.order, cycles.scan_cycles(field), self.config.field)
         costs = {comb: estimate.generator(comb) for comb in usable}
         found: list[Comb] = []
         for comb in sorted(usable, key=lambda comb: (comb.tables * comb.entries, costs[comb])):
@@ -103,7 +122,7 @@ class Variant:
                 found.append(comb)
         return found if "comb" in self._bodies else found[:1]
 
-    def _way(self, bits: int, width: int, comb: Comb, teeth: int, ordinary_for: Goal | None) -> Way:
+    def _choice(self, bits: int, width: int, comb: Comb, teeth: int, ordinary_for: Goal | None) -> TableChoice:
         plan = self.plan
         budget = plan.budget._replace(window_bits=bits, generator_width=width, comb=comb)
         # The stack and the other kernels depend on a comb only through the words that its scalar takes.
@@ -116,7 +135,7 @@ class Variant:
         sized = (
             replace(k, entries=entries[n]) if n in entries and isinstance(k, Scan) else k for n, k in kernels.items()
         )
-        size = (plan.entry_bytes << width - 2) * self._source.is_verifying
+        size = plan.entry_bytes << width - 2 if self._source.is_verifying else 0
         if "comb" in self._bodies:
             size += comb.tables * comb.entries * plan.entry_bytes
         if self._has_twist_comb:
@@ -125,7 +144,7 @@ class Variant:
             size += _RECIPE_BYTES * ((1 << bits - 1) - 1)
         if "tau_digits" in self._bodies:
             size += ((1 << bits) + (1 << width - 1)) * plan.layout.word_bits // 8
-        return Way(budget, teeth, size, tuple(dict.fromkeys(sized)), stack, ordinary_for)
+        return TableChoice(budget, teeth, size, tuple(dict.fromkeys(sized)), stack, ordinary_for)
 
     @cached_property
     def _planned(self) -> dict[tuple[int, int, int], tuple[Multiplication, int, dict[str, Kernel]]]:
@@ -137,7 +156,7 @@ class Variant:
 
     @cached_property
     def _usual(self) -> Tables:
-        return self.design.tables(self.kind.field)
+        return self.design.tables(self.config.field)
 
     @cached_property
     def _source(self) -> CurveSource:
