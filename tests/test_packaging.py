@@ -49,6 +49,7 @@ def test_an_installed_copy_emits_the_committed_directory(source, tmp_path):
     uncached = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache")}
     bare = subprocess.run([command, "bench", "generated/cortex-m4"], cwd=firmware, env=uncached, capture_output=True)
     assert bare.returncode == 3 and b"its extra `arm`" in bare.stderr
-    (hooks,) = (tmp_path / "env").rglob("arm/run/hooks")
-    assert contents(hooks) == contents(ROOT / "fieldgen/backends/arm/run/hooks")
+    for folder in ("arm/run/hooks", "shared/run32/hooks"):
+        (hooks,) = (tmp_path / "env").rglob(folder)
+        assert contents(hooks) == contents(ROOT / "fieldgen/backends" / folder)
     assert list((tmp_path / "env").rglob("MspsimBridge.java"))

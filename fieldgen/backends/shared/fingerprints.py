@@ -26,7 +26,7 @@ def altered(
     entry: SetEntry,
     image: Image,
     linked_fingerprint: Callable[[bytes, Links, int, Addresses], str],
-    name_in: Callable[[str], str] = lambda link: link,
+    name_in: Callable[[str], str],
 ) -> list[str]:
     """The image's routines that differ. `linked_fingerprint` takes one's code, links and address, and all addresses."""
     names = {*entry.routines, *(name_in(link) for routine in entry.routines.values() for link in routine.links)}

@@ -51,6 +51,10 @@ class Image:
         """Bit 0 marks Thumb code."""
         return self.symbols[function].start | (function in self.thumb_functions)
 
+    def address_if_linked(self, symbol: str | None) -> int:
+        """Or else 0, where no code lies."""
+        return self.symbols[symbol].start if symbol in self.symbols else 0
+
     def contents(self, symbol: str) -> bytes:
         span = self.symbols[symbol]
         start = max(address for address in self.sections if address <= span.start)

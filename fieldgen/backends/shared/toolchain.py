@@ -1,15 +1,17 @@
 """Compiles and links with a cross compiler that takes GCC's options."""
 
 import os
+import shutil
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
-from fieldgen.support.errors import BadInput, CheckFailed
+from fieldgen.support.errors import BadInput, CheckFailed, MissingProgram
 
 STACK_GUARD = "__stack_chk_guard"
 NO_CODE = 0x80  # in any of the memory maps, so a call of it is a fault
@@ -21,51 +23,20 @@ def stack_protection(guard: int) -> str:
     return "".join(f"PROVIDE({symbol} = {address:#x});\n" for symbol, address in places.items())
 
 
+def find_program(name: str, packages: str) -> str:
+    if not (path := shutil.which(name)):
+        raise MissingProgram(f"{name} is not on PATH. Install it (on Debian: `apt-get install {packages}`).")
+    return path
+
+
 def run_compiler(program: Sequence[str], *arguments: str | Path) -> None:
     result = subprocess.run([*program, *arguments], capture_output=True, text=True, errors="replace")
     if result.returncode != 0:
         raise CheckFailed(f"{Path(program[0]).name} failed:\n{result.stderr.strip()}")
 
 
-def is_clang(compiler: Sequence[str], macro: str, architecture: str) -> bool:
-    """Otherwise it must be a GCC that predefines the architecture's macro."""
-    command = [*compiler, "-dM", "-E", "-x", "c", os.devnull]
-    macros = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout.split()
-    if "__clang__" not in macros and macro not in macros:
-        raise BadInput(f"`{' '.join(compiler)}` is no GCC for {architecture}, and no clang; give --cc one of those")
-    return "__clang__" in macros
-
-
-def common_flags(flags: Sequence[str], *others: str) -> list[str]:
-    """Those that all objects of an image must share: the machine's, and any that start as one of the `others`."""
-    words, common = iter(flags), []
-    for word in words:
-        if word == "-target":
-            common.append(f"--target={next(words, '')}")
-        elif word == "-mllvm":
-            next(words, None)
-        elif word.startswith(("-m", "--target=", "-flto", "-fno-lto", *others)):
-            common.append(word)
-    return common
-
-
-def aimed(clang: Sequence[str], triple: str) -> list[str]:
-    """A target that the command names stays."""
-    is_aimed = any(word.startswith(("--target", "-target")) for word in clang)
-    return [*clang, *[f"--target={triple}"] * (not is_aimed)]
-
-
-def lto_plugin(clang: Sequence[str], cpu: str | None = None) -> list[str]:
-    """The flags with which GCC links what this command compiles, if that is LLVM's bitcode, for any `cpu` given."""
-    if not any(word.startswith("-flto") for word in clang):
-        return []
-    resources = subprocess.run([*clang, "-print-resource-dir"], capture_output=True, text=True).stdout.strip()
-    chosen = [f"-Wl,-plugin-opt=mcpu={cpu}"] if cpu else []
-    return ["-fno-use-linker-plugin", f"-Wl,-plugin,{resources}/../../LLVMgold.so", *chosen]
-
-
 class Gcc:
-    """Builds in a scratch directory. A backend chooses the command, and lays out the image."""
+    """Builds in a scratch directory."""
 
     def __init__(
         self, scratch: Path, compiler: Sequence[str], *, linker: Sequence[str] = (), overriding: Sequence[str] = ()
@@ -86,12 +57,15 @@ class Gcc:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             return list(pool.map(lambda source: self.compile(source, flags[source.suffix]), compiled))
 
+    def write(self, name: str, text: str) -> Path:
+        (path := self._scratch / name).write_text(text)
+        return path
+
     def assemble(self, name: str, text: str) -> Path:
-        (source := self._scratch / f"{name}.S").write_text(text)
-        return self.compile(source)
+        return self.compile(self.write(f"{name}.S", text))
 
     def check_syntax(self, text: str, header: Path) -> None:
-        (source := self._scratch / "check.c").write_text(text)
+        source = self.write("check.c", text)
         self._invoke(self._compiler, "-ffreestanding", "-fsyntax-only", "-include", header.absolute(), source)
 
     def size(self, objects: Iterable[Path], symbols: Iterable[str]) -> int:
@@ -101,13 +75,91 @@ class Gcc:
         with output.open("rb") as file:
             return sum(s["sh_size"] for s in ELFFile(file).iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_ALLOC)
 
-    def _link(self, linker_script: str, objects: Iterable[Path], entry: str, others: Iterable[str]) -> Path:
-        """An image of `entry`, the `others` and what they need, with no start-up code."""
-        script, image = self._scratch / "image.ld", self._scratch / f"{entry}.elf"
-        script.write_text(linker_script)
-        keep = f"-Wl,--gc-sections,--entry={entry}" + "".join(f",--require-defined={s}" for s in (entry, *others))
-        self._invoke(self._linker, "-nostdlib", "-T", script, keep, *objects, "-lgcc", "-o", image)
-        return image
-
     def _invoke(self, program: Sequence[str], *arguments: str | Path) -> None:
         run_compiler(program, *arguments, *self._overriding)
+
+
+@dataclass(frozen=True)
+class Tools:
+    """How to build for one chip. Flags that end in `=` stand for any value."""
+
+    architecture: str  # as a message names it
+    find_gcc: Callable[[], str]
+    macro: str  # which that GCC predefines
+    triple: str  # for clang
+    linker_script: str
+    stand_ins: str | None  # assembly for what a firmware would supply, such as the yield hook
+    defaults: Mapping[str, Sequence[str]]  # each flag is given unless the user gives one of those beside it
+    clang_takes_defaults: bool = True
+    shared: Sequence[str] = ()  # starts of the flags that all objects must share, besides the machine's
+    # GCC links what clang compiles. It gets the flags that start as one of the first, and then the second.
+    library_choices: tuple[str, ...] = ()
+    linking_for_clang: Sequence[str] = ()
+    lto_cpu: str | None = None
+    linking: Sequence[str] = ()
+    overriding: Sequence[str] = ()  # these win over the user's
+
+
+class CrossToolchain(Gcc):
+    """Builds for one chip, with its GCC or with the user's `compiler`.
+
+    Of the `flags`, those that all objects must share go to each.
+    """
+
+    relaxes = False  # whether the linker may shorten calls, which changes code and cycles
+
+    def __init__(self, tools: Tools, scratch: Path, compiler: Sequence[str], flags: Sequence[str]) -> None:
+        self.tools = tools
+        given = [*(compiler or [tools.find_gcc()]), *_common_flags(flags, *tools.shared)]
+        named = {"".join(word.partition("=")[:2]) for word in given}
+        defaults = [flag for flag, alternatives in tools.defaults.items() if named.isdisjoint(alternatives)]
+        command = linker = [*given, *defaults]
+        if compiler and _is_clang(compiler, tools.macro, tools.architecture):
+            choices = [flag for flag in command if flag.startswith(tools.library_choices)]
+            command = _with_target(command if tools.clang_takes_defaults else given, tools.triple)
+            linker = [tools.find_gcc(), *choices, *tools.linking_for_clang, *_lto_plugin(command, tools.lto_cpu)]
+        super().__init__(scratch, command, linker=[*linker, *tools.linking], overriding=tools.overriding)
+
+    def link(self, objects: Iterable[Path], entry: str, others: Iterable[str] = (), script: str = "") -> Path:
+        """An image of `entry`, the `others` and what they need, with no start-up code."""
+        script_file, image = self.write("image.ld", script or self.tools.linker_script), self._scratch / f"{entry}.elf"
+        keep = f"-Wl,--gc-sections,--entry={entry}" + "".join(f",--require-defined={s}" for s in (entry, *others))
+        self._invoke(self._linker, "-nostdlib", "-T", script_file, keep, *objects, "-lgcc", "-o", image)
+        return image
+
+
+def _is_clang(compiler: Sequence[str], macro: str, architecture: str) -> bool:
+    """Otherwise it must be a GCC that predefines the architecture's macro."""
+    command = [*compiler, "-dM", "-E", "-x", "c", os.devnull]
+    macros = subprocess.run(command, capture_output=True, text=True, errors="replace").stdout.split()
+    if "__clang__" not in macros and macro not in macros:
+        raise BadInput(f"`{' '.join(compiler)}` is no GCC for {architecture}, and no clang; give --cc one of those")
+    return "__clang__" in macros
+
+
+def _common_flags(flags: Sequence[str], *others: str) -> list[str]:
+    """Those that all objects of an image must share: the machine's, and any that start as one of the `others`."""
+    words, common = iter(flags), []
+    for word in words:
+        if word == "-target":
+            common.append(f"--target={next(words, '')}")
+        elif word == "-mllvm":
+            next(words, None)
+        elif word.startswith(("-m", "--target=", "-flto", "-fno-lto", *others)):
+            common.append(word)
+    return common
+
+
+def _with_target(clang: Sequence[str], triple: str) -> list[str]:
+    """A target that the command names stays."""
+    has_target = any(word.startswith(("--target", "-target")) for word in clang)
+    return [*clang] if has_target else [*clang, f"--target={triple}"]
+
+
+def _lto_plugin(clang: Sequence[str], cpu: str | None = None) -> list[str]:
+    """The flags with which GCC links what this command compiles, if that is LLVM's bitcode, for any `cpu` given."""
+    if not any(word.startswith("-flto") for word in clang):
+        return []
+    resources = subprocess.run([*clang, "-print-resource-dir"], capture_output=True, text=True).stdout.strip()
+    chosen = [f"-Wl,-plugin-opt=mcpu={cpu}"] if cpu else []
+    return ["-fno-use-linker-plugin", f"-Wl,-plugin,{resources}/../../LLVMgold.so", *chosen]

@@ -2,10 +2,10 @@
 
 from fieldgen.backends.arm.isa import LR, SP, R
 from fieldgen.backends.arm.printing import directives
-from fieldgen.backends.arm.run.cpu import OPERANDS, RETURN_ADDRESS, STACK, Registers
 from fieldgen.backends.arm.run.emulator import Emulator
 from fieldgen.backends.arm.run.toolchain import Toolchain
 from fieldgen.backends.shared.image import Image
+from fieldgen.backends.shared.run32.cpu import OPERANDS, RETURN_ADDRESS, STACK, Registers
 
 DATA, TOP = OPERANDS.start + 0x100, STACK.stop - 64
 

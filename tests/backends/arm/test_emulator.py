@@ -10,12 +10,12 @@ from fieldgen.backends.arm.chip import CHIPS, CORTEX_M4, NEON, WMMX, XSCALE, fin
 from fieldgen.backends.arm.encoding import encode
 from fieldgen.backends.arm.isa import R
 from fieldgen.backends.arm.printing import listing
-from fieldgen.backends.arm.run.cpu import RETURN_ADDRESS, STACK
 from fieldgen.backends.arm.run.emulator import build_library
 from fieldgen.backends.arm.run.harness import open_harness
 from fieldgen.backends.arm.run.toolchain import find_compiler
 from fieldgen.backends.base import Build
 from fieldgen.backends.shared.fingerprints import fingerprint
+from fieldgen.backends.shared.run32.cpu import RETURN_ADDRESS, STACK
 from fieldgen.interface.functions import Function, Kind
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.machine.load_store import instruction

@@ -9,8 +9,8 @@ from fieldgen.backends.arm.chip import CHIPS
 from fieldgen.backends.arm.isa import LR, SP
 from fieldgen.backends.arm.printing import listing
 from fieldgen.backends.arm.routine import Routine
-from fieldgen.backends.arm.run.cpu import RETURN_ADDRESS, Registers
 from fieldgen.backends.arm.run.interpreter import Interpreter
+from fieldgen.backends.shared.run32.cpu import RETURN_ADDRESS, Registers
 from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import instruction
 from tests.backends.arm.emulated import TOP, emulated

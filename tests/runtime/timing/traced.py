@@ -8,9 +8,9 @@ import weakref
 from functools import cache
 from pathlib import Path
 
-from fieldgen.backends.arm.run.emulator import linked_with_unicorn
 from fieldgen.backends.base import Loaded
 from fieldgen.backends.shared.image import Image
+from fieldgen.backends.shared.run32.emulator import linked_with_unicorn
 from fieldgen.backends.shared.toolchain import Gcc
 from fieldgen.checks.machine import FILL, RANDOM_SOURCE, Outcome
 from fieldgen.interface.functions import Kind, symbol_name

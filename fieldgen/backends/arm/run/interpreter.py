@@ -8,8 +8,9 @@ from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.core import Core, cells_of
 from fieldgen.backends.arm.isa import LR, PC, SP
 from fieldgen.backends.arm.routine import Routine
-from fieldgen.backends.arm.run.cpu import OPERANDS, STACK, Registers, Run
 from fieldgen.backends.arm.timing import NOTHING, cost
+from fieldgen.backends.shared.cpu import Run
+from fieldgen.backends.shared.run32.cpu import OPERANDS, STACK, Registers
 from fieldgen.machine.load_store import LABEL, ONES, WORD_BITS, WORD_BYTES, Instruction, Register
 from fieldgen.support.errors import MachineFault
 
@@ -43,7 +44,7 @@ class Interpreter(Core):
     def write(self, address: int, data: bytes) -> None:
         self._memory[address - OPERANDS.start : address - OPERANDS.start + len(data)] = data
 
-    def run(self, symbol: str, registers: Registers, buffers: Sequence[range] | None = None) -> Run:
+    def run(self, symbol: str, registers: Registers, buffers: Sequence[range] | None = None) -> Run[Registers]:
         self.cells = {
             cell: value >> WORD_BITS * index & ONES
             for register, value in registers.values.items()

@@ -1,13 +1,12 @@
 """Compiles and links with avr-gcc, or with the user's compiler."""
 
-import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.run.cpu import GUARD, LINKED_RAM
-from fieldgen.backends.shared.toolchain import Gcc, aimed, common_flags, is_clang, lto_plugin, stack_protection
-from fieldgen.support.errors import MissingProgram
+from fieldgen.backends.shared.toolchain import CrossToolchain, Tools, find_program, stack_protection
+from fieldgen.checks.machine import FILL
 
 # Where a part has the flash, constants start just below 64 KiB and go on above, and its code starts above 128 KiB.
 # That is counted from the start of .text, as ld does when it decides which function pointers need a trampoline.
@@ -20,43 +19,41 @@ SECTIONS {{
     /DISCARD/ : {{ *(.init*) }}
 }}
 """
+# A function pointer reaches only the first 128 KiB, so the random source is called through a jump that lies low.
+FILL_ENTRY = f"{FILL}_entry"
+_JUMP_TO_FILL = (
+    f'.section .trampolines.fill, "ax"\n.global {FILL_ENTRY}\n{FILL_ENTRY}: jmp {FILL}\n.size {FILL_ENTRY}, 4\n'
+)
+_EMPTY_FUNCTION = '.section .text.{0}, "ax"\n.global {0}\n{0}: ret\n.size {0}, 2\n'
 
 
 def find_compiler() -> str:
-    if not (path := shutil.which("avr-gcc")):
-        raise MissingProgram("avr-gcc is not on PATH. Install it (on Debian: `apt-get install gcc-avr avr-libc`).")
-    return path
+    return find_program("avr-gcc", "gcc-avr avr-libc")
 
 
-class Toolchain(Gcc):
-    """Builds for one chip. Of the `flags`, those that all objects must share go to each."""
-
+class Toolchain(CrossToolchain):
     def __init__(self, chip: Chip, scratch: Path, compiler: Sequence[str] = (), flags: Sequence[str] = ()) -> None:
-        machine = common_flags(flags, "-fshort-enums")
-        if not any(word.startswith("-mmcu=") for word in (*compiler, *machine)):
-            machine.append(f"-mmcu={chip.part.lower()}")
-        command = linker = [*(compiler or [find_compiler()]), *machine]
-        if compiler and is_clang(compiler, "__AVR__", "the AVR"):
-            choices = [flag for flag in command if flag.startswith(("-mmcu=", "-mrelax"))]
-            linker = [find_compiler(), *choices, *lto_plugin(command, chip.part.lower())]
-            command = aimed(command, "avr")
-        super().__init__(scratch, command, linker=linker)
-        self._chip = chip
+        tools = Tools(
+            "the AVR",
+            find_compiler,
+            "__AVR__",
+            "avr",
+            _linker_script(chip),
+            stand_ins=_JUMP_TO_FILL + (_EMPTY_FUNCTION.format(chip.yield_hook) if chip.yield_hook else ""),
+            defaults={f"-mmcu={chip.part.lower()}": ("-mmcu=",)},
+            shared=("-fshort-enums",),
+            library_choices=("-mmcu=", "-mrelax"),
+            lto_cpu=chip.part.lower(),
+        )
+        super().__init__(tools, scratch, compiler, flags)
+        self.relaxes, self.has_short_enums = "-mrelax" in self._compiler, "-fshort-enums" in self._compiler
 
-    @property
-    def relaxes(self) -> bool:
-        return "-mrelax" in self._compiler
 
-    @property
-    def has_short_enums(self) -> bool:
-        return "-fshort-enums" in self._compiler
-
-    def link(self, objects: Iterable[Path], entry: str, others: Iterable[str] = ()) -> Path:
-        is_far, is_long = self._chip.has_far_flash, self._chip.return_bytes == 3
-        layout = {
-            "low_code": "*(.text .text.*)" * (not is_long),
-            "constants": 0xFF00 * is_far,
-            "high_code": 0x20100 * is_long,
-        }
-        script = _LINKER_SCRIPT.format(**layout) + stack_protection(LINKED_RAM + GUARD.start)
-        return self._link(script, objects, entry, others)
+def _linker_script(chip: Chip) -> str:
+    has_high_code = chip.return_bytes == 3
+    layout = _LINKER_SCRIPT.format(
+        low_code="" if has_high_code else "*(.text .text.*)",
+        constants=0xFF00 if chip.has_far_flash else 0,
+        high_code=0x20100 if has_high_code else 0,
+    )
+    return layout + stack_protection(LINKED_RAM + GUARD.start)

@@ -1,92 +1,79 @@
-"""Calls a function as compiled C would, but with every register dirty, and checks what the ABI promises."""
+"""The MSP430's calling conventions, for the checks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
+from typing import Any
 
 from fieldgen.backends.msp430.abi import Abi
-from fieldgen.backends.msp430.isa import INTERRUPTS_ENABLED, REGISTERS, SP, SR, WORD_BITS, WORD_MASK
+from fieldgen.backends.msp430.isa import CG, INTERRUPTS_ENABLED, REGISTERS, SP, SR, WORD_BITS, WORD_MASK
 from fieldgen.backends.msp430.kernels.words import split_words
 from fieldgen.backends.msp430.multiplier import MODE_BITS
 from fieldgen.backends.msp430.run.cpu import Cpu
 from fieldgen.backends.msp430.run.native import NativeCpu
-from fieldgen.checks.machine import Outcome, fill_for
-from fieldgen.interface.functions import Function, Kind, symbol_name
+from fieldgen.backends.shared.caller import BaseCaller, Convention, Values
+from fieldgen.backends.shared.cpu import Run
+from fieldgen.interface.functions import Function, Kind
 from fieldgen.support.errors import MachineFault
 
 _STATUS_FLAGS = 0x107  # V, N, Z and C
-_CALLERS_FRAME = 16  # an fg_rng lies at its top
+_MODES = "MPY32CTL0"
 
 
-class Caller:
-    """A `Machine`."""
-
+class Caller(BaseCaller):
+    _cpu: Cpu
     int_bits = 16
 
     def __init__(self, cpu: Cpu, prefix: str, fill: int = 0, abi: Abi | None = None) -> None:
-        """`fill` is the address of the tests' random source. The convention is the chip's, unless one is given."""
-        self._cpu, self._prefix, self._fill, self._abi = cpu, prefix, fill, abi or cpu.chip.abi
-        self.ram, self.size_max = cpu.memory_map.operands, 0xFFFFF if self._abi.is_large else WORD_MASK
+        """The convention is the chip's, unless one is given."""
+        abi, memory = abi or cpu.chip.abi, cpu.memory_map
+        convention = Convention(
+            bits=dict.fromkeys(REGISTERS, abi.register_bits),
+            preserved=abi.preserved,
+            scratch=abi.scratch,
+            stack_pointer=SP,
+            name=lambda register: f"r{register.number}",
+            pointer_bytes=abi.pointer_bytes,
+            return_address=memory.return_address.to_bytes(abi.pointer_bytes, "little"),
+        )
+        super().__init__(cpu, prefix, fill, convention, memory.operands, memory.stack)
+        self._abi, self.size_max = abi, (1 << abi.register_bits) - 1
         self.enables_interrupts: bool | None = None  # None leaves it to the noise
         self.modes: int | None = None  # of the multiplier, and likewise
 
-    def read(self, address: int, length: int) -> bytes:
-        return self._cpu.read(address, length)
-
-    def write(self, address: int, data: bytes) -> None:
-        self._cpu.write(address, data)
-
-    def call(
-        self, function: Function, arguments: Sequence[int], noise: Random, buffers: Sequence[range] | None = None
-    ) -> Outcome:
-        abi, stack = self._abi, self._cpu.memory_map.stack
-        before = {register: noise.getrandbits(abi.register_bits) for register in REGISTERS} | {REGISTERS[3]: 0}
-        before[SR] &= _STATUS_FLAGS | INTERRUPTS_ENABLED
-        if self.enables_interrupts is not None:
-            before[SR] = before[SR] & _STATUS_FLAGS | INTERRUPTS_ENABLED * self.enables_interrupts
+    def _place(self, function: Function, arguments: Sequence[int], registers: Values, noise: Random) -> bytes:
+        self._set_state(registers, noise)
+        abi, kinds = self._abi, function.parameters.values()
         words: list[tuple[int, int]] = []  # each with its bytes on the stack
-        callers_frame = noise.randbytes(_CALLERS_FRAME)
-        for value, kind in zip(arguments, function.parameters.values(), strict=True):
-            if kind is Kind.RNG and value:
-                rng = self._pointers([fill_for(self, value, self._fill), value])
-                callers_frame, value = callers_frame[: -len(rng)] + rng, stack.stop - len(rng)
+        for value, kind in zip(arguments, kinds, strict=True):
             if kind.is_pointer or kind is Kind.SIZE:
                 words.append((value, abi.pointer_bytes))
             else:
-                words += [(word, 2) for word in split_words(value, 1 + (kind is Kind.UINT32))]
-        in_registers = abi.word_registers(function.parameters.values())[: len(abi.arguments)]
-        for register, (word, size) in zip(in_registers, words, strict=False):
-            before[register] = word if size > 2 else before[register] & ~WORD_MASK | word
-        on_stack = b"".join(word.to_bytes(size, "little") for word, size in words[len(abi.arguments) :])
-        pushed = self._pointers([self._cpu.memory_map.return_address]) + on_stack + callers_frame
-        before[SP] = stack.stop - len(pushed)
-        self.write(stack.start, noise.randbytes(before[SP] - stack.start) + pushed)
+                words += [(word, 2) for word in split_words(value, 2 if kind is Kind.UINT32 else 1)]
+        for register, (word, size) in zip(abi.word_registers(kinds)[: len(abi.arguments)], words, strict=False):
+            registers[register] = word if size > 2 else registers[register] & ~WORD_MASK | word
+        return b"".join(word.to_bytes(size, "little") for word, size in words[len(abi.arguments) :])
+
+    def _set_state(self, registers: Values, noise: Random) -> None:
+        """As other code may have left the core and its peripherals. Any mode bits are never all clear."""
+        enables = registers[SR] & INTERRUPTS_ENABLED if self.enables_interrupts is None else self.enables_interrupts
+        registers[SR] = registers[SR] & _STATUS_FLAGS | (INTERRUPTS_ENABLED if enables else 0)
+        registers[CG] = 0
+        modes = noise.getrandbits(WORD_BITS) & MODE_BITS or MODE_BITS if self._cpu.chip.clears_modes else 0
+        registers[_MODES] = modes if self.modes is None else self.modes
         if isinstance(self._cpu, NativeCpu):
             self._cpu.soil_aes(noise)
-        self._cpu.modes = modes = self._modes(noise)
 
-        run = self._cpu.run(symbol_name(self._prefix, function.name), list(before.values()), buffers)
+    def _run(self, symbol: str, registers: Values, buffers: Sequence[range] | None) -> Run[Values]:
+        self._cpu.modes = registers[_MODES]
+        run: Run[Any] = self._cpu.run(symbol, [registers[register] for register in REGISTERS], buffers)
+        return replace(run, registers=dict(zip((*REGISTERS, _MODES), (*run.registers, self._cpu.modes), strict=True)))
 
-        after, top = dict(zip(REGISTERS, run.registers, strict=True)), before[SP] + abi.pointer_bytes
-        if changed := [f"r{register.number}" for register in abi.preserved if after[register] != before[register]]:
-            raise MachineFault(f"the saved registers {', '.join(changed)} were not restored")
-        if after[SP] != top:
-            raise MachineFault("the stack pointer was not restored")
+    def _check_state(self, before: Values, after: Values) -> None:
         if (after[SR] ^ before[SR]) & ~_STATUS_FLAGS:
             raise MachineFault("the caller's interrupt state was not restored")
-        if self._cpu.modes != modes:
+        if after[_MODES] != before[_MODES]:
             raise MachineFault("the mode bits of MPY32CTL0 were not restored")
-        if self.read(stack.stop - _CALLERS_FRAME, _CALLERS_FRAME) != callers_frame:
-            raise MachineFault("the caller's stack frame was overwritten")
-        scratch = self._pointers([after[register] % (1 << abi.register_bits) for register in abi.scratch])
-        residue = self.read(stack.start, len(stack) - _CALLERS_FRAME) + scratch + run.multiplier + run.aes
-        counts = run.cycles, run.instructions, top - run.lowest_sp, run.path
-        return Outcome(after[abi.result] & WORD_MASK, *counts, residue, run.yield_gap, run.masked, run.addresses)
 
-    def _modes(self, noise: Random) -> int:
-        """As other code may have left them: never all clear, where there are any."""
-        if self.modes is not None:
-            return self.modes
-        return noise.getrandbits(WORD_BITS) & MODE_BITS or MODE_BITS if self._cpu.chip.clears_modes else 0
-
-    def _pointers(self, values: Sequence[int]) -> bytes:
-        return b"".join(value.to_bytes(self._abi.pointer_bytes, "little") for value in values)
+    def _result(self, function: Function, registers: Values) -> int:
+        return registers[self._abi.result] & WORD_MASK

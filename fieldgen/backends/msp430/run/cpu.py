@@ -1,10 +1,11 @@
 """What every way of running MSP430 code offers: the interpreter, the native simulator and mspsim."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 from fieldgen.backends.msp430.chip import Chip
+from fieldgen.backends.shared import cpu
 
 
 @dataclass(frozen=True)
@@ -32,33 +33,9 @@ def memory_map(chip: Chip, *, is_deep: bool = False, is_wide: bool = False) -> M
     return _LARGE if chip.abi.is_large else _DEEP if is_deep else _SMALL
 
 
-@dataclass(frozen=True)
-class Run:
-    """What one run did, from its first instruction through its return."""
-
-    registers: tuple[int, ...]
-    cycles: int
-    instructions: int
-    lowest_sp: int
-    path: int  # a hash of the addresses of the instructions, in the order executed
-    multiplier: bytes = field(default=b"", compare=False)  # its registers at the end, if they can be seen
-    yield_gap: int | None = None
-    masked: int | None = field(default=None, compare=False)  # the most cycles from a DINT through its undoing
-    aes: bytes = field(default=b"", compare=False)  # the accelerator's key and state at the end, if there is one
-    addresses: int | None = field(default=None, compare=False)  # a hash of the data's, where FRAM might hold any
+Run = cpu.Run[Sequence[int]]  # with r0 to r15; the r0 that a run is given is ignored
 
 
-class Cpu(Protocol):
-    chip: Chip
+class Cpu(cpu.Cpu[Chip, Sequence[int]], Protocol):
     memory_map: MemoryMap
     modes: int  # MPY32's mode bits, between runs
-
-    def read(self, address: int, length: int) -> bytes: ...
-
-    def write(self, address: int, data: bytes) -> None: ...
-
-    def run(self, symbol: str, registers: Sequence[int], buffers: Sequence[range] | None = None) -> Run:
-        """Start at `symbol` with r1 to r15 as given, and stop at the return address. May raise MachineFault.
-
-        `buffers` are the operands' memory that may be touched. Only the native simulator holds code to them.
-        """

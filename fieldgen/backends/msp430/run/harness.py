@@ -1,64 +1,70 @@
-"""Builds an emitted directory with the real toolchain, and loads its functions into a simulator one at a time."""
+"""Runs an emitted directory on the native simulator, or on mspsim."""
 
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from fieldgen.backends.base import Build, Loaded
+from fieldgen.backends.base import Build
 from fieldgen.backends.msp430.abi import EABI, MSPGCC
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.encoding import fingerprint, unlinked
 from fieldgen.backends.msp430.run.adapters import AS_IF_MSPGCC, adapters
 from fieldgen.backends.msp430.run.caller import Caller
-from fieldgen.backends.msp430.run.cpu import STACK, Cpu, memory_map
+from fieldgen.backends.msp430.run.cpu import STACK, Cpu, MemoryMap, memory_map
 from fieldgen.backends.msp430.run.mspsim import Mspsim
 from fieldgen.backends.msp430.run.native import NativeCpu
-from fieldgen.backends.msp430.run.toolchain import Toolchain
-from fieldgen.backends.shared.fingerprints import Addresses, Links, altered
-from fieldgen.backends.shared.harness import CompiledDirectory
+from fieldgen.backends.msp430.run.toolchain import Toolchain, linker_script
+from fieldgen.backends.shared.fingerprints import Addresses, Links
+from fieldgen.backends.shared.harness import Booted, Entry, SimulatedHarness
 from fieldgen.backends.shared.image import Image
-from fieldgen.checks.machine import FILL, RANDOM_SOURCE
-from fieldgen.interface.functions import symbol_name
+from fieldgen.checks.machine import FILL
 from fieldgen.interface.manifest import CipherEntry, SetEntry
 from fieldgen.support.errors import BadInput
 from fieldgen.support.yamlfile import excerpt, suggest
 
 SIMULATORS = ("native", "mspsim")
-_BARE_RETURN = '.section .text.{0}, "ax"\n.balign 2\n.global {0}\n{0}: {1}\n.size {0}, 2\n'
 
 
 @dataclass(frozen=True)
-class _Harness(CompiledDirectory[Toolchain]):
-    boot: Callable[..., Cpu]  # from an image and its `memory`
-    chip: Chip
-    stand_ins: list[str]  # for the firmware's own functions
-    place: str
+class _Harness(SimulatedHarness[Chip, Toolchain]):
+    boot: Callable[..., Cpu] | None = None  # from an image and its `memory`, if that is not for the native simulator
+    place: str = "the native simulator"
 
-    @property
-    def has_pairing(self) -> bool:
-        return "fg_group.inc" in self.sources
+    @staticmethod
+    def _compile(chip: Chip, toolchain: Toolchain, sources: Sequence[Path], flags: Sequence[str]) -> list[Path]:
+        if chip.abi is not MSPGCC:
+            return toolchain.compile_all(sources, {".c": flags, ".S": flags})
+        renaming, assembly = adapters(source for source in sources if source.suffix == ".S")
+        header = toolchain.write("adapters.h", renaming)
+        by_suffix = {".c": [*flags, "-include", str(header)], ".S": [*flags, *AS_IF_MSPGCC]}
+        return [*toolchain.compile_all(sources, by_suffix), toolchain.assemble("adapters", assembly)]
 
-    def load(self, entry: SetEntry | CipherEntry | None, *functions: str) -> Loaded:
-        prefix = entry.prefix if entry else "fg_"
-        first, *others = (symbol_name(prefix, function) for function in functions)
-        is_compiled = not isinstance(entry, SetEntry) or functions[0] not in entry.routines
-        is_deep = is_compiled and (self.has_pairing or _stated_stack(entry) > len(STACK))
-        memory = memory_map(self.chip, is_deep=is_deep, is_wide=isinstance(entry, CipherEntry))
-        image = Image.load(self.toolchain.link(self.objects, first, memory.code, [*others, FILL]))
-        cpu = self.boot(image, memory=memory)
-        return Loaded(
-            Caller(cpu, prefix, image.symbols[FILL].start, EABI if is_compiled and self.chip.abi is MSPGCC else None),
-            image.size - sum(len(image.extents.get(symbol, ())) for symbol in self.stand_ins),
-            altered(entry, image, _linked_fingerprint) if isinstance(entry, SetEntry) else [],
-            cpu.profile if isinstance(cpu, NativeCpu) else dict,
-        )
+    def _linker_script(self, entry: Entry, function: str) -> str:
+        return linker_script(self._memory(entry, function).code)
+
+    def _boot(self, image: Image, prefix: str, entry: Entry, function: str) -> Booted:
+        cpu = (self.boot or partial(NativeCpu, self.chip))(image, memory=self._memory(entry, function))
+        abi = EABI if self.chip.abi is MSPGCC and _is_in_c(entry, function) else None
+        return Caller(cpu, prefix, image.pointer(FILL), abi), cpu.profile if isinstance(cpu, NativeCpu) else dict
+
+    def _own_size(self, image: Image) -> int:
+        stand_ins = filter(None, (FILL, self.chip.yield_hook))
+        return image.size - sum(len(image.extents.get(symbol, ())) for symbol in stand_ins)
+
+    def _fingerprint(self, code: bytes, links: Links, address: int, addresses: Addresses) -> str:
+        return fingerprint(unlinked(code, links, addresses))
+
+    def _memory(self, entry: Entry, function: str) -> MemoryMap:
+        has_pairing = any(source.name == "fg_group.inc" for source in self.sources)
+        stated_stack = max(entry.curve.stack.values()) if isinstance(entry, SetEntry) and entry.curve else 0
+        is_deep = _is_in_c(entry, function) and (has_pairing or stated_stack > len(STACK))
+        return memory_map(self.chip, is_deep=is_deep, is_wide=isinstance(entry, CipherEntry))
 
 
-def _linked_fingerprint(code: bytes, links: Links, address: int, addresses: Addresses) -> str:
-    return fingerprint(unlinked(code, links, addresses))
+def _is_in_c(entry: Entry, function: str) -> bool:
+    return not isinstance(entry, SetEntry) or function not in entry.routines
 
 
 @contextmanager
@@ -66,24 +72,6 @@ def open_harness(chip: Chip, sources: Sequence[Path], build: Build) -> Iterator[
     if build.simulator not in SIMULATORS:
         raise BadInput(f"unknown simulator '{excerpt(build.simulator)}'; {suggest(build.simulator, SIMULATORS)}")
     with ExitStack() as cleanup:
-        boot: Callable[..., Cpu] = partial(NativeCpu, chip)
-        if build.simulator == "mspsim":
-            boot = cleanup.enter_context(Mspsim(chip)).load
-        scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="fieldgen-")))
-        toolchain = Toolchain(chip, scratch, build.compiler, build.flags)
-        flags, objects = {".S": [*build.flags], ".c": [*build.flags]}, [toolchain.compile(RANDOM_SOURCE)]
-        if chip.abi is MSPGCC:
-            renaming, assembly = adapters(source for source in sources if source.suffix == ".S")
-            (header := scratch / "adapters.h").write_text(renaming)
-            flags = {".S": [*build.flags, *AS_IF_MSPGCC], ".c": [*build.flags, "-include", str(header)]}
-            objects.append(toolchain.assemble("adapters", assembly))
-        objects[:0] = toolchain.compile_all(sources, flags)
-        hooks = [chip.yield_hook] if chip.yield_hook else []
-        ret = "reta" if chip.abi.is_large else "ret"
-        objects += [toolchain.assemble("hook", _BARE_RETURN.format(hook, ret)) for hook in hooks]
-        by_name, place = {source.name: source for source in sources}, f"the {build.simulator} simulator"
-        yield _Harness(toolchain, by_name, objects, boot, chip, [FILL, *hooks], place)
-
-
-def _stated_stack(entry: SetEntry | CipherEntry | None) -> int:
-    return max(entry.curve.stack.values()) if isinstance(entry, SetEntry) and entry.curve else 0
+        boot = cleanup.enter_context(Mspsim(chip)).load if build.simulator == "mspsim" else None
+        harness = cleanup.enter_context(_Harness.built(chip, Toolchain, sources, build))
+        yield replace(harness, boot=boot, place=f"the {build.simulator} simulator")

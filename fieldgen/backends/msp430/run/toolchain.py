@@ -2,12 +2,13 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.run.cpu import memory_map
-from fieldgen.backends.shared.toolchain import Gcc, aimed, common_flags, is_clang, lto_plugin, stack_protection
+from fieldgen.backends.shared.toolchain import CrossToolchain, Tools, stack_protection
 from fieldgen.support.errors import MissingProgram
 from fieldgen.support.locations import cache_directory
 
@@ -17,6 +18,7 @@ SECTIONS {{
     .text : {{ *(.text .text.* .rodata .rodata.* .lower.[tr]* .upper.[tr]* .either.[tr]*) }} > code
 }}
 """
+_EMPTY_FUNCTION = '.section .text.{0}, "ax"\n.balign 2\n.global {0}\n{0}: {1}\n.size {0}, 2\n'
 
 
 def find_tool(name: str) -> str:
@@ -31,24 +33,23 @@ def find_tool(name: str) -> str:
     return path
 
 
-class Toolchain(Gcc):
-    """Builds for one chip. Of the `flags`, those that all objects must share go to each."""
+def linker_script(code: range) -> str:
+    return _LINKER_SCRIPT.format(origin=code.start, length=len(code)) + stack_protection(code.start)
 
+
+class Toolchain(CrossToolchain):
     def __init__(self, chip: Chip, scratch: Path, compiler: Sequence[str] = (), flags: Sequence[str] = ()) -> None:
-        machine = [flag for flag in common_flags(flags) if "-region=" not in flag]
-        if compiler and is_clang(compiler, "__MSP430__", "the MSP430"):
-            # It has no linker, and marks all its objects as classic.
-            command = aimed([*compiler, *machine], "msp430")
-            linker = [find_tool("gcc"), "-mcpu=msp430", *lto_plugin(command)]
-        else:
-            if not any(word.startswith(("-mmcu=", "-mcpu=")) for word in (*compiler, *machine)):
-                machine.append(f"-mcpu={chip.core.value}")
-            command = linker = [*(compiler or [find_tool("gcc")]), *machine, *["-mlarge"] * chip.abi.is_large]
-        anywhere = ["-mdata-region=none"] * chip.abi.is_large  # the simulator has all data above 64 KiB
-        super().__init__(scratch, command, linker=linker, overriding=anywhere)
-        self._chip = chip
-
-    def link(self, objects: Iterable[Path], entry: str, code: range | None = None, others: Iterable[str] = ()) -> Path:
-        code = code or memory_map(self._chip).code
-        script = _LINKER_SCRIPT.format(origin=code.start, length=len(code)) + stack_protection(code.start)
-        return self._link(script, objects, entry, others)
+        is_large, hook = chip.abi.is_large, chip.yield_hook
+        tools = Tools(
+            "the MSP430",
+            partial(find_tool, "gcc"),
+            "__MSP430__",
+            "msp430",
+            linker_script(memory_map(chip).code),
+            stand_ins=hook and _EMPTY_FUNCTION.format(hook, "reta" if is_large else "ret"),
+            defaults={f"-mcpu={chip.core.value}": ("-mmcu=", "-mcpu="), **({"-mlarge": ()} if is_large else {})},
+            clang_takes_defaults=False,
+            linking_for_clang=("-mcpu=msp430",),  # clang marks all its objects as classic
+            overriding=("-mdata-region=none",) if is_large else (),  # the simulator has all data above 64 KiB
+        )
+        super().__init__(tools, scratch, compiler, [flag for flag in flags if "-region=" not in flag])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fieldgen.backends.msp430.chip import CHIPS, Chip
 from fieldgen.backends.msp430.run.cpu import CODE, RETURN_ADDRESS, STACK, Cpu, Run
-from fieldgen.backends.msp430.run.toolchain import Toolchain
+from fieldgen.backends.msp430.run.toolchain import Toolchain, linker_script
 from fieldgen.backends.shared.image import Image
 
 CLASSIC, CPUX, CPUXV2 = CHIPS["msp430"], CHIPS["msp430x"], CHIPS["msp430x-mpy32"]
@@ -41,7 +41,7 @@ def linked(chip: Chip, routines: Mapping[str, str], code: range = CODE) -> Itera
         source = Path(directory) / "test.s"
         source.write_text("\n".join([*lines, ""]))
         toolchain = Toolchain(chip, Path(directory))
-        yield toolchain.link([toolchain.compile(source)], entry, code)
+        yield toolchain.link([toolchain.compile(source)], entry, script=linker_script(code))
 
 
 def assemble(chip: Chip, routines: Mapping[str, str], code: range = CODE) -> Image:

@@ -21,7 +21,7 @@ def test_a_run_reports_what_happened() -> None:
     cpu.write(RAM, b"\x01\x02")
     run = call(cpu, "f", r0=0xDEAD, r3=0xDEAD, r4=0x1010, r6=RAM)
     assert run.registers == (RETURN_ADDRESS, INITIAL_SP + 2, 0, 0, 0x1010, 0x1010, RAM, *[0] * 9)
-    assert (run.cycles, run.instructions, run.lowest_sp) == (3 + 5 + 4 + 3 + 2 + 3, 6, INITIAL_SP - 4)
+    assert (run.cycles, run.instructions, run.lowest_stack_pointer) == (3 + 5 + 4 + 3 + 2 + 3, 6, INITIAL_SP - 4)
     assert cpu.read(RAM, 2) == b"\x11\x12"
 
 

@@ -27,7 +27,7 @@ void machine_map(Machine *m, uint32_t start, uint32_t length, Region region)
     memset(m->region + start, region, length);
 }
 
-uint8_t *machine_memory(Machine *m)
+uint8_t *machine_ram(Machine *m)
 {
     return m->memory;
 }

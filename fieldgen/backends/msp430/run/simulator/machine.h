@@ -70,7 +70,7 @@ typedef struct Machine {
 EXPORT Machine *machine_new(const Config *config);
 EXPORT void machine_free(Machine *m);
 EXPORT void machine_map(Machine *m, uint32_t start, uint32_t length, Region region);
-EXPORT uint8_t *machine_memory(Machine *m);
+EXPORT uint8_t *machine_ram(Machine *m);
 EXPORT uint64_t machine_spent(const Machine *m, uint32_t start, uint32_t length);
 EXPORT void machine_multiplier(const Machine *m, uint16_t operands_and_result[8]);
 EXPORT void machine_add_aes(Machine *m, const AesConfig *config);
