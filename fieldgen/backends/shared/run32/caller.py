@@ -45,7 +45,8 @@ class Caller32(BaseCaller):
         abi = self._abi
         require_at_most(_MOST_ARGUMENTS, arguments, abi.architecture)
         registers.update(zip(abi.arguments, arguments, strict=False))
-        registers[abi.link] = noise.choice(abi.return_addresses)
+        # `choice` would never end on noise that is all ones, which some checks give.
+        registers[abi.link] = abi.return_addresses[noise.getrandbits(8) % len(abi.return_addresses)]
         on_stack = arguments[len(abi.arguments) :]
         return struct.pack(f"<{len(on_stack)}I", *on_stack)
 
