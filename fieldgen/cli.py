@@ -19,7 +19,7 @@ Goal = Literal["speed", "size"]
 Directory = Annotated[Path, typer.Argument(metavar="DIR", help="A directory that emit wrote.", show_default=False)]
 Mcu = Annotated[str | None, typer.Option(metavar="PART", help="A part, such as MSP430F5529, ATmega328P or STM32F407.")]
 Compiler = Annotated[str | None, typer.Option(metavar="COMMAND", help="Your own compiler: a GCC or a clang.")]
-Flags = Annotated[str | None, typer.Option(metavar="FLAGS", help="Your own flags, in place of -O2 or -Os.")]
+Flags = Annotated[str | None, typer.Option(metavar="FLAGS", help="Your own compiler flags, in place of -O2 or -Os.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -41,53 +41,77 @@ def _emit(
         list[str] | None, typer.Argument(metavar="[SET]...", help="Bundled names or YAML files.", show_default=False)
     ] = None,
     mcu: Mcu = None,
-    target: Annotated[str | None, typer.Option(help="Needed without --mcu. See `fieldgen list`.")] = None,
+    target: Annotated[str | None, typer.Option(help="The core, if you give no --mcu. See `fieldgen list`.")] = None,
     out: Annotated[str | None, typer.Option(metavar="DIR", help="Default: generated/TARGET.")] = None,
-    optimize: Annotated[Goal | None, typer.Option(help="Unrolled (the default) or looped kernels.")] = None,
-    max_flash: Annotated[
-        str | None, typer.Option(metavar="BYTES", help="The fastest code that links to this, such as 24K (K is 1,024).")
+    optimize: Annotated[
+        Goal | None, typer.Option(help="speed (the default) unrolls the arithmetic; size loops it.")
     ] = None,
-    max_stack: Annotated[str | None, typer.Option(metavar="BYTES", help="Likewise for the deepest stack.")] = None,
+    max_flash: Annotated[
+        str | None, typer.Option(metavar="BYTES", help="Emit the fastest code that fits this much flash, such as 24K.")
+    ] = None,
+    max_stack: Annotated[
+        str | None, typer.Option(metavar="BYTES", help="Emit the fastest code that needs at most this much stack.")
+    ] = None,
     search: Annotated[
-        str | None, typer.Option(metavar="quick|long", help="long tries many more variants of each kernel.")
+        str | None, typer.Option(metavar="quick|long", help="long takes its time to find slightly faster code.")
     ] = None,
     only: Annotated[
         str | None, typer.Option(metavar="LIST", help="The operations wanted, such as field or ecdsa-verify,ecdh.")
     ] = None,
     yield_hook: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A void NAME(void) for long operations to call.")
+        str | None, typer.Option(metavar="NAME", help="Make long operations call your void NAME(void) now and then.")
     ] = None,
     cpu: Annotated[
-        str | None, typer.Option(metavar="msp430|msp430x|msp430xv2", help="For an MSP430 that --mcu does not know.")
+        str | None,
+        typer.Option(metavar="msp430|msp430x|msp430xv2", help="The CPU of an MSP430 that --mcu does not know."),
     ] = None,
-    multiplier: Annotated[str | None, typer.Option(metavar="none|16|32@ADDRESS", help="Likewise.")] = None,
-    fram: Annotated[bool, typer.Option("--fram", help="Likewise: its code and constants lie in FRAM.")] = False,
-    memory_model: Annotated[str | None, typer.Option(metavar="small|large", help="large goes with -mlarge.")] = None,
-    abi: Annotated[str | None, typer.Option(metavar="eabi|mspgcc", help="mspgcc is for its versions 3 and 4.")] = None,
-    assembler: Annotated[str | None, typer.Option(metavar="gnu|clang", help="clang's output suits both.")] = None,
+    multiplier: Annotated[
+        str | None, typer.Option(metavar="none|16|32@ADDRESS", help="The hardware multiplier of such an MSP430.")
+    ] = None,
+    fram: Annotated[bool, typer.Option("--fram", help="Such an MSP430 keeps its code and constants in FRAM.")] = False,
+    memory_model: Annotated[
+        str | None, typer.Option(metavar="small|large", help="MSP430: give large if you compile with -mlarge.")
+    ] = None,
+    abi: Annotated[
+        str | None, typer.Option(metavar="eabi|mspgcc", help="MSP430: give mspgcc if you compile with mspgcc 3 or 4.")
+    ] = None,
+    assembler: Annotated[
+        str | None,
+        typer.Option(metavar="gnu|clang", help="MSP430: give clang for assembly that both assemblers accept."),
+    ] = None,
     interrupts: Annotated[
-        str | None, typer.Option(metavar="mask|allow", help="allow is safe only if no handler multiplies.")
+        str | None,
+        typer.Option(
+            metavar="mask|allow", help="MSP430: allow interrupts during products. Safe only if no handler multiplies."
+        ),
     ] = None,
     max_masked: Annotated[
-        str | None, typer.Option(metavar="CYCLES|none", help="The longest that interrupts stay masked; 500 by default.")
+        str | None,
+        typer.Option(metavar="CYCLES|none", help="MSP430: the longest time with interrupts masked. Default: 500."),
     ] = None,
-    layout: Annotated[str | None, typer.Option(metavar="plain|arduino", help="arduino makes DIR a library.")] = None,
+    layout: Annotated[
+        str | None, typer.Option(metavar="plain|arduino", help="arduino lays DIR out as an Arduino library.")
+    ] = None,
     header: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Licence lines, for a comment in each file.")
+        str | None, typer.Option(metavar="FILE", help="Put this text, such as a licence, in a comment atop each file.")
     ] = None,
     extras: Annotated[
-        str | None, typer.Option(metavar="LIST", help="all, none, or some of selftest, guard, make, cmake, readme.")
+        str | None,
+        typer.Option(metavar="LIST", help="Extra files: all, none, or some of selftest, guard, make, cmake, readme."),
     ] = None,
     allow_insecure: Annotated[
         bool, typer.Option("--allow-insecure", help="Accept a broken or very weak curve.")
     ] = False,
     allow_cache_leaks: Annotated[
-        bool, typer.Option("--allow-cache-leaks", help="For speed, let secrets index tables in FRAM or on ARM.")
+        bool,
+        typer.Option(
+            "--allow-cache-leaks", help="Gain speed in FRAM or on ARM with table lookups that a cache may leak."
+        ),
     ] = False,
     check: Annotated[bool, typer.Option("--check", help="Write nothing; exit 1 if DIR is out of date.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Overwrite files that were edited by hand.")] = False,
 ) -> None:
-    """Write a directory of assembly and C. A fieldgen.yaml here may give the same choices."""
+    """Write a directory of assembly and C. The options may also come from ./fieldgen.yaml."""
     from fieldgen.commands.emit import Options, emit
     from fieldgen.interface.choices import Choices, masked_limit
     from fieldgen.interface.limits import byte_count
@@ -137,9 +161,9 @@ def _listed(text: str | None) -> list[str]:
 @app.command("test")
 def _test(
     directory: Directory,
-    cases: Annotated[int, typer.Option(min=1, help="Drawn cases per function, besides the edge cases.")] = 3000,
-    seed: Annotated[int | None, typer.Option(help="Default: a new one each time.")] = None,
-    simulator: Annotated[str, typer.Option(help="native, or for the MSP430 mspsim with MSPSIM_JAR set.")] = "native",
+    cases: Annotated[int, typer.Option(min=1, help="Random cases per function, besides the edge cases.")] = 3000,
+    seed: Annotated[int | None, typer.Option(help="Repeats a run. Default: a new seed each time.")] = None,
+    simulator: Annotated[str, typer.Option(help="native, or mspsim (MSP430 only; set MSPSIM_JAR).")] = "native",
     cc: Compiler = None,
     cflags: Flags = None,
 ) -> None:
@@ -152,7 +176,7 @@ def _test(
 
 @app.command("prove")
 def _prove(directory: Directory, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
-    """Prove the assembly in DIR right, safe and constant-time, for all operands. Needs no cross compiler."""
+    """Prove that DIR's assembly is correct, memory-safe and constant-time. Needs no cross compiler."""
     from fieldgen.commands.prove import prove
 
     prove(directory, as_json)
@@ -164,15 +188,17 @@ def _bench(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a page with charts.")] = None,
     clock: Annotated[
-        str | None, typer.Option(metavar="HERTZ", help="For times, as in 16MHz. The table's default is 8MHz.")
+        str | None,
+        typer.Option(metavar="HERTZ", help="The clock, such as 16MHz. The table's times assume 8MHz without it."),
     ] = None,
-    voltage: Annotated[str | None, typer.Option(metavar="VOLTS", help="For energy, as in 3V or 1800mV.")] = None,
+    voltage: Annotated[
+        str | None, typer.Option(metavar="VOLTS", help="The supply, such as 3V, to show energy.")
+    ] = None,
     current: Annotated[
-        str | None, typer.Option(metavar="AMPERES", help="For energy: as in 2.2mA, with --clock, or 290uA/MHz.")
+        str | None,
+        typer.Option(metavar="AMPERES", help="The current, to show energy: 290uA/MHz, or 2.2mA with --clock."),
     ] = None,
-    profile: Annotated[
-        bool, typer.Option("--profile", help="Show where each kernel's and protocol's cost lies.")
-    ] = False,
+    profile: Annotated[bool, typer.Option("--profile", help="Show where each function spends its time.")] = False,
     cc: Compiler = None,
     cflags: Flags = None,
 ) -> None:
@@ -196,7 +222,7 @@ def _show(
     reference: Annotated[str, typer.Argument(metavar="SET", help="A bundled name or a YAML file.")],
     target: Annotated[str | None, typer.Option(help="Without --mcu, the default is msp430x-mpy32.")] = None,
     mcu: Mcu = None,
-    optimize: Annotated[Goal, typer.Option(help="Unrolled or looped kernels.")] = "speed",
+    optimize: Annotated[Goal, typer.Option(help="speed unrolls the arithmetic; size loops it.")] = "speed",
 ) -> None:
     """Show a set's parameters and provenance, and the methods chosen for it."""
     from fieldgen.commands.describe import show
@@ -216,13 +242,16 @@ def _doctor(
 
 
 keys = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-app.add_typer(keys, name="keys", help="Make and convert keys, and provision nodes for SOK.")
+app.add_typer(
+    keys, name="keys", help="Make and convert keys, and provision nodes for SOK, an identity-based key agreement."
+)
 
 KeyFile = Annotated[Path, typer.Argument(metavar="OUT", help="Its ending gives the format: .pem, .der, .c or .h.")]
 KeyKind = Annotated[
-    Literal["sec1", "xdh", "eddsa", "bls", "zss"] | None, typer.Option(help="Needed where a curve has several.")
+    Literal["sec1", "xdh", "eddsa", "bls", "zss"] | None,
+    typer.Option(help="The kind of key, if the curve has several."),
 ]
-ArrayName = Annotated[str | None, typer.Option(help="How the C arrays' names start. Default: as the file's.")]
+ArrayName = Annotated[str | None, typer.Option(help="The prefix of the C arrays' names. Default: the file's name.")]
 Overwrite = Annotated[bool, typer.Option("--force", help="Overwrite a file that exists.")]
 
 
@@ -247,7 +276,7 @@ def _convert_key(
     out: KeyFile,
     public_only: Annotated[bool, typer.Option("--public-only", help="Leave the secret key out.")] = False,
     reference: Annotated[
-        str | None, typer.Option("--set", metavar="SET", help="For a curve that is not bundled.")
+        str | None, typer.Option("--set", metavar="SET", help="The YAML file of a curve that is not bundled.")
     ] = None,
     kind: KeyKind = None,
     name: ArrayName = None,
@@ -274,18 +303,20 @@ def _new_master(
 
 @keys.command("provision")
 def _provision(
-    master: Annotated[Path, typer.Argument(help="What `keys master` wrote.")],
+    master: Annotated[Path, typer.Argument(help="The file that `keys master` wrote.")],
     identities: Annotated[Path, typer.Argument(help="A UTF-8 text file with one name on each line, or a table.")],
     out: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty directory.")],
-    format: Annotated[Literal["c", "h", "bin"], typer.Option(help="C arrays, static ones, or binary files.")] = "c",
+    format: Annotated[
+        Literal["c", "h", "bin"], typer.Option(help="C arrays, static C arrays in a header, or binary files.")
+    ] = "c",
     reference: Annotated[
-        str | None, typer.Option("--set", metavar="SET", help="For a curve that is not bundled.")
+        str | None, typer.Option("--set", metavar="SET", help="The YAML file of a curve that is not bundled.")
     ] = None,
     column: Annotated[
         str | None, typer.Option(metavar="TITLE|NUMBER", help="The file is a table, and this column has the names.")
     ] = None,
     verbatim: Annotated[
-        bool, typer.Option("--verbatim", help="Every line or cell is a name, even if it looks like something else.")
+        bool, typer.Option("--verbatim", help="Take every line or cell as a name, even if it looks like a title.")
     ] = False,
 ) -> None:
     """Write each node's secret key."""

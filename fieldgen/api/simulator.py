@@ -55,19 +55,19 @@ class Simulator:
         build = users_build(cc, cflags if isinstance(cflags, str) else shlex.join(cflags))
         paths = [Path(sources)] if isinstance(sources, str | os.PathLike) else [*map(Path, sources)]
         if unusable := [path for path in paths if path.suffix not in (".c", ".S") or not path.is_file()]:
-            raise BadInput(f"{unusable[0]} is not there, or is no .c or .S file")
+            raise BadInput(f"{unusable[0]} does not exist, or is not a .c or .S file")
         self._cleanup, self._noise = ExitStack(), Random(0)
         self._manifest, self._harness = self._cleanup.enter_context(built(Path(directory), build, paths))
         self._machines: dict[str, Machine] = {}
         self._ciphers = CipherCalls(self._noise)
         self._functions: dict[str, tuple[SetEntry | CipherEntry, Function]] = {
-            entry.prefix + function.name: (entry, function)
+            function.symbol(entry.prefix): (entry, function)
             for entry in self._manifest.fields
             for function in (*entry.functions, *entry.selftest_functions)
             if function not in protocols.IN_PIECES
         }
         self._functions |= {
-            e.prefix + f.name: (e, f) for e in self._manifest.ciphers for f in (*e.functions, *e.selftest_functions)
+            f.symbol(e.prefix): (e, f) for e in self._manifest.ciphers for f in (*e.functions, *e.selftest_functions)
         }
 
     def call(self, symbol: str, *inputs: Any, stored: bool = False) -> Result:
@@ -164,7 +164,7 @@ class Simulator:
 
 
 def _given_names(function: Function) -> list[str]:
-    """A length goes without saying unless it follows another."""
+    """The parameters that the user gives. A length is implied by its buffer, unless it follows another length."""
     kinds = function.parameters.values()
     return [
         name

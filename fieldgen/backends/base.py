@@ -155,6 +155,7 @@ class Target(ABC):
     accountant: Accountant | None = None  # sorts a routine's cycles, if it has any
     has_baselines: bool = True  # whether the published figures for its name are for such a chip
     yield_hook: str | None = None
+    proof_warning: str = ""  # what a proof must take for granted, if the code is from an older fieldgen
 
     @property
     def cost_unit(self) -> str:

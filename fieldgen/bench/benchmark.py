@@ -51,8 +51,12 @@ class Benchmark:
 
     @property
     def notes(self) -> list[str]:
-        of_energy = [_ENERGY_NOTE if self.has_cycles else _NO_ENERGY_NOTE] * bool(self.point.volts)
-        return [*self.target.bench_notes, *[_CIPHER_NOTE] * bool(self.manifest.ciphers), *of_energy]
+        notes = [*self.target.bench_notes]
+        if self.manifest.ciphers:
+            notes.append(_CIPHER_NOTE)
+        if self.point.volts:
+            notes.append(_ENERGY_NOTE if self.has_cycles else _NO_ENERGY_NOTE)
+        return notes
 
     @property
     def by_set(self) -> dict[str, list[Result]]:
@@ -60,14 +64,14 @@ class Benchmark:
 
     @property
     def mean_ratio(self) -> str | None:
-        """A sentence, about the papers' figures alone."""
+        """A sentence with the mean ratio to the figures that papers give. Other baselines do not count."""
         if ratios := [result.ratio for result in self.results if result.ratio and result.baseline_kind == "paper"]:
             return f"Geometric mean of the {len(ratios)} ratios to published figures: {geometric_mean(ratios):.3f}"
         return None
 
     @property
     def missed(self) -> list[str]:
-        """Of every kind of baseline, so that the mean hides none."""
+        """The results that are slower than a baseline of any kind, so that the mean hides none."""
         return [f"{r.set} {r.function} ({r.ratio:.3f})" for r in self.results if r.verdict]
 
     @property

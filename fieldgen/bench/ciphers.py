@@ -5,7 +5,7 @@ from random import Random
 
 from fieldgen.backends.base import Harness
 from fieldgen.bench.baselines import find_cipher_baseline
-from fieldgen.bench.measurement import Result, compared, summarised
+from fieldgen.bench.measurement import Result, compared, result_name, summarised
 from fieldgen.checks.ciphers.calls import init_call, message_call
 from fieldgen.checks.ciphers.cases import ALIGNED, Cases
 from fieldgen.checks.ciphers.trial import require
@@ -45,7 +45,7 @@ def measure_cipher(
             outcomes.append(outcome)
     except CheckFailed as error:
         raise CheckFailed(f"{entry.prefix}{function.name} is wrong, so it was not timed: {error}") from None
-    name = function.name if length is None else f"{function.name}/{length}"
+    name = result_name(function, length)
     result = summarised(entry.name, name, outcomes, loaded.flash, loaded.profile())
     per_byte = round(result.cost / length, 1) if result.cost and length else None
     return compared(replace(result, per_byte=per_byte), manifest, find_cipher_baseline(manifest, entry, name))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from fieldgen.backends.base import Capacity, Harness
 from fieldgen.backends.registry import target_of
-from fieldgen.bench.measurement import Result
+from fieldgen.bench.ciphers import LENGTHS
+from fieldgen.bench.measurement import Result, cases_of, result_name
 from fieldgen.interface import protocols
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import CipherEntry, Manifest, SetEntry
@@ -13,7 +14,7 @@ from fieldgen.interface.manifest import CipherEntry, Manifest, SetEntry
 
 @dataclass(frozen=True)
 class Footprint:
-    """Of an image with the protocols or ciphers of some sets, or all field functions of those that have none."""
+    """The size of an image with some sets' protocols or ciphers, or with all field functions if they have none."""
 
     sets: list[str]
     scheme: str | None  # if it is one over a pairing, which is linked alone
@@ -23,7 +24,8 @@ class Footprint:
 
     @property
     def name(self) -> str:
-        return ", ".join(self.sets) + f": {self.scheme}" * bool(self.scheme)
+        sets = ", ".join(self.sets)
+        return f"{sets}: {self.scheme}" if self.scheme else sets
 
 
 def fits(capacity: Capacity | None, flash: int | None, stack: int | None) -> bool | None:
@@ -37,21 +39,28 @@ def everything(manifest: Manifest) -> list[tuple[SetEntry | CipherEntry, Functio
 
 
 def linked_flash(harness: Harness, manifest: Manifest) -> int | None:
-    return harness.flash([entry.prefix + function.name for entry, function in everything(manifest)])
+    return harness.flash([function.symbol(entry.prefix) for entry, function in everything(manifest)])
 
 
 def deepest(manifest: Manifest, results: Sequence[Result]) -> int:
-    names = {(entry.name, function.name) for entry, function in everything(manifest)}
-    return max(r.stack or 0 for r in results if (r.set, r.function.partition("/")[0]) in names)
+    return _deepest_of(everything(manifest), results)
+
+
+def _deepest_of(linked: Sequence[tuple[SetEntry | CipherEntry, Function]], results: Sequence[Result]) -> int:
+    names = {
+        (entry.name, result_name(function, case))
+        for entry, function in linked
+        for case in (cases_of(entry, function) if isinstance(entry, SetEntry) else (None, *LENGTHS))
+    }
+    return max(result.stack or 0 for result in results if (result.set, result.function) in names)
 
 
 def footprints(harness: Harness, manifest: Manifest, results: Sequence[Result]) -> Iterator[Footprint]:
-    """Of each set, and of all together."""
+    """The footprint of each set, and that of all together."""
 
     def footprint(scheme: str, linked: Sequence[tuple[SetEntry | CipherEntry, Function]]) -> Iterator[Footprint]:
-        if (flash := harness.flash([entry.prefix + function.name for entry, function in linked])) is not None:
-            names = {(entry.name, function.name) for entry, function in linked}
-            stack = max(r.stack or 0 for r in results if (r.set, r.function.partition("/")[0]) in names)
+        if (flash := harness.flash([function.symbol(entry.prefix) for entry, function in linked])) is not None:
+            stack = _deepest_of(linked, results)
             sets = list(dict.fromkeys(entry.name for entry, _ in linked))
             yield Footprint(sets, scheme or None, flash, stack, fits(target_of(manifest).capacity, flash, stack))
 

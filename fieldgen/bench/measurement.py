@@ -83,6 +83,11 @@ class Result:
         return [*listed, ("the rest", rest)] if rest else listed
 
 
+def result_name(function: Function, case: str | int | None) -> str:
+    """A function that is timed in several cases has a result for each, such as seal/16."""
+    return f"{function.name}/{case}" if case else function.name
+
+
 def timed_functions(entry: SetEntry) -> list[Function]:
     return [function for function in entry.functions if function not in protocols.IN_PIECES]
 
@@ -101,7 +106,7 @@ def measure(
     except CheckFailed as error:
         raise CheckFailed(f"{entry.prefix}{function.name} is wrong, so it was not timed: {error}") from None
     spent = {} if function in entry.storage.functions else loaded.profile()
-    name = f"{function.name}/{case}" if case else function.name
+    name = result_name(function, case)
     result = summarised(entry.name, name, outcomes, loaded.flash, spent)
     return compared(result, manifest, find_baseline(manifest, entry, name))
 
@@ -159,7 +164,7 @@ def _summary(statistic: Callable[[list[int]], float], values: Iterable[int | Non
 
 
 def compared(result: Result, manifest: Manifest, found: Baseline | None) -> Result:
-    """A mix that a limit chose is neither of the goals that figures are published for."""
+    """Adds the baseline. Figures are published for speed or for size, so code that was fitted to a limit has none."""
     if manifest.fit or not (found and result.cost and target_of(manifest).has_baselines):
         return result
     return replace(

@@ -19,7 +19,7 @@ class Usage(NamedTuple):
 
 
 def usages(manifest: Manifest, flash: int | None, stack: int | None) -> list[Usage]:
-    """Of those that have a limit, and are known."""
+    """The use of each resource that has a limit, and was measured."""
     pairs = ("flash", flash, manifest.choices.max_flash), ("stack", stack, manifest.choices.max_stack)
     return [Usage(resource, used, limit) for resource, used, limit in pairs if used is not None and limit]
 
@@ -28,5 +28,5 @@ def require_within(manifest: Manifest, found: Sequence[Usage]) -> None:
     if over := [str(usage) for usage in found if usage.used > usage.limit]:
         raise CheckFailed(
             f"everything together takes {', and '.join(over)}. The limits were met for unedited files, and for "
-            f"Debian's GCC at {LEVELS[manifest.optimize]}; build so, or emit with a limit that is lower by the excess."
+            f"Debian's GCC at {LEVELS[manifest.optimize]}; build that way, or lower the limit by the excess."
         )

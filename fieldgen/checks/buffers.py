@@ -33,7 +33,7 @@ ANYWHERE = Placement()
 def call_with_buffers(
     machine: Machine, function: Function, arguments: Arguments, noise: Random, placement: Placement = ANYWHERE
 ) -> tuple[Outcome, dict[str, bytes]]:
-    """Also returns the outputs and the structs, by name."""
+    """Calls a function on buffers. Returns the outcome, and the outputs and structs by name."""
     image, values, places, length = bytearray(), [], dict[str, slice](), 0
     overlaid = arguments.get("in") if placement.in_place and arguments.get("out") is not None else None
     for name, kind in function.parameters.items():
@@ -49,7 +49,8 @@ def call_with_buffers(
         if name == "in" and overlaid:
             start = places["out"].start
         else:
-            offset = placement.offsets.get(name, noise.randrange(4) * (kind in _AT_ANY_ADDRESS))
+            drawn = noise.randrange(4)
+            offset = placement.offsets.get(name, drawn if kind in _AT_ANY_ADDRESS else 0)
             image += noise.randbytes(_GUARD_BYTES + -len(image) % _ALIGNMENT + offset)
             start = len(image)
         places[name] = slice(start, start + len(content))

@@ -47,7 +47,7 @@ class Cases:
         ]
 
     def drawn(self) -> Iterator[Inputs]:
-        """Without end: awkward words, results aimed at an edge, and uniform operands, in a cycle of prime length."""
+        """Endless random cases: awkward words, results aimed at an edge, and uniform operands, in turn."""
         aimed = self._aimed_inputs if isinstance(self._storage, PrimeStorage) else self._single_bits
         for draw in cycle((self._awkward_inputs, aimed, aimed, self._awkward_inputs, aimed, aimed, self.uniform)):
             yield draw()
@@ -119,7 +119,8 @@ class Cases:
         elif function is fn.ADD:
             inputs["b"] = congruent(goal - a)
         elif function in (fn.SUB, fn.EQUAL):
-            inputs["b"] = congruent(a - goal * (function is fn.SUB or self._random.getrandbits(1)))
+            differs = function is fn.SUB or self._random.getrandbits(1)
+            inputs["b"] = congruent(a - goal if differs else a)
         elif function in (fn.MUL, fn.MUL_WIDE) and a % p:
             inputs["b"] = congruent(storage.stored(goal) * invert(a, p))
         elif function is fn.MUL_SMALL and inputs["k"] % p:

@@ -42,7 +42,7 @@ def _drawn(label: str, length: int) -> bytes:
 
 
 def field_operands(storage: Storage) -> list[int]:
-    """As they are stored. The first few are for the slow functions too."""
+    """The operands, as they are stored. The slow functions take only the first few."""
     order, largest, size = storage.order, storage.bound - 1, storage.element_bytes
     first, second = (int.from_bytes(_drawn(label, size)) % storage.bound for label in "ab")
     alternating = int.from_bytes(b"\xff\xff\0\0" * size) % (1 << largest.bit_length() - 1)
@@ -56,7 +56,7 @@ def field_operands(storage: Storage) -> list[int]:
 
 
 def field_checksums(storage: Storage, operands: list[int], *, of_all: bool) -> Iterator[tuple[str, int]]:
-    """Each follows the function of fg_selftest.inc that has its name."""
+    """The checksum that each function of fg_selftest.inc must reach, by that function's name."""
     values, result = [storage.meaning(Kind.IN, operand) for operand in operands], partial(fields.result, storage)
 
     def checksum(results: Iterable[int]) -> int:
@@ -88,7 +88,7 @@ def field_checksums(storage: Storage, operands: list[int], *, of_all: bool) -> I
 
 
 class KnownAnswers:
-    """For a set's protocols. One key plays every part."""
+    """The inputs and answers of a set's protocols. One key serves for every party."""
 
     def __init__(self, entry: SetEntry) -> None:
         self._entry, self.answer = entry, cache(self._compute)

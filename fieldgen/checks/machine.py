@@ -50,7 +50,7 @@ class Machine(Protocol):
 
 
 def require_masked_within(outcome: Outcome, stated: int | None, *, is_exact: bool = False) -> None:
-    """For a function in C. The manifest's figure `is_exact` if it counts all that the function masks."""
+    """Holds a run to the manifest's longest masking, which `is_exact` if it counts all that the function masks."""
     if stated is not None and (outcome.masked or 0) > (stated if is_exact else max(stated, _MASKED_AROUND_C)):
         raise CheckFailed(f"it masks interrupts for {outcome.masked} cycles, and the manifest says {stated} at most")
 

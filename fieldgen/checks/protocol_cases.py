@@ -108,7 +108,7 @@ class Sec1Cases:
                 yield from self._hard_der()
 
     def large(self) -> Iterator[Inputs]:
-        """Hard ones that a small machine has no room for."""
+        """The hard inputs that a small machine has no room for."""
         return long_sources(self._secret()) if self.function is fn.KEYGEN else iter(())
 
     def _with_secret(self, secret: bytes) -> Inputs:
@@ -146,7 +146,7 @@ class Sec1Cases:
 
     @cached_property
     def _peers(self) -> list[bytes]:
-        """Two of a peer's, and the ephemeral key."""
+        """A peer's two public keys, and then this side's ephemeral one."""
         return [self.scheme.public_key(secret) for secret in (self._secret(), self._secret(), self._ephemeral)]
 
     def _signed(self, secret: bytes, digest: bytes) -> tuple[bytes, bytes, bytes]:
@@ -158,7 +158,7 @@ class Sec1Cases:
         return [*map(self.random.randbytes, (0, 1, size - 1, size, size + 1, 100)), b"\xff" * size, reducing_to_zero]
 
     def _keys(self) -> Iterator[bytes]:
-        """Two that are good, and then every kind that is not."""
+        """Two valid public keys, and then every kind of invalid one."""
         scheme, curve, size = self.scheme, self.scheme.curve, self.scheme.curve.field_bytes
         good = scheme.encode(point := self._point())
         yield from (scheme.encode(p, compressed=True) for p in (point, curve.negate(point)))

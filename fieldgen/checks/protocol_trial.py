@@ -55,7 +55,7 @@ class Protocols:
         return {name: self.size(function, name) or 0 for name, kind in function.parameters.items() if not kind.is_input}
 
     def size(self, function: Function, name: str) -> int | None:
-        """None if the caller chooses it."""
+        """The length of a parameter in bytes, or None if the caller chooses it."""
         kind = function.parameters[name]
         if kind.content is Content.GT:
             return self.sizes["GT"]
@@ -64,7 +64,7 @@ class Protocols:
         return self.sizes[function.lengths[name]] if name in function.lengths else None
 
     def _as_stored(self, numbers: bytes | int | None) -> bytes | int:
-        """For an output, from its length to that of the struct."""
+        """Turns numbers into the struct that holds them. An output is given as a length, and so is its struct."""
         assert self.storage and numbers is not None
         storage, size = self.storage, self.storage.size(Kind.BYTES_IN)
         if isinstance(numbers, int):
@@ -101,7 +101,7 @@ class _Ones(Random):
         return (1 << k) - 1
 
     def randrange(self, start: int, *_: object) -> int:
-        """The usual one draws until its bits are in range."""
+        """The inherited method draws until its bits are in range, which all ones never are."""
         return 0
 
 
@@ -157,7 +157,7 @@ class ProtocolTrial:
                 raise CheckFailed(f"not constant-time: other addresses are touched for{self._show(others)}\nthan")
             if outcome.residue != first.residue:
                 raise CheckFailed(
-                    f"secrets are left behind: stack or registers end otherwise for{self._show(others)}\nthan"
+                    f"secrets are left behind: the stack or registers end up different for{self._show(others)}\nthan"
                 )
         return outcome
 

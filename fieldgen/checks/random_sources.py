@@ -9,7 +9,7 @@ _FITS_EVERY_MACHINE = 1200
 
 
 def hard_sources(secret: bytes, order: int) -> Iterator[Inputs]:
-    """`secret` is a valid one."""
+    """Random sources that fail, or whose first candidates must be rejected. `secret` is a valid candidate."""
     size = len(secret)
     stuck = bytes(min((MOST_CANDIDATES + 1) * size, _FITS_EVERY_MACHINE))
     yield from [(None,), (b"",), (secret[:-1],), (stuck,), (bytes(size) + secret,), (b"\xff" * size + secret,)]

@@ -23,7 +23,9 @@ _STOOD_IN_FOR = (fn.MUL, fn.SQR, fn.ADD)
 def check_all(machine: Machine, stand_ins: StandIns, storage: Storage) -> None:
     random = Random(0)
     # These call products, which have been checked by their turn. A factor of 32 bits is no element of a shorter field.
-    composite = (*fn.LONG, fn.FROM_BYTES, fn.TO_BYTES, *[fn.MUL_SMALL] * (storage.order > 2**32))
+    composite = [*fn.LONG, fn.FROM_BYTES, fn.TO_BYTES]
+    if storage.order > 2**32:
+        composite.append(fn.MUL_SMALL)
     for function in sorted(storage.entry_points, key=lambda function: function in composite):
         cases = Cases(storage, function, random, machine.int_bits)
         operands = [*cases.edges(_EDGE_DEPTH), *islice(cases.drawn(), _DRAWN)]

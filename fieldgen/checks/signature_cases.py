@@ -28,7 +28,7 @@ def ecdsa_signatures(scheme: Sec1, random: Random) -> Iterator[Inputs]:
         return with_sum(1, 1, curve.add(point, curve.negate(curve.generator)), r, added_to_s)
 
     def first_in_group(xs: range) -> Iterator[tuple[int, int]]:
-        tried = islice(points_from(curve, xs), _MOST_TRIES * (curve.cofactor <= _LARGEST_SEARCHED_COFACTOR))
+        tried = islice(points_from(curve, xs), _MOST_TRIES if curve.cofactor <= _LARGEST_SEARCHED_COFACTOR else 0)
         return islice((point for point in tried if curve.cofactor == 1 or not curve.multiply(n, point)), 1)
 
     for d, u in (

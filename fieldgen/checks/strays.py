@@ -23,7 +23,7 @@ def small_order_points(curve: Curve) -> list[Point]:
     random, twos = Random(0), curve.cofactor & -curve.cofactor
     coordinates = iter(lambda: random.randrange(curve.field_size), None)
     longest: list[Point] = []
-    for point in islice(points_from(curve, coordinates), _MOST_TRIES * (curve.cofactor > 1)):
+    for point in islice(points_from(curve, coordinates), _MOST_TRIES if curve.cofactor > 1 else 0):
         chain = [curve.multiply(curve.order, point)]
         while 1 << len(chain) < twos:
             chain.append(curve.add(chain[-1], chain[-1]))

@@ -10,7 +10,7 @@ from fieldgen.checks.cases import Inputs
 from fieldgen.checks.machine import Machine, Outcome
 from fieldgen.interface.functions import RETURNED, Function, Kind
 from fieldgen.interface.storage import Storage
-from fieldgen.reference.fields import agrees, expect, meaning
+from fieldgen.reference.fields import agrees, described, expect, meaning
 from fieldgen.support.errors import CheckFailed
 
 _GUARD_BYTES = 16
@@ -83,8 +83,7 @@ class Trial:
                 actual = meaning(storage, kind, content)
                 before[place] = after[place]
             if not agrees(expected, actual):
-                wanted = f"{expected:#x}" if hasattr(expected, "__index__") else expected
-                raise CheckFailed(f"{name} = {actual:#x}, but the reference gives {wanted}")
+                raise CheckFailed(f"{name} = {actual:#x}, but the reference gives {described(expected)}")
         for name, kind in parameters.items():
             if kind is Kind.WIDE_IN:
                 before[places[name]] = after[places[name]]
@@ -113,7 +112,7 @@ def _aliased(inputs: Inputs, shared: Shared) -> Inputs:
 
 
 def _byte_order(kind: Kind) -> Literal["big", "little"]:
-    return "big" if kind in (Kind.BYTES_IN, Kind.BYTES_OUT) else "little"
+    return "big" if kind.is_bytes else "little"
 
 
 def _length(outcome: Outcome) -> str:

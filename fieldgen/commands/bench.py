@@ -89,7 +89,7 @@ def _as_json(found: Benchmark) -> dict[str, object]:
 def _print(found: Benchmark, profile: bool) -> None:
     for name, results in found.by_set.items():
         columns = _columns(found, results)
-        title = f"{name} on {found.chip}" + f" at {found.point}" * found.has_energy
+        title = f"{name} on {found.chip} at {found.point}" if found.has_energy else f"{name} on {found.chip}"
         print_table(title, list(columns), ([cell(result) for cell in columns.values()] for result in results))
     if profile:
         for name, results in found.by_set.items():

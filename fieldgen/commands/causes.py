@@ -30,7 +30,7 @@ def cause_in(build: Build, passes: Callable[[Build], bool]) -> str | None:
 
 
 def _options(flags: Sequence[str]) -> list[tuple[str, ...]]:
-    """Each with its argument, if that is a word of its own."""
+    """Splits flags into options, each with its argument if that is a word of its own."""
     options: list[tuple[str, ...]] = []
     for word in flags:
         if options and (not word.startswith(("-", "@")) or options[-1][-1] in _TAKE_AN_OPTION):

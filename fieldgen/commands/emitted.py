@@ -25,7 +25,7 @@ def warn_of_strays(directory: Path, known: Container[str]) -> None:
 
 
 def checked_manifest(directory: Path) -> Manifest:
-    """It lists a set, and all that it lists is there."""
+    """Reads the manifest, and checks that it lists a set and that all its files exist."""
     manifest = read_manifest(directory)
     if not manifest.sets and not manifest.ciphers:
         raise CheckFailed(f"{directory / FILE_NAME} lists no set, so there is nothing to run")
@@ -55,7 +55,7 @@ def built(directory: Path, build: Build | None = None, more: Sequence[Path] = ()
     manifest, build = checked_manifest(directory), build or Build()
     sources = [*(directory / name for name in manifest.files), *more]
     warn_of_strays(directory, manifest.files)
-    includes = [f"-I{directory / manifest.source_directory}"] * bool(more)
+    includes = [f"-I{directory / manifest.source_directory}"] if more else []
     flags = [*(build.flags or [LEVELS[manifest.optimize]]), *includes]
     with target_of(manifest).harness(sources, replace(build, flags=flags)) as harness:
         yield manifest, harness

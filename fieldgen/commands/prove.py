@@ -19,11 +19,12 @@ _OUTCOME_WIDTH = max(len(outcome.value) for outcome in Outcome)
 
 def prove(directory: Path, as_json: bool = False) -> None:
     manifest = checked_manifest(directory)
-    code = target_of(manifest).parse(sorted((directory / manifest.source_directory).glob("*.S")))
+    target = target_of(manifest)
+    code = target.parse(sorted((directory / manifest.source_directory).glob("*.S")))
     say(f"Proving {directory} for {' '.join([manifest.target, *manifest.choices.flags])}")
     prover, verdicts = DirectoryProver(directory, manifest, code), Verdicts()
-    if manifest.version == 1 and manifest.target.startswith("msp430"):
-        say("warning: by version 1 of the manifest, MPY32's mode bits are taken as clear, and tables as in SRAM")
+    if target.proof_warning:
+        say(f"warning: {target.proof_warning}")
     for entry in manifest.sets:
         _warn_unless_as_bundled(entry)
     for title, found in prover.sections(progress):

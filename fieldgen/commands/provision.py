@@ -25,7 +25,7 @@ def master(reference: str, out: Path, allow_insecure: bool, force: bool) -> None
     if warning:
         say(f"warning: {warning}")
     save_keys({out: File(key.text().encode(), is_secret=True)}, force)
-    say(f"{out}: the master secret of deployment {key.deployment}. It opens all its traffic, so keep it off the nodes.")
+    say(f"{out}: the master secret of deployment {key.deployment}. It decrypts all traffic, so keep it off the nodes.")
 
 
 def provision(

@@ -93,7 +93,7 @@ def all_checks(manifest: Manifest, harness: Harness, cases: int, seed: int) -> I
         checks |= dict.fromkeys(entry.selftest_functions, check_selftest)
         yield (
             entry.name,
-            {entry.prefix + f.name: partial(check, harness, entry, f, cases, seed) for f, check in checks.items()},
+            {f.symbol(entry.prefix): partial(check, harness, entry, f, cases, seed) for f, check in checks.items()},
         )
     for cipher in manifest.ciphers:
         harness.check_header(cipher)
@@ -108,17 +108,18 @@ def cipher_checks(
     harness: Harness, entry: CipherEntry, cases: int, seed: int, longest_masked: int | None = None
 ) -> Checks:
     machine = harness.load(entry, *(function.name for function in entry.functions)).machine
-    trials = {entry.prefix + f.name: CipherTrial(machine, entry, f, seed, longest_masked) for f in entry.functions}
+    trials = {f.symbol(entry.prefix): CipherTrial(machine, entry, f, seed, longest_masked) for f in entry.functions}
     checks: Checks = {symbol: partial(trial.run, cases // _CASES_PER_MESSAGE) for symbol, trial in trials.items()}
     selftests = {
-        entry.prefix + f.name: partial(check_selftest, harness, entry, f, cases, seed) for f in entry.selftest_functions
+        f.symbol(entry.prefix): partial(check_selftest, harness, entry, f, cases, seed)
+        for f in entry.selftest_functions
     }
     return checks | selftests
 
 
 def check_selftest(harness: Harness, entry: SetEntry | CipherEntry, function: Function, cases: int, seed: int) -> int:
     if harness.load(entry, function.name).machine.call(function, [], Random(seed)).returned != Status.OK:
-        raise CheckFailed("it finds a wrong answer")
+        raise CheckFailed("the self-test finds a wrong answer")
     return 1
 
 

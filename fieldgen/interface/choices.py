@@ -23,7 +23,7 @@ LIMIT_KEYS = ("max_flash", "max_stack")
 
 
 class Choices(BaseModel, frozen=True, extra="forbid"):
-    """None is a choice left open."""
+    """The options that describe the part and the code. None means that the user gave none."""
 
     mcu: str | None = None
     cpu: str | None = None
@@ -71,7 +71,7 @@ class Choices(BaseModel, frozen=True, extra="forbid"):
                 raise BadChoice(key, f"{flag(key)} does not apply to the target {target}; leave one of them out")
 
     def without_defaults(self) -> "Choices":
-        """In lower case too, so that equal choices compare equal."""
+        """Drops the defaults and lowers the case, so that equal choices compare equal."""
         changes: dict[str, object] = {key: None for key, value in self.given.items() if value is False}
         for key, values in VALUES.items():
             value = getattr(self, key)

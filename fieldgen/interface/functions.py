@@ -121,7 +121,7 @@ class Extent(NamedTuple):
 
     @property
     def kind(self) -> Kind:
-        """Of one unit, if that is the field's."""
+        """The kind of one unit, if the units are a field's elements or wide values."""
         return Kind.WIDE_TERM if self.unit == "wides" else Kind.IN
 
 
@@ -346,5 +346,5 @@ IN_TOWERS = (ADD_WIDE, SUB_WIDE, MUL_WIDE, SQR_WIDE, REDUCE)  # and these, where
 
 
 def multiples_words(element_words: int) -> int:
-    """Of PREPARE's table, whose 16 rows are a word longer than an element, and lie in panels of 8 words."""
+    """The length of PREPARE's table. Its 16 rows are a word longer than an element, and are cut into 8-word pieces."""
     return 16 * 8 * (element_words // 8 + 1)

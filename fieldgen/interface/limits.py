@@ -13,7 +13,7 @@ _WAY_OUT = "write it as 24576, 0x6000 or 24K, where K is 1,024 bytes"
 
 
 def byte_count(key: str, given: object) -> int:
-    """`key` is the choice that it is for."""
+    """`key` names the option, for the error messages."""
     text, name = str(given).strip(), "--" + key.replace("_", "-")
     if re.search(r"\d\s*([KM]i?b|(?i:[km]?i?bits?))$", text):
         raise BadChoice(key, f"{name} '{excerpt(text)}' looks like bits, and the limit is in bytes; {_WAY_OUT}")

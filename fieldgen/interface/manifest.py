@@ -33,13 +33,13 @@ Goal = Literal["speed", "size"]
 
 def _known_operation(name: str) -> str:
     if name not in OPERATIONS:
-        raise ValueError(f"{name} is no operation of this fieldgen")
+        raise ValueError(f"{name} is not an operation that this fieldgen knows")
     return name
 
 
 def _known_selftest(name: str) -> str:
     if name not in SELFTESTS:
-        raise ValueError(f"{name} is no self-test of this fieldgen")
+        raise ValueError(f"{name} is not a self-test that this fieldgen knows")
     return name
 
 
@@ -152,7 +152,7 @@ def _length_macros(prefix: str, lengths: dict[str, int]) -> dict[str, int]:
 
 def _known_mode(name: str) -> str:
     if name not in MODES:
-        raise ValueError(f"{name} is no cipher of this fieldgen")
+        raise ValueError(f"{name} is not a cipher that this fieldgen knows")
     return name
 
 
@@ -249,14 +249,14 @@ class Manifest(BaseModel):
 
     @model_validator(mode="after")
     def _is_of_its_version(self) -> Self:
-        """Less is asked of version 1's code, so newer code must not pass for it."""
+        """The prover asks less of version 1's code, so newer code must not claim that version."""
         if self.version == 1 and self.signatures:
             raise ValueError("it says version 1, which has no signatures")
         return self
 
 
 def digest(content: bytes) -> str:
-    """Line ends aside, since a checkout may change them."""
+    """A checkout may change line ends, so the digest ignores them."""
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 

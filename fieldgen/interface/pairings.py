@@ -88,7 +88,7 @@ FUNCTIONS = (*G1, *G2, PAIRING, GT_TO_BYTES, SOK, *ZSS, *BLS)
 
 
 def has_short_secrets(encoding: Encoding, order_bits: int) -> bool:
-    """For BLS and the master key, after Gouvea (2013), 5.3.3."""
+    """Whether BLS's secrets and SOK's master secret have only 160 bits (Gouvea 2013, 5.3.3)."""
     return encoding == "symmetric" and order_bits >= SHORT_SECRET_BITS + _SHORT_SECRET_MARGIN
 
 

@@ -12,7 +12,7 @@ _LONGEST_EXTENT = 1 << 16
 
 def _known_kind(name: str) -> str:
     if name not in Kind.__members__:
-        raise ValueError(f"{name} is no kind of parameter in this fieldgen")
+        raise ValueError(f"{name} is not a kind of parameter that this fieldgen knows")
     return name
 
 
@@ -30,7 +30,7 @@ class Parameter(BaseModel):
 
 
 class Signature(BaseModel):
-    """As the manifest records it."""
+    """A routine's parameters and convention, as the manifest records them."""
 
     parameters: dict[str, Parameter] = Field({}, max_length=MOST_PARAMETERS)
     is_bare: bool = False

@@ -12,7 +12,7 @@ from fieldgen.interface.functions import Function, Kind
 
 @dataclass(frozen=True)
 class Storage(ABC):
-    """An element is stored as one of the little-endian integers of `element_bytes`, below `bound`."""
+    """An element is stored as a little-endian integer below `bound`, in `element_bytes` bytes."""
 
     modulus: int
     element_bytes: int

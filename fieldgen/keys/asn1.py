@@ -68,7 +68,7 @@ def read_der(der: bytes, parameters: ParameterSet | None) -> Key:
     for structure in _STRUCTURES:
         with suppress(*_DAMAGE):
             return _key(structure.load(der, strict=True), parameters)
-    raise BadInput("it is no unencrypted key in PEM, DER or C arrays, or it is damaged")
+    raise BadInput("it is not an unencrypted key in PEM, DER or C arrays, or it is damaged")
 
 
 def _key(info: Any, parameters: ParameterSet | None) -> Key:
@@ -91,7 +91,7 @@ def _key(info: Any, parameters: ParameterSet | None) -> Key:
 
 
 def _public_half(info: Any) -> bytes | None:
-    """That a secret key comes with. It stands last, so anything after its place may be a misplaced one."""
+    """The public key that comes with a secret one. It stands last, so anything later may be a misplaced key."""
     if len(info) > len(info._fields):
         raise BadInput("it holds more than its standard allows, which cannot be checked")
     public: bytes | None = info["public_key"].native
@@ -136,7 +136,7 @@ def _names(parameters: ParameterSet) -> list[str]:
 
 
 def _domain(parameters: ParameterSet) -> Any:
-    """By its object identifier, if it is a bundled curve that has one."""
+    """A curve's domain parameters: just its object identifier, if it is a bundled curve that has one."""
     for bundled in bundled_sets():
         for name in _names(bundled) if _is_same_curve(bundled, parameters) else ():
             with suppress(ValueError):

@@ -73,13 +73,15 @@ def _text(path: Path) -> str:
 
 
 def _rows(path: Path, text: str) -> _Rows:
-    """Those that hold anything. The delimiter is the one that most lines have."""
+    """The rows that are not empty. The delimiter is the one that most lines have."""
     delimiter = max(_DELIMITERS, key=lambda mark: sum(mark in line for line in text.split("\n")))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
-        raise BadInput(f"{path}:{reader.line_num}: this is no table ({error}); mend it, or {_WAYS_OUT}") from None
+        raise BadInput(
+            f"{path}:{reader.line_num}: this is not a valid table ({error}); mend it, or {_WAYS_OUT}"
+        ) from None
     return [(number, cells) for number, cells in rows if any(cells)]
 
 

@@ -43,7 +43,7 @@ class Key:
 
     @classmethod
     def checked(cls, parameters: ParameterSet, kind: KeyKind, public: bytes | None, secret: bytes | None) -> Self:
-        """From either half, or from both if they belong together."""
+        """A key from its secret half, its public half, or both if they belong together."""
         lengths = key_sizes(parameters, kind)
         if secret is not None and len(secret) != lengths["SECRET"]:
             raise BadInput(f"the secret key has {len(secret)} bytes; one for {parameters.name} has {lengths['SECRET']}")
@@ -91,7 +91,7 @@ def _derived_public(parameters: ParameterSet, kind: KeyKind, secret: bytes) -> b
 
 
 def _checked_public(parameters: ParameterSet, kind: KeyKind, public: bytes) -> bytes:
-    """Uncompressed. For xdh, any bytes are a public value."""
+    """Validates a public key, and returns it uncompressed. For xdh, any bytes are valid."""
     if kind == "eddsa":
         EdwardsKeys(parameters).require_eddsa_public(public)
     elif kind != "xdh":

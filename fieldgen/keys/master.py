@@ -60,7 +60,9 @@ class Master:
         except ValidationError as error:
             first = error.errors()[0]  # whose place and message, unlike the whole error's text, do not quote the secret
             cause = ": ".join([*map(str, first["loc"]), first["msg"]]) if text.strip() else "it is empty"
-            raise BadInput(f"{path} is no master key as `fieldgen keys master` writes it, in UTF-8 ({cause})") from None
+            raise BadInput(
+                f"{path} is not a master key as `fieldgen keys master` writes it, in UTF-8 ({cause})"
+            ) from None
         if not parameters and not is_bundled(stored.set):
             raise BadInput(f"{path} is for {stored.set}, which is not bundled; give its parameter file with --set")
         master = cls(parameters or load_set(stored.set), int(stored.secret, 16))
@@ -70,7 +72,7 @@ class Master:
 
     @cached_property
     def _groups(self) -> list[tuple[PointFormat, GroupHash]]:
-        """A node key has a point in each."""
+        """The groups in each of which a node key has a point."""
         parameters, encoding = self.parameters, pairing_encoding(self.parameters)
         groups = [first_group(parameters)]
         if encoding != "symmetric":
@@ -109,7 +111,7 @@ class Master:
         return render("node_key.c", version=VERSION, master=self, arrays=arrays, is_header=format == "h").encode()
 
     def index(self, files: dict[str, str]) -> str:
-        """From identities to their files."""
+        """The text of index.json, which maps identities to their files."""
         facts = {"version": VERSION, "set": self.parameters.name, "deployment": self.deployment, "nodes": files}
         return json.dumps(facts, indent=2, ensure_ascii=False) + "\n"
 

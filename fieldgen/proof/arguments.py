@@ -16,12 +16,12 @@ def number_limit(code: Code, kind: Kind) -> int:
 
 
 def field_extents(code: Code, storage: Storage, function: Function) -> dict[str, Extent]:
-    """A field's function states none, since its kinds say it all."""
+    """A field's function states no extents, since they follow from the kinds of its parameters."""
 
     def extent(kind: Kind) -> Extent:
         if kind.is_element or kind.is_wide:
             return Extent(1, "wides" if kind.is_wide else "elements")
-        if kind in (Kind.BYTES_IN, Kind.BYTES_OUT):
+        if kind.is_bytes:
             return Extent(storage.size(kind), "bytes")
         return Extent(code.multiples_words(storage), "words")
 
@@ -30,7 +30,7 @@ def field_extents(code: Code, storage: Storage, function: Function) -> dict[str,
 
 @dataclass
 class Arguments:
-    """For one run. A number is secret, and so is all that an address leads to."""
+    """The arguments of one run. Every number is secret, and so is all memory that an address leads to."""
 
     code: Code
     world: World

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fieldgen.interface.functions import FIELD_STATUSES, MUL, Function, Status, symbol_name
+from fieldgen.interface.functions import FIELD_STATUSES, MUL, Function, Status
 from fieldgen.interface.manifest import CipherEntry, Manifest, SetEntry
+from fieldgen.interface.protocols import EDDSA_INIT
 from fieldgen.plan.looped import PM
 from fieldgen.support.locations import RUNTIME
 
@@ -51,7 +52,7 @@ def header_name(entry: SetEntry | CipherEntry) -> str:
 
 
 def faults_in_headers(manifest: Manifest, word_bytes: int, directory: Path) -> dict[str, str]:
-    """The first of each header that has one, by file name."""
+    """The first fault of each faulty header, by file name."""
 
     def source(name: str) -> str:
         path = directory / name
@@ -82,7 +83,7 @@ def _of_field(entry: SetEntry, word_bytes: int) -> _Header:
 
 def _protocol_types(entry: SetEntry) -> Iterator[tuple[str, str]]:
     prefix, sizes = entry.prefix, entry.protocol_sizes
-    if entry.curve and "eddsa-verify" in entry.curve.operations:
+    if EDDSA_INIT in entry.functions:
         strings = f"sig[{sizes['SIGNATURE']}], pub[{sizes['PUBLIC']}]"
         yield "eddsa_verifier", f"struct {{ fg_sha512_context hash; uint8_t {strings}; }}"
     if entry.curve and entry.curve.encoding:
@@ -107,8 +108,8 @@ def _of_cipher(entry: CipherEntry, word_bytes: int) -> _Header:
 
 
 def _of_statuses(source: str) -> _Header:
-    """Past those of the fields, it has only the ones that the directory can return."""
-    names = {status: f"FG_{'ERROR_' * bool(status)}{status.name}" for status in Status}
+    """Besides the fields' statuses, the header has only those that the directory can return."""
+    names = {status: f"FG_ERROR_{status.name}" if status else "FG_OK" for status in Status}
     named = set(_TOKEN.findall(_COMMENT.sub(" ", source)))
     wanted = (status for status in Status if status in FIELD_STATUSES or names[status] in named)
     return _Header({names[status]: f"{names[status]} = {status.value}" for status in wanted})
@@ -119,7 +120,7 @@ def _struct(name: str, size: int, word_bytes: int) -> dict[str, str]:
 
 
 def _prototypes(prefix: str, functions: Iterable[Function]) -> dict[str, str]:
-    return {f"{symbol_name(prefix, function.name)} (": f"{function.prototype(prefix)};" for function in functions}
+    return {f"{function.symbol(prefix)} (": f"{function.prototype(prefix)};" for function in functions}
 
 
 def _stands_alone(declaration: str, code: str) -> bool:

@@ -35,16 +35,17 @@ class DirectoryProver:
         return [name for name in files if digest((self._directory / name).read_bytes()) != files[name]]
 
     def sections(self, progress: Progress = lambda symbols, title: symbols) -> Iterator[tuple[str, Verdicts]]:
-        """Each with its title, as soon as it is decided. No symbol is in two."""
+        """Yields each section of the report with its title, as soon as it is decided. No symbol is in two sections."""
         shared: Verdicts = {}
         decided: set[str] = set()
         for entry in self._manifest.fields:
-            verdicts = self._of_field(entry, progress)
-            own = {symbol: verdict for symbol, verdict in verdicts.items() if self._owner(symbol) is entry}
+            verdicts, symbols = self._of_field(entry, progress), self._own_symbols(entry)
+            own = {symbol: verdict for symbol, verdict in verdicts.items() if symbol in symbols}
             # A routine that several sets share fails if it fails for one of them.
             shared |= {s: v for s, v in verdicts.items() if s not in own and not (s in shared and shared[s].fails)}
             decided |= own.keys()
-            yield f"{entry.name}, modulo {'the polynomial ' * (entry.kind == 'binary')}{entry.modulus}", own
+            modulus = f"the polynomial {entry.modulus}" if entry.kind == "binary" else entry.modulus
+            yield f"{entry.name}, modulo {modulus}", own
         kernels = [symbol for symbol in self.signatures if symbol not in decided]
         shared = {symbol: shared[symbol] for symbol in sorted(shared.keys() - decided - {*kernels})}
         yield "Shared, for the sets above only", shared
@@ -66,7 +67,7 @@ class DirectoryProver:
 
     def _of_field(self, entry: SetEntry, progress: Progress) -> Verdicts:
         """The public functions come first, and the formulas last."""
-        functions = {symbol_name(entry.prefix, function.name): function for function in _called_by_c(entry)}
+        functions = {function.symbol(entry.prefix): function for function in _called_by_c(entry)}
         stated = [*functions, *(symbol_name(entry.prefix, name) for name in entry.routines)]
         formulas = [symbol for symbol, signature in self.signatures.items() if signature.field == entry.name]
         if fault := self._fault_in_premises(entry, functions):
@@ -93,19 +94,19 @@ class DirectoryProver:
             return f"it is in {file}, which the manifest does not list, so firmware may link some other code"
         return None
 
-    def _owner(self, symbol: str) -> SetEntry | None:
-        """The set that it is listed under. One set's name may start with another's."""
-        if signature := self.signatures.get(symbol):
-            return next((entry for entry in self._manifest.fields if entry.name == signature.field), None)
-        owners = (entry for entry in self._manifest.fields if symbol.startswith(entry.prefix))
-        return max(owners, key=lambda entry: len(entry.name), default=None)
+    def _own_symbols(self, entry: SetEntry) -> set[str]:
+        """The routines that are listed under a field. Any other that its proofs reach counts as shared."""
+        stated = {*(function.name for function in _called_by_c(entry)), *entry.routines}
+        symbols = {entry.prefix + name for name in stated} - self.signatures.keys()
+        return symbols | {symbol for symbol, signature in self.signatures.items() if signature.field == entry.name}
 
     def _of_unsigned(self, decided: Collection[str]) -> Verdicts:
-        """Those that other files can call answer for their helpers."""
+        """Decides the routines with no signature. A global one's verdict covers the local helpers that it calls."""
         routines, verdicts = self._code.routines, Verdicts()
         for symbol in sorted(routines, key=lambda symbol: not routines[symbol]):
             if symbol in decided or symbol in verdicts:
                 continue
+            # The file's name decides, since an edited manifest could pass a generated file off as the firmware's own.
             if self._code.file_of(symbol).startswith("fg_"):
                 cause = "it has no signature, and no function of a set in the manifest runs it"
                 verdicts[symbol] = Verdict(Outcome.NOT_PROVED, cause)
@@ -127,7 +128,8 @@ class DirectoryProver:
             if path.suffix in _UNREAD_SUFFIXES:
                 verdicts[path.name] = Verdict(Outcome.NOT_PROVED, "only assembly in .S files is read")
             elif path.suffix in _C_SUFFIXES:
-                change = "it differs from its digest, and " * (self._manifest.source_path(path.name) in self.altered)
+                is_altered = self._manifest.source_path(path.name) in self.altered
+                change = "it differs from its digest, and " if is_altered else ""
                 verdicts[path.name] = Verdict(Outcome.NOT_CHECKED, f"{change}C is left to `fieldgen test`")
         verdicts |= {name: Verdict(Outcome.REFUTED, fault) for name, fault in self._header_faults.items()}
         if self._field_faults:
@@ -136,6 +138,6 @@ class DirectoryProver:
 
 
 def _called_by_c(entry: SetEntry) -> list[Function]:
-    """GCM keeps a product's table in its key."""
+    """GCM keeps a product's table in its key, so C calls those two parts as well as the entry points."""
     of_tables = (PREPARE, MUL_PREPARED) if entry.kind == "binary" else ()
     return [*entry.storage.entry_points, *(function for function in of_tables if function.name in entry.routines)]

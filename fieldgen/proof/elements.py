@@ -16,8 +16,6 @@ from fieldgen.proof.execution import Summary
 from fieldgen.proof.memory import Region
 from fieldgen.proof.verdicts import Leak, NotProved, Refuted
 
-_WRITTEN_ONLY = (Kind.OUT, Kind.WIDE_OUT, Kind.BYTES_OUT, Kind.STATE)
-
 
 class _Operand(NamedTuple):
     name: str
@@ -32,7 +30,7 @@ class _Operand(NamedTuple):
 
 
 class Elements:
-    """For one run. A parameter's members stay valid throughout, however the parameters overlap."""
+    """Follows one run of a formula. A parameter's members stay valid throughout, however the parameters overlap."""
 
     def __init__(self, arguments: Arguments, formula: Function, callee: Callable[[str], Function | None]) -> None:
         """`callee` gives the proved function that a symbol stands for."""
@@ -63,7 +61,8 @@ class Elements:
             if overlap and not (x.offsets == y.offsets and {x.name, y.name} <= {*function.may_coincide}):
                 raise Refuted(f"it passes {x.name} and {y.name} of {function.name} overlapping")
         for operand in operands:
-            if operand.kind not in _WRITTEN_ONLY and not self._is_valid(operand):
+            is_read = operand.kind.is_input and operand.kind is not Kind.STATE  # a state is a table being prepared
+            if is_read and not self._is_valid(operand):
                 raise NotProved(f"what it passes as {operand.name} of {function.name} is not shown to be valid")
         for operand in operands:
             if operand.kind.is_writable:
@@ -79,7 +78,7 @@ class Elements:
         for end in (offsets[0], offsets[-1]):
             self._memory.check(region, end, word, is_write=kind.is_writable)
         if region in self._members and (extent != Extent(1, self._members[region].unit) or start % size):
-            raise Refuted(f"it passes as {name} what is no such member of {region.name}")
+            raise Refuted(f"what it passes as {name} is not one whole member of {region.name}")
         return _Operand(name, kind, extent, region, offsets)
 
     def _is_valid(self, operand: _Operand) -> bool:

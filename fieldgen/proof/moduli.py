@@ -17,7 +17,7 @@ def modulus_of(field: PrimeField | BinaryField) -> int:
 
 
 def faults_in_fields(manifest: Manifest, word_bytes: int) -> dict[str, str]:
-    """By the name of the field that is wrong, or else of the set that lacks one."""
+    """The faults, each by the name of the field that is wrong, or else of the set that lacks a field."""
     faults = {entry.name: _fault_in_layout(entry, word_bytes) for entry in manifest.fields}
     for entry in manifest.sets:
         if entry.curve and not faults[entry.name]:

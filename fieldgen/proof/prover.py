@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
-from fieldgen.interface.functions import COPY, MUL_PREPARED, PREPARE, Function, bare, symbol_name
+from fieldgen.interface.functions import COPY, MUL_PREPARED, PREPARE, Function, bare
 from fieldgen.interface.storage import Storage
-from fieldgen.proof.contracts import contracts
+from fieldgen.proof.contracts import Contract, contracts
 from fieldgen.proof.contracts.wrappers import forwarding
 from fieldgen.proof.execution import Code, reachable, with_room
 from fieldgen.proof.refutation import refutation
@@ -18,7 +18,7 @@ _PARTS_IN_FORMULAS = (COPY, PREPARE, MUL_PREPARED)
 
 @dataclass
 class FieldProver:
-    """For one set. A function is proved when it is first asked for, by the user or by a proof that calls it."""
+    """Proves one field's functions, each when it is first asked for, by the user or by a proof that calls it."""
 
     code: Code
     prefix: str
@@ -33,7 +33,7 @@ class FieldProver:
         return self.verdicts[function]
 
     def by_symbol(self) -> dict[str, Verdict]:
-        """For the functions asked for so far, and for the routines that were proved as parts of them."""
+        """The verdicts on the functions asked for so far, and on the routines that were proved as parts of them."""
         own = {symbol: verdict for function, verdict in self.verdicts.items() for symbol in self._symbols(function)}
         callers: dict[str, list[Function]] = defaultdict(list)
         for function, verdict in self.verdicts.items():
@@ -44,36 +44,45 @@ class FieldProver:
 
     def proved_callee(self, symbol: str) -> Function | None:
         """The function that a formula calls by this symbol, in that form. None if it has no contract of its own."""
-        for function in (*self.storage.entry_points, *_PARTS_IN_FORMULAS):
-            for form in (function, bare(function)):
-                if symbol == symbol_name(self.prefix, form.name) and function in contracts(self.storage):
-                    if (verdict := self.verdict(function)).fails:
-                        raise NotProved(f"it calls {symbol}, which is {verdict.outcome.value}")
-                    return form
-        return None
+        if symbol not in self._callees:
+            return None
+        function, form = self._callees[symbol]
+        if (verdict := self.verdict(function)).fails:
+            raise NotProved(f"it calls {symbol}, which is {verdict.outcome.value}")
+        return form
+
+    @cached_property
+    def _contracts(self) -> dict[Function, Contract]:
+        return contracts(self.storage)
+
+    @cached_property
+    def _callees(self) -> dict[str, tuple[Function, Function]]:
+        """What formulas may call: by each symbol, the function and its form. The manifest has no say in this."""
+        functions = (each for each in (*self.storage.entry_points, *_PARTS_IN_FORMULAS) if each in self._contracts)
+        return {form.symbol(self.prefix): (each, form) for each in functions for form in (each, bare(each))}
 
     def _symbols(self, function: Function) -> list[str]:
-        """Of its forms that the files define, or else its own."""
-        symbols = [symbol_name(self.prefix, form.name) for form in (function, bare(function))]
+        """The symbols of its forms that the files define, or else its usual symbol."""
+        symbols = [form.symbol(self.prefix) for form in (function, bare(function))]
         return [symbol for symbol in symbols if symbol in self.code.routines] or symbols[:1]
 
     def _as_part_of(self, functions: list[Function]) -> Verdict:
-        if failed := [function.name for function in functions if self.verdicts[function].fails]:
-            return Verdict(Outcome.NOT_PROVED, f"it is a part of {self.prefix}{failed[0]}, whose proof failed")
+        if failed := [function.symbol(self.prefix) for function in functions if self.verdicts[function].fails]:
+            return Verdict(Outcome.NOT_PROVED, f"it is a part of {failed[0]}, whose proof failed")
         return Verdict(Outcome.PROVED, "as the fields of this directory call it")
 
     def _decide(self, function: Function) -> Verdict:
         self._reached[function] = set()
         subject = partial(Subject, self.code, self.prefix, self.storage, self.verdict, self._reached[function])
-        contract = contracts(self.storage)[function]
+        contract = self._contracts[function]
         try:
             with_room(lambda room: forwarding(subject(room), function))
             return Verdict(Outcome.PROVED, with_room(lambda room: contract(subject(room), function)) or "")
         except Refuted as fault:
-            return Verdict(Outcome.REFUTED, str(fault))
+            return Verdict.of(fault)
         except NotProved as failure:
             is_shown_elsewhere = isinstance(failure, Unsupported) and failure.callee in self.storage.functions
             is_worth_a_search = function in self.storage.entry_points and not is_shown_elsewhere
             if is_worth_a_search and (shown := refutation(subject, function, failure.suspects)):
                 return Verdict(Outcome.REFUTED, shown)
-            return Verdict(Outcome.NOT_PROVED, str(failure))
+            return Verdict.of(failure)

@@ -14,7 +14,7 @@ from fieldgen.proof.execution import with_room
 from fieldgen.proof.samples import Samples
 from fieldgen.proof.subject import Call, Subject
 from fieldgen.proof.verdicts import Leak, NotProved, Refuted
-from fieldgen.reference.fields import agrees, expect, meaning, result
+from fieldgen.reference.fields import agrees, described, expect, meaning, result
 
 _LONG_CASES, _LONG_INSTRUCTIONS = 3, 400_000
 _DRAWN, _BATCH, _REDRAWS = 2000, 250, 64
@@ -30,7 +30,7 @@ def refutation(subject: Callable[[int], Subject], function: Function, suspects: 
 
 
 def two_ways(leak: Leak, secrets: Sequence[Input]) -> Leak | Refuted:
-    """A refutation, if one of the secrets is seen to change what has to be public while all else is held still."""
+    """Turns a leak into a refutation, if changing one secret alone is seen to change a value that must be public."""
     if leak.is_untraced:
         return leak
     terms, random = cone([leak.value]), Random(0)
@@ -99,8 +99,7 @@ def _wrong_results(call: Call, samples: Samples) -> Iterator[str]:
             if name != RETURNED and stored >= storage.limit(parameters[name]):
                 fault = f"{name} is stored as {stored:#x}, past its bound"
             elif not agrees(expected, actual):
-                wanted = f"{expected:#x}" if hasattr(expected, "__index__") else expected
-                fault = f"{'it returns' if name == RETURNED else name + ' is'} {actual:#x}, not {wanted}"
+                fault = f"{'it returns' if name == RETURNED else name + ' is'} {actual:#x}, not {described(expected)}"
             else:
                 continue
             yield f"{fault}, {_shown(operands, call.shared)}{_circumstances(call, name, samples, index)}"
@@ -128,5 +127,5 @@ def _leak_shown(leak: Leak, function: Function, operands: list[Inputs]) -> Itera
 
 def _shown(operands: Inputs, shared: Shared) -> str:
     values = ", ".join(f"{name} = {value:#x}" for name, value in operands.items())
-    aliased = f", with {' and '.join(shared)} the same object" * bool(shared)
+    aliased = f", with {' and '.join(shared)} the same object" if shared else ""
     return f"for the stored operands {values}{aliased}" if values else "whenever it runs"

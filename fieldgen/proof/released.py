@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
-from fieldgen.interface.functions import Function, Role, bare, symbol_name
+from fieldgen.interface.functions import Function, Role, bare
 from fieldgen.interface.manifest import Manifest, SetEntry
 from fieldgen.interface.signatures import Signature
 from fieldgen.plan import aes, hummingbird2
@@ -23,15 +23,15 @@ from fieldgen.plan.sha2 import SHA256, SHA512
 from fieldgen.proof.execution import Code
 
 _TABLE_ENTRIES = [1 << bits for bits in range(10)]
-_DEEPEST_SCRUB = 4096
+_SCRUB_FILE = re.compile(r"fg_scrub_(\d+)\.S")  # the number is how many bytes of stack its routine clears
 
 
 def released_signatures(manifest: Manifest, code: Code, directory: Path) -> dict[str, Signature]:
-    found = {symbol_name("", function.name): Signature.of(function) for function in _shared(manifest, directory)}
+    found = {function.symbol(""): Signature.of(function) for function in _shared(manifest, directory)}
     for entry in manifest.sets:
         if entry.curve:
             named = set(re.findall(r"\w+", _text(directory / f"{entry.prefix}curve.c"))) | code.routines.keys()
-            kernels = {symbol_name("", each.name): each for each in _kernels(entry.element_bytes // code.word_bytes)}
+            kernels = {each.symbol(""): each for each in _kernels(entry.element_bytes // code.word_bytes)}
             found |= {symbol: Signature.of(kernel) for symbol, kernel in kernels.items() if symbol in named}
             for function, *others in _formulas(entry):
                 forms = (function, *others) if named & {function.name, entry.prefix + function.name} else ()
@@ -48,12 +48,10 @@ def _shared(manifest: Manifest, directory: Path) -> Iterator[Function]:
     by_file = {
         "fg_kernels.S": [SHA256.function, SHA512.function, Function("clear", {}, "", role=Role.KERNEL)],
         "fg_aes.S": [aes.EXPAND, aes.INVERT, aes.ENCRYPT, aes.DECRYPT],
-        "fg_hummingbird2_tables.S": [*hummingbird2.ON_WORDS, *hummingbird2.ON_BLOCKS * unrolls],
-        **{
-            f"fg_scrub_{size}.S": [Function(f"scrub_{size}", {}, "", role=Role.KERNEL)]
-            for size in range(_DEEPEST_SCRUB)
-        },
+        "fg_hummingbird2_tables.S": [*hummingbird2.ON_WORDS, *(hummingbird2.ON_BLOCKS if unrolls else ())],
     }
+    for found in filter(None, map(_SCRUB_FILE.search, manifest.files)):
+        by_file[found[0]] = [Function(f"scrub_{found[1]}", {}, "", role=Role.KERNEL)]
     return (each for name, held in by_file.items() if manifest.source_path(name) in manifest.files for each in held)
 
 

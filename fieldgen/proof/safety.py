@@ -18,7 +18,7 @@ _ASSUMED_BYTES = {1: 4096, 2: 4096, 4: 16384}  # behind a pointer with no signat
 
 @dataclass
 class Safety:
-    """For one routine. A formula has the storage of its field, and `callee` gives the functions that are proved."""
+    """Checks one routine. For a formula, `storage` is its field's, and `callee` gives the proved functions."""
 
     code: Code
     symbol: str

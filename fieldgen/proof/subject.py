@@ -7,7 +7,7 @@ from random import Random
 
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.trial import Shared, aliasings
-from fieldgen.interface.functions import RETURNED, Function, Kind, bare, symbol_name
+from fieldgen.interface.functions import RETURNED, Function, Kind, bare
 from fieldgen.interface.storage import BinaryStorage, Storage
 from fieldgen.machine.terms import Input, Pool, Row, Value, joined, split
 from fieldgen.proof.arguments import number_limit
@@ -21,9 +21,6 @@ Ranges = Mapping[str, tuple[int, int]]  # of some operands, by name; the others 
 Effects = Mapping[Function, Callable[..., Value | None]]  # each takes the call, then the arguments
 
 _SAMPLES = 64
-_BYTES = (Kind.BYTES_IN, Kind.BYTES_OUT)
-_READ_ONLY = (Kind.IN, Kind.WIDE_TERM, Kind.BYTES_IN)
-_WRITTEN_ONLY = (Kind.OUT, Kind.WIDE_OUT, Kind.BYTES_OUT)
 
 
 @dataclass
@@ -41,18 +38,18 @@ class Subject:
 
     @property
     def words(self) -> int:
-        """Per element."""
+        """The number of words in an element."""
         return self.storage.element_bytes // self.code.word_bytes
 
     def symbol(self, function: Function) -> str:
-        return symbol_name(self.prefix, function.name)
+        return function.symbol(self.prefix)
 
     def working_form(self, function: Function) -> Function:
-        """The bare one if there is one, and then that is what a proof runs."""
+        """The form that a proof runs: the bare one, if the files define it."""
         return bare(function) if self.symbol(bare(function)) in self.code.routines else function
 
     def calls(self, function: Function, callee: Function) -> bool:
-        """Directly or not."""
+        """Whether the function reaches the callee, directly or not."""
         return self.symbol(self.working_form(callee)) in reachable(self.code, self.symbol(self.working_form(function)))
 
     def limit(self, kind: Kind) -> int:
@@ -62,7 +59,7 @@ class Subject:
     def every_call(
         self, function: Function, cases: Sequence[Ranges] = ({},), effects: Effects | None = None
     ) -> Iterator["Call"]:
-        """Under every aliasing, in cases that together cover all operands. Leaves out calls that end alike."""
+        """Runs it under every aliasing, in cases that together cover all operands. Skips runs that end like another."""
         pool, seen = Pool(), set()
         for shared in aliasings(function):
             calls = [self.call(function, pool, ranges, shared, effects) for ranges in cases]
@@ -118,14 +115,14 @@ class Call:
         self.shared, arguments, regions = shared, [], dict[str, Region]()
         for name, kind in parameters.items():
             names = shared if name in shared else (name,)
-            if kind not in _WRITTEN_ONLY:
-                first = next(other for other in names if parameters[other] not in _WRITTEN_ONLY)
+            if kind.is_input:
+                first = next(other for other in names if parameters[other].is_input)
                 self.inputs[name] = self.world.pool.input(first, *ranges.get(first, (0, subject.limit(kind) - 1)))
             if not kind.is_pointer:
                 arguments.append(self.inputs[name])
                 continue
-            unit, size = 1 if kind in _BYTES else subject.code.word_bytes, subject.storage.size(kind)
-            writable = any(parameters[other] not in _READ_ONLY for other in names)
+            unit, size = 1 if kind.is_bytes else subject.code.word_bytes, subject.storage.size(kind)
+            writable = any(parameters[other].is_writable for other in names)
             region = regions.get(names[0]) or self.memory.add(name, range(size), unit, writable=writable)
             if name in self.inputs:
                 units = split(self.inputs[name], size // unit, 8 * unit)
@@ -134,7 +131,7 @@ class Call:
             arguments.append(region.address)
         returned = self.enter(arguments)
         for name, kind in parameters.items():
-            if kind in (*_WRITTEN_ONLY, Kind.IN_OUT):
+            if not kind.is_input or kind is Kind.IN_OUT:
                 region = regions[name]
                 self.outputs[name] = tuple(
                     self.memory.read(region.address + offset, region.unit) for offset in _offsets(kind, region)
@@ -154,7 +151,8 @@ class Call:
         return self.subject.code.call(self.world, self.subject.symbol(form), form, arguments)
 
     def unit_bits(self, name: str) -> int:
-        return 8 if self.function.parameters.get(name) in _BYTES else self.subject.word_bits
+        kind = self.function.parameters.get(name)
+        return 8 if kind and kind.is_bytes else self.subject.word_bits
 
     def number(self, name: str) -> Value:
         """An output, as one integer."""
@@ -209,5 +207,5 @@ def require_same_path(calls: Sequence[Call]) -> None:
 
 
 def _offsets(kind: Kind, region: Region) -> range:
-    """From the least significant unit up."""
-    return region.extent[:: -1 if kind in _BYTES else region.unit]
+    """The offsets of an operand's words or bytes, from the least significant up."""
+    return region.extent[:: -1 if kind.is_bytes else region.unit]

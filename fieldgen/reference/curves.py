@@ -243,7 +243,7 @@ class Edwards(Curve):
 
 
 def curve_from(kind: str, modulus: int, numbers: Mapping[str, str]) -> Curve:
-    """From a manifest's entry."""
+    """The curve that a manifest's entry describes."""
     n = {name: int(value, 16) for name, value in numbers.items()}
     common = modulus, n["a"], n["b"], (n["x"], n["y"]), n["order"], n["cofactor"]
     if "u" in n:

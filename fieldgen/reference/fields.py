@@ -21,9 +21,6 @@ class Root:
     description: str
     matches: Callable[[int], bool]
 
-    def __str__(self) -> str:
-        return self.description
-
 
 Expected = dict[str, int | Root]
 
@@ -106,6 +103,10 @@ _BINARY: _Table = {
     fn.TRACE: lambda f, a: {RETURNED: polynomials.trace(a, f)},
     fn.HALF_TRACE: lambda f, a: {"r": reduce(xor, conjugates(a, f)[::2])},
 }
+
+
+def described(expected: int | Root) -> str:
+    return expected.description if isinstance(expected, Root) else f"{expected:#x}"
 
 
 def agrees(expected: int | Root, actual: int) -> bool:

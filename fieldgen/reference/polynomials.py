@@ -24,7 +24,7 @@ def remainder(value: int, modulus: int) -> int:
 
 @lru_cache(maxsize=16)
 def _multiples(modulus: int) -> dict[int, int]:
-    """By their top byte."""
+    """The modulus's multiples, by their top byte."""
     multiples = (multiply(byte, modulus) for byte in range(256))
     return {multiple >> modulus.bit_length() - 1: multiple for multiple in multiples}
 

@@ -27,7 +27,7 @@ def repeated(operation: Callable[[T, T], T], base: T, times: int) -> T:
 
 
 def parity(numbers: Iterable[int]) -> int:
-    """Of the first coefficient that is not zero, as in RFC 9380's sgn0."""
+    """The parity of the first coefficient that is not zero, which RFC 9380 calls sgn0."""
     return next(filter(None, numbers), 0) % 2
 
 
@@ -143,7 +143,7 @@ class AffineCurve(ABC, Generic[T]):
 
     @abstractmethod
     def slope(self, first: tuple[T, T], second: tuple[T, T]) -> T | None:
-        """Of the chord or the tangent, unless that is vertical."""
+        """The slope of the chord or the tangent, or None if that is vertical."""
 
     @abstractmethod
     def add(self, first: tuple[T, T] | None, second: tuple[T, T] | None) -> tuple[T, T] | None: ...
@@ -184,7 +184,7 @@ class Cubic(AffineCurve[Element]):
         return ((x + self.a2) * x + self.a4) * x + self.a6
 
     def points_with(self, x: Element) -> list[tuple[Element, Element]]:
-        """The first has the sign 0."""
+        """The first of the two points has the sign 0."""
         square, p = self.y_squared(x), self.field_size
         if not is_square(square.c0 if self.degree == 1 else square.norm, p):
             return []

@@ -34,7 +34,7 @@ def _divide(dividend: Spread, divisor: Spread) -> tuple[Spread, Spread]:
 
 
 def remainder(dividend: int, divisor: int) -> int:
-    """Of two polynomials that are both spread, or both not."""
+    """The two polynomials must both be spread, or both not."""
     return _divide(dividend, divisor)[1]
 
 

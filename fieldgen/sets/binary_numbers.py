@@ -40,7 +40,7 @@ def _field(scalar: Scalar) -> BinaryField:
     exponents, shown = read_modulus(scalar), excerpt(scalar.text)
     if len(exponents) not in (3, 5):
         raise scalar.error(
-            f"{shown} has {len(exponents)} term{'s' * (len(exponents) != 1)}; "
+            f"{shown} has {len(exponents)} term{'' if len(exponents) == 1 else 's'}; "
             "give a trinomial or a pentanomial, with its highest term and its constant (exponent 0)"
         )
     field = BinaryField(exponents)

@@ -27,7 +27,7 @@ class BadChoice(BadInput):
         self.key = key
 
     def __reduce__(self) -> tuple[type["BadChoice"], tuple[str, str]]:
-        """So that it can come back from another process."""
+        """Lets the error be pickled, so that it can come back from another process."""
         return type(self), (self.key, str(self))
 
 

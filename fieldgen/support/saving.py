@@ -21,7 +21,7 @@ class File(NamedTuple):
 
 @contextmanager
 def blamed_on(place: object) -> Iterator[None]:
-    """For a body that undoes its work if it fails. The error's own path would be a temporary one."""
+    """Names `place` in a failed write's error, not a temporary path. The body must undo its work if it fails."""
     try:
         yield
     except OSError as error:

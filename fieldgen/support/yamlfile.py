@@ -40,7 +40,7 @@ def excerpt(text: str) -> str:
 
 
 def suggest(word: str, choices: Collection[str]) -> str:
-    """The way out for a word that is not among the choices."""
+    """The advice for a word that is not among the choices."""
     close = get_close_matches(word.lower(), choices, n=1)
     return f"did you mean {close[0]}?" if close else f"use one of: {', '.join(choices)}"
 

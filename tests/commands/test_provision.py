@@ -132,7 +132,7 @@ def test_a_list_or_a_table_as_people_save_it_gives_its_names(content, column):
         ("a.txt", "```\nnode-1\n```", None, "could be markup"),
         ("a.csv", TABLE + "Total,2\n", "name", "a.csv:4: 'Total' could be a table's total"),
         ("a.txt", "node-1 # attic", None, "could hold a comment"),
-        ("a.csv", '"node-1\nnode-2', None, "this is no table"),
+        ("a.csv", '"node-1\nnode-2', None, "this is not a valid table"),
         ("a.csv", TABLE, "id", "no column with the title 'id'; it has: Name, Room"),
         ("a.csv", "name,name\na,b", "name", "several columns with the title"),
         ("a.csv", TABLE, "1", "'Name' could be a column's title"),
@@ -183,7 +183,7 @@ def test_ordinary_names_need_no_option():
     [
         ({"version": 2}, "newer fieldgen"),
         ({"secret": "0x5"}, "is damaged"),
-        ({"secret": 5}, "is no master key"),
+        ({"secret": 5}, "is not a master key"),
         ({"set": "bn254"}, "another curve"),
         ({"set": "own"}, "--set"),
     ],

@@ -73,7 +73,7 @@ def test_the_fault_is_found(edited, function, edits, cause):
         ((r"call +#\w+\n", r"\g<0>    mov @r10, r11\n"), "not derived"),
         ((r"mov +sp, r12", "mov #0x2400, r12"), "fixed address"),
         ((r"mov +sp, r12", "mov sp, r12\n    add #2, r12"), "not shown to be valid"),
-        (("^", "    add #2, r13\n"), "no such member"),
+        (("^", "    add #2, r13\n"), "not one whole member"),
         ((r"    call +#\w+_sqr\n", r"    mov r12, r13\n    add #2, r13\n\g<0>"), "overlapping"),
         (("^", "    add #22, r13\n"), "outside q"),
         (("^", "    clr 0(r13)\n"), "may only be read"),

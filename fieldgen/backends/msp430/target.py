@@ -68,7 +68,8 @@ class Msp430Target(AssemblyTarget[Chip, Routine]):
         """What a manifest of that version means by these choices."""
         limit = self.chip.max_masked if choices.max_masked else None
         chip = replace(self.chip, max_masked=limit, needs_clear_modes=True, needs_sram=True)
-        return _target(self.name, chip, self.choices)
+        warning = "code with a manifest of version 1 is proved only for clear MPY32 mode bits, and for tables in SRAM"
+        return replace(_target(self.name, chip, self.choices), proof_warning=warning)
 
     def generate(self, field: PrimeField | BinaryField, needs: Needs) -> FieldCode:
         if needs.goal == "size":

@@ -15,7 +15,7 @@ from fieldgen.support.version import __version__
 
 
 def require_writable(path: Path) -> None:
-    """Tries it, since measuring takes minutes, and leaves things as they were."""
+    """Measuring takes minutes, so this tries the path first. It leaves everything as it was."""
     if path.suffix.lower() not in (".html", ".htm"):  # so a slip overwrites no source
         raise BadInput(f"--report {path} does not end in .html; name the page's file, as in --report bench.html")
     try:

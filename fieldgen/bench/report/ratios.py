@@ -38,7 +38,7 @@ class RatioChart:
         return f"{min(ratio / self.end, 1):.1%}"
 
     def y(self, row: int) -> int:
-        """Of its middle."""
+        """The height of the row's middle."""
         return _FIRST_ROW + _ROW * row
 
     def height(self, heading: str) -> int:

@@ -68,7 +68,7 @@ class Scatter:
         return round(self.height * (1 - share), 1)
 
     def labels(self, width: int) -> Iterator[Label]:
-        """Those that cover nothing at this width or more. The costliest points choose first."""
+        """The labels that cover nothing at this width or more. The costliest points choose their places first."""
         taken = [
             _Box(p.across * width - _RADIUS, p.y - _RADIUS, p.across * width + _RADIUS, p.y + _RADIUS)
             for p in self.points
@@ -76,7 +76,7 @@ class Scatter:
         for point in self.points:
             x, length = point.across * width, len(point.name) * _CHARACTER
             for dx, dy in ((dx, dy) for dy in (0, -6, 6, -12, 12) for dx in (_GAP, -_GAP)):
-                left, top = x + dx - length * (dx < 0), point.y + dy - _LINE / 2
+                left, top = x + dx - (length if dx < 0 else 0), point.y + dy - _LINE / 2
                 box = _Box(left, top, left + length, top + _LINE)
                 is_inside = min(left, top) >= 0 and box.right <= width + _OVERHANG and box.bottom <= self.height
                 if is_inside and not any(map(box.meets, taken)):

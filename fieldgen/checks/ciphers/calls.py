@@ -17,26 +17,21 @@ class Call:
     placement: Placement = ANYWHERE
 
     def run(self, machine: Machine, noise: Random) -> tuple[Outcome, bytes]:
-        """Also returns its one output: the key's struct, or out."""
+        """Returns the outcome, and the one output: the key's struct, or out."""
         outcome, outputs = call_with_buffers(machine, self.function, self.arguments, noise, self.placement)
         return outcome, outputs.get("key") or outputs.get("out", b"")
 
     def __str__(self) -> str:
         given = {name: value for name, value in self.arguments.items() if name in self.function.parameters}
         shown = "".join(f"\n  {name} = {_shown(value)}" for name, value in given.items() if name not in ("key", "out"))
-        return (
-            shown
-            + "\n  in place" * self.placement.in_place
-            + "".join(
-                f"\n  {name} lies {offset} past a word boundary"
-                for name, offset in self.placement.offsets.items()
-                if offset
-            )
-        )
+        if self.placement.in_place:
+            shown += "\n  in place"
+        offsets = self.placement.offsets.items()
+        return shown + "".join(f"\n  {name} lies {offset} past a word boundary" for name, offset in offsets if offset)
 
 
 def init_call(entry: CipherEntry, message: Message, placement: Placement = ANYWHERE) -> Call:
-    """That prepares the key for such a message."""
+    """The call that prepares the key for such a message."""
     function = INIT_WITH_AD if message.ad and INIT_WITH_AD in entry.functions else INIT
     lengths = {"tag_length": message.tag_length, "ad_length": len(message.ad)}
     return Call(function, {"key": entry.key_bytes, "bytes": message.key or None, **lengths}, placement)

@@ -29,14 +29,14 @@ class Cases:
         self._mode, self._reference, self._random = mode, REFERENCES[mode], random
 
     def message(self, text: int = 21, ad: int = 6, nonce: int | None = None, tag: int | None = None) -> Message:
-        """Random, with these lengths, or as near as the mode allows for associated data."""
+        """A random message with these lengths. That of the associated data is as near as the mode allows."""
         unit, draw = self._reference.ad_unit, self._random.randbytes
         nonce = MODES[self._mode].usual_nonce if nonce is None else nonce
         tag = self._reference.tag_lengths[-1] if tag is None else tag
         return Message(draw(KEY_BYTES), tag, draw(nonce), draw(unit and ad + -ad % unit), draw(text))
 
     def twin(self, message: Message) -> Message:
-        """It differs in all that must leave no trace."""
+        """A message with the same public parts, and other secret ones."""
         return replace(self.message(len(message.text), len(message.ad), tag=message.tag_length), nonce=message.nonce)
 
     def edges(self) -> Iterator[Case]:

@@ -22,7 +22,7 @@ Expectation = tuple[Call, bytes | None]  # with its output, unless that is priva
 
 
 class CipherTrial:
-    """Of one function. The machine has the cipher's others too."""
+    """Tries one function of a cipher, on a machine that has the others too."""
 
     def __init__(
         self, machine: Machine, entry: CipherEntry, function: Function, seed: int, longest_masked: int | None = None
@@ -52,7 +52,7 @@ class CipherTrial:
         return self._calls
 
     def agree(self, messages: Sequence[Message], placement: Placement = ANYWHERE) -> None:
-        """They have the same lengths and nonce, and so must not be told apart."""
+        """The messages have the same lengths and nonce, so their traces must be the same."""
         expectations: list[Expectation] = []
         for message in messages:
             sealed = self._reference.seal(message)
@@ -65,7 +65,7 @@ class CipherTrial:
             raise CheckFailed(f"{error}\n  under the key {keys}, with tags of {messages[0].tag_length} bytes") from None
 
     def _try_keys(self) -> None:
-        usual = self._cases.message(ad=6 * (self._function is INIT_WITH_AD))
+        usual = self._cases.message(ad=6 if self._function is INIT_WITH_AD else 0)
         keys = [bytes(KEY_BYTES), b"\xff" * KEY_BYTES, *(self._random.randbytes(KEY_BYTES) for _ in range(2))]
         for offset in range(4):
             placement = Placement({"bytes": offset})
@@ -77,7 +77,7 @@ class CipherTrial:
         call, top = init_call(self._entry, usual), self._machine.size_max
         for length in TRIED_LENGTHS:
             attempt(init_call(self._entry, replace(usual, key=self._random.randbytes(length))), length == KEY_BYTES)
-        for length in (*TRIED_LENGTHS, top - 15, top, *[0x10010] * (top > 0xFFFF)):
+        for length in (*TRIED_LENGTHS, top - 15, top, *([0x10010] if top > 0xFFFF else [])):
             attempt(_changed(call, tag_length=length), length in self._reference.tag_lengths)
         for length in (*range(6), 255, 256, top) if self._function is INIT_WITH_AD else ():
             attempt(_changed(call, ad_length=length), length % 2 == 0)
@@ -109,7 +109,7 @@ class CipherTrial:
             if most < self._machine.size_max:
                 message = self._cases.message(tag=tag)
                 call = message_call(self._function, self._key(message), message, self._input(message))
-                zeros = bytes(len(message.text) + tag * (self._function is SEAL))
+                zeros = bytes(len(message.text) + (tag if self._function is SEAL else 0))
                 for length in (most + 1 - len(message.text), self._machine.size_max):
                     self._expect(_changed(call, ad_length=length), zeros, Status.LENGTH)
 
@@ -118,7 +118,7 @@ class CipherTrial:
         for ad in (_LONG_AD - 1, _LONG_AD):
             self.agree([self._cases.message(ad=ad)])
         self.agree([self._cases.message(_PAST_TWO_BYTES - 1, nonce=13)])
-        message = self._cases.message(_PAST_TWO_BYTES + BLOCK * (self._function is OPEN), nonce=13, tag=BLOCK)
+        message = self._cases.message(_PAST_TWO_BYTES + (BLOCK if self._function is OPEN else 0), nonce=13, tag=BLOCK)
         self._refuse(self._key(message), message)
 
     def _input(self, message: Message) -> bytes:
@@ -133,7 +133,7 @@ class CipherTrial:
         )
 
     def _refuse_failed_key(self) -> None:
-        """It has no tag length, so out is known only to hold the text of seal, and nothing of open."""
+        """A key whose init failed has no tag length, so out is known to have room only for seal's text."""
         message = self._cases.message(ad=0)
         failing = _changed(init_call(self._entry, message), key=self._key(message), tag_length=17)
         struct = self._expect(failing, bytes(self._entry.key_bytes), Status.LENGTH)[1]
@@ -152,7 +152,7 @@ class CipherTrial:
                 self._expect(_changed(call, out=untouched, in_length=length), untouched, Status.LENGTH)
 
     def _refuse_forgeries(self) -> None:
-        """Where a message was changed, and under which key, must not show."""
+        """The trace must not show where a message was changed, nor which key was used."""
         in_place, *_, longest = Placement(in_place=True), *self._reference.tag_lengths
         for message, placement in ((self._cases.message(32, ad=18), ALIGNED), (self._cases.message(19), in_place)):
             twin, zeros = self._cases.twin(message), bytes(len(message.text))
@@ -168,7 +168,7 @@ class CipherTrial:
             self._alike([(call, b"") for call in forged], Status.SIGNATURE)
 
     def _forged(self, message: Message, placement: Placement, name: str) -> Iterator[Call]:
-        """With each byte of that argument changed in turn."""
+        """Forgeries, with each byte of that argument changed in turn."""
         call = message_call(OPEN, self._key(message), message, self._reference.seal(message), placement)
         genuine = call.arguments[name]
         assert isinstance(genuine, bytes)
@@ -189,7 +189,7 @@ class CipherTrial:
                 raise CheckFailed(f"not constant-time: other addresses are touched for{model}\nthan for{call}")
             if outcome.residue != first.residue:
                 raise CheckFailed(
-                    f"secrets are left behind: stack or registers end otherwise for{model}\nthan for{call}"
+                    f"secrets are left behind: the stack or registers end up different for{model}\nthan for{call}"
                 )
 
     def _expect(

@@ -94,7 +94,7 @@ class PairingCases:
                 yield (coefficient.to_bytes(size) * (scheme.sizes["GT"] // size),)
 
     def large(self) -> Iterator[Inputs]:
-        """Hard ones that a small machine has no room for."""
+        """The hard inputs that a small machine has no room for."""
         if self.function in (fn.ZSS.keygen, fn.BLS.keygen):
             yield from long_sources(self._secret())
         if self.function is fn.SOK:
@@ -215,7 +215,7 @@ class PairingCases:
             yield self._agreement(own, peer)
         yield self._agreement(b"a" * 256, b"b" * 257)  # each length fills both of its bytes
         key = scheme.node_key(2, b"m")
-        damaged = bytes(byte ^ 2 * (index in (size - 1, len(key) - 1)) for index, byte in enumerate(key))
+        damaged = bytes(byte ^ 2 if index in (size - 1, len(key) - 1) else byte for index, byte in enumerate(key))
         yield from ((damaged, b"m", peer) for peer in (b"a", b"z"))
         for stray in self._strays(scheme.g1):
             yield scheme.g1.encode(stray) + key[size:], b"m", b"z"

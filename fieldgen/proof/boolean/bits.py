@@ -117,7 +117,7 @@ class _Evaluation(Generic[Bit]):
         raise NotProved("it multiplies integers where only logic is expected")
 
     def _partial_products(self, term: Term, width: int) -> list[list[Bit]]:
-        """By column."""
+        """The bits to add for a product, column by column."""
         xs, ys = ([*enumerate(self.bits(x, bounds(x)[1].bit_length()))] for x in term.operands)
         columns: list[list[Bit]] = [[] for _ in range(width)]
         for (i, x), (j, y) in product(*([pair for pair in bits if pair[1]] for bits in (xs, ys))):
@@ -125,12 +125,12 @@ class _Evaluation(Generic[Bit]):
         return columns
 
     def _addends(self, term: Sum, width: int) -> list[list[Bit]] | None:
-        """By column, if some column has too many for a chain of carries."""
+        """The bits to add for a sum, column by column, if some column has too many for a chain of carries."""
         if term.constant < 0 or any(factor < 0 or part.low < 0 for part, factor in term.parts):
             return None
-        columns = [[bit] * bool(bit) for bit in self._algebra.constant(term.constant, width)]
+        columns = [[bit] if bit else [] for bit in self._algebra.constant(term.constant, width)]
         for part, factor in term.parts:
-            own = self._columns.get(part) or [[bit] * bool(bit) for bit in self._bits[part]]
+            own = self._columns.get(part) or [[bit] if bit else [] for bit in self._bits[part]]
             for at in range(factor.bit_length()):
                 for column, bits in zip(columns[at:], own, strict=False) if factor >> at & 1 else ():
                     column += bits

@@ -52,5 +52,5 @@ _BINARY: dict[Function, Contract] = {
 
 
 def contracts(storage: Storage) -> dict[Function, Contract]:
-    """For the public functions, and for the parts that longer proofs rest on."""
+    """The contracts of the public functions, and of the parts that longer proofs rest on."""
     return _PRIME if isinstance(storage, PrimeStorage) else _BINARY

@@ -10,7 +10,7 @@ from typing import Any
 from fieldgen.checks.trial import Shared, aliasings
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import RETURNED, Function, Status
-from fieldgen.machine.terms import Input, Pool, Value, bounds, cone, split
+from fieldgen.machine.terms import Pool, Value, bounds, cone, split
 from fieldgen.proof.boolean.polynomials import Polynomial, Polynomials
 from fieldgen.proof.contracts.chains import Chain
 from fieldgen.proof.samples import Samples
@@ -22,7 +22,7 @@ Bits = list[Polynomial]  # the coefficients of 1, z, z^2 and so on
 Exponents = frozenset[int]  # of the powers of a that are summed; they run from 1 to 2^m - 1
 
 _ZERO = Polynomials.zero
-_SAMPLES, _FORGOTTEN = 48, "left in"
+_SAMPLES = 48
 
 
 def _sum(a: Bits, b: Bits) -> Bits:
@@ -92,7 +92,7 @@ def product(subject: Subject, function: Function) -> None:
 
 
 def product_by_table(subject: Subject, function: Function) -> None:
-    """The pair, called one after the other. The second may not write the table, so that serves any number of times."""
+    """Proves PREPARE and then MUL_PREPARED. The latter may not write the table, so one table serves many products."""
     word, size = subject.code.word_bytes, subject.storage.element_bytes
 
     def drive(in_place: bool, call: Call) -> None:
@@ -192,6 +192,7 @@ class _Squarings:
         self._subject, self._pool, self._samples = subject, Pool(), Samples([{}] * _SAMPLES, Random(0))
         self._proved: set[Words] = set()
         self._same: dict[tuple[Value, Value], bool] = {}
+        self._outdated: set[Value] = set()  # the inputs whose meaning changes with each pass
         self._stale: dict[Value, bool] = {}
         self._passes = 0
 
@@ -219,6 +220,7 @@ class _Squarings:
     def _rename(self, call: Call, registers: MutableMapping[Any, Value]) -> None:
         """Whatever else was computed from the last a is forgotten."""
         a, size, f = call.inputs["a"], (self._subject.words, self._subject.word_bits), self._subject.storage.modulus
+        self._outdated.add(a)
         squared = list(zip(*(split(polynomials.square(x, f), *size) for x in self._samples[a]), strict=True))
         held: dict[tuple[Value, ...], list[Value]] = defaultdict(list)
         for value in registers.values():
@@ -230,7 +232,8 @@ class _Squarings:
         for name, store in stores.items():
             for place, value in store.items():
                 if self._is_stale(value):
-                    forgotten = self._pool.input(f"{_FORGOTTEN} {name} {place}", 0, (1 << size[1]) - 1)
+                    forgotten = self._pool.input(f"left in {name} {place}", 0, (1 << size[1]) - 1)
+                    self._outdated.add(forgotten)
                     store[place] = renamed.get(value, forgotten)
 
     def _is_same(self, x: Value, y: Value) -> bool:
@@ -241,8 +244,7 @@ class _Squarings:
 
     def _is_stale(self, value: Value) -> bool:
         if value not in self._stale:
-            names = (term.name for term in cone([value]) if isinstance(term, Input))
-            self._stale[value] = any(name == "a" or name.startswith(_FORGOTTEN) for name in names)
+            self._stale[value] = not self._outdated.isdisjoint(cone([value]))
         return self._stale[value]
 
 

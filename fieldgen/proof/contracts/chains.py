@@ -12,7 +12,7 @@ Abstract = TypeVar("Abstract")
 
 
 class Chain(Generic[Abstract]):
-    """For one call. A callee leaves unknown words, which stand for its result wherever they are copied."""
+    """Follows the elements through one call. A callee leaves unknown words, which stand for its result from then on."""
 
     def __init__(self, operand: Abstract, constant: Callable[[int], Abstract]) -> None:
         self._operand, self._constant = operand, constant

@@ -46,7 +46,7 @@ class Shape:
 
     @property
     def written(self) -> range:
-        """By a row. The looped one also stores the word that it drops, below the others."""
+        """The words that a row writes. The looped form also stores the word that it drops, below the others."""
         return range(-self.sign_words * self.stride, self.length * self.stride, self.stride)
 
 
@@ -155,7 +155,7 @@ def extended(number: Value, shape: Shape, bits: int) -> Words:
 
 
 def _require_row(call: Call) -> None:
-    """Modulo the weight of the words. Whoever calls it must know that the result fits them."""
+    """Proves the row only modulo the capacity of its words, so the caller must know that the result fits them."""
     shape, bits = Shape.of(call.subject, call.function), call.subject.word_bits
     (u, v, x, y), words = call.inputs.values(), call.outputs["out"]
     times, multiple = row_law(call.function, call.subject.storage.modulus)

@@ -37,7 +37,7 @@ class _Number:
 
 @dataclass
 class _Round:
-    """One whose matrix is known, and whose rows are being applied."""
+    """A round of divsteps whose matrix is known, and whose rows are being applied."""
 
     low_words: Words  # of f and g
     rows: tuple[Words, Words]
@@ -189,7 +189,7 @@ def inverse(subject: Subject, function: Function) -> str:
 
 
 def _require_apart(call: Call, written: tuple[Value, Sequence[int]], *read: tuple[Value, Sequence[int]]) -> None:
-    """Each is an address, and distances from it in words."""
+    """Operands must not overlap. Each is given as an address, and its words' distances from that."""
     size = call.subject.code.word_bytes
     places = [{call.memory.locate(address + size * at) for at in distances} for address, distances in (written, *read)]
     if any(places[0] & other for other in places[1:]):

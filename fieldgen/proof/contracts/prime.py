@@ -93,7 +93,7 @@ def comparison(subject: Subject, function: Function) -> None:
 
 
 def require(call: Call, claims: Iterable[Claim], samples: Samples) -> None:
-    """Also that each product which the routine called was given valid operands."""
+    """Proves the claims, and that each product which the routine called was given valid operands."""
     storage = call.subject.storage
     factors = [factor for callee, pair in call.notes if callee is fn.MUL for factor in pair]
     claims = [*(Claim("an operand of fe_mul", factor, storage.bound) for factor in factors), *claims]

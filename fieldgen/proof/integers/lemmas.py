@@ -37,7 +37,7 @@ def bound(system: System, polynomial: Polynomial, goal: Range, *, rounding: bool
 
 
 class _Search:
-    """For a bound. It starts with a plain walk, and each further method builds on what is known by then."""
+    """Searches for a bound. It starts with a plain walk, and each further method builds on what is known by then."""
 
     def __init__(self, system: System, polynomial: Polynomial, goal: Range) -> None:
         self._system, self._polynomial, self._goal = system, polynomial, goal
@@ -145,7 +145,7 @@ def unwrap(system: System, total: Polynomial, cuts: Sequence[int]) -> Unwrapped 
 
 
 def _guesses(system: System, total: Polynomial, cuts: Sequence[int]) -> Iterator[Unwrapped]:
-    """Those that hold for the samples."""
+    """The candidates that hold for the samples."""
     modulus = 1 << cuts[-1]
     for value in _representatives(system, total, modulus):
         column = system.evaluate(value)

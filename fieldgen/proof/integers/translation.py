@@ -179,7 +179,7 @@ class Integers:
             return {0: word}
         for cut in cuts:
             weight, is_last = 1 << cut - start, cut == cuts[-1]
-            quotient_uses = 2 if signed and is_last else uses[cut] * is_last
+            quotient_uses = (2 if signed else uses[cut]) if is_last else 0
             words, column = [sample % weight for sample in column], [sample // weight for sample in column]
             if quotient_uses > 1 and min(column) == max(column):  # a mask that the operands' ranges may decide
                 goal = column[0] * weight, column[0] * weight + weight - 1

@@ -5,7 +5,7 @@ from fieldgen.reference.ciphers.aes import BLOCK, Aes, blocks, counter_mode
 
 def seal(key: bytes, tag_length: int, nonce: bytes, ad: bytes, text: bytes) -> bytes:
     aes, q = Aes(key), 15 - len(nonce)
-    flags = 64 * bool(ad) + 8 * ((tag_length - 2) // 2) + q - 1
+    flags = (64 if ad else 0) + 8 * ((tag_length - 2) // 2) + q - 1
     mac = 0
     for block in (bytes([flags]) + nonce + len(text).to_bytes(q), *blocks(_with_length(ad)), *blocks(text)):
         mac = aes(mac ^ int.from_bytes(block))

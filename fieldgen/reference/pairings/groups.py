@@ -99,7 +99,8 @@ class Group(ABC):
         ]
         body, sign = b"".join(number.to_bytes(self.field_bytes) for number in numbers), self.sign(point[1])
         if self.is_zcash:
-            return bytes([body[0] | (_COMPRESSED | _LARGE * sign) * compressed]) + body[1:]
+            flags = (_COMPRESSED | _LARGE if sign else _COMPRESSED) if compressed else 0
+            return bytes([body[0] | flags]) + body[1:]
         return bytes([2 + sign if compressed else 4]) + body
 
     def decode(self, data: bytes) -> Point:

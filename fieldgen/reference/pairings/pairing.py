@@ -22,7 +22,7 @@ def _miller(count: int, point: Point, group: Group, line: Callable[[Any, Any], A
 
 
 class Ate:
-    """`numbers` are a manifest's."""
+    """The optimal ate pairing, from the numbers in a manifest."""
 
     def __init__(self, curve: Curve, numbers: Mapping[str, Sequence[int]], *, is_zcash: bool) -> None:
         p, self.is_bn = curve.modulus, "bn" in numbers
