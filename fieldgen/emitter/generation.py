@@ -69,9 +69,8 @@ def generate(
     search = search_for(target, request.names, progress(request.sets), request.wanted, request.ciphers)
     fit = fastest(search, goal, choices.max_flash, choices.max_stack, target.capacity)
     manifest, files = generate_configured(replace(request, target=target), fit.config, request.sets)
-    manifest.fit = fit_entry(
-        fit, has_curves=any(entry.curve for entry in manifest.sets), has_ciphers=bool(request.ciphers)
-    )
+    has_curves = any(entry.curve for entry in manifest.sets)
+    manifest.fit = fit_entry(fit, has_curves=has_curves, has_ciphers=bool(request.ciphers))
     return manifest, files
 
 

@@ -58,7 +58,7 @@ class ArmWriter(Writer[Chip, Routine]):
         return fingerprint(words, links), links
 
     def argument_places(self, function: Function) -> Iterable[str]:
-        return (f"in {register_name(register)}" for register in abi.ARGUMENTS)
+        return map(register_name, abi.ARGUMENTS)
 
 
 def build_checks(chip: Chip) -> Checks:
@@ -70,10 +70,12 @@ def build_checks(chip: Chip) -> Checks:
     ]
     if not chip.is_v7 and not chip.finishes_early:
         checks.append(("defined(__XSCALE__)", "An XScale's multiplier would leak secrets here. Emit without --mcu."))
-    return checks + ([_WRONG_VECTORS[chip.vectors]] if chip.vectors else [])
+    if chip.vectors:
+        checks.append(_WRONG_VECTORS[chip.vectors])
+    return checks
 
 
 def callers_checks(chip: Chip) -> Checks:
-    """A caller needs no vectors. Under Linux it may be a host's program, which wants only a header's sizes."""
+    """A caller needs no vector unit. Under Linux it may be a program for a host, which only reads a header's sizes."""
     (core, message), *others = build_checks(replace(chip, vectors=None))
     return [(f"!defined(__linux__) && ({core})", message), *others]

@@ -14,7 +14,9 @@ from fieldgen.machine.load_store import WORD_BYTES
 from fieldgen.plan.curves.kernels import Scan, TauStep
 from fieldgen.plan.curves.stack import HashStack
 from fieldgen.plan.sha2 import SHA256, SHA512, Sha2
+from fieldgen.sets import BinaryField, PrimeField
 
+_SCAN_COSTS = {"armv7e-m": 3.9, "armv5te": 3.6, "armv7-a": 0.7}  # of a word of a table
 _C_FRAME_BYTES = 72  # what a C function takes besides its arrays
 _KERNEL_FRAME_BYTES = WORD_BYTES * (len(abi.PRESERVED) + 9)  # with the return address, and room for spills
 _SHA256_STACK, _SHA512_STACK = (sha2.array_bytes(sha) + _KERNEL_FRAME_BYTES for sha in (SHA256, SHA512))
@@ -32,6 +34,9 @@ class ArmRuntime(RuntimeRoutines[Chip, Routine]):
         else:
             variants = [Variant("", partial(runtime.scan, shape=scan), chunk) for chunk in (2, 3)]
         return self._best(scan.function, variants)
+
+    def scan_cycles(self, field: PrimeField | BinaryField) -> float:
+        return _SCAN_COSTS[self.chip.architecture]
 
     def tau_step(self, step: TauStep) -> Routine:
         return self._best(step.function, short_variants(partial(runtime.tau_step, shape=step)))

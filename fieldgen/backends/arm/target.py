@@ -19,19 +19,11 @@ from fieldgen.backends.arm.run import emulator, toolchain
 from fieldgen.backends.arm.run.harness import open_harness
 from fieldgen.backends.arm.runtime import HASH_STACK, ArmRuntime
 from fieldgen.backends.arm.selfcheck import self_check
-from fieldgen.backends.base import (
-    Backend,
-    Build,
-    Guard,
-    Harness,
-    Primitive,
-    RuntimePlan,
-    Tool,
-)
+from fieldgen.backends.base import Backend, Build, Guard, Harness, Primitive, RuntimePlan, Tool
 from fieldgen.backends.shared.target import AssemblyTarget, Counts
 from fieldgen.codegen.field_code import Needs
 from fieldgen.interface.choices import Choices
-from fieldgen.interface.manifest import Goal, SetEntry
+from fieldgen.interface.manifest import SetEntry
 from fieldgen.interface.storage import Storage
 from fieldgen.machine.load_store import WORD_BITS
 from fieldgen.sets import BinaryField, PrimeField
@@ -41,7 +33,6 @@ from fieldgen.support.yamlfile import excerpt
 if TYPE_CHECKING:
     from fieldgen.proof.execution import Code
 
-_SCAN_COSTS = {"armv7e-m": 3.9, "armv5te": 3.6, "armv7-a": 0.7}  # of a word of a table
 _TABLE_BYTES = {"armv7e-m": 10 * 1024, "armv5te": 16 * 1024, "armv7-a": 32 * 1024}
 _LONGEST_SCAN = 16 * 1024  # in bytes
 
@@ -55,9 +46,6 @@ class ArmTarget(AssemblyTarget[Chip, Routine]):
     def self_check(self, code: FieldCode, storage: Storage) -> tuple[Mapping[str, Counts], int]:
         tallies, is_timed = self_check(code, storage).items(), self.chip.has_cycles
         return {name: Counts(t.stack, t.cost if is_timed else None, t.instructions) for name, t in tallies}, 0
-
-    def scan_cycles(self, field: PrimeField | BinaryField, goal: Goal) -> float:
-        return _SCAN_COSTS[self.chip.architecture]
 
     def is_reserved(self, name: str) -> bool:
         return bool(re.fullmatch(r"(?i)([avrsdq]|wr)\d+|s[bl]|fp|ip|sp|lr|pc", name))
@@ -107,7 +95,8 @@ def target_for(name: str | None, choices: Choices) -> ArmTarget:
     elif (found := find_part(choices.mcu)) is None:
         way_out = f"it knows {FAMILY_NAMES}. For another with one of their cores, give --target alone"
         raise BadChoice("mcu", f"fieldgen has no ARM target for the part '{excerpt(choices.mcu)}'; {way_out}")
-    elif name and (found.name, name) == ("armv5te-wmmx", "armv5te"):  # which leaves the coprocessor alone
+    elif name and (CHIPS[name].architecture, CHIPS[name].vectors) == (found.architecture, None) and found.vectors:
+        # The user may leave a part's vector unit alone.
         chip = CHIPS[name]
     elif name not in (None, (chip := found).name):
         raise BadChoice("mcu", f"--mcu {choices.mcu} is for the target {found.name}, not {name}; leave --target out")

@@ -39,7 +39,7 @@ class AvrWriter(Writer[Chip, Routine]):
         return fingerprint(words, links), links
 
     def argument_places(self, function: Function) -> Iterable[str]:
-        return (f"in r{parts[-1]}:r{parts[0]}" for parts in abi.argument_registers(function.parameters.values()))
+        return (f"r{parts[-1]}:r{parts[0]}" for parts in abi.argument_registers(function.parameters.values()))
 
     def remarks(self, routine: Routine) -> list[str]:
         return [_NOT_FOR_C] if routine.is_inner else []

@@ -14,6 +14,7 @@ from fieldgen.interface.functions import Function
 from fieldgen.plan.curves.kernels import Scan, TauStep
 from fieldgen.plan.curves.stack import HashStack
 from fieldgen.plan.sha2 import SHA256, Sha2
+from fieldgen.sets import BinaryField, PrimeField
 
 _AES_SUMMARY = ["AES-128. Secrets pick addresses in its tables, which take the same time anywhere."]
 _C_FRAME_BYTES = 20  # what a C function takes besides its arrays and its return address
@@ -26,12 +27,17 @@ def hash_stack(chip: Chip) -> HashStack:
 
 
 class AvrRuntime(RuntimeRoutines[Chip, Routine]):
+    promise = "No branch depends on data."
+
     def compression(self, sha: Sha2) -> Routine:
         return assembled(self.chip, sha.function, sha256.compress if sha is SHA256 else sha512.compress)
 
     def scan(self, scan: Scan) -> Routine:
         fetch = partial(runtime.fetch_entry, scan=scan, unrolled=UNROLLED[self.goal])
         return assembled(self.chip, scan.function, fetch)
+
+    def scan_cycles(self, field: PrimeField | BinaryField) -> float:
+        return 0  # No memory has a cache.
 
     def tau_step(self, step: TauStep) -> Routine:
         return unrolled(self.chip, step.function, "", partial(runtime.tau_step, shape=step))

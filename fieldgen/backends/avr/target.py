@@ -35,7 +35,7 @@ from fieldgen.backends.base import (
 from fieldgen.backends.shared.target import AssemblyTarget, Counts
 from fieldgen.codegen.field_code import Needs
 from fieldgen.interface.choices import Choices
-from fieldgen.interface.manifest import Goal, SetEntry
+from fieldgen.interface.manifest import SetEntry
 from fieldgen.interface.storage import Storage
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
@@ -86,9 +86,6 @@ class AvrTarget(AssemblyTarget[Chip, Routine]):
     def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
         emitted = super().emit_field(set_name, field, needs)
         return replace(emitted, paged_multiples=kept_bytes(field.bits)) if isinstance(field, BinaryField) else emitted
-
-    def scan_cycles(self, field: PrimeField | BinaryField, goal: Goal) -> float:
-        return 0  # No memory has a cache.
 
     def is_reserved(self, name: str) -> bool:
         is_operand = re.fullmatch(r"(?i)r\d+|[xyz][lh]?|avr|lo8|hi8|hh8|hlo8|hhi8|gs|pm(_\w+)?", name)

@@ -18,7 +18,9 @@ from fieldgen.interface.functions import Function
 from fieldgen.plan.curves.kernels import Scan, TauStep
 from fieldgen.plan.curves.stack import HashStack
 from fieldgen.plan.sha2 import SHA256, SHA512, Sha2
+from fieldgen.sets import BinaryField, PrimeField
 
+_SCAN_CYCLES = {"speed": 4, "size": 5.5}  # per word
 _C_FRAME_POINTERS = 11  # what a C function takes besides its arrays
 
 
@@ -38,6 +40,10 @@ class Msp430Runtime(RuntimeRoutines[Chip, Routine]):
     def scan(self, scan: Scan) -> Routine:
         write = scans.in_blocks if self.goal == "speed" else scans.looped
         return only(self.chip, scan.function, lambda b: write(b, scan))
+
+    def scan_cycles(self, field: PrimeField | BinaryField) -> float:
+        has_secret_addresses = isinstance(field, BinaryField) and self.chip.indexes_constants
+        return 0 if has_secret_addresses else _SCAN_CYCLES[self.goal]
 
     def tau_step(self, step: TauStep) -> Routine:
         return only(self.chip, step.function, lambda b: tau.step(b, step))

@@ -8,18 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fieldgen.backends.base import (
-    Backend,
-    Build,
-    Capacity,
-    Family,
-    Flash,
-    Guard,
-    Harness,
-    Primitive,
-    RuntimePlan,
-    Tool,
-)
+from fieldgen.backends.base import Backend, Build, Capacity, Family, Flash, Guard, Harness, Primitive, RuntimePlan, Tool
 from fieldgen.backends.msp430 import accounting, bare, multiplier, policy
 from fieldgen.backends.msp430.assembly import Msp430Writer
 from fieldgen.backends.msp430.chip import CHIPS, Chip
@@ -38,7 +27,7 @@ from fieldgen.backends.shared.bare import with_bare_routines
 from fieldgen.backends.shared.target import AssemblyTarget, Counts
 from fieldgen.codegen.field_code import Needs
 from fieldgen.interface.choices import Choices
-from fieldgen.interface.manifest import Goal, SetEntry
+from fieldgen.interface.manifest import SetEntry
 from fieldgen.interface.storage import Storage
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
@@ -60,7 +49,6 @@ _CODE_FLASH: dict[Family, tuple[Flash, Flash]] = {  # on the classic CPU, and on
     "ate": (Flash(16_800, 155), Flash(15_600, 155)),
     "eta": (Flash(14_000), Flash(14_000)),
 }
-_SCAN_CYCLES = {"speed": 4, "size": 5.5}  # per word
 
 
 class Msp430Target(AssemblyTarget[Chip, Routine]):
@@ -88,10 +76,6 @@ class Msp430Target(AssemblyTarget[Chip, Routine]):
     def self_check(self, code: FieldCode, storage: Storage) -> tuple[Mapping[str, Counts], int]:
         costs, longest_masked = self_check(code, storage)
         return {name: Counts(cost.stack, cost.cycles) for name, cost in costs.items()}, longest_masked
-
-    def scan_cycles(self, field: PrimeField | BinaryField, goal: Goal) -> float:
-        has_secret_addresses = isinstance(field, BinaryField) and self.chip.indexes_constants
-        return 0 if has_secret_addresses else _SCAN_CYCLES[goal]
 
     def is_reserved(self, name: str) -> bool:
         is_port = any(port.name == name for port in multiplier.BY_INDEX.values())

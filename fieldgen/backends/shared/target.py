@@ -28,7 +28,6 @@ _CALLED_BY_PROTOCOLS = tuple(
 _UNDER_FORMULAS = ("fe_mul", "fe_sqr", "fe_add", "fe_sub", "fe_neg", "fe_is_zero")
 _SHORT = (*_UNDER_FORMULAS, "fe_from_bytes", "fe_to_bytes", "fe_equal")
 _TIMED_BY_A_COUNT = (fn.POWER_STEP, fn.SQUARES)
-_KERNELS_SUMMARY = ["What the C runtime needs besides field arithmetic. No branch depends on data."]
 _FORMULAS_SUMMARY = [
     "The point formulas that the curve's C calls most. A point is its coordinates in a row, as that C declares them.",
     "Each saves the registers once, and calls the field's bare routines, which are those that save none.",
@@ -51,12 +50,17 @@ class RuntimeRoutines(ABC, Generic[C, R]):
     chip: C
     goal: Goal
     clears: ClassVar[str] = "the flags"  # what could hold a secret after a call, besides the registers
+    promise: ClassVar[str] = "No branch or address depends on data."
 
     @abstractmethod
     def compression(self, sha: Sha2) -> R: ...
 
     @abstractmethod
     def scan(self, scan: Scan) -> R: ...
+
+    @abstractmethod
+    def scan_cycles(self, field: PrimeField | BinaryField) -> float:
+        """For one word of a table of this field's points, or 0 if a secret may pick an entry by its address."""
 
     @abstractmethod
     def tau_step(self, step: TauStep) -> R: ...
@@ -91,10 +95,6 @@ class AssemblyTarget(Target, Generic[C, R]):
         """Runs every routine. Returns what each took, and the most cycles for which any masked interrupts."""
 
     @abstractmethod
-    def scan_cycles(self, field: PrimeField | BinaryField, goal: Goal) -> float:
-        """To scan one word of a table of this field's points, or 0 if a secret may pick an entry by its address."""
-
-    @abstractmethod
     def is_reserved(self, name: str) -> bool:
         """Whether the assembler would take this name for something other than a symbol."""
 
@@ -113,13 +113,14 @@ class AssemblyTarget(Target, Generic[C, R]):
         entry = code.representation.manifest_entry(set_name, has_half=code.has_half)
         counts, longest_masked = self.self_check(code, entry.storage)
         entry.routines = {name: self._entry(routine, counts[name]) for name, routine in code.routines.items()}
+        scan_cycles = self.runtime_type(self.chip, needs.goal).scan_cycles(field)
         in_formulas = [fn.bare(each).name for each in fn.IN_FORMULAS if fn.bare(each).name in code.routines]
         return EmittedField(
             representation=code.representation,
             entry=entry,
             files={f"{entry.prefix}field.S": self._writer.field_unit(code, entry)},
             stack=_field_stack(entry),
-            scan_cost=self.scan_cycles(field, needs.goal) / (entry.routines["fe_mul"].cost or 1),
+            scan_cost=scan_cycles / (entry.routines["fe_mul"].cost or 1),
             flash=code.flash(*_CALLED_BY_PROTOCOLS, *_halving(entry), *in_formulas),
             routines=code.routines,
             longest_masked=longest_masked,
@@ -133,7 +134,8 @@ class AssemblyTarget(Target, Generic[C, R]):
 
     def kernel_files(self, kernels: Collection[Kernel], goal: Goal) -> Files:
         routines = self.runtime_type(self.chip, goal).with_kernels(kernels)
-        return {"fg_kernels.S": self._writer.unit(_KERNELS_SUMMARY, routines)}
+        summary = f"What the C runtime needs besides field arithmetic. {self.runtime_type.promise}"
+        return {"fg_kernels.S": self._writer.unit([summary], routines)}
 
     def primitive(self, name: str, goal: Goal) -> Primitive | None:
         return self.runtime_type(self.chip, goal).primitive(name)

@@ -41,7 +41,7 @@ class Writer(ABC, Generic[C, R]):
 
     @abstractmethod
     def argument_places(self, function: Function) -> Iterable[str]:
-        """Where each argument is passed, as in "in r12"."""
+        """Where each argument is passed, as in "r12" or "on the stack"."""
 
     def remarks(self, routine: R) -> list[str]:
         """What else a caller must know."""
@@ -102,9 +102,11 @@ class Writer(ABC, Generic[C, R]):
 
     def _interface(self, routine: R) -> list[str]:
         function = routine.function
-        lines = [f"Private. {function.formula}" if function.is_private else function.formula]
+        lines = [function.formula]
+        if function.is_private:
+            lines.append("Private: only the code of this directory may call it.")
         if places := list(zip(function.parameters, self.argument_places(function), strict=False)):
-            lines.append(f"Arguments: {', '.join(f'{name} {place}' for name, place in places)}.")
+            lines.append(f"Arguments: {', '.join(f'{name} ({place})' for name, place in places)}.")
         lines += self.remarks(routine)
         if routine.method:
             lines.append(f"Method: {routine.method}.")

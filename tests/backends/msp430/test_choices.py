@@ -109,7 +109,7 @@ def test_an_index_from_below_an_operand_is_not_proved_in_the_large_model(tmp_pat
 def test_mspgccs_order_of_arguments_and_its_saved_r11(tmp_path):
     out = emit_sets(tmp_path / "out", "msp430", small_sets(tmp_path)[0], **MSPGCC)
     text = (out / "fg_folded_field.S").read_text()
-    assert "Arguments: r in r15, a in r14, k in r13:r12." in text
+    assert "Arguments: r (r15), a (r14), k (r13:r12)." in text
     assert re.search(
         r"(?s)fg_folded_fe_is_zero:.*?, r15\n(?: +(/\*|pop).*?\n)* +ret\n +\.size +fg_folded_fe_is_zero", text
     )
