@@ -136,9 +136,12 @@ class Harness(Protocol):
         """Of these functions together, whether or not they would fit the simulator."""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True)
 class Target(ABC):
-    """One chip with the user's choices for it: its facts, and the code that it makes."""
+    """One chip with the user's choices for it: its facts, and the code that it makes.
+
+    Two are equal if their chips and choices are. Facts that follow from those, and cannot be hashed, are left out.
+    """
 
     name: str
     summary: str
@@ -146,13 +149,13 @@ class Target(ABC):
     word_bits: int
     timing: Literal["exact", "modelled", "none"]
     calling_convention: str
-    policy: dict[str, str]  # what the code guarantees and assumes, by topic
-    bench_notes: list[str]  # what a reader of its figures must know
+    policy: dict[str, str] = field(compare=False)  # what the code guarantees and assumes, by topic
+    bench_notes: list[str] = field(compare=False)  # what a reader of its figures must know
     hash_stack: HashStack
-    runtime_plan: RuntimePlan
+    runtime_plan: RuntimePlan = field(compare=False)
     compiled_as: str = ""  # the same for all targets and parts whose C compiles alike; it names their measurements
     capacity: Capacity | None = None
-    accountant: Accountant | None = None  # sorts a routine's cycles, if it has any
+    accountant: Accountant | None = field(default=None, compare=False)  # sorts a routine's cycles, if it has any
     has_baselines: bool = True  # whether the published figures for its name are for such a chip
     yield_hook: str | None = None
     proof_warning: str = ""  # what a proof must take for granted, if the code is from an older fieldgen

@@ -36,11 +36,11 @@ from fieldgen.sets import BinaryField, PrimeField
 if TYPE_CHECKING:
     from fieldgen.proof.execution import Code
 
-_LOOPS_SUMMARY = [
+_LOOPS_SUMMARY = (
     "A field is a descriptor whose first word is n, the length of an element. For the routines that reduce, it is a "
     "modulus, which goes on with -1/p modulo 2^16, p and two zero words. An fg_pm_field goes on with c.",
     "An output of n words may be the same array as an input, unless a contract says otherwise.",
-]
+)
 _CODE_FLASH: dict[Family, tuple[Flash, Flash]] = {  # on the classic CPU, and on CPUX
     "weierstrass": (Flash(11_750, 39), Flash(10_900, 39)),
     "edwards": (Flash(9_600), Flash(8_800)),

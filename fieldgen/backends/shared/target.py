@@ -80,12 +80,12 @@ class RuntimeRoutines(ABC, Generic[C, R]):
         return [self.compression(SHA256), self.compression(SHA512), *shaped, self.clear(clear)]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True)
 class AssemblyTarget(Target, Generic[C, R]):
     chip: C
     writer_type: type[Writer[C, R]]
     runtime_type: type[RuntimeRoutines[C, R]]
-    loops_summary: Sequence[str] = ()  # what else a reader of the fields' shared routines must know
+    loops_summary: tuple[str, ...] = ()  # what else a reader of the fields' shared routines must know
 
     @abstractmethod
     def generate(self, field: PrimeField | BinaryField, needs: Needs) -> FieldCode[C, R]: ...
