@@ -29,6 +29,11 @@ class Layout(ABC):
 
     @property
     @abstractmethod
+    def wide_bound(self) -> int:
+        """What an unreduced product lies below."""
+
+    @property
+    @abstractmethod
     def functions(self) -> tuple[Function, ...]:
         """The public ones."""
 

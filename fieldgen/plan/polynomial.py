@@ -35,6 +35,10 @@ class Polynomials(Layout):
         return self.order
 
     @property
+    def wide_bound(self) -> int:
+        return 1 << 2 * self.degree - 1
+
+    @property
     def functions(self) -> tuple[Function, ...]:
         return fn.binary_functions(self.degree)
 

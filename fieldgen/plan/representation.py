@@ -37,6 +37,10 @@ class Representation(Layout):
         return self.element.times(self.element)
 
     @property
+    def wide_bound(self) -> int:
+        return self.wide.high + 1
+
+    @property
     def wide_text(self) -> str:
         return f"<= ({self.bound_text} - 1)^2"
 

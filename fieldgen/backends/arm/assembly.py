@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from fieldgen.backends.arm import abi
-from fieldgen.backends.arm.chip import Chip
+from fieldgen.backends.arm.chip import XSCALE, Chip
 from fieldgen.backends.arm.encoding import encode
 from fieldgen.backends.arm.preamble import preamble
 from fieldgen.backends.arm.printing import code_flags, directives, listing, register_name
-from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.shared.fingerprints import Links, fingerprint
 from fieldgen.backends.shared.writer import Writer
 from fieldgen.backends.units import Checks, Style
+from fieldgen.codegen.routine import Routine
 from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import WORD_BITS
 
@@ -34,10 +34,10 @@ _WRONG_VECTORS = {
 }
 
 
-class ArmWriter(Writer[Chip, Routine]):
+class ArmWriter(Writer[Chip, Routine[Chip]]):
     word_bits = WORD_BITS
 
-    def style(self, routines: Sequence[Routine]) -> Style:
+    def style(self, routines: Sequence[Routine[Chip]]) -> Style:
         chip = self.chip
         return Style(
             convention=f"For the {chip.description}. {abi.DESCRIPTION}",
@@ -50,10 +50,10 @@ class ArmWriter(Writer[Chip, Routine]):
             sets_visibility=True,
         )
 
-    def listing(self, routine: Routine, prefix: str) -> Iterable[str]:
+    def listing(self, routine: Routine[Chip], prefix: str) -> Iterable[str]:
         return listing(routine.code, self.chip, prefix)
 
-    def fingerprint(self, routine: Routine) -> tuple[str, Links]:
+    def fingerprint(self, routine: Routine[Chip]) -> tuple[str, Links]:
         words, links = encode(routine.code, self.chip)
         return fingerprint(words, links), links
 
@@ -68,7 +68,7 @@ def build_checks(chip: Chip) -> Checks:
         (_WRONG_CORE[chip.architecture], other_core),
         ("defined(__ARM_BIG_ENDIAN)", "This code is little-endian."),
     ]
-    if not chip.is_v7 and not chip.finishes_early:
+    if chip.architecture == XSCALE.architecture and not chip.finishes_early:
         checks.append(("defined(__XSCALE__)", "An XScale's multiplier would leak secrets here. Emit without --mcu."))
     if chip.vectors:
         checks.append(_WRONG_VECTORS[chip.vectors])

@@ -6,10 +6,9 @@ from typing import Any
 
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import Chip
+from fieldgen.backends.arm.constants import setting
 from fieldgen.backends.arm.isa import SP
 from fieldgen.backends.arm.passes.frame import framed
-from fieldgen.backends.arm.routine import Routine
-from fieldgen.backends.arm.values import setting
 from fieldgen.codegen.calls import CallWriter
 from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import COMMENT, LABEL, WORD_BYTES, Instruction, Label, Operation, Register
@@ -17,12 +16,11 @@ from fieldgen.plan.program import Constant, Loop, Program, Variable
 from fieldgen.plan.yielding import with_yields
 
 
-def lower(program: Program, chip: Chip) -> Routine:
+def lower(program: Program, chip: Chip) -> list[Instruction]:
     writer = _Writer(with_yields(program, chip.yield_hook), chip)
     writer.receive_parameters()
     writer.write_body()
-    code = framed(writer.code, WORD_BYTES * program.frame_words, chip)
-    return Routine(chip, program.function, program.method, code, tuple(program.constants))
+    return framed(writer.code, WORD_BYTES * program.frame_words, chip)
 
 
 class _Writer(CallWriter[Register]):

@@ -1,4 +1,4 @@
-"""The cores. Kernels ask this record what there is, never a target's name."""
+"""The cores. Code asks this record for a feature, and never compares a name."""
 
 import re
 from dataclasses import dataclass, replace
@@ -12,34 +12,56 @@ SLOWEST_FACTOR = 1 << 27
 class Chip:
     name: str  # of its target
     description: str
-    architecture: Literal["armv5te", "armv7-a", "armv7e-m"]
+    architecture: Literal["armv5te", "armv7-a", "armv7e-m"]  # for the compiler's flags and checks
     cpu: str  # for -mcpu
+    table_bytes: int  # of flash, for a curve's tables
+    scan_cost: float  # of one word of a table
     vectors: Literal["neon", "wmmx", None] = None
+    is_thumb: bool = False  # the others run our code in ARM state, whichever state their callers are in
+    has_cycles: bool = False  # the application cores' caches and pipelines are not modelled
+    has_movw: bool = True  # and MOVT
+    has_umaal: bool = True
+    has_one_cycle_products: bool = False
+    may_overwrite_factor: bool = True  # whether a product's result may take the register of its first factor
     finishes_early: bool = False  # whether a product's time depends on its second factor
     allows_cache_leaks: bool = False
     yield_hook: str | None = None
     searches_long: bool = False
 
-    @property
-    def is_thumb(self) -> bool:
-        """The others run our code in ARM state, whichever state their callers are in."""
-        return self.architecture == "armv7e-m"
 
-    @property
-    def is_v7(self) -> bool:
-        """Whether it has UMAAL, MOVW and MOVT, and lets a product overwrite its first factor."""
-        return self.architecture != "armv5te"
-
-    @property
-    def has_cycles(self) -> bool:
-        """The application cores' caches and pipelines are not modelled."""
-        return self.is_thumb
-
-
-XSCALE = Chip("armv5te", "ARMv5TE, such as the XScale or the ARM926EJ-S", "armv5te", "xscale", finishes_early=True)
+XSCALE = Chip(
+    "armv5te",
+    "ARMv5TE, such as the XScale or the ARM926EJ-S",
+    "armv5te",
+    "xscale",
+    table_bytes=16 * 1024,
+    scan_cost=3.6,
+    has_movw=False,
+    has_umaal=False,
+    may_overwrite_factor=False,
+    finishes_early=True,
+)
 WMMX = replace(XSCALE, name="armv5te-wmmx", description="XScale PXA27x, with Wireless MMX", vectors="wmmx")
-NEON = Chip("armv7-neon", "ARMv7-A with NEON, such as the Cortex-A8, A9 or A15", "armv7-a", "cortex-a9", "neon")
-CORTEX_M4 = Chip("cortex-m4", "Cortex-M4, with or without its FPU", "armv7e-m", "cortex-m4")
+NEON = Chip(
+    "armv7-neon",
+    "ARMv7-A with NEON, such as the Cortex-A8, A9 or A15",
+    "armv7-a",
+    "cortex-a9",
+    table_bytes=32 * 1024,
+    scan_cost=0.7,
+    vectors="neon",
+)
+CORTEX_M4 = Chip(
+    "cortex-m4",
+    "Cortex-M4, with or without its FPU",
+    "armv7e-m",
+    "cortex-m4",
+    table_bytes=10 * 1024,
+    scan_cost=3.9,
+    is_thumb=True,
+    has_cycles=True,
+    has_one_cycle_products=True,
+)
 CHIPS = {chip.name: chip for chip in (XSCALE, WMMX, NEON, CORTEX_M4)}
 
 _ARM9E = replace(XSCALE, description="ARM926EJ-S", cpu="arm926ej-s", finishes_early=False)

@@ -301,7 +301,7 @@ def _half(chip: Chip, operation: Operation, destination: Register, number: int) 
 def _product(chip: Chip, *registers: int) -> int:
     *results, first, second = registers
     _require(len({*results}) == len(results), "both halves of the result are in one register")
-    _require(chip.is_v7 or first not in results, "on ARMv5 a product may not overwrite its first factor")
+    _require(chip.may_overwrite_factor or first not in results, "on ARMv5 a product may not overwrite its first factor")
     low, high = [0, *results][-2:]
     return low << 12 | (first << 16 | high << 8 | second if chip.is_thumb else high << 16 | second << 8 | first)
 

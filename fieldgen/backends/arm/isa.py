@@ -49,8 +49,8 @@ def _long(total: Word) -> Words:
 
 MOV = Operation("mov", "wo", lambda x: x)
 MVN = Operation("mvn", "wo", lambda x: ONES - x)
-MOVW = Operation("movw", "wn", lambda x: x, needs="v7")
-MOVT = Operation("movt", "mn", lambda x, high: (x & 0xFFFF) + (high << 16), needs="v7")
+MOVW = Operation("movw", "wn", lambda x: x, needs="movw")
+MOVT = Operation("movt", "mn", lambda x, high: (x & 0xFFFF) + (high << 16), needs="movw")
 AND = Operation("and", "wro", operator.and_)
 BIC = Operation("bic", "wro", lambda x, y: x & ONES - y)
 ORR = Operation("orr", "wro", _either)
@@ -64,7 +64,7 @@ RSB, RSBS = _adding("rsb", lambda x, y: y + (ONES - x) + 1)
 MUL = Operation("mul", "wrr", lambda x, y: x * y & ONES)
 UMULL = Operation("umull", "wwrr", lambda x, y: _long(x * y))
 UMLAL = Operation("umlal", "mmrr", lambda low, high, x, y: _long(x * y + low + (high << WORD_BITS)))
-UMAAL = Operation("umaal", "mmrr", lambda first, second, x, y: _long(x * y + first + second), needs="v7")
+UMAAL = Operation("umaal", "mmrr", lambda first, second, x, y: _long(x * y + first + second), needs="umaal")
 PRODUCTS = (MUL, UMULL, UMLAL, UMAAL)
 
 LDR, LDRB = Operation("ldr", "wA"), Operation("ldrb", "wA")
@@ -154,7 +154,8 @@ LOADS, STORES = (LDR, LDRB, VLDR, WLDRD), (STR, STRB, VSTR, WSTRD)
 
 
 def is_available(operation: Operation, chip: Chip) -> bool:
-    return operation.needs in ("", chip.vectors) or (operation.needs == "v7" and chip.is_v7)
+    has = {"": True, "movw": chip.has_movw, "umaal": chip.has_umaal}
+    return has.get(operation.needs, operation.needs == chip.vectors)
 
 
 def is_immediate(value: int, chip: Chip) -> bool:

@@ -1,7 +1,7 @@
 """Runs the self-check on the interpreter, and counts the costs on the way."""
 
 from fieldgen.backends.arm import isa
-from fieldgen.backends.arm.fields.recipes import FieldCode
+from fieldgen.backends.arm.fields import FieldCode
 from fieldgen.backends.arm.run.caller import Caller
 from fieldgen.backends.arm.run.interpreter import Interpreter, Tally
 from fieldgen.backends.arm.timing import straight_cost

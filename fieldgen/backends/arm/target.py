@@ -11,10 +11,8 @@ from typing import TYPE_CHECKING
 from fieldgen.backends.arm import abi, accounting
 from fieldgen.backends.arm.assembly import ArmWriter, callers_checks
 from fieldgen.backends.arm.chip import CHIPS, FAMILY_NAMES, Chip, find_part
-from fieldgen.backends.arm.fields import binary, prime
-from fieldgen.backends.arm.fields.recipes import FieldCode
+from fieldgen.backends.arm.fields import FieldCode, generate
 from fieldgen.backends.arm.policy import bench_note, policy
-from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.run import emulator, toolchain
 from fieldgen.backends.arm.run.harness import open_harness
 from fieldgen.backends.arm.runtime import HASH_STACK, ArmRuntime
@@ -22,6 +20,7 @@ from fieldgen.backends.arm.selfcheck import self_check
 from fieldgen.backends.base import Backend, Build, Guard, Harness, Primitive, RuntimePlan, Tool
 from fieldgen.backends.shared.target import AssemblyTarget, Counts
 from fieldgen.codegen.field_code import Needs
+from fieldgen.codegen.routine import Routine
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.interface.storage import Storage
@@ -33,15 +32,12 @@ from fieldgen.support.yamlfile import excerpt
 if TYPE_CHECKING:
     from fieldgen.proof.execution import Code
 
-_TABLE_BYTES = {"armv7e-m": 10 * 1024, "armv5te": 16 * 1024, "armv7-a": 32 * 1024}
 _LONGEST_SCAN = 16 * 1024  # in bytes
 
 
-class ArmTarget(AssemblyTarget[Chip, Routine]):
+class ArmTarget(AssemblyTarget[Chip, Routine[Chip]]):
     def generate(self, field: PrimeField | BinaryField, needs: Needs) -> FieldCode:
-        if isinstance(field, PrimeField):
-            return prime.generate(field.prime, self.chip, needs)
-        return binary.generate(field.exponents, self.chip, needs)
+        return generate(field, self.chip, needs)
 
     def self_check(self, code: FieldCode, storage: Storage) -> tuple[Mapping[str, Counts], int]:
         tallies, is_timed = self_check(code, storage).items(), self.chip.has_cycles
@@ -64,7 +60,6 @@ class ArmTarget(AssemblyTarget[Chip, Routine]):
 
 
 def _target(chip: Chip, choices: Choices) -> ArmTarget:
-    tables = _TABLE_BYTES[chip.architecture]
     return ArmTarget(
         name=chip.name,
         summary=chip.description,
@@ -77,7 +72,9 @@ def _target(chip: Chip, choices: Choices) -> ArmTarget:
         bench_notes=[bench_note(chip)],
         compiled_as=chip.name.removesuffix("-wmmx"),
         hash_stack=HASH_STACK,
-        runtime_plan=RuntimePlan("arm", tables, _LONGEST_SCAN, longest_unrolled_order=0, stores_differences=False),
+        runtime_plan=RuntimePlan(
+            "arm", chip.table_bytes, _LONGEST_SCAN, longest_unrolled_order=0, stores_differences=False
+        ),
         accountant=partial(accounting.charges, chip) if chip.has_cycles else None,
         writer_type=ArmWriter,
         runtime_type=ArmRuntime,

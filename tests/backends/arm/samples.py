@@ -75,14 +75,14 @@ def sample(random, chip, operation, labels):
             bank = ("d" if operands else "q") if operation is isa.VMULL else bank
             operands.append(Register(bank, random.randrange(32 if bank == "d" else 16)))
         elif kind == "n":
-            is_half = operation.needs == "v7"
+            is_half = operation.needs == "movw"
             operands.append(edgy(random, range(1 << 16)) if is_half else vector_number(random, operation, bank))
         elif kind in "oA":
             operands.append(flexible(random, chip) if kind == "o" else address(random, chip, operation, operands[0]))
         else:
             operands.append(random.choice({"L": labels, "S": ("callee",), "=": CONSTANTS}.get(kind, GENERAL)))
     distinct = operands[:2] if operation.form[:2] in ("ww", "mm", "MM") else []
-    if operation in isa.PRODUCTS and not chip.is_v7:
+    if operation in isa.PRODUCTS and not chip.may_overwrite_factor:
         distinct = operands[:-1]
     if len({*distinct}) < len(distinct):
         return sample(random, chip, operation, labels)

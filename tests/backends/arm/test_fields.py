@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from fieldgen.backends.arm.fields import binary
-from fieldgen.backends.arm.kernels.binary.limbs import limbs_for
+from fieldgen.backends.arm import fields
+from fieldgen.backends.arm.kernels.limbs import limbs_for
 from fieldgen.checks.trial import Trial
 from fieldgen.commands.emitted import built
 from fieldgen.interface import functions as fn
@@ -60,7 +60,7 @@ def test_polynomial_corner(name, target, optimize, leaks):
 )
 def test_karatsuba_down_to_single_limbs_on_neon(limbs, exponents, monkeypatch):
     """Rows are quicker at these lengths, so the search would never pick it."""
-    monkeypatch.setattr(binary, "_ROW_LIMBS", ())
+    monkeypatch.setattr(fields, "_ROW_LIMBS", ())
     routines = check_modulus(exponents, "armv7-neon", cases=50).routines
     assert limbs_for(exponents[0]) == limbs
     assert all("rotated bytes" in routines[name].method for name in ("fe_mul", "fe_mul_wide"))

@@ -8,8 +8,8 @@ from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import CHIPS
 from fieldgen.backends.arm.isa import LR, SP
 from fieldgen.backends.arm.printing import listing
-from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.run.interpreter import Interpreter
+from fieldgen.backends.arm.selection import Arm
 from fieldgen.backends.shared.run32.cpu import RETURN_ADDRESS, Registers
 from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import instruction
@@ -31,7 +31,7 @@ def test_every_computation_gives_what_unicorn_does(chip, tmp_path):
     # Unicorn reads only two bits of WALIGNI's count, and gets 0 wrong. The kernels use 1 alone.
     steps = [step for step in steps if step.operation is not isa.WALIGNI or step.operands[-1] in (1, 2, 3)]
     codes = [[step, instruction(isa.BX, LR)] for step in steps if LR not in isa.registers_of(step)[1]]
-    routines = {f"f{i}": Routine(chip, Function("", {}, ""), "", code) for i, code in enumerate(codes)}
+    routines = {f"f{i}": Arm(chip).routine(Function("", {}, ""), "", code) for i, code in enumerate(codes)}
     texts = {name: "\n".join(listing(routine.code, chip, "")) for name, routine in routines.items()}
     unicorn, interpreter = emulated(chip, tmp_path, **texts), Interpreter(chip, routines, {})
     for name, routine in routines.items():

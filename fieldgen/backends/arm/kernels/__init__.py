@@ -1,1 +1,1 @@
-"""The algorithms, written on values."""
+"""The kernels that only ARM has: those for NEON and Wireless MMX."""

@@ -1,1 +1,1 @@
-"""From steps on values to a finished routine."""
+"""What is done to a routine once its registers are allocated."""

@@ -7,10 +7,10 @@ from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.core import Core, cells_of
 from fieldgen.backends.arm.isa import LR, PC, SP
-from fieldgen.backends.arm.routine import Routine
 from fieldgen.backends.arm.timing import NOTHING, cost
 from fieldgen.backends.shared.cpu import Run
 from fieldgen.backends.shared.run32.cpu import OPERANDS, STACK, Registers
+from fieldgen.codegen.routine import Routine
 from fieldgen.machine.load_store import LABEL, ONES, WORD_BITS, WORD_BYTES, Instruction, Register
 from fieldgen.support.errors import MachineFault
 
@@ -27,7 +27,9 @@ class Tally:
 class Interpreter(Core):
     """A `Cpu`. Symbols are the routines' own names, and constants lie between the operands and the stack."""
 
-    def __init__(self, chip: Chip, routines: Mapping[str, Routine], constants: Mapping[str, Sequence[int]]) -> None:
+    def __init__(
+        self, chip: Chip, routines: Mapping[str, Routine[Chip]], constants: Mapping[str, Sequence[int]]
+    ) -> None:
         self.chip, self._routines = chip, routines
         self.tallies: dict[str, Tally] = {}  # of each routine, as last run
         self.stand_ins: dict[str, Callable[[Sequence[int]], None]] = {}

@@ -6,8 +6,9 @@ from functools import cache
 from itertools import combinations
 from typing import TypeVar
 
-from fieldgen.backends.arm.builder import Builder
-from fieldgen.backends.arm.kernels.binary.bits import Bits, sum_of, xor
+from fieldgen.codegen.builder import Builder
+from fieldgen.codegen.kernels.binary.sums import sum_of, xor
+from fieldgen.codegen.values import Element
 from fieldgen.interface.functions import Function, Kind, Role
 from fieldgen.machine.load_store import WORD_BITS
 from fieldgen.plan.program import Program
@@ -78,7 +79,7 @@ class Level:
         return Function(f"gather_{self.words}", dict.fromkeys(("t", "products"), Kind.STATE), formula, role=Role.PART)
 
     def spread(self, b: Builder) -> None:
-        a = Bits.of(b.operand("a", self.words))
+        a = b.operand("a", self.words)
         for index in range(self.size):
             for place, chosen in enumerate(self.sums):
                 b.store("sums", [xor(b, (a.word(i * self.size + index) for i in chosen))], place * self.size + index)
@@ -86,10 +87,10 @@ class Level:
     def gather(self, b: Builder) -> None:
         length, bits = 2 * self.size, WORD_BITS * self.size
         words = b.operand("products", length * len(self.sums))
-        products = [(Bits.of(words[length * i : length * (i + 1)]), bits * sum(s)) for i, s in enumerate(self.sums)]
+        products = [(Element.of(words[length * i : length * (i + 1)]), bits * sum(s)) for i, s in enumerate(self.sums)]
         diagonal = sum_of(b, products[: self.pieces])
         terms = [*((diagonal, bits * i) for i in range(self.pieces)), *products[self.pieces :]]
-        b.store("t", sum_of(b, terms).words(2 * self.words))
+        b.store("t", map(sum_of(b, terms).word, range(2 * self.words)))
 
     def program(self, function: Function, leaves: str) -> Program:
         count, size = len(self.sums), self.size

@@ -7,14 +7,13 @@ value that it has just used, so that the state slides up the frame.
 from collections.abc import Iterable, Sequence
 from functools import partial, reduce
 
-from fieldgen.backends.arm import isa
-from fieldgen.backends.arm.builder import Builder, Operand
-from fieldgen.backends.arm.isa import SP
-from fieldgen.backends.arm.kernels.binary.bits import shifted, xor
-from fieldgen.backends.arm.kernels.numbers import Chain
-from fieldgen.backends.arm.values import Value, Word
+from fieldgen.codegen.builder import Builder
+from fieldgen.codegen.kernels.binary.sums import xor
+from fieldgen.codegen.kernels.numbers import Chain
+from fieldgen.codegen.processor import Op
+from fieldgen.codegen.values import Operand, Value, Word, shifted
 from fieldgen.interface.manifest import Goal
-from fieldgen.machine.load_store import WORD_BITS, WORD_BYTES, Address, Operation, Shifted
+from fieldgen.machine.load_store import WORD_BITS, WORD_BYTES, Address, Shifted
 from fieldgen.plan.sha2 import BLOCK_VALUES, Amounts, Sha2
 
 _STATE_VALUES = 8
@@ -59,39 +58,41 @@ class _Writer:
         self._b, self._sha, self._words = b, sha, sha.value_bytes // WORD_BYTES
 
     def place(self, index: int) -> Value:
-        return self._b.compute(isa.ADD, SP, self._sha.value_bytes * index)
+        return self._b.compute(Op.ADD, self._b.processor.stack_pointer, self._sha.value_bytes * index)
 
     def move(self, pointer: Value, distance: int) -> None:
-        self._b.emit(isa.ADD if distance > 0 else isa.SUB, pointer, pointer, abs(distance))
+        self._b.update(pointer, Op.ADD if distance > 0 else Op.SUB, abs(distance))
 
     def load(self, pointer: Value, *indices: int) -> list[Number]:
-        return [[self._b.load(address) for address in self._addresses(pointer, index)] for index in indices]
+        return [[self._b.read(address) for address in self._addresses(pointer, index)] for index in indices]
 
     def store(self, pointer: Value, index: int, number: Number) -> None:
         for address, word in zip(self._addresses(pointer, index), number, strict=True):
-            self._b.emit(isa.STR, word, address)
+            self._b.write(word, address)
 
     def from_bytes(self, pointer: Value) -> Number:
         b, words = self._b, []
         for start in reversed(range(0, self._sha.value_bytes, WORD_BYTES)):
-            parts = [b.load(Address(pointer, start + index), isa.LDRB) for index in reversed(range(WORD_BYTES))]
+            parts = [b.read(Address(pointer, start + index), 1) for index in reversed(range(WORD_BYTES))]
             words.append(xor(b, (shifted(byte, 8 * index) for index, byte in enumerate(parts))))
         return words
 
     def to_bytes(self, pointer: Value, number: Number) -> None:
         for index in range(self._sha.value_bytes):
-            byte = self._b.held(shifted(number[index // WORD_BYTES], -8 * (index % WORD_BYTES)))
-            self._b.emit(isa.STRB, byte, Address(pointer, self._sha.value_bytes - 1 - index))
+            byte = shifted(number[index // WORD_BYTES], -8 * (index % WORD_BYTES))
+            self._b.write(byte, Address(pointer, self._sha.value_bytes - 1 - index), 1)
 
     def sum(self, first: Number, *others: Sequence[Operand]) -> Number:
         return reduce(lambda total, other: list(Chain(self._b).add(total, other)), others, first)
 
     def mixed(self, x: Number, amounts: Amounts, *, shifts: bool = False) -> Sequence[Operand]:
-        """The XOR of three rotations to the right. If it `shifts`, the last is none."""
+        """The XOR of three rotations to the right. If it `shifts`, the last is a shift instead."""
         b, n = self._b, self._words
-        if n == 1 and not shifts:  # the first is left to whatever takes the result
-            word, (first, *others) = b.held(x[0]), amounts
-            return [Shifted(b.held(xor(b, [word, *(Shifted(word, "ror", k - first) for k in others)])), "ror", first)]
+        if n == 1 and not shifts:  # the smallest rotation is left to whatever takes the result
+            word, (first, *others) = b.in_register(x[0]), amounts
+            return [
+                Shifted(b.in_register(xor(b, [word, *(Shifted(word, "ror", k - first) for k in others)])), "ror", first)
+            ]
 
         def parts(index: int, amount: int, wraps: bool) -> Iterable[Operand]:
             if n == 1 and wraps:
@@ -111,7 +112,7 @@ class _Writer:
             total = self.sum(total, self._from_e(*load(E, F, G)))
             self.store(place, D, self.sum(total, *load(D)))
             x, y, z = load(A, B, C)
-            total = self.sum(total, self._each(isa.AND, x, y), self._each(isa.AND, self._each(isa.EOR, x, y), z))
+            total = self.sum(total, self._each(Op.AND, x, y), self._each(Op.AND, self._each(Op.XOR, x, y), z))
             self.store(place, W, self.sum(total, self.mixed(x, sha.sums[0])))
             for pointer in (place, constants):
                 self.move(pointer, sha.value_bytes)
@@ -119,31 +120,31 @@ class _Writer:
     def rounds_in_registers(self) -> None:
         """Eight to a pass, after which each value is back in its register."""
         b, sha = self._b, self._sha
-        state = [b.load(Address(SP, WORD_BYTES * index)) for index in range(_STATE_VALUES)]
+        state = [b.read(Address(b.processor.stack_pointer, WORD_BYTES * index)) for index in range(_STATE_VALUES)]
         pointers = self.place(W), b.variable(b.table(sha.round_constants(WORD_BITS)))
 
         def add(total: Value, terms: Iterable[Operand]) -> None:
             for term in terms:
-                b.emit(isa.ADD, total, total, term)
+                b.update(total, Op.ADD, term)
 
         with b.loop(sha.rounds // _STATE_VALUES):
             for turn in range(_STATE_VALUES):
                 h, g, f, e, d, z, y, x = state[turn:] + state[:turn]
-                add(h, [b.load(Address(pointer, WORD_BYTES, advances=True)) for pointer in pointers])
+                add(h, [b.read(Address(pointer, WORD_BYTES, advances=True)) for pointer in pointers])
                 add(h, self._from_e([e], [f], [g]))
                 add(d, [h])
-                add(h, self._each(isa.AND, [x], [y]))
-                add(h, self._each(isa.AND, self._each(isa.EOR, [x], [y]), [z]))
+                add(h, self._each(Op.AND, [x], [y]))
+                add(h, self._each(Op.AND, self._each(Op.XOR, [x], [y]), [z]))
                 add(h, self.mixed([x], sha.sums[0]))
         for index, word in enumerate(state, sha.rounds):
-            b.emit(isa.STR, word, Address(SP, WORD_BYTES * index))
+            b.write(word, Address(b.processor.stack_pointer, WORD_BYTES * index))
 
     def _from_e(self, e: Number, f: Number, g: Number) -> Number:
-        choice = self._each(isa.EOR, self._each(isa.AND, self._each(isa.EOR, f, g), e), g)
+        choice = self._each(Op.XOR, self._each(Op.AND, self._each(Op.XOR, f, g), e), g)
         return self.sum(choice, self.mixed(e, self._sha.sums[1]))
 
-    def _each(self, operation: Operation, xs: Number, ys: Number) -> Number:
-        return [self._b.compute(operation, x, y) for x, y in zip(xs, ys, strict=True)]
+    def _each(self, op: Op, xs: Number, ys: Number) -> Number:
+        return [self._b.compute(op, x, y) for x, y in zip(xs, ys, strict=True)]
 
     def _addresses(self, pointer: Value, index: int) -> list[Address]:
         return [Address(pointer, WORD_BYTES * (self._words * index + word)) for word in range(self._words)]

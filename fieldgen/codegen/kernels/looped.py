@@ -1,26 +1,26 @@
-"""Products and Montgomery's reduction in loops, for --optimize size."""
+"""Products and Montgomery's reduction in loops, for --optimize size. They walk through memory, so each is a routine."""
 
-from fieldgen.backends.arm import isa
-from fieldgen.backends.arm.builder import Builder
-from fieldgen.backends.arm.kernels.montgomery import corrected
-from fieldgen.backends.arm.kernels.numbers import Factor, Unmarked, factor, low_product, multiply_add
-from fieldgen.backends.arm.values import Value, Word
+from fieldgen.codegen.builder import Builder
+from fieldgen.codegen.kernels.montgomery import corrected
+from fieldgen.codegen.kernels.numbers import Factor, Unpadded, factor, low_product, multiply_add
+from fieldgen.codegen.processor import Op
+from fieldgen.codegen.values import Value, Word
 from fieldgen.machine.load_store import WORD_BYTES, Address
 from fieldgen.plan.program import Constant
 from fieldgen.plan.representation import Montgomery
 
 
-def onward(pointer: Value) -> Address:
+def advancing(pointer: Value) -> Address:
     return Address(pointer, WORD_BYTES, advances=True)
 
 
 def rewind(b: Builder, pointer: Value, words: int) -> None:
-    b.emit(isa.SUB, pointer, pointer, WORD_BYTES * words)
+    b.update(pointer, Op.SUB, WORD_BYTES * words)
 
 
 def clear(b: Builder, pointer: Value, words: int) -> None:
     with b.loop(words):
-        b.emit(isa.STR, b.held(0), onward(pointer))
+        b.write(0, advancing(pointer))
     rewind(b, pointer, words)
 
 
@@ -28,13 +28,13 @@ def _add_row(b: Builder, t: Value, xs: Value, count: int, y: Factor, *, is_const
     """Adds xs times y to the words at t, which moves past them. Returns the carry."""
     carry = b.variable(0)
     with b.loop(count):
-        x, old = b.load(onward(xs)), b.load(Address(t))
+        x, old = b.read(advancing(xs)), b.read(Address(t))
         if is_constant:  # as the second factor, it takes a time that tells nothing
             assert isinstance(y, Value)
-            low, high = multiply_add(b, y, Unmarked(x), old, carry)
+            low, high = multiply_add(b, y, Unpadded(x), old, carry)
         else:
             low, high = multiply_add(b, x, y, old, carry)
-        b.emit(isa.STR, low, onward(t))
+        b.write(low, advancing(t))
         b.assign(carry, high)
     rewind(b, xs, count)
     return carry
@@ -46,7 +46,7 @@ def multiply(b: Builder, field: Montgomery) -> None:
     ys = b.arguments.get("b") or b.variable(xs)
     clear(b, t, n)
     with b.loop(n):
-        b.emit(isa.STR, _add_row(b, t, xs, n, factor(b, b.load(onward(ys)))), Address(t))
+        b.write(_add_row(b, t, xs, n, factor(b, b.read(advancing(ys)))), Address(t))
         rewind(b, t, n - 1)
 
 
@@ -54,11 +54,11 @@ def reduce(b: Builder, field: Montgomery) -> None:
     n, t, p = field.words, b.arguments["t"], b.variable(b.table(Constant("prime", field.prime)))
     top = b.variable(0)
     with b.loop(n):
-        quotient = b.held(low_product(b, b.load(Address(t)), field.quotient_factor(1)))
+        quotient = b.in_register(low_product(b, b.read(Address(t)), field.quotient_factor(1)))
         carry = _add_row(b, t, p, n, quotient, is_constant=True)
-        low, high = multiply_add(b, b.load(Address(t)), 1, carry, top)
-        b.emit(isa.STR, low, Address(t))
+        low, high = multiply_add(b, b.read(Address(t)), 1, carry, top)
+        b.write(low, Address(t))
         b.assign(top, high)
         rewind(b, t, n - 1)
-    words: list[Word] = [b.load(Address(t, WORD_BYTES * index)) for index in range(n)]
+    words: list[Word] = [b.read(Address(t, WORD_BYTES * index)) for index in range(n)]
     b.store("r", corrected(b, words, top, field.prime))

@@ -1,59 +1,55 @@
 """Arithmetic modulo 2^k - c, where what lies above bit k is multiplied by c and added in at the bottom."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from fieldgen.backends.arm import isa
-from fieldgen.backends.arm.builder import Builder
-from fieldgen.backends.arm.kernels.elements import element
-from fieldgen.backends.arm.kernels.montgomery import masked
-from fieldgen.backends.arm.kernels.numbers import Chain, Term, column_sums, factor, largest, words_of
-from fieldgen.backends.arm.values import Value, Word
-from fieldgen.machine.load_store import ONES, WORD_BITS, Shifted
+from fieldgen.codegen.builder import Builder
+from fieldgen.codegen.kernels.montgomery import masked
+from fieldgen.codegen.kernels.numbers import Chain, Term, column_sums, factor, joined, largest
+from fieldgen.codegen.processor import Op
+from fieldgen.codegen.values import Element, Value, Word, require_below, words_of
+from fieldgen.machine.load_store import ONES, WORD_BITS
 from fieldgen.plan.digits import recode
 from fieldgen.plan.representation import Folding
 
 Sum = list[list[Term]]  # by column
 
 
-def reduced(b: Builder, t: Iterable[Word], field: Folding, *, top_first: bool) -> Iterable[Word]:
+def reduced(b: Builder, t: Element, *, field: Folding, top_first: bool) -> Element:
     words, n = list(t), field.words
-    high = field.capacity - 1 + (field.wide.high >> WORD_BITS * n) * field.fold_factor
+    high = field.capacity - 1 + (t.bound - 1 >> WORD_BITS * n) * field.fold_factor
     b.phase(f"add {field.fold_factor:#x} times the upper half to the lower")
     return _folded(b, _plus_multiple(words[:n], words[n:], field.fold_factor), high, field, top_first)
 
 
-def add(b: Builder, field: Folding, *, top_first: bool) -> None:
-    columns: Sum = [[x, y] for x, y in zip(element(b, "a", field), element(b, "b", field), strict=True)]
-    b.store("r", _folded(b, columns, 2 * (field.bound - 1), field, top_first))
+def add(b: Builder, x: Element, y: Element, *, field: Folding, top_first: bool) -> Element:
+    columns: Sum = [[*pair] for pair in zip(x, y, strict=True)]
+    return _folded(b, columns, x.bound + y.bound - 2, field, top_first)
 
 
-def subtract(b: Builder, field: Folding, *, negates: bool) -> None:
+def subtract(b: Builder, x: Element, y: Element, *, field: Folding) -> Element:
     """A borrow is worth -c. With a spare bit, the difference is cut at bit k and p is added, so one pass will do."""
+    require_below(field.bound, x, y)
     n, k, chain = field.words, field.k, Chain(b)
-    x, y = ([0] * n, element(b, "a", field)) if negates else (element(b, "a", field), element(b, "b", field))
     if field.bound == 1 << k:
         words = list(chain.subtract(x, y))
         for count in (n, words_of(2 * field.c)):  # a second borrow leaves too much for a third
-            assert chain.carry
-            mask, chain = b.borrow_mask(chain.carry, b.held(words[-1])), Chain(b)
+            mask, chain = chain.borrow_mask(words[-1]), Chain(b)
             words[:count] = chain.subtract(words[:count], masked(b, field.c, min(count, n), mask))
-        b.store("r", words)
-        return
-    if field.bound < field.capacity:
-        x = [*x[:-1], b.add(x[-1], 2 << k % WORD_BITS)[0]]
-    words = list(chain.subtract(x, y))
-    words += [b.bit(chain.carry)] if chain.carry and field.bound == field.capacity else []
+        return Element.of(words, field.bound)
+    is_full = field.bound == field.capacity
+    words = list(chain.subtract(x if is_full else [*x[:-1], b.compute(Op.ADD, x[-1], 2 << k % WORD_BITS)], y))
+    if is_full:
+        words.append(b.bit(chain.carry) if chain.carry else 1)
     (overflow,) = _bits_from(b, words, k, 3)
-    times, top = b.compute(isa.RSB, overflow, 3, 3), words[n - 1]
-    top = b.compute(isa.ORR, top if field.bound == field.capacity else _low_bits(b, top, k), 1 << k % WORD_BITS)
+    times, top = b.compute(Op.SUB, 3, overflow, 3), words[n - 1]
+    top = b.compute(Op.OR, top if is_full else _low_bits(b, top, k), 1 << k % WORD_BITS)
     excess = list(column_sums(b, _plus_multiple([], [times], field.c), words_of(3 * field.c)))
-    b.store("r", Chain(b).subtract([*words[: n - 1], top], [*excess, *[0] * n][:n]))
+    return Element.streamed(Chain(b).subtract([*words[: n - 1], top], [*excess, *[0] * n][:n]), n, field.bound)
 
 
-def scale(b: Builder, field: Folding) -> None:
-    k = factor(b, b.arguments["k"])
-    columns: Sum = [[(word, k)] for word in element(b, "a", field)]
-    b.store("r", _folded(b, columns, (field.bound - 1) * ONES, field, top_first=False))
+def scale(b: Builder, a: Element, k: Word, *, field: Folding) -> Element:
+    second = factor(b, k)
+    return _folded(b, [[(word, second)] for word in a], (a.bound - 1) * largest(k), field, top_first=False)
 
 
 def _plus_multiple(low: Sequence[Word], high: Sequence[Word], times: int) -> Sum:
@@ -65,22 +61,24 @@ def _plus_multiple(low: Sequence[Word], high: Sequence[Word], times: int) -> Sum
     return columns
 
 
-def _folded(b: Builder, columns: Sum, high: int, field: Folding, top_first: bool) -> Iterable[Word]:
+def _folded(b: Builder, columns: Sum, high: int, field: Folding, top_first: bool) -> Element:
     """`high` is the most that the sum can be."""
+    k, n = field.k, field.words
     if top_first and _folds_in_one_pass(columns, field):
-        return _top_first(b, columns, field)
-    words, k, n = list(column_sums(b, columns, words_of(high))), field.k, field.words
+        return Element.streamed(_top_first(b, columns, field), n, field.bound)
+    words = list(column_sums(b, columns, words_of(high)))
     while high >= field.bound:
         b.phase(f"fold what lies above bit {k}")
         overflow = _bits_from(b, words, k, high >> k)
         if field.bound == 1 << k and (after := high - (1 << k) + field.c) < field.bound:
             # With an overflow, so little is left below it that no carry goes far.
             changed = words_of(after)
-            return [*column_sums(b, _plus_multiple(words[:changed], overflow, field.c), changed), *words[changed:n]]
+            low = column_sums(b, _plus_multiple(words[:changed], overflow, field.c), changed)
+            return Element.of([*low, *words[changed:n]], field.bound)
         high = (1 << k) - 1 + (high >> k) * field.c
         kept = [*words[: n - 1], _low_bits(b, words[n - 1], k)]
         words = list(column_sums(b, _plus_multiple(kept, overflow, field.c), words_of(high)))
-    return words
+    return Element.of(words, high + 1).resized(n)
 
 
 def _folds_in_one_pass(columns: Sum, field: Folding) -> bool:
@@ -88,7 +86,7 @@ def _folds_in_one_pass(columns: Sum, field: Folding) -> bool:
         return False
     *rest, top = (sum(map(largest, terms)) << WORD_BITS * index for index, terms in enumerate(columns))
     overflow = top >> field.k
-    return overflow <= ONES and sum(rest) + overflow * field.c + (1 << field.k) <= field.bound
+    return 0 < overflow <= ONES and sum(rest) + overflow * field.c + (1 << field.k) <= field.bound
 
 
 def _top_first(b: Builder, columns: Sum, field: Folding) -> Iterator[Word]:
@@ -104,19 +102,16 @@ def _top_first(b: Builder, columns: Sum, field: Folding) -> Iterator[Word]:
 
 def _low_bits(b: Builder, word: Word, bits: int) -> Word:
     mask = (1 << bits % WORD_BITS) - 1
-    return b.compute(isa.AND, word, mask, mask) if mask else word
+    return b.compute(Op.AND, word, mask, mask) if mask else word
 
 
 def _bits_from(b: Builder, words: Sequence[Word], start: int, most: int) -> list[Word]:
     """The number from that bit up, which is `most` at most."""
     first, amount = divmod(start, WORD_BITS)
-    found = list(words[first : first + words_of(most)])
+    found, above = list(words[first : first + words_of(most)]), [*words[first + 1 :], 0]
     for index, word in enumerate(found):
         if amount:
-            word = b.held(Shifted(b.held(word), "lsr", amount))
-            for above in words[first + index + 1 : first + index + 2]:
-                word = b.compute(isa.ADD, word, Shifted(b.held(above), "lsl", WORD_BITS - amount))
+            word = found[index] = joined(b, word, above[index], amount, Op.ADD)
         if isinstance(word, Value):
             word.high = min(most >> WORD_BITS * index, word.high)
-        found[index] = word
     return found

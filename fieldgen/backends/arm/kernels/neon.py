@@ -6,15 +6,21 @@ from dataclasses import dataclass
 from functools import partial, reduce
 
 from fieldgen.backends.arm import isa
-from fieldgen.backends.arm.builder import Builder
-from fieldgen.backends.arm.kernels.binary import limbs
-from fieldgen.backends.arm.kernels.binary.karatsuba import karatsuba
-from fieldgen.backends.arm.kernels.binary.limbs import LIMB_BITS, LIMB_BYTES, Limbs, halves, limbs_for
-from fieldgen.backends.arm.kernels.elements import nonzero_mask
-from fieldgen.backends.arm.values import Half, Value
+from fieldgen.backends.arm.kernels import limbs
+from fieldgen.backends.arm.kernels.limbs import LIMB_BITS, LIMB_BYTES, Half, Limbs, halves, limbs_for
+from fieldgen.codegen.builder import Builder
+from fieldgen.codegen.kernels.binary.karatsuba import karatsuba
+from fieldgen.codegen.kernels.elements import nonzero_mask
+from fieldgen.codegen.kernels.runtime import in_equal_parts, wanted_mask
+from fieldgen.codegen.processor import Op
+from fieldgen.codegen.values import Value
+from fieldgen.machine.load_store import WORD_BYTES, Address
+from fieldgen.plan.curves.kernels import Scan
 from fieldgen.plan.polynomial import Polynomials
 
 Step = Callable[[Builder, Limbs], Limbs]
+
+_MOST_GATHERED_LIMBS = 20  # that stay in registers while a table passes by
 
 
 @dataclass(frozen=True)
@@ -40,13 +46,13 @@ def select(b: Builder, field: Polynomials, *, swaps: bool) -> None:
     first, second, flag = b.arguments
     mask = limbs.vector(b, isa.VDUP, nonzero_mask(b, b.arguments[flag]))
     xs, ys = element(b, first, field), element(b, second, field)
-    results: dict[str, list[Half]] = {first: [], second: []}
+    results: dict[str, list[Half]] = {first: [], second: []} if swaps else {first: []}
     for x, y in zip(xs[::2], ys[::2], strict=True):
-        for name, old, new in ((first, x, y), (second, y, x))[: 1 + swaps]:
+        for result, old, new in zip(results.values(), (x, y), (y, x), strict=False):
             b.emit(isa.VBIT, chosen := b.variable(old.whole), new.whole, mask)
-            results[name] += halves(chosen)
-    for name in (first, second)[: 1 + swaps]:
-        store(b, name, results[name], field)
+            result += halves(chosen)
+    for name, result in results.items():
+        store(b, name, result, field)
 
 
 def product(b: Builder, field: Polynomials, row_limbs: int = 0) -> Limbs:
@@ -145,7 +151,7 @@ def square_repeatedly(b: Builder, field: Polynomials, square: Step) -> None:
     a = element(b, "a", field)
     state = [b.variable(limb.whole) for limb in a[::2]]
     current = [half for whole in state for half in halves(whole)][: len(a)]
-    with b.loop(b.compute(isa.ADD, b.arguments["count"], 1)):
+    with b.loop(b.compute(Op.ADD, b.arguments["count"], 1)):
         for whole, limb in zip(state, limbs.paired(b, square(b, current))[::2], strict=True):
             b.assign(whole, limb.whole)
     store(b, "r", current, field)
@@ -209,3 +215,23 @@ def _times_sparse(b: Builder, x: Limbs, length: int, exponents: Sequence[int]) -
 def _times_byte(b: Builder, x: Limbs, length: int, exponents: Sequence[int]) -> Iterator[Limbs]:
     (factor,) = limbs.constants((isa.VMOV_BYTES, sum(1 << exponent for exponent in exponents)))
     yield _from_lanes(b, [limbs.vector(b, isa.VMULL, limb, factor) for limb in x], limbs_for(length + exponents[0]))
+
+
+def scan(b: Builder, shape: Scan) -> None:
+    """As the shared table scan, for entries of whole limbs."""
+    for part in in_equal_parts(shape.words // 2, _MOST_GATHERED_LIMBS):
+        entry, countdown = (b.variable(b.arguments[name]) for name in ("table", "index"))
+        totals = {start: limbs.vector(b, isa.VMOV_BYTES, 0) for start in part[::2]}
+        with b.loop(shape.entries):
+            mask = limbs.vector(b, isa.VDUP, wanted_mask(b, countdown))
+            row = [
+                Value("q", location=Address(entry, LIMB_BYTES * start), size=LIMB_BYTES * min(part.stop - start, 2))
+                for start in totals
+            ]
+            for index, (total, pair) in enumerate(zip(totals.values(), row, strict=True)):
+                if index % b.chunk == 0:
+                    b.fetch(row[index : index + b.chunk])
+                b.emit(isa.VBIT, total, pair, mask)
+            b.update(entry, Op.ADD, WORD_BYTES * shape.words)
+        for index, limb in zip(part, (half for whole in totals.values() for half in halves(whole)), strict=False):
+            b.emit(isa.VSTR, limb, Address(b.arguments["entry"], LIMB_BYTES * index))

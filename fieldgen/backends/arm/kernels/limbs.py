@@ -1,14 +1,26 @@
 """Polynomials in NEON's registers, in limbs of 64 bits. Two limbs that share a q are worked on together."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from fieldgen.backends.arm import isa
-from fieldgen.backends.arm.builder import Builder
-from fieldgen.backends.arm.values import Half, Value
-from fieldgen.machine.load_store import WORD_BYTES, Address, Operation, instruction
+from fieldgen.codegen.builder import Builder
+from fieldgen.codegen.values import Part, Value
+from fieldgen.machine.load_store import WORD_BYTES, Address, Operation, Register, instruction
 
 LIMB_BITS, LIMB_BYTES = 64, 8
+
+
+@dataclass(frozen=True)
+class Half(Part):
+    """A d register."""
+
+    position: int
+
+    def within(self, whole: Value | Register) -> "Half | Register":
+        return Half(whole, self.position) if isinstance(whole, Value) else isa.parts_of(whole)[self.position]
+
 
 Limbs = Sequence[Half | int]  # lowest first, with 0 for one that is zero
 
@@ -31,24 +43,26 @@ def vector(b: Builder, operation: Operation, *operands: Any) -> Value:
 
 
 def limb(b: Builder, operation: Operation, *operands: Any) -> Half:
-    b.emit(operation, result := Half(Value("q", halves=1), 0), *operands)
+    b.emit(operation, result := Half(Value("q", size=LIMB_BYTES), 0), *operands)
     return result
 
 
 def constants(*limbs: tuple[Operation, int]) -> list[Half]:
     """One or two, each made by a VMOV whenever it is needed."""
     made = halves(whole := Value("q"))[: len(limbs)]
-    whole.making = [instruction(operation, half, n) for half, (operation, n) in zip(made, limbs, strict=True)]
+    whole.rematerialization = [
+        instruction(operation, half, n) for half, (operation, n) in zip(made, limbs, strict=True)
+    ]
     return made
 
 
 def operand(b: Builder, name: str, count: int) -> list[Half]:
-    wholes = [Value("q", halves=min(count - start, 2)) for start in range(0, count, 2)]
-    return [half for whole in b.resident(name, wholes, 2 * LIMB_BYTES) for half in halves(whole)][:count]
+    wholes = [Value("q", size=LIMB_BYTES * min(count - start, 2)) for start in range(0, count, 2)]
+    return [half for whole in b.in_memory(name, wholes, 2 * LIMB_BYTES) for half in halves(whole)][:count]
 
 
 def store(b: Builder, name: str, limbs: Limbs, count: int) -> None:
-    b.overwrite(name, range(0, LIMB_BYTES * count, WORD_BYTES))
+    b.before_store(name, range(0, LIMB_BYTES * count, WORD_BYTES))
     (zero,) = constants((isa.VMOV_BYTES, 0))
     for index, each in enumerate([*limbs, *[0] * count][:count]):
         b.emit(isa.VSTR, each or zero, Address(b.arguments[name], LIMB_BYTES * index))

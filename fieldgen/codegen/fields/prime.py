@@ -1,0 +1,132 @@
+"""A prime field."""
+
+from functools import partial
+from typing import Any
+
+from fieldgen.codegen.field_code import C, Needs
+from fieldgen.codegen.fields.common import Recipes, composed
+from fieldgen.codegen.kernels import divsteps, elements, folding, looped, montgomery, numbers
+from fieldgen.codegen.operands import Kernel
+from fieldgen.codegen.processor import Processor
+from fieldgen.codegen.recipes import folding_or_montgomery, square_by_product, trimmed_programs
+from fieldgen.codegen.search import Variant, short_variants
+from fieldgen.codegen.values import Element
+from fieldgen.interface import functions as fn
+from fieldgen.machine.load_store import WORD_BITS
+from fieldgen.plan import conversions, inversion, roots
+from fieldgen.plan.digits import recode
+from fieldgen.plan.representation import Folding, LoopedMontgomery, Montgomery, PseudoMersenne, Representation
+
+_Recipes = Recipes[Any, Representation]
+
+_MOST_FOLDED_DIGITS, _MOST_SPARSE_DIGITS = 2, 4  # each needs a register for its carry
+_LONG_SEARCH_WIDTHS = range(2, 7)
+
+
+def prime_recipes(processor: Processor[C], prime: int, needs: Needs) -> Recipes[C, Representation]:
+    field = LoopedMontgomery(prime, WORD_BITS) if needs.goal == "size" else _representation(prime, needs.wide_sums)
+    recipes, plan = Recipes(processor, field, needs.goal), inversion.Divsteps(field)
+    recipes.programs(conversions.to_bytes(field), inversion.inversion(field), roots.square_root(field))
+    recipes.short(
+        {
+            fn.ENCODE: partial(elements.encode, field=field),
+            fn.CANONICAL: recipes.body(partial(montgomery.canonical, field=field)),
+            fn.LOW_BIT: recipes.body(elements.low_bit),
+            fn.ROOT_RESULT: partial(elements.root_result, field=field),
+        }
+    )
+    recipes.long(
+        {
+            fn.GCD_START: partial(divsteps.start, plan=plan),
+            fn.GCD_STEPS: partial(divsteps.steps, plan=plan),
+            fn.GCD_EXACT_ROW: partial(divsteps.apply_row, plan=plan, modular=False),
+            fn.GCD_MODULAR_ROW: partial(divsteps.apply_row, plan=plan, modular=True),
+            fn.GCD_RESULT: partial(divsteps.result, plan=plan),
+        }
+    )
+    if needs.goal == "speed":
+        recipes.short({fn.HALF: recipes.body(partial(montgomery.half, field=field))})
+    if isinstance(field, Folding):
+        _folded(recipes, field)
+    else:
+        assert isinstance(field, Montgomery)
+        _in_montgomerys_form(recipes, field)
+    if needs.trimmed:
+        recipes.programs(*trimmed_programs(field))
+    return recipes
+
+
+def _representation(prime: int, is_lazy: bool) -> Representation:
+    """Solinas's reduction is left out: Montgomery's takes fewer additions for those primes, on words this long."""
+
+    def folds_quickly(field: PseudoMersenne) -> bool:
+        return len(recode(field.fold_factor, WORD_BITS, 1)) <= _MOST_FOLDED_DIGITS
+
+    return folding_or_montgomery(prime, WORD_BITS, folds_quickly, is_lazy=is_lazy)
+
+
+def _differences(recipes: _Recipes, subtract: Kernel) -> None:
+    zero = Element.constant(0, recipes.field.words)
+    recipes.short(recipes.bodies({fn.SUB: subtract, fn.NEG: lambda b, a: subtract(b, zero, a)}))
+
+
+def _folded(recipes: _Recipes, field: Folding) -> None:
+    orders = {"folding": False} | ({"folding, top word first": True} if field.k % WORD_BITS else {})
+    sums = {name: recipes.body(partial(folding.add, field=field, top_first=flag)) for name, flag in orders.items()}
+    recipes.search(fn.ADD, [variant for method, body in sums.items() for variant in short_variants(body, method)])
+    _differences(recipes, partial(folding.subtract, field=field))
+    recipes.long({fn.MUL_SMALL: recipes.body(partial(folding.scale, field=field))})
+    _unrolled(recipes, {name: partial(folding.reduced, field=field, top_first=flag) for name, flag in orders.items()})
+
+
+def _in_montgomerys_form(recipes: _Recipes, field: Montgomery) -> None:
+    recipes.programs(conversions.from_bytes(field), conversions.small_product(field))
+    recipes.short({conversions.FROM_INTEGER: lambda b: b.store("r", [b.arguments["k"], *[0] * (field.words - 1)])})
+    recipes.short(
+        recipes.bodies(
+            {
+                fn.ADD: partial(montgomery.add, field=field),
+                fn.ADD_WIDE: partial(montgomery.wide_sum, field=field, subtracts=False),
+                fn.SUB_WIDE: partial(montgomery.wide_sum, field=field, subtracts=True),
+            }
+        )
+    )
+    _differences(recipes, partial(montgomery.subtract, field=field))
+    if isinstance(field, LoopedMontgomery):
+        recipes.long(dict.fromkeys((fn.MUL_WIDE, fn.SQR_WIDE), partial(looped.multiply, field=field)), "rows in a loop")
+        recipes.long({fn.REDUCE: partial(looped.reduce, field=field)}, "rows in a loop")
+        recipes.programs(square_by_product())
+        return
+    reductions: dict[str, Kernel] = {
+        f"Montgomery's, {width} words at a time": partial(montgomery.reduced_in_blocks, field=field, width=width)
+        for width in _widths(recipes)
+    }
+    if len(montgomery.sparse_digits(field)) <= _MOST_SPARSE_DIGITS:
+        by_columns = partial(montgomery.reduced_by_columns, field=field)
+        reductions = {"Montgomery's by columns": by_columns}
+        reductions["Montgomery's by columns, after the product"] = lambda b, t: by_columns(b, t.computed())
+    _unrolled(recipes, reductions)
+
+
+def _widths(recipes: _Recipes) -> list[int]:
+    """How many words of an operand may stay in registers."""
+    widths = [*recipes.processor.cached_words, *(_LONG_SEARCH_WIDTHS if recipes.processor.searches_long else ())]
+    return sorted({min(width, recipes.field.words) for width in widths})
+
+
+def _unrolled(recipes: _Recipes, reductions: dict[str, Kernel]) -> None:
+    def search(function: fn.Function, kernels: dict[str, Kernel]) -> None:
+        recipes.search(function, [Variant(method, recipes.body(kernel)) for method, kernel in kernels.items()])
+
+    search(fn.REDUCE, reductions)
+    kinds: list[tuple[fn.Function, fn.Function, Kernel]]
+    kinds = [(fn.MUL, fn.MUL_WIDE, numbers.product), (fn.SQR, fn.SQR_WIDE, numbers.square)]
+    for function, unreduced, kernel in kinds:
+        products: dict[str, Kernel] = {f"{w} cached words": partial(kernel, width=w) for w in _widths(recipes)}
+        search(unreduced, products)
+        fused = {
+            f"{first}, fused with {second}": composed(product, reduction)
+            for first, product in products.items()
+            for second, reduction in reductions.items()
+        }
+        search(function, fused)

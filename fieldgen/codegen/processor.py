@@ -1,0 +1,125 @@
+"""What a 32-bit core supplies to the compiler. Kernels ask it for features, and never for a core's name."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum, auto
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Generic
+
+from fieldgen.codegen.field_code import C
+from fieldgen.codegen.routine import Routine
+from fieldgen.codegen.values import CORE, Carry, Operand, Value, Word
+from fieldgen.interface.functions import Function
+from fieldgen.machine.load_store import WORD_BYTES, Address, Instruction, Label, Register, Shifted
+from fieldgen.plan.program import Constant, Program
+
+if TYPE_CHECKING:
+    from fieldgen.codegen.builder import Builder
+
+Place = Value | Register
+
+
+class Op(Enum):
+    """What is computed from two words, modulo 2^32."""
+
+    ADD = auto()
+    SUB = auto()
+    MUL = auto()
+    AND = auto()
+    AND_NOT = auto()  # x & ~y, which with all ones for x is the complement
+    OR = auto()
+    XOR = auto()
+
+
+class Processor(ABC, Generic[C]):
+    chip: C
+
+    stack_pointer: Register
+    argument_registers: Sequence[Register]
+    result_register: Register
+    registers: Mapping[str, Sequence[Register]]  # that may be allocated, by bank, the preferred first
+    unsaved_registers: int  # how many of the first core registers a routine may use without saving any
+    register_bytes: Mapping[str, int] = MappingProxyType({CORE: WORD_BYTES})
+
+    cached_words: Sequence[int]  # how many words of one factor are worth trying to keep in registers
+    has_umaal = False  # whether one instruction adds two words to a product, and leaves the carry alone
+    shifts_operands = False  # whether a shift of the second operand is free
+    slowest_factor = 0  # if the multiplier finishes early, the least second factor on which it does not
+    allows_cache_leaks = False
+    searches_long = False
+
+    # Selection. Each method emits its instructions to the builder, on values.
+
+    @abstractmethod
+    def compute(self, b: "Builder", op: Op, result: Value, x: Operand | Register, y: Operand) -> None:
+        """`result` is a new value, or else it is `x`. Only the stack pointer comes as a register."""
+
+    @abstractmethod
+    def shift(self, b: "Builder", result: Value, source: Shifted) -> None: ...
+
+    @abstractmethod
+    def with_carry(self, b: "Builder", op: Op, x: Word, y: Operand, carry: Carry | None) -> tuple[Value, Carry]:
+        """ADD or SUB. Many carries are never used, so one should cost nothing until it is."""
+
+    @abstractmethod
+    def multiply_accumulate(self, b: "Builder", x: Value, y: Value, low: Word, high: Word) -> tuple[Value, Value]:
+        """The two words of x y + low + 2^32 high, modulo 2^64. The addends are often the constant 0."""
+
+    def multiply_add(self, b: "Builder", x: Value, y: Value, addends: Sequence[Word]) -> tuple[Value, Value]:
+        """The two words of x y plus up to two words, which never overflows."""
+        return self.multiply_accumulate(b, x, y, *b.sum_of_words(addends))
+
+    @abstractmethod
+    def count_down(self, b: "Builder", counter: Value, head: Label) -> None:
+        """Takes 1 off the counter, and ends in a branch to `head` unless that leaves 0."""
+
+    @abstractmethod
+    def is_immediate(self, number: int) -> bool:
+        """Whether AND takes it with no register."""
+
+    # Moves. The allocator puts them between any two steps, so they must leave a carry flag alone.
+
+    @abstractmethod
+    def constant(self, target: Place, number: int) -> list[Instruction]: ...
+
+    @abstractmethod
+    def address_of(self, target: Place, symbol: str) -> list[Instruction]: ...
+
+    @abstractmethod
+    def move(self, target: Place, source: Place) -> list[Instruction]: ...
+
+    @abstractmethod
+    def load(self, target: Place, address: Address, size: int) -> list[Instruction]:
+        """`size` counts bytes. The allocator's own addresses are a register plus a number."""
+
+    @abstractmethod
+    def store(self, source: Place, address: Address, size: int) -> list[Instruction]: ...
+
+    # Whole routines
+
+    def before_allocation(self, steps: list[Instruction]) -> list[Instruction]:
+        return steps
+
+    def unshared_operands(self, step: Instruction) -> Sequence[Value]:
+        """Those whose registers no result of the step may take."""
+        return ()
+
+    @abstractmethod
+    def finished(self, body: list[Instruction], frame_bytes: int) -> Iterable[list[Instruction]]:
+        """With its prologue and epilogue, in each order of instructions that is worth pricing."""
+
+    @abstractmethod
+    def lowered(self, program: Program) -> list[Instruction]:
+        """A whole routine, by way of a `CallWriter`."""
+
+    @abstractmethod
+    def cost(self, code: Sequence[Instruction]) -> int:
+        """Of running each instruction once."""
+
+    @abstractmethod
+    def size(self, code: Sequence[Instruction]) -> int: ...
+
+    def routine(
+        self, function: Function, method: str, code: list[Instruction], constants: Iterable[Constant] = ()
+    ) -> Routine[C]:
+        return Routine(self.chip, function, method, code, self.size(code), tuple(constants))
