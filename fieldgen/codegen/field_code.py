@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 from fieldgen.interface.functions import HALF, Function, hook_function
 from fieldgen.interface.manifest import Goal
@@ -20,11 +20,6 @@ class Needs:
     kept_tables: bool = False  # PREPARE and MUL_PREPARED, where a product has a table
     bare_routines: bool = False  # for formulas in assembly
     trimmed: bool = False  # an unrolled prime field whose product also squares and inverts, to save flash
-
-
-class Cost(NamedTuple):
-    cycles: int
-    stack: int  # with the callees' and the return address
 
 
 class Chip(Protocol):

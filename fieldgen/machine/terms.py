@@ -65,6 +65,8 @@ class Term:
     def __and__(self, other: Value) -> Value:
         if isinstance(other, Term):
             return _logic(operator.and_, self, other)
+        if other > 0 and not other & other + 1:  # the commonest mask, of the low bits
+            return field(self, 0, other.bit_length())
         return combination((field(self, start, width), 1 << start) for start, width in _runs(other))
 
     def __or__(self, other: Value) -> Value:
@@ -233,12 +235,13 @@ def split(value: Value, count: int, bits: int) -> tuple[Value, ...]:
 
 def field(value: Value, start: int, width: int | None = None) -> Value:
     """Some bits of a value. They are traced to where they arose, so that all cuts of one sum share their base."""
-    low, high = bounds(value)
-    low, high = low >> start, high >> start
+    if not isinstance(value, Term):
+        return value >> start if width is None else value >> start & (1 << width) - 1
+    low, high = value.low >> start, value.high >> start
     if width is not None and low >> width == high >> width:
         rest, above = field(value, start), low >> width << width
         return rest - above if above else rest
-    if isinstance(value, int) or low == high:
+    if low == high:
         return low
     if width is not None and width <= 0:
         return 0

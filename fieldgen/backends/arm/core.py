@@ -1,14 +1,18 @@
-"""Executes instructions from their table, on integers or on the prover's terms. Memory and calls are left open."""
+"""What ARM's instructions do, on integers or on terms. `isa.py` has the arithmetic."""
 
-from abc import ABC, abstractmethod
 from functools import cache
 from typing import Any
 
-from fieldgen.backends.arm import isa
-from fieldgen.backends.arm.isa import SP, Word, Words
-from fieldgen.machine.load_store import WORD_BYTES, Address, Instruction, Operation, Register, Shifted
+from fieldgen.backends.arm import abi, isa
+from fieldgen.backends.arm.chip import Chip
+from fieldgen.backends.arm.isa import LR, PC, SP
+from fieldgen.backends.arm.printing import register_name
+from fieldgen.machine import core
+from fieldgen.machine.core import Control, Convention, Flow, Word, Words
+from fieldgen.machine.load_store import LABEL, WORD_BITS, WORD_BYTES, Address, Instruction, Operation, Register, Shifted
+from fieldgen.machine.load_store_core import LoadStoreCore
 
-Cell = Register | tuple[Register, int]  # a core register, or a word of a d or a wr
+Cell = Register | tuple[Register, int]  # a core register, or one word of a d or a wr register
 
 _LIST_LOADS = (isa.LDM, isa.POP, isa.VLDM, isa.VPOP)
 
@@ -20,82 +24,97 @@ def cells_of(register: Register) -> tuple[Cell, ...]:
     return tuple((part, half) for part in isa.parts_of(register) for half in (0, 1))
 
 
-class Core(ABC):
-    cells: dict[Cell, Word]
-    carry: Word
-    result: Word  # that set the flags
+@cache
+def convention_of(chip: Chip) -> Convention:
+    scratch, preserved = abi.vector_registers(chip)
+    return Convention(
+        word_bits=WORD_BITS,
+        register_bits=WORD_BITS,
+        arguments=lambda kinds: [[register] for register in abi.ARGUMENTS[: len(kinds)]],
+        result=[abi.RESULT],
+        scratch=[cell for register in (*abi.SCRATCH, *scratch) for cell in cells_of(register)],
+        preserved={cell: register_name(r) for r in (*abi.PRESERVED, *preserved) for cell in cells_of(r)},
+        stack_alignment=abi.STACK_ALIGNMENT,
+    )
 
-    @abstractmethod
-    def _load(self, address: Word, size: int, alignment: int) -> Word: ...
 
-    @abstractmethod
-    def _store(self, address: Word, size: int, alignment: int, value: Word) -> None: ...
+class Core(LoadStoreCore):
+    """Its registers are cells. Of the flags it follows C and Z, since no instruction of the table reads N or V."""
 
-    @abstractmethod
-    def _address_of(self, symbol: str) -> Word: ...
+    FLAGS = (("carry", 1), ("result", WORD_BITS))
+    stack_register, link_register = SP, LR
 
-    def _set(self, register: Register, value: Word) -> None:
-        """Of a core register."""
-        self.cells[register] = value
+    def control(self, instruction: Instruction) -> Control:
+        operation, operands = instruction
+        if not operation.mnemonic:
+            return Control(Flow.LABEL, operands[0]) if operation is LABEL else core.COMMENT
+        if operation in isa.CONDITIONS:
+            return Control(Flow.BRANCH, operands[0])
+        if operation is isa.BL:
+            return Control(Flow.CALL, operands[0])
+        return core.RETURN if operation is isa.BX or (operation is isa.POP and PC in operands[0]) else core.PLAIN
 
-    def _evaluate(self, operation: Operation, inputs: list[Any]) -> Any:
-        assert operation.compute
-        return operation.compute(*inputs)
+    def condition(self, branch: Instruction) -> Word:
+        return isa.CONDITIONS[branch.operation](self.carry, self.result)
 
-    def execute(self, step: Instruction) -> None:
-        """Anything but a branch, a call or BX. A POP leaves the address to return to in pc's cell."""
-        operation, operands = step
+    def unlink(self, instruction: Instruction) -> Words:
+        if instruction.operation is isa.BX:
+            return (self.registers[instruction.operands[0]],)
+        self.execute(instruction)
+        return (self.registers.pop(PC),)
+
+    def execute(self, instruction: Instruction) -> None:
+        operation, operands = instruction
         if operation.compute:
             self._compute(operation, operands)
         elif operation is isa.ADDRESS_OF:
-            self._set(operands[0], self._address_of(operands[1]))
+            self._write(operands[0], self.address_of(operands[1]))
         elif operation.form[-1] == "{":
             self._transfer_list(operation, operands[0] if len(operands) > 1 else SP, operands[-1])
         else:
             self._transfer(operation, *operands)
 
-    def _read(self, operand: Register | Shifted | int) -> Word | Words:
+    def _read(self, operand: Register | Shifted | int) -> Any:
         if isinstance(operand, int):
             return operand
         if isinstance(operand, Shifted):
-            return isa.shift(self.cells[operand.register], operand.kind, operand.amount)
-        return self.cells[operand] if operand.bank == "r" else tuple(self.cells[cell] for cell in cells_of(operand))
+            return isa.shift(self._shifted_word(operand.register), operand.kind, operand.amount)
+        if operand.bank == "r":
+            return self.registers[operand]
+        return tuple(self.registers[cell] for cell in cells_of(operand))
 
-    def _compute(self, operation: Operation, operands: tuple[Any, ...]) -> None:
-        pairs = list(zip(operation.form, operands, strict=True))
-        inputs = [self._read(operand) for kind, operand in pairs if kind not in "wW"]
-        targets = [operand for kind, operand in pairs if kind in "wmWM"]
-        results = self._evaluate(operation, [*inputs, self.carry] if operation.reads_carry else inputs)
-        if operation.sets_flags:
-            self.result, self.carry = results
-            results = self.result
-        for target, result in zip(targets, results if len(targets) > 1 else [results], strict=True):
-            if target.bank == "r":
-                self._set(target, result)
-            else:
-                self.cells.update(zip(cells_of(target), result * 2, strict=False))
+    def _shifted_word(self, register: Register) -> Word:
+        return self.registers[register]
+
+    def _write(self, register: Register, value: Any) -> None:
+        if register.bank == "r":
+            super()._write(register, value)
+        else:  # a result of two words fills a q register twice
+            self.registers.update(zip(cells_of(register), value * 2, strict=False))
 
     def _transfer(self, operation: Operation, register: Register, address: Address) -> None:
-        base, offset = self.cells[address.base], self._read(address.offset)
+        base, offset = self.registers[address.base], self._read(address.offset)
+        start = base if address.advances else base + offset
+        if operation in (isa.WLDRD, isa.WSTRD):
+            self.require_aligned(start, 2 * WORD_BYTES)
         size = 1 if operation in (isa.LDRB, isa.STRB) else WORD_BYTES
-        alignment = 8 if operation.needs == "wmmx" else size
-        self._move([register], base if address.advances else base + offset, operation in isa.LOADS, size, alignment)
+        self._move(cells_of(register), start, size, is_load=operation in isa.LOADS)
         if address.advances:
-            self._set(address.base, base + offset)
+            self._write(address.base, base + offset)
 
     def _transfer_list(self, operation: Operation, base: Register, registers: tuple[Register, ...]) -> None:
-        length = WORD_BYTES * sum(len(cells_of(register)) for register in registers)
+        cells = tuple(cell for register in registers for cell in cells_of(register))
         if is_push := operation in (isa.PUSH, isa.VPUSH):
-            self._set(SP, self.cells[SP] - length)
-        start = self.cells[base]
-        self._move(list(registers), start, operation in _LIST_LOADS, WORD_BYTES, WORD_BYTES)
+            self._write(SP, self.registers[SP] - WORD_BYTES * len(cells))
+        start = self.registers[base]
+        self._move(cells, start, WORD_BYTES, is_load=operation in _LIST_LOADS)
         if not is_push:
-            self._set(base, start + length)
+            self._write(base, start + WORD_BYTES * len(cells))
 
-    def _move(self, registers: list[Register], address: Word, is_load: bool, size: int, alignment: int) -> None:
-        for index, cell in enumerate(cell for register in registers for cell in cells_of(register)):
-            place = (address + WORD_BYTES * index, size, WORD_BYTES) if index else (address, size, alignment)
+    def _move(self, cells: tuple[Cell, ...], start: Word, size: int, *, is_load: bool) -> None:
+        for index, cell in enumerate(cells):
+            address = start + WORD_BYTES * index
             if is_load:
-                self.cells[cell] = self._load(*place)
+                self.registers[cell] = self.load(address, size)
             else:
-                self._store(*place, self.cells[cell] & 0xFF if size == 1 else self.cells[cell])
+                self.store(address, size, self.registers[cell] & 0xFF if size == 1 else self.registers[cell])

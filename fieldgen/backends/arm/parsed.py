@@ -24,7 +24,7 @@ class ParsedCode(Parsed[Chip, Instruction]):
         return self.chip.allows_cache_leaks
 
     def call(self, world: World, symbol: str, function: Function, arguments: Sequence[Value]) -> Value:
-        return Processor(self.chip, self.assembly, world).call(symbol, arguments)
+        return Processor(self.chip, self.assembly, world).call(symbol, function, arguments)
 
     def _callee(self, instruction: Instruction) -> str | None:
         return instruction.operands[0] if instruction.operation is isa.BL else None

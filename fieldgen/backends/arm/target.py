@@ -41,7 +41,7 @@ class ArmTarget(AssemblyTarget[Chip, Routine[Chip]]):
 
     def self_check(self, code: FieldCode, storage: Storage) -> tuple[Mapping[str, Counts], int]:
         tallies, is_timed = self_check(code, storage).items(), self.chip.has_cycles
-        return {name: Counts(t.stack, t.cost if is_timed else None, t.instructions) for name, t in tallies}, 0
+        return {name: Counts(t.stack, t.cycles if is_timed else None, t.instructions) for name, t in tallies}, 0
 
     def is_reserved(self, name: str) -> bool:
         return bool(re.fullmatch(r"(?i)([avrsdq]|wr)\d+|s[bl]|fp|ip|sp|lr|pc", name))

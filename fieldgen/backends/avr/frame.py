@@ -1,50 +1,24 @@
 """The stack of a symbolic run, and the tables that lie on whole pages of it or of an argument."""
 
-from fieldgen.backends.avr.parsing import PAGE
+from fieldgen.backends.avr.isa import PAGE
 from fieldgen.machine.terms import Value
-from fieldgen.proof.execution import DEEPEST_STACK, World
+from fieldgen.proof.execution import DEEPEST_STACK
+from fieldgen.proof.frame import Frame
 from fieldgen.proof.memory import Memory, Region
-from fieldgen.proof.verdicts import NotProved, Refuted
+from fieldgen.proof.verdicts import NotProved
 
 
-class Frame:
-    """Offsets count from the byte above the return address. What lies at SP or below is no part of it."""
-
-    def __init__(self, world: World) -> None:
-        self._memory = world.memory
-        self.region = self._memory.add("the frame", range(0), 1, writable=True, secret_index=world.tables)
-
-    @property
-    def pointer(self) -> Value:
-        return self.region.address + (self.region.extent.start - 1)
-
-    def move_to(self, pointer: Value) -> None:
-        start = pointer + 1 - self.region.address
-        if not isinstance(start, int):
-            raise NotProved("the stack pointer is not shown to move by a fixed amount")
-        self._start_at(start)
-
-    def push(self, value: Value) -> None:
-        self._start_at(start := self.region.extent.start - 1)
-        self.region.cells[start] = value
-
-    def pop(self) -> Value:
-        start = self.region.extent.start
-        value = self._memory.read(self.region.address + start, 1)
-        self._start_at(start + 1)
-        return value
-
-    def _start_at(self, start: int) -> None:
-        if start > 0:
-            raise Refuted("the stack pointer is above the frame")
-        if start < -DEEPEST_STACK:
+class PagedFrame(Frame):
+    def reserve(self, depth: int) -> None:
+        """Addresses are followed modulo 2^16 here, so a run need not assume any room."""
+        if depth > DEEPEST_STACK:
             raise NotProved(f"it takes over {DEEPEST_STACK:,} bytes of stack")
-        for stale in range(start, self.region.extent.start):  # an interrupt may have overwritten what lay below
-            self.region.cells.pop(stale, None)
-        self.region.extent = range(start, 0)
-        self.region.pages = {
-            inside: each for inside, each in self.region.pages.items() if start <= _covered(inside).start
-        }
+
+    def move_to(self, top: Value) -> int:
+        start = super().move_to(top)
+        if pages := self.region.pages:
+            self.region.pages = {inside: each for inside, each in pages.items() if start <= _covered(inside).start}
+        return start
 
 
 def page(memory: Memory, region: Region, inside: int) -> Region:

@@ -1,4 +1,4 @@
-"""The instructions that fieldgen uses: their encodings, their cycles and what they compute.
+"""The instructions that fieldgen uses: their encodings, their cycles and their arithmetic. `core.py` executes them.
 
 All follow Microchip's AVR Instruction Set Manual, for the AVRe+ core and internal SRAM. Of the flags, only C, Z, T and
 I are modelled, since no instruction here reads another.
@@ -13,6 +13,7 @@ WORD_BITS = 8
 X, Y, Z = 26, 28, 30  # a pair goes by its lower register
 FIRST_UPPER = 16  # only the upper registers take an immediate
 MOST_DISPLACEMENT = 63
+PAGE = 256  # the bytes whose addresses differ only in the low byte
 RAMPZ, SPL, SPH, SREG = 0x3B, 0x3D, 0x3E, 0x3F
 PORTS = {RAMPZ: "IO_RAMPZ", SPL: "IO_SPL", SPH: "IO_SPH", SREG: "IO_SREG"}  # to clang, SPL is a register
 
@@ -156,10 +157,6 @@ WITH_IMMEDIATE = {SUB: SUBI, SBC: SBCI, AND: ANDI, OR: ORI}
 COMMUTATIVE = (ADD, ADC, AND, OR, EOR)
 
 
-def with_bit(byte: Any, position: int, bit: Any) -> Any:
-    return (byte & (0xFF ^ 1 << position)) + (bit << position)
-
-
 def words(instruction: Instruction) -> int:
     return len(instruction.operation.encoding) // 16
 
@@ -167,7 +164,7 @@ def words(instruction: Instruction) -> int:
 def cycles(instruction: Instruction, return_bytes: int) -> int:
     """Of a branch that is not taken."""
     operation = instruction.operation
-    return operation.cycles + (return_bytes - 2) * (operation is CALL or operation is RET)
+    return operation.cycles + return_bytes - 2 if operation is CALL or operation is RET else operation.cycles
 
 
 def reach(branch: Operation) -> range:
@@ -179,7 +176,9 @@ def reach(branch: Operation) -> range:
 def written(instruction: Instruction) -> set[int]:
     """The registers that it changes. A call's are its callee's to declare."""
     operation, first, second = instruction
-    found = {first, first + (operation.form[0] in "pw")} if "d" in operation.writes else set()
+    found = set()
+    if "d" in operation.writes:
+        found = {first, first + 1} if operation.form[0] in "pw" else {first}
     for operand in (first, second):
         if isinstance(operand, Indirect) and operand.mode is not Mode.PLAIN:
             found |= {operand.pointer, operand.pointer + 1}

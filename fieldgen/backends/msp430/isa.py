@@ -1,4 +1,4 @@
-"""The instructions that fieldgen emits, and what each one does. `timing` says what they cost."""
+"""The instructions that fieldgen emits, and their arithmetic. `core.py` executes them, and `timing.py` prices them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
