@@ -11,17 +11,11 @@ from dataclasses import replace
 from typing import Generic, TypeVar
 
 from fieldgen.interface.functions import Function
-from fieldgen.plan.program import Argument, Call, Constant, Local, Loop, Program, Statement, Variable
+from fieldgen.plan.program import Argument, Call, Constant, Local, Loop, Program, Statement, Variable, spelling
 
 R = TypeVar("R")  # a register, or on an 8-bit core a pair
 
 _LONG_BITS = 32  # of the only kind of argument that may take several registers
-
-
-def spelling(argument: Argument) -> str:
-    if isinstance(argument, Variable) and argument.offset:
-        return f"{argument.name} + {argument.offset}"
-    return str(argument) if isinstance(argument, int) else argument.name
 
 
 class CallWriter(ABC, Generic[R]):
@@ -111,7 +105,7 @@ class CallWriter(ABC, Generic[R]):
         return source if source == to or variable.name not in self.live_across_calls else None
 
     def write_call(self, call: Call) -> None:
-        self.comment(f"{call.function.name}({', '.join(map(spelling, call.arguments))})")
+        self.comment(call.description)
         self._pass(self._in_registers(call.function, call.arguments))
         self.call(call.function)
 

@@ -4,7 +4,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
+
+# How a comment shows a call, by the function's parameters.
+_NOTATIONS = {
+    fn.ZERO: "{r} = 0",
+    fn.ONE: "{r} = 1",
+    fn.COPY: "{r} = {a}",
+    fn.NEG: "{r} = -{a}",
+    fn.ADD: "{r} = {a} + {b}",
+    fn.SUB: "{r} = {a} - {b}",
+    fn.MUL: "{r} = {a} * {b}",
+    fn.SQR: "{r} = {a}^2",
+    fn.CMOV: "{r} = {a} if {flag}",
+    fn.EQUAL: "whether {a} equals {b}",
+    fn.LOW_BIT: "bit 0 of {a}",
+    fn.CANONICAL: "{r} = {a}, fully reduced",
+    fn.SQUARES: "{r} = {a}^(2^({count} + 1))",
+    fn.POWER_STEP: "{r} = {a}^(2^({count} + 1)) * {b}",
+    fn.GCD_STEPS: "{matrix} = one round of divsteps on {state}",
+    fn.GCD_EXACT_ROW: "{out} = {row} times the pair at {pair}",
+    fn.GCD_MODULAR_ROW: "{out} = {row} times the pair at {pair}, modulo p",
+}
 
 
 @dataclass(frozen=True)
@@ -42,7 +64,13 @@ Argument = Variable | Local | Constant | int
 class Call:
     function: Function
     arguments: tuple[Argument, ...]
-    result: Variable | None
+    result: Variable | None = None
+    comment: str = ""  # what the emitted code says that it does; a call that has none is shown as C would write it
+
+    @property
+    def description(self) -> str:
+        call = f"{self.function.name}({', '.join(map(spelling, self.arguments))})"
+        return self.comment or (f"{self.result.name} = {call}" if self.result else call)
 
 
 @dataclass(frozen=True)
@@ -77,15 +105,18 @@ class Program:
         return Local(name, self.frame_words - words)
 
     def last_local(self, name: str, field: Variable, per_word: int, words: int = 0) -> Local:
-        """One whose length is known only at run time, so that no other can follow it."""
+        """A local whose length is known only at run time. No other can follow it in the frame."""
         self.growth = field, per_word
         return self.local(name, words)
 
-    def call(self, function: Function, *arguments: Argument) -> None:
-        self.body.append(Call(function, arguments, None))
+    def call(self, function: Function, *arguments: Argument, comment: str = "") -> None:
+        self.body.append(Call(function, arguments, None, comment or _notation(function, arguments)))
 
-    def evaluate(self, name: str, function: Function, *arguments: Argument) -> Variable:
-        self.body.append(Call(function, arguments, Variable(name)))
+    def evaluate(self, name: str, function: Function, *arguments: Argument, comment: str = "") -> Variable:
+        """A call whose returned value is kept in the variable of this name."""
+        if not comment and function in _NOTATIONS:
+            comment = f"{name} = {_notation(function, arguments)}"
+        self.body.append(Call(function, arguments, Variable(name), comment))
         return Variable(name)
 
     @contextmanager
@@ -112,6 +143,15 @@ def walk(statements: list[Statement]) -> Iterator[Statement]:
         yield statement
         if isinstance(statement, Loop):
             yield from walk(statement.body)
+
+
+def spelling(argument: Argument) -> str:
+    return str(argument) if isinstance(argument, int) else argument.name
+
+
+def _notation(function: Function, arguments: tuple[Argument, ...]) -> str:
+    names = dict(zip(function.parameters, map(spelling, arguments), strict=True))
+    return _NOTATIONS.get(function, "").format_map(names)
 
 
 def _uses(statement: Statement) -> tuple[Argument, ...]:

@@ -13,12 +13,12 @@ from fieldgen.interface.manifest import Manifest, SetEntry
 from fieldgen.interface.signatures import Signature
 from fieldgen.plan import aes, hummingbird2
 from fieldgen.plan.curves import binary_formulas, formulas
+from fieldgen.plan.curves.coordinates import Coordinates
 from fieldgen.plan.curves.kernels import Scan, TauStep
-from fieldgen.plan.curves.programs import formula_function
+from fieldgen.plan.formulas.form import Formula
+from fieldgen.plan.formulas.programs import signature
 from fieldgen.plan.pairings import cubic, eta, relative, tower
-from fieldgen.plan.pairings.programs import has_bare_form, routine_function
 from fieldgen.plan.pairings.quadratic import Quadratic
-from fieldgen.plan.pairings.tracing import Routine
 from fieldgen.plan.sha2 import SHA256, SHA512
 from fieldgen.proof.execution import Code
 
@@ -65,14 +65,12 @@ def _kernels(element_words: int) -> Iterator[Function]:
 
 def _formulas(entry: SetEntry) -> Iterator[tuple[Function, ...]]:
     """Each as the C calls it, and then any bare form."""
-    coordinates = _coordinates(entry)
-    yield from ((formula_function(formula, coordinates),) for formula in coordinates.formulas)
-    for routine in _tower(entry):
-        function = routine_function(routine, degree=1 if entry.kind == "binary" else 2)
-        yield (function, bare(function)) if has_bare_form(routine) else (function,)
+    for formula in (*_coordinates(entry).formulas, *_tower(entry)):
+        function = signature(formula)
+        yield (function, bare(function)) if formula.method else (function,)
 
 
-def _coordinates(entry: SetEntry) -> formulas.Coordinates:
+def _coordinates(entry: SetEntry) -> Coordinates:
     assert entry.curve
     a, b = (int(entry.curve.numbers[name], 16) for name in "ab")
     if "u" in entry.curve.numbers:
@@ -86,15 +84,15 @@ def _coordinates(entry: SetEntry) -> formulas.Coordinates:
     return with_slopes if holds_slopes else binary_formulas.lopez_dahab(a, b)
 
 
-def _tower(entry: SetEntry) -> Iterator[Routine]:
+def _tower(entry: SetEntry) -> Iterator[Formula]:
     assert entry.curve
     if entry.curve.encoding == "symmetric":
-        yield from (*eta.routines(entry.storage.modulus.bit_length() - 1), *relative.routines())
+        yield from (*eta.formulas(entry.storage.modulus.bit_length() - 1), *relative.formulas())
     elif entry.curve.encoding:
         p, is_lazy = entry.storage.modulus, entry.is_lazy
         numbers = {name: [int(x, 16) for x in values] for name, values in entry.curve.pairing.items()}
         (beta,), (xi0, xi1), (b0, b1) = numbers["nonresidue"], numbers["xi"], numbers["twist_b"]
-        yield from Quadratic(p, beta, is_lazy, entry.has_half).routines((xi0, xi1), (3 * b0 % p, 3 * b1 % p))
-        yield from cubic.routines(is_lazy=is_lazy, reduces_early=False)
+        yield from Quadratic(p, beta, is_lazy, entry.has_half).formulas((xi0, xi1), (3 * b0 % p, 3 * b1 % p))
+        yield from cubic.formulas(is_lazy=is_lazy, reduces_early=False)
         twist = "M" if numbers["m_twist"][0] else "D"
-        yield from tower.routines(twist, is_lazy=is_lazy, has_quick_squares=beta == p - 1)
+        yield from tower.formulas(twist, is_lazy=is_lazy, has_quick_squares=beta == p - 1)

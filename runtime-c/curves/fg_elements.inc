@@ -1,5 +1,4 @@
 /* The types of a set's constants, and what its field's functions leave open. */
-typedef struct { fe x, z; } xz;
 
 /* A table's entry is an earlier one, moved up some positions, plus or minus the first. */
 typedef struct { uint8_t from, positions, subtracts, is_negated; } recipe;

@@ -8,7 +8,7 @@ import pytest
 from sympy import GF, QQ, ring
 
 from fieldgen.plan.curves import binary_formulas, formulas
-from fieldgen.plan.curves.formula import Formula
+from fieldgen.plan.formulas.evaluation import Evaluator
 
 SYMBOLS = "y1 y2 x1 x2 z z2 a b"
 ARITHMETIC = SimpleNamespace(add=operator.add, sub=operator.sub, mul=operator.mul, invert=lambda n: QQ(1, n))
@@ -16,14 +16,8 @@ P = 1009
 
 
 def run(coordinates, name, constants, **arguments):
-    """Returns each struct's coordinates, and each element."""
-    letters = {"p": coordinates.point, "q": coordinates.affine, "other": "xyz", "low": "xz", "high": "xz"}
-    values = constants | arguments
-    for struct in letters.keys() & arguments.keys():
-        values |= {f"{struct}.{c}": v for c, v in zip(letters[struct], arguments[struct], strict=False)}
-    coordinates[name].run(ARITHMETIC, values)
-    structs = {s: tuple(values[f"{s}.{c}"] for c in letters[s]) for s in letters if s in coordinates[name].parameters}
-    return SimpleNamespace(**values | structs)
+    """Returns each parameter. A struct is a tuple of its coordinates."""
+    return SimpleNamespace(**Evaluator(ARITHMETIC, constants).run(coordinates[name], **arguments))
 
 
 def is_at(point, powers, x, y, relations=()):
@@ -130,14 +124,6 @@ def test_lambda_coordinates(kind_a, kind_b):
         big_x, _, big_z = do("point_add", p=p, q=negative).p
         assert big_x and not big_z
     assert do("entry_leave", q=(x1, y1)).q == (x1, x1 * (x1 + y1))
-
-
-@pytest.mark.parametrize(
-    ("text", "tables"),
-    [("a = x * t; b = y * t", 1), ("t = x * t; b = y * t", 2), ("a = x * t; swap a, t if f; b = y * t", 2)],
-)
-def test_a_table_is_shared_only_while_its_factor_stands(text, tables):
-    assert len(Formula("f", {}, "", text).new_factors) == tables
 
 
 @pytest.mark.parametrize("minus_one", [True, False])

@@ -17,6 +17,7 @@ from fieldgen.emitter.runtime.design import Design
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import Defaults
 from fieldgen.interface.protocols import ALL, OPERATIONS, VERIFICATIONS
+from fieldgen.plan.formulas.allocation import allocate
 from fieldgen.sets import PrimeField, load_any
 
 CURVES = (
@@ -98,7 +99,7 @@ def _curve_source(real, name, goal, wanted=ALL):
         own_file=f"fg_{name}_curve.c",
         roots={each: [f"fg_{name}_{f.name}" for f in OPERATIONS[each].functions] for each in operations},
         prefixes={f"fg_{name}_order_": INNER, f"fg_{name}_": OWN},
-        formulas={formula.name: len(formula.steps) for formula in design.formulas_in_c},
+        formulas={formula.name: len(allocate(formula).statements) for formula in design.formulas_in_c},
     )
 
 

@@ -42,10 +42,11 @@ def _with_constants_read(program: Program, element_bytes: int) -> Program:
         if not (constants := [argument for argument in statement.arguments if isinstance(argument, Constant)]):
             return [statement]
         if statement.function is fn.COPY:
-            return [Call(READ, statement.arguments, None)]
+            return [replace(statement, function=READ)]
         (constant,) = constants
         arguments = tuple(room if argument is constant else argument for argument in statement.arguments)
-        return [Call(READ, (room, constant), None), replace(statement, arguments=arguments)]
+        fetch = Call(READ, (room, constant), comment=f"fetch {constant.name}")
+        return [fetch, replace(statement, arguments=arguments)]
 
     body = [new for old in program.body for new in rewritten(old)]
     return replace(program, body=body, frame_words=program.frame_words + (element_bytes if needs_room else 0))

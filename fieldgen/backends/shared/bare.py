@@ -10,7 +10,7 @@ from typing import Generic
 from fieldgen.codegen.field_code import C, FieldCode, R
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, bare
-from fieldgen.plan.program import Call, Program
+from fieldgen.plan.program import Program
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def with_bare_routines(code: FieldCode[C, R], convention: Convention[R]) -> Fiel
         if bare(function).name not in routines:
             routine = code.routines[function.name]
             if program := convention.program(routine):
-                calls = [Call(cheapest_form(call.function), call.arguments, call.result) for call in program.calls]
+                calls = [replace(call, function=cheapest_form(call.function)) for call in program.calls]
                 assert len(calls) == len(program.body), "it has no loop"
                 found: R | None = convention.lowered(replace(program, function=bare(function), body=[*calls]))
             else:

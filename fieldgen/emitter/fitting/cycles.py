@@ -6,11 +6,15 @@ from functools import cached_property
 from math import log
 
 from fieldgen.backends.base import EmittedField
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.multiplication import Comb, Multiplication
+from fieldgen.plan.formulas.operations import Method, Operation
 
 # These are rough, and matter only where two candidates are nearly as fast.
 _CALL = 12  # cycles, with its arguments
+_PER_WORD_IN_C = 8  # of a step that no routine of the field does, such as a copy
 _DIGIT = 200  # to find one, and to fetch its entry
 _TAU_POSITION_PER_WORD = 12
 _SHA256_BLOCK = {8: 50_000, 16: 22_000, 32: 5_000}  # with the C around it, by the bits of a word
@@ -40,7 +44,7 @@ def cipher_score(goal: Goal, level: Goal) -> int:
 
 
 def field_score(field: EmittedField) -> int:
-    return score(_routine(field, name) for name in ("add", "mul", "sqr", "inv"))
+    return score(_routine(field, function) for function in (fn.ADD, fn.MUL, fn.SQR, fn.INV))
 
 
 def scan_cycles(field: EmittedField) -> float:
@@ -48,9 +52,14 @@ def scan_cycles(field: EmittedField) -> float:
     return field.scan_cost * (field.entry.routines["fe_mul"].cost or 1)
 
 
-def _routine(field: EmittedField, name: str) -> float:
-    routine = field.entry.routines.get("part_half" if name == "half" else f"fe_{name}")
-    return _CALL + (routine.cost or 0 if routine else 8 * field.representation.words)  # a copy is in C
+def _routine(field: EmittedField, function: Function) -> float:
+    return _CALL + (field.entry.routines[function.name].cost or 0)
+
+
+def _step(field: EmittedField, method: Method) -> float:
+    if method.function and method.operation is not Operation.COPY:
+        return _routine(field, method.function)
+    return _CALL + _PER_WORD_IN_C * field.representation.words
 
 
 @dataclass(frozen=True)
@@ -128,28 +137,28 @@ class Estimate:
         """A block of a hash, an inversion modulo the order, a pairing, and a hash to the curve."""
         model, bits = self.plan.model, self.plan.model.parameters.field.bits
         block = _SHA256_BLOCK[self.plan.layout.word_bits] * (_COMPACT_HASH if self.kernels == "size" else 1)
-        inverse = _routine(self.order, "inv") + 8 * _routine(self.order, "mul") if self.order else 0
+        inverse = _routine(self.order, fn.INV) + 8 * _routine(self.order, fn.MUL) if self.order else 0
         pairing = bits * (_ATE_PER_BIT if model.is_jacobian else _ETA_PER_BIT) * self._product
-        return block, inverse, pairing, _HASHING_PER_BIT * bits * _routine(self.field, "sqr")
+        return block, inverse, pairing, _HASHING_PER_BIT * bits * _routine(self.field, fn.SQR)
 
     @cached_property
     def _formulas(self) -> dict[str, float]:
         formulas = self.plan.model.coordinates.formulas
-        return {f.name: _CALL + sum(_routine(self.field, step.operation) for step in f.steps) for f in formulas}
+        return {f.name: _CALL + sum(_step(self.field, step.method) for step in f.steps) for f in formulas}
 
     @cached_property
     def _product(self) -> float:
-        product = _routine(self.field, "mul") * (_LAZY_SHARE if self.field.entry.is_lazy else 1)
-        return product + _SUMS_PER_PRODUCT * _routine(self.field, "add")
+        product = _routine(self.field, fn.MUL) * (_LAZY_SHARE if self.field.entry.is_lazy else 1)
+        return product + _SUMS_PER_PRODUCT * _routine(self.field, fn.ADD)
 
     @property
     def _inversion(self) -> float:
-        return _routine(self.field, "inv")
+        return _routine(self.field, fn.INV)
 
     @property
     def _splitting(self) -> float:
         """With the few other products and conversions that a scalar takes."""
-        return (8 if self.plan.split else 2) * _routine(self.order, "mul") if self.order else 0
+        return (8 if self.plan.split else 2) * _routine(self.order, fn.MUL) if self.order else 0
 
     @property
     def _position(self) -> float:
@@ -168,6 +177,6 @@ class Estimate:
         return self._formulas["point_add"] + self._formulas["negate_if"] + mapping + fetching
 
     def _table(self, window_bits: int) -> float:
-        f, products = self._formulas, _routine(self.field, "mul")
+        f, products = self._formulas, _routine(self.field, fn.MUL)
         entry = f["co_z_add"] + products if "co_z_add" in f else f["point_add"] + self._position + 3 * products
         return ((1 << window_bits - 1) - 1) * (entry + f["normalise"]) + self._position + self._inversion

@@ -7,7 +7,8 @@ from fieldgen.emitter.runtime.cipher import EmittedCipher
 from fieldgen.emitter.runtime.design import Design
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.multiplication import Multiplication
-from fieldgen.plan.curves.programs import PREFIX
+from fieldgen.plan.formulas.allocation import allocate
+from fieldgen.plan.formulas.form import Formula
 from fieldgen.plan.pairings.model import Ate, Eta
 from fieldgen.sets import BinaryCurve, SupersingularCurve
 
@@ -37,22 +38,24 @@ def curve_shape(design: Design, plan: Multiplication) -> Shape:
         form, traits = "supersingular" if isinstance(curve, SupersingularCurve) else "edwards", {}
     traits["clears the stack"] = design.has_secrets
     traits["low s"] = model.parameters.low_s and "ecdsa-sign" in design.operations
-    routines = list(pairing.routines) if pairing else []
     if isinstance(pairing, Ate):
-        routines += pairing.quadratic_routines
         traits |= {pairing.pairing.family: True, "lazy": pairing.is_lazy, "swu": bool(pairing.pairing.maps)}
         traits["subgroup of the twist"] = not pairing.loop_shows_subgroup
     if isinstance(pairing, Eta):
         traits["short secrets" if pairing.has_short_secrets else "long secrets"] = True
     traits["formulas in assembly" if design.formula_programs else "formulas in C"] = True
-    assembled = {program.function.name.removeprefix(PREFIX) for program in design.pairing_programs}
-    statements = sum(len(routine.statements) for routine in routines if routine.name not in assembled)
+    assembled = {program.function.stem for program in design.pairing_programs}
+    of_pairing = [formula for formula in pairing.formulas if formula.name not in assembled] if pairing else []
     return Shape(
         form=form,
         traits=tuple(name for name, holds in traits.items() if holds),
         element_bytes=plan.layout.words * plan.layout.word_bits // 8,
-        steps=(sum(len(formula.steps) for formula in design.formulas_in_c), statements),
+        steps=(_calls(design.formulas_in_c), _calls(of_pairing)),
     )
+
+
+def _calls(formulas: list[Formula]) -> int:
+    return sum(len(allocate(formula).statements) for formula in formulas)
 
 
 def cipher_shape(cipher: EmittedCipher, target: Target, goal: Goal) -> Shape:

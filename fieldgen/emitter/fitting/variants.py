@@ -11,6 +11,7 @@ from fieldgen.emitter.fitting import cycles
 from fieldgen.emitter.runtime.design import Design
 from fieldgen.emitter.runtime.source import CurveSource
 from fieldgen.emitter.runtime.tables import Tables
+from fieldgen.interface import functions as fn
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.kernels import Kernel, Scan
 from fieldgen.plan.curves.multiplication import Budget, Comb, Multiplication
@@ -48,10 +49,8 @@ class Variant:
     def routines_in_formulas(self) -> set[str]:
         """Those that the C of only some curves of a form calls, so that a sample may lack them."""
         formulas = (f for f in self.design.formulas_in_c if "ladder" in self._bodies or "ladder" not in f.name)
-        called = {step.operation for formula in formulas for step in formula.steps}
-        return {
-            name for operation, name in (("half", "part_half"), ("mul_small", "fe_mul_small")) if operation in called
-        }
+        called = {step.method.function for formula in formulas for step in formula.steps}
+        return {function.name for function in (fn.HALF, fn.MUL_SMALL) if function in called}
 
     @cached_property
     def table_choices(self) -> list[TableChoice]:

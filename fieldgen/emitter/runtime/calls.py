@@ -10,11 +10,11 @@ from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.plan.curves.kernels import Kernel, TauStep
-from fieldgen.plan.curves.programs import PREFIX
-from fieldgen.plan.pairings.programs import OF_THE_FIELD
+from fieldgen.plan.formulas.allocation import allocate
+from fieldgen.plan.formulas.form import Formula
+from fieldgen.plan.formulas.operations import Method, Operation
 
 _PRODUCTS = (fn.MUL, fn.SQR, fn.MUL_WIDE, fn.SQR_WIDE)
-_COPIES = ("fe_copy", "fe2_copy", "wide_copy")
 _NUMBERS_IN_A_TAU_STEP = 3  # that may be spilled at once
 
 
@@ -58,21 +58,26 @@ class Calls:
 
         return [*map(call, (*entry.storage.functions, *more))]
 
-    def of_formulas(self, prefix: str, stacks: Mapping[str, int]) -> dict[str, Call]:
+    def of_formulas(self, prefix: str, stacks: Mapping[Function, int]) -> dict[str, Call]:
         """Of those in assembly, by their short names."""
-        names = {name.removeprefix(PREFIX): name for name in stacks if name.startswith(PREFIX)}
-        return {short: self.in_assembly(short, prefix + name, stacks[name]) for short, name in names.items()}
+        return {f.stem: self.in_assembly(f.stem, f.symbol(prefix), stack) for f, stack in stacks.items()}
 
-    def leaves(self, entry: SetEntry, without_arrays: Mapping[str, Iterable[str]]) -> set[str]:
-        """Those functions in C that their caller's mark covers. Each is given with its callees, and after them."""
-        if not entry.routines:
-            return set()
-        stacks = {name: routine.stack for name, routine in entry.routines.items()}
-        depths = stacks | {name: stacks[f.name] for name, f in OF_THE_FIELD.items() if f.name in stacks}
-        depths |= dict.fromkeys(_COPIES, self.leaf)
-        for name, callees in without_arrays.items():
-            depths[name] = self.leaf + max(depths.get(callee, self.marked) for callee in callees)
-        return {name for name in without_arrays if depths[name] <= self.marked}
+    def leaves(self, entry: SetEntry, in_c: Iterable[Formula]) -> set[str]:
+        """The formulas that their caller's mark covers. Each must come after those that it calls."""
+        depths: dict[str, int] = {}
+
+        def depth(callee: Method) -> int:
+            if callee.operation is Operation.COPY:
+                return self.leaf
+            if callee.function:
+                return entry.routines[callee.function.name].stack
+            return depths.get(callee.name, self.marked)
+
+        for formula in in_c if entry.routines else ():
+            allocation = allocate(formula)
+            if not allocation.frame_elements and not formula.constants:
+                depths[formula.name] = self.leaf + max(depth(statement.method) for statement in allocation.statements)
+        return {name for name, needed in depths.items() if needed <= self.marked}
 
     def of_kernels(self, kernels: Mapping[str, Kernel], word_bytes: int) -> list[Call]:
         def call(name: str, kernel: Kernel) -> Call:

@@ -14,7 +14,7 @@ _NUMBERS_WIDTH = 100
 
 def constants(plan: Multiplication, order: Layout | None, bodies: Collection[str]) -> dict[str, str]:
     model, layout = plan.model, plan.layout
-    elements = {name: value for name, value in model.constants.items() if name not in model.coordinates.factors}
+    elements = {name: value for name, value in model.constants.items() if name not in model.coordinates.small_factors}
     found = {f"fe {name}": struct(layout, layout.stored(value)) for name, value in elements.items()}
     found["fg_word ORDER[]"] = braced([c_words(model.order, plan.scalar_words, layout.word_bits)])
     if order:

@@ -1,5 +1,6 @@
 """What follows from a curve's fields and its endomorphism, for any choice of tables."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -10,17 +11,18 @@ from fieldgen.emitter.runtime.pairing import PairingSource
 from fieldgen.emitter.runtime.source import CurveSource
 from fieldgen.emitter.runtime.tables import Tables
 from fieldgen.interface import pairings, protocols
-from fieldgen.interface.functions import hook_function
+from fieldgen.interface.functions import Function, hook_function
 from fieldgen.interface.manifest import Goal
-from fieldgen.plan.curves.formula import Formula
 from fieldgen.plan.curves.model import Model, curve_model
 from fieldgen.plan.curves.multiplication import Budget, Multiplication
-from fieldgen.plan.curves.programs import PREFIX, formula_programs
 from fieldgen.plan.curves.stack import NO_FIELD, Frames, depths
+from fieldgen.plan.formulas.bounds import checked_bounds
+from fieldgen.plan.formulas.form import Formula
+from fieldgen.plan.formulas.programs import Lowering
 from fieldgen.plan.pairings.model import Ate, Eta, pairing_encoding, pairing_model
-from fieldgen.plan.pairings.programs import routine_programs
 from fieldgen.plan.pairings.stack import pairing_depths
 from fieldgen.plan.program import Program
+from fieldgen.plan.representation import Representation
 from fieldgen.plan.yielding import yielding_before_products
 from fieldgen.sets import ParameterSet
 
@@ -72,12 +74,17 @@ class Design:
         if not any(name in protocols.PAIRING_OPERATIONS for name in self.operations):
             return None
         entry, spares_stack = self.field.entry, self.target.runtime_plan.spares_stack
-        return pairing_model(self.parameters, is_lazy=entry.is_lazy, spares_stack=spares_stack, has_half=entry.has_half)
+        model = pairing_model(
+            self.parameters, is_lazy=entry.is_lazy, spares_stack=spares_stack, has_half=entry.has_half
+        )
+        if isinstance(self.field.representation, Representation):
+            for formula in model.formulas:
+                checked_bounds(formula, self.field.representation)
+        return model
 
     @cached_property
     def formula_programs(self) -> dict[str, Program]:
-        field = self.field
-        return formula_programs(self.model, field.representation, field.entry.routines, field.multiples_words)
+        return self._lowering(self.model.constants).point_programs(self.model.coordinates.formulas)
 
     @property
     def formulas_in_c(self) -> list[Formula]:
@@ -87,8 +94,7 @@ class Design:
     def pairing_programs(self) -> list[Program]:
         if not self.pairing:
             return []
-        field = self.field
-        return routine_programs(self.pairing, field.representation, field.entry.routines, field.multiples_words)
+        return self._lowering(self.pairing.formula_constants).tower_programs(self.pairing.formulas)
 
     @cached_property
     def assembly(self) -> Files:
@@ -133,6 +139,10 @@ class Design:
         wrapper = _WRAPPER_FRAMES * self.target.hash_stack.frame
         return {f.name: by_function.get(f, wrapper) + wrapper for f in protocols.functions_of(self.operations)}
 
+    def _lowering(self, constants: Mapping[str, int]) -> Lowering:
+        field = self.field
+        return Lowering(field.representation, field.entry.routines, field.multiples_words, constants)
+
     @cached_property
     def _programs(self) -> list[Program]:
         programs = [*self.formula_programs.values(), *self.pairing_programs]
@@ -169,11 +179,17 @@ class Design:
 
     @cached_property
     def _assembled(self) -> dict[str, Call]:
-        return self._calls.of_formulas(self.field.entry.prefix, self._program_stacks)
+        return self._calls.of_formulas(self.field.entry.prefix, self._called_from_c)
+
+    @property
+    def _called_from_c(self) -> dict[Function, int]:
+        """The formulas in assembly, with their stacks. C reaches those that are bare through their wrappers."""
+        functions = (program.function for program in self._programs)
+        return {function: self._program_stacks[function.name] for function in functions if not function.is_bare}
 
     def _depths(self, plan: Multiplication, marked: int) -> dict[str, int]:
         field, hashes = self.field, self.target.hash_stack
-        assembled = {name.removeprefix(PREFIX): stack for name, stack in self._program_stacks.items()}
+        assembled = {function.stem: stack for function, stack in self._called_from_c.items()}
         frames = Frames(hashes.frame, marked, assembled)
         of_curve = depths(plan, field.stack, self.order.stack if self.order else NO_FIELD, hashes, frames)
         if not self.pairing:

@@ -1,37 +1,27 @@
 """What a pairing adds to a set's C source."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
 from fieldgen.backends.base import RuntimePlan
 from fieldgen.emitter.runtime.calls import Call, Calls
 from fieldgen.emitter.runtime.constants import braced, numbers, struct
-from fieldgen.emitter.runtime.source import address_of, statements
+from fieldgen.emitter.runtime.formulas import FormulaInC, typedef
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.interface.pairings import Encoding, pairing_sizes
 from fieldgen.interface.protocols import PAIRING_OPERATIONS
-from fieldgen.plan.curves.formula import Formula
 from fieldgen.plan.curves.kernels import Kernel, Scan
 from fieldgen.plan.curves.multiplication import Multiplication
+from fieldgen.plan.formulas.types import FE6, WIDE2, WIDE6
 from fieldgen.plan.layout import Layout
-from fieldgen.plan.pairings import windows
+from fieldgen.plan.pairings import cubic, tower, windows
 from fieldgen.plan.pairings.generators import pairing_of_generators
 from fieldgen.plan.pairings.model import Ate, Eta, signed_digits
-from fieldgen.plan.pairings.tower import LINE_PLACES
 from fieldgen.sets.algebra import Element
 from fieldgen.support.rendering import render
 
-_TWIST_FORMULAS = (
-    "point_neutral",
-    "point_lift",
-    "point_double",
-    "normalise",
-    "negate_if",
-    "add_complete",
-    "curve_residual",
-)
 # In products: what a compressed squaring saves, and what decompressing takes besides its inversion.
 _COMPRESSION_SAVING, _DECOMPRESSION = 7.5, 25
 _DEAREST_QUICK_ROOT = 3  # in squarings, which is what a root saves in the loop of eta_T
@@ -85,22 +75,23 @@ class PairingSource:
 
     def text(self) -> str:
         model = self.model
-        formulas = self.plan.model.coordinates
-        twist = [_on_the_twist(formulas[name]) for name in _TWIST_FORMULAS] if isinstance(model, Ate) else []
+        if isinstance(model, Ate):
+            types = [tower.TWIST.point, FE6, cubic.FE12, tower.LINE]
+            quadratic, twist = model.quadratic_formulas, model.twist_formulas
+        else:
+            types, quadratic, twist = [windows.TABLED], [], []
         return render(
             "pairing.c",
             name=self.name,
-            quadratic=model.quadratic_routines if isinstance(model, Ate) else [],
-            is_lazy=isinstance(model, Ate) and model.is_lazy,
+            types=[*map(typedef, types)],
+            wide_types=[typedef(WIDE2), typedef(WIDE6)] if isinstance(model, Ate) and model.is_lazy else [],
             macros=self._macros(),
             constants=self._constants(),
             kernels=self.calls.of_kernels(self.kernels, self.layout.word_bits // 8),
-            routines=model.routines,
+            quadratic=[*map(FormulaInC, quadratic)],
+            formulas=[FormulaInC(formula) for formula in (*model.formulas, *twist) if formula not in quadratic],
             assembled=self.assembled,
-            leaves=self._leaves(),
-            formulas=[(formula, statements(formula, "fe2")) for formula in twist],
-            element="fe2",
-            address_of=address_of,
+            leaves=self.calls.leaves(self.entry, (each for each in model.formulas if each.name not in self.assembled)),
             bodies=self.bodies,
         )
 
@@ -124,14 +115,6 @@ class PairingSource:
     def _chunk_bytes(self) -> int:
         """A power of two, so that it divides a block, and too short to reach p."""
         return min(1 << (self.layout.byte_length - 1).bit_length() - 1, 32)
-
-    def _leaves(self) -> set[str]:
-        model = self.model
-        routines = (*(model.quadratic_routines if isinstance(model, Ate) else ()), *model.routines)
-        plain = (r for r in routines if not (r.temporaries or r.constants or r.name in self.assembled))
-        return self.calls.leaves(
-            self.entry, {r.name: [statement.function for statement in r.statements] for r in plain}
-        )
 
     def _cost(self, routine: str, unit: str) -> float:
         """What is not counted is taken for a power."""
@@ -158,7 +141,7 @@ class PairingSource:
                 "SHORTEST_COMPRESSED_RUN": int((self._cost("fe_inv", "fe_mul") + _DECOMPRESSION) / _COMPRESSION_SAVING)
                 + 1,
                 "DRAWN_CHUNK_BYTES": self._chunk_bytes,
-                **{f"LINE_PLACE_{index}": place for index, place in enumerate(LINE_PLACES[model.pairing.twist])},
+                **{f"LINE_PLACE_{index}": place for index, place in enumerate(tower.LINE_PLACES[model.pairing.twist])},
                 "TWIST_TEETH": self._teeth,
                 "TWIST_COLUMNS": self._columns,
             }
@@ -189,7 +172,7 @@ class PairingSource:
             "HALF": (p + 1) // 2,
             "INVERSE_NONRESIDUE": pow(pairing.fp2_nonresidue, -1, p),
             "DRAWN_CHUNK_WEIGHT": 256**self._chunk_bytes,
-            **model.quadratic.constants,
+            **model.formula_constants,
         }
         if self._teeth and (eigenvalue := self.plan.model.eigenvalue):
             elements["TWIST_BETA"] = model.cube_root_for(eigenvalue)
@@ -220,13 +203,3 @@ class PairingSource:
     def _over_g2s_field(self, values: Sequence[int]) -> str:
         degree = 2 if isinstance(self.model, Ate) else 1
         return braced(self._struct(values[start : start + degree]) for start in range(0, len(values), degree))
-
-
-def _on_the_twist(formula: Formula) -> Formula:
-    types = {
-        name: type.replace("fe ", "fe2 ").replace("point", "twist_point").replace("affine", "twist_affine")
-        for name, type in formula.parameters.items()
-    }
-    return replace(
-        formula, name=f"twist_{formula.name}", parameters=types, text=formula.text.replace("CURVE_", "TWIST_")
-    )

@@ -1,6 +1,6 @@
 """A set's C source: its constants, formulas and tables, and then the runtime's bodies."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,9 +10,10 @@ from fieldgen.backends.base import EmittedField, RuntimePlan
 from fieldgen.emitter.runtime.bodies import bodies
 from fieldgen.emitter.runtime.calls import Call, Calls
 from fieldgen.emitter.runtime.constants import comb_table, constants, generator_table
+from fieldgen.emitter.runtime.formulas import FormulaInC, typedef
 from fieldgen.interface.functions import HALF
 from fieldgen.interface.protocols import OPERATIONS, PAIRING_OPERATIONS
-from fieldgen.plan.curves.formula import Formula
+from fieldgen.plan.curves.coordinates import XZ
 from fieldgen.plan.curves.kernels import Kernel, Scan, TauStep
 from fieldgen.plan.curves.multiplication import Multiplication
 from fieldgen.sets import BinaryField, SupersingularCurve
@@ -66,16 +67,17 @@ class CurveSource:
             methods={**self.methods, **more_methods},
             has_pairing=any(name in PAIRING_OPERATIONS for name in self.operations),
             pairing=pairing,
-            element="fe",
             marked=self.calls.marked,
             macros=self._macros(),
             field_calls=self._field_calls(),
             assembled=self.assembled,
-            leaves=self.calls.leaves(self.field.entry, without_arrays(model.coordinates.formulas, "fe")),
-            coordinates=model.coordinates,
+            leaves=self.calls.leaves(self.field.entry, model.coordinates.formulas),
+            point=typedef(model.coordinates.point),
+            affine=typedef(model.coordinates.affine),
+            xz=typedef(XZ),
             has_glv=model.has_glv,
             constants=constants(plan, self.order.representation if self.order else None, self.bodies),
-            formulas=[(formula, statements(formula, "fe")) for formula in model.coordinates.formulas],
+            formulas=[*map(FormulaInC, model.coordinates.formulas)],
             of_differences=self._stores_differences,
             comb=comb_table(plan, of_differences=self._stores_differences) if "comb" in self.bodies else None,
             generator_table=generator_table(plan) if self.is_verifying else None,
@@ -155,31 +157,9 @@ class CurveSource:
         }
         for body in self.bodies:
             macros |= by_body.get(body, {})
-        macros |= {name: f"UINT32_C({model.constants[name]})" for name in model.coordinates.factors}
+        macros |= {name: f"UINT32_C({model.constants[name]})" for name in model.coordinates.small_factors}
         return macros | {
             f"WITH_{name.upper().replace('-', '_')}": int(name in self.operations)
             for name in OPERATIONS
             if name.partition("-")[0] in self.bodies and "-" in name
         }
-
-
-def without_arrays(formulas: Iterable[Formula], element: str) -> dict[str, list[str]]:
-    """Those whose frames hold no element, with their callees."""
-    plain = (formula for formula in formulas if not formula.temporaries and not formula.constants)
-    return {formula.name: [f"{element}_{step.operation}" for step in formula.steps] for formula in plain}
-
-
-def statements(formula: Formula, element: str) -> list[tuple[str, str]]:
-    """Each step in C, and as it was written."""
-    as_they_are = {*formula.parameters, *formula.flags, *formula.factors}
-    lines = []
-    for operation, operands, text in formula.steps:
-        arguments = [name if name in as_they_are else address_of(name.replace(".", "->")) for name in operands]
-        assignment = f"{arguments.pop(0)} = " if operation == "is_zero" else ""
-        lines.append((f"{assignment}{element}_{operation}({', '.join(arguments)});", text))
-    return lines
-
-
-def address_of(place: str) -> str:
-    """A name in capitals is a constant."""
-    return f"FG_FETCH({place})" if place[0].isupper() else f"&{place}"

@@ -1,22 +1,11 @@
 """The point formulas over binary fields. Products that share a second factor stand together, to share its table."""
 
-from fieldgen.plan.curves.formula import Formula
-from fieldgen.plan.curves.formulas import (
-    LADDER,
-    LADDER_SUMMARY,
-    P_AND_OTHER,
-    P_AND_Q,
-    POINT_CMOV,
-    Coordinates,
-    P,
-    Q,
-    common,
-    curve_residual,
-    x_residual,
-)
+from fieldgen.plan.curves.coordinates import AFFINE, PLAIN, POINT, Coordinates
+from fieldgen.plan.formulas.form import Formula
+from fieldgen.plan.formulas.types import FLAG
 
 _NEUTRAL, _LIFT = "p.x = 1; p.y = 0; p.z = 0", "p.x = q.x; p.y = q.y; p.z = 1"
-_NEGATE = "t = q.x + q.y; q.y = t if flag"
+_NEGATE = "t = q.x + q.y; q.y = t if flag else q.y"
 _NORMALISE = "q.x = q.x * inverse; t = inverse^2; q.y = q.y * t"
 _SCALED = """t = p.z^2; t = t * q.y; p.y = p.y + t; t = q.x * p.z; p.x = p.x + t; c = p.x * p.z; p.z = c^2
     p.x = p.x^2"""
@@ -39,25 +28,26 @@ def _times_b(b: int) -> str:
 
 def _affine_add(rest: str) -> Formula:
     """For the curves whose tables reach the next position with no change of Z."""
-    return Formula("affine_add", P_AND_Q, "p = p + q, where p's Z is 1.", f"{_UNSCALED}; {rest}")
+    return PLAIN.addition("affine_add", "p = p + q, where p's Z is 1.", f"{_UNSCALED}; {rest}")
 
 
 def _with_x_over_z(a: int, b: int) -> list[Formula]:
     """What an ordinary curve has in either of its coordinates."""
     ladder = f"""
-        t = low.x * high.z; u = high.x * low.z; low.x = high.x if flag; low.z = high.z if flag
+        t = low.x * high.z; u = high.x * low.z; low.x = high.x if flag else low.x; low.z = high.z if flag else low.z
         high.z = t + u; high.z = high.z^2
         t = t * u; high.x = x * high.z; high.x = high.x + t
         t = low.x^2; u = low.z^2; low.z = t * u; u = u^2; {_times_b(b)}; t = t^2; low.x = t + u"""
     on_curve = "t = q.x + CURVE_A; r = q.x^2; t = t * r; t = t + CURVE_B; r = q.x + q.y; r = r * q.y; r = r + t"
-    frobenius = Formula("frobenius", P, "p = tau p.", "p.x = p.x^2; p.y = p.y^2; p.z = p.z^2")
-    return [
-        curve_residual(on_curve),
-        x_residual("r = r * p.z; r = r + p.x"),
-        Formula("ladder_step", LADDER, LADDER_SUMMARY, ladder),
-        POINT_CMOV,
-        *[frobenius] * is_koblitz(a, b),
+    formulas = [
+        PLAIN.curve_residual(on_curve),
+        PLAIN.x_residual("r = r * p.z; r = r + p.x"),
+        PLAIN.ladder_step(ladder),
+        PLAIN.point_cmov(),
     ]
+    if is_koblitz(a, b):
+        formulas.append(PLAIN.formula("frobenius", "p = tau p.", "p.x = p.x^2; p.y = p.y^2; p.z = p.z^2", p=POINT))
+    return formulas
 
 
 def lopez_dahab(a: int, b: int) -> Coordinates:
@@ -76,9 +66,13 @@ def lopez_dahab(a: int, b: int) -> Coordinates:
         c = p.y * c; c = c + p.z; t = q.x * p.z; t = t + p.x; p.y = t * c
         t = q.x + q.y; c = p.z^2; t = t * c; p.y = p.y + t"""
     add = f"{_SCALED}; {rest_of_sum}"
-    formulas = common(neutral=_NEUTRAL, lift=_LIFT, double=double, add=add, normalise=_NORMALISE, negate=_NEGATE)
-    formulas += [*_with_x_over_z(a, b), *[_affine_add(rest_of_sum)] * is_koblitz(a, b)]
-    return Coordinates("Lopez-Dahab coordinates", "xyz", "xy", tuple(formulas))
+    formulas = PLAIN.group_law(
+        neutral=_NEUTRAL, lift=_LIFT, double=double, add=add, normalise=_NORMALISE, negate=_NEGATE
+    )
+    formulas += _with_x_over_z(a, b)
+    if is_koblitz(a, b):
+        formulas.append(_affine_add(rest_of_sum))
+    return Coordinates("Lopez-Dahab coordinates", POINT, AFFINE, tuple(formulas))
 
 
 def lambda_coordinates(a: int, b: int) -> Coordinates:
@@ -88,7 +82,7 @@ def lambda_coordinates(a: int, b: int) -> Coordinates:
     """
     finish = "p.z = p.z * h; p.y = p.y * h; p.x = p.x * e; e = e + b; e = e^2; p.y = p.y + e"
     shared = "b = e + p.x; b = b^2; p.y = p.y + p.z; e = e * h; p.x = p.x * h; h = b * h"
-    formulas = common(
+    formulas = PLAIN.group_law(
         neutral=_NEUTRAL,
         lift=_LIFT,
         double=f"""u = p.y * p.z; p.x = p.x * p.z; p.x = p.x^2; p.y = p.y^2; p.y = p.y + u; p.z = p.z^2
@@ -99,21 +93,24 @@ def lambda_coordinates(a: int, b: int) -> Coordinates:
         negate=_NEGATE,
     )
     both_scaled = "e = other.x * p.z; h = other.y * p.z; p.x = p.x * other.z; t = p.y * other.z; h = h + t"
+    point_sum = f"{both_scaled}; {shared}; h = h * other.z; {finish}"
+    negate = "t = p.y + p.z; p.y = t if flag else p.y"
+    enter = "p.z = q.x; p.x = q.x^2; p.y = p.x + q.y"
     formulas += [
         *_with_x_over_z(a, b),
-        Formula("point_sum", P_AND_OTHER, "p = p + other.", f"{both_scaled}; {shared}; h = h * other.z; {finish}"),
-        Formula("point_negate_if", {**P, "flag": "int "}, "p = -p if flag is set.", "t = p.y + p.z; p.y = t if flag"),
-        Formula("negate_entry_if", {**Q, "flag": "int "}, "q = -q if flag is 1.", "flip q.y if flag"),
-        Formula("point_enter", P_AND_Q, "p = q, which holds x and y.", "p.z = q.x; p.x = q.x^2; p.y = p.x + q.y"),
-        Formula("entry_leave", Q, "From the slope back to y.", "q.y = q.y + q.x; q.y = q.y * q.x"),
+        PLAIN.formula("point_sum", "p = p + other.", point_sum, p=POINT, other=POINT),
+        PLAIN.formula("point_negate_if", "p = -p if flag is set.", negate, p=POINT, flag=FLAG),
+        PLAIN.formula("negate_entry_if", "q = -q if flag is 1.", "q.y = flip(q.y, flag)", q=AFFINE, flag=FLAG),
+        PLAIN.formula("point_enter", "p = q, which holds x and y.", enter, p=POINT, q=AFFINE),
+        PLAIN.formula("entry_leave", "From the slope back to y.", "q.y = q.y + q.x; q.y = q.y * q.x", q=AFFINE),
     ]
     of_plain = f"""
         d = p.x + q.x; s = p.y + q.y; p.x = p.x * q.x; p.z = d^2; p.y = p.z^2; p.y = p.y * p.x
-        p.x = s + p.z; p.x = p.x * d; s = s^2; {"s = s + p.z" * (a == 1)}; p.x = p.x + s
+        p.x = s + p.z; p.x = p.x * d; s = s^2; {"s = s + p.z" if a == 1 else ""}; p.x = p.x + s
         s = s + p.z; s = s * p.x; p.z = p.z * p.x; p.y = p.y + s; p.x = p.x^2"""
     if is_koblitz(a, b):
-        formulas.append(Formula("affine_add", P_AND_Q, "p = p + q, where both hold x and y, and differ.", of_plain))
-    return Coordinates("lambda coordinates", "xyz", "xy", tuple(formulas), holds_slopes=True)
+        formulas.append(PLAIN.addition("affine_add", "p = p + q, where both hold x and y, and differ.", of_plain))
+    return Coordinates("lambda coordinates", POINT, AFFINE, tuple(formulas), holds_slopes=True)
 
 
 def supersingular() -> Coordinates:
@@ -122,17 +119,14 @@ def supersingular() -> Coordinates:
     rest_of_sum = """
         p.x = p.x * c; t = p.y^2; p.x = p.x + t; c = p.y * c; t = q.x * p.z; t = t + p.x; p.y = t * c
         c = p.z^2; t = q.y + FE_ONE; t = t * c; p.y = p.y + t"""
-    formulas = common(
+    formulas = PLAIN.group_law(
         neutral=_NEUTRAL,
         lift=_LIFT,
         double=f"{fourth_powers}; t = p.x * p.z; p.y = p.y + t; p.x = p.x + p.z",
         add=f"{_SCALED}; {rest_of_sum}",
         normalise=_NORMALISE,
-        negate="t = q.y + FE_ONE; q.y = t if flag",
+        negate="t = q.y + FE_ONE; q.y = t if flag else q.y",
     )
-    formulas += [
-        curve_residual("t = q.x^2; t = t + CURVE_A; t = t * q.x; t = t + CURVE_B; t = t + q.y; r = q.y^2; r = r + t"),
-        _affine_add(rest_of_sum),
-        POINT_CMOV,
-    ]
-    return Coordinates("Lopez-Dahab coordinates", "xyz", "xy", tuple(formulas))
+    on_curve = "t = q.x^2; t = t + CURVE_A; t = t * q.x; t = t + CURVE_B; t = t + q.y; r = q.y^2; r = r + t"
+    formulas += [PLAIN.curve_residual(on_curve), _affine_add(rest_of_sum), PLAIN.point_cmov()]
+    return Coordinates("Lopez-Dahab coordinates", POINT, AFFINE, tuple(formulas))

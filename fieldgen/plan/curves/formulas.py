@@ -1,63 +1,13 @@
-"""The point formulas over prime fields. A `point` is projective, and an `affine` is what tables hold."""
+"""The point formulas over prime fields.
 
-from dataclasses import dataclass
+Their text reuses names, and the point's own coordinates, so that each formula needs few temporaries.
+"""
 
-from fieldgen.plan.curves.formula import Formula
+from fieldgen.plan.curves.coordinates import AFFINE, PLAIN, XZ, Coordinates, Points
+from fieldgen.plan.formulas.form import Constant, Formula
+from fieldgen.plan.formulas.types import FE, SMALL, struct
 
-P, Q = {"p": "point *"}, {"q": "affine *"}
-P_AND_Q = {**P, "q": "const affine *"}
-P_AND_OTHER = {**P, "other": "const point *"}
-LADDER = {"low": "xz *", "high": "xz *", "x": "const fe *", "flag": "int "}
-# The sum is the same either way round, so no swap is needed.
-LADDER_SUMMARY = "(low, high) = (2 low, or 2 high if flag is set; low + high), where x is their difference's."
-POINT_CMOV = Formula(
-    "point_cmov",
-    {**P_AND_OTHER, "flag": "int "},
-    "p = other if flag is set.",
-    "p.x = other.x if flag; p.y = other.y if flag; p.z = other.z if flag",
-)
-_ON_CURVE_SUMMARY = "r = 0 just if p is on the curve, given that its Z is not 0."
-
-
-@dataclass(frozen=True)
-class Coordinates:
-    description: str
-    point: str  # the coordinates, one letter each
-    affine: str
-    formulas: tuple[Formula, ...]
-    is_complete: bool = False  # whether the addition has no exception in a group of odd order
-    holds_slopes: bool = False  # in the place of y
-
-    @property
-    def factors(self) -> list[str]:
-        return [name for formula in self.formulas for name in formula.factors]
-
-    @property
-    def mends_sums(self) -> bool:
-        """Whether an exception of the addition is mended afterwards, with a doubling."""
-        return POINT_CMOV in self.formulas
-
-    def __getitem__(self, name: str) -> Formula:
-        return next(formula for formula in self.formulas if formula.name == name)
-
-
-def common(*, neutral: str, lift: str, double: str, add: str, normalise: str, negate: str) -> list[Formula]:
-    return [
-        Formula("point_neutral", P, "p = the neutral element.", neutral),
-        Formula("point_lift", P_AND_Q, "p = q.", lift),
-        Formula("point_double", P, "p = 2 p.", double),
-        Formula("point_add", P_AND_Q, "p = p + q.", add),
-        Formula("normalise", {**Q, "inverse": "const fe *"}, "Takes a point's X and Y in q, and 1/Z.", normalise),
-        Formula("negate_if", {**Q, "flag": "int "}, "q = -q if flag is set.", negate),
-    ]
-
-
-def curve_residual(text: str) -> Formula:
-    return Formula("curve_residual", {"r": "fe *", "q": "const affine *"}, "r = 0 just if q is on the curve.", text)
-
-
-def x_residual(text: str) -> Formula:
-    return Formula("x_residual", {"r": "fe *", "p": "const point *"}, "r becomes 0 just if it is p's x.", text)
+_EXTENDED, _EDWARDS_ENTRY = struct("point", FE, "xyzeh"), struct("affine", FE, "xyt")
 
 
 def _halved_doubling(a: int, p: int) -> str:
@@ -71,7 +21,7 @@ def _halved_doubling(a: int, p: int) -> str:
         p.x = m^2; p.x = p.x - t; p.x = p.x - t; t = t - p.x; t = t * m; p.y = t - p.y"""
 
 
-def jacobian(a: int, p: int, *, halves: bool = False, mends_sums: bool = False) -> Coordinates:
+def jacobian(a: int, p: int, *, halves: bool = False, mends_sums: bool = False, on: Points = PLAIN) -> Coordinates:
     """Where a sum costs a tenth of a product, no product is worth trading for a square and three sums.
 
     `mends_sums` leaves out the complete addition. The runtime then mends the usual one, in less flash but more time.
@@ -83,11 +33,11 @@ def jacobian(a: int, p: int, *, halves: bool = False, mends_sums: bool = False) 
     elif a:
         kind, tangent = "any a", "t = t^2; m = t * CURVE_A; t = p.x^2; m = m + t; t = t + t; m = m + t"
     finish = "p.x = p.x - t; p.x = p.x - t; t = t - p.x"
-    double = f"""{"t = p.z^2" * bool(a)}; {tangent}
+    double = f"""{"t = p.z^2" if a else ""}; {tangent}
         p.z = p.z * p.y; p.z = p.z + p.z
         t = p.y^2; t = t + t; p.y = t^2; p.y = p.y + p.y; t = t * p.x; t = t + t
         p.x = m^2; {finish}; t = t * m; p.y = t - p.y"""
-    formulas = common(
+    formulas = on.group_law(
         neutral="p.x = 1; p.y = 1; p.z = 0",
         lift="p.x = q.x; p.y = q.y; p.z = 1",
         double=_halved_doubling(a, p) if halves else double,
@@ -96,40 +46,42 @@ def jacobian(a: int, p: int, *, halves: bool = False, mends_sums: bool = False) 
             p.z = p.z * h; t = h^2; h = h * t; t = t * p.x
             p.x = m^2; p.x = p.x - h; {finish}; t = t * m; h = h * p.y; p.y = t - h""",
         normalise="t = inverse^2; q.x = q.x * t; t = t * inverse; q.y = q.y * t",
-        negate="t = -q.y; q.y = t if flag",
+        negate="t = -q.y; q.y = t if flag else q.y",
     )
     # Where the x agree, the slope is the tangent's, over the sum of the y. That is 0 for P - P, as it should be.
     complete = f"""
-        infinite = zero(p.z); t = p.z^2; s = t * p.z; s = s * q.y; h = t * q.x; h = h - p.x; level = zero(h)
-        {tangent}; t = s + p.y; h = t if level; s = s - p.y; s = m if level
+        infinite = is_zero(p.z); t = p.z^2; s = t * p.z; s = s * q.y; h = t * q.x; h = h - p.x; level = is_zero(h)
+        {tangent}; t = s + p.y; h = t if level else h; s = s - p.y; s = m if level else s
         p.z = p.z * h; t = h^2; h = h * t; t = t * p.x
-        m = s^2; p.x = m - h; p.x = m if level; {finish}; t = t * s; h = h * p.y; p.y = t - h
-        p.x = q.x if infinite; p.y = q.y if infinite; t = 1; p.z = t if infinite"""
+        m = s^2; p.x = m - h; p.x = m if level else p.x; {finish}; t = t * s; h = h * p.y; p.y = t - h
+        p.x = q.x if infinite else p.x; p.y = q.y if infinite else p.y
+        t = 1; p.z = t if infinite else p.z"""
     co_z = """
         ratio = q.x - p.x; p.z = p.z * ratio; t = ratio^2; q.x = q.x * t; p.x = p.x * t
         q.y = q.y - p.y; t = q.x - p.x; p.y = p.y * t; t = q.y^2; t = t - p.x; q.x = t - q.x
         t = p.x - q.x; q.y = q.y * t; q.y = q.y - p.y"""
+    co_z_summary, plus_a = "q = q + p, both at p's Z, which grows by ratio.", "t = t + CURVE_A" if a else ""
     formulas += [
-        POINT_CMOV if mends_sums else Formula("add_complete", P_AND_Q, "p = p + q, with no exception.", complete),
-        Formula("co_z_add", {**Q, **P, "ratio": "fe *"}, "q = q + p, both at p's Z, which grows by ratio.", co_z),
-        curve_residual(f"t = q.x^2; {'t = t + CURVE_A' * bool(a)}; t = t * q.x; t = t + CURVE_B; r = q.y^2; r = t - r"),
-        x_residual("t = p.z^2; r = r * t; r = r - p.x"),
+        on.point_cmov() if mends_sums else on.addition("add_complete", "p = p + q, with no exception.", complete),
+        on.formula("co_z_add", co_z_summary, co_z, q=on.affine, p=on.point, ratio=on.element),
+        on.curve_residual(f"t = q.x^2; {plus_a}; t = t * q.x; t = t + CURVE_B; r = q.y^2; r = t - r"),
+        on.x_residual("t = p.z^2; r = r * t; r = r - p.x"),
     ]
-    return Coordinates(f"Jacobian coordinates for {kind}", "xyz", "xy", tuple(formulas))
+    return Coordinates(f"Jacobian coordinates for {kind}", on.point, on.affine, tuple(formulas))
 
 
 def endomorphism(*, of_order_three: bool) -> Formula:
     text = "q.x = q.x * BETA" if of_order_three else "q.x = -q.x; q.y = q.y * BETA"
-    return Formula("endomorphism", Q, "q = lambda q.", text)
+    return PLAIN.formula("endomorphism", "q = lambda q.", text, q=AFFINE)
 
 
 def _ladder_doubling(a24: tuple[int, int] | None) -> str:
     """low = (t u, e (u + a24 e)), from e in low.z."""
     numerator, denominator = a24 or (1, 1)
+    sign = "-" if numerator < 0 else "+"
     if denominator > 1:
-        return f"u = scale(u, A24); low.x = t * u; u = u {'+-'[numerator < 0]} low.z; low.z = low.z * u"
-    product = "scale(low.z, A24)" if a24 else "low.z * A24"
-    return f"low.x = t * u; t = {product}; u = u {'+-'[numerator < 0]} t; low.z = low.z * u"
+        return f"u = u * A24; low.x = t * u; u = u {sign} low.z; low.z = low.z * u"
+    return f"low.x = t * u; t = low.z * A24; u = u {sign} t; low.z = low.z * u"
 
 
 def edwards(*, a_is_minus_one: bool, a24: tuple[int, int] | None) -> Coordinates:
@@ -138,6 +90,7 @@ def edwards(*, a_is_minus_one: bool, a24: tuple[int, int] | None) -> Coordinates
     For a = -1 an entry is ((y + x)/2, (y - x)/2, d x y), and otherwise (x, y, d x y).
     `a24` is the ladder's (A + 2)/4 as a fraction, if it is a short number or the inverse of one.
     """
+    on = Points(_EXTENDED, _EDWARDS_ENTRY, constants={"A24": Constant("A24", SMALL if a24 else FE)})
     finish = "t = p.z - c; c = p.z + c; p.x = p.e * t; p.y = c * p.h; p.z = t * c"
     to_plain = "q.x = q.x * inverse; q.y = q.y * inverse; q.t = q.x * q.y; q.t = q.t * CURVE_D"
     if a_is_minus_one:
@@ -145,31 +98,32 @@ def edwards(*, a_is_minus_one: bool, a24: tuple[int, int] | None) -> Coordinates
         squares = "p.h = p.y + p.x; c = p.y - p.x; p.e = p.e - p.h"
         sums = "t = p.y - p.x; t = t * q.y; p.h = p.y + p.x; p.h = p.h * q.x; p.e = p.h - t; p.h = p.h + t"
         normalise = f"{to_plain}; t = q.y + q.x; t = t * HALF; q.y = t - q.x; q.x = t"
-        negate = "swap q.x, q.y if flag"
+        negate = "q.x, q.y = swap(q.x, q.y, flag)"
     else:
         lift = "p.x = q.x; p.y = q.y"
         squares = "p.e = p.e - p.x; p.e = p.e - p.y; p.x = p.x * CURVE_A; p.h = p.y - p.x; c = p.y + p.x"
         sums = """p.e = p.x + p.y; t = q.x + q.y; p.e = p.e * t; t = p.x * q.x; p.h = p.y * q.y
             p.e = p.e - t; p.e = p.e - p.h; t = t * CURVE_A; p.h = p.h - t"""
-        normalise, negate = to_plain, "t = -q.x; q.x = t if flag"
-    formulas = common(
+        normalise, negate = to_plain, "t = -q.x; q.x = t if flag else q.x"
+    formulas = on.group_law(
         neutral="p.x = 0; p.y = 1; p.z = 1; p.e = 0; p.h = 1",
         lift=f"{lift}; p.z = 1; p.e = p.x; p.h = p.y",
         double=f"""p.e = p.x + p.y; p.e = p.e^2; p.x = p.x^2; p.y = p.y^2; {squares}
             t = p.z^2; t = t + t; t = t - c; p.x = p.e * t; p.y = c * p.h; p.z = t * c""",
         add=f"c = p.e * p.h; c = c * q.t; {sums}; {finish}",
         normalise=normalise,
-        negate=f"{negate}; t = -q.t; q.t = t if flag",
+        negate=f"{negate}; t = -q.t; q.t = t if flag else q.t",
     )
     of_low, twice = "t = low.x + low.z; u = low.x - low.z", f"t = t^2; u = u^2; low.z = t - u; {_ladder_doubling(a24)}"
     ladder = f"""{of_low}; low.x = high.x + high.z; low.z = high.x - high.z
-        high.x = low.x * u; high.z = low.z * t; t = low.x if flag; u = low.z if flag
+        high.x = low.x * u; high.z = low.z * t; t = low.x if flag else t; u = low.z if flag else u
         low.x = high.z + high.x; high.z = high.z - high.x; high.x = low.x^2; high.z = high.z^2; high.z = high.z * x
         {twice}"""
-    formulas.append(Formula("ladder_step", LADDER, LADDER_SUMMARY, ladder))
-    formulas.append(Formula("ladder_double", {"low": "xz *"}, "low = 2 low.", f"{of_low}; {twice}"))
+    formulas.append(on.ladder_step(ladder))
+    formulas.append(on.formula("ladder_double", "low = 2 low.", f"{of_low}; {twice}", low=XZ))
     left = "r = c - t" if a_is_minus_one else "r = t * CURVE_A; r = r + c"
     residual = f"""t = p.x^2; c = p.y^2; {left}; t = t * c; t = t * CURVE_D
         c = p.z^2; r = r - c; r = r * c; r = r - t"""
-    formulas.append(Formula("point_residual", {"r": "fe *", "p": "const point *"}, _ON_CURVE_SUMMARY, residual))
-    return Coordinates("extended Edwards coordinates", "xyzeh", "xyt", tuple(formulas), is_complete=True)
+    summary = "r = 0 just if p is on the curve, given that its Z is not 0."
+    formulas.append(on.formula("point_residual", summary, residual, r=FE, p=on.point))
+    return Coordinates("extended Edwards coordinates", on.point, on.affine, tuple(formulas), is_complete=True)

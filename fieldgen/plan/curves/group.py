@@ -7,7 +7,8 @@ from itertools import accumulate
 from operator import xor
 from typing import Any
 
-from fieldgen.plan.curves.formulas import Coordinates
+from fieldgen.plan.curves.coordinates import Coordinates
+from fieldgen.plan.formulas.evaluation import Evaluator
 from fieldgen.sets import BinaryField, Point, PrimeField
 from fieldgen.sets.binary_algebra import Residues, spread, unspread
 
@@ -43,7 +44,7 @@ class Group:
         self._field = _Integers(field.prime) if isinstance(field, PrimeField) else _Polynomials(field.polynomial)
         self._coordinates = coordinates
         self._formulas = {formula.name: formula for formula in coordinates.formulas}
-        self._constants = {name: self._field.enter(value) for name, value in constants.items()}
+        self._evaluator = Evaluator(self._field, {name: self._field.enter(value) for name, value in constants.items()})
 
     def entry(self, point: Point) -> Values:
         plain = (*map(self._field.enter, point),)
@@ -68,7 +69,8 @@ class Group:
         points = [point := self._run("point_lift", "p", q=entry)]
         for index in range(1, (count - 1) * apart + 1):
             point = self._run(step, "p", p=point)
-            points += [point] * (index % apart == 0)
+            if index % apart == 0:
+                points.append(point)
         return self.entries(points)
 
     def mapped(self, entry: Values) -> Values:
@@ -98,9 +100,4 @@ class Group:
         return total if x or z else self._run("point_double", "p", p=self._run("point_lift", "p", q=q))
 
     def _run(self, name: str, result: str, **arguments: Any) -> Values:
-        letters = {"p": self._coordinates.point, "q": self._coordinates.affine}
-        values = self._constants | arguments
-        for parameter in letters.keys() & arguments.keys():
-            values |= {f"{parameter}.{c}": v for c, v in zip(letters[parameter], arguments[parameter], strict=False)}
-        self._formulas[name].run(self._field, values)
-        return tuple(values[f"{result}.{c}"] for c in letters[result])
+        return tuple(self._evaluator.run(self._formulas[name], **arguments)[result])

@@ -5,8 +5,8 @@ from functools import cached_property
 from itertools import count
 
 from fieldgen.plan.curves import binary_formulas, formulas
+from fieldgen.plan.curves.coordinates import Coordinates
 from fieldgen.plan.curves.digits import Tau
-from fieldgen.plan.curves.formulas import Coordinates
 from fieldgen.plan.curves.group import Group, Values
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials

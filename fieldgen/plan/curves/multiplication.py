@@ -60,7 +60,7 @@ class Multiplication:
 
     @property
     def entry_words(self) -> int:
-        return len(self.model.coordinates.affine) * self.layout.words
+        return self.model.coordinates.affine.elements * self.layout.words
 
     @property
     def entry_bytes(self) -> int:
@@ -127,7 +127,7 @@ class Multiplication:
     @property
     def uses_ladder(self) -> bool:
         """For secret multiples of other points."""
-        return any(formula.name == "ladder_step" for formula in self.model.coordinates.formulas) and not self.model.tau
+        return "ladder_step" in self.model.coordinates and not self.model.tau
 
     @cached_property
     def windows(self) -> tuple[int, int]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fieldgen.plan.curves.multiplication import Multiplication
+from fieldgen.plan.formulas.allocation import allocate
 
 _SHA256_CONTEXT, _SHA512_CONTEXT, _DRBG, _HMAC_KEY = 106, 202, 98, 64
 _ELEMENT_IN_SLACK = 32  # bytes; up to here, the frames that inlining spares make up for it
@@ -70,9 +71,9 @@ def depths(
     """By kind of operation."""
     coordinates, frame, word = plan.model.coordinates, hashes.frame, plan.layout.word_bits // 8
     element, scalar = plan.layout.words * word, plan.order_words * word
-    point, affine = len(coordinates.point) * element, len(coordinates.affine) * element
+    point, affine = coordinates.point.elements * element, coordinates.affine.elements * element
     entries, parts, recoded = 1 << plan.budget.window_bits - 1, plan.parts.count, plan.scalar_words * word + 4
-    is_sec1 = any(formula.name == "x_residual" for formula in coordinates.formulas)
+    is_sec1 = "x_residual" in coordinates
 
     call = frames.call
 
@@ -80,8 +81,8 @@ def depths(
         if name in frames.assembled:
             return frames.assembled[name]
         room = hashes.room(element * bool(coordinates[name].constants))
-        callee = max(field.formula, field.small_product * bool(coordinates[name].factors))
-        return call(callee, arrays=len(coordinates[name].temporaries) * element + room)
+        callee = max(field.formula, field.small_product * bool(coordinates[name].small_factors))
+        return call(callee, arrays=allocate(coordinates[name]).frame_elements * element + room)
 
     double, add, inversion = formula("point_double"), formula("point_add"), max(field.inversion, formula("normalise"))
     reduce = call(call(order.product, arrays=2 * scalar + hashes.room(scalar)), arrays=max(scalar, element))

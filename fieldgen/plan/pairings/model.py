@@ -1,17 +1,20 @@
-"""What the generator derives for one curve's pairing: its routines, loop, constants and tables."""
+"""What the generator derives for one curve's pairing: its formulas, loop, constants and tables."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import gcd
 
 from fieldgen.interface.pairings import Encoding, has_short_secrets
+from fieldgen.plan.curves.formulas import jacobian
+from fieldgen.plan.formulas.form import Formula
 from fieldgen.plan.pairings import cubic, eta, relative, tower, windows
 from fieldgen.plan.pairings.quadratic import Quadratic
-from fieldgen.plan.pairings.tracing import Routine
 from fieldgen.sets import Pairing, ParameterSet, PrimeField, SupersingularCurve, WeierstrassCurve
 from fieldgen.sets.algebra import Affine, Cubic, Element
 
 _ZCASH_FLAG_BITS = 3
+_UNUSED_ON_THE_TWIST = ("twist_point_add", "twist_co_z_add", "twist_x_residual")
 
 
 def pairing_encoding(parameters: ParameterSet) -> Encoding | None:
@@ -49,8 +52,13 @@ class Eta:
     degree: int
 
     @cached_property
-    def routines(self) -> list[Routine]:
-        return [*eta.routines(self.degree), *relative.routines(), *[windows.table_routine()] * self.has_short_secrets]
+    def formulas(self) -> list[Formula]:
+        formulas = [*eta.formulas(self.degree), *relative.formulas()]
+        return [*formulas, windows.table_formula()] if self.has_short_secrets else formulas
+
+    @property
+    def formula_constants(self) -> Mapping[str, int]:
+        return {"FE_ONE": 1}
 
     @property
     def has_short_secrets(self) -> bool:
@@ -75,22 +83,35 @@ class Ate:
         return Element(c0, c1, self.prime, self.pairing.fp2_nonresidue)
 
     @cached_property
-    def quadratic(self) -> Quadratic:
-        return Quadratic(self.prime, self.pairing.fp2_nonresidue, self.is_lazy, self.has_half)
+    def _quadratic(self) -> tuple[list[Formula], Mapping[str, int]]:
+        field = Quadratic(self.prime, self.pairing.fp2_nonresidue, self.is_lazy, self.has_half)
+        three_b = 3 * self.element(*self.pairing.twist_b)
+        return [*field.formulas(self.pairing.fp6_nonresidue, three_b.pair)], field.constants
+
+    @property
+    def quadratic_formulas(self) -> list[Formula]:
+        return self._quadratic[0]
+
+    @property
+    def formula_constants(self) -> Mapping[str, int]:
+        """The elements of Fp that the formulas of Fp2 multiply by."""
+        return self._quadratic[1]
 
     @cached_property
-    def quadratic_routines(self) -> list[Routine]:
-        return list(
-            self.quadratic.routines(self.pairing.fp6_nonresidue, (3 * self.element(*self.pairing.twist_b)).pair)
-        )
-
-    @cached_property
-    def routines(self) -> list[Routine]:
+    def formulas(self) -> list[Formula]:
+        """The whole tower and the steps of the pairing. Each comes after those that it calls."""
         is_complex = (self.pairing.fp2_nonresidue + 1) % self.prime == 0
         return [
-            *cubic.routines(is_lazy=self.is_lazy, reduces_early=self.spares_stack),
-            *tower.routines(self.pairing.twist, is_lazy=self.is_lazy, has_quick_squares=is_complex),
+            *self.quadratic_formulas,
+            *cubic.formulas(is_lazy=self.is_lazy, reduces_early=self.spares_stack),
+            *tower.formulas(self.pairing.twist, is_lazy=self.is_lazy, has_quick_squares=is_complex),
         ]
+
+    @cached_property
+    def twist_formulas(self) -> list[Formula]:
+        """The point formulas of G2."""
+        coordinates = jacobian(0, self.prime, halves=self.has_half, on=tower.TWIST)
+        return [formula for formula in coordinates.formulas if formula.name not in _UNUSED_ON_THE_TWIST]
 
     @property
     def loop(self) -> int:

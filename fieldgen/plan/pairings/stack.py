@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from fieldgen.plan.curves.stack import FieldStack, Frames, HashStack
+from fieldgen.plan.formulas.allocation import allocate
 from fieldgen.plan.pairings import windows
 from fieldgen.plan.pairings.model import Ate, Eta
-from fieldgen.plan.pairings.tracing import ELEMENTS
 
 _EXPANDER, _SHA256_CONTEXT, _HASHED_BYTES, _HMAC_KEY = 80, 106, 96, 64
 
@@ -27,12 +27,11 @@ def pairing_depths(
     leaf = max(field.formula - 2 * element * (isinstance(model, Ate) and model.is_lazy), frame)
     depths = {"fe_mul": field.formula, "fe_sqr": field.formula, "fe_inv": field.inversion}
     depths["fe2_unless_zero"] = call(call(field.product), arrays=2 * element)
-    for routine in (*(model.quadratic_routines if isinstance(model, Ate) else ()), *model.routines):
-        callees = (depths.get(statement.function, leaf) for statement in routine.statements)
-        room = hashes.room(2 * element * bool(routine.constants))
-        depths[routine.name] = frames.assembled.get(routine.name) or call(
-            *callees, arrays=sum(ELEMENTS[type] * element for type in routine.temporaries.values()) + room
-        )
+    for formula in model.formulas:
+        allocation = allocate(formula)
+        callees = (depths.get(statement.method.name, leaf) for statement in allocation.statements)
+        arrays = allocation.frame_elements * element + hashes.room(2 * element if formula.constants else 0)
+        depths[formula.name] = frames.assembled.get(formula.name) or call(*callees, arrays=arrays)
 
     def hashing(size: int, product: int, inversion: int) -> int:
         """To the group whose coordinates have this size."""

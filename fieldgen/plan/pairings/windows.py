@@ -5,47 +5,55 @@ multiplied, which is then never needed: a hash can do without its half-trace.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from fieldgen.plan.pairings.relative import Point
-from fieldgen.plan.pairings.tracing import Routine, Trace, Value
+from fieldgen.plan.curves.coordinates import AFFINE
+from fieldgen.plan.formulas.builder import Builder, Term, Terms
+from fieldgen.plan.formulas.form import Formula
+from fieldgen.plan.formulas.operations import Operation
+from fieldgen.plan.formulas.types import FE, array, struct
 
 ENTRIES = 8
+TABLED = struct("tabled", AFFINE, ("plain", "image"))  # the image is 16 times the plain point
 
 
-def table_routine() -> Routine:
-    trace = Trace("fe")
-    plain, image = _odd_multiples(trace.read("table->plain.x"), trace.read("y_sum"), trace.record("fe", "one"))
-    points = {"table->image": image} | {f"table[{index}].plain": point for index, point in enumerate(plain, 1)}
-    results = {f"{at}.{c}": value for at, point in points.items() for c, value in zip("xy", point, strict=True)}
-    parameters = {"table": "tabled *", "y_sum": "const fe *"}
-    routine = trace.finish("fill_multiples", parameters, "3 P to 15 P, and 16 P, from P's x and y^2 + y.", results)
-    return routine.with_scratch(f"table[{index}].image.{c}" for index in range(1, ENTRIES) for c in "xy")
+def table_formula() -> Formula:
+    builder = Builder({"table": array(TABLED, ENTRIES), "y_sum": FE})
+    plain, images = zip(*(entry.members for entry in builder.place("table").members), strict=True)
+    x, y_sum = builder.read(plain[0].members[0]), builder.read(builder.place("y_sum"))
+    multiples, sixteen = _odd_multiples(x, y_sum, builder.step(FE, Operation.ONE))
+    for point, coordinates in zip((images[0], *plain[1:]), (sixteen, *multiples), strict=True):
+        for place, coordinate in zip(point.members, coordinates, strict=True):
+            builder.store(place, coordinate)
+    formula = builder.finish("fill_multiples", "3 P to 15 P, and 16 P, from P's x and y^2 + y.")
+    # The C computes the other images afterwards, so until then their room is free.
+    return replace(formula, scratch=tuple(place for image in images[1:] for place in image.members))
 
 
-def _squared(value: Value, times: int) -> Value:
+def _squared(value: Term, times: int) -> Term:
     for _ in range(times):
         value *= value
     return value
 
 
-def _inverses(values: Sequence[Value]) -> list[Value]:
+def _inverses(values: Sequence[Term]) -> list[Term]:
     """With one inversion (Montgomery 1987)."""
     *others, last = values
     if not others:
-        return [last.apply("inv")]
+        return [last.apply(Operation.INV)]
     *rest, inverse = _inverses([*others[:-1], others[-1] * last])
     return [*rest, inverse * last, inverse * others[-1]]
 
 
-def _odd_multiples(x: Value, y_sum: Value, one: Value) -> tuple[list[Point], Point]:
+def _odd_multiples(x: Term, y_sum: Term, one: Term) -> tuple[list[Terms], Terms]:
     """Each is a multiple of 4 P, which takes only squarings, plus or minus P. Both signs share a denominator."""
     shift = y_sum * y_sum + y_sum  # of P's y by two squarings
 
-    def double(point: Point) -> Point:
+    def double(point: Terms) -> Terms:
         fourth = _squared(point[0], 2)
         return fourth + one, _squared(point[1], 2) + fourth + shift
 
-    def neighbours(point: Point, inverse: Value) -> list[Point]:
+    def neighbours(point: Terms, inverse: Term) -> list[Terms]:
         run, slope = point[0] + x, point[1] * inverse
         (less_x, less_y), (more_x, more_y) = ((new_x := s * s + run, s * (new_x + x)) for s in (slope + inverse, slope))
         return [(less_x, less_y), (more_x, more_y + one)]
