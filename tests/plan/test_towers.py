@@ -34,9 +34,6 @@ class Tower:
         )
         self._formulas, self._evaluator = {f.name: f for f in formulas}, Evaluator(arithmetic, constants, formulas)
 
-    def __contains__(self, name):
-        return name in self._formulas
-
     def run(self, name, **arguments):
         return SimpleNamespace(**self._evaluator.run(self._formulas[name], **arguments))
 
@@ -155,9 +152,8 @@ def test_the_steps_of_the_ate_loop(is_lazy):
         assert line[0] and all(holds(line[0] * textbook[i] - line[i] * textbook[0]) for i in (1, 2))
 
     check(t.run("add_step", t=point, q=((x2, 0), (y2, 0)), p=p), x2, y - y2, x - x2, lambda zero: t.equal(zero, 0))
-    curve = 3 * (y**2 - x**3) - t.fp2(THREE_B)  # Its leading term is u, so it also stands for u^2 + 1 here.
+    # The curve's equation, 3 (y^2 - x^3) = 3 b, can be solved for u. What is left of it is that u^2 = -1.
     u = (3 * (y**2 - x**3) - THREE_B[0]) * pow(THREE_B[1], -1, P)
-    assert not curve.compose(t.u, u)
     doubled = t.run("double_step", t=point, p=p)
     check(doubled, x, 3 * x**2, 2 * y, lambda zero: not zero.compose(t.u, u).rem(u**2 + 1))
 
