@@ -44,10 +44,10 @@ def _sbox() -> bytes:
 @dataclass(frozen=True)
 class Direction:
     function: Function
-    name: str  # starts those of its tables
+    name: str  # the prefix of its tables' names
     sbox: bytes
-    mix: tuple[int, ...]  # what each row gains of row 0
-    shift: int  # the columns from which row 1 is fetched
+    mix: tuple[int, ...]  # the first column of MixColumns' matrix
+    shift: int  # how many columns ShiftRows moves row 1 by
 
     def source(self, column: int, row: int) -> int:
         """The column from which ShiftRows brings that byte."""

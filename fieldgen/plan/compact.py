@@ -1,4 +1,4 @@
-"""The programs that make one field out of the shared loops, where those cannot take it as a descriptor alone."""
+"""The functions of a compact field that need more than one call of a shared loop with the field's descriptor."""
 
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, Status
@@ -14,7 +14,7 @@ _LONGEST_CHAIN = 20  # steps, of about 20 bytes each
 
 
 def descriptor(field: Layout) -> Constant:
-    """The length, and after it what the reduction needs."""
+    """An element's length in words, followed by the constants that the reduction needs."""
     rest, rest_words = 0, 0
     if isinstance(field, PseudoMersenne):
         rest, rest_words = field.c, 1

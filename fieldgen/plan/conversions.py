@@ -24,7 +24,7 @@ def from_bytes(field: Representation) -> Program:
 
 
 def small_product(field: Representation) -> Program:
-    """For Montgomery's form."""
+    """In Montgomery's form, the factor is converted to an element and takes a full product."""
     program = Program(fn.MUL_SMALL, "")
     r, a, k = program.parameters
     program.call(FROM_INTEGER, factor := program.local("k", field.words), k)

@@ -18,7 +18,7 @@ _ZETA_BITS = 16
 
 
 def matrix_words(word_bits: int) -> int:
-    """Two rows, then zeta = -(delta + 1/2)."""
+    """The matrix holds its two rows, and after them zeta = -(delta + 1/2)."""
     return MATRIX_ENTRIES + -(-_ZETA_BITS // word_bits)
 
 
@@ -43,7 +43,10 @@ class Divsteps:
 
     @property
     def words(self) -> int:
-        """Per number. A round takes |d|, |e| < 2p to between -p and 2p, which needs a sign and one more bit."""
+        """The length of each of the four numbers.
+
+        A round takes |d|, |e| < 2p to between -p and 2p, which needs a sign and one more bit.
+        """
         return -(-(self.field.prime.bit_length() + 2) // self.field.word_bits)
 
     @property

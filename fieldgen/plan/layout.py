@@ -35,7 +35,7 @@ class Layout(ABC):
     @property
     @abstractmethod
     def functions(self) -> tuple[Function, ...]:
-        """The public ones."""
+        """The field's public functions."""
 
     @abstractmethod
     def stored(self, value: int) -> int: ...

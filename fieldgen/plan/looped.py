@@ -1,7 +1,8 @@
 """The routines that all compact fields share, and those of them that are programs.
 
-Each takes a descriptor whose first word is n, the length of an element in words. A modulus is a descriptor that goes on
-with -1/p modulo a word, p, and two zero words. An fg_pm_field goes on with c, for p = 2^(16n - 1) - c.
+Each takes a descriptor whose first word is n, the length of an element in words. In the descriptor of a modulus,
+n is followed by -1/p modulo a word, by p, and by two zero words. In an fg_pm_field it is followed by c, for
+p = 2^(16n - 1) - c.
 """
 
 from dataclasses import replace
@@ -82,7 +83,7 @@ CARRYLESS_PRODUCT = Function(
 
 
 def _pm(function: Function) -> Function:
-    """The same on arrays of words, with the field last."""
+    """The form of a field's function that takes arrays of words, and the descriptor as its last argument."""
     kinds = {Kind.IN: _IN} | dict.fromkeys((Kind.OUT, Kind.IN_OUT, Kind.WIDE_OUT, Kind.WIDE_IN), _OUT)
     parameters = {name: kinds.get(kind, kind) for name, kind in function.parameters.items()}
     return replace(function, role=Role.PSEUDO_MERSENNE, parameters={**parameters, "field": Kind.PM_FIELD})
@@ -96,7 +97,7 @@ PM_MODULUS = Function(
 
 
 def prime_of(modulus: Variable) -> Variable:
-    return replace(modulus, offset=MODULUS_HEADER_WORDS)
+    return modulus.part("p", MODULUS_HEADER_WORDS)
 
 
 def modular_programs() -> list[Program]:
@@ -134,8 +135,8 @@ def _gcd_round() -> Program:
     program.call(GCD_STEPS, matrix, old)
     for first in (F, D):
         for row in range(2):
-            out, pair = replace(new, offset=first + row), replace(old, offset=first)
-            program.call(GCD_ROW, out, pair, replace(matrix, offset=2 * row), modulus)
+            out, pair = new.part("fgde"[first + row], first + row), old.part("fgde"[first], first)
+            program.call(GCD_ROW, out, pair, matrix.part(f"row{row}", 2 * row), modulus)
     return program
 
 

@@ -73,7 +73,7 @@ class Polynomials(Layout):
         gaps = [self.degree - exponent for exponent in self.exponents[1:]]
         traces = [self.degree % 2]
         for k in range(1, self.degree):
-            traces.append((sum(traces[k - gap] for gap in gaps if gap < k) + k * (k in gaps)) % 2)
+            traces.append((sum(traces[k - gap] for gap in gaps if gap < k) + (k if k in gaps else 0)) % 2)
         return sum(trace << k for k, trace in enumerate(traces))
 
     @property

@@ -8,7 +8,7 @@ from fieldgen.plan.program import Argument, Local, Program, Variable
 
 
 class Slots:
-    """Elements on the stack, handed out again once they are given back."""
+    """Stack slots of one element each. A slot that is given back is used again, which keeps the frame small."""
 
     def __init__(self, program: Program, words: int) -> None:
         self._program, self._words = program, words
@@ -34,7 +34,7 @@ def power_step() -> Program:
 
 
 def power_step_by_squares() -> Program:
-    """Where one routine squares repeatedly."""
+    """For a field that has a routine which squares many times in one call."""
     program = Program(fn.POWER_STEP, "one link of an addition chain")
     r, a, b, more = program.parameters
     program.call(fn.SQUARES, r, a, more)
@@ -48,6 +48,7 @@ def square_repeatedly(program: Program, x: Argument, times: int | Variable) -> N
 
 
 def raise_to(program: Program, slots: Slots, a: Variable, exponent: int) -> Local:
+    """Follows an addition chain, and returns the slot that holds the power."""
     chain = addition_chain(exponent)
     last_use = {used: index for index, step in enumerate(chain) for used in (step.source, step.factor)}
     powers: dict[int, Argument] = {1: a}

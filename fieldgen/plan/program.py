@@ -1,4 +1,4 @@
-"""Functions that are sequences of calls. Each is written once, as data, and every backend turns it into code."""
+"""Functions that are sequences of calls. Each is written once, as data, and every back end turns it into code."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,10 +31,14 @@ _NOTATIONS = {
 
 @dataclass(frozen=True)
 class Variable:
-    """A parameter, a value that a call returned, or a loop's counter. As a pointer it may be `offset` words on."""
+    """A parameter, a value that a call returned, or a loop's counter. A pointer may have `offset` words added."""
 
     name: str
     offset: int = 0
+    member: str = field(default="", compare=False)  # what lies at that offset, for comments
+
+    def part(self, name: str, words_in: int) -> "Variable":
+        return Variable(self.name, self.offset + words_in, name)
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,8 @@ Statement = Call | Loop
 
 @dataclass
 class Program:
+    """The body of `function`. `method` names its algorithm in the comment above the emitted routine."""
+
     function: Function
     method: str
     body: list[Statement] = field(default_factory=list)
@@ -121,6 +127,7 @@ class Program:
 
     @contextmanager
     def loop(self, counter: str, times: int | Variable, stride: int = 1) -> Iterator[Variable]:
+        """The calls inside the `with` block become its body. A loop that runs once or never is left out."""
         outer, self.body = self.body, []
         yield Variable(counter)
         inner, self.body = self.body, outer
@@ -146,6 +153,8 @@ def walk(statements: list[Statement]) -> Iterator[Statement]:
 
 
 def spelling(argument: Argument) -> str:
+    if isinstance(argument, Variable) and argument.member:
+        return f"{argument.name}.{argument.member}"
     return str(argument) if isinstance(argument, int) else argument.name
 
 

@@ -50,7 +50,8 @@ class Representation(Layout):
 
     @property
     def meaning(self) -> str:
-        return f"an integer below {self.bound_text} congruent to x" + f" * 2^{self.radix_bits}" * bool(self.radix_bits)
+        scaled = f"x * 2^{self.radix_bits}" if self.radix_bits else "x"
+        return f"an integer below {self.bound_text} congruent to {scaled}"
 
     def stored(self, value: int) -> int:
         return (value << self.radix_bits) % self.prime
@@ -89,7 +90,10 @@ class Montgomery(Representation):
 
 @dataclass(frozen=True)
 class LazyMontgomery(Montgomery):
-    """Wide values are added and subtracted modulo p R, the most that the reduction takes. One half is corrected."""
+    """Wide values are added and subtracted modulo p R, the most that the reduction takes.
+
+    The lower half of p R is zero, so only their upper half is corrected.
+    """
 
     @property
     def functions(self) -> tuple[Function, ...]:

@@ -18,7 +18,7 @@ def with_yields(program: Program, hook: str | None) -> Program:
 
 
 def yielding_before_products(program: Program, hook: Function) -> Program:
-    """And before each round of an inversion."""
+    """Calls the hook before each product, and before each round of an inversion."""
 
     def yielding(statements: list[Statement]) -> list[Statement]:
         result: list[Statement] = []

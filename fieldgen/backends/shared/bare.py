@@ -15,12 +15,12 @@ from fieldgen.plan.program import Program
 
 @dataclass(frozen=True)
 class Convention(Generic[R]):
-    """What a backend supplies."""
+    """What a back end supplies."""
 
-    program: Callable[[R], Program | None]  # that a routine was lowered from
-    without_saves: Callable[[R], R | None]  # None if the kernel has none
-    lowered: Callable[[Program], R]  # a program that calls bare routines
-    wrapper: Callable[[R], R]  # with the name of a routine, around its bare form
+    program: Callable[[R], Program | None]  # gives the program that a routine was lowered from, unless it is a kernel
+    without_saves: Callable[[R], R | None]  # gives a kernel's bare form, or None if it saves too little to gain
+    lowered: Callable[[Program], R]  # lowers a program that calls bare routines
+    wrapper: Callable[[R], R]  # gives the routine of the same name that saves the registers and calls the bare form
 
 
 def with_bare_routines(code: FieldCode[C, R], convention: Convention[R]) -> FieldCode[C, R]:
@@ -31,7 +31,7 @@ def with_bare_routines(code: FieldCode[C, R], convention: Convention[R]) -> Fiel
             routine = code.routines[function.name]
             if program := convention.program(routine):
                 calls = [replace(call, function=cheapest_form(call.function)) for call in program.calls]
-                assert len(calls) == len(program.body), "it has no loop"
+                assert len(calls) == len(program.body), "a formula calls no routine that has a loop"
                 found: R | None = convention.lowered(replace(program, function=bare(function), body=[*calls]))
             else:
                 found = convention.without_saves(routine)

@@ -27,12 +27,12 @@ def _times_b(b: int) -> str:
 
 
 def _affine_add(rest: str) -> Formula:
-    """For the curves whose tables reach the next position with no change of Z."""
+    """It builds the tables of the curves whose doubling or Frobenius map leaves Z at 1."""
     return PLAIN.addition("affine_add", "p = p + q, where p's Z is 1.", f"{_UNSCALED}; {rest}")
 
 
 def _with_x_over_z(a: int, b: int) -> list[Formula]:
-    """What an ordinary curve has in either of its coordinates."""
+    """The formulas that serve both systems of an ordinary curve, since x is X / Z in each."""
     ladder = f"""
         t = low.x * high.z; u = high.x * low.z; low.x = high.x if flag else low.x; low.z = high.z if flag else low.z
         high.z = t + u; high.z = high.z^2

@@ -74,7 +74,7 @@ class Tau:
         return next(length for length in count(1) if self._quotient_radius(radius, length - 1) ** 2 * 1.01 < 7)
 
     def risky_columns(self, radius: float, rows: int, columns: int, order: int) -> int:
-        """Of a comb over such digits, as in `lattice`. Row i has the weight tau^(i * columns)."""
+        """How many of a comb's last columns can meet an exception. Row i has the weight tau^(i * columns)."""
         entry = sum(2 ** (row * columns / 2) for row in range(rows))
         unfinished = entry * (2 + _SIGNS_REACH)  # the terms of this column and the later ones, and the entry
         return sum((radius / 2 ** (column / 2) + unfinished) * 1.01 >= isqrt(order) for column in range(columns))
@@ -93,7 +93,7 @@ class Tau:
         return radii
 
     def risky_windows(self, radii: list[float], width: int, order: int) -> int:
-        """As in `lattice`: a number that stands for 0 has a norm that n divides."""
+        """How many windows can meet an exception. That takes a number that stands for 0, whose norm n divides."""
         return sum((radius + 2 * self._largest_digit(width)) * 1.01 >= isqrt(order) for radius in radii)
 
     def within(self, radius: float) -> list[Vector]:

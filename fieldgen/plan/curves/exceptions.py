@@ -1,6 +1,7 @@
-"""The secrets whose last addition meets P + P or infinity. Only a complete one gets them right, and no draw finds them.
+"""The secrets whose last addition meets P + P or infinity. Tests need them, since no random secret is one.
 
-If the last entry is e times the point, such a secret is 2 e or e. So each entry is tried, to see if that ends with it.
+If the last entry that is added is e times the point, such a secret is 2 e or e. So for each entry those two secrets
+are recoded, to see whether they do end with that entry.
 """
 
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ def exceptional_secrets(plan: Multiplication, *, has_windows: bool) -> list[int]
     """One of each kind for the comb and for the windows, where there is one."""
     if plan.model.coordinates.is_complete:
         return []
-    searches = (_of_comb, _of_windows)[: 1 + has_windows]
+    searches = (_of_comb, _of_windows) if has_windows else (_of_comb,)
     return [k for search, times in product(searches, (2, 1)) for k in islice(search(plan, times), 1)]
 
 
@@ -46,7 +47,7 @@ def _last_weight(plan: Multiplication) -> int:
 
 
 def _parts(plan: Multiplication, k: int) -> Vector:
-    """The first and the last."""
+    """The first and the last part of the scalar, which are the same unless it is split."""
     if plan.split:
         return plan.split.halves(k)
     odd = k if k % 2 else k - plan.model.order

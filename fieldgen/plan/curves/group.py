@@ -56,7 +56,7 @@ class Group:
         return tuple(map(self._field.leave, entry))
 
     def sum(self, terms: Iterable[tuple[int, Values]]) -> Values:
-        """Of multiples of entries."""
+        """The sum of the entries, each times its factor."""
         negation = "negate_entry_if" if self._coordinates.holds_slopes else "negate_if"
         signed = [(abs(k), self._run(negation, "q", q=entry, flag=k < 0)) for k, entry in terms]
         total = self._run("point_neutral", "p")
@@ -65,7 +65,7 @@ class Group:
         return total
 
     def teeth(self, entry: Values, count: int, apart: int, step: str = "point_double") -> list[Values]:
-        """The entries that i * apart steps make of this one."""
+        """Tooth i of a comb is the entry after i * apart steps."""
         points = [point := self._run("point_lift", "p", q=entry)]
         for index in range(1, (count - 1) * apart + 1):
             point = self._run(step, "p", p=point)
@@ -74,13 +74,13 @@ class Group:
         return self.entries(points)
 
     def mapped(self, entry: Values) -> Values:
-        """Under the curve's endomorphism."""
+        """Its image under the curve's endomorphism."""
         if "endomorphism" in self._formulas:
             return self._run("endomorphism", "q", q=entry)
         return self._run("frobenius", "p", p=(*entry, 1))[:2]
 
     def entries(self, points: Sequence[Values]) -> list[Values]:
-        """With one inversion."""
+        """Makes the points affine, with one inversion for all (Montgomery 1987)."""
         mul, entries = self._field.mul, []
         *products, total = accumulate((z for _, _, z, *_ in points), mul, initial=1)
         inverse = self._field.invert(total)

@@ -10,9 +10,9 @@ class Scan:
     """Fetches the entry that a secret picks, by reading the whole table wherever an address could give it away."""
 
     entries: int
-    words: int  # of each
+    words: int  # the length of each entry
     of_differences: bool = False  # the table holds each entry XOR the next, which is quicker to scan
-    in_flash: bool = False  # where no pointer reaches it
+    in_flash: bool = False  # the table lies in the AVR's program memory, which no pointer reaches
 
     @property
     def function(self) -> Function:
@@ -33,7 +33,7 @@ class TauStep:
     @property
     def function(self) -> Function:
         formula = (
-            f"r = (r - (x - y tau)) / tau, where tau^2 = {'-' * (self.mu < 0)}tau - 2. "
+            f"r = (r - (x - y tau)) / tau, where tau^2 = {'-' if self.mu < 0 else ''}tau - 2. "
             f"r stands for r0 - r1 tau, and is these two signed integers of {self.words} words each."
         )
         name = f"tau_{'plus' if self.mu > 0 else 'minus'}_{self.words}"

@@ -57,7 +57,7 @@ class Split:
         return [round(Fraction(abs(y) << self.shift, self.order)) for _, y in reversed(self.basis)]
 
     def parities(self, k: int) -> tuple[int, ...]:
-        """Of the two quotients, so that the halves get theirs."""
+        """The parities that the two quotients need, so that the halves get the parities that they must have."""
         (x1, y1), (x2, y2) = self.basis
         halves = {((k - a * x1 - b * x2) % 2, (a * y1 + b * y2) % 2): (a, b) for a, b in product((0, 1), repeat=2)}
         return halves[1, self.second_parity]

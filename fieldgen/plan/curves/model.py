@@ -51,7 +51,7 @@ def curve_model(
     keeps_tables: bool = False,
     mends_sums: bool = False,
 ) -> Model:
-    """`halves` and `keeps_tables` say what the field can do."""
+    """`halves` says that the field has a halving, and `keeps_tables` that its products can share a table."""
     curve = parameters.curve
     if isinstance(curve, MontgomeryCurve | EdwardsCurve):
         return _edwards(parameters, curve, layout)
@@ -113,7 +113,7 @@ def montgomery_a(curve: MontgomeryCurve | EdwardsCurve, p: int) -> int:
 
 
 def edwards_curve(parameters: ParameterSet, p: int) -> EdwardsCurve:
-    """The set's own, or else the one that its Montgomery curve gives."""
+    """The set's own Edwards curve, or else the one that is birational to its Montgomery curve."""
     if parameters.edwards:
         return parameters.edwards.curve
     curve = parameters.curve

@@ -14,17 +14,17 @@ from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
 
 _LEAST_GAIN_PER_BYTE = 0.01 / 1024
-_JACOBIAN_COMPLETION = 2  # what a complete addition takes more, in products
+_JACOBIAN_COMPLETION = 2  # the extra cost of a complete addition, in products
 _BINARY_SQUARING = 0.15  # in products
-_BIT_PRODUCTS_PER_SQUARING = 2  # that take no longer
+_BIT_PRODUCTS_PER_SQUARING = 2  # so many products of two bits take no longer than one squaring
 _WIDEST_DIGIT = 9
 _SPARE_BITS, _MOST_EXTRA_POSITIONS = 7, 24
-_TERM_BITS = 16  # which an index and a sign share with a position
+_TERM_BITS = 16  # a term of a sparse recoding packs its position, its index and its sign into these
 
 
 class Budget(NamedTuple):
     table_bytes: int  # for the comb, and for the public multiples of the generator
-    generator_share: float  # the most of that which the latter may take
+    generator_share: float  # the largest share of those bytes that the generator's multiples may take
     window_bits: int  # a table on the stack has 2^(this - 1) entries
     longest_scan: int = 4096  # in bytes
     # These two, if given, take the place of what the bytes would allow.
@@ -33,6 +33,8 @@ class Budget(NamedTuple):
 
 
 class Comb(NamedTuple):
+    """The shape of a comb for a fixed base. Each column adds one entry of each table, which covers `teeth` bits."""
+
     tables: int
     teeth: int
     columns: int
@@ -43,7 +45,7 @@ class Comb(NamedTuple):
 
     @property
     def entries(self) -> int:
-        """Per table."""
+        """The length of each table. The top tooth's sign is applied afterwards, which halves it."""
         return 1 << self.teeth - 1
 
     def signs(self, index: int) -> list[int]:
@@ -82,15 +84,17 @@ class Multiplication:
 
     @property
     def parts(self) -> Whole | Split:
-        """In base 2."""
+        """What a scalar is cut into for recodings in base 2: two halves with GLV, and otherwise the whole."""
         return self._lattice if self._lattice and self.model.has_glv else Whole(self.model.order)
 
     @cached_property
     def part_bits(self) -> int:
-        """The digits of 1 or -1 that a part takes. A clamped scalar is as long as the field."""
+        """How many digits of 1 or -1 a part takes. A clamped scalar is as long as the field."""
         if self.model.tau:
             return self.model.tau.signed_positions(self._tau_radius)
-        return max(self.parts.bits, self.model.parameters.field.bits * self.model.coordinates.is_complete)
+        if self.model.coordinates.is_complete:
+            return max(self.parts.bits, self.model.parameters.field.bits)
+        return self.parts.bits
 
     @property
     def combs(self) -> list[Comb]:
@@ -113,6 +117,7 @@ class Multiplication:
         return min(self.combs, key=rank)
 
     def risky_columns(self, comb: Comb) -> int:
+        """How many of the last columns can meet an exception of the addition, and so need a complete one."""
         if tau := self.model.tau:
             return tau.risky_columns(self._tau_radius, comb.tables * comb.teeth, comb.columns, self.model.order)
         rows = sum(1 << row * comb.columns for row in range(comb.tables * comb.teeth))
@@ -126,12 +131,12 @@ class Multiplication:
 
     @property
     def uses_ladder(self) -> bool:
-        """For secret multiples of other points."""
+        """Whether secret multiples of points other than the generator take the ladder, or else windows."""
         return "ladder_step" in self.model.coordinates and not self.model.tau
 
     @cached_property
     def windows(self) -> tuple[int, int]:
-        """How many there are, and how many of the last can meet an exception."""
+        """The number of windows, and how many of the last ones can meet an exception of the addition."""
         tau, bits = self.model.tau, self.budget.window_bits
         if tau:
             radii = tau.regular_radii(self._tau_radius, bits + 1)
@@ -141,7 +146,7 @@ class Multiplication:
 
     @cached_property
     def second_trace(self) -> list[BitProducts]:
-        """Empty, unless it shows the subgroup, and sooner than a half-trace does."""
+        """The terms of the second trace, if it tests for the subgroup more quickly than a half-trace does."""
         field = self.layout
         if not (self.model.tau and self.model.cofactor == 4 and isinstance(field, Polynomials)):
             return []
@@ -155,7 +160,7 @@ class Multiplication:
 
     @property
     def generator_width(self) -> int:
-        """Its table gets what the comb leaves."""
+        """The width of the generator's digits in public sums. Their table gets the bytes that the comb leaves."""
         left = self.budget.table_bytes - self.comb.tables * self.comb.entries * self.entry_bytes
         return self.budget.generator_width or self._width_within(left)
 
@@ -166,7 +171,7 @@ class Multiplication:
 
     @property
     def position_unit(self) -> int:
-        """Over any digit, in a term that holds both."""
+        """A term is its position times this unit, plus its digit. So the unit exceeds every digit."""
         unit = 1 << max(self.generator_width - 1, self.budget.window_bits)
         assert (self.sparse_positions + 1) * unit < 1 << _TERM_BITS
         return unit
@@ -181,7 +186,7 @@ class Multiplication:
 
     @cached_property
     def sparse_positions(self) -> int:
-        """Covers MQV's half-length multiplier too, which is not split."""
+        """Bounds the length of a sparse recoding, also for MQV's half-length multiplier, which is not split."""
         tau, short_bits = self.model.tau, (self.model.order.bit_length() + 1) // 2 + 1
         if tau:
             radius = max(self._tau_radius, 2.0**short_bits)

@@ -14,7 +14,7 @@ FE12 = struct("fe12", FE6, ("c0", "c1"))
 def formulas(*, is_lazy: bool, reduces_early: bool) -> Iterator[Formula]:
     """A product in Fp12 takes six reductions in Fp2 (Aranha, Karabina, Longa, Gebotys and Lopez 2011).
 
-    Reducing early takes nine, and less stack.
+    With `reduces_early` it takes nine, but less stack.
     """
 
     def method(type: Type, operation: Operation, function: Callable[..., Terms]) -> Formula:
@@ -82,7 +82,7 @@ def _inverse(f: Terms) -> Terms:
 
 
 def _dense_product(f: Terms, g: Terms) -> Terms:
-    """Transposed in the same way."""
+    """Karatsuba's product over Fp6, transposed as `_product` is."""
     shared = f[0] * (g[0] + g[1])
     for_low, for_high = f[0].apply(Operation.SUB_V, f[1]), f[0] - f[1]
     return (shared - for_low * g[1]).reduced(), (shared - for_high * g[0]).reduced()
@@ -95,7 +95,7 @@ def _dense_square(f: Terms) -> Terms:
 
 
 def _over_conjugate(f: Terms) -> Terms:
-    """That is f^2 over the norm."""
+    """f over its conjugate is f^2 over its norm."""
     low, high = (x.product(Operation.MUL, x).reduced() for x in f)  # Fp6 has no squaring of its own.
     factor = low.apply(Operation.SUB_V, high).apply(Operation.INV)
     total, cross = low.apply(Operation.ADD_V, high), (f[0] * f[1]).reduced()

@@ -71,7 +71,7 @@ def _with_sum(a: Terms) -> list[Term]:
 
 
 def _half_product(a: Terms, b: Terms) -> list[Term]:
-    """Of two halves that come with their sums."""
+    """Karatsuba's product in GF(2^2m). Each factor comes with the sum of its two coefficients."""
     low = a[0] * b[0]
     return [low + a[1] * b[1], a[2] * b[2] + low]
 

@@ -18,7 +18,7 @@ _UNUSED_ON_THE_TWIST = ("twist_point_add", "twist_co_z_add", "twist_x_residual")
 
 
 def pairing_encoding(parameters: ParameterSet) -> Encoding | None:
-    """None if there is no pairing for this set."""
+    """How the set's points are encoded, or None if it has no pairing."""
     curve, bits = parameters.curve, parameters.field.bits
     if parameters.pairing:
         return "zcash" if parameters.pairing.family == "bls12" and -bits % 8 >= _ZCASH_FLAG_BITS else "sec1"
@@ -38,7 +38,7 @@ def signed_digits(number: int) -> list[int]:
 
 
 def allows_lazy_reduction(parameters: ParameterSet) -> bool:
-    """Wide values can be multiplied only by additions."""
+    """A wide value can be multiplied only by additions, so the tower's constants must be small."""
     pairing, field = parameters.pairing, parameters.field
     if not (pairing and isinstance(field, PrimeField)):
         return False

@@ -43,11 +43,12 @@ def formulas(twist: str, *, is_lazy: bool, has_quick_squares: bool) -> Iterator[
     yield in_place("gt_frobenius_twice", "f = f^(p^2).", _frobenius_twice)
 
     quartic = _quartic_by_squares if has_quick_squares else _quartic_by_products
-    summary = "Four coefficients of a cyclotomic f * f, from those four."
+    summary = "Four coefficients of a cyclotomic f * f, from the same four of f."
     yield in_place("square_compressed", summary, lambda f: compressed_square(f, quartic), is_lazy=is_lazy)
-    summary = "The other two, from those two."
+    summary = "The two coefficients of a cyclotomic f * f that square_compressed leaves out."
     yield in_place("square_the_rest", summary, lambda f: rest_of_square(f, quartic), is_lazy=is_lazy)
-    yield in_place("decompress", "Those two, from the four.", lambda f: decompressed(f, f[0].constant("FE2_ONE")))
+    summary = "Recovers those two coefficients from the other four."
+    yield in_place("decompress", summary, lambda f: decompressed(f, f[0].constant("FE2_ONE")))
 
     yield _miller_step("double_step", "2 t", _doubling, {}, is_lazy=is_lazy)
     yield _miller_step("add_step", "t + q", _addition, {"q": TWIST.affine}, is_lazy=is_lazy)
