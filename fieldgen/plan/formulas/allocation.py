@@ -82,9 +82,8 @@ class _Scan:
         operands, results = [self._places[value] for value in step.operands], []
         for position, value in enumerate(step.results):
             if operation.updated_operands:
-                updated, others = step.operands[position], step.operands[:position] + step.operands[position + 1 :]
-                place = self._choose(value, dying & {updated} - {*others})
-                self.copy(place, updated)
+                place = self._choose(value, dying & {step.operands[position]})
+                self.copy(place, step.operands[position])
                 operands[position] = place
             else:
                 place = self._choose(value, set() if operation.needs_separate_result else dying)
@@ -115,10 +114,10 @@ class _Scan:
     def _candidates(self, value: Value) -> Iterator[Place]:
         formula = self._formula
         destinations = [place for place, result in formula.results.items() if result is value]
-        yield from destinations
-        # A result does not wait in a parameter, where the copy of another result might overwrite it.
-        if (hint := formula.hints.get(value)) and not (destinations and hint.variable in formula.parameters):
-            yield hint
+        if destinations:  # It does not wait at a hint, where the copy of another result might overwrite it.
+            yield from destinations
+        elif value in formula.hints:
+            yield formula.hints[value]
         yield from formula.scratch
         names = (f"{_stem(value.type)}{number}" for number in count())
         yield from (Place(name, value.type) for name in names if name not in formula.parameters)
