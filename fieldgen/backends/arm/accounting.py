@@ -26,7 +26,8 @@ def charges(chip: Chip, trace: Sequence[Executed], is_binary: bool) -> Iterator[
             account = Account.SHIFTS
         elif operation.compute and operands[0] == isa.SP:
             account = Account.CONTROL
-        least = _PIPELINED_LOAD * reads_table * (len(operands[-1]) if operation is isa.LDM else 1)
+        words = len(operands[-1]) if operation is isa.LDM else 1
+        least = _PIPELINED_LOAD * words if reads_table else 0
         yield Account.TABLES, least
         yield account, cost(step, previous, chip, jumps=jumps) - least
         previous = step

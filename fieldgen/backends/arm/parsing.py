@@ -16,8 +16,8 @@ from fieldgen.backends.arm.encoding import Unencodable, encodings
 from fieldgen.backends.arm.isa import PC, SP, R
 from fieldgen.backends.arm.preamble import PAST_POOL, address_macro, preamble
 from fieldgen.backends.arm.printing import NAMES, code_flags, directives
-from fieldgen.backends.shared.reading import Assembly, Listing, Reader, Symbols
-from fieldgen.backends.shared.source import Definition, Dialect, Refused, SourceFile
+from fieldgen.backends.shared.reading import Assembly, Listing, Reader
+from fieldgen.backends.shared.source import Definition, Dialect, Refused
 from fieldgen.machine.load_store import (
     LABEL,
     WORD_BITS,
@@ -73,15 +73,11 @@ _LARGEST = (1 << 64) - 1  # the encoder knows each operand's own range
 
 def parse(chip: Chip, sources: Sequence[Path]) -> Assembly[Instruction]:
     dialect = replace(_DIALECT, header=tuple(directives(chip)), blocks=preamble(chip), code_flags=code_flags(chip))
-    symbols = Symbols(sources, dialect, chip.yield_hook)
-    return symbols.assembly(lambda file: _Reader(chip, symbols, file))
+    return _Reader.read(chip, sources, dialect, chip.yield_hook)
 
 
-class _Reader(Reader[Instruction]):
-    def __init__(self, chip: Chip, symbols: Symbols, file: SourceFile) -> None:
-        super().__init__(symbols, file)
-        self._chip, self._has_pool = chip, False
-        self._known: dict[str, Instruction] = {}
+class _Reader(Reader[Chip, Instruction]):
+    _has_pool = False
 
     def listing(self, routine: Definition) -> Listing[Instruction]:
         self._has_pool = routine.has_pool
@@ -89,11 +85,9 @@ class _Reader(Reader[Instruction]):
 
     def _code(self, statements: list[tuple[int, str]]) -> list[Instruction]:
         code = []
-        for self._line, statement in statements:
-            if statement[-1] == ":":
-                code.append(Instruction(LABEL, (Label(),)))
-            else:
-                code.append(self._known.get(statement) or self._known.setdefault(statement, self._parse(statement)))
+        parsed = self._each(statements, lambda: Instruction(LABEL, (Label(),)))
+        for (_, statement), instruction in zip(statements, parsed, strict=True):
+            code.append(instruction)
             if not self._has_pool and ("=" in statement or isa.pool(code[-1:], self._chip)):
                 raise Refused(f"a routine that loads an address must end in `.ltorg` or `{PAST_POOL}`")
         branches = [index for index, instruction in enumerate(code) if instruction.operation in isa.CONDITIONS]
@@ -109,7 +103,6 @@ class _Reader(Reader[Instruction]):
         return code
 
     def _parse(self, statement: str) -> Instruction:
-        """A branch comes without its label."""
         written, *rest = statement.split(None, 1)
         texts = [text.strip() for text in _SEPARATOR.split(rest[0])] if rest else []
         mnemonic = written.lower()
@@ -176,11 +169,6 @@ class _Reader(Reader[Instruction]):
             raise Refused(f"`{text}` is not an immediate")
         return self._file.number(text[1:].strip(), self._line, -_LARGEST, _LARGEST)
 
-    def _symbol(self, text: str, *, called: bool = False) -> str:
-        if not self._symbols.is_symbol(text, self._file):
-            raise Refused(f"`{text}` is not a plain symbol")
-        return self._symbols.resolved(text, self._file, called=called)
-
 
 def _register(text: str) -> Register:
     if (register := _REGISTERS.get(text.strip())) is None:
@@ -214,7 +202,8 @@ def _check_registers(instruction: Instruction) -> None:
     if isinstance(last, Address) and not isinstance(last.offset, int):
         is_shifted = isinstance(last.offset, Shifted)
         if operation is not isa.LDR and (operation is not isa.LDRB or is_shifted):
-            raise Refused(f"`{operation.mnemonic}` takes no {'shifted ' * is_shifted}register as an offset")
+            offset = "shifted register" if is_shifted else "register"
+            raise Refused(f"`{operation.mnemonic}` takes no {offset} as an offset")
 
 
 def _uses_of_sp(instruction: Instruction) -> int:

@@ -1,4 +1,4 @@
-"""Writes a routine on real registers. Loops are written here, and straight code with the `builder`."""
+"""Writes a routine on real registers. Loops are written here, and straight-line code with the `builder`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -57,7 +57,7 @@ class Assembler:
         self.carry_mask(register)
 
     def move(self, pair: int, distance: int) -> None:
-        """It spoils the carry."""
+        """It clobbers the carry."""
         self.code += moved(pair, distance)
 
     def point(self, pair: int, source: int, distance: int = 0) -> None:
@@ -66,7 +66,7 @@ class Assembler:
         self.move(pair, distance)
 
     def load_at(self, register: int, pointer: int, offset: int) -> None:
-        """Past the reach of a displacement, it spoils the carry."""
+        """Past the reach of a displacement, it clobbers the carry."""
         excess = max(offset - MOST_DISPLACEMENT, 0)
         self.move(pointer, excess)
         self.ld(register, Indirect(pointer, offset - excess))
@@ -78,8 +78,9 @@ class Assembler:
         if self.chip.has_far_flash:
             self.ldi(Z + 1, AddressByte(constant.name, 2))
             self.out(isa.RAMPZ, Z + 1)
-        for part in (0, 1)[page_only:]:
-            self.ldi(Z + part, AddressByte(constant.name, part))
+        if not page_only:
+            self.ldi(Z, AddressByte(constant.name, 0))
+        self.ldi(Z + 1, AddressByte(constant.name, 1))
 
     def load_constant(self, register: int, *, advance: bool = True) -> None:
         self.emit(isa.ELPM if self.chip.has_far_flash else isa.LPM, register, isa.after(Z) if advance else Indirect(Z))
@@ -88,7 +89,7 @@ class Assembler:
         self.emit(isa.CALL, function.name)
 
     def clobber(self, registers: Iterable[int]) -> None:
-        """Those that an inner routine changes."""
+        """Declares the registers that an inner routine changes, so that this one saves them."""
         self._clobbered.update(registers)
 
     @contextmanager
@@ -131,7 +132,7 @@ class Assembler:
         self.move_stack(-size)
 
     def move_stack(self, distance: int) -> None:
-        """To Y plus that. No interrupt is taken until one instruction after SREG has let them in again."""
+        """Sets SP to Y + `distance`. The write of SPL is safe, since interrupts resume one instruction late."""
         self.move(Y, distance)
         self.in_(0, isa.SREG)
         self.cli()
@@ -142,13 +143,10 @@ class Assembler:
     def finish(self, function: Function, method: str = "", *, is_inner: bool = False) -> Routine:
         changed = self._clobbered.union(*map(isa.written, self.code))
         saved = [] if is_inner else [register for register in abi.PRESERVED if register in changed]
-        code = [
-            *(Instruction(isa.PUSH, register) for register in saved),
-            *self.code,
-            *[Instruction(isa.EOR, abi.ZERO, abi.ZERO)] * (abi.ZERO in changed and not is_inner),
-            *(Instruction(isa.POP, register) for register in reversed(saved)),
-            Instruction(isa.RET),
-        ]
+        code = [*(Instruction(isa.PUSH, register) for register in saved), *self.code]
+        if abi.ZERO in changed and not is_inner:
+            code.append(Instruction(isa.EOR, abi.ZERO, abi.ZERO))
+        code += [*(Instruction(isa.POP, register) for register in reversed(saved)), Instruction(isa.RET)]
         return Routine(function, method, code, tuple(dict.fromkeys(self.constants)), is_inner)
 
 

@@ -1,4 +1,4 @@
-"""Writes straight code on values, of which there may be any number. The passes find registers and pointers for them."""
+"""Writes straight-line code on virtual registers. The passes later assign real registers and pointers."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,8 +19,8 @@ class Buffer:
 
     name: str
     size: int = 0
-    arrives_in: int | None = None  # a pair
-    may_coincide: bool = False  # with any other that may
+    argument_pair: int | None = None  # the register pair that holds the pointer on entry
+    may_coincide: bool = False  # whether it may alias the other buffers that have this flag
 
 
 class Place(NamedTuple):
@@ -28,17 +28,19 @@ class Place(NamedTuple):
     offset: int
 
     @property
-    def cell(self) -> object:
-        """The same for two places that may be one."""
+    def alias_key(self) -> object:
+        """It is equal for two places that may alias."""
         return self.offset if self.buffer.may_coincide else self
 
 
 @dataclass(eq=False, slots=True)
 class Byte:
-    high: int = 0xFF
-    home: Place | None = None  # where it lies from the start
+    """A virtual register, which is written once."""
+
+    high: int = 0xFF  # its upper bound
+    memory_operand: Place | None = None  # where it can be loaded from, if no step computes it
     constant: int | None = None
-    shelter: Place | None = None  # where it may wait, if it has to leave its register
+    spill_slot: Place | None = None  # the preferred one, if it is evicted from its register
 
 
 @dataclass(eq=False, slots=True)
@@ -50,8 +52,10 @@ class Carry:
 
 
 class Pseudo(Enum):
-    MASK = auto()
-    UNMASK = auto()  # back into the carry
+    """Steps that the allocator expands into instructions."""
+
+    MASK = auto()  # saves the carry as 0x00 or 0xFF
+    UNMASK = auto()  # puts such a mask back into the carry
     LOAD = auto()
     LOOKUP = auto()
     COPY_BIT = auto()
@@ -80,8 +84,8 @@ class Builder:
     def __init__(self, function: Function, chunk: int, picks: Mapping[str, int] | None = None) -> None:
         """Long sums that are computed side by side take turns every `chunk` bytes."""
         self.function, self.chunk, self._picks = function, chunk, picks or {}
-        self.choices: dict[str, int] = {}  # those that were met, each with its number of options
-        self.arrivals: dict[Byte, int] = {}  # the arguments that are numbers, with their registers
+        self.choices: dict[str, int] = {}  # each name that `choose` was given, with its number of options
+        self.incoming: dict[Byte, int] = {}  # the arguments that are numbers, with their registers
         self.page: Page | None = None
         self._registers = dict(
             zip(function.parameters, abi.argument_registers(function.parameters.values()), strict=True)
@@ -113,15 +117,15 @@ class Builder:
         return Buffer(name, size, self._registers[name].start, name in self.function.may_coincide)
 
     def argument(self, name: str) -> list[Value]:
-        self.arrivals |= (found := {Byte(): register for register in self._registers[name]})
+        self.incoming |= (found := {Byte(): register for register in self._registers[name]})
         return list(found)
 
     @staticmethod
     def contents(where: Sequence[Place]) -> list[Value]:
-        return [Byte(home=place) for place in where]
+        return [Byte(memory_operand=place) for place in where]
 
     def load(self, values: Iterable[Value]) -> None:
-        """Now, and in this order, which lets X reach them."""
+        """X has no displacement, so this loads the values now, in the order in which X can step through them."""
         self._steps += [Step(Pseudo.LOAD, (), (value,)) for value in values if isinstance(value, Byte)]
 
     def store(self, place: Place, value: Value) -> None:
@@ -129,12 +133,12 @@ class Builder:
 
     def in_memory(self, name: str, values: Sequence[Value]) -> Place:
         """The start of an array that holds them. It is a copy, unless they already lie in one."""
-        homes = [value.home if isinstance(value, Byte) else None for value in values]
-        if (first := homes[0]) and homes == places(first.buffer, first.offset, first.offset + len(values)):
+        sources = [value.memory_operand if isinstance(value, Byte) else None for value in values]
+        if (first := sources[0]) and sources == places(first.buffer, first.offset, first.offset + len(values)):
             return first
-        return self.in_memory(name, self.kept(name, values, len(values)))
+        return self.in_memory(name, self.in_new_array(name, values, len(values)))
 
-    def kept(self, name: str, values: Iterable[Value], length: int) -> list[Value]:
+    def in_new_array(self, name: str, values: Iterable[Value], length: int) -> list[Value]:
         """The same values, each stored in a new array as soon as it is computed."""
         array = places(Buffer(name, length))
         for place, value in zip(array, values, strict=True):
@@ -142,12 +146,12 @@ class Builder:
         return self.contents(array)
 
     def call(self, function: Function, *pointers: Place, results: Sequence[int] = ()) -> list[Value]:
-        """An inner routine, which leaves no register as it was. Those in `results` hold the values that it returns."""
+        """Calls an inner routine, which clobbers every register. It returns values in the registers `results`."""
         self._steps.append(Step(isa.CALL, values := tuple(Byte() for _ in results), (), (function, pointers, results)))
         self._flag = None
         return list(values)
 
-    def give_back(self, value: Value) -> None:
+    def set_result(self, value: Value) -> None:
         self._steps.append(Step(Pseudo.RETURN, (), (self._byte(value),)))
 
     def add(self, x: Value, y: Value, carry: Carry | None = None) -> tuple[Value, Carry | None]:
@@ -175,10 +179,10 @@ class Builder:
     def xor(self, x: Value, y: Value) -> Value:
         return y if x == 0 else x if y == 0 else self._compute(isa.EOR, x, y)
 
-    def either(self, x: Value, y: Value) -> Value:
+    def or_(self, x: Value, y: Value) -> Value:
         return y if x == 0 else x if y == 0 else self._compute(isa.OR, x, y)
 
-    def both(self, x: Value, y: Value) -> Value:
+    def and_(self, x: Value, y: Value) -> Value:
         if x == 0 or y == 0:
             return 0
         return y if x == 0xFF else x if y == 0xFF else self._compute(isa.AND, x, y, most=min(high(x), high(y)))

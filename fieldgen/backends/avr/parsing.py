@@ -12,8 +12,8 @@ from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.isa import AddressByte, Indirect, Instruction, Label, Mode, Operation, X, Z
 from fieldgen.backends.avr.printing import POINTER_NAMES, WITH_ITSELF
-from fieldgen.backends.shared.reading import Assembly, Reader, Symbols
-from fieldgen.backends.shared.source import Dialect, Refused, SourceFile, parts_of
+from fieldgen.backends.shared.reading import Assembly, Reader
+from fieldgen.backends.shared.source import Dialect, Refused, parts_of
 
 PAGE = 256
 # Most of GCC's predefined macros start with an underscore. A `$` would end a statement.
@@ -37,23 +37,12 @@ _ADDRESS_PARTS = {AddressByte("", part).operator: part for part in range(3)}
 
 
 def parse(chip: Chip, sources: Sequence[Path]) -> Assembly[Instruction]:
-    symbols = Symbols(sources, _DIALECT, chip.yield_hook)
-    return symbols.assembly(lambda file: _Reader(chip, symbols, file))
+    return _Reader.read(chip, sources, _DIALECT, chip.yield_hook)
 
 
-class _Reader(Reader[Instruction]):
-    def __init__(self, chip: Chip, symbols: Symbols, file: SourceFile) -> None:
-        super().__init__(symbols, file)
-        self._chip = chip
-        self._known: dict[str, Instruction] = {}
-
+class _Reader(Reader[Chip, Instruction]):
     def _code(self, statements: list[tuple[int, str]]) -> list[Instruction]:
-        code = []
-        for self._line, statement in statements:
-            if statement[-1] == ":":
-                code.append(Instruction(isa.LABEL, Label()))
-            else:
-                code.append(self._known.get(statement) or self._known.setdefault(statement, self._parse(statement)))
+        code = list(self._each(statements, lambda: Instruction(isa.LABEL, Label())))
         ends = list(accumulate(map(isa.words, code)))
         branches = [index for index, instruction in enumerate(code) if instruction.operation in isa.CONDITIONS]
         for branch, target in self._targets(statements, branches):
@@ -63,7 +52,6 @@ class _Reader(Reader[Instruction]):
         return code
 
     def _parse(self, statement: str) -> Instruction:
-        """A branch comes without its label."""
         written, operands = parts_of(statement)
         mnemonic = written.lower()
         if mnemonic in _WITH_ITSELF:
@@ -108,11 +96,6 @@ class _Reader(Reader[Instruction]):
             if not is_displaced and not displacement and not (minus and plus):
                 return isa.before(pointer) if minus else isa.after(pointer) if plus else Indirect(pointer)
         raise Refused(f"unsupported operand `{text}`")
-
-    def _symbol(self, text: str, *, called: bool = False) -> str:
-        if not self._symbols.is_symbol(text, self._file):
-            raise Refused(f"`{text}` is not a plain symbol")
-        return self._symbols.resolved(text, self._file, called=called)
 
 
 def _check_access(instruction: Instruction, written: str) -> None:

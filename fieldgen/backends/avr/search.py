@@ -1,4 +1,4 @@
-"""Builds straight code in several ways, and keeps the quickest."""
+"""Builds straight-line code in several ways, and keeps the quickest."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -11,16 +11,16 @@ from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.builder import Buffer, Builder
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.isa import Instruction, X, Y, Z
-from fieldgen.backends.avr.passes.allocation import Supply, allocate
+from fieldgen.backends.avr.passes.allocation import RegisterPool, allocate
 from fieldgen.backends.avr.passes.frames import with_frame, without_frame
 from fieldgen.backends.avr.passes.pointers import address
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.interface.functions import Function
 
-ALL_REGISTERS = X - 2  # of those for values
-_UNSAVED = 8
-_MORE, _CHUNKS = (0, -2, 2, -4, 4, -1, 1), (8, 6, 5, 4, 3)
-_LONG_SEARCH_WORDS = 100_000  # of drafts for one routine; a clock would make the result vary
+ALL_REGISTERS = X - 2  # r2 to r25 can hold values
+_UNSAVED = 8  # r18 to r25, which cost no push and pop
+_REGISTER_CHANGES, _CHUNKS = (0, -2, 2, -4, 4, -1, 1), (8, 6, 5, 4, 3)  # what the long search tries
+_LONG_SEARCH_WORDS = 100_000  # of code drafted for one routine; a limit on time would make the result vary
 _BY_PREFERENCE = (*range(18, X), *range(17, 1, -1))
 
 Picks = Mapping[str, int]
@@ -32,7 +32,7 @@ class Variant:
     write: Callable[[Builder], None]
     chunk: int = 8
     registers: int = ALL_REGISTERS  # the first 8 need not be saved
-    lends_pointers: bool = False  # whether X, and Y if there is no frame, hold values once the operands have been read
+    reuses_pointers: bool = False  # whether X, and Y if there is no frame, hold values once the operands have been read
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class _Draft(NamedTuple):
     routine: Routine
     variant: Variant
     picks: Picks
-    choices: Mapping[str, int]  # those that were met, each with its number of options
+    choices: Mapping[str, int]  # as in `Builder`
 
 
 def best(
@@ -83,21 +83,23 @@ def _improved(leader: _Draft, make: Callable[[Picks], _Draft], cost: Callable[[_
 
 def _draft(chip: Chip, function: Function, is_inner: bool, variant: Variant, picks: Picks) -> _Draft:
     b = Builder(function, variant.chunk, picks)
-    count = b.choose("registers", *(min(max(variant.registers + more, _UNSAVED), ALL_REGISTERS) for more in _MORE))
+    count = b.choose(
+        "registers", *(min(max(variant.registers + change, _UNSAVED), ALL_REGISTERS) for change in _REGISTER_CHANGES)
+    )
     b.chunk = b.choose("chunk of sums", variant.chunk, *_CHUNKS)
     variant.write(b)
     weight, runs = b.choose("reload weight", 2, 1, 1.5, 3), b.choose("runs", 3, 2, 4)
     beam = b.choose("beam", 12, 48)
     pointers = (X, Y) if b.page else (X, Y, Z)
 
-    def allocated(late: tuple[int, ...]) -> tuple[list[Instruction], Buffer]:
-        supply = Supply(_BY_PREFERENCE[:count], late if variant.lends_pointers else (), weight, runs)
-        return allocate(b.steps, b.arrivals, supply, has_zero=not is_inner)
+    def allocated(pointer_halves: tuple[int, ...]) -> tuple[list[Instruction], Buffer]:
+        pool = RegisterPool(_BY_PREFERENCE[:count], pointer_halves if variant.reuses_pointers else (), weight, runs)
+        return allocate(b.steps, b.incoming, pool, has_zero=not is_inner)
 
     code, spills = allocated((X, X + 1, Y, Y + 1))
     frameless = without_frame(code, spills)
     addressed = address(frameless, pointers, None, beam) if frameless else None
-    if addressed is None and variant.lends_pointers:
+    if addressed is None and variant.reuses_pointers:
         code, spills = allocated((X, X + 1))
 
     a = Assembler(chip)
@@ -120,7 +122,7 @@ def _draft(chip: Chip, function: Function, is_inner: bool, variant: Variant, pic
 
 
 def price(routine: Routine, callees: Mapping[str, Routine], return_bytes: int = 2) -> Price:
-    """For code that does not branch."""
+    """It counts each instruction once, so the code must not branch."""
 
     def cycles(routine: Routine) -> int:
         own = sum(isa.cycles(instruction, return_bytes) for instruction in routine.code)

@@ -25,8 +25,9 @@ def charges(chip: Chip, trace: Sequence[Executed], is_binary: bool) -> Iterator[
         reads = [port for port in ports if port in multiplier.RESULT_INDEX]
         # An instruction that both reads and writes is fetched only once.
         accesses = {port: _CHEAPEST_READ if port in reads else write - len(reads) for port in ports}
-        yield Account.TABLES, _CHEAPEST_READ * reads_table
-        least = sum(accesses.values()) + _CHEAPEST_READ * reads_table
+        lookup = _CHEAPEST_READ if reads_table else 0
+        yield Account.TABLES, lookup
+        least = sum(accesses.values()) + lookup
         others.update(_beyond(least, instruction, cycles(instruction, chip.core)))
         for port, cost in accesses.items():
             wait = max(0, (clock.readable_from if port in reads else clock.writable_from)(port) - now - cost)

@@ -41,22 +41,22 @@ class FirstOperand(NamedTuple):
 class Builder:
     def __init__(self, chip: Chip, function: Function, longest_run: int | None = None) -> None:
         self.chip = chip
-        # The most products of a column, or rounds of a loop, between two places for a window. With None, a kernel is
-        # written as if there were no windows, which often leaves places enough.
+        # Interrupts are masked while the multiplier holds something. To keep that short, a column's products or a
+        # loop's iterations can be split into runs of at most this many. None splits nothing, which often suffices.
         self.longest_run = longest_run
         self.code: list[Instruction] = []
         self.frame = Buffer("frame")
         self.first_operand: FirstOperand | None = None
-        self.held_since = 0  # the index of the last column that took nothing over in the multiplier
-        self.arrivals: dict[Register, Register] = {}  # the variables that hold arguments, with their registers
+        self.held_since = 0  # where in the code the multiplier last held nothing that is still needed
+        self.incoming: dict[Register, Register] = {}  # the variables that hold arguments, with their registers
         self._kinds, self._may_coincide = function.parameters, function.may_coincide
         self._registers = dict(zip(self._kinds, chip.abi.argument_registers(self._kinds.values()), strict=True))
         self.pointer_arguments = chip.abi.pointer_registers(self._kinds.values())
         self.registers = chip.abi.registers  # that variables may get
         self.tables: list[Constant] = []
-        self.exposes_frame = False  # to a pointer of the kernel's own
-        self.columns = 0  # of products, so far
-        # Its bare form is what counts, to which every register is free.
+        self.exposes_frame = False  # whether the kernel has taken the address of a scratch word
+        self.columns = 0  # how many columns of products have been written
+        # Formulas call such a routine's bare form, which saves no register, so using more of them costs nothing.
         self.is_for_formulas = chip.has_bare_routines and function in IN_FORMULAS
         self._frame_top = self.frame_words = 0
         self._phase: Phase | None = None
@@ -64,7 +64,7 @@ class Builder:
     def scalar(self, name: str) -> list[Register]:
         """A parameter passed by value, low word first."""
         variables = [Register() for _ in self._registers[name]]
-        self.arrivals.update(zip(variables, self._registers[name], strict=True))
+        self.incoming.update(zip(variables, self._registers[name], strict=True))
         return variables
 
     def parameters(self) -> list[Register]:
@@ -81,18 +81,18 @@ class Builder:
         return [Word(buffer, index, f"{name}[{index}]") for index in range(length)]
 
     def scratch(self, name: str, length: int) -> list[Word]:
-        """Words on the stack. Those that find a free register never get there."""
+        """Words in the stack frame. The caching pass may keep them in registers instead."""
         self._frame_top += length
         self.frame_words = max(self.frame_words, self._frame_top)
         names = [f"{name}[{index}]" for index in range(length)] if length > 1 else [name] * length
         return [Word(self.frame, index, word) for index, word in enumerate(names, self._frame_top - length)]
 
-    def stash(self, name: str, values: Sequence[Source]) -> list[Word]:
+    def spill(self, name: str, values: Sequence[Source]) -> list[Word]:
         words = self.scratch(name, len(values))
         self.copy(values, words)
         return words
 
-    def stash_pointer(self, name: str, pointer: Source) -> Word:
+    def spill_pointer(self, name: str, pointer: Source) -> Word:
         slot = replace(self.scratch(name, self.chip.abi.pointer_bytes // 2)[0], name=name)
         self.copy([pointer], [slot])
         return slot
@@ -111,7 +111,7 @@ class Builder:
         return result
 
     def move(self, pointer: Register | Word, distance: Source) -> None:
-        if isinstance(pointer, Word) and self.chip.abi.is_large:  # whose arithmetic is on registers alone
+        if isinstance(pointer, Word) and self.chip.abi.is_large:  # 20-bit arithmetic needs a register
             self.copy([self.moved(pointer, distance)], [pointer])
         elif not isinstance(distance, int):
             self.emit(isa.ADD, distance, pointer)
@@ -119,7 +119,7 @@ class Builder:
             self.emit(isa.ADD if distance > 0 else isa.SUB, abs(distance), pointer)
 
     def lookup(self, table: Constant, offset: Register) -> Memory:
-        """In the large model, reading it spoils the offset."""
+        """In the large model, reading the entry clobbers the offset."""
         if table not in self.tables:
             self.tables.append(table)
         return Memory(Mode.INDEXED, offset, table=Symbol(table.name))
@@ -148,7 +148,7 @@ class Builder:
     def loop(self, jump: Operation, most: int | None = None, *, is_run: bool = False) -> Iterator[None]:
         """The body runs at least once, and must reach arguments through variables, not through `array`.
 
-        Only a loop that states its `most` rounds can lie within a limited masked stretch.
+        Under a limit on masking, a loop can lie in a critical section only if `most` bounds its iterations.
         """
         start = Label(most, is_run) if most else Label()
         self.emit(isa.LABEL, start)
@@ -184,6 +184,6 @@ class Builder:
             if source is not destination:
                 self.emit(isa.MOV, source, destination)
 
-    def give_result(self, source: Source) -> None:
+    def set_result(self, source: Source) -> None:
         """Must come last, when no variable needs the result's register any more."""
         self.emit(isa.MOV, source, self.chip.abi.result)

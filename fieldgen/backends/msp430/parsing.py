@@ -12,8 +12,8 @@ from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.isa import Format, Instruction, Label, Memory, Mode, Operation, Register, Symbol
 from fieldgen.backends.msp430.timing import size
-from fieldgen.backends.shared.reading import Assembly, Reader, Symbols
-from fieldgen.backends.shared.source import Dialect, Refused, SourceFile, parts_of
+from fieldgen.backends.shared.reading import Assembly, Reader
+from fieldgen.backends.shared.source import Dialect, Refused, parts_of
 
 # Most of GCC's predefined macros start with an underscore.
 NAME = r"(?!(?:(?i:r\d+|pc|sp|sr)|MSP430|NO_TRAMPOLINES)\b)(?:[A-Za-z]|\.L)\w*"
@@ -59,25 +59,13 @@ _INDEXED = re.compile(r"(.+)\((\w+)\)")
 
 
 def parse(chip: Chip, sources: Sequence[Path]) -> Assembly[Instruction]:
-    symbols = Symbols(sources, _DIALECT, chip.yield_hook)
-    return symbols.assembly(lambda file: _Reader(chip, symbols, file))
+    return _Reader.read(chip, sources, _DIALECT, chip.yield_hook)
 
 
-class _Reader(Reader[Instruction]):
-    def __init__(self, chip: Chip, symbols: Symbols, file: SourceFile) -> None:
-        super().__init__(symbols, file)
-        self._chip = chip
-        self._known: dict[str, Instruction] = {}
-
+class _Reader(Reader[Chip, Instruction]):
     def _code(self, statements: list[tuple[int, str]]) -> list[Instruction]:
-        code = []
-        for self._line, statement in statements:
-            if statement[-1] == ":":
-                code.append(Instruction(isa.LABEL, Label()))
-                continue
-            known = self._known.get(statement) or self._known.setdefault(statement, self._instruction(statement))
-            code.append(Instruction(known.operation, known.source, known.destination, byte=known.byte))
-
+        parsed = self._each(statements, lambda: Instruction(isa.LABEL, Label()))
+        code = [Instruction(i.operation, i.source, i.destination, byte=i.byte) for i in parsed]  # jumps change below
         jumps = [index for index, instruction in enumerate(code) if instruction.operation in isa.CONDITIONS]
         ends = list(accumulate(map(size, code))) if jumps else []
         for jump, target in self._targets(statements, jumps):
@@ -86,12 +74,11 @@ class _Reader(Reader[Instruction]):
             code[jump].source = code[target].source
         return code
 
-    def _instruction(self, statement: str) -> Instruction:
-        """A jump comes without its label."""
+    def _parse(self, statement: str) -> Instruction:
         written, operands = parts_of(statement)
         if written == ".word":
-            return self._instruction(self._spelled_out(*operands))
-        instruction = self._parse(written, operands)
+            return self._parse(self._spelled_out(*operands))
+        instruction = self._by_mnemonic(written, operands)
         is_far, source = instruction.operation.bits > isa.WORD_BITS, instruction.source
         if is_far and not self._chip.abi.is_large:
             raise Refused(f"unsupported instruction `{written}` in the small memory model")
@@ -114,10 +101,10 @@ class _Reader(Reader[Instruction]):
         if opcode & 0xF0B0 == 0x40B0 and source not in _NO_POINTERS and len(offset) == 1:
             signed = offset[0] - 2 * (offset[0] & isa.SIGN_BIT)
             destination = f"&{offset[0]}" if register == isa.SR.number else f"{signed}(r{register})"
-            return f"mov{'.b' * (opcode >> 6 & 1)} @r{source}+, {destination}"
+            return f"{'mov.b' if opcode & 0x40 else 'mov'} @r{source}+, {destination}"
         raise Refused("data in code")
 
-    def _parse(self, written: str, operands: list[str]) -> Instruction:
+    def _by_mnemonic(self, written: str, operands: list[str]) -> Instruction:
         byte = written.lower().endswith(".b")
         mnemonic = written.lower().removesuffix(".b" if byte else ".w")
         operation = _OPERATIONS.get(_SYNONYMS.get(mnemonic, mnemonic))
@@ -148,7 +135,7 @@ class _Reader(Reader[Instruction]):
             case Format.STACK, [source] if operation in isa.CALLS:
                 if not (source.startswith("#") and self._is_symbol(source[1:])):
                     raise Refused(f"only `{operation.mnemonic} #symbol` is supported")
-                return Instruction(operation, self._symbol(source[1:], called=True))
+                return Instruction(operation, self._address(source[1:], called=True))
             case Format.STACK, [source] if source.startswith("&"):
                 return Instruction(operation, self._location(source))
             case Format.STACK, [source]:
@@ -181,7 +168,7 @@ class _Reader(Reader[Instruction]):
         return Instruction(operation, source, destination, byte=byte)
 
     def _immediate(self, text: str) -> isa.Immediate | Symbol:
-        return self._symbol(text) if self._is_symbol(text) else isa.constant(self._file.number(text, self._line))
+        return self._address(text) if self._is_symbol(text) else isa.constant(self._file.number(text, self._line))
 
     def _location(self, text: str) -> Register | Memory:
         if text.startswith("&"):
@@ -192,15 +179,15 @@ class _Reader(Reader[Instruction]):
             return _register(text)
         index, base = indexed[1], _base(indexed[2])
         if self._is_symbol(index):
-            return Memory(Mode.INDEXED, base, table=self._symbol(index))
+            return Memory(Mode.INDEXED, base, table=self._address(index))
         offset = self._file.number(index, self._line, highest=isa.SIGN_BIT - 1)
         return Memory(Mode.INDEXED if offset else Mode.INDIRECT, base, offset)  # gas shortens 0(rN) where it can
 
     def _is_symbol(self, text: str) -> bool:
         return self._symbols.is_symbol(text, self._file)
 
-    def _symbol(self, name: str, *, called: bool = False) -> Symbol:
-        return Symbol(self._symbols.resolved(name, self._file, called=called))
+    def _address(self, name: str, *, called: bool = False) -> Symbol:
+        return Symbol(self._symbol(name, called=called))
 
 
 def _on_addresses(instruction: Instruction) -> Instruction:

@@ -76,7 +76,7 @@ def _retuned(chip: Chip, best: Choice, retunings: Iterable[Retuning]) -> Choice:
 
 
 def _searched(chip: Chip, best: Choice) -> Choice:
-    """Goes through every retuning, and again while that gains. The limit counts work, so no clock has a say."""
+    """Tries every retuning, and again while that gains. The limit counts work, so the result is reproducible."""
     left = _LONG_SEARCH_INSTRUCTIONS // len(best.routine.code)
     while retunings := [*islice(every_retuning(best.columns), left)]:
         before, best, left = best, _retuned(chip, best, retunings), left - len(retunings)
@@ -91,7 +91,7 @@ def only(chip: Chip, function: Function, write: Callable[[Builder], None]) -> Ro
 
 
 def _cycles(code: list[Instruction], chip: Chip) -> int:
-    """All that a kernel can call is the product of two words."""
+    """With the calls, which can only be of the routine that multiplies two words."""
     calls = 0 if chip.multiplier_bits else sum(instruction.operation in CALLS for instruction in code)
     return total_cycles(code, chip.core) + (calls and calls * total_cycles(shift_add.routine(chip).code, chip.core))
 
@@ -115,7 +115,7 @@ def _finish(function: Function, variant: Variant, kernel: Builder) -> Choice | N
 
 
 def _in_runs(function: Function, variant: Variant, whole: Builder) -> Choice | None:
-    """Writes the kernel again, with the longest runs between windows that keep to the limit."""
+    """Writes the kernel again, split into the longest runs that keep to the limit on masking interrupts."""
 
     @cache
     def attempt(run: int) -> Choice | None:

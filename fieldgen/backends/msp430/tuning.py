@@ -7,15 +7,15 @@ from functools import partial
 from typing import NamedTuple
 
 
-class Streaming(NamedTuple):
+class PointerCosts(NamedTuple):
     """Pointers compete with caching, which runs later. These costs, in cycles, stand in for what it would gain."""
 
-    reluctance: float = 0.6  # on top of each move of a pointer: the word might have been cached instead
-    holding: float = 0.04  # per instruction during which a pointer takes up a register
+    per_move: float = 0.6  # on top of each move of a pointer: the word might have been cached instead
+    per_instruction: float = 0.04  # per instruction during which a pointer takes up a register
 
 
-class Hiding(NamedTuple):
-    """What a cycle counts for while the multiplier is busy, in eighths."""
+class WaitWeights(NamedTuple):
+    """A cycle in a wait for the multiplier is partly free. These are the weights of one, in eighths."""
 
     saved: int = 4
     spent: int = 6
@@ -33,11 +33,11 @@ class Order(Flag):
 @dataclass(frozen=True)
 class Tuning:
     block: int = 4  # words summed at a time where there are no products
-    held: int = 0  # words that wait in registers for a second pass
+    held: int = 0  # words that stay in registers for a second pass
     order: Order = Order.PLAIN
     exceptions: tuple[tuple[int, Order], ...] = ()  # changes to that order, by the number of the column
-    streaming: Streaming = field(default_factory=Streaming)
-    hiding: Hiding = field(default_factory=Hiding)
+    pointer_costs: PointerCosts = field(default_factory=PointerCosts)
+    wait_weights: WaitWeights = field(default_factory=WaitWeights)
     overshoot: int = 1  # the cycles by which an instruction may outlast the wait that it fills
 
     def order_of(self, column: int) -> Order:
@@ -58,8 +58,8 @@ def every_retuning(columns: int) -> Iterator[Retuning]:
         "order": [order | turning for turning in (Order.PLAIN, Order.TURNING) for order in (Order.PLAIN, *_ORDERS)],
         "block": [2, 3, 4, 5, 6, 7, 8],
         "held": [0, 2, 4, 5, 6, 7, 8, 9, 10],
-        "streaming": [Streaming(r, h) for r in (0, 0.6, 1.2, 2.5, 9) for h in (0, 0.04, 0.08, 0.16)],
-        "hiding": [Hiding(saved, spent) for saved in (0, 2, 4, 8) for spent in (0, 2, 4, 6)],
+        "pointer_costs": [PointerCosts(r, h) for r in (0, 0.6, 1.2, 2.5, 9) for h in (0, 0.04, 0.08, 0.16)],
+        "wait_weights": [WaitWeights(saved, spent) for saved in (0, 2, 4, 8) for spent in (0, 2, 4, 6)],
         "overshoot": [0, 1, 2, 3],
     }
     for name, values in choices.items():

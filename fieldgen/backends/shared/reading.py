@@ -10,6 +10,7 @@ from typing import Generic, TypeVar
 
 from fieldgen.backends.shared.source import Definition, Dialect, Refused, SourceFile
 
+C = TypeVar("C")  # a back end's record of a chip
 Instruction = TypeVar("Instruction")
 
 
@@ -52,7 +53,7 @@ class Symbols:
                     self._ambiguous.add(first.symbol)
                     first.refuse(first.line, f"`{first.symbol}` is defined again at {file.name}:{definition.line}")
 
-    def assembly(self, reader: Callable[[SourceFile], "Reader[Instruction]"]) -> Assembly[Instruction]:
+    def assembly(self, reader: Callable[[SourceFile], "Reader[C, Instruction]"]) -> Assembly[Instruction]:
         readers = {file: reader(file) for file in self._files}
         constants = [definition for definition in self._definitions.values() if not definition.is_code]
         faults = [file.fault for file in self._files] + [constant.fault for constant in constants]
@@ -90,11 +91,17 @@ class Symbols:
         return name
 
 
-class Reader(ABC, Generic[Instruction]):
-    """Reads the routines of one file, in order."""
+class Reader(ABC, Generic[C, Instruction]):
+    """Reads the routines of one file, in order. A back end parses each instruction, and resolves the jumps."""
 
-    def __init__(self, symbols: Symbols, file: SourceFile) -> None:
-        self._symbols, self._file, self._line = symbols, file, 0
+    def __init__(self, chip: C, symbols: Symbols, file: SourceFile) -> None:
+        self._chip, self._symbols, self._file, self._line = chip, symbols, file, 0
+        self._known: dict[str, Instruction] = {}
+
+    @classmethod
+    def read(cls, chip: C, sources: Sequence[Path], dialect: Dialect, yield_hook: str | None) -> Assembly[Instruction]:
+        symbols = Symbols(sources, dialect, yield_hook)
+        return symbols.assembly(lambda file: cls(chip, symbols, file))
 
     def listing(self, routine: Definition) -> Listing[Instruction]:
         exported = routine.symbol in self._file.exported
@@ -109,6 +116,23 @@ class Reader(ABC, Generic[Instruction]):
     @abstractmethod
     def _code(self, statements: list[tuple[int, str]]) -> list[Instruction]:
         """One for each statement, labels too. It keeps `_line` at the one that it reads."""
+
+    @abstractmethod
+    def _parse(self, statement: str) -> Instruction:
+        """A jump comes without its label."""
+
+    def _each(self, statements: list[tuple[int, str]], label: Callable[[], Instruction]) -> Iterator[Instruction]:
+        """Unrolled code repeats itself, so equal statements are parsed once, and give the same object."""
+        for self._line, statement in statements:
+            if statement[-1] == ":":
+                yield label()
+            else:
+                yield self._known.get(statement) or self._known.setdefault(statement, self._parse(statement))
+
+    def _symbol(self, text: str, *, called: bool = False) -> str:
+        if not self._symbols.is_symbol(text, self._file):
+            raise Refused(f"`{text}` is not a plain symbol")
+        return self._symbols.resolved(text, self._file, called=called)
 
     def _targets(self, statements: list[tuple[int, str]], jumps: Sequence[int]) -> Iterator[tuple[int, int]]:
         """The index of each jump, with that of its label."""

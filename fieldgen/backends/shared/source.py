@@ -74,8 +74,7 @@ class SourceFile:
         self._is_section = re.compile(
             rf'(\.text(?:\.[\w.]+)?)(?:\s*,\s*"(?:ax|{dialect.code_flags})"(?:\s*,\s*{dialect.type_mark}progbits)?)?'
             rf'|({re.escape(dialect.constants)}(?:\.[\w.]+)?)(?:\s*,\s*"a"(?:\s*,\s*{dialect.type_mark}progbits)?)'
-            + "?"
-            * (dialect.constants == ".rodata")  # whose flags gas knows
+            + ("?" if dialect.constants == ".rodata" else "")  # gas knows that section's flags
         ).fullmatch
         self.definitions: list[Definition] = []
         self.names: set[str] = set()  # all that it defines, including inner labels and .equ names

@@ -14,7 +14,7 @@ from fieldgen.backends.msp430.kernels.words import Number
 from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.backends.msp430.search import Variant, cheapest
-from fieldgen.backends.msp430.tuning import Streaming, Tuning
+from fieldgen.backends.msp430.tuning import PointerCosts, Tuning
 from fieldgen.interface import functions as fn
 from fieldgen.plan.digits import recode
 from fieldgen.plan.representation import Montgomery
@@ -25,7 +25,9 @@ MODULUS = 1 << 16 * WORDS
 slices = st.tuples(st.sampled_from("ab"), st.integers(0, WORDS - 1), st.integers(1, WORDS))
 constants = st.integers(-(2**50), 2**50) | st.sampled_from((1, -1, 2**32 - 1))
 terms = st.tuples(slices, st.none() | slices | constants, st.integers(0, WORDS - 1), st.sampled_from((1, 1, -1)))
-tunings = st.builds(Tuning, block=st.integers(1, 4), streaming=st.builds(Streaming, st.sampled_from((0, 0.6, 9))))
+tunings = st.builds(
+    Tuning, block=st.integers(1, 4), pointer_costs=st.builds(PointerCosts, st.sampled_from((0, 0.6, 9)))
+)
 
 
 def write_sum(recipe, b, tuning):

@@ -40,7 +40,7 @@ def generate(exponents: tuple[int, ...], chip: Chip, needs: Needs) -> FieldCode:
 
 
 def _unroll(recipes: Recipes, field: Polynomials, *, keeps_tables: bool) -> None:
-    """Unrolled, a byte is folded just once, so no term may lie within a byte of the top."""
+    """The unrolled reduction folds each byte once, so it needs a gap of a byte below the top term of the modulus."""
     gap = field.degree - field.exponents[1]
     is_sparse = len(field.exponents) <= _MOST_UNROLLED_TERMS and gap >= WORD_BITS
 

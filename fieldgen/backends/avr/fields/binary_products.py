@@ -44,17 +44,17 @@ class BinaryProducts:
     def add_all(self, *, can_fuse: bool, keeps_tables: bool) -> None:
         chip, field, methods = self._chip, self._field, [self._with_leaf(levels) for levels in self._depths()]
         count = len(comb.blocks(field.degree))
-        name = _COMB + f", in {count} blocks" * (count > 1)
+        name = f"{_COMB}, in {count} blocks" if count > 1 else _COMB
         whole = assembled(chip, fn.MUL_WIDE, partial(comb.multiply, bits=field.degree), name)
         self._add_cheapest(fn.MUL_WIDE, [whole], methods, _MOST_WIDE_BYTES)
         if can_fuse and keeps_tables and (kept := _kept(field.degree)):
-            self._with_table_apart(kept)
+            self._with_separate_table(kept)
         elif can_fuse:
             combs = [self._fused_comb(fn.MUL)] if comb.can_reduce(field.degree) else []
             self._add_cheapest(fn.MUL, combs, methods, _MOST_LINKED_BYTES)
         self._recipes.routines(*self._leaves.values())
 
-    def _with_table_apart(self, kept: Kept) -> None:
+    def _with_separate_table(self, kept: Kept) -> None:
         """`mul` is then the two calls, so that its proof covers what the point formulas call."""
         recipes, field = self._recipes, self._field
         if comb.can_reduce(field.degree):
@@ -74,7 +74,7 @@ class BinaryProducts:
         return assembled(self._chip, function, lambda a: comb.multiply_reduced(a, self._field, kept), _COMB + _FUSED)
 
     def _depths(self) -> list[int]:
-        """The first two at which a leaf fits the window. The second is slower, but takes less flash."""
+        """Karatsuba's first two depths whose base case fits the registers. The second is slower, but smaller."""
         bits = {levels: binary_karatsuba.leaf_bits(self._field.degree, levels) for levels in range(1, 4)}
         fitting = [levels for levels in bits if bits[levels] >= _SHORTEST_LEAF and len(comb.blocks(bits[levels])) == 1]
         return fitting[:2]
@@ -91,11 +91,12 @@ class BinaryProducts:
         self._recipes.routines(cheapest([*combs, *karatsubas], self._leaves, most_bytes))
 
     def _variants(self, function: Function, method: Method) -> Iterator[Variant]:
-        """Bytes that lie a half apart share their terms, but a reduction wants neighbours."""
+        """Output bytes half an operand apart share terms, but a reduction wants adjacent ones: so both are tried."""
         degree, is_fused = self._field.degree, function is not fn.MUL_WIDE
-        name = f"Karatsuba over combs of {binary_karatsuba.leaf_bits(degree, method.levels)} bits" + _FUSED * is_fused
-        for stride in (binary_karatsuba.cut(degree), 1)[: 1 + is_fused]:
-            yield Variant(name, partial(self._write, method, stride))
+        name = f"Karatsuba over combs of {binary_karatsuba.leaf_bits(degree, method.levels)} bits"
+        half = binary_karatsuba.cut(degree)
+        for stride in (half, 1) if is_fused else (half,):
+            yield Variant(name + _FUSED if is_fused else name, partial(self._write, method, stride))
 
     def _write(self, method: Method, stride: int, b: Builder) -> None:
         field, x, is_wide = self._field, linear.operand(b, "a", self._field.words), b.function is fn.MUL_WIDE
@@ -104,6 +105,9 @@ class BinaryProducts:
         else:
             product = binary_karatsuba.multiply(b, x, linear.operand(b, "b", field.words), field.degree, method)
         stride = b.choose("stride", stride, *range(1, binary_karatsuba.cut(field.degree) + 2))
-        order = sorted(range(field.words << is_wide), key=lambda position: position % stride)
+        order = sorted(range(2 * field.words if is_wide else field.words), key=lambda position: position % stride)
         order = order[:: b.choose("direction", -1, 1)]
-        linear.store(b, "t", product, order) if is_wide else linear.reduce_wide(b, field, product, order)
+        if is_wide:
+            linear.store(b, "t", product, order)
+        else:
+            linear.reduce_wide(b, field, product, order)

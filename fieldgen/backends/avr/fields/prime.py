@@ -51,7 +51,10 @@ def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
             fn.GCD_RESULT: lambda a: divsteps.result(a, plan),
         }
     )
-    _in_loops(recipes, field) if isinstance(field, LoopedMontgomery) else _unrolled(recipes, field)
+    if isinstance(field, LoopedMontgomery):
+        _in_loops(recipes, field)
+    else:
+        _unrolled(recipes, field)
     if needs.bare_routines and goal == "speed":  # Curves seldom negate, and their tables need the flash.
         recipes.programs(conversions.negation_by_subtraction(field))
     if needs.trimmed:

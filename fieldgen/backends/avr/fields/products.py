@@ -16,8 +16,8 @@ from fieldgen.plan.representation import Folding, Montgomery, Representation
 
 _LEAF_BYTES, _MORE_LEAF_BYTES = range(5, 11), range(3, 17)
 _STEP_WIDTHS, _MORE_STEP_WIDTHS, _LONGEST_INLINE_REDUCTION = (5, 7), (4, 5, 6, 7, 8), 12
-# Longer operands have one routine for the three products of their halves. Protocols link no wide product of a field
-# with fused ones, so that may take more flash.
+# Longer operands call one routine for the three products of their halves. Where a field has fused products,
+# protocols do not link its wide ones, so those may be longer.
 _LONGEST_INLINE, _LONGEST_INLINE_ALONE = 24, 32
 
 Finish = Callable[[Builder, Number], None]
@@ -69,10 +69,10 @@ class Products:
             finish(b, product.square(b, x, method) if is_square else product.multiply(b, x, y, method))
 
         def variant(method: Method) -> Variant:
-            name = str(method) + ", fused with the reduction" * (function in (fn.MUL, fn.SQR))
+            name = f"{method}, fused with the reduction" if function in (fn.MUL, fn.SQR) else str(method)
             leaf = -(-length >> method.levels)
             chunk = 3 if method.calls else leaf if leaf <= 8 else 4
-            return Variant(name, partial(write, method), chunk, lends_pointers=not method.calls)
+            return Variant(name, partial(write, method), chunk, reuses_pointers=not method.calls)
 
         variants = map(variant, self._candidates(length, is_square, longest))
         return best(self._chip, function, variants, self._parts, is_inner=function.role is Role.PART)

@@ -21,7 +21,7 @@ from fieldgen.plan.program import Program
 FieldCode = code.FieldCode[Chip, Routine]
 Kernel = Callable[[Assembler], None]
 
-UNROLLED = {"speed": 4, "size": 1}  # bytes to a pass, in the loops that protocols lean on
+UNROLLED = {"speed": 4, "size": 1}  # bytes for each iteration, in the loops that protocols use most
 _CHUNKS_AND_REGISTERS = ((4, 8), (4, 12), (8, ALL_REGISTERS))
 
 
@@ -31,7 +31,7 @@ def assembled(chip: Chip, function: Function, kernel: Kernel, method: str = "", 
 
 
 def unrolled(chip: Chip, function: Function, method: str, *writers: Callable[[Builder], None]) -> Routine:
-    """A register that has to be saved may cost more than it spares."""
+    """Saving a register may cost more than the spills that it avoids, so several numbers of registers are tried."""
     variants = (Variant(method, write, chunk, count) for write in writers for chunk, count in _CHUNKS_AND_REGISTERS)
     return best(chip, function, variants)
 

@@ -47,7 +47,7 @@ def _expand(a: Assembler) -> None:
     a.movw(Y, _FIRST)
     a.point_at_constant(_SBOXES[FORWARD], page_only=True)
     a.ldi(constant := _FIRST, 1)
-    a.phase("each round key from the one before")
+    a.phase("derive each round key from the one before")
     with a.loop(_OUTER, ROUNDS):
         for row, byte in enumerate(_COLUMN):
             a.ld(Z, Indirect(Y, BLOCK_BYTES - ROWS + (row + 1) % ROWS))
@@ -103,10 +103,10 @@ def _crypt(a: Assembler, way: Direction, goal: Goal) -> None:
         if turns_pages:
             a.point_at_constant(_SBOXES[way], page_only=True)
         a.emit(isa.LABEL, first_round)
-        a.phase("the round key, SubBytes and ShiftRows")
+        a.phase("AddRoundKey, SubBytes and ShiftRows")
         _substitute(a, way)
         a.move(Y, BLOCK_BYTES)
-    a.phase("the last round key")
+    a.phase("add the last round key")
     a.movw(Z, _FIRST)
     for byte in _STATE:
         a.ld(_SPARE, after(Y))
@@ -192,7 +192,7 @@ def _mix(a: Assembler, column: Sequence[int]) -> None:
 
 
 def _double(a: Assembler, byte: int) -> None:
-    """In the field. Spoils the low byte of Z."""
+    """Multiplies by x in GF(2^8). Clobbers the low byte of Z."""
     a.lsl(byte)
     a.carry_mask(Z)
     a.andi(Z, aes.REDUCTION)

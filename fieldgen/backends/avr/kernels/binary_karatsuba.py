@@ -50,7 +50,7 @@ def multiply_prepared(b: Builder, x: Sequence[Value], kept: Kept, bits: int, met
 def _half(b: Builder, x: Sequence[Value], bits: int, name: str) -> list[Value]:
     length = -(-leaf_bits(bits, 1) // 8)
     low, high = ([*part, *[0] * (length - len(part))] for part in (x[: cut(bits)], x[cut(bits) :]))
-    return b.kept("sum", map(b.xor, low, high), length) if name == "M" else low if name == "L" else high
+    return b.in_new_array("sum", map(b.xor, low, high), length) if name == "M" else low if name == "L" else high
 
 
 def _combined(b: Builder, product: Callable[[str], Source], middle: int) -> Source:

@@ -1,8 +1,8 @@
 """Products of polynomials by the comb of Lopez and Dahab (2000), on a window of registers (Aranha et al. 2010).
 
-The window moves up over a's high nibbles, pushing what finds no register, and comes back down over the low ones. So its
-top never leaves the registers, each byte is shifted as it is taken up again, and the product is finished from the top
-down, as a reduction wants it.
+The window moves up over a's high nibbles, spilling its low bytes to the stack, and comes back down over the low
+nibbles. So its top is never spilled, each byte is shifted as it is reloaded, and the product is finished from the top
+down, which is the order that a reduction needs.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -62,7 +62,7 @@ def multiply(a: Assembler, bits: int) -> None:
 
 
 def multiply_into_registers(a: Assembler, bits: int, *, is_prepared: bool) -> list[int]:
-    """Those that are left with the low bytes of the product. Only the rest is stored, from the first argument on."""
+    """Returns the registers that hold the product's low bytes. The rest is stored at the first argument."""
     with _comb(a, bits, 0 if is_prepared else None) as comb:
         kept = min(len(_REGISTERS), product_bytes(bits))
         a.point(Y, FIRST, product_bytes(bits) - kept)
@@ -129,7 +129,7 @@ class _Comb:
         return [self._window[position] for position in range(kept)]
 
     def reduced_product(self, field: Polynomials) -> list[int]:
-        """The registers that it is left in. Y holds two of the reduction's factors."""
+        """Returns the registers that hold the result. Y holds two of the reduction's factors."""
         a, window, unfolded = self._a, self._window, list(range(field.degree // 8, product_bytes(field.degree)))
         factors = dict.fromkeys(fold.factor for fold in folds(field, field.words, 0xFF) if fold.factor not in (1, 16))
         holders = {16: _SIXTEEN, **dict(zip(factors, (Y, Y + 1), strict=False))}
@@ -143,7 +143,7 @@ class _Comb:
                     a.ldi(Z, kept)
                     a.and_(Z, register)
                     a.eor(register, Z)
-                    a.mov(window.setdefault(position, self._take()), Z)
+                    a.mov(window.setdefault(position, self._allocate()), Z)
                 for _, factor, start, targets in folds(field, position, 0xFF & ~kept):
                     if factor > 1 and factor not in holders:
                         a.ldi(Z, factor)
@@ -159,24 +159,27 @@ class _Comb:
 
     def _sweep(self, after_row: Callable[[int], None]) -> None:
         a, high_nibbles = self._a, -(-self._bits // 4) // 2
-        a.phase("the high nibbles, upwards")
+        a.phase("add the table row for each high nibble of a, from the lowest byte up")
         a.movw(X, SECOND)
         for position in range(high_nibbles):
             a.ld(Z, after(X))
             for at, entry in self._row(position):
                 if (register := self._unshifted.get(at)) is None:
-                    self._unshifted[at] = register = self._take()
+                    self._unshifted[at] = register = self._allocate()
                     a.ld(register, entry)
                 else:
                     self._add(register, entry)
         a.move(X, self._length - high_nibbles)
         a.ldi(_SIXTEEN, 16)
-        a.phase("the low nibbles, downwards")
+        a.phase("shift that sum by 4 bits, and add the row for each low nibble, from the highest byte down")
         for position in reversed(range(self._length)):
             a.ld(Z, before(X))
             a.swap(Z)
             for at, entry in self._row(position, from_the_top=not self._window):
-                self._add(self._window[at], entry) if at in self._window else self._take_up(at, entry)
+                if at in self._window:
+                    self._add(self._window[at], entry)
+                else:
+                    self._reload(at, entry)
             after_row(position)
 
     def _row(self, position: int, *, from_the_top: bool = False) -> Iterator[tuple[int, Indirect]]:
@@ -191,23 +194,23 @@ class _Comb:
         self._a.ld(0, entry)
         self._a.eor(register, 0)
 
-    def _take_up(self, position: int, entry: Indirect) -> None:
+    def _reload(self, position: int, entry: Indirect) -> None:
         """The entry starts the position's sum, and the high nibbles' byte is shifted into it and the one above."""
         a = self._a
         if position not in self._unshifted:
-            a.ld(self._window.setdefault(position, self._take()), entry)
+            a.ld(self._window.setdefault(position, self._allocate()), entry)
             return
         if (register := self._unshifted.pop(position)) is None:
-            a.pop(register := self._take())
+            a.pop(register := self._allocate())
         a.mul(register, _SIXTEEN)
         a.ld(self._window.setdefault(position, register), entry)
         a.eor(register, 0)
         if position + 1 in self._window:
             a.eor(self._window[position + 1], 1)
         elif position + 1 < product_bytes(self._bits):
-            a.mov(self._window.setdefault(position + 1, self._take()), 1)
+            a.mov(self._window.setdefault(position + 1, self._allocate()), 1)
 
-    def _take(self) -> int:
+    def _allocate(self) -> int:
         if self._free:
             return self._free.pop()
         position, register = min(item for item in self._unshifted.items() if item[1] is not None)

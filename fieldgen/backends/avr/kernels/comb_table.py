@@ -16,10 +16,10 @@ TABULATE = Function(
 )
 
 _CHUNK, _REACH = 4, 4 * ROW_BYTES
-_SPILL, _NOTHING = 0, 1
+_SHIFTED_OUT, _ZERO = 0, 1
 _BELOW_ARGUMENTS, _LEAST_SAVED = range(SECOND - 4 * _CHUNK, SECOND), range(X - 4 * _CHUNK, X)
 # Each multiple is one term more or less than the last, and four in a row lie within a displacement's reach.
-_WALKS = {8: (8, 9, 11, 10, 14, 15, 13, 12), 4: (4, 5, 7, 6), 2: (2, 3), 1: (1,)}
+_GRAY_CODES = {8: (8, 9, 11, 10, 14, 15, 13, 12), 4: (4, 5, 7, 6), 2: (2, 3), 1: (1,)}
 
 
 def column_count(bits: int) -> int:
@@ -46,7 +46,7 @@ class Kept(NamedTuple):
 
 
 class Pages:
-    """Follows Z's high byte, which names the first page at the start."""
+    """Tracks which page of the table Z's high byte points at. It starts at the first."""
 
     def __init__(self, a: Assembler) -> None:
         self._a, self.current = a, 0
@@ -60,7 +60,7 @@ class Pages:
 @contextmanager
 def on_stack(a: Assembler, columns: int) -> Iterator[Pages]:
     pages = -(-columns // ROW_BYTES) + 1
-    a.phase("only SPH changes, so no interrupt can come between two halves")
+    a.phase("reserve whole pages of the stack: only SPH changes, so interrupts need no masking")
     a.in_(Z + 1, isa.SPH)
     a.subi(Z + 1, pages)
     a.out(isa.SPH, Z + 1)
@@ -78,7 +78,7 @@ def prepare(a: Assembler, bits: int, kept: Kept) -> None:
 
 
 def prepare_halves(a: Assembler, length: int, cut: int, kept: Kept) -> None:
-    """A page each for the low half, the high half and their sum. One that b does not hold is made in the scratch."""
+    """A page each for the low half, the high half and their sum. A sum or a padded half is made in the scratch."""
     halves = (range(cut), range(cut, length))
     for page, terms in enumerate((halves[:1], halves[1:], halves)):
         if len(terms) == 1 and len(terms[0]) == kept.scratch:
@@ -87,7 +87,7 @@ def prepare_halves(a: Assembler, length: int, cut: int, kept: Kept) -> None:
             _sum_in_scratch(a, terms, kept.scratch)
         a.point(Z, FIRST, kept.inside(page))
         a.call(TABULATE)
-    a.clobber((_NOTHING, *_BELOW_ARGUMENTS))
+    a.clobber((_ZERO, *_BELOW_ARGUMENTS))
 
 
 def _sum_in_scratch(a: Assembler, terms: Sequence[range], length: int) -> None:
@@ -95,7 +95,10 @@ def _sum_in_scratch(a: Assembler, terms: Sequence[range], length: int) -> None:
     a.movw(Z, SECOND)
     for index in range(length):
         offsets = [term[index] for term in terms if index < len(term)]
-        a.ld(COUNTER, Indirect(Z, offsets[0])) if offsets else a.clr(COUNTER)
+        if offsets:
+            a.ld(COUNTER, Indirect(Z, offsets[0]))
+        else:
+            a.clr(COUNTER)
         for offset in offsets[1:]:
             a.ld(0, Indirect(Z, offset))
             a.eor(COUNTER, 0)
@@ -106,20 +109,23 @@ def _sum_in_scratch(a: Assembler, terms: Sequence[range], length: int) -> None:
 def tabulate(a: Assembler, pages: Pages, bits: int, columns: range | None = None) -> None:
     """X is at the first byte that the columns need."""
     columns = columns or range(column_count(bits))
-    a.phase(f"the table's columns {columns.start} to {columns.stop - 1}")
-    a.clr(_NOTHING)
-    a.ld(_SPILL, after(X)) if columns.start else a.clr(_SPILL)
+    a.phase(f"fill the table of b's multiples, bytes {columns.start} to {columns.stop - 1}")
+    a.clr(_ZERO)
+    if columns.start:
+        a.ld(_SHIFTED_OUT, after(X))
+    else:
+        a.clr(_SHIFTED_OUT)
     _chunks(a, pages, bits, columns, 0, _BELOW_ARGUMENTS)
 
 
 def tabulate_in_a_loop(a: Assembler, bits: int, registers: range = _BELOW_ARGUMENTS) -> None:
     """For a table that several products share, the flash is worth more than the loop's cycles."""
     looped = min(-(-bits // 8), ROW_BYTES) // _CHUNK * _CHUNK
-    a.clr(_NOTHING, _SPILL)
+    a.clr(_ZERO, _SHIFTED_OUT)
     a.ldi(Z, -_CHUNK & 0xFF)
     a.emit(isa.LABEL, start := Label())
     terms, low_byte = _doublings(a, registers, _CHUNK, _CHUNK), -_CHUNK  # less the chunk's first column
-    a.mov(_SPILL, terms[1][-1])
+    a.mov(_SHIFTED_OUT, terms[1][-1])
     for offset, register in _multiples(a, terms, _CHUNK):
         if low_byte != (base := offset // _REACH * _REACH):
             a.subi(Z, low_byte - base & 0xFF)
@@ -134,7 +140,7 @@ def _chunks(a: Assembler, pages: Pages, bits: int, columns: range, done: int, re
         chunk, low_byte = columns[start : start + _CHUNK], None
         terms = _doublings(a, registers, len(chunk), length := -(-bits // 8) - chunk.start)
         if chunk.stop < columns.stop:
-            a.mov(_SPILL, terms[1][-1])
+            a.mov(_SHIFTED_OUT, terms[1][-1])
         pages.turn_to(start)
         for offset, register in _multiples(a, terms, length):
             if low_byte != (low_byte := offset // _REACH * _REACH):
@@ -146,11 +152,14 @@ def _doublings(a: Assembler, registers: range, width: int, length: int) -> dict[
     """A few columns of b times 1, 2, 4 and 8. b has `length` bytes left."""
     terms = {1 << bit: registers[_CHUNK * bit :][:width] for bit in range(4)}
     for column, register in enumerate(terms[1]):
-        a.ld(register, after(X)) if column < length else a.clr(register)
+        if column < length:
+            a.ld(register, after(X))
+        else:
+            a.clr(register)
     for term in (2, 4, 8):
         for source, target in zip(terms[term // 2][::2], terms[term][::2], strict=True):
             a.movw(target, source)
-        a.lsl(_SPILL)
+        a.lsl(_SHIFTED_OUT)
         for register in terms[term]:
             a.rol(register)
     return terms
@@ -159,9 +168,9 @@ def _doublings(a: Assembler, registers: range, width: int, length: int) -> dict[
 def _multiples(a: Assembler, terms: dict[int, range], length: int) -> Iterator[tuple[int, int]]:
     """Each byte's offset from the first of its chunk, and the register that holds it until the next is asked for."""
     addends = terms | {1: terms[1][:length]}
-    for term, walk in (*_WALKS.items(), (0, (0,))):
-        registers: Sequence[int] = terms[term] if term else [_NOTHING] * len(terms[1])
-        for previous, multiple in zip((term, *walk), walk, strict=False):
+    for term, order in (*_GRAY_CODES.items(), (0, (0,))):
+        registers: Sequence[int] = terms[term] if term else [_ZERO] * len(terms[1])
+        for previous, multiple in zip((term, *order), order, strict=False):
             for register, other in zip(registers, addends.get(previous ^ multiple, ()), strict=False):
                 a.eor(register, other)
             yield from enumerate(registers, multiple * ROW_BYTES)

@@ -1,5 +1,7 @@
 """The parts of an inversion. `plan.inversion` explains the method and calls them."""
 
+from itertools import pairwise
+
 from fieldgen.backends.avr.abi import ZERO
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.isa import WORD_BITS, Indirect, X, Y, Z, after
@@ -68,22 +70,25 @@ def steps(a: Assembler, plan: Divsteps) -> None:
 
 def apply_row(a: Assembler, plan: Divsteps, *, modular: bool) -> None:
     """For a negative u, u x is |u| times the complement of x, plus |u|. The sum's lowest byte is dropped."""
-    n, total, sizes, signs, bytes_ = plan.words, (20, 21, 22), (24, 25), (23, 19), (17, 16)
-    nothing, last = 15, 14  # the byte before, or else the quotient
+    n, total, magnitudes, signs, bytes_ = plan.words, (20, 21, 22), (24, 25), (23, 19), (17, 16)
+    zero, last = 15, 14  # `last` holds the quotient if `modular`, and otherwise the byte before
 
     def accumulate(x: int, y: int) -> None:
         a.mul(x, y)
         a.add(total[0], 0)
         a.adc(total[1], 1)
-        a.adc(total[2], nothing)
+        a.adc(total[2], zero)
 
     def column(*, is_first: bool = False, is_sign: bool = False) -> None:
         if not is_sign:
             a.load_at(bytes_[1], Y, n)
             a.ld(bytes_[0], after(Y))
-        for byte, size, sign in zip(bytes_, sizes, signs, strict=True):
-            a.sign_mask(byte, byte) if is_sign else a.eor(byte, sign)  # the top byte is complemented already
-            accumulate(byte, size)
+        for byte, magnitude, sign in zip(bytes_, magnitudes, signs, strict=True):
+            if is_sign:  # the top byte is complemented already
+                a.sign_mask(byte, byte)
+            else:
+                a.eor(byte, sign)
+            accumulate(byte, magnitude)
         if modular and is_first:
             a.ldi(COUNTER, pow(-plan.field.prime, -1, 0x100))
             a.mul(total[0], COUNTER)
@@ -98,20 +103,20 @@ def apply_row(a: Assembler, plan: Divsteps, *, modular: bool) -> None:
         if not is_first:
             a.st(after(X), total[0] if modular else 0)
         if not is_sign:
-            for lower, upper in zip((last, *total)[modular:], total[modular:], strict=False):
+            for lower, upper in pairwise(total if modular else (last, *total)):
                 a.mov(lower, upper)
             a.clr(total[2])
 
     a.movw(X, FIRST)
     a.movw(Y, SECOND)
     a.movw(Z, THIRD)
-    a.clr(nothing, *total)
-    for size, sign in zip(sizes, signs, strict=True):
-        a.ld(size, after(Z))
-        a.sign_mask(sign, size)
-        a.eor(size, sign)
-        a.sub(size, sign)
-        a.mov(0, size)
+    a.clr(zero, *total)
+    for magnitude, sign in zip(magnitudes, signs, strict=True):
+        a.ld(magnitude, after(Z))
+        a.sign_mask(sign, magnitude)
+        a.eor(magnitude, sign)
+        a.sub(magnitude, sign)
+        a.mov(0, magnitude)
         a.and_(0, sign)
         a.add(total[0], 0)
     if modular:
@@ -141,7 +146,7 @@ def result(a: Assembler, plan: Divsteps) -> None:
         a.eor(0, MASK)
         a.adc(0, ZERO)
         a.st(after(X), 0)
-    a.phase("bring it from between -2p and 2p to below p")
+    a.phase("bring d from between -2p and 2p to below p")
     with a.loop(passes, 2):
         add_prime_if_negative()
     a.movw(X, SECOND)

@@ -29,7 +29,7 @@ def read(a: Assembler) -> None:
 
 
 def from_flash(a: Assembler, constant: Constant, length: int) -> None:
-    """To X, which ends past it."""
+    """Copies a constant to the bytes at X, which ends past them."""
     a.point_at_constant(constant)
     with a.loop(COUNTER, length):
         a.load_constant(0)
@@ -98,7 +98,7 @@ def select(a: Assembler, field: Layout, unrolled: int, *, swap: bool) -> None:
             a.mov(other, 0)
         a.eor(0, kept)
         a.and_(0, MASK)
-        for register, pointer in ((kept, X), (other, Z))[: 1 + swap]:
+        for register, pointer in ((kept, X), (other, Z)) if swap else ((kept, X),):
             a.eor(register, 0)
             a.st(after(pointer), register)
 
@@ -141,7 +141,7 @@ def decode(a: Assembler, field: Layout) -> None:
     if field.order == field.capacity:
         a.clr(RESULT, RESULT + 1)
         return
-    a.phase("keep it if it is below the field's order")
+    a.phase("keep the value if it is below the field's order, and otherwise clear it")
     a.movw(X, FIRST)
     a.point_at_constant(order_of(field))
     a.clc()

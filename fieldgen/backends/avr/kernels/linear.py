@@ -51,12 +51,12 @@ def reduced(b: Builder, field: Polynomials, source: Source, possible: Sequence[i
             byte, before = parts(fold.position)[1], {target: so_far(target) for target in fold.targets}
             halves = b.multiply(byte, fold.factor)
             for target, value in before.items():
-                sums[target] = b.xor(value, halves[target != fold.start])
+                sums[target] = b.xor(value, halves[0 if target == fold.start else 1])
                 pending[target].remove(fold)
         total, kept = so_far(position), kept_bits(field, position, lanes)
         if not masks[position] & ~kept:
             return total, 0
-        return (low := b.both(total, kept)), b.xor(total, low)
+        return (low := b.and_(total, kept)), b.xor(total, low)
 
     return lambda position: parts(position)[0]
 
@@ -68,12 +68,12 @@ def store(b: Builder, name: str, source: Source, order: Sequence[int]) -> None:
 
 
 def kept_bits(field: Polynomials, position: int, lanes: int = 1) -> int:
-    """Those of a byte that lie below the degree."""
+    """A mask of the bits of that byte that lie below the degree."""
     return sum(1 << bit for bit in range(8) if _lowest_exponent(position, lanes) + lanes * bit < field.degree)
 
 
 def folds(field: Polynomials, position: int, bits: int, lanes: int = 1) -> Iterator[Fold]:
-    """Those that reduce these bits of a byte."""
+    """The folds that reduce these bits of a byte."""
     exponents = [_lowest_exponent(position, lanes) - field.degree + term for term in field.exponents[1:]]
     for lane in range(lanes if bits else 0):
         for start, factor in _factors([e // lanes for e in exponents if e % lanes == lane], bits):
@@ -126,7 +126,7 @@ def square_in_lanes(b: Builder, field: Polynomials, order: Sequence[int]) -> Non
         """The low nibbles of both lanes, and what turns them into the high ones, in reverse."""
         even, odd = lanes(2 * pair), lanes(2 * pair + 1)
         difference = b.xor(odd and b.unary(isa.SWAP, odd), even)
-        return b.xor(b.both(difference, 0xF0), even), difference
+        return b.xor(b.and_(difference, 0xF0), even), difference
 
     def byte(position: int) -> Value:
         low, difference = exchange(position // 2)
@@ -144,7 +144,7 @@ def _bytes(bits: int) -> bytes:
 
 
 def root(b: Builder, field: Polynomials, order: Sequence[int]) -> None:
-    """even + odd * sqrt(z). BST and BLD part the bits, so there is no table."""
+    """even + odd * sqrt(z). BST and BLD separate the bits, so there is no table."""
     x, total, possible = operand(b, "a", field.words), defaultdict[int, Value](int), 0
     shifts = [shift for shift in reversed(range(field.degree)) if field.root_of_z >> shift & 1]
     for position in range(-(-field.words // 2)):
@@ -159,12 +159,12 @@ def root(b: Builder, field: Polynomials, order: Sequence[int]) -> None:
                     if bits * factor >> 8 * offset & 0xFF:
                         total[position + start + offset] = b.xor(total[position + start + offset], half)
     store(b, "r", reduced(b, field, total.__getitem__, _bytes(possible)), order)
-    b.give_back(int(Status.OK))
+    b.set_result(int(Status.OK))
 
 
 def trace(b: Builder, field: Polynomials) -> None:
     masks = field.trace_mask.to_bytes(field.words, "little")
-    total = reduce(b.xor, (b.both(byte, mask) for byte, mask in zip(operand(b, "a", field.words), masks, strict=True)))
+    total = reduce(b.xor, (b.and_(byte, mask) for byte, mask in zip(operand(b, "a", field.words), masks, strict=True)))
     total = b.xor(total, b.unary(isa.SWAP, total))
     total = b.xor(total, b.unary(isa.LSR, b.unary(isa.LSR, total)))
-    b.give_back(b.both(b.xor(total, b.unary(isa.LSR, total)), 1))
+    b.set_result(b.and_(b.xor(total, b.unary(isa.LSR, total)), 1))

@@ -21,8 +21,8 @@ CORRECT = Function(
 DOUBLE = Function("double", {"x": Kind.STATE}, "Doubles the integer x, and returns the carry.", "int", role=Role.PART)
 
 _FACTOR, _WINDOW, _NEXT = range(18, 22), range(14, 18), range(10, 14)
-_LENGTH, _BLOCKS, _BYTE, _OLD, _NOTHING = 22, 23, 9, 8, 7
-_ROW_CLOBBERS = (ZERO, *range(_NOTHING, _WINDOW.stop), Y, Y + 1)
+_LENGTH, _BLOCKS, _BYTE, _OLD, _CLEARED = 22, 23, 9, 8, 7
+_ROW_CLOBBERS = (ZERO, *range(_CLEARED, _WINDOW.stop), Y, Y + 1)
 
 
 @dataclass(frozen=True)
@@ -104,22 +104,25 @@ def double(a: Assembler, field: Representation) -> None:
 
 def row(a: Assembler, *, of_constant: bool) -> None:
     """The odd products land where the window is to be next, so moving it on takes two instructions."""
-    a.clr(_NOTHING, *_WINDOW[:2])
+    a.clr(_CLEARED, *_WINDOW[:2])
     a.movw(_WINDOW[2], _WINDOW[0])
     with a.loop(_LENGTH):
-        a.load_constant(_BYTE) if of_constant else a.ld(_BYTE, after(Z))
+        if of_constant:
+            a.load_constant(_BYTE)
+        else:
+            a.ld(_BYTE, after(Z))
         a.ld(_OLD, Indirect(Y))
         for odd in (1, 3):
             a.mul(_BYTE, _FACTOR[odd])
             a.movw(_NEXT[odd - 1], 0)
         a.mul(_BYTE, _FACTOR[0])
         a.add(0, _OLD)
-        a.adc(1, _NOTHING)
-        _ripple(a, (0, *_NEXT[:2]), (_WINDOW[0], 1, _NOTHING))
+        a.adc(1, _CLEARED)
+        _ripple(a, (0, *_NEXT[:2]), (_WINDOW[0], 1, _CLEARED))
         a.st(after(Y), 0)
         a.mul(_BYTE, _FACTOR[2])
-        _ripple(a, tuple(_NEXT[1:]), (0, 1, _NOTHING))
-        _ripple(a, tuple(_NEXT), (*_WINDOW[1:], _NOTHING))
+        _ripple(a, tuple(_NEXT[1:]), (0, 1, _CLEARED))
+        _ripple(a, tuple(_NEXT), (*_WINDOW[1:], _CLEARED))
         for low in (0, 2):
             a.movw(_WINDOW[low], _NEXT[low])
 
@@ -184,11 +187,11 @@ def _quotient(a: Assembler, factor: int) -> None:
         a.ld(register, Indirect(Y, offset))
     if factor == 1:
         return
-    a.clr(_NOTHING, *_FACTOR)
+    a.clr(_CLEARED, *_FACTOR)
     for position, digit in enumerate(digits):
         if digit:
             a.ldi(_LENGTH, digit)
         for offset in range(BLOCK - position if digit else 0):
             a.mul(_WINDOW[offset], _LENGTH)
             totals = tuple(_FACTOR[position + offset :])
-            _ripple(a, totals, (0, 1, _NOTHING, _NOTHING)[: len(totals)])
+            _ripple(a, totals, (0, 1, _CLEARED, _CLEARED)[: len(totals)])

@@ -11,7 +11,7 @@ from fieldgen.plan.polynomial import Polynomials
 
 def multiply(a: Assembler, field: Polynomials) -> None:
     """Each bit of a byte of b becomes a mask, and Horner's rule multiplies each byte of a by them."""
-    n, masks, (rows, byte, low, high, spilled) = field.words, range(10, 18), range(19, 24)
+    n, masks, (rows, byte, low, high, overflow) = field.words, range(10, 18), range(19, 24)
     a.movw(X, FIRST)
     elements.zeros(a, n)
     a.movw(X, THIRD)
@@ -22,7 +22,7 @@ def multiply(a: Assembler, field: Polynomials) -> None:
         for mask in masks:
             a.lsl(byte)
             a.carry_mask(mask)
-        a.clr(spilled)
+        a.clr(overflow)
         with a.loop(COUNTER, n):
             a.ld(byte, after(Z))
             a.clr(high)
@@ -35,10 +35,10 @@ def multiply(a: Assembler, field: Polynomials) -> None:
                 a.and_(term, mask)
                 if term != low:
                     a.eor(low, term)
-            a.eor(low, spilled)
+            a.eor(low, overflow)
             _add_to(a, low, after(Y))
-            a.mov(spilled, high)
-        a.st(Indirect(Y), spilled)
+            a.mov(overflow, high)
+        a.st(Indirect(Y), overflow)
         a.move(Y, 1 - n)
         a.move(Z, -n)
 

@@ -26,11 +26,11 @@ def result(b: Builder, field: Layout) -> list[Place]:
     return places(b.buffer("r", field.words))
 
 
-def _sheltered(x: Number, where: Sequence[Place]) -> Number:
-    """Computes it. A byte that finds no register waits where its final value will be stored."""
+def _spilling_to(x: Number, where: Sequence[Place]) -> Number:
+    """Computes x. Each byte gets, as its spill slot, the place where its final value will be stored."""
     for byte, place in zip(x.computed(), where, strict=False):
         if isinstance(byte, Byte):
-            byte.shelter = place
+            byte.spill_slot = place
     return x
 
 
@@ -38,8 +38,8 @@ def fold(b: Builder, field: Folding, t: Number, out: Sequence[Place]) -> None:
     """What lies above the element's bytes is multiplied by their weight modulo p, and added in at the bottom."""
     n, factor = field.words, field.fold_factor
     while t.high >= field.bound:
-        _sheltered(t, out if t.length < 2 * n else ())
-        b.phase("fold")
+        _spilling_to(t, out if t.length < 2 * n else ())
+        b.phase("fold: multiply the top by its weight modulo p, and add it at the bottom")
         spare_bits = 8 * n - field.k
         if spare_bits and (t.high >> field.k) * field.c < 1 << field.k:
             t = _fold_bits(b, field, t)
@@ -58,10 +58,10 @@ def _fold_bytes(b: Builder, low: Number, excess: Number, factor: int) -> Number:
 
 
 def _fold_bits(b: Builder, field: Folding, t: Number) -> Number:
-    """At bit k, which leaves room for the sum."""
+    """Folds at bit k and not at a byte, which leaves room for the sum."""
     top, spare_bits = t.above(field.words - 1), 8 * field.words - field.k
     aligned = add(b, top, top) if spare_bits == 1 else add_multiple(b, Number((), 0), top, 1 << spare_bits)
-    kept = Number.of([b.both(top[0], 0xFF >> spare_bits)], 0xFF >> spare_bits)
+    kept = Number.of([b.and_(top[0], 0xFF >> spare_bits)], 0xFF >> spare_bits)
     excess = add_multiple(b, Number((), 0), aligned.above(1), field.c)
     return add(b, joined(t.below(field.words - 1), field.words - 1, kept), excess)
 
@@ -95,18 +95,18 @@ def _wrap_twice(b: Builder, field: Folding, x: Number, out: Sequence[Place], *, 
     """Each carry or borrow out of the top is worth the fold factor. A second one reaches only a few bytes."""
     operation, factor = add if is_sum else subtract, field.fold_factor
     short = Number.constant(2 * factor).length
-    b.phase("fold the carry")
-    once = operation(b, x, masked(b, factor, b.mask(_sheltered(x, out).carry)), largest(field.words))
-    low = _sheltered(once.below(short), out)
+    b.phase("a carry or borrow out of the top is folded back in at the bottom")
+    once = operation(b, x, masked(b, factor, b.mask(_spilling_to(x, out).carry)), largest(field.words))
+    low = _spilling_to(once.below(short), out)
     store(b, out[short:], once.above(short))
-    b.phase("and any second one")
+    b.phase("fold a second carry or borrow, which reaches only the low bytes")
     store(b, out[:short], operation(b, low, masked(b, factor, b.mask(once.carry)), largest(short)))
 
 
 def half(b: Builder, field: Representation) -> None:
     """Adds p to an odd value, and shifts the sum from its top down."""
     a, out = element(b, "a", field), result(b, field)
-    even = _sheltered(add(b, a, masked(b, field.prime, b.unary(isa.NEG, b.both(a[0], 1)))), out)
+    even = _spilling_to(add(b, a, masked(b, field.prime, b.unary(isa.NEG, b.and_(a[0], 1)))), out)
     halves = b.halved([*even.stream(0, field.words + 1)])
     for place, byte in zip(reversed(out), reversed(halves[:-1]), strict=True):
         b.store(place, byte)
@@ -122,7 +122,7 @@ def correct(b: Builder, x: Number, modulus: int, out: Sequence[Place]) -> None:
 
 def restore(b: Builder, difference: Number, modulus: int, out: Sequence[Place]) -> None:
     """Stores it, plus the modulus if it has borrowed."""
-    mask = b.mask(_sheltered(difference, out).carry)
+    mask = b.mask(_spilling_to(difference, out).carry)
     b.phase("add the modulus after a borrow")
     store(b, out, add(b, difference.below(len(out)), masked(b, modulus, mask), largest(len(out))))
 
@@ -217,10 +217,8 @@ def is_zero(b: Builder, field: Representation) -> None:
     forms = [form.to_bytes(field.words, "little") for form in range(0, field.bound, field.prime)]
     differences: list[Value] = [0] * len(forms)
     for index, byte in enumerate(element(b, "a", field)):
-        differences = [
-            b.either(so_far, b.xor(byte, form[index])) for so_far, form in zip(differences, forms, strict=True)
-        ]
+        differences = [b.or_(so_far, b.xor(byte, form[index])) for so_far, form in zip(differences, forms, strict=True)]
     found: Value = 0
     for difference in differences:
-        found = b.either(found, b.mask(b.subtract(difference, 1)[1]))
-    b.give_back(b.both(found, 1))
+        found = b.or_(found, b.mask(b.subtract(difference, 1)[1]))
+    b.set_result(b.and_(found, 1))

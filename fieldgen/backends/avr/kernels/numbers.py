@@ -89,11 +89,11 @@ def subtract(b: Builder, x: Number, y: Number, high: int | None = None) -> Numbe
 
 
 def masked(b: Builder, constant: int, mask: Value) -> Number:
-    return Number((b.both(byte, mask) for byte in Number.constant(constant)), constant)
+    return Number((b.and_(byte, mask) for byte in Number.constant(constant)), constant)
 
 
-def flipping(b: Builder, operation: ByteOperation, mask: Value) -> ByteOperation:
-    """On the second operand's complement, if the mask is set. EOR keeps the carry, so each byte waits for its turn."""
+def with_complement(b: Builder, operation: ByteOperation, mask: Value) -> ByteOperation:
+    """Complements the second operand if the mask is set. EOR keeps the carry, so it can stand inside the chain."""
     return lambda x, y, carry: operation(x, b.xor(y, mask), carry)
 
 
@@ -102,11 +102,11 @@ def distance(b: Builder, x: Sequence[Value], y: Sequence[Value]) -> tuple[list[V
     high = largest(max(len(x), len(y)))
     b.load(x)
     difference = subtract(b, Number.of(x), Number.of(y), high).computed()
-    sign, size, borrow = b.mask(difference.carry), [], None
+    sign, magnitude, borrow = b.mask(difference.carry), [], None
     for byte in difference:
         byte, borrow = b.subtract(b.xor(byte, sign), sign, borrow)
-        size.append(byte)
-    return size, sign
+        magnitude.append(byte)
+    return magnitude, sign
 
 
 def add_multiple(b: Builder, total: Number, x: Number, constant: int) -> Number:

@@ -7,11 +7,11 @@ from itertools import chain
 
 from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.builder import Buffer, Builder, Carry, Value, places
-from fieldgen.backends.avr.kernels.numbers import ByteOperation, Number, add, distance, flipping, largest, ripple
+from fieldgen.backends.avr.kernels.numbers import ByteOperation, Number, add, distance, largest, ripple, with_complement
 from fieldgen.interface.functions import Function, Kind, Role
 
 Window = dict[int, Value]  # a running sum, by position
-_NOTHING = Number((), 0)
+_ZERO = Number((), 0)
 _MOST_CACHED = (8, 10)  # bytes of an operand that stay in registers
 
 
@@ -28,7 +28,9 @@ class Method:
     def __str__(self) -> str:
         if self.calls:
             return "Karatsuba over a routine for the halves"
-        return f"{self.levels} level{'s' * (self.levels > 1)} of Karatsuba" if self.levels else "operand caching"
+        if self.levels > 1:
+            return f"{self.levels} levels of Karatsuba"
+        return "1 level of Karatsuba" if self.levels else "operand caching"
 
 
 def part(length: int, *, is_square: bool) -> Function:
@@ -42,7 +44,7 @@ def part(length: int, *, is_square: bool) -> Function:
 def add_row(b: Builder, window: Window, position: int, xs: Sequence[Value], y: Value) -> None:
     """Adds xs * y. The sum must fit the bytes up to the row's top one, which the window does not hold yet.
 
-    MUL spoils the carry, so every second product waits in registers for one long addition. Its high byte is below
+    MUL clobbers the carry, so every second product waits in registers for one long addition. Its high byte is below
     255, so meanwhile it can take the carry of the product below it.
     """
     length, waiting = len(xs), Window()
@@ -85,7 +87,8 @@ def _first_row(b: Builder, window: Window, position: int, xs: Sequence[Value], y
             top = b.multiply(xs[-1], y)
             _add_bytes(b, window, position + index, [*b.multiply(xs[index], y), *top])
             return
-        _add_bytes(b, window, position + index, [*b.multiply(xs[index], y), *[0] * (index + 1 < len(xs))])
+        for_the_carry = [0] if index + 1 < len(xs) else []
+        _add_bytes(b, window, position + index, [*b.multiply(xs[index], y), *for_the_carry])
 
 
 def _add_bytes(b: Builder, window: Window, position: int, values: Sequence[Value]) -> Carry | None:
@@ -95,7 +98,7 @@ def _add_bytes(b: Builder, window: Window, position: int, values: Sequence[Value
     return carry
 
 
-def multiply(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Method, addend: Number = _NOTHING) -> Number:
+def multiply(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Method, addend: Number = _ZERO) -> Number:
     high = largest(len(x)) * largest(len(y))
     if method.levels:
         return _plus(b, Number(_karatsuba(b, x, y, method), high), addend, method)
@@ -129,7 +132,7 @@ def _karatsuba(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Metho
     """
     half, is_square = (len(x) + 1) // 2, x is y
 
-    def of_halves(name: str, u: Sequence[Value], v: Sequence[Value], addend: Number = _NOTHING) -> Number:
+    def of_halves(name: str, u: Sequence[Value], v: Sequence[Value], addend: Number = _ZERO) -> Number:
         b.phase(f"{len(x)} bytes: the {name} product")
         if method.calls:
             return _plus(b, _by_routine(b, [u] if is_square else [u, v], half), addend, method)
@@ -150,7 +153,7 @@ def _karatsuba(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Metho
     for name in b.choose(f"{method.path}early differences", "", *names):
         difference(name)
     upper = of_halves("high", x[half:], y[half:], low.above(half))
-    if not method.calls:  # else it is as well left in memory until it is needed
+    if not method.calls:  # a routine's result can stay in memory until it is needed
         upper.computed()
     signs = [difference(name)[1] for name in names]
     subtracts = None if is_square else b.unary(isa.COM, b.xor(*signs))
@@ -164,21 +167,21 @@ def _karatsuba(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Metho
 def _sums(
     b: Builder, low: Number, upper: Number, middle: Number, sign: Value | None, length: int, chunk: int
 ) -> Iterator[Value]:
-    """The product from B up. `middle` is a size, and is subtracted if the mask `sign` is set or there is none.
+    """The product from B up. `middle` is a magnitude. It is subtracted if the mask `sign` is set, or is None.
 
     Two carries run through the second and third quarters. One ends there, and joins the sign to go through the fourth.
     """
     half = low.length
     u0, u1, m0, m1 = upper.below(half), upper.above(half), middle.below(half), middle.above(half)
     outer = b.subtract if sign is None else b.add
-    with_middle = b.subtract if sign is None else flipping(b, b.add, sign)
+    with_middle = b.subtract if sign is None else with_complement(b, b.add, sign)
 
     def quarter(operation: ByteOperation, x: Number, y: Number, carry: Carry | None = None) -> Number:
         return ripple(b, operation, x, y, largest(half), carry, chunk)
 
     @cache
     def excess() -> Number:
-        """Sign-extended."""
+        """What the third quarter carries into the fourth, sign-extended."""
         if sign is None:
             return Number.of([b.mask(partial.carry)] * half)
         lowest, carry = b.add(sign, 0, partial.carry)

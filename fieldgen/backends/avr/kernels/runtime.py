@@ -15,7 +15,10 @@ def fetch_entry(a: Assembler, scan: Scan, unrolled: int) -> None:
     counter = FIRST
 
     def one_byte() -> None:
-        a.load_constant(0) if scan.in_flash else a.ld(0, after(Z))
+        if scan.in_flash:
+            a.load_constant(0)
+        else:
+            a.ld(0, after(Z))
         a.st(after(X), 0)
 
     a.movw(X, FIRST)
@@ -45,14 +48,14 @@ def tau_step(b: Builder, shape: TauStep) -> None:
 
     b.phase("r0 = (r0 - x) / 2")
     halves = b.halved([*subtract(b, Number.of(contents[:n]), extended("x"))])
-    b.phase(f"(r0, r1) = (y - r1 {'+-'[shape.mu < 0]} r0, r0)")
+    b.phase(f"(r0, r1) = (y - r1 {'-' if shape.mu < 0 else '+'} r0, r0)")
     rest = subtract(b, extended("y"), Number.of(contents[n:]))
     store(b, where[:n], (add if shape.mu > 0 else subtract)(b, rest, Number.of(halves), largest(n)))
     store(b, where[n:], Number.of(halves))
 
 
 def clear(a: Assembler) -> None:
-    """The flags too, all but I."""
+    """Clears the scratch registers, and all flags but I."""
     a.clr(*abi.SCRATCH)
     a.bst(0, 0)
     a.sub(0, 0)

@@ -27,7 +27,7 @@ def compress(a: Assembler) -> None:
     counter = _MIXED[0]  # while X is a pointer
     a.open_frame(ARRAY_BYTES)
     a.move(Y, 1)
-    a.phase("the state, in reverse as a whole, and then each value of the block")
+    a.phase("copy the state and the block to the array, from big-endian; the state runs from h up to a")
     a.point(X, FIRST, W * _SIZE)
     a.repeat(counter, W * _SIZE, lambda: _copy_byte(a, after(Y), before(X)), _SIZE)
     a.move(X, W * _SIZE)
@@ -40,7 +40,7 @@ def compress(a: Assembler) -> None:
     a.mov(_BATCHES, counter)
     with a.loop(_BATCHES):
         _batch(a, counter)
-    a.phase("add the state that there was")
+    a.phase("add the result to the previous state")
     a.move(Y, -(W + BLOCK_VALUES) * _SIZE)
     a.point(X, FIRST, W * _SIZE)
     with a.loop(counter, W):
@@ -54,7 +54,7 @@ def compress(a: Assembler) -> None:
 
 def _batch(a: Assembler, counter: int) -> None:
     """Y starts and ends just past its 16 values."""
-    a.phase("the next batch's values, if there is one")
+    a.phase("extend the schedule by 16 values, unless this is the last batch")
     a.mov(_SPARE, _BATCHES)
     a.dec(_SPARE)
     a.emit(isa.BRNE, extending := Label())
@@ -67,14 +67,14 @@ def _batch(a: Assembler, counter: int) -> None:
         _extend(a)
     a.move(Y, -_SIZE)
     a.emit(isa.LABEL, rounds)
-    a.phase("the rounds")
+    a.phase("16 rounds")
     a.move(Y, -(W + BLOCK_VALUES) * _SIZE)
     for registers, index in ((_A, A), (_E, E), (_B_XOR_C, B), (_MIXED, C)):
         _load(a, registers, index)
     _xor(a, _B_XOR_C, _MIXED)
     with a.loop(_COUNTER, BLOCK_VALUES):
         _round(a)
-    a.phase("slide back")
+    a.phase("copy the state and the schedule back to the start of the array")
     a.movw(X, Y)
     a.move(Y, -BLOCK_VALUES * _SIZE)
     a.repeat(counter, (W + BLOCK_VALUES) * _SIZE, lambda: _copy_byte(a, after(Y), after(X)), 2 * _SIZE)
@@ -125,7 +125,7 @@ def _round(a: Assembler) -> None:
 
 
 def _mix(a: Assembler, x: Sequence[int], amounts: Amounts, *, shifts: bool = False) -> list[int]:
-    """The XOR of three rotations to the right, or of two and a shift. It spoils x. Whole bytes only rename registers.
+    """The XOR of three rotations to the right, or of two and a shift. It clobbers x. Whole bytes only rename registers.
 
     The terms that are nearer to the left share their steps by Horner's rule. For the others x itself moves right.
     """
@@ -133,12 +133,13 @@ def _mix(a: Assembler, x: Sequence[int], amounts: Amounts, *, shifts: bool = Fal
 
     def put(whole_bytes: int, *, wraps: bool = True) -> None:
         if out:
-            _xor(a, out, [*x[whole_bytes:], *x[: whole_bytes * wraps]])
+            _xor(a, out, [*x[whole_bytes:], *x[:whole_bytes]] if wraps else x[whole_bytes:])
         else:
             _copy(a, _MIXED, x)
             out.extend([*_MIXED[whole_bytes:], *_MIXED[:whole_bytes]])
 
-    left = sorted((n for n in amounts[: 3 - shifts] if -n % 8 <= _MOST_TO_THE_LEFT), key=lambda n: n % 8)
+    rotations = amounts[:2] if shifts else amounts
+    left = sorted((n for n in rotations if -n % 8 <= _MOST_TO_THE_LEFT), key=lambda n: n % 8)
     for amount, following in zip(left, [*left[1:], 0], strict=False):
         put(-(-amount // 8))
         for _ in range(-amount % 8 - -following % 8):

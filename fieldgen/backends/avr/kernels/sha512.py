@@ -24,15 +24,15 @@ class _Compression:
     def __init__(self, a: Assembler) -> None:
         self._a, size = a, SHA512.value_bytes
         self._x, self._mixed = range(2, 2 + size), range(2 + size, 2 + 2 * size)
-        self._spare, self._other, self._nothing, self._rounds, self._passes = range(18, 23)
+        self._spare, self._other, self._zero, self._rounds, self._passes = range(18, 23)
         self._at = 0  # of Y, from the window's start
 
     def write(self) -> None:
         a, size = self._a, SHA512.value_bytes
         a.open_frame(ARRAY_BYTES)
         a.move(Y, 1)
-        a.clr(self._nothing)
-        a.phase("the state, in reverse as a whole, and then each value of the block")
+        a.clr(self._zero)
+        a.phase("copy the state and the block to the array, from big-endian; the state runs from h up to a")
         a.point(X, FIRST, W * size)
         with a.loop(self._rounds, W * size):
             a.ld(0, before(X))
@@ -47,7 +47,7 @@ class _Compression:
         a.point_at_constant(SHA512.round_constants(WORD_BITS))
         a.ldi(self._passes, SHA512.rounds // BLOCK_VALUES)
         self._all_passes()
-        a.phase("add the state that there was")
+        a.phase("add the result to the previous state")
         a.point(X, FIRST, W * size)
         with a.loop(self._rounds, W):
             for offset in range(size):
@@ -72,9 +72,9 @@ class _Compression:
         a.move(Y, -W * size)
         a.phase("16 rounds")
         self._sixteen(self._round)
-        a.cp(self._passes, self._nothing)
+        a.cp(self._passes, self._zero)
         a.breq(end)
-        a.phase("back to the start")
+        a.phase("copy the state and the schedule back to the start of the array")
         a.point(X, Y, -BLOCK_VALUES * size)
         with a.loop(self._rounds, (W + BLOCK_VALUES) * size // 8):
             for _ in range(8):
@@ -175,7 +175,7 @@ class _Compression:
             for _ in range(-amount % 8 - rotated):
                 for register in x:
                     (a.lsl if register == x[0] else a.rol)(register)
-                a.adc(x[0], self._nothing)
+                a.adc(x[0], self._zero)
             rotated = -amount % 8
             for index, register in enumerate(x):
                 put(index + -amount // 8, register, wraps=True)
@@ -186,7 +186,7 @@ class _Compression:
         return [Indirect(Y, index * size + offset - self._at) for offset in range(size)]
 
     def _reach(self, first: int, last: int) -> None:
-        """Moves Y if it has to, which spoils the carry."""
+        """Moves Y if it has to, which clobbers the carry."""
         size = SHA512.value_bytes
         goal = max(min(self._at, first * size), (last + 1) * size - 1 - MOST_DISPLACEMENT)
         self._a.move(Y, goal - self._at)

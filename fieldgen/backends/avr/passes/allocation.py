@@ -1,4 +1,4 @@
-"""Gives each value a register while it is needed. The one whose next use is furthest gives way (Belady 1966)."""
+"""Register allocation. When registers run out, the value whose next use is furthest is evicted (Belady 1966)."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -10,47 +10,49 @@ from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.builder import Buffer, Byte, Place, Pseudo, Step
 from fieldgen.backends.avr.isa import FIRST_UPPER, Indirect, Instruction, Operation, Z
 
-_PRODUCT = (0, 1)
+_PRODUCT = (0, 1)  # where MUL leaves its result
 
-Moment = tuple[Byte, int]  # a value, at a step that makes or uses it
+Occurrence = tuple[Byte, int]  # a value, at the index of a step that defines or uses it
 
 
-class Supply(NamedTuple):
+class RegisterPool(NamedTuple):
     registers: tuple[int, ...]  # by preference
-    late: tuple[int, ...]  # pointers, which hold values too once the operands have been read
-    reload_weight: float  # how much sooner a value gives way if memory holds it already
-    runs: int
+    pointer_halves: tuple[int, ...]  # pointers, which hold values too once the operands have been read
+    reload_weight: float  # how much sooner a value is evicted if that needs no store
+    runs: int  # of the allocator
 
 
 @dataclass
-class _Tenancy:
-    """A value's time in a register, with that of the results that overwrite it in turn."""
+class _LiveRange:
+    """How long a register stays occupied: by a value, and then by each result that overwrites it in place."""
 
     end: int = 0
 
 
 @dataclass
-class _Hindsight:
-    evicted_after: set[Moment] = field(default_factory=set)
-    tenancies: dict[Moment, _Tenancy] = field(default_factory=dict)
+class _Feedback:
+    """What one run of the allocator tells the next."""
+
+    evicted_after: set[Occurrence] = field(default_factory=set)
+    live_ranges: dict[Occurrence, _LiveRange] = field(default_factory=dict)
 
 
 def allocate(
-    steps: Sequence[Step], arrivals: Mapping[Byte, int], supply: Supply, *, has_zero: bool
+    steps: Sequence[Step], incoming: Mapping[Byte, int], pool: RegisterPool, *, has_zero: bool
 ) -> tuple[list[Instruction], Buffer]:
-    """The code, with places for its memory operands, and the buffer for spills. `has_zero` is about r1.
+    """Returns the code, with places for its memory operands, and the spill slots. `has_zero` says that r1 holds 0.
 
-    A first run shows which values give way, and when each register falls free. Each later one lets those values go as
-    early as they can, and pairs up those that leave together, so that a product finds a whole pair to move into.
+    A first run shows which values are evicted, and when each live range ends. Each later run evicts those values as
+    early as it can, and gives ranges that end together the two halves of a pair, since MOVW needs a whole free pair.
     """
-    hindsight = _Hindsight()
-    for _ in range(supply.runs):
-        hindsight = (last := _Allocator(steps, arrivals, supply, has_zero, hindsight)).hindsight
+    feedback = _Feedback()
+    for _ in range(pool.runs):
+        feedback = (last := _Allocator(steps, incoming, pool, has_zero, feedback)).feedback
     return last.code, last.spills
 
 
-def _indices(steps: Sequence[Step], uses: Mapping[Byte, Sequence[int]]) -> set[Byte]:
-    """What is best computed in Z: the index of a lookup, and what is overwritten to make one."""
+def _lookup_indices(steps: Sequence[Step], uses: Mapping[Byte, Sequence[int]]) -> set[Byte]:
+    """The values that are best computed in Z: each index of a lookup, and what is overwritten to make one."""
     found = set()
     for index in reversed(range(len(steps))):
         operation, outputs, inputs, _ = steps[index]
@@ -61,55 +63,60 @@ def _indices(steps: Sequence[Step], uses: Mapping[Byte, Sequence[int]]) -> set[B
 
 class _Allocator:
     def __init__(
-        self, steps: Sequence[Step], arrivals: Mapping[Byte, int], supply: Supply, has_zero: bool, foresight: _Hindsight
+        self,
+        steps: Sequence[Step],
+        incoming: Mapping[Byte, int],
+        pool: RegisterPool,
+        has_zero: bool,
+        previous: _Feedback,
     ) -> None:
         self.code: list[Instruction] = []
-        self.spills, self.hindsight = Buffer("spills"), _Hindsight()
-        self._registers, self._reload_weight, self._foresight = supply.registers, supply.reload_weight, foresight
+        self.spills, self.feedback = Buffer("spills"), _Feedback()
+        self._registers, self._reload_weight, self._previous = pool.registers, pool.reload_weight, previous
         self._has_zero = has_zero and not any(step.operation in (isa.MUL, isa.CALL) for step in steps)
         self._uses: dict[Byte, list[int]] = defaultdict(list)  # the next one last
         for index in reversed(range(len(steps))):
             for value in dict.fromkeys(steps[index].inputs):
                 self._uses[value].append(index)
-        self._indices = _indices(steps, self._uses)
-        self._homes = {value: value.home for value in self._uses if value.home}
-        self._residents: dict[object, list[Byte]] = defaultdict(list)  # by `cell`
+        self._lookup_indices = _lookup_indices(steps, self._uses)
+        self._memory_operands = {value: value.memory_operand for value in self._uses if value.memory_operand}
+        self._stored_at: dict[object, list[Byte]] = defaultdict(list)  # by `alias_key`
         last_read = -1
-        for value, place in self._homes.items():
-            if place.buffer.arrives_in is not None:  # the frame's arrays are yet to be filled
-                self._residents[place.cell].append(value)
+        for value, place in self._memory_operands.items():
+            if place.buffer.argument_pair is not None:  # the frame's arrays are yet to be filled
+                self._stored_at[place.alias_key].append(value)
                 last_read = max(last_read, self._uses[value][0])
         stores = [step for step in steps if step.operation is isa.ST]
         counts = Counter(step.detail for step in stores)
         self._destinations = {step.inputs[0]: step.detail for step in stores if counts[step.detail] == 1}
-        self._register_of = {value: register for value, register in arrivals.items() if value in self._uses}
-        self._held = {register: value for value, register in self._register_of.items()}
-        self._costly = set(abi.PRESERVED)  # those that would have to be saved
+        self._register_of = {value: register for value, register in incoming.items() if value in self._uses}
+        self._value_in = {register: value for value, register in self._register_of.items()}
+        self._needing_a_save = set(abi.PRESERVED)  # the preserved registers that are not yet in use
         self._free_slots: list[int] = []
         self._last_seen: dict[Byte, int] = {}
-        self._tenancies: dict[Byte, _Tenancy] = defaultdict(_Tenancy)
-        self._foreseen_end: dict[Byte, int] = defaultdict(int)
+        self._live_ranges: dict[Byte, _LiveRange] = defaultdict(_LiveRange)
+        self._expected_end: dict[Byte, int] = defaultdict(int)
         self._pinned: Collection[Byte] = ()
         for self._now, step in enumerate(steps):
             if self._now == last_read + 1:
-                self._registers += supply.late
+                self._registers += pool.pointer_halves
             values, self._pinned = (*step.inputs, *step.outputs), step.inputs
             for value in values:
-                if tenancy := foresight.tenancies.get((value, self._now)):
-                    self._foreseen_end[value] = tenancy.end
+                if live_range := previous.live_ranges.get((value, self._now)):
+                    self._expected_end[value] = live_range.end
             self._run(step)
             for value in dict.fromkeys(values):
-                self._review(value)
+                self._after_use(value)
 
-    def _review(self, value: Byte) -> None:
-        """After a step that made or used it."""
-        tenancy = self.hindsight.tenancies[value, self._now] = self._tenancies[value]
-        self._last_seen[value] = tenancy.end = self._now
+    def _after_use(self, value: Byte) -> None:
+        """Frees the register of a value that this step defined or used, if it is dead or due for eviction."""
+        live_range = self.feedback.live_ranges[value, self._now] = self._live_ranges[value]
+        self._last_seen[value] = live_range.end = self._now
         if (uses := self._uses[value]) and uses[-1] == self._now:
             uses.pop()
         if not uses:
             self._forget(value)
-        elif value in self._register_of and self._leaves(value):
+        elif value in self._register_of and self._is_evicted_here(value):
             self._evict(value)
 
     def _run(self, step: Step) -> None:
@@ -126,33 +133,33 @@ class _Allocator:
             function, pointers, results = detail
             self._emit(isa.CALL, function, pointers)
             for value, register in zip(outputs, results, strict=True):
-                self._hold(value, register)
+                self._assign(value, register)
         elif isinstance(operation, Operation) or operation is Pseudo.COPY_BIT:
             self._compute(step)
         elif operation is Pseudo.MASK:
-            self._hold(outputs[0], register := self._take(outputs[0]))
+            self._assign(outputs[0], register := self._allocate(outputs[0]))
             self._emit(isa.SBC, register, register)
         elif operation is Pseudo.LOAD:
-            self._fetch(inputs[0])
+            self._in_register(inputs[0])
         elif operation is Pseudo.UNMASK:  # ASR leaves a mask as it is
-            self._emit(isa.ASR, self._fetch(inputs[0]))
+            self._emit(isa.ASR, self._in_register(inputs[0]))
         elif operation is Pseudo.LOOKUP:
-            self._force(inputs[0], Z)
-            self._hold(outputs[0], register := self._take(outputs[0]))
+            self._move_into(inputs[0], Z)
+            self._assign(outputs[0], register := self._allocate(outputs[0]))
             self._emit(isa.LPM, register, Indirect(Z))
         else:
-            self._force(inputs[0], abi.RESULT)
+            self._move_into(inputs[0], abi.RESULT)
             self._emit(isa.LDI, abi.RESULT + 1, 0)
 
     def _compute(self, step: Step) -> None:
         operation, (result,), inputs, detail = step
         x, y = inputs[0], inputs[-1]
-        if operation in isa.COMMUTATIVE and self._reluctance(y, result) < self._reluctance(x, result):
+        if operation in isa.COMMUTATIVE and self._overwrite_cost(y, result) < self._overwrite_cost(x, result):
             x, y = y, x
         immediate = isa.WITH_IMMEDIATE.get(operation) if isinstance(operation, Operation) and y.constant else None
-        source = None if x is y or immediate else self._fetch(y)
+        source = None if x is y or immediate else self._in_register(y)
         target = self._overwritable(x, result, upper=bool(immediate))
-        self._hold(result, target)
+        self._assign(result, target)
         self._pinned = (*inputs, result)
         if immediate and target >= FIRST_UPPER:
             self._emit(immediate, target, y.constant)
@@ -162,183 +169,217 @@ class _Allocator:
         elif len(inputs) == 1:
             self._emit(operation, target)
         else:
-            self._emit(operation, target, target if x is y else self._fetch(y) if source is None else source)
+            self._emit(operation, target, target if x is y else self._in_register(y) if source is None else source)
 
-    def _reluctance(self, value: Byte, result: Byte) -> tuple[int, ...]:
-        """To overwrite it."""
+    def _overwrite_cost(self, value: Byte, result: Byte) -> tuple[int, ...]:
+        """Ranks the operands of a commutative operation. The one with the lower cost is overwritten."""
         register = self._register_of.get(value)
-        stays = self._outlives(value) and not self._leaves(value)
-        waste = 0 if register is None else self._waste(register, result)
-        breaks_pair = register is not None and register ^ 1 not in self._held
-        is_astray = result in self._indices and register != Z
-        return stays, value.constant is not None, is_astray, register in _PRODUCT, register is None, waste, breaks_pair
+        stays = self._is_live_after(value) and not self._is_evicted_here(value)
+        waste = 0 if register is None else self._pair_waste(register, result)
+        breaks_pair = register is not None and register ^ 1 not in self._value_in
+        is_outside_z = result in self._lookup_indices and register != Z
+        return (
+            stays,
+            value.constant is not None,
+            is_outside_z,
+            register in _PRODUCT,
+            register is None,
+            waste,
+            breaks_pair,
+        )
 
-    def _waste(self, register: int, tenant: Byte) -> int:
-        """For how many more steps its pair is half free if it holds that value."""
-        neighbour = self._held.get(register ^ 1)
-        other_end = max(self._foreseen_end[neighbour], self._now) if neighbour else self._now
-        return abs(max(self._foreseen_end[tenant], self._now) - other_end) - (other_end - self._now)
+    def _pair_waste(self, register: int, value: Byte) -> int:
+        """For how many more steps the register's pair would be half free, if it took that value."""
+        neighbour = self._value_in.get(register ^ 1)
+        other_end = max(self._expected_end[neighbour], self._now) if neighbour else self._now
+        return abs(max(self._expected_end[value], self._now) - other_end) - (other_end - self._now)
 
-    def _leaves(self, value: Byte) -> bool:
-        return (value, self._now) in self._foresight.evicted_after
+    def _is_evicted_here(self, value: Byte) -> bool:
+        """Whether the last run evicted it between this step and its next use."""
+        return (value, self._now) in self._previous.evicted_after
 
     def _overwritable(self, value: Byte, result: Byte, *, upper: bool) -> int:
-        """A register that holds the value, and that nothing else needs."""
-        is_needed = self._outlives(value)
-        if value not in self._register_of and (not is_needed or value.constant is not None or self._leaves(value)):
-            self._load(value, register := self._take(result, upper=upper or bool(value.constant)))
-            self.hindsight.evicted_after.add((value, self._now))
+        """Returns a register that holds the value and may be overwritten, which is a copy if the value lives on."""
+        is_needed = self._is_live_after(value)
+        if value not in self._register_of and (
+            not is_needed or value.constant is not None or self._is_evicted_here(value)
+        ):
+            self._load(value, register := self._allocate(result, upper=upper or bool(value.constant)))
+            self.feedback.evicted_after.add((value, self._now))
             return register
-        register = self._fetch(value)
-        if is_needed and not self._leaves(value) and not self._is_first_to_go(value):
-            self._emit(isa.MOV, copy := self._take(result, upper=upper), register)
+        register = self._in_register(value)
+        if is_needed and not self._is_evicted_here(value) and not self._is_next_victim(value):
+            self._emit(isa.MOV, copy := self._allocate(result, upper=upper), register)
             return copy
         self._last_seen[value] = self._now
-        self._tenancies[result] = self._tenancies.pop(value, _Tenancy())
-        self._evict(value) if is_needed else self._release(value)
+        self._live_ranges[result] = self._live_ranges.pop(value, _LiveRange())
+        if is_needed:
+            self._evict(value)
+        else:
+            self._release(value)
         return register
 
     def _multiply(self, step: Step) -> None:
-        first, second = map(self._fetch, step.inputs)
-        waiting = [self._held[r] for r in _PRODUCT if r in self._held and self._outlives(self._held[r])]
-        self._pinned = (*step.inputs, *waiting)
-        for value in sorted(waiting, key=self._distance, reverse=True):
-            if self._is_first_to_go(value, len(waiting)):
+        """MUL overwrites r1:r0, so live values there are moved or evicted first."""
+        first, second = map(self._in_register, step.inputs)
+        in_the_way = [
+            self._value_in[r] for r in _PRODUCT if r in self._value_in and self._is_live_after(self._value_in[r])
+        ]
+        self._pinned = (*step.inputs, *in_the_way)
+        for value in sorted(in_the_way, key=self._eviction_priority, reverse=True):
+            if self._is_next_victim(value, len(in_the_way)):
                 self._evict(value)
-                waiting.remove(value)
-        while len(free := self._free()) < len(waiting):
+                in_the_way.remove(value)
+        while len(free := self._free()) < len(in_the_way):
             self._evict(self._victim(self._registers))
         pairs = [register for register in free if register % 2 == 0 and register + 1 in free]
-        if len(waiting) == 2 and pairs:
-            self._emit(isa.MOVW, pair := min(pairs, key=self._costly.__contains__), 0)
-            for offset, value in enumerate(waiting):
+        if len(in_the_way) == 2 and pairs:
+            self._emit(isa.MOVW, pair := min(pairs, key=self._needing_a_save.__contains__), 0)
+            for offset, value in enumerate(in_the_way):
                 self._release(value)
-                self._hold(value, pair + offset)
+                self._assign(value, pair + offset)
         else:
-            for value in waiting:
+            for value in in_the_way:
                 self._relocate(value)
         self._emit(isa.MUL, first, second)
         for register, half in zip(_PRODUCT, step.outputs, strict=True):
-            if register in self._held:
-                self._release(self._held[register])
-            self._hold(half, register)
+            if register in self._value_in:
+                self._release(self._value_in[register])
+            self._assign(half, register)
 
     def _store(self, place: Place, value: Byte) -> None:
-        if self._homes.get(value) == place:
+        """A live value that could be reloaded from an alias of the place is loaded before the store destroys it."""
+        if self._memory_operands.get(value) == place:
             return
-        for resident in self._residents.pop(place.cell, ()):
-            if self._outlives(resident) and resident in self._homes and self._homes[resident].cell == place.cell:
-                self._fetch(resident)
-                self._pinned = (*self._pinned, resident)
-                del self._homes[resident]
-        self._emit(isa.ST, place, self._fetch(value))
-        if value.constant is None and value not in self._homes:
-            self._settle(value, place)
+        for stored in self._stored_at.pop(place.alias_key, ()):
+            if (
+                self._is_live_after(stored)
+                and stored in self._memory_operands
+                and self._memory_operands[stored].alias_key == place.alias_key
+            ):
+                self._in_register(stored)
+                self._pinned = (*self._pinned, stored)
+                del self._memory_operands[stored]
+        self._emit(isa.ST, place, self._in_register(value))
+        if value.constant is None and value not in self._memory_operands:
+            self._record_store(value, place)
 
-    def _force(self, value: Byte, register: int) -> None:
+    def _move_into(self, value: Byte, register: int) -> None:
         if self._register_of.get(value) == register:
             return
-        if register in self._held:
-            self._relocate(self._held[register])
+        if register in self._value_in:
+            self._relocate(self._value_in[register])
         if value in self._register_of:
             self._emit(isa.MOV, register, self._register_of[value])
             self._release(value)
         else:
             self._load(value, register)
-        self._hold(value, register)
+        self._assign(value, register)
 
-    def _fetch(self, value: Byte) -> int:
+    def _in_register(self, value: Byte) -> int:
         if value.constant == 0 and self._has_zero:
             return abi.ZERO
-        return self._register_of[value] if value in self._register_of else self._fetch_anew(value)
+        return self._register_of[value] if value in self._register_of else self._reload(value)
 
-    def _fetch_anew(self, value: Byte) -> int:
-        is_fleeting = (not self._outlives(value) or self._leaves(value)) and not value.constant and 0 not in self._held
-        self._load(value, register := 0 if is_fleeting else self._take(value, upper=bool(value.constant)))
-        self._hold(value, register)
+    def _reload(self, value: Byte) -> int:
+        is_used_once = (
+            (not self._is_live_after(value) or self._is_evicted_here(value))
+            and not value.constant
+            and 0 not in self._value_in
+        )
+        self._load(value, register := 0 if is_used_once else self._allocate(value, upper=bool(value.constant)))
+        self._assign(value, register)
         return register
 
     def _load(self, value: Byte, register: int) -> None:
         if value.constant is None:
-            self._emit(isa.LD, register, self._homes[value])
+            self._emit(isa.LD, register, self._memory_operands[value])
         elif register >= FIRST_UPPER:
             self._emit(isa.LDI, register, value.constant)
         else:
             assert value.constant == 0
             self._emit(isa.EOR, register, register)
 
-    def _take(self, value: Byte, *, upper: bool = False) -> int:
-        """A free register. It leaves whole pairs, and then upper registers, for those that need them."""
-        if value in self._indices and Z not in self._held:
+    def _allocate(self, value: Byte, *, upper: bool = False) -> int:
+        """Finds or frees a register. Whole pairs, and then upper registers, are kept for the values that need them."""
+        if value in self._lookup_indices and Z not in self._value_in:
             return Z
         allowed = [register for register in self._registers if register >= FIRST_UPPER] if upper else self._registers
-        while not (free := [register for register in allowed if register not in self._held]):
+        while not (free := [register for register in allowed if register not in self._value_in]):
             if not self._free():
                 self._evict(self._victim(self._registers))
             else:
                 self._relocate(self._victim(allowed))
         register = min(
-            free, key=lambda r: (r in self._costly, self._waste(r, value), r ^ 1 not in self._held, r >= FIRST_UPPER)
+            free,
+            key=lambda r: (
+                r in self._needing_a_save,
+                self._pair_waste(r, value),
+                r ^ 1 not in self._value_in,
+                r >= FIRST_UPPER,
+            ),
         )
-        self._costly.discard(register)
+        self._needing_a_save.discard(register)
         return register
 
     def _free(self) -> list[int]:
-        return [register for register in self._registers if register not in self._held]
+        return [register for register in self._registers if register not in self._value_in]
 
     def _victim(self, registers: Sequence[int]) -> Byte:
-        held = (self._held[register] for register in registers if register in self._held)
-        return max((value for value in held if value not in self._pinned), key=self._distance)
+        held = (self._value_in[register] for register in registers if register in self._value_in)
+        return max((value for value in held if value not in self._pinned), key=self._eviction_priority)
 
-    def _is_first_to_go(self, value: Byte, wanted: int = 1) -> bool:
-        """Whether registers are so short that, of all values, this one should wait in memory."""
-        return len(self._free()) < wanted and self._distance(value) >= self._distance(self._victim(self._registers))
+    def _is_next_victim(self, value: Byte, wanted: int = 1) -> bool:
+        """Whether too few registers are free, and this value is the best one to evict."""
+        return len(self._free()) < wanted and self._eviction_priority(value) >= self._eviction_priority(
+            self._victim(self._registers)
+        )
 
-    def _distance(self, value: Byte) -> float:
-        """To its next use, weighted by how cheaply it comes back."""
+    def _eviction_priority(self, value: Byte) -> float:
+        """The distance to its next use, weighted up if it is cheap to reload. The highest is evicted first."""
         uses = self._uses[value]
         following = uses[-2] if uses[-1] == self._now and len(uses) > 1 else uses[-1]
-        weight = 4 if value.constant is not None else self._reload_weight if value in self._homes else 1
+        weight = 4 if value.constant is not None else self._reload_weight if value in self._memory_operands else 1
         return (following - self._now) * weight
 
-    def _outlives(self, value: Byte) -> bool:
+    def _is_live_after(self, value: Byte) -> bool:
         uses = self._uses[value]
         return bool(uses) and uses[0] > self._now
 
     def _relocate(self, value: Byte) -> None:
         self._pinned = (*self._pinned, value)
-        self._emit(isa.MOV, register := self._take(value), self._register_of[value])
+        self._emit(isa.MOV, register := self._allocate(value), self._register_of[value])
         self._release(value)
-        self._hold(value, register)
+        self._assign(value, register)
 
     def _evict(self, value: Byte) -> None:
-        self.hindsight.evicted_after.add((value, self._last_seen.get(value, -1)))
-        self._tenancies.pop(value, None)
-        if value.constant is None and value not in self._homes:
-            place = self._destinations.get(value, value.shelter)
-            if place is None or any(self._uses[resident] for resident in self._residents[place.cell]):
+        self.feedback.evicted_after.add((value, self._last_seen.get(value, -1)))
+        self._live_ranges.pop(value, None)
+        if value.constant is None and value not in self._memory_operands:
+            place = self._destinations.get(value, value.spill_slot)
+            if place is None or any(self._uses[stored] for stored in self._stored_at[place.alias_key]):
                 place = Place(self.spills, heappop(self._free_slots) if self._free_slots else self.spills.size)
                 self.spills.size = max(self.spills.size, place.offset + 1)
             self._emit(isa.ST, place, self._register_of[value])
-            self._settle(value, place)
+            self._record_store(value, place)
         self._release(value)
 
-    def _settle(self, value: Byte, place: Place) -> None:
-        self._homes[value] = place
-        self._residents[place.cell].append(value)
+    def _record_store(self, value: Byte, place: Place) -> None:
+        self._memory_operands[value] = place
+        self._stored_at[place.alias_key].append(value)
 
-    def _hold(self, value: Byte, register: int) -> None:
-        self._register_of[value], self._held[register] = register, value
-        self._costly.discard(register)
+    def _assign(self, value: Byte, register: int) -> None:
+        self._register_of[value], self._value_in[register] = register, value
+        self._needing_a_save.discard(register)
 
     def _release(self, value: Byte) -> None:
-        del self._held[self._register_of.pop(value)]
+        del self._value_in[self._register_of.pop(value)]
 
     def _forget(self, value: Byte) -> None:
         if value in self._register_of:
             self._release(value)
-        if (home := self._homes.pop(value, None)) and home.buffer is self.spills:
-            heappush(self._free_slots, home.offset)
+        if (memory_operand := self._memory_operands.pop(value, None)) and memory_operand.buffer is self.spills:
+            heappush(self._free_slots, memory_operand.offset)
 
     def _emit(self, operation: Operation, *operands: object) -> None:
         self.code.append(Instruction(operation, *operands))

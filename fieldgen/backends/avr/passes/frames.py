@@ -26,10 +26,10 @@ def with_frame(code: Sequence[Instruction], spills: Buffer) -> Framed:
     """The arguments' slots come first, then the spills, and then the arrays."""
     used = (place for i in code for place in (i.second if i.operation is isa.CALL else [place_of(i)]) if place)
     buffers = dict.fromkeys([spills, *(place.buffer for place in used)])
-    slots = {buffer: 2 * index for index, buffer in enumerate(b for b in buffers if b.arrives_in is not None)}
+    slots = {buffer: 2 * index for index, buffer in enumerate(b for b in buffers if b.argument_pair is not None)}
     starts, size = {}, 2 * len(slots)
     for buffer in buffers:
-        if buffer.arrives_in is None:
+        if buffer.argument_pair is None:
             starts[buffer], size = size, size + buffer.size
 
     def framed(operand: object) -> object:
@@ -41,54 +41,60 @@ def with_frame(code: Sequence[Instruction], spills: Buffer) -> Framed:
 
 
 def without_frame(code: Sequence[Instruction], spills: Buffer) -> list[Instruction] | None:
-    """A spill is pushed if that keeps the stack in order, or else waits where a byte of the result is yet to come."""
+    """Returns None if a frame is needed.
+
+    A spill becomes a PUSH and a POP if those nest with the others. Otherwise its slot is a byte of the result that has
+    not been written yet.
+    """
     buffers = {place.buffer for place in map(place_of, code) if place} - {spills}
-    if any(buffer.arrives_in is None for buffer in buffers) or any(i.operation is isa.CALL for i in code):
+    if any(buffer.argument_pair is None for buffer in buffers) or any(i.operation is isa.CALL for i in code):
         return None
-    stays, result = _stays(code, spills), list(code)
-    vacancies = list(_vacancies(code, spills))
+    accesses, result = _spill_accesses(code, spills), list(code)
+    dead_ranges = list(_dead_ranges(code, spills))
     pushed: list[list[int]] = []
-    for stay in sorted(stays, key=lambda stay: -stay[-1]):
-        start, end = stay[0], stay[-1]
-        if len(stay) == 2 and not any(start < push < end < pop for push, pop in pushed):
-            pushed.append(stay)
+    for spill in sorted(accesses, key=lambda spill: -spill[-1]):
+        start, end = spill[0], spill[-1]
+        if len(spill) == 2 and not any(start < push < end < pop for push, pop in pushed):
+            pushed.append(spill)
             result[start] = Instruction(isa.PUSH, code[start].second)
             result[end] = Instruction(isa.POP, code[end].first)
             continue
-        fitting = [vacancy for vacancy in vacancies if vacancy.start < start and end < vacancy.end]
+        fitting = [dead for dead in dead_ranges if dead.start < start and end < dead.end]
         if not fitting:
             return None
-        vacancy = max(fitting, key=lambda vacancy: (vacancy.start, -vacancy.end))
-        vacancies[vacancies.index(vacancy)] = vacancy._replace(end=start)
-        result[start] = code[start]._replace(first=vacancy.place)
-        for load in stay[1:]:
-            result[load] = code[load]._replace(second=vacancy.place)
+        dead = max(fitting, key=lambda dead: (dead.start, -dead.end))
+        dead_ranges[dead_ranges.index(dead)] = dead._replace(end=start)
+        result[start] = code[start]._replace(first=dead.place)
+        for load in spill[1:]:
+            result[load] = code[load]._replace(second=dead.place)
     return result
 
 
-class _Vacancy(NamedTuple):
+class _DeadRange(NamedTuple):
+    """The instructions between which a place holds nothing that will be read."""
+
     place: Place
     start: int
     end: int
 
 
-def _stays(code: Sequence[Instruction], spills: Buffer) -> list[list[int]]:
+def _spill_accesses(code: Sequence[Instruction], spills: Buffer) -> list[list[int]]:
     """For each spill, the index of its store and those of its loads."""
-    stays, latest = [], dict[Place, list[int]]()
+    accesses, latest = [], dict[Place, list[int]]()
     for index, instruction in enumerate(code):
         if (place := place_of(instruction)) and place.buffer is spills:
             if instruction.operation is isa.ST:
                 latest[place] = []
-                stays.append(latest[place])
+                accesses.append(latest[place])
             latest[place].append(index)
-    return stays
+    return accesses
 
 
-def _vacancies(code: Sequence[Instruction], spills: Buffer) -> Iterator[_Vacancy]:
-    """What a store overwrites has been of no use since it was last touched."""
+def _dead_ranges(code: Sequence[Instruction], spills: Buffer) -> Iterator[_DeadRange]:
+    """What a store overwrites has been dead since the last access to it, or to an alias of it."""
     touched: dict[object, int] = {}
     for index, instruction in enumerate(code):
         if (place := place_of(instruction)) and place.buffer is not spills:
             if instruction.operation is isa.ST:
-                yield _Vacancy(place, touched.get(place.cell, -1), index)
-            touched[place.cell] = index
+                yield _DeadRange(place, touched.get(place.alias_key, -1), index)
+            touched[place.alias_key] = index

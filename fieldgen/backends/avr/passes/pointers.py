@@ -1,7 +1,7 @@
 """Decides which of X, Y and Z reaches each place in memory, by a beam search over where they point.
 
-X has no displacement, and moving any of them spoils the carry. So a move goes where the carry is dead, if the pointer
-is free by then, and otherwise saves the flags.
+X has no displacement, and moving any of them clobbers the carry. So a move is hoisted to where the carry is dead,
+if the pointer is free by then. Otherwise the flags are saved around it.
 """
 
 from collections import defaultdict
@@ -17,7 +17,7 @@ from fieldgen.backends.avr.passes.frames import FRAME, place_of
 AT_STACK_POINTER = Place(FRAME, -1)
 
 _LOOK_AHEAD = 150
-_UNUSED, _SPOILED = Place(Buffer("unused"), 0), Place(Buffer("spoiled"), 0)
+_UNUSED, _CLOBBERED = Place(Buffer("unused"), 0), Place(Buffer("clobbered"), 0)
 _SAVING_Y, _SAVING_AN_ARGUMENT = 4, 4  # in cycles
 
 
@@ -61,15 +61,15 @@ class _Search:
         self, code: Sequence[Instruction], pointers: Sequence[int], slots: Mapping[Buffer, int] | None
     ) -> None:
         self._code, self._pointers, self._slots = code, pointers, slots
-        self._ahead: dict[Buffer, list[int]] = defaultdict(list)  # the offsets still to come, the next one last
-        self._lost_at = dict.fromkeys(pointers, len(code))  # to a value
+        self._upcoming: dict[Buffer, list[int]] = defaultdict(list)  # the offsets still to come, the next one last
+        self._overwritten_at = dict.fromkeys(pointers, len(code))  # by a value that the allocator put there
         self._carry_is_live, self._r0_is_live = [False] * (len(code) + 1), [False] * (len(code) + 1)
         for index in reversed(range(len(code))):
             operation, first, second = instruction = code[index]
             if place := place_of(instruction):
-                self._ahead[place.buffer].append(place.offset)
-            if "d" in operation.writes and first & ~1 in self._lost_at:
-                self._lost_at[first & ~1] = index
+                self._upcoming[place.buffer].append(place.offset)
+            if "d" in operation.writes and first & ~1 in self._overwritten_at:
+                self._overwritten_at[first & ~1] = index
             lives_on = self._carry_is_live[index + 1] and "C" not in operation.writes
             self._carry_is_live[index] = lives_on or "C" in operation.reads
             reads_r0 = (first == 0 and "d" in operation.reads) or (second == 0 and operation.form[1:] in ("r", "p"))
@@ -78,14 +78,14 @@ class _Search:
 
     def run(self, beam: int) -> Addressed | None:
         places = dict.fromkeys(self._pointers, _UNUSED) | ({} if self._slots is None else {Y: AT_STACK_POINTER})
-        states, self._quiet = [_State(0, places, dict.fromkeys(places, -1))], 0
+        states, self._carry_last_dead = [_State(0, places, dict.fromkeys(places, -1))], 0
         for index, instruction in enumerate(self._code):
             if not self._carry_is_live[index]:
-                self._quiet = index
+                self._carry_last_dead = index
             if instruction.operation is isa.CALL:
                 states = [self._call(min(states, key=lambda state: state.cycles), index)]
             elif place := place_of(instruction):
-                self._ahead[place.buffer].pop()
+                self._upcoming[place.buffer].pop()
                 found = [following for state in states for following in self._reach(state, index, place)]
                 found.sort(key=lambda state: state.cycles)
                 states = list({tuple(state.places.values()): state for state in reversed(found)}.values())
@@ -95,7 +95,7 @@ class _Search:
         return self._apply(states[0])
 
     def _reach(self, state: _State, index: int, place: Place) -> Iterator[_State]:
-        pointers = [pointer for pointer in self._pointers if index < self._lost_at[pointer]]
+        pointers = [pointer for pointer in self._pointers if index < self._overwritten_at[pointer]]
         for pointer in reversed(pointers):
             if _reaches(pointer, state.places[pointer], place):
                 yield self._access(state, index, pointer, place)
@@ -105,11 +105,11 @@ class _Search:
                 yield self._access(moved_state, index, pointer, place)
 
     def _access(self, state: _State, index: int, pointer: int, place: Place) -> _State:
-        at, ahead = state.places[pointer], self._ahead[place.buffer]
+        at, upcoming = state.places[pointer], self._upcoming[place.buffer]
         operand = Indirect(pointer, place.offset - at.offset)
         if pointer == X and at.offset > place.offset:
             operand, at = isa.before(X), place
-        elif pointer == X and ahead and ahead[-1] > place.offset:
+        elif pointer == X and upcoming and upcoming[-1] > place.offset:
             operand, at = isa.after(X), Place(place.buffer, place.offset + 1)
         operation, first, second = self._code[index]
         access = (
@@ -118,13 +118,13 @@ class _Search:
         return state.with_code(index, [access], replaces=True).with_pointer(pointer, at, index)
 
     def _base(self, state: _State, pointer: int, place: Place) -> Place:
-        """From which it reaches as many as it can of the accesses that are next, and that no other pointer reaches."""
+        """Where the pointer should go, to cover the most upcoming accesses that no other pointer covers."""
         if pointer == X:
             return place
         others = [(other, at) for other, at in state.places.items() if other not in (pointer, X)]
         covered = [range(at.offset, at.offset + MOST_DISPLACEMENT + 1) for _, at in others if at.buffer is place.buffer]
         low = high = place.offset
-        for offset in reversed(self._ahead[place.buffer][-_LOOK_AHEAD:]):
+        for offset in reversed(self._upcoming[place.buffer][-_LOOK_AHEAD:]):
             if not any(offset in window for window in covered):
                 if max(high, offset) - min(low, offset) > MOST_DISPLACEMENT:
                     break
@@ -133,14 +133,15 @@ class _Search:
         return Place(place.buffer, natural if high - natural <= MOST_DISPLACEMENT else low)
 
     def _point(self, state: _State, index: int, pointer: int, goal: Place) -> _State | None:
-        at, arrival = state.places[pointer], goal.buffer.arrives_in
+        at, argument_pair = state.places[pointer], goal.buffer.argument_pair
         if at.buffer is goal.buffer:
             return self._insert(state, index, pointer, goal, moved(pointer, goal.offset - at.offset))
         if pointer == Y and self._slots is not None:
             return None
-        if at is _UNUSED and arrival is not None:
-            code = [Instruction(isa.MOVW, pointer, arrival), *moved(pointer, goal.offset)]
-            state = state._replace(cycles=state.cycles + _SAVING_Y * (pointer == Y))
+        if at is _UNUSED and argument_pair is not None:
+            code = [Instruction(isa.MOVW, pointer, argument_pair), *moved(pointer, goal.offset)]
+            if pointer == Y:
+                state = state._replace(cycles=state.cycles + _SAVING_Y)
             return state.with_code(-1, code).with_pointer(pointer, goal, -1)
         if self._slots is None:
             return None
@@ -163,20 +164,26 @@ class _Search:
     def _insert(
         self, state: _State, index: int, pointer: int, goal: Place, code: list[Instruction], *, uses_y: bool = False
     ) -> _State:
-        spoils_carry = self._carry_is_live[index] and any("C" in step.operation.writes for step in code)
-        if spoils_carry and state.busy_until[pointer] < self._quiet and not (uses_y and self._has_y_moved(state)):
-            index = self._quiet
-        elif spoils_carry:
+        clobbers_carry = self._carry_is_live[index] and any("C" in step.operation.writes for step in code)
+        if (
+            clobbers_carry
+            and state.busy_until[pointer] < self._carry_last_dead
+            and not (uses_y and self._has_y_moved(state))
+        ):
+            index = self._carry_last_dead
+        elif clobbers_carry:
             code = [Instruction(isa.IN, 0, isa.SREG), *code, Instruction(isa.OUT, isa.SREG, 0)]
             code = [Instruction(isa.PUSH, 0), *code, Instruction(isa.POP, 0)] if self._r0_is_live[index] else code
         state = state.with_code(index, code).with_pointer(pointer, goal, index)
         return state.with_pointer(Y, state.places[Y], index) if uses_y else state
 
     def _has_y_moved(self, state: _State) -> bool:
-        """Since the carry was last dead."""
+        """Whether Y has changed since the carry was last dead."""
         edit = state.edits
-        while edit and (edit.position >= self._quiet or not edit.replaces):
-            if edit.position >= self._quiet and any(Y in isa.written(instruction) for instruction in edit.code):
+        while edit and (edit.position >= self._carry_last_dead or not edit.replaces):
+            if edit.position >= self._carry_last_dead and any(
+                Y in isa.written(instruction) for instruction in edit.code
+            ):
                 return True
             edit = edit.earlier
         return False
@@ -189,7 +196,7 @@ class _Search:
         back = [Instruction(isa.IN, Y, isa.SPL), Instruction(isa.IN, Y + 1, isa.SPH)]
         state = state.with_code(index, [Instruction(isa.CALL, function.name), *back], replaces=True)
         for pointer in self._pointers:
-            state = state.with_pointer(pointer, AT_STACK_POINTER if pointer == Y else _SPOILED, index)
+            state = state.with_pointer(pointer, AT_STACK_POINTER if pointer == Y else _CLOBBERED, index)
         return state
 
     def _apply(self, state: _State) -> Addressed:
@@ -202,7 +209,7 @@ class _Search:
                 inserted[edit.position][:0] = edit.code
             edit = edit.earlier
         code = [
-            Instruction(isa.ST, Indirect(Y, slot + 1 + half), (buffer.arrives_in or 0) + half)
+            Instruction(isa.ST, Indirect(Y, slot + 1 + half), (buffer.argument_pair or 0) + half)
             for buffer, slot in (self._slots or {}).items()
             if buffer in state.saved
             for half in (0, 1)

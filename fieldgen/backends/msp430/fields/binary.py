@@ -28,7 +28,7 @@ _WIDE_PREPARED = Function(
     role=Role.PART,
 )
 _BLOCK_WIDTHS = (4, 6, 8)
-_MOST_BITS_APART = 6  # in the top word of a masked product
+_MOST_SEPARATE_BITS = 6  # in the top word of a masked product
 _SHORTEST_LEAF_WORDS = 9  # for Karatsuba
 # Multiplying by sqrt(z) row by row beats fe_mul however many terms it has, but takes some 3 bytes per word and term.
 _MOST_ROOT_WORDS = 700
@@ -68,11 +68,11 @@ def generate(exponents: tuple[int, ...], chip: Chip, needs: Needs) -> FieldCode:
     else:
         recipes.programs(polynomial.root_by_product(field))
     if needs.kept_tables and chip.indexes_constants:
-        _with_table_apart(recipes, field)
+        _with_separate_table(recipes, field)
     return recipes.field_code(field)
 
 
-def _with_table_apart(recipes: Recipes, field: Polynomials) -> None:
+def _with_separate_table(recipes: Recipes, field: Polynomials) -> None:
     """fe_mul is made of the two halves, so that whatever tests and proves it covers them."""
 
     def write(width: int, b: Builder, _: Tuning) -> None:
@@ -107,12 +107,12 @@ def _masked_product(field: Polynomials, chip: Chip) -> Routine:
     def operands(b: Builder) -> tuple[list[Word], list[Word], list[Word]]:
         return b.array("t", 2 * field.words), b.array("a", field.words), b.array("b", field.words)
 
-    def with_top_apart(b: Builder, width: int) -> None:
-        masked.multiply_with_top_apart(b, *operands(b), top_bits, width)
+    def with_separate_top(b: Builder, width: int) -> None:
+        masked.multiply_with_separate_top(b, *operands(b), top_bits, width)
 
     rivals = [[Variant(method, lambda b, _: masked.multiply(b, *operands(b)))]]
-    if 0 < top_bits <= _MOST_BITS_APART:
-        rivals.append(_in_blocks(f"{method}, and rows for the top bits", with_top_apart, (2, 3, 4)))
+    if 0 < top_bits <= _MOST_SEPARATE_BITS:
+        rivals.append(_in_blocks(f"{method}, and rows for the top bits", with_separate_top, (2, 3, 4)))
     routines = (cheapest(chip, fn.MUL_WIDE, variants).routine for variants in rivals)
     return min(routines, key=lambda routine: masked.cycles(routine, chip))
 

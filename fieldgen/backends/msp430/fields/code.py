@@ -3,18 +3,20 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.calls import lower
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.kernels import elements, shift_add
 from fieldgen.backends.msp430.kernels.binary import masked
+from fieldgen.backends.msp430.kernels.looped import words
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import only
 from fieldgen.codegen import field_code as code
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
+from fieldgen.plan import looped
 from fieldgen.plan.layout import Layout
-from fieldgen.plan.looped import CARRYLESS_PRODUCT, WORD_PRODUCT
 from fieldgen.plan.program import Program
 
 Kernel = Callable[[Builder], None]
@@ -24,8 +26,9 @@ FieldCode = code.FieldCode[Chip, Routine]
 class Recipes(code.Recipes[Chip, Routine]):
     def __init__(self, chip: Chip) -> None:
         super().__init__(chip)
-        self.add(WORD_PRODUCT, partial(shift_add.routine, chip))
-        self.add(CARRYLESS_PRODUCT, partial(masked.word_routine, chip))
+        self.add(looped.WORD_PRODUCT, partial(shift_add.routine, chip))
+        self.add(looped.CARRYLESS_PRODUCT, partial(masked.word_routine, chip))
+        self.kernels({looped.ADD: partial(words.add_or_subtract, operation=isa.ADDC)})  # looped powers shift with it
 
     def kernels(self, kernels: Mapping[Function, Kernel]) -> None:
         for function, kernel in kernels.items():

@@ -81,7 +81,6 @@ def _shared(chip: Chip) -> Recipes:
             looped.REVERSE: words.reverse,
             looped.CHECK: words.check,
             looped.ROOT_RESULT: words.root_result,
-            looped.ADD: partial(words.add_or_subtract, operation=isa.ADDC),
             looped.SUB: partial(words.add_or_subtract, operation=isa.SUBC),
             looped.MUL_WIDE: product.multiply,
             looped.SQR_WIDE: product.square,

@@ -8,20 +8,19 @@ from fieldgen.backends.msp430.builder import Builder, Unsuitable
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.fields.code import FieldCode, Recipes, unrolled_basics
 from fieldgen.backends.msp430.fields.prime_variants import Arithmetic
-from fieldgen.backends.msp430.isa import ADDC, WORD_BITS
+from fieldgen.backends.msp430.isa import WORD_BITS
 from fieldgen.backends.msp430.kernels import divsteps, elements
-from fieldgen.backends.msp430.kernels.looped import words
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Variant, cheapest
-from fieldgen.backends.msp430.tuning import Order, Streaming, Tuning
+from fieldgen.backends.msp430.tuning import Order, PointerCosts, Tuning
 from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.recipes import trimmed_programs
 from fieldgen.interface import functions as fn
-from fieldgen.plan import compact, conversions, inversion, looped, powers, roots
+from fieldgen.plan import compact, conversions, inversion, powers, roots
 from fieldgen.plan.digits import Digits, products, recodings
 from fieldgen.plan.representation import Folding, LazyMontgomery, Montgomery, representations
 
-_ROW_TUNING = Tuning(order=Order.BACKWARDS, streaming=Streaming(2.5, 0.08))
+_ROW_TUNING = Tuning(order=Order.BACKWARDS, pointer_costs=PointerCosts(2.5, 0.08))
 _LONGEST_WITH_CHAIN = 32  # bytes; past this, a pairing leaves no room in 48 KB for a root's addition chain
 
 
@@ -45,7 +44,6 @@ def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
             fn.GCD_START: lambda b: divsteps.start(b, plan),
             fn.GCD_STEPS: lambda b: divsteps.steps(b, plan.words),
             fn.GCD_RESULT: lambda b: divsteps.result(b, plan, tuning),
-            looped.ADD: partial(words.add_or_subtract, operation=ADDC),
         }
     )
     recipes.routines(*_rows(plan, chip))

@@ -15,7 +15,7 @@ from fieldgen.backends.msp430.kernels.terms import Terms
 from fieldgen.backends.msp430.kernels.words import Number
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Choice, Variant, cheapest
-from fieldgen.backends.msp430.tuning import Order, Streaming, Tuning
+from fieldgen.backends.msp430.tuning import Order, PointerCosts, Tuning
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.plan.conversions import product_then_reduction
@@ -28,11 +28,14 @@ _LARGEST_FUSED_BYTES = 6 * 1024
 _SHORTEST_LEAF, _SHORTEST_LEAF_WITHOUT_MULTIPLIER = 5, 2
 # Where each search starts: what --search long finds for most fields.
 # A quotient or a short factor does best in registers, not behind a pointer.
-_FOR_MONTGOMERY = Tuning(held=4, order=Order.BACKWARDS | Order.EXCHANGED, streaming=Streaming(9, 0.08))
-_FOR_SHORT_FACTORS = Tuning(held=8, streaming=Streaming(9, 0.04))
-_FOR_FOLDING, _FOR_SUMS = Tuning(held=6, streaming=Streaming(1.2, 0)), Tuning(streaming=Streaming(0.6, 0.08))
-_HOLDINGS = [partial(replace, held=held) for held in (4, 8, 9, 10)]
-_SUM_RETUNINGS = (*_HOLDINGS, *(partial(replace, block=block) for block in (5, 6, 8)))
+_FOR_MONTGOMERY = Tuning(held=4, order=Order.BACKWARDS | Order.EXCHANGED, pointer_costs=PointerCosts(9, 0.08))
+_FOR_SHORT_FACTORS = Tuning(held=8, pointer_costs=PointerCosts(9, 0.04))
+_FOR_FOLDING, _FOR_SUMS = (
+    Tuning(held=6, pointer_costs=PointerCosts(1.2, 0)),
+    Tuning(pointer_costs=PointerCosts(0.6, 0.08)),
+)
+_HELD_RETUNINGS = [partial(replace, held=held) for held in (4, 8, 9, 10)]
+_SUM_RETUNINGS = (*_HELD_RETUNINGS, *(partial(replace, block=block) for block in (5, 6, 8)))
 
 # Reduces terms into the output.
 Reduction = Callable[[Builder, Terms, Sequence[Word], Tuning], None]
@@ -51,7 +54,7 @@ class Arithmetic:
 
         tuning = _FOR_MONTGOMERY if isinstance(self.field, Montgomery) else _FOR_FOLDING
         variants = [Variant(name, partial(write, reduce), tuning) for name, reduce in self._reductions.items()]
-        return cheapest(self.chip, fn.REDUCE, variants, [*_HOLDINGS[1::2], partial(replace, block=5)])
+        return cheapest(self.chip, fn.REDUCE, variants, [*_HELD_RETUNINGS[1::2], partial(replace, block=5)])
 
     def routines(self) -> list[Routine]:
         mul_wide, sqr_wide = self._wide_product(fn.MUL_WIDE), self._wide_product(fn.SQR_WIDE)
@@ -112,7 +115,9 @@ class Arithmetic:
         return cheapest(self.chip, function, variants)
 
     def _reduced_product(self, function: Function, wide: Choice) -> Routine:
-        is_fused = self.chip.multiplier_bits and not isinstance(self.field, LazyMontgomery)  # which links both halves
+        is_fused = self.chip.multiplier_bits and not isinstance(
+            self.field, LazyMontgomery
+        )  # a pairing links both halves
         if not is_fused or wide.routine.size + self.reduction.routine.size > _LARGEST_FUSED_BYTES:
             return lower(product_then_reduction(self.field, function, wide.routine.function), self.chip)
         product, reduction = wide.variant, self.reduction.variant
@@ -129,7 +134,7 @@ class Arithmetic:
                 terms = folding.fold_into_product(b, self.field, terms, tuning)
             reduce(b, terms, self._result(b), tuning)
 
-        tuning = replace(reduction.tuning, streaming=Streaming(), order=product.tuning.order, exceptions=())
+        tuning = replace(reduction.tuning, pointer_costs=PointerCosts(), order=product.tuning.order, exceptions=())
         variants = [
             Variant(f"{product.method}, then {reduction.method}", one_after_the_other, tuning),
             Variant(f"Comba, in the same columns: {reduction.method}", interleaved, tuning),
@@ -139,9 +144,8 @@ class Arithmetic:
             variants = variants[:1] if self._karatsuba_levels[product.method] else variants[1:]
         # A fold's two halves compete for the one pointer into the frame, and it is a close call which should get it.
         is_close = isinstance(self.field, PseudoMersenne) and function is fn.SQR
-        return cheapest(
-            self.chip, function, variants, [partial(replace, streaming=Streaming(0.6, 0.08))] * is_close
-        ).routine
+        retunings = [partial(replace, pointer_costs=PointerCosts(0.6, 0.08))] if is_close else []
+        return cheapest(self.chip, function, variants, retunings).routine
 
     def _sum(self, function: Function, signs: dict[str, int]) -> Choice:
         def write(finish: Reduction, b: Builder, tuning: Tuning) -> None:
@@ -190,7 +194,7 @@ class Arithmetic:
 
     def _small_product(self) -> Choice:
         def write(finish: Reduction, b: Builder, tuning: Tuning) -> None:
-            k = Number.of(b.stash("k", b.scalar("k")))
+            k = Number.of(b.spill("k", b.scalar("k")))
             finish(b, Terms(self.chip.limb_words).add_product(k, self._element(b, "a")), self._result(b), tuning)
 
         def barrett(b: Builder, terms: Terms, out: Sequence[Word], tuning: Tuning) -> None:

@@ -61,7 +61,7 @@ class _State:
 
 def _crypt(b: Builder, way: Direction) -> None:
     target, source, key = b.chip.abi.arguments[:3]
-    out, (rounds_left,) = b.stash_pointer("out", target), b.stash("rounds", [ROUNDS - 1])
+    out, (rounds_left,) = b.spill_pointer("out", target), b.spill("rounds", [ROUNDS - 1])
     words = [register for register in b.registers if register not in (source, key)][:BLOCK_WORDS]
     for word in words:
         b.emit(isa.MOV, next_at(source), word)
@@ -72,7 +72,7 @@ def _crypt(b: Builder, way: Direction) -> None:
         for column in range(COLUMNS)[:: -way.shift]:  # so that most words give their low byte first
             b.phase(f"column {column}")
             columns[column] = _column(b, state, way, column)
-        b.phase("back to their registers, and the round key")
+        b.phase("move the columns back to their registers, and add the round key")
         _move_all(b, dict(zip(words, (word for c in range(COLUMNS) for word in columns[c]), strict=True)), source)
         for word in words:
             b.emit(isa.XOR, next_at(key), word)
@@ -135,7 +135,7 @@ def _add_entries(b: Builder, way: Direction, row: int, byte: Register, sums: Seq
 
 
 def _entries(b: Builder, way: Direction, row: int, byte: Register) -> list[Memory]:
-    """What a byte adds to the upper and the lower word of a column. Spoils its register."""
+    """What a byte adds to the upper and the lower word of a column. Clobbers its register."""
     b.emit(isa.ADD, byte, byte)
     tables = [_table(way, row % 2), _table(way, row % 2 + 2)]
     if b.chip.abi.is_large:  # an instruction has no room for a table's address, so one addition serves both

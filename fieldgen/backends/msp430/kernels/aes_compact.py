@@ -15,12 +15,12 @@ BLOCK_WORDS = BLOCK_BYTES // 2
 
 def expand(b: Builder) -> None:
     schedule, key = b.parameters()
-    b.phase("the key, which need not be aligned")
+    b.phase("copy the key, which need not be aligned")
     target = b.load(schedule)
     with b.repeat(BLOCK_WORDS):
         b.copy([join(b, b.load(next_at(key), byte=True), b.load(next_at(key), byte=True))], [at(target)])
         b.move(target, 2)
-    b.phase("each round key from the one before")
+    b.phase("derive each round key from the one before")
     constant = b.load(1)
     with b.until(constant, aes.ROUND_CONSTANT_AFTER_LAST):
         rotated = (b.load(at(schedule, BLOCK_BYTES - ROWS + row), byte=True) for row in (1, 2, 3, 0))
@@ -119,7 +119,7 @@ def _mix(b: Builder, way: Direction, column: Sequence[Register]) -> None:
 
 
 def _double(b: Builder, byte: Register) -> Register:
-    """In the field, and in place."""
+    """Multiplies by x in GF(2^8), in place."""
     b.emit(isa.SXT, None, sign := b.load(byte))
     b.emit(isa.SWPB, None, sign)
     b.emit(isa.AND, aes.REDUCTION, sign)

@@ -53,7 +53,7 @@ class Columns:
             self.take(self._next_width(stop - self.position))
 
     def store(self, out: Sequence[Location]) -> None:
-        """Write the next words. One that would overwrite an operand still to be read waits on the stack."""
+        """Write the next words. One that would overwrite an operand still to be read is spilled."""
         last_read = self._last_reads()
         if all(at <= index for index, at in last_read.items()) and self._store_by_one_chain(out):
             return
@@ -63,7 +63,7 @@ class Columns:
             width = self._next_width(len(out) - done)
             for value, word in zip(self.take(width), out[done : done + width], strict=True):
                 if type(word) is Word and word.buffer.element and last_read.get(word.index, -1) >= self.position:
-                    (waiting[word],) = self._b.stash(f"new {word.name}", [value])
+                    (waiting[word],) = self._b.spill(f"new {word.name}", [value])
                 else:
                     self._b.copy([value], [word])
             done += width

@@ -17,7 +17,7 @@ from fieldgen.backends.msp430.kernels.words import (
     no_carry_mask,
     positive_mask,
     ripple,
-    sign_and_size,
+    sign_and_magnitude,
     sign_mask,
     split_words,
     unless,
@@ -70,7 +70,7 @@ def steps(b: Builder, g_offset: int) -> None:
 
 
 def apply_row(b: Builder, plan: Divsteps, tuning: Tuning, modulus: Digits) -> None:
-    """It ends by dropping a low word that is zero. A multiple of the modulus makes it so, or with none, doubling."""
+    """The sum's lowest word is dropped. Adding a multiple of the modulus makes it zero, or else doubling does."""
     terms, modular = Terms(b.chip.limb_words), bool(modulus)
     columns = Columns(b, terms, tuning, "u d + v e + q p" if modular else "2 (u f + v g)")
     out = b.array("out", plan.words)
@@ -78,7 +78,7 @@ def apply_row(b: Builder, plan: Divsteps, tuning: Tuning, modulus: Digits) -> No
         if columns.position == 0:
             if modular:
                 factor = pow(-plan.field.prime, -1, 1 << WORD_BITS)
-                quotient = b.stash("q", low_product(b, factor, columns.gather(1)))
+                quotient = b.spill("q", low_product(b, factor, columns.gather(1)))
                 terms.add_multiple(Number.of(quotient), modulus)
             columns.take(1)
         if words := out[columns.position - 1 : end - 1]:
@@ -96,11 +96,11 @@ def _row_products(b: Builder, plan: Divsteps, terms: Terms, times: int) -> Itera
     factors = []
     bottom, top = b.load(0), b.load(0)
     for entry, number in zip(b.array("row", 2), pair, strict=True):
-        sign, size = sign_and_size(b, entry, bottom)
+        sign, size = sign_and_magnitude(b, entry, bottom)
         b.emit(isa.AND, size, term := sign_mask(b, flipped(b, number[-1], sign)))
         b.emit(isa.SUB, term, top)
-        factors.append((Number.of(b.stash("size", [size]), Interval(0, 1 << plan.steps)), b.stash("sign", [sign])[0]))
-    ends = b.stash("ends", [bottom, top])
+        factors.append((Number.of(b.spill("size", [size]), Interval(0, 1 << plan.steps)), b.spill("sign", [sign])[0]))
+    ends = b.spill("ends", [bottom, top])
     for _ in range(times):
         terms.add(Number.of(ends[:1])).add(Number.of(ends[1:]), plan.words)
 

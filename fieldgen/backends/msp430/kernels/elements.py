@@ -65,12 +65,12 @@ def is_zero(b: Builder, field: Layout) -> None:
     found = b.load(0)
     for difference in differences:
         b.emit(isa.SUB, zero_mask(b, difference), found)
-    b.give_result(found)
+    b.set_result(found)
 
 
 def low_bit(b: Builder, field: Layout) -> None:
     b.emit(isa.AND, 1, bit := b.load(b.array("a", field.words)[0]))
-    b.give_result(bit)
+    b.set_result(bit)
 
 
 def half(b: Builder, field: Representation, tuning: Tuning) -> None:
@@ -115,12 +115,12 @@ def decode(b: Builder, field: Layout) -> None:
         b.emit(isa.SWPB, None, word)
         b.emit(isa.BIS, b.load(low, byte=True), word)
         b.copy([word], [r[index]])
-    b.phase("subtract from the largest element")
+    b.phase("check the range, by subtracting from the largest element")
     pairs = zip(split_words(field.order - 1, field.words), r, strict=True)
     for index, (largest, given) in enumerate(dropwhile(lambda pair: pair[0] == isa.WORD_MASK, pairs)):
         b.emit(isa.SUBC if index else isa.SUB, given, b.load(largest))
     if field.order == field.capacity:
-        b.give_result(Status.OK)
+        b.set_result(Status.OK)
     else:
         _fail_if(b, no_carry_mask(b), r, Status.ENCODING)
 
@@ -147,4 +147,4 @@ def _fail_if(b: Builder, failed: Register, result: Sequence[Location], status: S
     for word in result:
         b.emit(isa.BIC, failed, word)
     b.emit(isa.AND, status, failed)
-    b.give_result(failed)
+    b.set_result(failed)

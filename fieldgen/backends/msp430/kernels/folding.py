@@ -86,17 +86,17 @@ def _fold_top_first(b: Builder, field: Folding, terms: Terms, tuning: Tuning) ->
     words: Sequence[Location] = [Register() for _ in range(length)]
     if length > _LONGEST_IN_REGISTERS:
         words = b.scratch("top", length)
-    Columns(b, top, tuning, "top").store(words)
+    Columns(b, top, tuning, "sum of the top words").store(words)
     b.phase(f"split the top at bit {field.k}")
     kept = [*words[:whole]]
     if bits:
         kept.append(b.load(words[whole]))
         b.emit(isa.AND, (1 << bits) - 1, kept[-1])
-    rest.add(Number.of(b.stash("kept", kept), Interval.below(1 << kept_bits)), plan.position)
+    rest.add(Number.of(b.spill("kept", kept), Interval.below(1 << kept_bits)), plan.position)
     rest.add_constant(plan.loan, plan.position)
 
     count = words_for(overflow_values)
-    overflow = Number.of(b.stash("overflow", _shifted_right(b, words[whole:], bits, count)), overflow_values)
+    overflow = Number.of(b.spill("overflow", _shifted_right(b, words[whole:], bits, count)), overflow_values)
     for digit in c:
         rest.add_constant(-plan.bias * digit.value, digit.position)
     _add_short_multiple(b, rest, overflow, c)

@@ -107,7 +107,7 @@ def _start(b: Builder, *, unrolls: bool) -> None:
 
 def _encrypt_word(b: Builder, *, unrolls: bool) -> None:
     state, key, word = b.parameters()
-    b.give_result(_encrypt(b, word, key, _words(state), _words(state, _MASKS), looped_over=None if unrolls else state))
+    b.set_result(_encrypt(b, word, key, _words(state), _words(state, _MASKS), looped_over=None if unrolls else state))
 
 
 def _encrypt_block(b: Builder) -> None:
@@ -121,11 +121,11 @@ def _encrypt_block(b: Builder) -> None:
 def _tag(b: Builder, *, unrolls: bool) -> None:
     """A shorter tag is the start of what the same steps give, so their number need not depend on its length."""
     state, key, target = b.parameters()
-    out, words = b.stash_pointer("out", target), b.scratch("words", _DROPPED_WORDS + _BLOCK_WORDS)
+    out, words = b.spill_pointer("out", target), b.scratch("words", _DROPPED_WORDS + _BLOCK_WORDS)
     b.copy([*_words(state, _NONCE), *[0] * (len(words) - _NONCE_WORDS)], words)
     b.emit(isa.ADD, at(state, _TAG_WORDS), words[0])
-    cursor = b.stash_pointer("cursor", b.address_of(words[0]))
-    end = b.stash_pointer("end", b.moved(cursor, 2 * len(words)))
+    cursor = b.spill_pointer("cursor", b.address_of(words[0]))
+    end = b.spill_pointer("end", b.moved(cursor, 2 * len(words)))
     kept: Sequence[Location] = [*_words(state), *_words(state, _MASKS)]
     if unrolls:
         kept = [b.load(next_at(state)) for _ in kept]
@@ -137,7 +137,7 @@ def _tag(b: Builder, *, unrolls: bool) -> None:
         x = _encrypt(b, x, key, r, masks, looped_over=None if unrolls else state)
         b.move(key, -_KEY_BYTES)
         _compare(b, _put(b, cursor, x), end)
-    b.phase("drop the first three")
+    b.phase("discard the first three words")
     source, target = b.address_of(words[_DROPPED_WORDS]), b.load(out)
     b.copy([next_at(source) for _ in range(_BLOCK_WORDS)], [at(target, 2 * index) for index in range(_BLOCK_WORDS)])
 
@@ -194,7 +194,7 @@ def _decrypt_word(b: Builder) -> None:
             b.copy([y], [x])
         return x
 
-    b.give_result(_decrypt(b, word, _words(state), _words(state, _MASKS), unmix))
+    b.set_result(_decrypt(b, word, _words(state), _words(state, _MASKS), unmix))
 
 
 def _decrypt_block(b: Builder) -> None:
@@ -227,17 +227,17 @@ def _decrypt(
     masks: Sequence[Location],
     unmix: Callable[[Register, int], Register],
 ) -> Register:
-    """`unmix` also takes the number of those before it."""
+    """`unmix` inverts one WD16, and is also told how many have been inverted before it."""
 
-    def peel(x: Register, step: int) -> Register:
+    def undo_step(x: Register, step: int) -> Register:
         b.phase(f"t{3 - step}")
         b.emit(isa.SUB, r[3 - step], x := unmix(x, step))
         b.emit(isa.ADD, x, r[3 - step])
         return x
 
     b.emit(isa.SUB, r[0], x)
-    t3 = peel(x, 0)
-    t1 = peel(peel(b.load(t3), 1), 2)
+    t3 = undo_step(x, 0)
+    t1 = undo_step(undo_step(b.load(t3), 1), 2)
     b.emit(isa.ADD, t1, r[3])
     b.phase("the plaintext, and the next state")
     b.emit(isa.SUB, r[0], x := unmix(t1, 3))
@@ -252,11 +252,11 @@ def _block(
     b: Builder, state: Register, target: Register, source: Register, in_registers: int = 8
 ) -> Iterator[tuple[list[Location], Callable[[], Register], Callable[[Register], None]]]:
     """A loop over a block: the state's words, and ways to read and write the text. No register is left for pointers."""
-    home, out, cursor = (b.stash_pointer(*named) for named in (("state", state), ("out", target), ("in", source)))
+    home, out, cursor = (b.spill_pointer(*named) for named in (("state", state), ("out", target), ("in", source)))
     b.move(target, 2 * _BLOCK_WORDS)
-    end = b.stash_pointer("end", target)
+    end = b.spill_pointer("end", target)
     kept: list[Location] = [b.load(next_at(state)) for _ in range(in_registers)]
-    kept += b.stash("masks", [next_at(state) for _ in range(8 - in_registers)])
+    kept += b.spill("masks", [next_at(state) for _ in range(8 - in_registers)])
     written: list[Register] = []
 
     def take() -> Register:
@@ -267,7 +267,7 @@ def _block(
     with b.loop(isa.JNE):
         yield kept, take, lambda word: written.append(_put(b, out, word))
         _compare(b, written[0], end)
-    b.phase("keep the state")
+    b.phase("store the state")
     state = b.load(home)
     b.copy(kept, [*_words(state), *_words(state, _MASKS)])
 

@@ -19,8 +19,8 @@ from fieldgen.backends.msp430.multiplier import ACCUMULATE, MULTIPLY, RESULT, ST
 from fieldgen.backends.msp430.timing import total_cycles
 from fieldgen.plan.interval import ZERO
 
-# What a column takes in a masked stretch, in cycles and roughly.
-_BESIDES_PRODUCTS, _PER_PRODUCT = 66, {16: 15, 32: 28}
+# What a column takes with interrupts masked, in cycles and roughly.
+_OVERHEAD, _PER_PRODUCT = 66, {16: 15, 32: 28}
 
 
 def add_products(b: Builder, sum: Accumulator, products: Sequence[Product], offset: int) -> None:
@@ -39,11 +39,11 @@ def add_products(b: Builder, sum: Accumulator, products: Sequence[Product], offs
 
 def longest_column(chip: Chip) -> int | None:
     """The most products that unrolled code should sum in the multiplier."""
-    return chip.max_masked and (chip.max_masked - _BESIDES_PRODUCTS) // _PER_PRODUCT[chip.multiplier_bits]
+    return chip.max_masked and (chip.max_masked - _OVERHEAD) // _PER_PRODUCT[chip.multiplier_bits]
 
 
 def _may_keep_operand(b: Builder, products: int) -> bool:
-    """Columns that share a first operand have no place for a window between them."""
+    """Interrupts must stay masked between columns that share a first operand, which the limit may not allow."""
     if not b.chip.max_masked:
         return True
     so_far = total_cycles(b.code[b.held_since :], b.chip.core)
@@ -70,7 +70,8 @@ def _add_column(b: Builder, sum: Accumulator, products: Sequence[Product], offse
     rows: list[Row]
     if times == 2:
         words = [b.load(word) for word in row[: len(result)]]
-        words += [_count_carry(b, carries)] if overflowed else []
+        if overflowed:
+            words.append(_count_carry(b, carries))
         words += [b.load(0) for _ in range(words_for(total.scaled(2)) - len(words))]
         double(b, words)
         rows = [[*below, *words]]
@@ -110,7 +111,7 @@ def _count_carry(b: Builder, carries: Register | None) -> Register:
 
 
 def _small_first(products: Sequence[Product], capacity: int) -> list[Product]:
-    """Those that cannot overflow together lead, since their carries need not be read."""
+    """Products whose sum cannot overflow come first, since their carries need not be read."""
     by_size = sorted(range(len(products)), key=lambda index: products[index].values.high)
     running = accumulate(products[index].values.high for index in by_size)
     small = {index for index, total in zip(by_size, running, strict=True) if total < capacity}

@@ -60,7 +60,7 @@ def subtract_if_possible(
 
 
 def add_if_negative(b: Builder, columns: Columns, modulus: int, out: Sequence[Location], tuning: Tuning) -> None:
-    """out = the rest of the sum, plus `modulus` if it is negative. It must be smaller in size than the modulus."""
+    """out = the rest of the sum, plus `modulus` if it is negative. It must be smaller in magnitude than the modulus."""
     words = held_in_registers(out, tuning.held)
     columns.store(words)
     (negative,) = columns.take(1)
@@ -93,7 +93,7 @@ def reduce_short(b: Builder, field: Representation, terms: Terms, out: Sequence[
     """out = terms, a few words longer than p, by Barrett's (1986) estimate of the quotient. No factor 1/R enters."""
     p, limb_words, values = field.prime, terms.limb_words, terms.values
     words = b.scratch("v", words_for(values))
-    Columns(b, terms, tuning, "v").store(words)
+    Columns(b, terms, tuning, "v = the value to reduce").store(words)
     value = Number.of(words, values)
 
     # The dropped words and the rounding of the reciprocal each lose under 1/4, so the remainder is below 1.5p.

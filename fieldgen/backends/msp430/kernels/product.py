@@ -52,9 +52,9 @@ def _karatsuba(b: Builder, out: Sequence[Word], x: Number, y: Number, levels: in
         x_difference, x_negative = _absolute_difference(b, x_low, x_high, upper, tuning, f"{title}: |x0 - x1|")
         y_difference, same_sign = x_difference, None
         if x is not y:
-            (x_sign,) = b.stash("sign", [x_negative])
+            (x_sign,) = b.spill("sign", [x_negative])
             y_difference, y_negative = _absolute_difference(b, y_low, y_high, upper, tuning, f"{title}: |y0 - y1|")
-            (same_sign,) = b.stash("subtract", [inverted(b, flipped(b, y_negative, x_sign))])
+            (same_sign,) = b.spill("subtract", [inverted(b, flipped(b, y_negative, x_sign))])
         middle = b.scratch("middle", 2 * upper)
         multiply(b, middle, x_difference, y_difference, levels - 1, tuning, f"{title}: middle")
 

@@ -11,26 +11,26 @@ _WIDEST_BLOCK = 7  # with a pointer, two counters, a mask and a word, that is ev
 
 
 def in_blocks(b: Builder, scan: Scan) -> None:
-    """As many words to a pass as there are registers. So the arguments wait on the stack."""
+    """As many words to a pass as there are registers. So the arguments are spilled."""
     passes = -(-scan.words // (_WIDEST_BLOCK + scan.of_differences))
     width = -(-scan.words // passes)
     whole, rest = divmod(scan.words, width)
     *pointers, wanted = b.parameters()
-    out, table = map(b.stash_pointer, ("entry", "table"), pointers)
-    index, left = b.stash("counts", [wanted, whole])
+    out, table = map(b.spill_pointer, ("entry", "table"), pointers)
+    index, left = b.spill("counts", [wanted, whole])
 
     def one_pass(width: int) -> None:
         words, target = _gather(b, scan, b.load(table), index, width), b.load(out)
         b.copy(words, [at(target, 2 * place) for place in range(width)])
 
-    b.phase(f"{whole} x {width} words")
+    b.phase(f"{whole} passes over the table, each for {width} words of the entry")
     with b.loop(isa.JNE):
         one_pass(width)
         for pointer in (out, table):
             b.move(pointer, 2 * width)
         b.emit(isa.SUB, 1, left)
     if rest:
-        b.phase(f"{rest} more")
+        b.phase(f"one more pass, for the last {rest} words")
         one_pass(rest)
 
 

@@ -25,10 +25,10 @@ def array_bytes(sha: Sha2) -> int:
 def compress(b: Builder, sha: Sha2) -> None:
     limbs, stride = sha.value_bytes // 2, sha.value_bytes
     (source,) = b.parameters()
-    state = b.stash_pointer("state", source)
+    state = b.spill_pointer("state", source)
     values = b.scratch("values", (W + sha.rounds) * limbs)[::limbs]
 
-    b.phase("the state and the block, from big-endian")
+    b.phase("copy the state and the block to the array, from big-endian")
     window = b.address_of(values[W])
     with b.repeat(W):
         b.move(window, -stride)
@@ -41,7 +41,7 @@ def compress(b: Builder, sha: Sha2) -> None:
 
     b.tables.append(sha.round_constants(WORD_BITS))
     schedule, rounds = (_streamed_schedule, _streamed_rounds) if limbs == _MOST_HELD_LIMBS else (_schedule, _rounds)
-    b.phase("the schedule")
+    b.phase("extend the message schedule")
     schedule(b, sha, values)
     b.phase("the rounds: t = h + choice + sum(e) + K + W")
     window = b.address_of(values[H])
@@ -63,7 +63,7 @@ def _value(window: Register, index: int, limbs: int) -> list[Location]:
 
 def _schedule(b: Builder, sha: Sha2, values: Sequence[Word]) -> None:
     limbs, window = sha.value_bytes // 2, b.address_of(values[W])
-    with b.until(window, b.stash_pointer("end", b.address_of(values[W + sha.rounds - BLOCK_VALUES]))):
+    with b.until(window, b.spill_pointer("end", b.address_of(values[W + sha.rounds - BLOCK_VALUES]))):
         total = mix(b, _value(window, 1, limbs), sha.sigmas[0], shifts=True)
         ripple(b, mix(b, _value(window, 14, limbs), sha.sigmas[1], shifts=True), total)
         for term in (_value(window, 9, limbs), [next_at(window)] * limbs):
@@ -74,12 +74,12 @@ def _schedule(b: Builder, sha: Sha2, values: Sequence[Word]) -> None:
 def _rounds(b: Builder, sha: Sha2, window: Register, constants: Register, last: Word) -> None:
     limbs = sha.value_bytes // 2
     value = partial(_value, window, limbs=limbs)
-    with b.until(window, b.stash_pointer("end", b.address_of(last))):
+    with b.until(window, b.spill_pointer("end", b.address_of(last))):
         total = mix(b, value(E), sha.sums[1])
         ripple(b, [_choice(b, *words) for words in zip(value(E), value(F), value(G), strict=True)], total)
         for term in (value(W), [next_at(constants)] * limbs, [next_at(window)] * limbs):
             ripple(b, term, total)
-        b.phase("with the window moved on: e = d + t, and a = t + sum(a) + majority")
+        b.phase("advance by one value: e = d + t, and a = t + sum(a) + majority")
         ripple(b, total, value(D - 1))
         ripple(b, mix(b, value(A - 1), sha.sums[0]), total)
         ripple(b, [_majority(b, *words) for words in zip(*map(value, (A - 1, B - 1, C - 1)), strict=True)], total)
@@ -115,10 +115,10 @@ def _streamed_rounds(b: Builder, sha: Sha2, window: Register, constants: Registe
         ripple(b, total, e)
         b.copy(e, _value(window, -1, limbs))
         b.phase("a = t + majority + sum(a)")
-        outvoted = _combined(b, isa.XOR, a, _next_value(b, window))  # where c differs from a, and then b too
-        for own, word in zip(a, outvoted, strict=True):
+        differing = _combined(b, isa.XOR, a, _next_value(b, window))  # where c differs from a, and then b too
+        for own, word in zip(a, differing, strict=True):
             b.emit(isa.AND, flipped(b, next_at(window), own), word)
-        ripple(b, _combined(b, isa.XOR, a, outvoted), total)
+        ripple(b, _combined(b, isa.XOR, a, differing), total)
         mixed = mix_in_place(b, a, sha.sums[0])
         assert mixed == a, "the loop needs it in the same registers"
         ripple(b, total, a)

@@ -19,7 +19,7 @@ def step(b: Builder, shape: TauStep) -> None:
     for word, extended in zip(second, [y, *[sign_mask(b, y)] * (shape.words - 1)], strict=True):
         b.emit(isa.SUB if word is second[0] else isa.SUBC, word, difference := b.load(extended))
         b.copy([difference], [word])
-    b.phase(f"(r0, r1) = (r1 {'+-'[shape.mu < 0]} r0, r0)")
+    b.phase(f"(r0, r1) = (r1 {'-' if shape.mu < 0 else '+'} r0, r0)")
     start, carry_on = (isa.ADD, isa.ADDC) if shape.mu > 0 else (isa.SUB, isa.SUBC)
     for low, high in zip(first, second, strict=True):
         b.emit(start if low is first[0] else carry_on, half := b.load(low), total := b.load(high))

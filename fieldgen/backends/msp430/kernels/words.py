@@ -107,7 +107,7 @@ def sign_mask(b: Builder, word: Source) -> Register:
     return inverted(b, positive_mask(b, word))
 
 
-def sign_and_size(b: Builder, word: Source, negatives: Register) -> tuple[Register, Register]:
+def sign_and_magnitude(b: Builder, word: Source, negatives: Register) -> tuple[Register, Register]:
     """A signed word's mask and magnitude. The magnitude is added to `negatives` if the word is negative."""
     sign = sign_mask(b, size := b.load(word))
     b.emit(isa.XOR, sign, size)

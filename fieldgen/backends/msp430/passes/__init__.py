@@ -15,18 +15,22 @@ from fieldgen.backends.msp430.tuning import Tuning
 
 
 def compile_kernel(kernel: Builder, tuning: Tuning) -> list[Instruction]:
-    """Loops get no more than registers and waits: the other passes take each instruction to run once."""
+    """Code with loops only gets registers and NOPs, since the other passes assume that each instruction runs once."""
     chip, loops = kernel.chip, has_loops(kernel.code)
     live = kernel.code if loops else remove_dead_code(kernel.code)
-    roving: list[Buffer] = [] if loops else [PORTS, kernel.frame]
+    through_pointers: list[Buffer] = [] if loops else [PORTS, kernel.frame]
     available = len(kernel.registers)
-    while not fits_registers(code := address(live, kernel, roving, tuning.streaming), kernel.arrivals, available):
-        if not roving:
+    while not fits_registers(
+        code := address(live, kernel, through_pointers, tuning.pointer_costs), kernel.incoming, available
+    ):
+        if not through_pointers:
             raise Unsuitable("too few registers")
-        roving.pop()
+        through_pointers.pop()
     if not loops:
-        code = cache_words(code, kernel, tuning.hiding)
+        code = cache_words(code, kernel, tuning.wait_weights)
     code = widen(allocate(code, kernel), chip.abi, kernel.pointer_arguments)
-    code = pad(code, chip) if loops else schedule(code, chip, tuning.overshoot, is_prompt=bool(kernel.longest_run))
-    frame = max(frame_bytes(code, kernel.frame), 2 * kernel.frame_words * kernel.exposes_frame)
-    return enclose(code, chip, frame, fetches_fifth=FROM_STACK in kernel.arrivals.values())
+    code = pad(code, chip) if loops else schedule(code, chip, tuning.overshoot, limits_delay=bool(kernel.longest_run))
+    frame = frame_bytes(code, kernel.frame)
+    if kernel.exposes_frame:
+        frame = max(frame, 2 * kernel.frame_words)
+    return enclose(code, chip, frame, fetches_fifth=FROM_STACK in kernel.incoming.values())

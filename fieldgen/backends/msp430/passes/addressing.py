@@ -29,10 +29,10 @@ from fieldgen.backends.msp430.multiplier import PORTS
 from fieldgen.backends.msp430.passes.liveness import flags_live
 from fieldgen.backends.msp430.passes.masking import words_below_frame
 from fieldgen.backends.msp430.passes.scheduling import shadows
-from fieldgen.backends.msp430.tuning import Streaming
+from fieldgen.backends.msp430.tuning import PointerCosts
 
 # In cycles.
-_RELOAD = 6  # an argument, with the store that parks it
+_RELOAD = 6  # of an argument, with the store that spills it
 _WORST_MOVE, _MOVE_OF_20_BITS = 2, 3
 
 
@@ -53,15 +53,15 @@ class _Step(NamedTuple):
 
 
 def address(
-    code: list[Instruction], kernel: Builder, roving: Container[Buffer], streaming: Streaming
+    code: list[Instruction], kernel: Builder, through_pointers: Container[Buffer], pointer_costs: PointerCosts
 ) -> list[Instruction]:
-    """The stack and the multiplier can be reached without a pointer, and get one only if they are `roving`."""
-    addresser = _Addresser(code, kernel, streaming)
+    """The stack and the multiplier need no pointer, and get one only if they are in `through_pointers`."""
+    addresser = _Addresser(code, kernel, pointer_costs)
     accesses: dict[Buffer, list[_Access]] = defaultdict(list)
     for index, instruction in enumerate(code):
         for word, is_source in ((instruction.source, True), (instruction.destination, False)):
             if type(word) is Word:
-                if word.buffer.argument or (is_source and word.buffer in roving):
+                if word.buffer.argument or (is_source and word.buffer in through_pointers):
                     accesses[word.buffer].append(_Access(index, word, is_source))
                 else:
                     addresser.replace(index, is_source, addresser.without_pointer(word))
@@ -71,32 +71,34 @@ def address(
 
 
 class _Addresser:
-    def __init__(self, code: list[Instruction], kernel: Builder, streaming: Streaming) -> None:
-        self._kernel, self._streaming = kernel, streaming
+    def __init__(self, code: list[Instruction], kernel: Builder, pointer_costs: PointerCosts) -> None:
+        self._kernel, self._pointer_costs = kernel, pointer_costs
         self._code = [Instruction(i.operation, i.source, i.destination, i.phase, i.byte) for i in code]
         self._inserted: dict[int, list[Instruction]] = defaultdict(list)
         self._below_frame = words_below_frame(code, kernel.chip)
         assert not (self._below_frame and kernel.exposes_frame), "the kernel's own pointers would miss the frame"
-        self._parking: dict[Register, Word] = {}
+        self._spill_slots: dict[Register, Word] = {}
         shadow = shadows(code, kernel.chip)
-        # For each gap, the latest one up to it in which the flags are free (moving a pointer changes them),
-        # and the latest in which the multiplier keeps the code waiting.
-        self._free_gap = list(accumulate((0 if live else gap for gap, live in enumerate(flags_live(code))), max))
-        self._wait_gap = list(accumulate((gap if end == gap else -1 for gap, end in enumerate(shadow)), max))
+        # Moving a pointer clobbers the flags, and is free in a wait for the multiplier. So for each program point,
+        # these have the latest one up to it where the flags are dead, and the latest where the code waits.
+        self._flags_dead_at = list(
+            accumulate((0 if live else point for point, live in enumerate(flags_live(code))), max)
+        )
+        self._wait_at = list(accumulate((point if end == point else -1 for point, end in enumerate(shadow)), max))
 
     def cheapest_path(self, buffer: Buffer, uses: list[_Access]) -> list[_Step]:
         start = 0 if buffer.argument else None
         best = _Step(0, None, start)
         reached: dict[int | None, _Step] = {start: best}  # by where the pointer is left
-        reluctance = 0 if buffer is PORTS else self._streaming.reluctance
+        move_penalty = 0 if buffer is PORTS else self._pointer_costs.per_move
         previous = -1
         for number, (index, word, is_source) in enumerate(uses):
             following = uses[number + 1] if number + 1 < len(uses) else None
             goal = word.index if is_source else following.word.index if following and following.is_source else None
-            may_move = self._free_gap[index] > previous
-            holding = self._streaming.holding * (index - previous)
+            may_move = self._flags_dead_at[index] > previous
+            register_cost = self._pointer_costs.per_instruction * (index - previous)
 
-            options = [_Step(step.cost + holding, step, at) for at, step in reached.items() if at is not None]
+            options = [_Step(step.cost + register_cost, step, at) for at, step in reached.items() if at is not None]
             if may_move and goal is not None and options:
                 cost, origin = min(
                     (
@@ -106,12 +108,12 @@ class _Addresser:
                     ),
                     key=lambda move: move[0],
                 )
-                options.append(_Step(cost + holding + reluctance, origin, goal))
+                options.append(_Step(cost + register_cost + move_penalty, origin, goal))
             if buffer.argument is None:
                 options.append(_Step(best.cost, best, None))
                 if buffer is PORTS or may_move:
                     setup = 2 if buffer is PORTS else 1 + self._move_cost(self._below_frame + word.index, buffer)
-                    options.append(_Step(best.cost + setup + reluctance, best, word.index, True))
+                    options.append(_Step(best.cost + setup + move_penalty, best, word.index, True))
             elif index > previous:
                 options.append(_Step(best.cost + _RELOAD, best, 0, True))
 
@@ -127,7 +129,7 @@ class _Addresser:
                     reached[beyond] = _Step(cost, before, at, fresh, True)
             best = min(reached.values(), key=lambda step: step.cost)
             reached = {
-                at: step for at, step in reached.items() if step.cost <= best.cost + _WORST_MOVE + 1 + reluctance
+                at: step for at, step in reached.items() if step.cost <= best.cost + _WORST_MOVE + 1 + move_penalty
             }
             previous = index
 
@@ -140,21 +142,25 @@ class _Addresser:
     def follow(self, buffer: Buffer, uses: list[_Access], path: list[_Step]) -> None:
         register, at, previous = buffer.argument or Register(), 0, -1
         for (index, word, is_source), step in zip(uses, path, strict=True):
-            wait = self._wait_gap[index]
-            gap = self._free_gap[wait] if wait > previous and self._free_gap[wait] > previous else self._free_gap[index]
+            wait = self._wait_at[index]
+            point = (
+                self._flags_dead_at[wait]
+                if wait > previous and self._flags_dead_at[wait] > previous
+                else self._flags_dead_at[index]
+            )
             if step.fresh:
                 register, at = Register(), 0
                 if buffer is PORTS:
                     origin, at = Immediate(multiplier.address(self._kernel.chip, word), word.name), word.index
                     self._inserted[index].append(Instruction(MOV, origin, register))
                 elif buffer.argument:
-                    self._inserted[index].append(Instruction(MOV, self._parked(buffer.argument, word), register))
+                    self._inserted[index].append(Instruction(MOV, self._spill_slot(buffer.argument, word), register))
                 else:
-                    self._inserted[gap].append(Instruction(MOV, SP, register))
+                    self._inserted[point].append(Instruction(MOV, SP, register))
                     at = -self._below_frame
             if step.at is not None:
-                self._inserted[gap] += displace(register, (step.at - at) * buffer.unit)
-                at = step.at + step.increments
+                self._inserted[point] += displace(register, (step.at - at) * buffer.unit)
+                at = step.at + 1 if step.increments else step.at
             if is_source and step.at == word.index:
                 operand = Memory(Mode.INCREMENT if step.increments else Mode.INDIRECT, register, 0, word)
             elif buffer.argument and step.at is not None:
@@ -176,7 +182,9 @@ class _Addresser:
             self._code[index].destination = operand
 
     def merged(self) -> list[Instruction]:
-        result = [Instruction(MOV, argument, self.without_pointer(slot)) for argument, slot in self._parking.items()]
+        result = [
+            Instruction(MOV, argument, self.without_pointer(slot)) for argument, slot in self._spill_slots.items()
+        ]
         for index, instruction in enumerate(self._code):
             for extra in self._inserted.get(index, ()):
                 extra.phase = instruction.phase
@@ -184,11 +192,11 @@ class _Addresser:
             result.append(instruction)
         return result
 
-    def _parked(self, argument: Register, word: Word) -> Memory:
-        """The stack word, above the kernel's own, where an argument waits while its register is used otherwise."""
-        index = self._kernel.frame_words + len(self._parking) * self._kernel.chip.abi.pointer_bytes // 2
+    def _spill_slot(self, argument: Register, word: Word) -> Memory:
+        """An argument's spill slot, which lies above the kernel's own scratch words."""
+        index = self._kernel.frame_words + len(self._spill_slots) * self._kernel.chip.abi.pointer_bytes // 2
         slot = Word(self._kernel.frame, index, word.name.partition("[")[0])
-        return self.without_pointer(self._parking.setdefault(argument, slot))
+        return self.without_pointer(self._spill_slots.setdefault(argument, slot))
 
     def _move_cost(self, words: int, buffer: Buffer) -> int:
         if words and self._kernel.chip.abi.is_large and buffer is not PORTS:

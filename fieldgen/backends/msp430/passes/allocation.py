@@ -4,15 +4,15 @@ from collections import defaultdict
 
 from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.isa import MOV, Instruction, Memory, Mode, Register
-from fieldgen.backends.msp430.passes.liveness import lifetimes, pressure
+from fieldgen.backends.msp430.passes.liveness import live_ranges, pressure
 
 
 def allocate(code: list[Instruction], kernel: Builder) -> list[Instruction]:
-    spans = lifetimes(code, arrivals := kernel.arrivals)
+    spans = live_ranges(code, incoming := kernel.incoming)
     needed = max(len(kernel.chip.abi.scratch), *pressure(code, spans.values()))
     # The register that has been free longest goes first, which leaves the scheduler the most room.
-    free = [register for register in kernel.registers[:needed] if register not in arrivals.values()]
-    assigned = dict(arrivals)
+    free = [register for register in kernel.registers[:needed] if register not in incoming.values()]
+    assigned = dict(incoming)
     dying = defaultdict(list)
     for variable, span in spans.items():
         dying[span.stop - 1].append(variable)
@@ -44,7 +44,7 @@ def allocate(code: list[Instruction], kernel: Builder) -> list[Instruction]:
 
 
 def _take(free: list[Register], copied: object) -> Register:
-    """A copy takes over the register of a dying original, and so disappears."""
+    """Coalesces a copy: it takes the register of a source that dies there, and so the move disappears."""
     chosen = copied if type(copied) is Register and copied in free else free[0]
     free.remove(chosen)
     return chosen

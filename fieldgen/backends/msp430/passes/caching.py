@@ -12,10 +12,10 @@ from fieldgen.backends.msp430.isa import MOV, Instruction, Memory, Mode, Registe
 from fieldgen.backends.msp430.multiplier import PORTS
 from fieldgen.backends.msp430.passes.flow import Network
 from fieldgen.backends.msp430.passes.frame import saving_cost
-from fieldgen.backends.msp430.passes.liveness import lifetimes, pressure
+from fieldgen.backends.msp430.passes.liveness import live_ranges, pressure
 from fieldgen.backends.msp430.passes.scheduling import shadows
 from fieldgen.backends.msp430.timing import SOURCE_CYCLES, cycles
-from fieldgen.backends.msp430.tuning import Hiding
+from fieldgen.backends.msp430.tuning import WaitWeights
 
 _CYCLE = 8  # costs are integers, in these units
 _MANDATORY = 1 << 20
@@ -25,25 +25,25 @@ _MANDATORY = 1 << 20
 class _Use:
     index: int
     saving: int
-    entry_gap: int  # where a register would take up the word
-    entry_cost: int
-    steps: bool  # it moves its pointer on, so it can be made earlier but never left out
+    load_point: int  # the program point where the word would be loaded into a register
+    load_cost: int
+    increments: bool  # it moves its pointer on, so it can be made earlier but never left out
 
 
 @dataclass(eq=False)
 class _Value:
-    """The life of one word between two writes."""
+    """The live range of a word in memory, from one write to the next."""
 
     store: int | None = None  # the instruction that stored it from a register
     uses: list[_Use] = field(default_factory=list)
     store_is_optional: bool = False  # nothing but `uses` reads it
 
 
-def cache_words(code: list[Instruction], kernel: Builder, hiding: Hiding) -> list[Instruction]:
-    values = [value for value in _values(code, kernel, hiding) if value.uses]
+def cache_words(code: list[Instruction], kernel: Builder, wait_weights: WaitWeights) -> list[Instruction]:
+    values = [value for value in _values(code, kernel, wait_weights) if value.uses]
     if not values:
         return code
-    entered, kept = _choose(code, kernel, values)
+    loaded, kept = _choose(code, kernel, values)
 
     before: dict[int, list[Instruction]] = {}
     dropped = set()
@@ -56,11 +56,11 @@ def cache_words(code: list[Instruction], kernel: Builder, hiding: Hiding) -> lis
                 dropped.add(value.store)
         for use in value.uses:
             instruction = code[use.index]
-            if use in entered:
+            if use in loaded:
                 register = Register()
-                load = Instruction(MOV, _as_seen_from(code, use), register, code[use.entry_gap].phase)
-                before.setdefault(use.entry_gap, []).append(load)
-            if use in entered or use in kept:
+                load = Instruction(MOV, _as_seen_from(code, use), register, code[use.load_point].phase)
+                before.setdefault(use.load_point, []).append(load)
+            if use in loaded or use in kept:
                 instruction.source = register
     result: list[Instruction] = []
     for index, instruction in enumerate(code):
@@ -70,7 +70,7 @@ def cache_words(code: list[Instruction], kernel: Builder, hiding: Hiding) -> lis
     return result
 
 
-def _values(code: list[Instruction], kernel: Builder, hiding: Hiding) -> list[_Value]:
+def _values(code: list[Instruction], kernel: Builder, wait_weights: WaitWeights) -> list[_Value]:
     shadow = shadows(code, kernel.chip)
     current: dict[Word, _Value] = {}
     written_at: dict[Word, int] = {}
@@ -82,7 +82,9 @@ def _values(code: list[Instruction], kernel: Builder, hiding: Hiding) -> list[_V
                 values.append(current.setdefault(word, _Value()))
             if source.mode is Mode.INCREMENT or instruction.byte:
                 current[word].store_is_optional = False
-            if not instruction.byte and (use := _use(code, index, source, shadow, written_at.get(word, -1), hiding)):
+            if not instruction.byte and (
+                use := _use(code, index, source, shadow, written_at.get(word, -1), wait_weights)
+            ):
                 current[word].uses.append(use)
         if word := word_of(instruction.destination):
             if word in current and instruction.operation.reads_destination:
@@ -95,45 +97,50 @@ def _values(code: list[Instruction], kernel: Builder, hiding: Hiding) -> list[_V
 
 
 def _use(
-    code: list[Instruction], index: int, source: Memory, shadow: list[int | None], written_at: int, hiding: Hiding
+    code: list[Instruction],
+    index: int,
+    source: Memory,
+    shadow: list[int | None],
+    written_at: int,
+    wait_weights: WaitWeights,
 ) -> _Use | None:
-    steps = source.mode is Mode.INCREMENT
+    increments = source.mode is Mode.INCREMENT
     read = SOURCE_CYCLES[source.mode]
-    saving = (read - 1) * (_CYCLE if shadow[index] is None else hiding.saved)
+    saving = (read - 1) * (_CYCLE if shadow[index] is None else wait_weights.saved)
     # A load can move up into the multiplier's last wait, past anything but a change to its pointer or its word.
-    for gap in range(index, max(index - 4, written_at, 0), -1):
-        if shadow[gap] == gap:
-            passed = code[gap:index]
-            if steps and any(source.base in earlier.registers_read() for earlier in passed):
+    for point in range(index, max(index - 4, written_at, 0), -1):
+        if shadow[point] == point:
+            passed = code[point:index]
+            if increments and any(source.base in earlier.registers_read() for earlier in passed):
                 break
             if not any(earlier.destination is source.base for earlier in passed):
-                return _Use(index, saving, gap, read * hiding.spent, steps)
-    return None if steps else _Use(index, saving, index, read * _CYCLE, steps)
+                return _Use(index, saving, point, read * wait_weights.spent, increments)
+    return None if increments else _Use(index, saving, index, read * _CYCLE, increments)
 
 
 def _as_seen_from(code: list[Instruction], use: _Use) -> Memory:
-    """The operand of a use, before the auto-increments between its entry gap and itself."""
+    """The operand of a use, before the auto-increments between its load point and itself."""
     source = code[use.index].source
     assert isinstance(source, Memory)
-    steps = sum(source.base in earlier.registers_written() for earlier in code[use.entry_gap : use.index])
-    return Memory(Mode.INDEXED, source.base, source.offset + 2 * steps, source.word) if steps else source
+    count = sum(source.base in earlier.registers_written() for earlier in code[use.load_point : use.index])
+    return Memory(Mode.INDEXED, source.base, source.offset + 2 * count, source.word) if count else source
 
 
 def _choose(code: list[Instruction], kernel: Builder, values: list[_Value]) -> tuple[set[_Use], set[_Use]]:
     """The uses that load their word into a register, and those that find it there."""
-    variables = pressure(code, lifetimes(code, kernel.arrivals).values())
+    variables = pressure(code, live_ranges(code, kernel.incoming).values())
     uses = [use for value in values for use in value.uses]
-    gaps = {0, len(variables), *(use.entry_gap for use in uses), *(use.index + 1 for use in uses)}
-    gaps.update(value.store + 1 for value in values if value.store is not None)
+    points = {0, len(variables), *(use.load_point for use in uses), *(use.index + 1 for use in uses)}
+    points.update(value.store + 1 for value in values if value.store is not None)
     # Nodes in order of time. A use has two, so that only one register passes through it.
-    keys = sorted([*((gap, 0) for gap in gaps), *((use.index, side) for use in uses for side in (1, 2))])
+    keys = sorted([*((point, 0) for point in points), *((use.index, side) for use in uses for side in (1, 2))])
     node = {key: number for number, key in enumerate(keys)}
 
     network = Network(len(keys))
-    for start, stop in pairwise(sorted(gaps)):
+    for start, stop in pairwise(sorted(points)):
         network.connect(node[start, 0], node[stop, 0], 0, len(kernel.registers))
         network.connect(node[start, 0], node[stop, 0], -_MANDATORY, max(variables[start:stop]))
-    entries, keeps = {}, {}
+    loads, keeps = {}, {}
     for value in values:
         previous = None if value.store is None else node[value.store + 1, 0]
         bonus = 0
@@ -141,8 +148,8 @@ def _choose(code: list[Instruction], kernel: Builder, values: list[_Value]) -> t
             bonus = cycles(code[value.store], kernel.chip.core) * _CYCLE
         for use in value.uses:
             arrive, leave = node[use.index, 1], node[use.index, 2]
-            entries[use] = network.connect(node[use.entry_gap, 0], arrive, use.entry_cost)
-            if previous is not None and not use.steps:
+            loads[use] = network.connect(node[use.load_point, 0], arrive, use.load_cost)
+            if previous is not None and not use.increments:
                 keeps[use] = network.connect(previous, arrive, -bonus)
             network.connect(arrive, leave, -use.saving)
             network.connect(leave, node[use.index + 1, 0], 0)
@@ -154,5 +161,5 @@ def _choose(code: list[Instruction], kernel: Builder, values: list[_Value]) -> t
         if network.find_path() + price * _CYCLE >= 0 and count >= max(variables):
             break
         network.send()
-    entered, kept = ({use for use, edge in edges.items() if network.carries(edge)} for edges in (entries, keeps))
-    return entered, kept
+    loaded, kept = ({use for use, edge in edges.items() if network.carries(edge)} for edges in (loads, keeps))
+    return loaded, kept

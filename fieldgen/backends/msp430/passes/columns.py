@@ -8,7 +8,7 @@ from fieldgen.backends.msp430.passes.scheduling import uses_multiplier
 
 # What the multiplier holds, as bits.
 _OPERAND, _RESULT = 1, 2
-# For a write to each port, what it makes unnecessary and what it needs. The others complete an operand.
+# For a write to each port, what it overwrites and what it reads. The others complete an operand.
 _WRITES = {
     **{ports[0]: (_OPERAND, 0) for ports in multiplier.MULTIPLY.values()},
     **{ports[0]: (_OPERAND, _RESULT) for ports in multiplier.ACCUMULATE.values()},
@@ -29,7 +29,7 @@ def columns_of(code: list[Instruction]) -> Iterator[range]:
 
 
 def _needed(code: list[Instruction]) -> list[int]:
-    """What the multiplier must hold in each gap."""
+    """A liveness analysis: what the multiplier must hold at each program point."""
     labels = {i.source: index for index, i in enumerate(code) if i.operation is isa.LABEL}
     needed, before = [0] * (len(code) + 1), None
     while needed != before:
@@ -41,5 +41,5 @@ def _needed(code: list[Instruction]) -> list[int]:
             if (port := word_of(instruction.destination)) and port.buffer is multiplier.PORTS:
                 replaced, used = _WRITES.get(port, (0, _OPERAND))
                 later = later & ~replaced | used
-            needed[index] = later | _RESULT * (word_of(instruction.source) in multiplier.RESULT_INDEX)
+            needed[index] = later | _RESULT if word_of(instruction.source) in multiplier.RESULT_INDEX else later
     return needed

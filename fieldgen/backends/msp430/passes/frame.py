@@ -36,12 +36,13 @@ def enclose(
 ) -> list[Instruction]:
     """A body that multiplies gets the multiplier's mode bits restored. One whose callees change them must ask."""
     abi = chip.abi
-    saved = to_save(body, chip, *[FROM_STACK] * fetches_fifth) if saved is None else saved
+    if saved is None:
+        saved = to_save(body, chip, FROM_STACK) if fetches_fifth else to_save(body, chip)
     entry, leave = save_and_restore(chip, saved)
-    if fetches_fifth:  # a pointer
-        is_saved = FROM_STACK in abi.preserved
-        above = isa.at(SP, abi.pointer_bytes * (1 + len(saved) * is_saved))
-        entry.insert(len(entry) * is_saved, Instruction(isa.MOVA if abi.is_large else isa.MOV, above, FROM_STACK))
+    if fetches_fifth and FROM_STACK in abi.preserved:
+        entry.append(_fetch_fifth(chip, len(saved)))
+    elif fetches_fifth:
+        entry.insert(0, _fetch_fifth(chip, 0))
     multiplies = any(map(uses_multiplier, body))
     if multiplies or restores_modes:
         save, restore = save_and_restore_modes(chip)
@@ -55,6 +56,12 @@ def enclose(
     return entry + body + leave
 
 
+def _fetch_fifth(chip: Chip, pushed: int) -> Instruction:
+    """Loads the fifth argument word, a pointer, from above the return address and that many saved registers."""
+    above = isa.at(SP, chip.abi.pointer_bytes * (1 + pushed))
+    return Instruction(isa.MOVA if chip.abi.is_large else isa.MOV, above, FROM_STACK)
+
+
 def saving_cost(chip: Chip, nth: int) -> int:
     """The cycles that it takes to use an nth preserved register."""
     more, fewer = (
@@ -65,7 +72,7 @@ def saving_cost(chip: Chip, nth: int) -> int:
 
 
 def save_and_restore(chip: Chip, registers: Sequence[Register]) -> tuple[list[Instruction], list[Instruction]]:
-    """Their numbers fall one by one."""
+    """PUSHM takes a range, so the registers' numbers must fall one by one."""
     if chip.extended and len(registers) > (0 if chip.abi.is_large else 1):
         operations = (isa.PUSHM_A, isa.POPM_A) if chip.abi.is_large else (isa.PUSHM, isa.POPM)
         save, restore = (Instruction(operation, Immediate(len(registers)), registers[0]) for operation in operations)

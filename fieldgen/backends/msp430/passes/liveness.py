@@ -1,4 +1,4 @@
-"""Which variables, and whether the flags, are needed at each point. Gap i is the point before instruction i."""
+"""Liveness of the variables and the flags. Program point i lies just before instruction i."""
 
 from collections.abc import Iterable
 from itertools import accumulate
@@ -6,9 +6,9 @@ from itertools import accumulate
 from fieldgen.backends.msp430.isa import LABEL, Format, Instruction, Operand, Register
 
 
-def lifetimes(code: list[Instruction], arrivals: Iterable[Register]) -> dict[Register, range]:
-    """The gaps in which each variable holds a register, in order of birth."""
-    first = dict.fromkeys(arrivals, 0)
+def live_ranges(code: list[Instruction], incoming: Iterable[Register]) -> dict[Register, range]:
+    """The points at which each variable holds a register, in the order of their definitions."""
+    first = dict.fromkeys(incoming, 0)
     last = dict.fromkeys(first, 0)
     labels: dict[Operand | None, int] = {}
     for index, instruction in enumerate(code):
@@ -25,11 +25,11 @@ def lifetimes(code: list[Instruction], arrivals: Iterable[Register]) -> dict[Reg
         elif type(instruction.destination) is Register and instruction.destination in first:
             # A last write that only serves the carry still needs its register.
             last[instruction.destination] = max(last[instruction.destination], index)
-    return {variable: range(birth, last[variable] + 1) for variable, birth in first.items()}
+    return {variable: range(start, last[variable] + 1) for variable, start in first.items()}
 
 
 def pressure(code: list[Instruction], spans: Iterable[range]) -> list[int]:
-    """The number of variables in each gap."""
+    """The number of live variables at each point."""
     changes = [0] * (len(code) + 2)
     for span in spans:
         changes[span.start] += 1
@@ -37,8 +37,8 @@ def pressure(code: list[Instruction], spans: Iterable[range]) -> list[int]:
     return list(accumulate(changes[:-1]))
 
 
-def fits_registers(code: list[Instruction], arrivals: Iterable[Register], available: int) -> bool:
-    return max(pressure(code, lifetimes(code, arrivals).values())) <= available
+def fits_registers(code: list[Instruction], incoming: Iterable[Register], available: int) -> bool:
+    return max(pressure(code, live_ranges(code, incoming).values())) <= available
 
 
 def flags_live(code: list[Instruction]) -> list[bool]:

@@ -1,8 +1,8 @@
-"""Masks interrupts while the multiplier is in use, in the cheapest stretches that keep to the chip's limit.
+"""Masks interrupts while the multiplier is in use, in the cheapest critical sections within the chip's limit.
 
-The caller's SR waits on top of the stack. A window puts its GIE bit back by BIS, which GNU as takes with no NOP
-before it. That sets the caller's flags too, so either the windows lie where no flag is needed, or the saved word is
-first cut down to that bit.
+The caller's SR is saved on top of the stack. A section ends by putting its GIE bit back with BIS, which GNU as takes
+with no NOP before it. That sets the caller's flags too. So either each section ends where the flags are dead, or the
+saved word is first masked down to that bit.
 """
 
 from collections.abc import Iterator
@@ -23,12 +23,12 @@ from fieldgen.backends.msp430.timing import cycles, total_cycles
 
 
 class MaskedTooLong(Unsuitable):
-    """The kernel must be written again, with less between two places for a window."""
+    """The kernel must be written again, split into shorter runs. See `Builder.longest_run`."""
 
 
 class _Plan(NamedTuple):
     cost: int  # in cycles, counting each instruction once
-    stretches: tuple[range, ...]
+    sections: tuple[range, ...]
 
 
 def words_below_frame(code: list[Instruction], chip: Chip) -> int:
@@ -42,12 +42,12 @@ def with_masking(body: list[Instruction], chip: Chip) -> list[Instruction]:
     if chip.max_masked is None or clock.longest(range(len(body))) + around <= chip.max_masked:
         return [save, *_mask(chip), *body, *_restore(chip)]
 
-    cutters = (_Cutter(body, chip, clock, keeps_flags=keeps_flags) for keeps_flags in (False, True))
-    plans = [(plan, cutter) for cutter in cutters if (plan := cutter.cheapest())]
+    partitioners = (_Partitioner(body, chip, clock, keeps_flags=keeps_flags) for keeps_flags in (False, True))
+    plans = [(plan, partitioner) for partitioner in partitioners if (plan := partitioner.cheapest())]
     if not plans:
         raise MaskedTooLong(f"a column takes over {chip.max_masked} cycles")
-    plan, cutter = min(plans, key=lambda pair: pair[0].cost)
-    return [save, *cutter.applied(plan)]
+    plan, partitioner = min(plans, key=lambda pair: pair[0].cost)
+    return [save, *partitioner.applied(plan)]
 
 
 def _mask(chip: Chip) -> list[Instruction]:
@@ -90,8 +90,8 @@ class _Clock:
         return prod(label.most_rounds for loop, label in self.loops.items() if index in loop)
 
 
-class _Cutter:
-    """Joins columns into stretches, by dynamic programming."""
+class _Partitioner:
+    """Joins columns into critical sections, by dynamic programming."""
 
     def __init__(self, code: list[Instruction], chip: Chip, clock: _Clock, *, keeps_flags: bool) -> None:
         self._code, self._chip, self._clock, self._keeps_flags = code, chip, clock, keeps_flags
@@ -107,23 +107,23 @@ class _Cutter:
         for column, following in zip_longest(columns, (column.start for column in columns[1:])):
             costs = {stop: self._cycles(self._ending(stop, following)) for stop in self._stops(column, following)}
             options = [
-                _Plan(before.cost + self._masking + cost, (*before.stretches, stretch))
+                _Plan(before.cost + self._masking + cost, (*before.sections, section))
                 for stop, cost in costs.items()
                 for first, before in zip(columns, plans, strict=False)
-                if before and self._fits(stretch := range(first.start, stop))
+                if before and self._fits(section := range(first.start, stop))
             ]
             plans.append(min(options, key=lambda plan: plan.cost, default=None))
         return plans[-1]
 
     def applied(self, plan: _Plan) -> list[Instruction]:
         code, result, done = self._code, [*self._preparation], 0
-        for stretch, following in zip_longest(plan.stretches, (stretch.start for stretch in plan.stretches[1:])):
-            result += [*code[done : stretch.start], *_mask(self._chip), *code[stretch.start : stretch.stop]]
-            result += self._ending(done := stretch.stop, following)
+        for section, following in zip_longest(plan.sections, (section.start for section in plan.sections[1:])):
+            result += [*code[done : section.start], *_mask(self._chip), *code[section.start : section.stop]]
+            result += self._ending(done := section.stop, following)
         return result if self._pops(done) else [*result, *code[done:], *move_stack(2, self._chip.abi)]
 
     def _with_whole_loops(self, columns: list[range]) -> list[range]:
-        """A loop that fits in a stretch counts as one column."""
+        """A loop that fits in a section counts as one column."""
         for loop in self._clock.loops:
             outside = [column for column in columns if column.start < loop.start or loop.stop < column.stop]
             if outside != columns and self._fits(loop):
@@ -131,35 +131,35 @@ class _Cutter:
         return columns
 
     def _stops(self, column: range, following: int | None) -> Iterator[int]:
-        """The gaps in which a stretch might end after this column. `following` is where the next one starts."""
+        """The points at which a section might end after this column. `following` is where the next one starts."""
         if following is None:
             yield len(self._code)
-        for gap in range(column.stop, len(self._code) if following is None else following + 1):
-            if self._keeps_flags or not self._flags_live[gap]:
-                yield gap
-                if not self._waits[gap]:
+        for point in range(column.stop, len(self._code) if following is None else following + 1):
+            if self._keeps_flags or not self._flags_live[point]:
+                yield point
+                if not self._waits[point]:
                     return
-            if self._code[gap].operation.format in (Format.JUMP, Format.LABEL):
+            if self._code[point].operation.format in (Format.JUMP, Format.LABEL):
                 return
 
-    def _ending(self, gap: int, following: int | None) -> list[Instruction]:
+    def _ending(self, point: int, following: int | None) -> list[Instruction]:
         """An interrupt is taken only after the instruction that follows the unmasking, so that must not be DINT."""
-        if self._pops(gap):
+        if self._pops(point):
             return _restore(self._chip)
-        is_empty = following is not None and all(i.operation is isa.LABEL for i in self._code[gap:following])
+        is_empty = following is not None and all(i.operation is isa.LABEL for i in self._code[point:following])
         after = [nop()] if is_empty else _after_unmasking(self._chip)
-        return [*(nop() for _ in range(self._waits[gap])), _unmask(), *after]
+        return [*(nop() for _ in range(self._waits[point])), _unmask(), *after]
 
-    def _pops(self, gap: int) -> bool:
-        """Whether a stretch that ends here ends with a POP of SR, which needs all of the saved word."""
-        return gap == len(self._code) and not self._keeps_flags
+    def _pops(self, point: int) -> bool:
+        """Whether a section that ends here ends with a POP of SR, which needs all of the saved word."""
+        return point == len(self._code) and not self._keeps_flags
 
-    def _fits(self, stretch: range) -> bool:
+    def _fits(self, section: range) -> bool:
         """Both of its ends must lie within the same loops."""
-        if any((stretch.start in loop[1:]) != (stretch.stop in loop[1:]) for loop in self._clock.loops):
+        if any((section.start in loop[1:]) != (section.stop in loop[1:]) for loop in self._clock.loops):
             return False
-        ending = self._waits[stretch.stop] + self._cycles([_unmask()])  # as long as the POP
-        return self._masking + self._clock.longest(stretch) + ending <= (self._chip.max_masked or 0)
+        ending = self._waits[section.stop] + self._cycles([_unmask()])  # as long as the POP
+        return self._masking + self._clock.longest(section) + ending <= (self._chip.max_masked or 0)
 
     def _cycles(self, code: list[Instruction]) -> int:
         return total_cycles(code, self._chip.core)

@@ -1,6 +1,6 @@
 """MPY32's mode bits, which other code may have set: fractional, saturating and delayed writes.
 
-A handler may set them in any window, so every masked stretch starts by clearing them. The caller's are saved and
+An interrupt handler may set them, so every critical section starts by clearing them. The caller's are saved and
 restored with its registers, and so not by a bare routine.
 """
 
@@ -11,7 +11,7 @@ from fieldgen.backends.msp430.multiplier import CONTROL, absolute
 
 
 def clear_modes(chip: Chip) -> list[Instruction]:
-    return [Instruction(isa.MOV, isa.constant(0), absolute(chip, CONTROL))] * chip.clears_modes
+    return [Instruction(isa.MOV, isa.constant(0), absolute(chip, CONTROL))] if chip.clears_modes else []
 
 
 def save_and_restore_modes(chip: Chip) -> tuple[list[Instruction], list[Instruction]]:

@@ -15,7 +15,7 @@ from fieldgen.backends.msp430.passes.liveness import flags_live
 from fieldgen.backends.msp430.timing import SOURCE_CYCLES, cycles
 
 _LOOKAHEAD = 48
-_LONGEST_DELAY = 6  # in instructions, in a prompt schedule
+_LONGEST_DELAY = 6  # in instructions, where the delay is limited
 
 
 class _Timeline:
@@ -53,7 +53,7 @@ def uses_multiplier(instruction: Instruction) -> bool:
 
 
 def shadows(code: list[Instruction], chip: Chip) -> list[int | None]:
-    """For an instruction that runs while the multiplier is busy, the index of the one that then has to wait."""
+    """For each instruction that runs in the shadow of a product's latency, the index of the one that stalls on it."""
     timeline = _Timeline(chip)
     shadow: list[int | None] = [None] * len(code)
     started = 0
@@ -91,13 +91,13 @@ def pad(code: list[Instruction], chip: Chip) -> list[Instruction]:
     return result + [nop() for _ in range(timeline.wait_until_idle())]
 
 
-def schedule(code: list[Instruction], chip: Chip, overshoot: int, *, is_prompt: bool) -> list[Instruction]:
+def schedule(code: list[Instruction], chip: Chip, overshoot: int, *, limits_delay: bool) -> list[Instruction]:
     """Work that is put off lands in a later column, which a short limit on masking cannot afford."""
     critical = [uses_multiplier(instruction) for instruction in code]
     if not any(critical):
         return code
     needs = _dependencies(code)
-    delay = _LONGEST_DELAY if is_prompt else len(code)
+    delay = _LONGEST_DELAY if limits_delay else len(code)
     deadline = [index if is_critical else min(index + delay, len(code)) for index, is_critical in enumerate(critical)]
     for index in reversed(range(len(code))):
         for earlier in needs[index]:
@@ -138,7 +138,7 @@ def _dependencies(code: list[Instruction]) -> list[set[int]]:
         if instruction.operation.reads_flags or (instruction.operation.writes_flags and live[index + 1]):
             writes.append("flags")
         elif instruction.operation.writes_flags:
-            reads.append("flags")  # those that only spoil the flags may pass each other, but not a carry chain
+            reads.append("flags")  # those that only clobber the flags may pass each other, but not a carry chain
         for operand, accesses in ((instruction.source, reads), (instruction.destination, writes)):
             if word := word_of(operand):
                 if word.buffer is PORTS:

@@ -42,6 +42,8 @@ def widen(code: list[Instruction], abi: Abi, pointers: Iterable[Register] = ()) 
         else:
             is_pointer = False
         if operation is not isa.CMP:
-            holding = [place for place in holding if place is not target] + [target] * is_pointer
+            holding = [place for place in holding if place is not target]
+            if is_pointer:
+                holding.append(target)
         result.append(instruction)
     return result

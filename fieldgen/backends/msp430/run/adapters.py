@@ -19,7 +19,9 @@ def adapters(assembly: Iterable[Path]) -> tuple[str, str]:
 
 
 def _adapter(symbol: str) -> str:
-    swaps = [(12, 15), (13, 14), *[(12, 13)] * symbol.endswith("_mul_small")]  # a long keeps its low word lower
+    swaps = [(12, 15), (13, 14)]
+    if symbol.endswith("_mul_small"):  # in both conventions, a long has its low word in the lower register
+        swaps.append((12, 13))
     lines = [f'.section .text.eabi_{symbol}, "ax"', ".balign 2", f".global eabi_{symbol}", f"eabi_{symbol}:"]
     lines += [f"mov r{x}, r11\nmov r{y}, r{x}\nmov r11, r{y}" for x, y in swaps]
     return "\n".join([*lines, "clr r11", f"call #{symbol}", "mov r15, r12", "ret", ""])

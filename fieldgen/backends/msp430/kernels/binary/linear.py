@@ -39,7 +39,7 @@ def reduce(b: Builder, field: Polynomials, wide: Sequence[Word], bits: int, widt
     """r = the `bits` of `wide` modulo f. Overwrites the upper words."""
     high = list(wide[field.degree // WORD_BITS : _words_in(bits)])
     if field.degree % WORD_BITS:
-        high[:1] = b.stash("q", high[:1])  # the word that holds bit m belongs to both parts
+        high[:1] = b.spill("q", high[:1])  # the word that holds bit m belongs to both parts
     _reduce_parts(b, field, Row.of(wide[: field.words]), high, bits, width)
 
 
@@ -102,9 +102,9 @@ def square_by_folded_tables(b: Builder, field: Polynomials, width: int) -> None:
     if not b.chip.indexes_constants or len(tables) > _MOST_FOLDED_TABLES or reach > boundary:
         raise Unsuitable("the modulus's lower terms lie too far apart")
     r, a, sums = b.array("r", n), b.array("a", n), Block(b)
-    lower, high = b.stash("a", a[: -(-n // 2)]), b.scratch("q", _words_in(bits) - boundary)  # r may overwrite a
+    lower, high = b.spill("a", a[: -(-n // 2)]), b.scratch("q", _words_in(bits) - boundary)  # r may overwrite a
     offsets = _byte_offsets(b, lower), islice(_byte_offsets(b, a[n // 2 :]), n % 2, field.byte_length - n + n % 2)
-    b.phase("a byte of each half")
+    b.phase("square a byte of the lower half, and look up the folded square of a byte of the upper half")
     for position, word in enumerate([*r[:boundary], *high]):
         if position < n:
             sums.add(range(position, position + 1), [b.lookup(_SQUARES, next(offsets[0]))])
@@ -206,7 +206,7 @@ def root(b: Builder, field: Polynomials, width: int) -> None:
         wide = b.scratch("t", _words_in(bits))
         sum_rows(b, rows, wide, width, "even + odd * sqrt(z)")
         reduce(b, field, wide, bits, width)
-    b.give_result(Status.OK)
+    b.set_result(Status.OK)
 
 
 def trace(b: Builder, field: Polynomials) -> None:
@@ -215,7 +215,7 @@ def trace(b: Builder, field: Polynomials) -> None:
         if mask:
             b.emit(isa.AND, mask, bits := b.load(word))
             b.emit(isa.XOR, bits, total)
-    b.phase("parity")
+    b.phase("the trace is the parity of the selected bits")
     b.emit(isa.SWPB, None, other := b.load(total))
     b.emit(isa.XOR, other, total)
     for distance in (4, 2, 1):
@@ -224,4 +224,4 @@ def trace(b: Builder, field: Polynomials) -> None:
             b.emit(isa.RRA, None, other)
         b.emit(isa.XOR, other, total)
     b.emit(isa.AND, 1, total)
-    b.give_result(total)
+    b.set_result(total)

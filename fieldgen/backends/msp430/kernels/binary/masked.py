@@ -54,10 +54,10 @@ def multiply(b: Builder, out: Sequence[Word], xs: Sequence[Word], ys: Sequence[W
     _Karatsuba(b).product(out, [(x,) for x in xs], [(y,) for y in ys])
 
 
-def multiply_with_top_apart(
+def multiply_with_separate_top(
     b: Builder, out: Sequence[Word], xs: Sequence[Word], ys: Sequence[Word], bits: int, width: int
 ) -> None:
-    """For top words of that few bits. Each bit adds a masked row, and spares Karatsuba a word."""
+    """For top words that have only a few bits. Each bit adds a masked row, and Karatsuba's operands are shorter."""
     rest = len(xs) - 1
     multiply(b, out[: 2 * rest], xs[:rest], ys[:rest])
     b.phase("a mask for each bit of the top words")
@@ -73,12 +73,12 @@ def _rows_by_bit(b: Builder, top: Word, bits: int, words: Sequence[Word]) -> Ite
     left = b.load(top)
     for bit in range(bits):
         b.emit(isa.RRA, None, left)
-        (is_clear,) = b.stash("mask", [no_carry_mask(b)])
+        (is_clear,) = b.spill("mask", [no_carry_mask(b)])
         yield Row(bit, len(words), partial(read, is_clear))
 
 
 def cycles(routine: Routine, chip: Chip) -> int:
-    """With its products of words."""
+    """Including the calls of the routine that multiplies two words."""
     calls = sum(instruction.operation in isa.CALLS for instruction in routine.code)
     return total_cycles(routine.code, chip.core) + calls * total_cycles(word_routine(chip).code, chip.core)
 
@@ -100,7 +100,7 @@ class _Karatsuba:
         b, half, kept = self._b, -(-len(xs) // 2), self._kept
         with b.scope():
             if len(xs) % 2 and (top := xs[half - 1]) not in kept:  # It tops the lower half and the sum alike.
-                self._kept = kept | {top: b.stash("kept", self._of_words(top, ys[half - 1]))}
+                self._kept = kept | {top: b.spill("kept", self._of_words(top, ys[half - 1]))}
             self.product(out[: 2 * half], xs[:half], ys[:half])
             self.product(out[2 * half :], xs[half:], ys[half:])
             b.phase(f"sum of the halves of {len(xs)} words")
@@ -134,7 +134,7 @@ class _Karatsuba:
         if not upper:
             return lower
         self._add_up(lower + upper, total := Register())
-        return (*self._b.stash("sum", [total]),)
+        return (*self._b.spill("sum", [total]),)
 
     def _add_up(self, terms: Sum, total: Register) -> None:
         for index, term in enumerate(terms):

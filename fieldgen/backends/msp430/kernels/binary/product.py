@@ -33,7 +33,8 @@ class Method:
     def __str__(self) -> str:
         order = f"output blocks of {self.width} words" if self.width else "a rotating window"
         karatsuba = ("", "Karatsuba over ", "two-level Karatsuba over ")[self.levels]
-        return f"{karatsuba}López-Dahab with {'two tables and ' * (self.tables == 2)}{order}"
+        tables = "two tables and " if self.tables == 2 else ""
+        return f"{karatsuba}López-Dahab with {tables}{order}"
 
 
 def multiply(b: Builder, out: Sequence[Word], x: Number, y: Number, method: Method) -> None:
@@ -53,7 +54,7 @@ def prepare(b: Builder, y: Number) -> None:
 def multiply_prepared(b: Builder, out: Sequence[Word], x: Number, width: int) -> None:
     (base,), length = b.scalar("table"), -(-(x.values.bits + _NIBBLE - 1) // WORD_BITS)
     table = [Word(Buffer("table"), index, "table") for index in range(multiples_words(len(x)))]
-    words = b.stash("x", x.words) if width == WIDEST_BLOCK - 1 else x.words
+    words = b.spill("x", x.words) if width == WIDEST_BLOCK - 1 else x.words
     lookups = {
         bit: _Lookup(b, table, length, words[bit // WORD_BITS], bit % WORD_BITS, base)
         for bit in range(0, x.values.bits, _NIBBLE)
@@ -83,7 +84,7 @@ def _karatsuba(
 def recombine(b: Builder, out: Sequence[Word], middle: Sequence[Word]) -> None:
     """Karatsuba's last step. `out` has the products of the halves, and `middle` that of their sums."""
     half = len(middle) // 2
-    b.phase("recombine: both middle quarters need the sum of the two that are there now")
+    b.phase("Karatsuba's last step: add the middle product, and the sum of the outer ones, to the two middle quarters")
     for index in range(half):
         low, second, *upper = out[index::half]
         both = flipped(b, second, upper[0]) if upper else b.load(second)
@@ -104,7 +105,7 @@ def _lopez_dahab(
         shifted = b.scratch("y * z^4", -(-values.bits // WORD_BITS))
         sum_rows(b, [Row.of(y.words, _NIBBLE)], shifted, _PANEL, "y * z^4")
         lengths.append(_fill_table(b, tables[1], Number.of(shifted, values)))
-    words = b.stash("x", x.words) if method.width == WIDEST_BLOCK else x.words
+    words = b.spill("x", x.words) if method.width == WIDEST_BLOCK else x.words
     rows = []
     for bit in range(0, x.values.bits, _NIBBLE):
         which = bit // _NIBBLE % method.tables
@@ -125,7 +126,7 @@ def _fill_table(b: Builder, table: list[Word], y: Number) -> int:
     length = -(-(y.values.bits + _NIBBLE - 1) // WORD_BITS)
     below: list[Register] = []
     for index, word in enumerate(y.padded(length)):
-        b.phase(f"table, word {index}")
+        b.phase(f"fill word {index} of each row in the table of multiples")
         shifted = [b.load(word)]
         for power in range(_NIBBLE - 1):
             shifted.append(b.load(shifted[-1]))
@@ -140,7 +141,7 @@ def _fill_table(b: Builder, table: list[Word], y: Number) -> int:
 
 
 class _Lookup:
-    """The row of the table that one nibble picks. Its pointer is found once, and waits on the stack between blocks."""
+    """The row of the table that one nibble picks. Its pointer is found once, and is spilled between blocks."""
 
     def __init__(
         self, b: Builder, table: list[Word], length: int, word: Operand, bit: int, base: Register = isa.SP
@@ -161,7 +162,7 @@ class _Lookup:
             yield from (isa.next_at(pointer) for _ in places)
             at = places[-1] + 1
         if not self._saved and indices.stop < self._length:
-            self._saved = b.stash_pointer("row", pointer), at
+            self._saved = b.spill_pointer("row", pointer), at
 
     def _find_row(self) -> Register:
         b = self._b

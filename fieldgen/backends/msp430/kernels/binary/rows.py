@@ -95,7 +95,8 @@ def sum_rows(
         if (row.shift - stop) % WORD_BITS == 0
     ]
     start = -1 if any(stop > 0 > first for stop, first, _ in placed) else 0
-    end = len(out) + any(stop < 0 and first + row.length > len(out) for stop, first, row in placed)
+    reaches_past = any(stop < 0 and first + row.length > len(out) for stop, first, row in placed)
+    end = len(out) + 1 if reaches_past else len(out)
     count = -(-(end - start) // width)
     blocks = [range(*ends) for ends in pairwise(start + (end - start) * index // count for index in range(count + 1))]
 
@@ -118,7 +119,7 @@ def sum_rows(
             if position in stored:
                 b.emit(isa.XOR, word, out[position])
             elif 0 <= position < len(out):
-                (spilled[position],) = b.stash("spill", [word])
+                (spilled[position],) = b.spill("spill", [word])
 
 
 def _cost(distance: int) -> int:
@@ -127,9 +128,9 @@ def _cost(distance: int) -> int:
 
 
 def _cheapest_walk(classes: set[int]) -> list[int]:
-    """The classes in order, each as the shift still to come. The high ones may be reached from the right."""
+    """Orders the shifts modulo 16 for Horner's rule. A long shift left may become a short one right, a word up."""
     walks = []
     for first_from_the_right in (WORD_BITS, *sorted(classes - {0}, reverse=True)):
-        stops = sorted(shift - WORD_BITS * (shift >= first_from_the_right) for shift in classes - {0})
+        stops = sorted(shift - WORD_BITS if shift >= first_from_the_right else shift for shift in classes - {0})
         walks += [[*reversed(stops), 0], [*stops, 0]]
     return min(walks, key=lambda walk: sum(_cost(here - there) for here, there in pairwise(walk)))

@@ -13,7 +13,7 @@ from fieldgen.backends.msp430.kernels.words import (
     flipped,
     positive_mask,
     ripple,
-    sign_and_size,
+    sign_and_magnitude,
     sign_mask,
     unless,
 )
@@ -41,7 +41,7 @@ def restore(b: Builder) -> None:
         word = unless(b, skip, next_at(p))
         carry_on(b, isa.ADDC, at(r), word, carry)
         put(b, word, r)
-    b.give_result(b.moved(top, carry))
+    b.set_result(b.moved(top, carry))
 
 
 def montgomery(b: Builder) -> None:
@@ -62,10 +62,10 @@ def montgomery(b: Builder) -> None:
         ripple(b, [total[0], 0], [at(word), total[1]])
         b.copy([total[1]], [top])
         b.move(t, 2)
-    b.phase("the upper half")
+    b.phase("copy the upper half to the result")
     with each_word(b, modulus):
         put(b, next_at(t), r)
-    b.give_result(top)
+    b.set_result(top)
 
 
 def gcd_start(b: Builder) -> None:
@@ -79,22 +79,22 @@ def gcd_start(b: Builder) -> None:
     with each_word(b, modulus):
         b.copy([next_at(a)], [at(state, 2 * G)])
         b.move(state, _STRIDE)
-    b.phase("n + n/4, rounded up")
+    b.phase("return how many pairs of rounds to run: n + n/4, rounded up")
     pairs = b.moved(at(modulus), 3)
     for _ in range(2):
         b.emit(isa.RRA, None, pairs)
-    b.give_result(b.moved(pairs, at(modulus)))
+    b.set_result(b.moved(pairs, at(modulus)))
 
 
 def _kept(b: Builder, name: str, word: Source) -> Source:
     """With no multiplier, the products take two more registers."""
-    return b.load(word) if b.chip.multiplier_bits else b.stash(name, [word])[0]
+    return b.load(word) if b.chip.multiplier_bits else b.spill(name, [word])[0]
 
 
 def gcd_row(b: Builder) -> None:
     """Works modulo 2^(16 (n + 2)), on numbers whose top word is all sign. u x = |u| (x ^ sign) + (|u| & sign)."""
     out, pair, row, modulus = b.parameters()
-    b.phase("q")
+    b.phase("q, the multiple of p that clears the lowest word")
     terms = summed(b, [(at(row, offset), at(pair, offset)) for offset in (0, 2)])
     low = b.load(next(terms)[0])
     for term in terms:
@@ -105,7 +105,7 @@ def gcd_row(b: Builder) -> None:
     total = [b.load(0), b.load(0)]
     factors: list[tuple[Register, Source]] = []
     for _ in range(2):
-        sign, size = sign_and_size(b, next_at(row), total[0])
+        sign, size = sign_and_magnitude(b, next_at(row), total[0])
         factors.append((sign, size if b.chip.multiplier_bits else _kept(b, "size", size)))
     double(b, total)
     b.move(out, -_STRIDE)
@@ -151,4 +151,4 @@ def gcd_gather(b: Builder) -> None:
     with each_word(b, modulus):
         put(b, at(number), r)
         b.move(number, _STRIDE)
-    b.give_result(at(number))
+    b.set_result(at(number))

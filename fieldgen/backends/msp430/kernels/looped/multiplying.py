@@ -20,7 +20,7 @@ def product(b: Builder, x: Source, y: Source) -> Product:
 
 
 def isolates_products(b: Builder) -> bool:
-    """Whether a loop that is not dealt out in runs must leave nothing in the multiplier from one round to the next."""
+    """Whether a loop that is not split into runs must leave nothing in the multiplier between its iterations."""
     return not b.chip.multiplier_bits or bool(b.longest_run)
 
 
@@ -28,7 +28,7 @@ def times(b: Builder, factor: Source) -> Callable[[Source], Product]:
     """For several products with one factor, and no other between them."""
     if not b.chip.multiplier_bits:
         is_variable = isinstance(factor, Register) and factor.number is None
-        kept = factor if is_variable else b.stash("factor", [factor])[0]
+        kept = factor if is_variable else b.spill("factor", [factor])[0]
         return lambda other: product(b, kept, other)
 
     def start(other: Source) -> Product:

@@ -111,11 +111,11 @@ def _multiply_in_runs(b: Builder) -> None:
     with b.loop(isa.JNE):
         with columns.column() as carries, in_runs(b, length) as run:
             columns.add(rising, falling, carries, each_round(b, run), short=True)
-        b.phase("the next column")
+        b.phase("move to the next column, which reads the same words in the other direction")
         b.copy([rising, b.moved(falling, 2)], [falling, rising])
         b.emit(isa.CMP, longest, length)
         with b.unless(isa.JNC):
-            b.phase("from the longest one on, they shrink")
+            b.phase("after the longest column, each has one product fewer")
             b.copy([0], [longest])
             for register, distance in ((rising, 2), (falling, -2), (length, -2)):
                 b.move(register, distance)
@@ -163,7 +163,7 @@ def square(b: Builder) -> None:
             b.move(moving, 2)
     b.copy([columns.low, columns.high], [at(t), at(t, 2)])
 
-    b.phase("twice that, plus the diagonal")
+    b.phase("double that sum, and add the square of each word")
     length, carry = length_in_bytes(b, field), b.load(0)
     for pointer, ahead, lengths in ((x, 2, 1), (t, 4, 2)):  # back to their starts
         b.move(pointer, ahead)

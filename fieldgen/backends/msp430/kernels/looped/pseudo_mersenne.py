@@ -100,7 +100,7 @@ def multiply_small(b: Builder) -> None:
         put(b, low, out)
         ripple(b, term, [high, top])
         b.copy([high, top], [low, high])
-    b.phase("what lies above bit 16n - 2, times c")
+    b.phase("fold: multiply what lies above bit 16n - 2 by c, and add it at the bottom")
     c = b.load(at(field, _C))
     double(b, [at(out, -2)])
     total = [unless(b, no_carry_mask(b), c), b.load(0), b.load(0)]

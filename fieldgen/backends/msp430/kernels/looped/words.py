@@ -35,16 +35,16 @@ def each_word(b: Builder, field: Register) -> Iterator[None]:
 
 @contextmanager
 def in_runs(b: Builder, count: Source, *, on_stack: bool = False) -> Iterator[Register]:
-    """Deals a count of rounds out in runs, with a place for a window after each. The body counts its run down to 0.
+    """Strip-mines a loop into runs, between which interrupts can be let in. The body counts its run down to 0.
 
-    What is left to deal out waits `on_stack` where no register is free.
+    Where no register is free for the count of the remaining iterations, that is kept `on_stack`.
     """
     run = b.load(count)
     if not b.longest_run:
         yield run
         return
     with b.loop(isa.JNE):
-        left = b.stash("left", [0])[0] if on_stack else b.load(0)
+        left = b.spill("left", [0])[0] if on_stack else b.load(0)
         b.emit(isa.CMP, b.longest_run + 1, run)
         with b.unless(isa.JNC):
             b.emit(isa.SUB, b.longest_run, run)
@@ -101,7 +101,7 @@ def is_zero(b: Builder) -> None:
     with each_word(b, field):
         b.emit(isa.BIS, next_at(a), bits)
     b.emit(isa.AND, 1, found := zero_mask(b, bits))
-    b.give_result(found)
+    b.set_result(found)
 
 
 def reverse(b: Builder) -> None:
@@ -120,7 +120,7 @@ def add_or_subtract(b: Builder, operation: Operation) -> None:
         carry_on(b, operation, next_at(y), word := b.load(next_at(x)), carry)
         put(b, word, r)
     b.move(carry, -(operation is isa.SUBC))
-    b.give_result(carry)
+    b.set_result(carry)
 
 
 def check(b: Builder) -> None:
@@ -140,4 +140,4 @@ def _copy_unless(b: Builder, failed: Register, r: Register, a: Register, field: 
     with each_word(b, field):
         put(b, unless(b, failed, next_at(a)), r)
     b.emit(isa.AND, status, failed)
-    b.give_result(failed)
+    b.set_result(failed)
