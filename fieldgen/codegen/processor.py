@@ -11,7 +11,7 @@ from fieldgen.codegen.routine import Routine
 from fieldgen.codegen.values import CORE, Carry, Operand, Value, Word
 from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import WORD_BYTES, Address, Instruction, Label, Register, Shifted
-from fieldgen.plan.program import Constant, Program
+from fieldgen.plan.program import Constant
 
 if TYPE_CHECKING:
     from fieldgen.codegen.builder import Builder
@@ -37,6 +37,7 @@ class Processor(ABC, Generic[C]):
     stack_pointer: Register
     argument_registers: Sequence[Register]
     result_register: Register
+    preserved_registers: Sequence[Register]  # across a call
     registers: Mapping[str, Sequence[Register]]  # that may be allocated, by bank, the preferred first
     unsaved_registers: int  # how many of the first core registers a routine may use without saving any
     register_bytes: Mapping[str, int] = MappingProxyType({CORE: WORD_BYTES})
@@ -95,6 +96,22 @@ class Processor(ABC, Generic[C]):
     @abstractmethod
     def store(self, source: Place, address: Address, size: int) -> list[Instruction]: ...
 
+    # Programs of calls
+
+    @abstractmethod
+    def displaced(self, target: Register, base: Register, distance: int) -> list[Instruction]:
+        """`target` = `base` + `distance`, which is positive."""
+
+    @abstractmethod
+    def call(self, symbol: str) -> list[Instruction]: ...
+
+    @abstractmethod
+    def jump(self, label: Label) -> list[Instruction]: ...
+
+    @abstractmethod
+    def repeat_unless_negative(self, counter: Register, stride: int, head: Label) -> list[Instruction]:
+        """Takes the stride off the counter first."""
+
     # Whole routines
 
     def before_allocation(self, steps: list[Instruction]) -> list[Instruction]:
@@ -107,10 +124,6 @@ class Processor(ABC, Generic[C]):
     @abstractmethod
     def finished(self, body: list[Instruction], frame_bytes: int) -> Iterable[list[Instruction]]:
         """With its prologue and epilogue, in each order of instructions that is worth pricing."""
-
-    @abstractmethod
-    def lowered(self, program: Program) -> list[Instruction]:
-        """A whole routine, by way of a `CallWriter`."""
 
     @abstractmethod
     def cost(self, code: Sequence[Instruction]) -> int:

@@ -167,6 +167,11 @@ def is_immediate(value: int, chip: Chip) -> bool:
     return is_repeated or value < 0x100 * (value & -value)
 
 
+def in_immediates(distance: int) -> list[int]:
+    """A multiple of 4, as a sum of at most two."""
+    return [part for part in (distance - distance % 1024, distance % 1024) if part]
+
+
 def reach(operation: Operation, chip: Chip, *, advances: bool = False) -> range:
     """The offsets of an `Address`."""
     if operation.needs:

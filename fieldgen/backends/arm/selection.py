@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from types import MappingProxyType
 
-from fieldgen.backends.arm import abi, calls, isa
+from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import SLOWEST_FACTOR, Chip
 from fieldgen.backends.arm.constants import setting
 from fieldgen.backends.arm.passes.frame import framed
@@ -24,7 +24,6 @@ from fieldgen.machine.load_store import (
     Shifted,
     instruction,
 )
-from fieldgen.plan.program import Program
 
 _OPERATIONS = {Op.ADD: isa.ADD, Op.SUB: isa.SUB, Op.AND: isa.AND, Op.AND_NOT: isa.BIC, Op.OR: isa.ORR, Op.XOR: isa.EOR}
 _READING_CARRY = {Op.ADD: isa.ADC, Op.SUB: isa.SBC}
@@ -37,6 +36,7 @@ _D_BYTES = 8
 
 class Arm(FlagProcessor[Chip]):
     stack_pointer, argument_registers, result_register = isa.SP, abi.ARGUMENTS, abi.RESULT
+    preserved_registers = abi.PRESERVED
     # Once any register is saved, so is lr. It therefore comes after the first that needs saving.
     registers = MappingProxyType(
         {
@@ -132,6 +132,19 @@ class Arm(FlagProcessor[Chip]):
             {CORE: isa.STRB if size == 1 else isa.STR, "q": isa.VSTR, "wr": isa.WSTRD}, source, address, size
         )
 
+    def displaced(self, target: Register, base: Register, distance: int) -> list[Instruction]:
+        first, *rest = isa.in_immediates(distance)
+        return [instruction(isa.ADD, target, base, first), *(instruction(isa.ADD, target, target, n) for n in rest)]
+
+    def call(self, symbol: str) -> list[Instruction]:
+        return [instruction(isa.BL, symbol)]
+
+    def jump(self, label: Label) -> list[Instruction]:
+        return [instruction(isa.B, label)]
+
+    def repeat_unless_negative(self, counter: Register, stride: int, head: Label) -> list[Instruction]:
+        return [instruction(isa.SUBS, counter, counter, stride), instruction(isa.BCS, head)]
+
     def unshared_operands(self, step: Instruction) -> Sequence[Value]:
         is_restricted = step.operation in isa.PRODUCTS and not self.chip.may_overwrite_factor
         return [step.operands[-2]] if is_restricted else ()
@@ -140,9 +153,6 @@ class Arm(FlagProcessor[Chip]):
         yield framed(with_runs_merged(body, self.chip), frame_bytes, self.chip)
         if self.chip.has_cycles:
             yield framed(with_loads_paired(body), frame_bytes, self.chip)
-
-    def lowered(self, program: Program) -> list[Instruction]:
-        return calls.lower(program, self.chip)
 
     def cost(self, code: Sequence[Instruction]) -> int:
         return straight_cost(code, self.chip)

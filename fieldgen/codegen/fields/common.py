@@ -9,6 +9,7 @@ from fieldgen.codegen.field_code import C
 from fieldgen.codegen.kernels import elements
 from fieldgen.codegen.operands import Kernel, through_memory
 from fieldgen.codegen.processor import Processor
+from fieldgen.codegen.programs import lower
 from fieldgen.codegen.recipes import basic_programs
 from fieldgen.codegen.routine import Routine
 from fieldgen.codegen.search import Body, Variant, best, short_variants, with_every_tuning
@@ -65,14 +66,10 @@ class Recipes(field_code.Recipes[C, Routine[C]], Generic[C, L]):
 
     def programs(self, *programs: Program) -> None:
         for program in programs:
-            self.add(program.function, partial(self._lowered, program))
+            self.add(program.function, partial(lower, self.processor, program))
 
     def code(self) -> field_code.FieldCode[C, Routine[C]]:
         return self.field_code(self.field)
-
-    def _lowered(self, program: Program) -> Routine[C]:
-        code = self.processor.lowered(program)
-        return self.processor.routine(program.function, program.method, code, program.constants)
 
 
 def composed(first: Kernel, then: Kernel) -> Kernel:

@@ -17,7 +17,7 @@ def framed(body: list[Instruction], frame_bytes: int, chip: Chip) -> list[Instru
         saved.append(LR)
     vectors = [register for register in abi.vector_registers(chip)[1] if register in written]
     pushed = WORD_BYTES * len(saved)
-    entry = [instruction(isa.PUSH, tuple(saved))] * bool(saved)
+    entry = [instruction(isa.PUSH, tuple(saved))] if saved else []
     exit_ = [instruction(isa.POP, (*saved[:-1], PC)) if saved else instruction(isa.BX, LR)]
     if vectors and chip.vectors == "neon":
         row = tuple(Register("d", number) for number in range(vectors[0].number, vectors[-1].number + 1))
@@ -28,11 +28,8 @@ def framed(body: list[Instruction], frame_bytes: int, chip: Chip) -> list[Instru
         entry += [instruction(isa.SUB, SP, SP, room), *(Instruction(isa.WSTRD, slot) for slot in slots)]
         exit_ = [*(Instruction(isa.WLDRD, slot) for slot in slots), instruction(isa.ADD, SP, SP, room), *exit_]
     if frame_bytes:
-        is_aligned = calls or chip.vectors == "wmmx"
-        for part in _in_immediates(frame_bytes + is_aligned * (-(pushed + frame_bytes) % abi.STACK_ALIGNMENT)):
+        if calls or chip.vectors == "wmmx":
+            frame_bytes += -(pushed + frame_bytes) % abi.STACK_ALIGNMENT
+        for part in isa.in_immediates(frame_bytes):
             entry, exit_ = [*entry, instruction(isa.SUB, SP, SP, part)], [instruction(isa.ADD, SP, SP, part), *exit_]
     return [*entry, *body, *exit_]
-
-
-def _in_immediates(size: int) -> list[int]:
-    return [part for part in (size - size % 1024, size % 1024) if part]

@@ -83,7 +83,7 @@ def _rebased(code: list[Instruction], start: int, base: Register, distance: int,
         if operation is isa.ADD and operands[:2] == (base, base) and isinstance(operands[2], int):
             if (left := operands[2] - distance) < 0 or not isa.is_immediate(left, chip):
                 return False
-            changes[index] = [instruction(isa.ADD, base, base, left)] * bool(left)
+            changes[index] = [instruction(isa.ADD, base, base, left)] if left else []
             break
         if base in read:
             if operation.form[1:] != "A" or (operation in isa.STORES and operands[0] == base):
