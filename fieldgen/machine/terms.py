@@ -13,19 +13,26 @@ Row: TypeAlias = Mapping["Term", int]  # values for some inputs
 Bitwise = Callable[[Any, Any], Any]
 T = TypeVar("T", bound="Term")
 
+_LONG_SUM = 64  # operands
+_OPERANDS_PER_TERM = 4  # take about as much memory as a term does
+
 
 class Pool:
     def __init__(self) -> None:
         self._terms: dict[Hashable, Term] = {}
+        self._extra = 0
 
     def __len__(self) -> int:
-        return len(self._terms)
+        """It measures memory, so a long sum counts as several terms. A loop that only adds makes ever longer ones."""
+        return len(self._terms) + self._extra
 
     def get(self, kind: type[T], *fields: Hashable) -> T:
         key = kind, *fields
         if (term := self._terms.get(key)) is None:
             term = self._terms[key] = kind(*fields)
             term.pool, term.age = self, len(self._terms)
+            if kind is Sum and len(term.operands) > _LONG_SUM:
+                self._extra += len(term.operands) // _OPERANDS_PER_TERM
         return term  # type: ignore[return-value]
 
     def input(self, name: str, low: int, high: int) -> Value:

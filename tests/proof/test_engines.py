@@ -120,3 +120,11 @@ def test_a_lookup_is_linear_exactly_if_its_table_is(is_linear):
     expected = row & field(index, 0, 1) * 15 ^ (row & field(index, 1) * 15) * 2
     actual, wanted = algebra.evaluate([lookup, expected], 5)
     assert (actual == wanted) == is_linear
+
+
+def test_a_pool_grows_with_the_memory_of_its_long_sums():
+    """The limit on a run counts terms, and a loop that adds one input after another makes few but long ones."""
+    pool, total = Pool(), 0
+    for number in range(1000):
+        total += pool.input(f"x{number}", 0, 1)
+    assert len(pool) > 1000 * 1000 // 2 // 5
