@@ -70,6 +70,7 @@ class Emitted:
         self.lines = definitions(self.directory, syntax_of(target))
         quickest_first = sorted(self.entry.storage.entry_points, key=lambda f: self.entry.routines[f.name].cost)
         self.needs = {f: needed_by(self.entry.prefix + f.name, self.lines) for f in quickest_first}
+        self._as_emitted = self.prover()
 
     def symbols(self, pattern=""):
         return sorted({symbol for needs in self.needs.values() for symbol in needs if re.search(pattern, symbol)})
@@ -81,9 +82,18 @@ class Emitted:
         return FieldProver(self.target.parse(sorted(self.directory.glob("*.S"))), self.entry.prefix, self.entry.storage)
 
     def rejection(self, functions):
-        """The first function that is not proved, with its verdict."""
-        prover = self.prover()
-        return next(((f, prover.verdict(f)) for f in functions if prover.verdict(f).outcome != Outcome.PROVED), None)
+        return _first_rejection(self.prover(), functions)
+
+    def rejection_as_emitted(self):
+        return _first_rejection(self._as_emitted, self.needs)
+
+    def rejection_of(self, mutant, calls=None):
+        """The mutant must be applied. A function that runs none of the changed code keeps its verdict."""
+        affected, prover = self.affected(mutant), self.prover()
+        known = self._as_emitted.verdicts
+        prover.verdicts |= {f: known[f] for f in self.needs if f in known and f not in affected}
+        with at_most(calls):
+            return _first_rejection(prover, affected)
 
     def fault(self, functions, exercise):
         """What first goes wrong on the simulator. Code that does not assemble raises instead."""
@@ -96,6 +106,11 @@ class Emitted:
                 except CheckFailed as error:
                     return f"{function.name}: {error}"
         return None
+
+
+def _first_rejection(prover, functions):
+    """The first function that is not proved, with its verdict."""
+    return next(((f, prover.verdict(f)) for f in functions if prover.verdict(f).outcome != Outcome.PROVED), None)
 
 
 def constructed(trial, cases):
@@ -135,6 +150,7 @@ def check_mutants(field, pattern, count, seed, calls=None, insertions=None):
 
     If `insertions` is given, it is the number of each kind of those, in all routines together.
     """
+    assert not field.rejection_as_emitted()
     random, tried, rejected = Random(seed), Counter(), Counter()
     routines = [field.lines[symbol] for symbol in field.symbols(pattern)]
     draws = [(lines, op, count) for lines in routines for op in OPERATORS if not (insertions and op in INSERTIONS)]
@@ -143,9 +159,7 @@ def check_mutants(field, pattern, count, seed, calls=None, insertions=None):
         for mutant in sample(lines, operator, number, random):
             tried[operator] += 1
             with mutant.applied(), suppress(OverBudget):
-                with at_most(calls):
-                    rejection = field.rejection(field.affected(mutant))
-                if rejection:
+                if field.rejection_of(mutant, calls):
                     rejected[operator] += 1
                 else:
                     assert not field.fault(field.affected(mutant), constructed), f"proved: {mutant}"
@@ -159,7 +173,7 @@ def test_the_unmutated_code_is_proved_and_right(emitted_field, name):
     field = emitted_field(name)
     methods = " ".join([field.entry.reduction, *(routine.method for routine in field.entry.routines.values())])
     assert all(method in methods for method in FIELDS[name][3])
-    assert not field.rejection(field.needs)
+    assert not field.rejection_as_emitted()
     assert not field.fault(field.needs, constructed)
 
 
@@ -183,18 +197,17 @@ def test_many_mutants_of_the_small_fields(emitted_field, no_search, name):
 @pytest.mark.parametrize("name", SWEPT_SETS)
 def test_mutants_of_bundled_sets(tmp_path, no_search, name, target, optimize):
     field = Emitted(tmp_path, name, target, optimize)
-    assert not field.rejection(field.needs)
     check_mutants(field, "", count=1, seed=f"{name} {target} {optimize}")
 
 
 @pytest.mark.parametrize("name", ["folded", "montgomery", "looped_folded", "looped_binary", "binary", "avr_folded"])
 def test_the_operands_of_a_refutation_go_wrong_on_the_simulator(emitted_field, name):
     field, random, confirmed = emitted_field(name), Random(name), 0
+    assert not field.rejection_as_emitted()
     lines = [line for symbol in field.symbols() if "gcd" not in symbol for line in field.lines[symbol]]
     for mutant in (mutant for operator in OPERATORS for mutant in sample(lines, operator, 4, random)):
         with mutant.applied(), suppress(OverBudget):
-            with at_most(CALLS):
-                function, verdict = field.rejection(field.affected(mutant)) or (None, None)
+            function, verdict = field.rejection_of(mutant, CALLS) or (None, None)
             if verdict and (exercise := named_in(verdict)):
                 assert field.fault([function], exercise), f"{mutant}: {verdict.detail}"
                 confirmed += 1
