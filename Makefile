@@ -4,13 +4,13 @@ BIN := $(VENV)/bin
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/fieldgen/msp430-elf
 has-header = $(1) -include $(2) -E -x c /dev/null >/dev/null 2>&1
 
-.PHONY: emit test lint proofs sweep performance pages calibration toolchain test-tools
+.PHONY: emit test lint proofs sweep shards compiled performance pages calibration toolchain test-tools
 
 # The default sets for the default target. Needs no cross compiler.
 emit: $(VENV)/installed
 	$(BIN)/fieldgen emit --target msp430x-mpy32
 
-test: $(VENV)/installed-dev test-tools
+test: compiled test-tools
 	$(BIN)/pytest -n auto
 
 lint: $(VENV)/installed-dev
@@ -19,13 +19,20 @@ lint: $(VENV)/installed-dev
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
-# Every bundled set, on every target and for both goals. Needs no cross compiler.
-proofs: $(VENV)/installed-dev
-	$(BIN)/pytest -n auto -m proofs tests/proof
+# The long run, which takes many hours. SHARD=ciphers or the like runs a part, and `make shards` lists the parts.
+sweep: compiled test-tools
+	$(BIN)/pytest -n auto -m sweep $(if $(SHARD),--shard $(SHARD))
 
-# Hundreds of random fields, on every target and for both goals, and many more mutants. SHARD=tests/proof or the like runs a part.
-sweep: $(VENV)/installed-dev test-tools
-	$(BIN)/pytest -n auto -m sweep $(SHARD)
+shards: $(VENV)/installed
+	@$(BIN)/python -m tests.shards
+
+# The shards that prove every bundled set, on every target and for both goals. Needs no cross compiler.
+proofs: compiled
+	$(BIN)/pytest -n auto --shard proofs
+
+# Tests start the command many times, and where Python may write no bytecode, each start would compile it anew.
+compiled: $(VENV)/installed-dev
+	@$(BIN)/python -m compileall -q fieldgen
 
 # Measures docs/performance/figures.csv anew, and then renders the pages. TABLES=avr or the like measures a part.
 performance: $(VENV)/installed-dev test-tools

@@ -1,9 +1,11 @@
 import gc
+import os
 import shutil
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+from tests import shards
 from tests.sharing import SHARING
 from tests.support import emit_sets, write_set
 
@@ -15,6 +17,36 @@ settings.load_profile("seeded")
 settings.register_profile(
     "slow", settings.get_profile("seeded"), phases=[Phase.generate], suppress_health_check=list(HealthCheck)
 )
+
+
+def pytest_addoption(parser):
+    parser.addoption("--shard", metavar="NAME", help="run this part of the sweep; `make shards` lists the names")
+
+
+def pytest_configure(config):
+    if name := config.getoption("shard"):
+        if not shards.named(name):
+            raise pytest.UsageError(f"the sweep has no shard {name}; `make shards` lists them")
+        config.option.markexpr = "sweep"
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    if name := config.getoption("shard"):
+        by_shard = shards.dealt(item.nodeid for item in items)
+        chosen = {case for shard in shards.named(name) for case in by_shard[shard]}
+        config.hook.pytest_deselected(items=[item for item in items if item.nodeid not in chosen])
+        items[:] = [item for item in items if item.nodeid in chosen]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the modules and the cases stay to the end, so no collection needs to look at them
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Unlike the time on the clock, this hardly depends on what else the machine does."""
+    own, children = os.times()[:2], os.times()[2:4]
+    terminalreporter.write_line(f"{(sum(own) + sum(children)) / 60:.1f} CPU minutes")
 
 
 @pytest.fixture(scope="session", autouse=True)
