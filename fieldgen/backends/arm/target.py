@@ -14,11 +14,13 @@ from fieldgen.backends.arm.chip import CHIPS, FAMILY_NAMES, Chip, find_part
 from fieldgen.backends.arm.fields import FieldCode, generate
 from fieldgen.backends.arm.policy import bench_note, policy
 from fieldgen.backends.arm.run import emulator, toolchain
+from fieldgen.backends.arm.run.caller import Caller
 from fieldgen.backends.arm.run.harness import open_harness
+from fieldgen.backends.arm.run.interpreter import Interpreter
 from fieldgen.backends.arm.runtime import HASH_STACK, ArmRuntime
-from fieldgen.backends.arm.selfcheck import self_check
 from fieldgen.backends.base import Backend, Build, Guard, Harness, Primitive, RuntimePlan, Tool
 from fieldgen.backends.shared.target import AssemblyTarget, Counts
+from fieldgen.checks.selfcheck import check_all
 from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.routine import Routine
 from fieldgen.interface.choices import Choices
@@ -40,7 +42,9 @@ class ArmTarget(AssemblyTarget[Chip, Routine[Chip]]):
         return generate(field, self.chip, needs)
 
     def self_check(self, code: FieldCode, storage: Storage) -> tuple[Mapping[str, Counts], int]:
-        tallies, is_timed = self_check(code, storage).items(), self.chip.has_cycles
+        interpreter = Interpreter(code.chip, code.routines, code.constants)
+        check_all(Caller(interpreter, ""), interpreter.stand_ins, storage)
+        tallies, is_timed = interpreter.costs.items(), self.chip.has_cycles
         return {name: Counts(t.stack, t.cycles if is_timed else None, t.instructions) for name, t in tallies}, 0
 
     def is_reserved(self, name: str) -> bool:

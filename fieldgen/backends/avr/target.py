@@ -17,9 +17,10 @@ from fieldgen.backends.avr.fields.binary_products import kept_bytes
 from fieldgen.backends.avr.fields.recipes import FieldCode
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.avr.run import simavr, toolchain
+from fieldgen.backends.avr.run.caller import Caller
 from fieldgen.backends.avr.run.harness import open_harness
+from fieldgen.backends.avr.run.interpreter import Interpreter
 from fieldgen.backends.avr.runtime import AvrRuntime, hash_stack
-from fieldgen.backends.avr.selfcheck import self_check
 from fieldgen.backends.base import (
     Backend,
     Build,
@@ -33,6 +34,7 @@ from fieldgen.backends.base import (
     Tool,
 )
 from fieldgen.backends.shared.target import AssemblyTarget, Counts
+from fieldgen.checks.selfcheck import check_all
 from fieldgen.codegen.field_code import Needs
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import SetEntry
@@ -81,7 +83,9 @@ class AvrTarget(AssemblyTarget[Chip, Routine]):
         return bare.for_formulas(code) if has_bare_routines else code
 
     def self_check(self, code: FieldCode, storage: Storage) -> tuple[Mapping[str, Counts], int]:
-        return {name: Counts(c.stack, c.cycles) for name, c in self_check(code, storage).items()}, MASKED_CYCLES
+        interpreter = Interpreter(code)
+        check_all(Caller(interpreter, ""), interpreter.stand_ins, storage)
+        return {name: Counts(c.stack, c.cycles) for name, c in interpreter.costs.items()}, MASKED_CYCLES
 
     def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
         emitted = super().emit_field(set_name, field, needs)

@@ -20,11 +20,13 @@ from fieldgen.backends.msp430.isa import WORD_BITS
 from fieldgen.backends.msp430.parts import find_part, parts
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.run import mspsim, native, toolchain
+from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.harness import open_harness
+from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.backends.msp430.runtime import Msp430Runtime, hash_stack
-from fieldgen.backends.msp430.selfcheck import self_check
 from fieldgen.backends.shared.bare import with_bare_routines
 from fieldgen.backends.shared.target import AssemblyTarget, Counts
+from fieldgen.checks.selfcheck import check_all
 from fieldgen.codegen.field_code import Needs
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import SetEntry
@@ -74,8 +76,9 @@ class Msp430Target(AssemblyTarget[Chip, Routine]):
         return code
 
     def self_check(self, code: FieldCode, storage: Storage) -> tuple[Mapping[str, Counts], int]:
-        costs, longest_masked = self_check(code, storage)
-        return {name: Counts(cost.stack, cost.cycles) for name, cost in costs.items()}, longest_masked
+        interpreter = Interpreter(code)
+        check_all(Caller(interpreter, ""), interpreter.stand_ins, storage)
+        return {name: Counts(c.stack, c.cycles) for name, c in interpreter.costs.items()}, interpreter.longest_masked
 
     def is_reserved(self, name: str) -> bool:
         is_port = any(port.name == name for port in multiplier.BY_INDEX.values())

@@ -6,7 +6,7 @@ from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.chip import CHIPS
 from fieldgen.backends.msp430.fields.prime import generate
 from fieldgen.backends.msp430.multiplier import CONTROL
-from fieldgen.backends.msp430.selfcheck import self_check
+from fieldgen.backends.registry import find_target
 from fieldgen.codegen.field_code import Needs
 from fieldgen.support.errors import CheckFailed
 
@@ -57,4 +57,4 @@ def test_a_faulty_routine_is_caught(routine, spoil, message):
     field = generate(2**255 - 19, CHIPS["msp430x-mpy32"], Needs("speed"))
     spoil(field.routines[routine].code)
     with pytest.raises(CheckFailed, match=message):
-        self_check(field, field.representation.manifest_entry("x").storage)
+        find_target("msp430x-mpy32").self_check(field, field.representation.manifest_entry("x").storage)
