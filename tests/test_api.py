@@ -98,7 +98,7 @@ def test_errors_are_fieldgens(tmp_path, capsys):
         fieldgen.emit("mote159", target="c", out=tmp_path / "out", check=True)
     with pytest.raises(MissingProgram, match="no-such-gcc"):
         fieldgen.Simulator(tmp_path, cc="no-such-gcc")
-    with pytest.raises(BadInput, match=r"absent\.c is not there"):
+    with pytest.raises(BadInput, match=r"absent\.c does not exist"):
         fieldgen.Simulator(tmp_path, sources="absent.c")
     with pytest.raises(BadInput, match="one name or one path, not as a list"):
         fieldgen.emit(["mote159"], target="c")

@@ -151,11 +151,6 @@ _SHARED_NAMES = tuple(role.value for role in Role if role.is_shared)
 _ROLES_NAMES = tuple(role.value for role in Role if role is not Role.PUBLIC)
 
 
-def is_shared(name: str) -> bool:
-    """For a name in the manifest. With a `Function` at hand, ask its role."""
-    return name.startswith(_SHARED_NAMES)
-
-
 def symbol_name(prefix: str, name: str) -> str:
     """Resolves a name by which an instruction, or the manifest's record of one, refers to a routine or a constant.
 
@@ -163,7 +158,7 @@ def symbol_name(prefix: str, name: str) -> str:
     """
     if name.startswith(Role.FOREIGN.value):
         return name.removeprefix(Role.FOREIGN.value)
-    return ("fg_" if is_shared(name) else prefix) + name
+    return ("fg_" if name.startswith(_SHARED_NAMES) else prefix) + name
 
 
 @dataclass(frozen=True, eq=False)

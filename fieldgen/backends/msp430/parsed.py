@@ -11,7 +11,7 @@ from fieldgen.backends.msp430.kernels.shift_add import HIGH, LOW
 from fieldgen.backends.msp430.multiplier import CONTROL, address
 from fieldgen.backends.msp430.symbolic import LOWEST_ADDRESS, Processor
 from fieldgen.backends.shared.parsed import Parsed
-from fieldgen.interface.functions import Function, symbol_name
+from fieldgen.interface.functions import Function
 from fieldgen.machine.terms import Pool, Value, field, joined
 from fieldgen.plan.looped import WORD_PRODUCT
 from fieldgen.proof.execution import World, reachable, run_with_room
@@ -58,7 +58,7 @@ class ParsedCode(Parsed[Chip, Instruction]):
     @cached_property
     def _word_products(self) -> list[str]:
         """One that is not proved here is executed at each call, like any other routine."""
-        symbol = symbol_name("", WORD_PRODUCT.name)
+        symbol = WORD_PRODUCT.symbol("")
         if symbol not in self.assembly.routines:
             return []
         try:
