@@ -30,6 +30,7 @@ class Trial:
     random: Random
     _first: tuple[Inputs, Outcome] | None = None
     _traces: dict[tuple[int, ...], tuple[Inputs, int | None]] = field(default_factory=dict)  # by where operands lie
+    _layouts: dict[Shared, tuple[dict[str, slice], int]] = field(default_factory=dict)  # those that never vary
 
     def run_all(self, cases: Iterable[Inputs], *, every_aliasing: bool) -> Iterator[Outcome]:
         """Each case under every aliasing, or else under the next in turn. All must run the same instructions."""
@@ -58,7 +59,7 @@ class Trial:
 
     def _run(self, inputs: Inputs, shared: Shared) -> Outcome:
         machine, storage, parameters = self.machine, self.storage, self.function.parameters
-        places, end = self._lay_out(shared)
+        places, end = self._layouts.get(shared) or self._lay_out(shared)
         before = bytearray(self.random.randbytes(end))
         for name, place in places.items():
             if name in inputs:
@@ -103,10 +104,14 @@ class Trial:
                 start = end + (self.random.randrange(4) if _byte_order(kind) == "big" else 0)
                 places[name] = slice(start, start + self.storage.size(kind))
                 end = (places[name].stop + _GUARD_BYTES) // 4 * 4
+        if not any(kind.is_bytes for kind in self.function.parameters.values()):
+            self._layouts[shared] = places, end
         return places, end
 
 
 def _aliased(inputs: Inputs, shared: Shared) -> Inputs:
+    if not shared:
+        return inputs
     given = [name for name in shared if name in inputs]
     return {name: inputs[given[0]] if name in given else value for name, value in inputs.items()}
 

@@ -1,6 +1,6 @@
 """Textbook arithmetic modulo a prime."""
 
-from gmpy2 import legendre
+from gmpy2 import legendre, mpz
 
 
 def square_root(square: int, p: int) -> int:
@@ -8,9 +8,9 @@ def square_root(square: int, p: int) -> int:
     if square == 0:
         return 0
     t = next(t for t in range(p) if legendre(t * t - square, p) < 0)
-    w2, x, y = t * t - square, 1, 0
+    w2, x, y, modulus = mpz(t * t - square), mpz(1), mpz(0), mpz(p)
     for bit in f"{(p + 1) // 2:b}":
-        x, y = (x * x + y * y * w2) % p, 2 * x * y % p
+        x, y = (x * x + y * y * w2) % modulus, 2 * x * y % modulus
         if bit == "1":
-            x, y = (x * t + y * w2) % p, (x + y * t) % p
-    return x
+            x, y = (x * t + y * w2) % modulus, (x + y * t) % modulus
+    return int(x)

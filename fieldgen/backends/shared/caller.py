@@ -13,6 +13,9 @@ from fieldgen.support.errors import BadInput, MachineFault
 
 Values = dict[Any, int]  # by register, in whichever way a back end names those
 
+# Drawing a whole stack of noise would take longer than most calls do. The period is a prime, which no frame repeats.
+_NOISE_BYTES = 509
+
 
 @dataclass(frozen=True)
 class Convention:
@@ -55,7 +58,7 @@ class BaseCaller(ABC):
         frame_start = stack.stop - len(callers_frame)
         top = frame_start - len(on_stack)
         before[convention.stack_pointer] = entry = top - len(convention.return_address)
-        free = noise.randbytes(entry - stack.start)
+        free = _repeated(noise.randbytes(_NOISE_BYTES), entry - stack.start)
         self.write(stack.start, free + convention.return_address + on_stack + callers_frame)
 
         run = self._run(symbol_name(self._prefix, function.name), before, buffers)
@@ -101,6 +104,10 @@ class BaseCaller(ABC):
                 value = self._stack.stop - len(rng)
             passed.append(value)
         return passed, rng
+
+
+def _repeated(pattern: bytes, length: int) -> bytes:
+    return (pattern * (length // len(pattern) + 1))[:length]
 
 
 def require_at_most(limit: int, arguments: Sequence[int], architecture: str) -> None:

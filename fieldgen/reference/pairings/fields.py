@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from operator import mul
 from typing import Any, Self
 
 from gmpy2 import invert, legendre, mpz, pack, powmod, unpack
@@ -70,11 +72,14 @@ def _root(square: Any, p: Any) -> Any:
 
 
 def power(base: Any, exponent: int) -> Any:
-    """For a positive exponent."""
-    result = base
-    for bit in f"{exponent:b}"[1:]:
-        result = result * result
-        result = result * base if bit == "1" else result
+    """For a positive exponent, one hexadecimal digit at a time."""
+    powers: list[Any] = [None, *accumulate([base] * 15, mul)]
+    first, *digits = (int(digit, 16) for digit in f"{exponent:x}")
+    result = powers[first]
+    for digit in digits:
+        for _ in range(4):
+            result = result * result
+        result = result * powers[digit] if digit else result
     return result
 
 

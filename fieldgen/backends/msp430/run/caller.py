@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from random import Random
 from typing import Any
 
 from fieldgen.backends.msp430.abi import Abi
-from fieldgen.backends.msp430.isa import CG, INTERRUPTS_ENABLED, REGISTERS, SP, SR, WORD_BITS, WORD_MASK
+from fieldgen.backends.msp430.isa import CG, INTERRUPTS_ENABLED, REGISTERS, SP, SR, WORD_BITS, WORD_MASK, Register
 from fieldgen.backends.msp430.kernels.words import split_words
 from fieldgen.backends.msp430.multiplier import MODE_BITS
 from fieldgen.backends.msp430.run.cpu import Cpu
@@ -50,7 +51,7 @@ class Caller(BaseCaller):
                 words.append((value, abi.pointer_bytes))
             else:
                 words += [(word, 2) for word in split_words(value, 2 if kind is Kind.UINT32 else 1)]
-        for register, (word, size) in zip(abi.word_registers(kinds)[: len(abi.arguments)], words, strict=False):
+        for register, (word, size) in zip(_argument_registers(abi, tuple(kinds)), words, strict=False):
             registers[register] = word if size > 2 else registers[register] & ~WORD_MASK | word
         return b"".join(word.to_bytes(size, "little") for word, size in words[len(abi.arguments) :])
 
@@ -77,3 +78,8 @@ class Caller(BaseCaller):
 
     def _result(self, function: Function, registers: Values) -> int:
         return registers[self._abi.result] & WORD_MASK
+
+
+@cache
+def _argument_registers(abi: Abi, kinds: tuple[Kind, ...]) -> list[Register]:
+    return abi.word_registers(kinds)[: len(abi.arguments)]
