@@ -22,7 +22,7 @@ from fieldgen.commands import emit
 from fieldgen.emitter.generation import generate
 from fieldgen.interface.manifest import Manifest
 
-_MOST_FIELDS = 100
+_MOST_REMEMBERED = 150
 
 
 class Store:
@@ -47,7 +47,7 @@ class Sharing:
     def __init__(self):
         self.store = None
         self.is_generator_patched = False  # then the same request may give other code
-        self._fields = OrderedDict()
+        self._code = OrderedDict()
 
     @contextmanager
     def within(self, directory):
@@ -89,8 +89,7 @@ class Sharing:
 
     def _generate(self, request, progress):
         def generated():
-            target_type = type(request.target)
-            with patch.object(target_type, "emit_field", self._remembering(target_type.emit_field)):
+            with self._remembering(type(request.target)):
                 manifest, files = generate(request, progress)
             return pickle.dumps((manifest.model_dump_json(exclude_defaults=True), files))
 
@@ -98,17 +97,26 @@ class Sharing:
         manifest, files = pickle.loads(self.store.get(key, generated))
         return Manifest.model_validate_json(manifest), files
 
-    def _remembering(self, emit_field):
-        """Directories with other protocols or extras have the same fields. These stay in the worker that made them."""
+    def _remembering(self, target_type):
+        """Directories that differ can still have the same fields and kernels. These stay in their worker."""
+        emit_field, kernel_files = target_type.emit_field, target_type.kernel_files
 
-        def remembered(target, *arguments, **options):
-            key = repr((_target_key(target), arguments, options))
-            self._fields[key] = field = self._fields.pop(key, None) or emit_field(target, *arguments, **options)
-            if len(self._fields) > _MOST_FIELDS:
-                self._fields.popitem(last=False)
+        def remembered_field(target, *arguments):
+            field = self._recall((_target_key(target), arguments), lambda: emit_field(target, *arguments))
             return replace(field, entry=field.entry.model_copy())  # the caller goes on to fill the entry in
 
-        return remembered
+        def remembered_kernels(target, kernels, goal):
+            return dict(
+                self._recall((_target_key(target), goal, *kernels), lambda: kernel_files(target, kernels, goal))
+            )
+
+        return patch.multiple(target_type, emit_field=remembered_field, kernel_files=remembered_kernels)
+
+    def _recall(self, key, make):
+        self._code[key] = code = self._code.pop(key) if key in self._code else make()
+        if len(self._code) > _MOST_REMEMBERED:
+            self._code.popitem(last=False)  # the one that was used longest ago
+        return code
 
 
 def _target_key(target):

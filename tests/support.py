@@ -28,10 +28,15 @@ def swept(*values):
     return pytest.param(*values, marks=pytest.mark.sweep)
 
 
-def in_turn(cases, others):
+def usual_if(is_usual, *values):
+    """A test's parameters, which `make test` runs if they are usual, and `make sweep` otherwise."""
+    return pytest.param(*values) if is_usual else swept(*values)
+
+
+def in_turn(cases, others, only_swept=()):
     """Every pair. `make test` runs each case with one of the others, and `make sweep` runs the rest."""
     return [
-        (case, other) if index % len(others) == turn else swept(case, other)
+        usual_if(index % len(others) == turn and case not in only_swept, case, other)
         for index, case in enumerate(cases)
         for turn, other in enumerate(others)
     ]

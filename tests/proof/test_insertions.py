@@ -43,7 +43,7 @@ GROUPS = {
     "msp430 binary tower": ("msp430x", {}, "speed", "ss271t", "pairing", "chord"),
     "avr binary tower": (AVR, {}, "speed", "ss271t", "pairing", "chord"),
 }
-USUAL = ("msp430 kernels", "avr kernels", "m4 kernels", "msp430 formulas", "avr formulas", "msp430 tower")
+USUAL = ("msp430 kernels", "avr kernels", "m4 kernels", "msp430 formulas", "avr formulas")
 on_each_group = pytest.mark.parametrize("name", [name if name in USUAL else swept(name) for name in GROUPS])
 
 

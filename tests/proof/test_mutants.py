@@ -23,14 +23,17 @@ from tests.proof.mutants import (
     INSERTIONS,
     OPERATORS,
     Mutant,
+    change_constant,
     definitions,
+    delete_instruction,
     drop_carry,
     mutants,
     needed_by,
     sample,
+    swap_register,
     syntax_of,
 )
-from tests.support import edit_routine, emit_sets, swept, write_set
+from tests.support import edit_routine, emit_sets, swept, usual_if, write_set
 
 MPY16, MPY32 = "msp430", "msp430x-mpy32"
 DENSE = "0xb5d3f1a7c9e246c9"
@@ -55,7 +58,11 @@ FIELDS = {
     "xscale_folded": ("2^63 - 25", "armv5te", "speed", ["pseudo-Mersenne"], "fe_(add|sub|mul|reduce|cmov|is_zero)"),
     "neon_binary": ([47, 5, 0], "armv7-neon", "speed", [], "^(?!.*(inv|half_trace))"),
 }
-on_each_field = pytest.mark.parametrize("name", [swept(n) if n.startswith(("xscale", "neon")) else n for n in FIELDS])
+# Between them, each architecture, each kind of field, both goals and the divsteps. The sweep takes the others.
+USUAL = ("solinas", "montgomery", "looped_folded", "binary", "avr_folded", "avr_looped", "avr_binary", "m4_montgomery")
+on_each_field = pytest.mark.parametrize("name", [usual_if(name in USUAL, name) for name in FIELDS])
+PARTS = [(drop_carry, change_constant), (swap_register,), (delete_instruction,), INSERTIONS]
+assert {*chain(*PARTS)} == {*OPERATORS}
 SWEPT_SETS = ["curve25519", "secp160r1", "secp224r1", "bn158", "k163"]
 
 
@@ -145,7 +152,7 @@ def no_search(monkeypatch):
     monkeypatch.setattr("fieldgen.proof.prover.refutation", lambda *_: None)
 
 
-def check_mutants(field, pattern, count, seed, calls=None, insertions=None):
+def check_mutants(field, pattern, count, seed, calls=None, insertions=None, operators=OPERATORS):
     """Tries `count` mutants of each kind in every routine and table. One that runs out of calls is not rejected.
 
     If `insertions` is given, it is the number of each kind of those, in all routines together.
@@ -153,7 +160,7 @@ def check_mutants(field, pattern, count, seed, calls=None, insertions=None):
     assert not field.rejection_as_emitted()
     random, tried, rejected = Random(seed), Counter(), Counter()
     routines = [field.lines[symbol] for symbol in field.symbols(pattern)]
-    draws = [(lines, op, count) for lines in routines for op in OPERATORS if not (insertions and op in INSERTIONS)]
+    draws = [(lines, op, count) for lines in routines for op in operators if not (insertions and op in INSERTIONS)]
     draws += [([*chain(*routines)], operator, insertions) for operator in INSERTIONS if insertions]
     for lines, operator, number in draws:
         for mutant in sample(lines, operator, number, random):
@@ -164,8 +171,9 @@ def check_mutants(field, pattern, count, seed, calls=None, insertions=None):
                 else:
                     assert not field.fault(field.affected(mutant), constructed), f"proved: {mutant}"
     print(*(f"{operator.__name__}: {rejected[operator]} of {tried[operator]} rejected" for operator in tried), sep="\n")
-    assert all(2 * rejected[operator] > tried[operator] for operator in tried if operator not in INSERTIONS)
-    assert any(rejected[operator] for operator in INSERTIONS)  # many are harmless, such as a write to a dead register
+    assert tried and all(2 * rejected[operator] > tried[operator] for operator in tried if operator not in INSERTIONS)
+    if inserting := set(INSERTIONS).intersection(operators):
+        assert any(rejected[operator] for operator in inserting)  # many are harmless, as a write to a dead register is
 
 
 @on_each_field
@@ -186,9 +194,11 @@ def test_no_mutant_that_misbehaves_is_proved(emitted_field, no_search, name):
 
 
 @pytest.mark.sweep
+@pytest.mark.parametrize("operators", PARTS, ids=lambda operators: operators[0].__name__)
 @pytest.mark.parametrize("name", FIELDS)
-def test_many_mutants_of_the_small_fields(emitted_field, no_search, name):
-    check_mutants(emitted_field(name), "", count=12, seed=f"sweep {name}")
+def test_many_mutants_of_the_small_fields(emitted_field, no_search, name, operators):
+    """One field's mutants can take longer than a shard may, so they are tried in parts."""
+    check_mutants(emitted_field(name), "", count=12, seed=f"sweep {name}", operators=operators)
 
 
 @pytest.mark.sweep
@@ -200,7 +210,9 @@ def test_mutants_of_bundled_sets(tmp_path, no_search, name, target, optimize):
     check_mutants(field, "", count=1, seed=f"{name} {target} {optimize}")
 
 
-@pytest.mark.parametrize("name", ["folded", "montgomery", "looped_folded", "looped_binary", "binary", "avr_folded"])
+@pytest.mark.parametrize(
+    "name", [swept("folded"), "montgomery", swept("looped_folded"), swept("looped_binary"), "binary", "avr_folded"]
+)
 def test_the_operands_of_a_refutation_go_wrong_on_the_simulator(emitted_field, name):
     field, random, confirmed = emitted_field(name), Random(name), 0
     assert not field.rejection_as_emitted()

@@ -7,14 +7,16 @@ from fieldgen.bench.baselines import curve_baselines
 from fieldgen.bench.measurement import measure, timed_functions
 from tests.figures import assert_as_stated
 from tests.runtime.library import AVR, MPY32
-from tests.support import GOALS, TARGET_NAMES, swept
+from tests.support import GOALS, TARGET_NAMES, swept, usual_if
 
 ROWS = [row for row in curve_baselines() if row.target in (*TARGET_NAMES, AVR)]
 BUILDS = dict.fromkeys((row.target, row.set, row.optimize) for row in ROWS)
+# Between them, every way to compute. The sweep holds the other figures.
+USUAL = {MPY32: ("secp160k1", "secp256r1", "curve25519", "k163"), AVR: ("secp160r1", "b163", "curve25519")}
 AVR_SETS = dict.fromkeys(row.set for row in ROWS if row.target == AVR)
 
 
-@pytest.mark.parametrize(("target", "name", "goal"), [b if b[0] in (MPY32, AVR) else swept(*b) for b in BUILDS])
+@pytest.mark.parametrize(("target", "name", "goal"), [usual_if(b[1] in USUAL.get(b[0], ()), *b) for b in BUILDS])
 def test_each_figure_is_as_stated_within_the_budgets(library, target, name, goal):
     def cycles(function):
         result = measure(built.harness, built.manifest, built.entry, built.functions[function])
@@ -59,7 +61,7 @@ def test_p256_verification_fits_6_kb(library, target, level):
         ("k283", "msp430", "size"),
         ("secp256k1", "msp430", "speed"),
         ("secp224r1", "msp430", "size"),
-        ("secp256r1", "msp430", "size"),
+        swept("secp256r1", "msp430", "size"),
         ("curve25519", "msp430", "size"),
         *(swept(name, AVR, goal) for name in ("k283", "secp256k1", "curve25519") for goal in GOALS),
     ],

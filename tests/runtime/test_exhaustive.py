@@ -15,7 +15,7 @@ from fieldgen.interface.pairings import ZSS
 from fieldgen.reference.protocols import reference_for
 from tests.runtime import small_curves
 from tests.runtime.small_curves import binary, montgomery, supersingular, weierstrass
-from tests.support import GOALS
+from tests.support import swept
 
 # With a word that the methods for speed must mention.
 SEC1 = {
@@ -90,8 +90,9 @@ def test_every_scalar_and_every_point(tiny, monkeypatch, name, optimize, as_on_m
         reading.run((scheme.encode(point),))
 
 
-@pytest.mark.parametrize("optimize", GOALS)
-@pytest.mark.parametrize(("b", "cofactor"), [(1, 1), (0, 5)])
+@pytest.mark.parametrize(
+    ("b", "cofactor", "optimize"), [(1, 1, "speed"), swept(1, 1, "size"), swept(0, 5, "speed"), (0, 5, "size")]
+)
 def test_every_scalar_on_a_supersingular_curve(tiny, b, cofactor, optimize):
     """Its comb keeps the sum relative to the last term, until the steps that can be exceptions."""
     built = tiny(supersingular((11, 2, 0), b, cofactor), optimize)
@@ -101,8 +102,13 @@ def test_every_scalar_on_a_supersingular_curve(tiny, b, cofactor, optimize):
         sign.run((built.scheme.scalar(k), b"reading", b"tag"))
 
 
-@pytest.mark.parametrize("optimize", GOALS)
-@pytest.mark.parametrize(("cofactor", "minus_one"), [(4, True), (4, False), (12, True)])
+@pytest.mark.parametrize(
+    ("cofactor", "minus_one", "optimize"),
+    [
+        *((*curve, "speed") for curve in ((4, True), (4, False), (12, True))),
+        *((4, True, "size"), swept(4, False, "size"), swept(12, True, "size")),
+    ],
+)
 def test_every_clamped_scalar_and_every_coordinate(tiny, cofactor, minus_one, optimize):
     built, random = tiny(montgomery(cofactor, a_can_be_minus_one=minus_one), optimize), Random(0)
     public_key, agree = trial(built, protocols.XDH_PUBLIC_KEY), trial(built, protocols.XDH)

@@ -13,7 +13,7 @@ from fieldgen.keys.key import Key
 from fieldgen.sets import is_bundled
 from tests.runtime.library import AVR, MPY32
 from tests.runtime.openssl import openssl, parameter_file
-from tests.support import swept
+from tests.support import swept, usual_if
 
 BUNDLED = [
     *("secp160k1", "secp160r1", "prime192v1", "secp224r1", "prime256v1", "secp256k1", "secp384r1", "brainpoolP256r1"),
@@ -21,14 +21,16 @@ BUNDLED = [
 ]
 # Users' own: a cofactor with no special a, an order longer than its field, long DER, a binary a, and an even degree.
 OWN = ["secp112r2", "secp224k1", "secp521r1", "sect113r1", "c2pnb208w1"]
-ALWAYS_SIMULATED = ["secp160r1", "prime256v1", "secp256k1", "sect163r2", "sect233k1", "secp112r2", "sect113r1"]
+# `make test` takes each kind of curve on the host or the simulator, and `make sweep` all on both.
+ALWAYS_ON_THE_HOST = ["secp160k1", "secp224r1", "brainpoolP256r1", "sect163k1", "secp224k1", "secp521r1", "c2pnb208w1"]
+ALWAYS_SIMULATED = ["secp160r1", "prime256v1", "secp256k1", "sect163r2", "secp112r2", "sect113r1"]
 MESSAGE = b"firmware update"
 
 
 @pytest.mark.parametrize(
     ("name", "target"),
     [
-        *((name, "c") for name in BUNDLED + OWN),
+        *(usual_if(name in ALWAYS_ON_THE_HOST, name, "c") for name in BUNDLED + OWN),
         *((n, MPY32) if n in ALWAYS_SIMULATED else swept(n, MPY32) for n in BUNDLED + OWN),
         ("sect113r1", AVR),
         *(swept(name, AVR) for name in ("prime256v1", "sect233k1", "secp112r2", "secp224k1", "c2pnb208w1")),

@@ -54,7 +54,7 @@ def test_on_each_avr(library, name, mcu, optimize, level):
     assert all(check_selftest(built.harness, built.entry, f, 1, 1) for f in built.entry.selftest_functions)
 
 
-@pytest.mark.parametrize("name", ["secp224r1", "secp160k1", "k163", "curve25519"])
+@pytest.mark.parametrize("name", [swept("secp224r1"), "secp160k1", "k163", "curve25519"])
 def test_portable_c_under_sanitizers(library, name):
     check_all(library("c", name))
 

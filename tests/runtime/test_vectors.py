@@ -13,10 +13,11 @@ from fieldgen.interface.functions import Status
 from fieldgen.keys.asn1 import read_pem
 from fieldgen.reference.hashes import hkdf
 from tests.runtime.library import AVR, MPY32
-from tests.support import ROOT, swept
+from tests.support import ROOT, swept, usual_if
 
 VECTORS = Path(cryptography_vectors.__file__).parent
 NIST = ["P-192", "P-224", "P-256", "P-384", "K-163", "B-163", "K-233", "B-233", "K-283", "B-283", "K-571", "B-571"]
+ALWAYS_ON_THE_HOST = ["P-224", "P-256", "P-384", "K-163", "B-233"]
 ALWAYS_SIMULATED = ["P-256", "K-283", "B-163"]
 TARGETS = ["c", MPY32, swept(AVR)]
 SIMULATED = 4  # records from each section
@@ -59,7 +60,7 @@ def check_signatures(built, found):
 @pytest.mark.parametrize(
     ("name", "target"),
     [
-        *((name, "c") for name in NIST),
+        *(usual_if(name in ALWAYS_ON_THE_HOST, name, "c") for name in NIST),
         *((name, MPY32) if name in ALWAYS_SIMULATED else swept(name, MPY32) for name in NIST),
         *(swept(name, AVR) for name in NIST if "571" not in name),
     ],

@@ -4,7 +4,7 @@ import pytest
 
 from tests.backends.fields import CORNERS, FIELDS, POLYNOMIAL_CORNERS, check_drawn, check_modulus
 from tests.moduli import SHAPES, polynomials, primes, with_one_spare_bit
-from tests.support import GOALS, check_directory, emit_sets, swept
+from tests.support import GOALS, check_directory, emit_sets, swept, usual_if
 
 # One for each way to multiply and to reduce.
 ALWAYS = {"speed": ("secp160r1", "secp256r1", "bn158", "k163", "k233"), "size": ("secp256r1", "k163")}
@@ -22,7 +22,11 @@ def test_bundled_set(name, optimize, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "optimize"),
-    [(name, goal) if name in SHORT_CORNERS else swept(name, goal) for name in CORNERS for goal in GOALS],
+    [
+        usual_if(name in (SHORT_CORNERS if goal == "speed" else SHORT_CORNERS[::2]), name, goal)
+        for name in CORNERS
+        for goal in GOALS
+    ],
 )
 def test_corner(name, optimize):
     check_modulus(int(CORNERS[name]), "avr", optimize)

@@ -7,7 +7,7 @@ from gmpy2 import next_prime, prev_prime
 
 from tests.backends.fields import CORNERS, FIELDS, POLYNOMIAL_CORNERS, check_drawn, check_modulus
 from tests.moduli import SHAPES, dense, polynomials, primes, sparse, with_one_spare_bit
-from tests.support import GOALS, TARGET_NAMES, check_directory, emit_sets, in_turn, swept
+from tests.support import GOALS, TARGET_NAMES, check_directory, emit_sets, in_turn, swept, usual_if
 
 REDUCTIONS = {
     "pseudo-Mersenne": ("curve25519", "secp256k1", "secp160r1", "secp160k1", "mote159", "mote191", "lite223"),
@@ -28,14 +28,16 @@ LOOPED_CORNERS = {
 }
 
 
-ALWAYS_FOR_SIZE = ("secp160r1", "secp224r1", "secp256r1", "bn254", "curve25519", "mote159", "k163", "k283", "ss271t")
+ALWAYS_FOR_SIZE = ("secp160r1", "secp224r1", "curve25519", "k163", "ss271t")
 ONLY_SWEPT = ("secp384r1", "secp224r1", "k571", "b251", "ss353a", "ss271", "lite223", "mote191", "alt_bn128")
+# `make test` runs another field of the same kind as each of these.
+REPEATS = ("ss353", "bls12_381", "mote159", "k233", "k283", "secp256k1")
 
 
 @pytest.mark.parametrize(
     ("name", "target"),
     [
-        *in_turn([name for name in FIELDS if name not in ONLY_SWEPT], TARGET_NAMES),
+        *in_turn([name for name in FIELDS if name not in ONLY_SWEPT], TARGET_NAMES, REPEATS),
         *(swept(name, target) for name in FIELDS if name in ONLY_SWEPT for target in TARGET_NAMES),
     ],
 )
@@ -58,7 +60,10 @@ WIDTHS = ("msp430", "msp430x-mpy32")  # the two targets with the 16-bit multipli
 
 @pytest.mark.parametrize(
     ("name", "target"),
-    [*in_turn([c for c in CORNERS if c != "largest_dense"], WIDTHS), *(swept("largest_dense", t) for t in WIDTHS)],
+    [
+        *in_turn([c for c in CORNERS if c != "largest_dense"], WIDTHS, only_swept=("ed448", "p521", "largest")),
+        *(swept("largest_dense", t) for t in WIDTHS),
+    ],
 )
 def test_corner(name, target):
     entry = check_modulus(int(CORNERS[name]), target)
@@ -74,8 +79,14 @@ def test_corner_for_size(name, target):
     assert ("pm_mul" in entry.routines) == (name in ("shortest_fold", "largest_c", "longest_fold"))
 
 
-@pytest.mark.parametrize("optimize", GOALS)
-@pytest.mark.parametrize(("name", "target"), list(zip(POLYNOMIAL_CORNERS, cycle(TARGET_NAMES), strict=False)))
+@pytest.mark.parametrize(
+    ("name", "target", "optimize"),
+    [
+        usual_if((name, goal) != ("largest", "size"), name, target, goal)
+        for name, target in zip(POLYNOMIAL_CORNERS, cycle(TARGET_NAMES), strict=False)
+        for goal in GOALS
+    ],
+)
 def test_polynomial_corner(name, target, optimize):
     entry = check_modulus(POLYNOMIAL_CORNERS[name], target, optimize)
     assert ("fe_half_trace" in entry.routines) == POLYNOMIAL_CORNERS[name][
@@ -102,7 +113,7 @@ def test_random_primes_for_size(shape, target, examples):
 
 
 @pytest.mark.parametrize("optimize", GOALS)
-@pytest.mark.parametrize(("most_bits", "target"), list(zip((100, 150, 200), TARGET_NAMES, strict=True)))
+@pytest.mark.parametrize(("most_bits", "target"), [(100, "msp430"), swept(150, "msp430x"), (200, "msp430x-mpy32")])
 @pytest.mark.parametrize("examples", [2, swept(3)])
 def test_random_polynomials(most_bits, target, optimize, examples):
     check_drawn(polynomials(most_bits), target, optimize, examples)

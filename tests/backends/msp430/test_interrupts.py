@@ -84,14 +84,14 @@ def run(load, entry, function):
 @pytest.mark.parametrize(
     ("optimize", "choices", "more"),
     [
-        ("speed", {"mcu": "f1611"}, []),
+        swept("speed", {"mcu": "f1611"}, []),
         ("speed", {"mcu": "f5529", "max_masked": "none"}, []),
         ("size", {"mcu": "f4783", "abi": "mspgcc"}, []),
-        ("size", {"mcu": "f2417"}, []),
+        swept("size", {"mcu": "f2417"}, []),
         ("speed", {"mcu": "f1611", "max_masked": 100}, ["secp192r1"]),
         ("speed", {"mcu": "f5529", "max_masked": 300, "memory_model": "large"}, ["bn158"]),
         ("size", {"mcu": "f5529", "max_masked": 100}, []),
-        ("size", {"mcu": "f1611", "max_masked": 1300}, []),
+        swept("size", {"mcu": "f1611", "max_masked": 1300}, []),
     ],
     ids=str,
 )

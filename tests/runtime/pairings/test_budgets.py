@@ -12,10 +12,11 @@ from fieldgen.bench.measurement import cases_of, measure
 from fieldgen.interface import protocols
 from tests.figures import STATED, assert_as_stated
 from tests.runtime.library import AVR, MPY32, PAIRINGS
-from tests.support import TARGET_NAMES, swept
+from tests.support import TARGET_NAMES, usual_if
 
 ROWS = [row for row in pairing_baselines() if row.target in (*TARGET_NAMES, AVR)]
 BUILDS = dict.fromkeys((row.target, row.set) for row in ROWS)
+USUAL = ((MPY32, "bn158"), (AVR, "bn158"), (AVR, "ss271"))
 
 
 def check_budgets(built):
@@ -24,7 +25,7 @@ def check_budgets(built):
     assert max(built.entry.curve.stack.values()) <= (3.8 if built.manifest.target == AVR else 6) * 1024
 
 
-@pytest.mark.parametrize(("target", "name"), [b if b[0] in (MPY32, AVR) else swept(*b) for b in BUILDS])
+@pytest.mark.parametrize(("target", "name"), [usual_if(build in USUAL, *build) for build in BUILDS])
 def test_each_figure_is_as_stated_within_the_budgets(library, target, name):
     def cycles(function, case=None):
         return measure(built.harness, built.manifest, built.entry, built.functions[function], case).cycles
