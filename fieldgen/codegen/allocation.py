@@ -81,7 +81,7 @@ class _Allocator:
     def take(self, position: int, step: Instruction) -> None:
         operation, operands = step
         if operation is BEFORE_STORE:
-            self._load_before_overwritten(operands)
+            self._detach(operands)
         elif operation is FETCH:
             self._fetch([value for value in operands if len(self._uses[value]) > 1])
             self._mark_used(position, operands)
@@ -143,7 +143,8 @@ class _Allocator:
         for pointer in dict.fromkeys(pointers):
             self._release_if_dead(pointer)
 
-    def _load_before_overwritten(self, values: Sequence[Value]) -> None:
+    def _detach(self, values: Sequence[Value]) -> None:
+        """Loads those that are memory operands and are still needed, and forgets where they lay."""
         for value in values:
             if self._uses[value] and value.location and self._is_at_its_location(value):
                 self._load(value, [value])
@@ -151,15 +152,16 @@ class _Allocator:
                 self._release_if_dead(value.location.base)
 
     def _enter_loop(self, loop: _Loop) -> None:
-        for value in loop.spilled:
-            self._load_before_overwritten([value])  # the loop may evict its pointer, so it needs a spill slot
-            if value in self._registers:
-                self._evict(value)
+        self._detach(loop.spilled)  # the loop may overwrite an operand or move its pointer, but not a spill slot
         for value in loop.pinned:
             self._load(value, loop.pinned)
+        for value in loop.spilled:
+            if value in self._registers:
+                self._evict(value)
         self._open_loops.append(loop)
         # The others may be evicted inside the loop, where a second pass would save a register that has been reused.
-        for value in list(self._registers):
+        # Pointers that are given up come first, since their words then need spill slots too.
+        for value in sorted(self._registers, key=lambda value: self._next_use(value) != inf):
             if not any(value in each.pinned for each in self._open_loops):
                 self._spill(value)
 

@@ -187,6 +187,7 @@ class Builder:
         return copy
 
     def update(self, variable: Value, op: Op, y: Operand) -> None:
+        """Use any carry out of a step on the variable first: a core with no flag computes it from the operands."""
         self.processor.compute(self, op, variable, variable, y)
 
     def assign(self, variable: Value, value: Operand) -> None:

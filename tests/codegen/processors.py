@@ -1,0 +1,36 @@
+"""Every processor that the compiler is tried on, and a way to run what it makes."""
+
+from random import Random
+
+from fieldgen.backends.arm.chip import CHIPS
+from fieldgen.backends.arm.run.caller import Caller
+from fieldgen.backends.arm.run.interpreter import Interpreter
+from fieldgen.backends.arm.selection import Arm
+from fieldgen.codegen.field_code import constant_words
+from fieldgen.interface.functions import symbol_name
+from fieldgen.machine.load_store import WORD_BITS
+from tests.codegen.rv32 import Rv32
+from tests.codegen.thumb1 import Thumb1
+
+SKETCHES = {"rv32": Rv32, "thumb1": Thumb1}
+PROCESSORS = {name: Arm(CHIPS[name]) for name in ("cortex-m4", "armv5te")} | {"rv32": Rv32(), "thumb1": Thumb1()}
+
+
+class Runner:
+    def __init__(self, processor, routine):
+        routines, constants = {symbol_name("", routine.function.name): routine}, constant_words([routine], WORD_BITS)
+        if isinstance(processor, Arm):
+            self._machine = Caller(Interpreter(processor.chip, routines, constants), "")
+        else:
+            self._machine, _ = processor.machine(routines, constants)
+        self._function = routine.function
+
+    def __call__(self, *arguments):
+        """Bytes are passed by address, and one object passed twice is in one place. Returns what they have become."""
+        machine, places, end = self._machine, {}, self._machine.ram.start
+        for data in (argument for argument in arguments if isinstance(argument, bytearray)):
+            if id(data) not in places:
+                machine.write(places.setdefault(id(data), end), bytes(data))
+                end += len(data)
+        machine.call(self._function, [places.get(id(argument), argument) for argument in arguments], Random(0))
+        return [machine.read(places[id(data)], len(data)) for data in arguments if id(data) in places]
