@@ -7,8 +7,7 @@ interpreter's integers, on the prover's terms, and on the expressions from which
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from fieldgen.interface.functions import Kind
 
@@ -18,24 +17,10 @@ Words = tuple[Word, ...]  # the lowest comes first
 Instruction = TypeVar("Instruction")
 Method = TypeVar("Method", bound=Callable[..., Any])
 
-
-class Flow(Enum):
-    """What an instruction is to the loop that runs a routine."""
-
-    PLAIN = auto()  # the next one follows it
-    LABEL = auto()
-    COMMENT = auto()
-    BRANCH = auto()  # with or without a condition
-    CALL = auto()
-    RETURN = auto()
-
-
-class Control(NamedTuple):
-    flow: Flow
-    target: Any = None  # a label, or the name of a callee
-
-
-PLAIN, COMMENT, RETURN = Control(Flow.PLAIN), Control(Flow.COMMENT), Control(Flow.RETURN)
+# What an instruction is to the loop that runs a routine. After a plain one comes the next, and a branch may have a
+# condition. A label, a branch and a call each come with a target: the label, or the name of the callee.
+Flow = Literal["plain", "label", "comment", "branch", "call", "return"]
+Control = tuple[Flow, Any]
 
 
 @dataclass(frozen=True)

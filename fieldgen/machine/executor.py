@@ -1,6 +1,7 @@
 """The one loop that runs routines: it follows their branches, calls and returns on any core."""
 
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic
@@ -11,19 +12,20 @@ from fieldgen.support.errors import MachineFault
 _DEEPEST_CALL = 32
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(slots=True)
 class Block(Generic[Instruction]):
     """What runs from some place in a routine up to the next branch, call or return. It may run past labels."""
 
     routine: str
     instructions: list[Instruction]  # all but the last are plain
     positions: list[int]  # of those in the routine
-    flow: Flow  # of the last; PLAIN if the routine ends there without a return
+    flow: Flow  # of the last; plain if the routine ends there without a return
     target: Any  # the position that a branch leads to, or the name of a callee
+    prepared: Any = None  # what a run has worked out about it
 
     @property
     def plain_count(self) -> int:
-        return len(self.instructions) - (self.flow is not Flow.PLAIN)
+        return len(self.instructions) - (self.flow != "plain")
 
 
 class Executor(Core[Instruction]):
@@ -34,7 +36,7 @@ class Executor(Core[Instruction]):
         self._executed = self._depth = 0
         self._stack_top = 0  # as `move_stack` was last told, from an origin that is aligned as for a call
         self._routines: dict[str, tuple[Sequence[Instruction], dict[Any, int]]] = {}  # each with its labels' positions
-        self._blocks: dict[tuple[str, int], Block[Instruction]] = {}
+        self._blocks: dict[str, dict[int, Block[Instruction]]] = defaultdict(dict)  # by routine and start
 
     @abstractmethod
     def _code_of(self, routine: str) -> Sequence[Instruction]:
@@ -58,7 +60,8 @@ class Executor(Core[Instruction]):
 
     def _enter(self, routine: str, return_address: Words) -> None:
         """Runs a routine, from the call through the return."""
-        block = self._block(routine, 0)
+        blocks = self._blocks[routine]
+        block = blocks.get(0) or self._block(routine, 0)
         if self._depth == _DEEPEST_CALL:
             raise self.failure(f"calls nest more than {_DEEPEST_CALL} deep")
         self._depth += 1
@@ -70,17 +73,16 @@ class Executor(Core[Instruction]):
             self._executed += len(block.instructions)
             if self._executed > self._most_instructions:
                 raise self.failure(f"it has not returned after {self._most_instructions:,} instructions")
-            if block.flow is Flow.BRANCH:
-                is_taken = self._decide(block, self.condition(block.instructions[-1]))
-            elif block.flow is Flow.CALL:
-                self._call(block.target)
-                is_taken = False
-            elif block.flow is Flow.RETURN:
+            if block.flow == "return":
                 break
-            else:
+            if block.flow == "plain":
                 raise self.failure(f"{routine} runs off its end")
-            following = block.target if is_taken else block.positions[-1] + 1
-            block = self._blocks.get((routine, following)) or self._block(routine, following)
+            if block.flow == "call":
+                self._call(block.target)
+            elif self._decide(block, self.condition(block.instructions[-1])):
+                block = blocks.get(block.target) or self._block(routine, block.target)
+                continue
+            block = blocks.get(following := block.positions[-1] + 1) or self._block(routine, following)
         # If the call pushed the address, the return must find it in the same place.
         is_misplaced = linked_top not in (callers_top, self._stack_top)
         if is_misplaced or self.unlink(block.instructions[-1]) != return_address or self._stack_top != callers_top:
@@ -100,21 +102,20 @@ class Executor(Core[Instruction]):
             setattr(self, flag, self.unknown(bits))
 
     def _block(self, routine: str, start: int) -> Block[Instruction]:
-        if block := self._blocks.get((routine, start)):
-            return block
+        """Decodes a block when it is first reached."""
         if routine not in self._routines:
             code = self._code_of(routine)
             controls = enumerate(map(self.control, code))
-            self._routines[routine] = code, {target: at for at, (flow, target) in controls if flow is Flow.LABEL}
+            self._routines[routine] = code, {target: at for at, (flow, target) in controls if flow == "label"}
         code, labels = self._routines[routine]
-        block = self._blocks[routine, start] = Block(routine, [], [], Flow.PLAIN, None)
+        block = self._blocks[routine][start] = Block(routine, [], [], "plain", None)
         for position in range(start, len(code)):
             flow, target = self.control(code[position])
-            if flow is Flow.LABEL or flow is Flow.COMMENT:
+            if flow in ("label", "comment"):
                 continue
             block.instructions.append(code[position])
             block.positions.append(position)
-            if flow is not Flow.PLAIN:
-                block.flow, block.target = flow, labels[target] if flow is Flow.BRANCH else target
+            if flow != "plain":
+                block.flow, block.target = flow, labels[target] if flow == "branch" else target
                 break
         return block

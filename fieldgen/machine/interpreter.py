@@ -3,13 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from struct import Struct
 from typing import Any, Generic, NamedTuple
 
 from fieldgen.interface.functions import Kind, hook_function
 from fieldgen.machine.compiler import compiled
-from fieldgen.machine.core import Flow, Instruction, Words
+from fieldgen.machine.core import Instruction, Words
 from fieldgen.machine.executor import Block, Executor
 from fieldgen.machine.terms import joined
 from fieldgen.support.errors import MachineFault
@@ -54,7 +55,7 @@ class BaseInterpreter(Executor[Instruction]):
         self.costs: dict[str, Cost] = {}  # of each routine, as last run
         # What runs in a routine's place, on the addresses that it is passed. It costs what the routine last did.
         self.stand_ins: dict[str, Callable[[Sequence[int]], None]] = {}
-        self._named, self._prepared = routines, dict[Block[Instruction], _Prepared[Instruction]]()
+        self._named = routines
         self._origin, self._operands_end, self._stack_end = operands.start, operands.stop, stack.stop
         self._memory = bytearray(stack.stop - operands.start)
         self._constants, self._addresses = range(0), dict[str, int]()
@@ -86,8 +87,8 @@ class BaseInterpreter(Executor[Instruction]):
         is_data = self._origin <= address < self._operands_end or self._stack_top <= address < self._stack_end
         if address % size or not (is_data or address in self._constants):
             raise MachineFault(f"a read at {address:#x} is unaligned, or outside the operands, constants and frame")
-        value: int = _FORMATS[size].unpack_from(self._memory, address - self._origin)[0]
-        return value
+        at = address - self._origin
+        return self._memory[at] if size == 1 else _FORMATS[size].unpack_from(self._memory, at)[0]
 
     def store(self, address: int, size: int, value: int) -> None:
         is_data = self._origin <= address < self._operands_end or self._stack_top <= address < self._stack_end
@@ -152,19 +153,19 @@ class BaseInterpreter(Executor[Instruction]):
 
     def _decide(self, block: Block[Instruction], condition: int) -> bool:
         if condition:
-            self.cycles += self._prepared[block].taken_cycles
+            self.cycles += block.prepared.taken_cycles
             self._path = hash((self._path, self._executed))
         return bool(condition)
 
     def _run_block(self, block: Block[Instruction]) -> None:
-        prepared = self._prepared.get(block) or self._prepared.setdefault(block, self._prepare(block))
-        if prepared.runs == self.compiles_after and all(map(self._can_compile, block.instructions)):
-            prepared.function = compiled(self, lambda tracer: tracer._execute_all(prepared.steps))
+        prepared = block.prepared = block.prepared or self._prepare(block)
         if prepared.function:
             prepared.function()
         else:
             self._execute_all(prepared.steps)
-        prepared.runs += 1
+            prepared.runs += 1
+            if prepared.runs == self.compiles_after and all(map(self._can_compile, block.instructions)):
+                prepared.function = compiled(self, partial(type(self)._execute_all, steps=prepared.steps))
         self.cycles += prepared.last_cycles
         self._instructions += prepared.instructions
 
@@ -179,6 +180,6 @@ class BaseInterpreter(Executor[Instruction]):
         previous = [None, *code]
         clock = [0, *accumulate(map(self._cycles_of, code, previous))]
         last = clock[-1] - clock[count]
-        taken = self._cycles_of(code[-1], previous[-2], is_taken=True) - last if block.flow is Flow.BRANCH else 0
+        taken = self._cycles_of(code[-1], previous[-2], is_taken=True) - last if block.flow == "branch" else 0
         steps = list(zip(code[:count], clock, clock[1:], strict=False))
         return _Prepared(steps, last, taken, sum(map(self._count_of, code)))

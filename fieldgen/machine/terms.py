@@ -50,10 +50,17 @@ class Term:
         raise NotImplementedError
 
     def __add__(self, other: Value) -> Value:
-        return combination(((self, 1), (other, 1)))
+        if isinstance(other, Term):
+            return combination(((self, 1), (other, 1)))
+        if not other:
+            return self
+        # Every access to memory adds a constant to an address, so that takes a short cut.
+        parts, constant = (self.parts, self.constant + other) if isinstance(self, Sum) else (((self, 1),), other)
+        is_one_term = not constant and len(parts) == 1 and parts[0][1] == 1
+        return parts[0][0] if is_one_term else self.pool.get(Sum, parts, constant)
 
     def __sub__(self, other: Value) -> Value:
-        return combination(((self, 1), (other, -1)))
+        return combination(((self, 1), (other, -1))) if isinstance(other, Term) else self + -other
 
     def __rsub__(self, other: int) -> Value:
         return combination(((self, -1), (other, 1)))
@@ -107,7 +114,8 @@ class Sum(Term):
             self.high += factor * (term.high if factor > 0 else term.low)
 
     def compute(self, *operands: int) -> int:
-        return self.constant + sum(factor * value for (_, factor), value in zip(self.parts, operands, strict=True))
+        total: int = sum(map(operator.mul, map(_factor, self.parts), operands), self.constant)
+        return total
 
     @cached_property
     def seam(self) -> tuple[Value, int, Value] | None:
@@ -186,8 +194,8 @@ class Residue(Term):
         return choices[operands[0] // self.modulus % len(choices)]
 
 
-def age(term: Term) -> int:
-    return term.age
+age: Callable[[Term], int] = operator.attrgetter("age")
+_factor = operator.itemgetter(1)
 
 
 def bounds(value: Value) -> tuple[int, int]:

@@ -59,7 +59,8 @@ class Memory:
         first, last = space.start - extent.start, space.stop - extent.stop
         if first >= last:
             raise NotProved(f"{name} does not fit the address space")
-        primes = "'" * sum(other.name == name for other in self.regions.values())  # a constant may have any name
+        # A constant may have any name, so primes tell two regions of one name apart.
+        primes = "".join("'" for other in self.regions.values() if other.name == name)
         place = self._pool.input(f"the address of {name}{primes}", -(-first // unit), last // unit)
         assert isinstance(place, Term)
         region = self.regions[place] = Region(name, place * unit, extent, unit, writable, secret_index)
@@ -78,7 +79,9 @@ class Memory:
         )
 
     def read(self, address: Value, size: int) -> Value:
-        region, offset = self.locate(address)
+        return self.read_at(*self.locate(address), size)
+
+    def read_at(self, region: Region, offset: Value, size: int) -> Value:
         if isinstance(offset, int):
             self.accesses.append((region.name, offset))
             return self._read(region, offset, size)
@@ -96,7 +99,9 @@ class Memory:
         return self._pool.get(Lookup, (offset - offset.low) >> stride.bit_length() - 1, entries)
 
     def write(self, address: Value, size: int, value: Value) -> None:
-        region, offset = self.locate(address)
+        self._write_at(*self.locate(address), size, value)
+
+    def _write_at(self, region: Region, offset: Value, size: int, value: Value) -> None:
         if not isinstance(offset, int):
             raise Leak(f"secret data picks the address of a write to {region.name}", offset)
         self.check(region, offset, size, is_write=True)
@@ -115,11 +120,13 @@ class Memory:
         region.cells[offset] = value
 
     def read_all(self, address: Value, count: int, size: int, stride: int | None = None) -> tuple[Value, ...]:
-        return tuple(self.read(address + index * (stride or size), size) for index in range(count))
+        region, start = self.locate(address)
+        return tuple(self.read_at(region, start + index * (stride or size), size) for index in range(count))
 
     def write_all(self, address: Value, values: Sequence[Value], size: int, stride: int | None = None) -> None:
+        region, start = self.locate(address)
         for index, value in enumerate(values):
-            self.write(address + index * (stride or size), size, value)
+            self._write_at(region, start + index * (stride or size), size, value)
 
     def _read(self, region: Region, offset: int, size: int) -> Value:
         self.check(region, offset, size)

@@ -7,8 +7,7 @@ from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.isa import LR, PC, SP
 from fieldgen.backends.arm.printing import register_name
-from fieldgen.machine import core
-from fieldgen.machine.core import Control, Convention, Flow, Word, Words
+from fieldgen.machine.core import Control, Convention, Word, Words
 from fieldgen.machine.load_store import LABEL, WORD_BITS, WORD_BYTES, Address, Instruction, Operation, Register, Shifted
 from fieldgen.machine.load_store_core import LoadStoreCore
 
@@ -47,12 +46,12 @@ class Core(LoadStoreCore):
     def control(self, instruction: Instruction) -> Control:
         operation, operands = instruction
         if not operation.mnemonic:
-            return Control(Flow.LABEL, operands[0]) if operation is LABEL else core.COMMENT
+            return ("label", operands[0]) if operation is LABEL else ("comment", None)
         if operation in isa.CONDITIONS:
-            return Control(Flow.BRANCH, operands[0])
+            return "branch", operands[0]
         if operation is isa.BL:
-            return Control(Flow.CALL, operands[0])
-        return core.RETURN if operation is isa.BX or (operation is isa.POP and PC in operands[0]) else core.PLAIN
+            return "call", operands[0]
+        return "return" if operation is isa.BX or (operation is isa.POP and PC in operands[0]) else "plain", None
 
     def condition(self, branch: Instruction) -> Word:
         return isa.CONDITIONS[branch.operation](self.carry, self.result)

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.isa import WORD_BITS, AddressByte, Indirect, Instruction, Mode
 from fieldgen.machine import core
-from fieldgen.machine.core import Control, Convention, Flow, Word, Words, effect
+from fieldgen.machine.core import Control, Convention, Word, Words, effect
 from fieldgen.machine.terms import field
 
 STACK_HALVES = (isa.SPL, isa.SPH)
 _CARRY, _ZERO, _TRANSFER, _INTERRUPTS = 0, 1, 6, 7  # their bits in SREG
+_PLAIN, _INCREMENT = Mode.PLAIN, Mode.INCREMENT  # since Python is slow to look up an enum's member
 
 
 class Core(core.Core[Instruction]):
@@ -39,12 +40,12 @@ class Core(core.Core[Instruction]):
     def control(self, instruction: Instruction) -> Control:
         operation, target, _ = instruction
         if not operation.encoding:
-            return Control(Flow.LABEL, target) if operation is isa.LABEL else core.COMMENT
+            return ("label", target) if operation is isa.LABEL else ("comment", None)
         if operation in isa.CONDITIONS:
-            return Control(Flow.BRANCH, target)
+            return "branch", target
         if operation is isa.CALL:
-            return Control(Flow.CALL, target)
-        return core.RETURN if operation is isa.RET else core.PLAIN
+            return "call", target
+        return "return" if operation is isa.RET else "plain", None
 
     def condition(self, branch: Instruction) -> Word:
         return isa.CONDITIONS[branch.operation](self.carry, self.result)
@@ -127,13 +128,13 @@ class Core(core.Core[Instruction]):
         pointer, displacement, mode = place
         held = self.registers[pointer], self.registers[pointer + 1]
         address = self._pointed_at((*held, self.rampz) if is_far else held, mode)
-        if mode is Mode.PLAIN:
+        if mode is _PLAIN:
             return address + displacement
-        moved = address + 1 if mode is Mode.INCREMENT else address - 1
+        moved = address + 1 if mode is _INCREMENT else address - 1
         self._point(pointer, moved)
         if is_far:
             self.rampz = self._byte(moved, 2)
-        return address if mode is Mode.INCREMENT else moved
+        return address if mode is _INCREMENT else moved
 
     def _point(self, pair: int, address: Word) -> None:
         self.registers[pair], self.registers[pair + 1] = self._byte(address, 0), self._byte(address, 1)
@@ -184,5 +185,5 @@ class Core(core.Core[Instruction]):
         return [self._byte(self.stack_pointer, 0), self._byte(self.stack_pointer, 1)]
 
     def _set_stack_halves(self, halves: list[Word], written: int) -> None:
-        self.stack_pointer = self._pointed_at(halves, Mode.PLAIN)
+        self.stack_pointer = self._pointed_at(halves, _PLAIN)
         self.move_stack(self.stack_pointer + 1)

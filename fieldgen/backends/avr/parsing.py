@@ -10,12 +10,11 @@ from pathlib import Path
 
 from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.chip import Chip
-from fieldgen.backends.avr.isa import AddressByte, Indirect, Instruction, Label, Mode, Operation, X, Z
+from fieldgen.backends.avr.isa import PAGE, AddressByte, Indirect, Instruction, Label, Mode, Operation, X, Z
 from fieldgen.backends.avr.printing import POINTER_NAMES, WITH_ITSELF
 from fieldgen.backends.shared.reading import Assembly, Reader
 from fieldgen.backends.shared.source import Dialect, Refused, parts_of
 
-PAGE = 256
 # Most of GCC's predefined macros start with an underscore. A `$` would end a statement.
 _NAME = r"(?!(?:(?i:r\d+|[xyz][lh]?)|AVR)\b)(?:[A-Za-z]|\.L)\w*"
 _DIALECT = Dialect(_NAME, r"[A-Za-z][\w\s.,()+\-*/<>|~^%&!]*", ".progmem", ".byte", isa.WORD_BITS, ("1", str(PAGE)))

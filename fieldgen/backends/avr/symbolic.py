@@ -131,7 +131,7 @@ class Processor(SymbolicRun[Instruction], Core):
     def load(self, address: Value, size: int) -> Value:
         region, offset = self._memory.locate(address)
         if isinstance(offset, int) or region.secret_index or not self._world.tables:
-            return self._memory.read(address, size)
+            return self._memory.read_at(region, offset, size)
         if not all(end in region.extent for end in bounds(rejoined(offset))):
             raise NotProved(f"an index is not shown to stay inside {region.name}")
         region.is_touched = True

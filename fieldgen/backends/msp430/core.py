@@ -13,7 +13,6 @@ from fieldgen.backends.msp430.isa import (
     SR,
     WORD_BITS,
     WORD_MASK,
-    Format,
     Immediate,
     Instruction,
     Memory,
@@ -25,13 +24,15 @@ from fieldgen.backends.msp430.isa import (
 from fieldgen.backends.msp430.multiplier_model import MultiplierModel
 from fieldgen.backends.msp430.timing import SOURCE_CYCLES
 from fieldgen.machine import core
-from fieldgen.machine.core import Control, Convention, Flow, Word, Words, effect
+from fieldgen.machine.core import Control, Convention, Word, Words, effect
 from fieldgen.machine.terms import field
 from fieldgen.support.errors import MachineFault
 
 # The bits of the status register.
 CARRY, ZERO, NEGATIVE, ENABLE, OVERFLOW = 0, 1, 2, 3, 8
 CLOCKS, CLOCK_BITS = 5, 3  # OSCOFF, SCG0 and SCG1, which a running caller may have set
+
+_ABSOLUTE, _INCREMENT = Mode.ABSOLUTE, Mode.INCREMENT  # since Python is slow to look up an enum's member
 
 
 @cache
@@ -63,12 +64,12 @@ class Core(core.Core[Instruction]):
     def _fit(self, chip: Chip) -> None:
         """Makes it the core of that chip."""
         self.chip, self.convention = chip, _convention_of(chip.abi)
-        self._is_large, self._register_bits = chip.abi.is_large, chip.abi.register_bits
+        self._is_large, self._address_mask = chip.abi.is_large, (1 << chip.abi.register_bits) - 1
         self._multiplier, self._ports = MultiplierModel(chip), multiplier.ports_by_address(chip)
 
     @abstractmethod
-    def _is_masked(self) -> bool:
-        """Whether no interrupt can come."""
+    def _is_exposed(self) -> bool:
+        """Whether an interrupt can come, although the code is meant to keep handlers from the multiplier."""
 
     @abstractmethod
     def _read_control(self) -> Word:
@@ -80,12 +81,12 @@ class Core(core.Core[Instruction]):
     def control(self, instruction: Instruction) -> Control:
         operation, source = instruction.operation, instruction.source
         if operation.compute:
-            return core.RETURN if instruction.destination is isa.PC else core.PLAIN
-        if operation.format is Format.JUMP:
-            return Control(Flow.BRANCH, source)
+            return "return" if instruction.destination is isa.PC else "plain", None
+        if operation in isa.CONDITIONS:
+            return "branch", source
         if isinstance(source, Symbol):
-            return Control(Flow.CALL, source.name)
-        return Control(Flow.LABEL, source) if operation is isa.LABEL else core.PLAIN
+            return "call", source.name
+        return ("label", source) if operation is isa.LABEL else ("plain", None)
 
     def condition(self, branch: Instruction) -> Word:
         return isa.CONDITIONS[branch.operation](self.carry, self.result)
@@ -108,7 +109,8 @@ class Core(core.Core[Instruction]):
         else:
             self._compute(instruction, self._fetch(source, size), size)
 
-    def _compute(self, instruction: Instruction, source: Word, size: int) -> None:
+    def _compute(self, instruction: Instruction, source: Word, size: int) -> Word:
+        """Returns the result too."""
         operation, destination = instruction.operation, instruction.destination
         assert operation.compute
         old = self._fetch(destination, size, is_source=False) if operation.reads_destination else 0
@@ -116,7 +118,7 @@ class Core(core.Core[Instruction]):
             outcome = isa.on_bytes(operation.compute, source, old, self.carry)
         else:
             outcome = operation.compute(source, old, self.carry)
-        result = self._result_of(outcome, operation.bits)
+        result = outcome & (1 << operation.bits) - 1
         if operation.writes_flags:
             self.carry = outcome >> operation.bits
             self.result = result if operation.bits == WORD_BITS else isa.as_tested(result)
@@ -124,9 +126,7 @@ class Core(core.Core[Instruction]):
             result = self._with_any_top(result)
         if operation.writes_destination:
             self._put(destination, size, result)
-
-    def _result_of(self, outcome: Word, bits: int) -> Word:
-        return outcome & (1 << bits) - 1
+        return result
 
     def _with_any_top(self, word: Word) -> Word:
         """In a register, whose bits above a word's nobody promises."""
@@ -136,26 +136,29 @@ class Core(core.Core[Instruction]):
 
     def _fetch(self, operand: Operand | None, size: int, *, is_source: bool = True) -> Word:
         if type(operand) is Register:
-            return self._get(operand, size)
+            return self._get(operand, size) if self._is_large or operand is SR else self.registers[operand]
         if type(operand) is Memory:
             address = self._address(operand)
             value = self._read(address, size, self.started + SOURCE_CYCLES[operand.mode] if is_source else None)
-            if operand.mode is Mode.INCREMENT:
-                self._set(operand.base, self._wrapped(address + size))
+            if operand.mode is _INCREMENT:
+                self._put(operand.base, size, address + size & self._address_mask)
             return value
         if type(operand) is Immediate:
             return operand.value
         return self.address_of(operand.name) if type(operand) is Symbol else 0
 
     def _put(self, operand: Operand | None, size: int, value: Word) -> None:
-        if type(operand) is Register:
-            self._set(operand, value)
-        else:
-            assert type(operand) is Memory
+        if type(operand) is Memory:
             self._write(self._address(operand), size, value, self.cycles)
+        elif operand is SR:
+            self._set_status(value)
+        else:
+            if operand is SP:
+                self.move_stack(value)
+            self.registers[operand] = value
 
     def _address(self, operand: Memory) -> Word:
-        if operand.mode is Mode.ABSOLUTE:
+        if operand.mode is _ABSOLUTE:
             return operand.offset
         base = self.registers[operand.base]
         offset = self.address_of(operand.table.name) if operand.table else operand.offset
@@ -168,9 +171,6 @@ class Core(core.Core[Instruction]):
         """From a base below 64 KiB, an index never leaves them."""
         return field(base + offset, 0, WORD_BITS if base <= WORD_MASK else ADDRESS_BITS)
 
-    def _wrapped(self, address: Word) -> Word:
-        return address & (1 << self._register_bits) - 1
-
     # Registers
 
     def _get(self, register: Register, size: int = 2) -> Word:
@@ -180,14 +180,6 @@ class Core(core.Core[Instruction]):
         bits: dict[int, Any] = {CARRY: self.carry, ZERO: zero, ENABLE: self.interrupts, CLOCKS: self.clocks}
         bits |= {NEGATIVE: self.unknown(1), OVERFLOW: self.unknown(1)}
         return sum(value << bit for bit, value in bits.items())
-
-    def _set(self, register: Register, value: Word) -> None:
-        if register is SR:
-            self._set_status(value)
-            return
-        if register is SP:
-            self.move_stack(value)
-        self.registers[register] = value
 
     def _set_status(self, value: Word) -> None:
         self.carry, self.result = field(value, CARRY, 1), 1 - field(value, ZERO, 1)
@@ -210,12 +202,12 @@ class Core(core.Core[Instruction]):
                 self.registers[register] = self._pop(size)
 
     def _push(self, value: Word, size: int) -> None:
-        self._set(SP, self._wrapped(self.registers[SP] - size))
+        self._put(SP, size, self.registers[SP] - size & self._address_mask)
         self._write(self.registers[SP], size, value, self.cycles)
 
     def _pop(self, size: int) -> Word:
         value = self._read(self.registers[SP], size, None)
-        self._set(SP, self.registers[SP] + size)
+        self._put(SP, size, self.registers[SP] + size)
         return value
 
     # Memory, and the multiplier's registers in it
@@ -268,6 +260,3 @@ class Core(core.Core[Instruction]):
             cause = "interrupts are enabled, or were until the last instruction"
             raise MachineFault(f"{port.name} is used while an interrupt can come: {cause}")
         return port
-
-    def _is_exposed(self) -> bool:
-        return self.chip.masks_interrupts and not self._is_masked()

@@ -113,11 +113,7 @@ class Processor(SymbolicRun[Instruction], Core):
         if destination is SP and isinstance(source, int) and operation in _LOWERS_STACK:
             signed = source - 2 * (source & 1 << operation.bits - 1)
             self._frame.reserve(signed * _LOWERS_STACK[operation] - self._stack_top)
-        super()._compute(instruction, source, size)
-
-    def _result_of(self, outcome: Value, bits: int) -> Any:
-        self._note_origin(result := super()._result_of(outcome, bits))
-        return result
+        self._note_origin(super()._compute(instruction, source, size))
 
     def _push(self, value: Value, size: int) -> None:
         self._frame.reserve(size - self._stack_top)  # first, or the subtraction would not be seen not to wrap
@@ -130,7 +126,7 @@ class Processor(SymbolicRun[Instruction], Core):
         region, inside = self._memory.locate(base)
         if bounds(inside)[0] < region.extent.start:
             raise NotProved(f"{region.name} is indexed from below, which fails if it starts at 64 KiB")
-        return self._wrapped(base + offset)
+        return base + offset & self._address_mask
 
     def _to_words(self, address: Value) -> Words:
         self._stored_addresses[words := super()._to_words(address)] = address
@@ -155,9 +151,9 @@ class Processor(SymbolicRun[Instruction], Core):
         super()._set_status(value)
         self.clocks = clocks  # the same bits, as the plainer term
 
-    def _is_masked(self) -> bool:
+    def _is_exposed(self) -> bool:
         """DINT protects only from the second instruction after it."""
-        return bool(self.interrupts == 0 and self._since_masking >= 2)
+        return self.chip.masks_interrupts and (self.interrupts != 0 or self._since_masking < 2)
 
     def _port(self, address: int, size: int) -> isa.Word:
         if (port := super()._port(address, size)) is not multiplier.CONTROL:

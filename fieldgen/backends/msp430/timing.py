@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.chip import Core
-from fieldgen.backends.msp430.isa import BIT, CMP, MOV, PC, Format, Immediate, Instruction, Mode, Operand
+from fieldgen.backends.msp430.isa import BIT, CMP, MOV, PC, Format, Immediate, Instruction, Mode, Operand, Register
 
 # The cycle of an instruction in which its source is read. With a register destination, that is also its length.
 SOURCE_CYCLES = {
@@ -16,6 +16,7 @@ SOURCE_CYCLES = {
     Mode.INDEXED: 3,
     Mode.ABSOLUTE: 3,
 }
+_DOUBLE, _CLASSIC = Format.DOUBLE, Core.CLASSIC  # since Python is slow to look up an enum's member
 _MEMORY_DESTINATION = 3
 _SHORTER_ON_EXTENDED_CORES = (MOV, BIT, CMP)
 _RETURN = {Core.CLASSIC: 3, Core.CPUX: 3, Core.CPUXV2: 4}
@@ -29,15 +30,13 @@ _EXTRA_WORD = (Mode.IMMEDIATE, Mode.INDEXED, Mode.ABSOLUTE)
 
 def cycles(instruction: Instruction, core: Core) -> int:
     operation, source, destination = instruction.operation, instruction.source, instruction.destination
-    in_register = destination is not None and destination.mode is Mode.REGISTER
+    in_register = type(destination) is Register
+    if operation.format is _DOUBLE and source is not None:
+        if in_register:
+            return _RETURN[core] if destination is PC else SOURCE_CYCLES[source.mode]
+        saving = core is not _CLASSIC and operation in _SHORTER_ON_EXTENDED_CORES
+        return SOURCE_CYCLES[source.mode] + _MEMORY_DESTINATION - saving
     match operation.format:
-        case Format.DOUBLE if destination is PC:
-            return _RETURN[core]
-        case Format.DOUBLE if source is not None:
-            if in_register:
-                return SOURCE_CYCLES[source.mode]
-            saving = core is not Core.CLASSIC and operation in _SHORTER_ON_EXTENDED_CORES
-            return SOURCE_CYCLES[source.mode] + _MEMORY_DESTINATION - saving
         case Format.ADDRESS if destination is PC:
             return _FAR_CALL_OR_RETURN[core]
         case Format.ADDRESS if source is not None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from fieldgen.backends.shared.reading import Assembly
 from fieldgen.interface.functions import Function, Kind, hook_function
-from fieldgen.machine.core import Flow, Instruction, Words
+from fieldgen.machine.core import Instruction, Words
 from fieldgen.machine.executor import Block, Executor
 from fieldgen.machine.terms import Field, Sum, Value, joined, split
 from fieldgen.proof.execution import MOST_TERMS, Place, Summary, World
@@ -129,7 +129,7 @@ class SymbolicRun(Executor[Instruction]):
             raise NotProved(listing.fault)
         self._world.reached.add(routine)
         numbered = zip(listing.lines, map(self.control, listing.code), strict=True)
-        self._world.skipped.update((listing.file, line) for line, (flow, _) in numbered if flow is not Flow.LABEL)
+        self._world.skipped.update((listing.file, line) for line, (flow, _) in numbered if flow != "label")
         return listing.code
 
     def _return_address(self) -> Words:

@@ -27,7 +27,7 @@ class Interpreter(BaseInterpreter[Instruction], Core):
         self._masked_since: int | None = None
 
     def run(self, symbol: str, registers: Sequence[int], buffers: Sequence[range] | None = None) -> Run:
-        self.registers = dict(zip(REGISTERS, map(self._wrapped, registers), strict=True))
+        self.registers = {r: value & self._address_mask for r, value in zip(REGISTERS, registers, strict=True)}
         super()._set_status(self.registers[SR])
         self._multiplier.reset()
         spent = self._run(symbol, self.registers[SP])
@@ -60,8 +60,8 @@ class Interpreter(BaseInterpreter[Instruction], Core):
             if self.chip.max_masked and self.longest_masked > self.chip.max_masked:
                 raise MachineFault(f"interrupts are masked for {self.longest_masked} cycles")
 
-    def _is_masked(self) -> bool:
-        return self._masked_since is not None
+    def _is_exposed(self) -> bool:
+        return self._masked_since is None and self.chip.masks_interrupts
 
     def _read_control(self) -> int:
         return self.modes
