@@ -61,8 +61,9 @@ class Core(ABC, Generic[Instruction]):
     return_words = 1  # that a return address takes
     started = cycles = 0  # the clock before and after the current instruction, if the run keeps one
 
+    @staticmethod
     @abstractmethod
-    def control(self, instruction: Instruction) -> Control: ...
+    def control(instruction: Instruction) -> Control: ...
 
     @abstractmethod
     def execute(self, instruction: Instruction) -> None:

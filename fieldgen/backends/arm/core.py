@@ -43,7 +43,8 @@ class Core(LoadStoreCore):
     FLAGS = (("carry", 1), ("result", WORD_BITS))
     stack_register, link_register = SP, LR
 
-    def control(self, instruction: Instruction) -> Control:
+    @staticmethod
+    def control(instruction: Instruction) -> Control:
         operation, operands = instruction
         if not operation.mnemonic:
             return ("label", operands[0]) if operation is LABEL else ("comment", None)

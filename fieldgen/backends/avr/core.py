@@ -37,7 +37,8 @@ class Core(core.Core[Instruction]):
     @abstractmethod
     def load_flash(self, address: Word, is_far: bool) -> Word: ...
 
-    def control(self, instruction: Instruction) -> Control:
+    @staticmethod
+    def control(instruction: Instruction) -> Control:
         operation, target, _ = instruction
         if not operation.encoding:
             return ("label", target) if operation is isa.LABEL else ("comment", None)

@@ -78,7 +78,8 @@ class Core(core.Core[Instruction]):
     @abstractmethod
     def _write_control(self, value: Word) -> None: ...
 
-    def control(self, instruction: Instruction) -> Control:
+    @staticmethod
+    def control(instruction: Instruction) -> Control:
         operation, source = instruction.operation, instruction.source
         if operation.compute:
             return "return" if instruction.destination is isa.PC else "plain", None
@@ -106,8 +107,14 @@ class Core(core.Core[Instruction]):
             pass
         elif size > 1 and (operation is isa.MOV or operation is isa.MOVA):
             self._put(destination, size, self._fetch(source, size))
+        elif destination is SR or destination is SP:
+            self._adjust(instruction, self._fetch(source, size), size)
         else:
             self._compute(instruction, self._fetch(source, size), size)
+
+    def _adjust(self, instruction: Instruction, source: Word, size: int) -> None:
+        """Arithmetic on SR or SP is like any other, but a run has more to check there."""
+        self._compute(instruction, source, size)
 
     def _compute(self, instruction: Instruction, source: Word, size: int) -> Word:
         """Returns the result too."""

@@ -6,7 +6,7 @@ from random import Random
 
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.chip import Chip
-from fieldgen.backends.msp430.isa import WORD_BITS, Instruction, Memory, Mode, Symbol
+from fieldgen.backends.msp430.isa import WORD_BITS, Instruction, Memory, Mode
 from fieldgen.backends.msp430.kernels.shift_add import HIGH, LOW
 from fieldgen.backends.msp430.multiplier import CONTROL, address
 from fieldgen.backends.msp430.symbolic import LOWEST_ADDRESS, Processor
@@ -25,6 +25,7 @@ _VECTOR_BYTES, _SAMPLES = 0x20, 64
 class ParsedCode(Parsed[Chip, Instruction]):
     """A `Code`."""
 
+    processor = Processor
     word_bytes = int_bytes = 2
 
     @property
@@ -40,10 +41,6 @@ class ParsedCode(Parsed[Chip, Instruction]):
             self.chip, self.assembly, world, word_products=self._word_products, sets_modes=self._sets_modes
         )
         return processor.call(symbol, function, arguments)
-
-    def _callee(self, instruction: Instruction) -> str | None:
-        source = instruction.source
-        return source.name if instruction.operation in isa.CALLS and isinstance(source, Symbol) else None
 
     def _sets_modes(self, symbol: str) -> bool:
         return any(routine in self._mode_setters for routine in (symbol, *reachable(self, symbol)))

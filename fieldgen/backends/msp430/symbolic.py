@@ -105,7 +105,7 @@ class Processor(SymbolicRun[Instruction], Core):
         if _is_doubtful(instruction):
             raise NotProved("fieldgen has no settled meaning for these operands")
 
-    def _compute(self, instruction: Instruction, source: Value, size: int) -> None:
+    def _adjust(self, instruction: Instruction, source: Value, size: int) -> None:
         operation, destination = instruction.operation, instruction.destination
         if destination is SR and operation is isa.BIS:
             self._set_status(_merged(self._get(SR), source))
@@ -113,6 +113,9 @@ class Processor(SymbolicRun[Instruction], Core):
         if destination is SP and isinstance(source, int) and operation in _LOWERS_STACK:
             signed = source - 2 * (source & 1 << operation.bits - 1)
             self._frame.reserve(signed * _LOWERS_STACK[operation] - self._stack_top)
+        super()._adjust(instruction, source, size)
+
+    def _compute(self, instruction: Instruction, source: Value, size: int) -> None:
         self._note_origin(super()._compute(instruction, source, size))
 
     def _push(self, value: Value, size: int) -> None:

@@ -1,19 +1,23 @@
-"""The part of the prover's `Code` that runs nothing."""
+"""The prover's `Code`, as far as it is the same on every architecture."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic
+from typing import Any, ClassVar, Generic
 
 from fieldgen.backends.shared.reading import Assembly, Instruction
 from fieldgen.codegen.field_code import C
-from fieldgen.interface.functions import multiples_words
+from fieldgen.interface.functions import Function, multiples_words
 from fieldgen.interface.storage import Storage
+from fieldgen.machine.terms import Value
+from fieldgen.proof.execution import World
 
 
 @dataclass(frozen=True)
 class Parsed(ABC, Generic[C, Instruction]):
     chip: C
     assembly: Assembly[Instruction]
+    processor: ClassVar[Any]  # the class of its `SymbolicRun`, made from the chip, the assembly and the world
     word_bytes: ClassVar[int]
     forgets_at_loops: ClassVar[bool] = False
 
@@ -45,7 +49,9 @@ class Parsed(ABC, Generic[C, Instruction]):
 
     def callees(self, symbol: str) -> set[str]:
         """Without the yield hook, which is the firmware's."""
-        return self.assembly.routines.keys() & map(self._callee, self.assembly.routines[symbol].code)
+        controls = map(self.processor.control, self.assembly.routines[symbol].code)
+        return {callee for flow, callee in controls if flow == "call" and callee in self.assembly.routines}
 
-    @abstractmethod
-    def _callee(self, instruction: Instruction) -> str | None: ...
+    def call(self, world: World, symbol: str, function: Function, arguments: Sequence[Value]) -> Value:
+        result: Value = self.processor(self.chip, self.assembly, world).call(symbol, function, arguments)
+        return result

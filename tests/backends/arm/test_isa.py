@@ -34,6 +34,7 @@ def test_every_computation_gives_what_unicorn_does(chip, tmp_path):
     routines = {f"f{i}": Arm(chip).routine(Function("", {}, ""), "", code) for i, code in enumerate(codes)}
     texts = {name: "\n".join(listing(routine.code, chip, "")) for name, routine in routines.items()}
     unicorn, interpreter = emulated(chip, tmp_path, **texts), Interpreter(chip, routines, {})
+    interpreter.compiles_after = STATES // 2  # so that the later runs are of compiled code
     for name, routine in routines.items():
         step = routine.code[0]
         for _ in range(STATES):

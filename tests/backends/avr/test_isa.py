@@ -81,9 +81,7 @@ def use_the_stack(code, random):
     code.call(CALLEE)
     code.move_stack(size)
     code.pop(random.randrange(32))
-    code.cp(0, 0)  # of SREG, the interpreter saves only C and I
-    code.clr(0)
-    code.bst(0, 0)
+    code.clr(0)  # which holds SREG, of which the interpreter models only some bits
 
 
 def random_routines(chip, random):
@@ -119,6 +117,7 @@ def test_the_interpreter_agrees_with_simavr_on_results_and_cycles(program):
     chip, routines, image = program
     field = FieldCode(chip, SimpleNamespace(word_bits=8, words=0), {r.function.name: r for r in routines})
     machines, random = (Interpreter(field), Simavr(chip, image)), Random(0)
+    machines[0].compiles_after = 2  # so that later runs are of compiled code
     for _ in range(5):
         status = random.getrandbits(8) & (CARRY | INTERRUPTS)
         before = Registers(random.randbytes(32), status, STACK.stop - 4 - random.randrange(256), 0)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,6 +19,7 @@ from fieldgen.backends.msp430.abi import LARGE_EABI
 from fieldgen.backends.msp430.chip import CHIPS, Core
 from fieldgen.backends.msp430.parsed import ParsedCode
 from fieldgen.backends.msp430.run.cpu import memory_map
+from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.backends.msp430.run.native import NativeCpu
 from fieldgen.backends.msp430.run.toolchain import Toolchain
 from fieldgen.backends.msp430.symbolic import Processor
@@ -380,6 +382,19 @@ def random_sequences(seed, count):
 @on_all_chips
 def test_random_sequences_agree(tmp_path, chip):
     assert_all_agree(chip, tmp_path, random_sequences(chip.part, 400))
+
+
+@on_all_chips
+def test_the_interpreter_agrees_on_random_sequences_before_and_after_it_compiles_them(tmp_path, chip):
+    bodies = [*random_sequences(chip.part, 100), *(body for body in STACK_AND_CALLS if "table" not in body)]
+    bench = Bench(chip, tmp_path, bodies, ROWS[::8])
+    native = [bench.native(body) for body in bodies]
+    return_address = bench.cpu.read(bench.sp, 4)
+    bench.cpu = Interpreter(SimpleNamespace(chip=chip, routines=bench.code.assembly.routines, constants={}))
+    bench.cpu.compiles_after = len(bench.rows) // 2
+    bench.cpu.write(bench.sp, return_address)
+    for body, outcomes in zip(bodies, native, strict=True):
+        assert bench.native(body) == outcomes, body
 
 
 FIRST_OPERANDS = {

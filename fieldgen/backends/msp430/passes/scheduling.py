@@ -9,7 +9,7 @@ from collections.abc import Hashable
 from itertools import islice
 
 from fieldgen.backends.msp430.chip import Chip
-from fieldgen.backends.msp430.isa import Instruction, Operand, Word, nop, word_of
+from fieldgen.backends.msp430.isa import Instruction, Memory, Operand, Word, nop, word_of
 from fieldgen.backends.msp430.multiplier import CONTROL, OP2, OP2L, PORTS, Clock
 from fieldgen.backends.msp430.passes.liveness import flags_live
 from fieldgen.backends.msp430.timing import SOURCE_CYCLES, cycles
@@ -44,8 +44,8 @@ class _Timeline:
 
 
 def _port(operand: Operand | None) -> Word | None:
-    word = word_of(operand)
-    return word if word is not None and word.buffer is PORTS and word is not CONTROL else None
+    word = operand.word if type(operand) is Memory else operand
+    return word if type(word) is Word and word.buffer is PORTS and word is not CONTROL else None
 
 
 def uses_multiplier(instruction: Instruction) -> bool:

@@ -37,8 +37,8 @@ class Interpreter(BaseInterpreter[Instruction], Core):
     def _cycles_of(self, instruction: Instruction, previous: Instruction | None, is_taken: bool = False) -> int:
         return cycles(instruction, self.chip.core)
 
-    def _compute(self, instruction: Instruction, source: Word, size: int) -> None:
-        super()._compute(instruction, source, size)
+    def _adjust(self, instruction: Instruction, source: Word, size: int) -> None:
+        super()._adjust(instruction, source, size)
         if instruction.destination is SR and instruction.operation is isa.BIC:
             self._mask(self.started)
 
