@@ -89,7 +89,7 @@ def generate_configured(
             files |= _field_files(request, each, _notes(parameters) if each is field else [])
         if curve:
             curves.append(curve)
-            files |= {f"{field.entry.prefix}curve.c": curve.source, **curve.assembly}
+            files |= {f"{field.entry.prefix}curve.c": curve.source, **curve.files}
     ciphers = [
         emit_cipher(each, target, config.ciphers, request.names, _notes(each), has_selftest=has_selftest)
         for each in request.ciphers
@@ -178,12 +178,12 @@ def _field_files(request: Request, field: EmittedField, notes: list[str]) -> Fil
 def _shared_files(request: Request, fields: list[EmittedField], curves: list[EmittedCurve], goal: Goal) -> Files:
     target, has_selftest = request.target, "selftest" in request.extras
     has_runtime = bool(curves or request.ciphers)
-    files, pairings = dict(target.shared_files(fields)), {name for curve in curves for name in curve.pairing_files}
+    files, has_pairing = dict(target.shared_files(fields)), any(curve.entry.encoding for curve in curves)
     files["fg_status.h"] = Template(
-        "status.h", has_protocols=has_runtime, has_selftest=has_selftest, has_pairing=bool(pairings)
+        "status.h", has_protocols=has_runtime, has_selftest=has_selftest, has_pairing=has_pairing
     )
     if has_runtime:
-        files |= shared_runtime(target, {body for curve in curves for body in curve.bodies}, pairings, goal)
+        files |= shared_runtime(target, goal)
         files |= target.kernel_files(dict.fromkeys(k for curve in curves for k in curve.kernels), goal)
     if has_selftest and fields:
         files |= runtime_files("selftest", ["fg_selftest.inc", "fg_checksum.inc"])

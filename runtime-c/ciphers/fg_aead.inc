@@ -1,4 +1,14 @@
-/* init, seal and open for any mode. It defines `prepare` and `work`, and a `mode_key` that starts with tag_length. */
+/* The public functions of any authenticated mode.
+ *
+ * Needs the mode to define `prepare`, `work`, and a struct mode_key that starts with tag_length.
+ * Gives `init`, `seal` and `open`; and for the mode, the type `request` and write_or_check_tag.
+ */
+#ifndef FG_AEAD_INC
+#define FG_AEAD_INC
+
+#include "fg_blocks.inc"
+#include "fg_scrub.inc"
+
 typedef struct mode_key mode_key;
 
 /* One call of seal or open. `length` is that of the text, without the tag. */
@@ -11,7 +21,7 @@ typedef struct {
 } request;
 
 static FG_NOINLINE void prepare(fg_stack *stack, mode_key *key, const uint8_t *bytes);
-/* Refuses lengths, or else ends in `write_or_check_tag`. */
+/* Seals or opens. It either refuses the lengths, or ends in write_or_check_tag. */
 static FG_NOINLINE fg_status work(fg_stack *stack, const request *r);
 
 #define ASSERT_KEY_FITS typedef char key_fits[sizeof(mode_key) <= sizeof(NAME(key)) ? 1 : -1];
@@ -68,3 +78,5 @@ fg_status NAME(open)(const NAME(key) *key, uint8_t *out, const uint8_t *nonce, s
     /* Without a tag length, nothing says how long out is. */
     return in_length < tag_length || !tag_length ? FG_ERROR_LENGTH : run(&r, length);
 }
+
+#endif

@@ -1,5 +1,13 @@
-/* AES-128, on an accelerator or in software. aes_release comes after the last block of a call. */
+/* AES-128, on an accelerator or in software. aes_release must follow the last block of a call.
+ *
+ * Needs the kernels that fg_blocks.inc declares, or else an accelerator.
+ * Gives the type aes_key, aes_expand, aes_encrypt, aes_xor_keystream and aes_release.
+ */
+#ifndef FG_AES_INC
+#define FG_AES_INC
+
 #include "fg_aes_target.inc"
+#include "fg_blocks.inc"
 
 #if FG_AES_ACCELERATOR
 #include "fg_aes_accelerator.inc"
@@ -17,11 +25,11 @@ typedef struct { fg_block blocks[11]; } aes_key;
 #define aes_release() ((void)0)
 #endif
 
-/* Whether there are steps that do a mode's sums while the accelerator is busy, and whether they take these bytes. */
+/* For speed, some routines do a mode's XORs while the accelerator is busy. They take only whole, aligned blocks. */
 #define AES_OVERLAPS_WORK (FG_AES_ACCELERATOR && !FG_FOR_SIZE)
 #define CAN_OVERLAP(out, in, length) (FG_IS_ALIGNED((uintptr_t)(out) | (uintptr_t)(in)) && (length) >= FG_BLOCK_BYTES)
 
-/* out = in + the encryption of a counter, for a block at most. `pad` is room. */
+/* out = in XOR the encryption of a counter, for one block at most. `pad` is scratch space. */
 FG_INLINE void aes_xor_keystream(fg_stack *stack, const aes_key *key, uint8_t *out, const uint8_t *in, size_t length,
                                  const fg_block *counter, fg_block *pad)
 {
@@ -35,3 +43,5 @@ FG_INLINE void aes_xor_keystream(fg_stack *stack, const aes_key *key, uint8_t *o
     aes_encrypt(key, pad, counter);
     fg_block_xor(out, in, pad, length);
 }
+
+#endif

@@ -1,9 +1,19 @@
 /* The AES accelerator of the CC430 (SLAU259) and of the FR59xx and FR69xx (SLAU367).
  *
- * Nothing in its registers shows for certain that a handler has used it. So no block relies on what the block before
- * left there: each masks interrupts, resets the module, loads the key, and has read its result before it lets interrupts
- * in again. That is assembly, so that no compiler or -O level makes the stretch longer.
+ * An interrupt handler may use it too, and nothing in its registers shows that for certain. So no block relies on
+ * what the block before left there. Each masks interrupts, resets the module, loads the key, and reads its result
+ * before it lets interrupts in again. That is assembly, so that no compiler or -O level makes interrupts wait
+ * longer.
+ *
+ * Needs FG_AES_ACCELERATOR, its address.
+ * Gives fg_accelerator_run and fg_accelerator_release, and for speed a routine for each mode.
  */
+#ifndef FG_AES_ACCELERATOR_INC
+#define FG_AES_ACCELERATOR_INC
+
+#include "fg_aes_target.inc"
+#include "fg_blocks.inc"
+
 enum { FG_AES_ENCRYPTS = 0, FG_AES_DECRYPTS = 1 };
 
 #define FG_QUOTED(text) #text
@@ -14,7 +24,7 @@ enum { FG_AES_ENCRYPTS = 0, FG_AES_DECRYPTS = 1 };
 #define FG_AES_INPUT FG_AES_PORT(FG_AES_ACCELERATOR, 8)
 #define FG_AES_OUTPUT FG_AES_PORT(FG_AES_ACCELERATOR, 10)
 
-/* It clears the key and the state, and stops an operation that is under way. */
+/* A reset clears the key and the state, and stops an operation that is under way. */
 #define FG_AES_RESET "mov #0x80, " FG_AES_CONTROL "\n"
 
 #if defined(__MSP430X_LARGE__)
@@ -29,7 +39,8 @@ enum { FG_AES_ENCRYPTS = 0, FG_AES_DECRYPTS = 1 };
 #define FG_EACH_OFFSET(line, a, b) \
     line(0, a, b) line(2, a, b) line(4, a, b) line(6, a, b) line(8, a, b) line(10, a, b) line(12, a, b) line(14, a, b)
 
-/* The words of a block, in turn. The pointer is lost. LLVM cannot move from @Rn+ to memory. */
+/* The next word of a block. The pointer may advance, so it cannot be used again. LLVM cannot assemble a move from
+ * @Rn+ to memory. */
 #if defined(__clang__)
 #define FG_NEXT(offset, pointer) #offset "(" pointer ")"
 #else
@@ -62,8 +73,9 @@ void fg_accelerator_run(fg_block *out, const fg_block *in, const fg_block *key, 
 /* The rest work on whole blocks at even addresses, and do what they can while the accelerator is busy. */
 #define FG_ALWAYS_INLINE static __inline__ __attribute__((always_inline))
 
-/* out = in + the encryption of a block. */
-FG_ALWAYS_INLINE void fg_accelerator_xor_keystream(uint8_t *out, const uint8_t *in, const void *block, const fg_block *key)
+/* out = in XOR the encryption of a block. */
+FG_ALWAYS_INLINE void fg_accelerator_xor_keystream(uint8_t *out, const uint8_t *in, const void *block,
+                                                   const fg_block *key)
 {
     unsigned saved;
     __asm__ volatile(FG_AES_CLAIM("#0")
@@ -81,7 +93,7 @@ FG_ALWAYS_INLINE void fg_accelerator_xor_keystream(uint8_t *out, const uint8_t *
 #define FG_FEED_SUM(offset, a, b) \
     "mov " #offset "(" a "), %[word]\n xor " #offset "(" b "), %[word]\n mov %[word], " FG_AES_INPUT "\n"
 
-/* OCB's step: out = offset + the operation on (in + offset), and sum += in. */
+/* One block of OCB, where + is XOR: out = offset + the operation on (in + offset), and sum += in. */
 FG_ALWAYS_INLINE void fg_accelerator_ocb(uint8_t *out, const uint8_t *in, const fg_block *offset, fg_block *sum,
                                               const fg_block *key, unsigned operation)
 {
@@ -154,4 +166,6 @@ FG_ALWAYS_INLINE void fg_accelerator_ccm(uint8_t *out, const uint8_t *in, unsign
                      : [mac] "r"(counter + 1), [key] "m"(key), [is_opening] "m"(is_opening)
                      : "r7", "r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "cc", "memory");
 }
+#endif
+
 #endif

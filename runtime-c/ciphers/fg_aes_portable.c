@@ -35,8 +35,8 @@ typedef uint32_t plane;
 #define STEP static inline
 #endif
 
-/* A step is neither inlined nor cloned, so its frame is the same each time. After the first round the steps therefore get
- * no record, and skip the mark. */
+/* A step of a round is neither inlined nor cloned, so its frame is the same each time. Marking the stack in the
+ * first round is therefore enough, and later rounds pass NULL for `stack`. */
 #define MARK_ONCE(stack) ((stack) ? fg_mark(stack) : (void)0)
 
 /* The S-box inverts in a tower of quadratic extensions with normal bases. As bytes of AES's field, they are

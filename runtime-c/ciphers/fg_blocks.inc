@@ -1,4 +1,11 @@
-/* What the ciphers share: blocks of 16 bytes, and the primitives. None of it is for firmware. */
+/* What the ciphers share: blocks of 16 bytes, and the calls of their primitives. None of it is for firmware.
+ *
+ * Needs FG_PRIMITIVE_IN_C to be defined, unless the primitive is in assembly.
+ * Gives the type fg_block, the functions of fg_blocks.c, and FG_PRIMITIVE.
+ */
+#ifndef FG_BLOCKS_INC
+#define FG_BLOCKS_INC
+
 #include "fg_cipher_target.inc"
 #include "fg_private.inc"
 
@@ -22,7 +29,7 @@ typedef fg_word fg_any_word;
 #endif
 #define FG_WORDS_AT(bytes) ((const fg_any_word *)(const void *)(bytes))
 
-/* Between a word of a block and the number whose lowest byte comes first. */
+/* Converts between a word of a block and the number whose lowest byte comes first. */
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
 #define FG_LITTLE_ENDIAN(word) __builtin_bswap32(word)
 #else
@@ -52,18 +59,18 @@ void fg_block_add(fg_block *r, const fg_block *a);
 /* out = in XOR the start of pad. Any two may be the same. */
 void fg_block_xor(uint8_t *out, const uint8_t *in, const fg_block *pad, size_t length);
 #define fg_block_absorb(sum, in, length) fg_block_xor((sum)->bytes, in, sum, length)
-/* The rest of it becomes zero. */
+/* Loads `length` bytes, and sets the rest of the block to zero. */
 void fg_block_load(fg_block *r, const uint8_t *in, size_t length);
-/* As a big-endian number, which is public. */
+/* Adds 1 to a big-endian number. It may branch, so the number must be public. */
 void fg_block_increment(fg_block *counter);
 #define FG_INCREMENT(block) \
     for (uint8_t *byte = (block)->bytes + FG_BLOCK_BYTES; ++*--byte == 0 && byte != (block)->bytes;) continue
 /* Adds a big-endian number, by XOR, to the bytes that end before `end`. */
 void fg_add_length(uint8_t *end, size_t length);
-/* In a time that does not depend on where they differ. */
+/* Compares a tag, in a time that does not depend on where it differs. */
 int fg_is_tag(const fg_block *expected, const uint8_t *tag, size_t length);
 
-/* A primitive in C marks the stack itself. A mark covers one in assembly. */
+/* A primitive in C marks the stack itself. One in assembly is covered by its caller's mark. */
 #if defined(FG_PRIMITIVE_IN_C)
 #define FG_DECLARE_PRIMITIVE(kernel, ...) kernel(fg_stack *stack, __VA_ARGS__)
 #define FG_PRIMITIVE(kernel, ...) kernel(stack, __VA_ARGS__)
@@ -79,3 +86,5 @@ void FG_DECLARE_PRIMITIVE(fg_kernel_aes_encrypt, fg_block *out, const fg_block *
 void FG_DECLARE_PRIMITIVE(fg_kernel_aes_decrypt, fg_block *out, const fg_block *in, const fg_block *inverse);
 
 FG_END_PRIVATE
+
+#endif

@@ -1,4 +1,14 @@
-/* CCM (SP 800-38C). */
+/* CCM (SP 800-38C).
+ *
+ * Needs TAG_LENGTHS, for fg_aead.inc.
+ * Gives `prepare`, `work` and mode_key, from which fg_aead.inc makes the public functions.
+ */
+#ifndef FG_CCM_INC
+#define FG_CCM_INC
+
+#include "fg_aes.inc"
+#include "fg_aead.inc"
+
 struct mode_key {
     fg_word tag_length;
     aes_key aes;
@@ -35,7 +45,7 @@ static size_t add_ad_length(fg_block *mac, size_t length)
 /* Puts the nonce after a block's flags, and zeros after it. */
 static void load_nonce(fg_block *block, const uint8_t *nonce, size_t length)
 {
-#if AES_OVERLAPS_WORK /* beside which a loop would be much of a short message's time */
+#if AES_OVERLAPS_WORK /* The accelerator is so quick that a loop here would be much of a short message's time. */
     if (length == USUAL_NONCE_BYTES) {
         volatile uint8_t *const to = block->bytes + 1;
         FG_AT(0, to[i] = nonce[i]) FG_FOUR(1, to[i] = nonce[i]) FG_FOUR(5, to[i] = nonce[i]) FG_FOUR(9, to[i] = nonce[i])
@@ -55,7 +65,7 @@ static void clear_count(fg_block *counter, size_t nonce_length)
         ((volatile fg_block *)counter)->bytes[1 + nonce_length] = 0;
 }
 
-/* The first block of the MAC and the associated data. It leaves the counter at 0. */
+/* Starts the MAC with its first block and the associated data. It leaves the counter at 0. */
 FG_INLINE void absorb_header(fg_stack *stack, blocks *b, const request *r)
 {
     const aes_key *key = &r->key->aes;
@@ -121,3 +131,5 @@ static FG_NOINLINE fg_status work(fg_stack *stack, const request *r)
     aes_release();
     return write_or_check_tag(r, &b.mac);
 }
+
+#endif

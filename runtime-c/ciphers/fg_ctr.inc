@@ -1,4 +1,14 @@
-/* Counter mode (SP 800-38A). */
+/* Counter mode (SP 800-38A).
+ *
+ * Needs the type of a key, from the set's header.
+ * Gives `init` and `crypt`.
+ */
+#ifndef FG_CTR_INC
+#define FG_CTR_INC
+
+#include "fg_aes.inc"
+#include "fg_scrub.inc"
+
 typedef struct {
     fg_word is_ready;
     aes_key aes;
@@ -101,3 +111,5 @@ fg_status NAME(crypt)(const NAME(key) *key, uint8_t *out, const uint8_t *nonce, 
     run(own, out, nonce, in, in_length);
     return FG_OK;
 }
+
+#endif

@@ -1,4 +1,19 @@
-/* GCM (SP 800-38D), over either hash. */
+/* GCM (SP 800-38D), or SGCM, which differs only in its hash.
+ *
+ * Needs PRIME_HASH, which chooses between them.
+ * Gives `prepare`, `work` and mode_key, from which fg_aead.inc makes the public functions.
+ */
+#ifndef FG_GCM_INC
+#define FG_GCM_INC
+
+#include "fg_aes.inc"
+#include "fg_aead.inc"
+#if PRIME_HASH
+#include "fg_prime_hash.inc"
+#else
+#include "fg_ghash.inc"
+#endif
+
 struct mode_key {
     fg_word tag_length;
     aes_key aes;
@@ -37,7 +52,7 @@ static FG_NOINLINE void prepare(fg_stack *stack, mode_key *key, const uint8_t *b
     hash_prepare(stack, &key->hash, &secret);
 }
 
-/* Padded with zeros to whole blocks. */
+/* Hashes the bytes, padded with zeros to whole blocks. */
 FG_INLINE void absorb(fg_stack *stack, hash_state *y, const hash_key *key, const uint8_t *in, size_t length)
 {
     for (size_t count; length; length -= count, in += count) {
@@ -53,16 +68,17 @@ static void add_bit_count(uint8_t *end, size_t length)
     fg_add_length(end - 1, length >> 5);
 }
 
-FG_INLINE void absorb_lengths(fg_stack *stack, hash_state *y, const hash_key *key, fg_block *room, size_t first,
+FG_INLINE void absorb_lengths(fg_stack *stack, hash_state *y, const hash_key *key, fg_block *scratch, size_t first,
                               size_t second)
 {
-    fg_block_clear(room);
-    add_bit_count(room->bytes + FG_BLOCK_BYTES / 2, first);
-    add_bit_count(room->bytes + FG_BLOCK_BYTES, second);
-    hash_block(stack, y, key, room->bytes, FG_BLOCK_BYTES);
+    fg_block_clear(scratch);
+    add_bit_count(scratch->bytes + FG_BLOCK_BYTES / 2, first);
+    add_bit_count(scratch->bytes + FG_BLOCK_BYTES, second);
+    hash_block(stack, y, key, scratch->bytes, FG_BLOCK_BYTES);
 }
 
-/* In its last four bytes, with no branch: after an unusual nonce the counter comes from the hash key. */
+/* After a nonce of unusual length the counter comes from the hash key, and is secret. So this adds 1 to its last
+ * four bytes with no branch. */
 static void increment_secret(fg_block *counter)
 {
     unsigned sum = 1;
@@ -119,3 +135,5 @@ static FG_NOINLINE fg_status work(fg_stack *stack, const request *r)
     add_hash(stack, &mask, &y);
     return write_or_check_tag(r, &mask);
 }
+
+#endif

@@ -1,4 +1,14 @@
-/* GCM's hash, on the kernels of GF(2^128). GCM has the coefficient of z^0 in the top bit of a block's first byte. */
+/* GCM's hash, on the kernels of GF(2^128). GCM has the coefficient of z^0 in the top bit of a block's first byte, so
+ * the bits of each byte are reversed on the way in and out.
+ *
+ * Needs the functions of the field that HASH_NAME names.
+ * Gives the types hash_state and hash_key, hash_prepare, hash_block and add_hash.
+ */
+#ifndef FG_GHASH_INC
+#define FG_GHASH_INC
+
+#include "fg_blocks.inc"
+
 typedef HASH_NAME(fe) hash_state;
 
 #if HASH_TABLE_WORDS
@@ -65,7 +75,7 @@ FG_HELPER void hash_block(fg_stack *stack, hash_state *y, const hash_key *key, c
     hash_multiply(y, key);
 }
 
-/* Adds it to `sum`. */
+/* XORs the hash into `sum`. */
 FG_HELPER void add_hash(fg_stack *stack, fg_block *sum, hash_state *y)
 {
     fg_mark(stack);
@@ -73,3 +83,5 @@ FG_HELPER void add_hash(fg_stack *stack, fg_block *sum, hash_state *y)
     add_reflected(stack, sum->words, (const uint8_t *)y->words, FG_BLOCK_BYTES);
     FG_EACH_WORD(sum->words[i] = FG_LITTLE_ENDIAN(sum->words[i]));
 }
+
+#endif

@@ -1,4 +1,14 @@
-/* Hummingbird-2 (Engels, Saarinen, Schweitzer and Smith, RFIDSec 2011). */
+/* Hummingbird-2 (Engels, Saarinen, Schweitzer and Smith, RFIDSec 2011).
+ *
+ * Needs TAG_LENGTHS, for fg_aead.inc.
+ * Gives init_with_ad; and `prepare`, `work` and mode_key, from which fg_aead.inc makes the other public functions.
+ */
+#ifndef FG_HUMMINGBIRD2_INC
+#define FG_HUMMINGBIRD2_INC
+
+#include "fg_aead.inc"
+#include "fg_hummingbird2_kernels.inc"
+
 #define NONCE_BYTES 8u
 
 /* A key is aligned for words only, which may be too little for a size_t. */
@@ -104,3 +114,5 @@ static FG_NOINLINE fg_status work(fg_stack *stack, const request *r)
     FG_PRIMITIVE(fg_kernel_hummingbird2_tag, &state, key, &block);
     return write_or_check_tag(r, &block);
 }
+
+#endif

@@ -1,7 +1,17 @@
-/* Hummingbird-2's primitive. Generated assembly relies on these layouts. */
+/* The declarations of Hummingbird-2's primitive. Generated assembly relies on these layouts.
+ *
+ * Needs those kernels, in assembly or from fg_hummingbird2_portable.c.
+ * Gives the types fg_hb2_schedule and fg_hb2_state, and the linear map.
+ */
+#ifndef FG_HUMMINGBIRD2_KERNELS_INC
+#define FG_HUMMINGBIRD2_KERNELS_INC
+
+#include "fg_blocks.inc"
+
 typedef struct {
     uint16_t forward[8];
-    /* For speed: the same from last to first, as decryption with tables adds them. All but each fourth are undiffused. */
+    /* For speed: the same words from last to first, as decryption with tables adds them. All but every fourth have
+     * been through the inverse of the linear map. */
     uint16_t backward[8];
 } fg_hb2_schedule;
 
@@ -14,7 +24,7 @@ typedef struct {
 #define FG_HB2_LOAD(bytes) (uint16_t)((bytes)[0] | (unsigned)(bytes)[1] << 8)
 #define FG_HB2_STORE(bytes, word) ((bytes)[0] = (uint8_t)(word), (bytes)[1] = (uint8_t)((word) >> 8))
 
-/* To the left. Then the linear map L, and its inverse. */
+/* A rotation to the left, the linear map L, and its inverse. */
 #define FG_HB2_ROTATED(x, bits) (uint16_t)((unsigned)(x) << (bits) | (unsigned)(x) >> (16 - (bits)))
 #define FG_HB2_DIFFUSED(x) (uint16_t)((x) ^ FG_HB2_ROTATED(x, 6) ^ FG_HB2_ROTATED(x, 10))
 #define FG_HB2_UNDIFFUSED(x) \
@@ -38,3 +48,5 @@ void FG_DECLARE_PRIMITIVE(fg_kernel_hummingbird2_decrypt_block, fg_hb2_state *st
                           uint8_t *out, const uint8_t *in);
 
 FG_END_PRIVATE
+
+#endif

@@ -1,4 +1,14 @@
-/* OCB3 (RFC 7253). */
+/* OCB3 (RFC 7253).
+ *
+ * Needs TAG_LENGTHS, for fg_aead.inc.
+ * Gives `prepare`, `work` and mode_key, from which fg_aead.inc makes the public functions.
+ */
+#ifndef FG_OCB_INC
+#define FG_OCB_INC
+
+#include "fg_aes.inc"
+#include "fg_aead.inc"
+
 #define KEPT_LEVELS 8u /* L_0 to L_7; one block in 256 needs a higher one */
 
 struct mode_key {
@@ -17,7 +27,7 @@ ASSERT_KEY_FITS
 #define aes_decrypt(key, block) (FG_YIELD(), FG_PRIMITIVE(fg_kernel_aes_decrypt, block, block, (key)->inverse.blocks))
 #endif
 
-/* For a while, `block` and the first half of `sum` are the nonce's stretch. */
+/* While the first offset is computed, `block` and the first half of `sum` hold what the RFC calls Stretch. */
 typedef struct {
     fg_block offset, block, sum;
 } pass;
@@ -34,7 +44,7 @@ typedef struct {
         }                                                                           \
     } while (0)
 
-/* Most small cores shift by a constant much sooner. */
+/* Most small cores shift by a constant much sooner than by a variable, so each count has its own code. */
 static FG_NOINLINE void shift_left(fg_block *r, const uint8_t *in, unsigned bits)
 {
     switch (FG_FOR_SIZE || FG_WORD_BYTES > 2 ? 8 : bits) {
@@ -50,6 +60,7 @@ static FG_NOINLINE void shift_left(fg_block *r, const uint8_t *in, unsigned bits
     }
 }
 
+/* r = 2 a in OCB's field, which the RFC calls double(). */
 static FG_NOINLINE void twice(fg_block *r, const fg_block *a)
 {
     unsigned carry = FG_MASK(uint8_t, a->bytes[0] >> 7) & 0x87u;
@@ -75,13 +86,13 @@ static FG_NOINLINE void prepare(fg_stack *stack, mode_key *key, const uint8_t *b
 }
 
 /* Moves the offset on to the block with that number, which counts from 1. */
-static void advance(fg_block *offset, const mode_key *key, size_t number, fg_block *room)
+static void advance(fg_block *offset, const mode_key *key, size_t number, fg_block *scratch)
 {
     const fg_block *level = key->levels;
     for (; !(number & 1u) && level != key->levels + KEPT_LEVELS - 1; number >>= 1)
         level++;
-    for (; !(number & 1u); number >>= 1, level = room)
-        twice(room, level);
+    for (; !(number & 1u); number >>= 1, level = scratch)
+        twice(scratch, level);
     fg_block_add(offset, level);
 }
 
@@ -185,3 +196,5 @@ static FG_NOINLINE fg_status work(fg_stack *stack, const request *r)
     aes_release();
     return write_or_check_tag(r, &p.sum);
 }
+
+#endif

@@ -1,8 +1,17 @@
 /* SGCM's hash, on the kernels for p = 2^128 + 12451. A block is a little-endian integer, H is E(0) + 2, each block X
  * makes Y = (Y + X) H, and the result is Y modulo p, cut to 128 bits.
  *
- * A block becomes an element's words as it is. In Montgomery's form Y is then short of one factor R, until the end.
+ * To save a product, a block is taken as an element's words without conversion. In Montgomery's form Y then lacks
+ * one factor R, which is restored at the end.
+ *
+ * Needs the functions of the field that HASH_NAME names, and in Montgomery's form the constant RADIX.
+ * Gives the types hash_state and hash_key, hash_prepare, hash_block and add_hash.
  */
+#ifndef FG_PRIME_HASH_INC
+#define FG_PRIME_HASH_INC
+
+#include "fg_blocks.inc"
+
 typedef HASH_NAME(fe) hash_state, hash_key;
 
 #define ELEMENT_BYTES (FG_BLOCK_BYTES + 1)
@@ -23,7 +32,7 @@ static void load_number(number *r, const uint8_t *in, size_t length)
 FG_INLINE void restore_radix(fg_stack *stack, hash_state *x)
 {
 #if HAS_RADIX
-    FG_FETCH_BUFFER(RADIX);
+    FG_FETCH_BUFFER(hash_state);
     fe_mul(x, x, FG_FETCH(RADIX));
 #else
     (void)stack, (void)x;
@@ -49,7 +58,7 @@ FG_HELPER void hash_block(fg_stack *stack, hash_state *y, const hash_key *key, c
     fe_mul(y, y, key);
 }
 
-/* Adds it to `sum`. */
+/* XORs the hash into `sum`. */
 FG_HELPER void add_hash(fg_stack *stack, fg_block *sum, hash_state *y)
 {
     fg_mark(stack);
@@ -59,3 +68,5 @@ FG_HELPER void add_hash(fg_stack *stack, fg_block *sum, hash_state *y)
     for (uint8_t *to = sum->bytes, *from = bytes + FG_BLOCK_BYTES; from != bytes; to += 2, from -= 2)
         to[0] ^= from[0], to[1] ^= from[-1];
 }
+
+#endif

@@ -1,13 +1,30 @@
-/* ECDSA (FIPS 186-4, SEC 1). */
+/* ECDSA (FIPS 186-4, SEC 1).
+ *
+ * Needs the constant PADDED_ORDER, to verify.
+ * Gives ecdsa_sign and ecdsa_verify as they are wanted, signature_to_der and signature_from_der.
+ */
+#ifndef FG_ECDSA_INC
+#define FG_ECDSA_INC
+
+#include "fg_scalars.inc"
+#if WITH_ECDSA_SIGN
+#include "fg_signing.inc"
+#endif
+#if WITH_ECDSA_VERIFY
+#include "fg_verifying.inc"
+#endif
+
+/* r = the x of p, modulo n. */
 FG_HELPER void x_to_scalar(fg_stack *stack, scalar *r, const affine *p)
 {
     fg_mark(stack);
     uint8_t x[FE_BYTES];
     fe_to_bytes(x, &p->x);
-    if (FE_BITS <= SCALAR_BITS && FE_BYTES == SCALAR_BYTES)
-        reduce_short(stack, r, x);
-    else
-        reduce(stack, r, x, sizeof x);
+#if FE_BITS <= SCALAR_BITS && FE_BYTES == SCALAR_BYTES
+    reduce_short(stack, r, x);
+#else
+    reduce(stack, r, x, sizeof x);
+#endif
 }
 
 #if WITH_ECDSA_SIGN
@@ -46,11 +63,12 @@ fg_status NAME(ecdsa_sign)(uint8_t *sig, const uint8_t *secret, const uint8_t *d
 
 #if WITH_ECDSA_VERIFY
 #if SMALL_COFACTOR
-/* Trying r, r + n and so on saves the inversion. */
+/* Whether the x of p is r modulo n. An inversion would be slow, so it tries r, r + n and so on against the
+ * projective point. */
 static FG_NOINLINE int is_x_modulo_order(fg_stack *stack, const uint8_t *r, const point *p)
 {
     fg_mark(stack);
-    uint8_t x[sizeof PADDED_ORDER];
+    uint8_t x[2 + FE_BYTES]; /* as long as PADDED_ORDER, with two bytes for what carries out */
     fe residual;
     if (fe_is_zero(&p->z))
         return 0;
@@ -114,3 +132,5 @@ fg_status NAME(signature_from_der)(uint8_t *sig, const uint8_t *der, size_t der_
 {
     return fg_der_read(sig, SCALAR_BYTES, der, der_length);
 }
+
+#endif

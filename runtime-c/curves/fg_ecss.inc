@@ -1,5 +1,20 @@
-/* Schnorr signatures (e, s): e is SHA-256 of the uncompressed k G and the digest, and s = k + e d. */
+/* Schnorr signatures (e, s): e is SHA-256 of the uncompressed k G and the digest, and s = k + e d.
+ *
+ * Needs SCALAR_BYTES.
+ * Gives ecss_sign and ecss_verify, as they are wanted.
+ */
+#ifndef FG_ECSS_INC
+#define FG_ECSS_INC
+
+#include "fg_encoding.inc"
+#include "fg_scalars.inc"
 #include "fg_sha256.h"
+#if WITH_ECSS_SIGN
+#include "fg_signing.inc"
+#endif
+#if WITH_ECSS_VERIFY
+#include "fg_verifying.inc"
+#endif
 
 static FG_NOINLINE void challenge(fg_stack *stack, scalar *e, const affine *commitment, const uint8_t *digest,
                                   size_t digest_length)
@@ -51,4 +66,6 @@ fg_status NAME(ecss_verify)(const uint8_t *sig, const uint8_t *pub, size_t pub_l
     challenge(stack, &s, table, digest, digest_length);
     return scalar_equal(&s, &e) ? FG_OK : FG_ERROR_SIGNATURE;
 }
+#endif
+
 #endif

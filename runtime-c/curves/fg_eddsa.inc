@@ -1,4 +1,22 @@
-/* Ed25519 (RFC 8032). Verification is strict about encodings and keys, and does not multiply by the cofactor. */
+/* Ed25519 (RFC 8032). Verification is strict about encodings and keys, and does not multiply by the cofactor.
+ *
+ * Needs the constants CURVE_A and CURVE_D.
+ * Gives eddsa_keygen, eddsa_public_key, eddsa_sign and eddsa_verify, as they are wanted.
+ */
+#ifndef FG_EDDSA_INC
+#define FG_EDDSA_INC
+
+#include "fg_clamp.inc"
+#include "fg_points.inc"
+#include "fg_scalars.inc"
+#include "fg_sha512.h"
+#if WITH_EDDSA_SIGN
+#include "fg_comb.inc"
+#endif
+#if WITH_EDDSA_VERIFY
+#include "fg_interleave.inc"
+#endif
+
 #define SIGN_BIT 0x80u
 
 static FG_NOINLINE void write_edwards(fg_stack *stack, uint8_t *out, point *p)
@@ -11,7 +29,7 @@ static FG_NOINLINE void write_edwards(fg_stack *stack, uint8_t *out, point *p)
     out[FE_BYTES - 1] |= (uint8_t)(FG_MASK(uint8_t, fe_low_bit(&p->x)) & SIGN_BIT);
 }
 
-/* A hash whose input starts with one or two encoded values. */
+/* Starts a hash with one or two encoded values. `second` may be NULL. */
 FG_HELPER void start_hash(fg_stack *stack, fg_sha512_context *context, const uint8_t *first, const uint8_t *second)
 {
     fg_mark(stack);
@@ -42,7 +60,7 @@ static FG_NOINLINE fg_status write_multiple(fg_stack *stack, uint8_t *out, const
     return FG_OK;
 }
 
-/* The secret scalar, big-endian, and then the key for nonces. */
+/* `expanded` gets the secret scalar, big-endian, and then the key for nonces. */
 static FG_NOINLINE void expand_seed(fg_stack *stack, uint8_t *expanded, const uint8_t *seed)
 {
     fg_mark(stack);
@@ -125,7 +143,7 @@ fg_status NAME(eddsa_sign)(uint8_t *sig, const uint8_t *seed, const uint8_t *mes
 #endif
 
 #if WITH_EDDSA_VERIFY
-/* Anyone can sign for such a key, and all zeros, as in a slot that was never filled, is one. */
+/* Such keys are refused, since anyone can sign for them. All zeros, as in a slot that was never filled, is one. */
 static FG_NOINLINE int has_small_order(fg_stack *stack, const affine *q)
 {
     fg_mark(stack);
@@ -140,7 +158,7 @@ static FG_NOINLINE int has_small_order(fg_stack *stack, const affine *q)
 static FG_NOINLINE fg_status read_negated(fg_stack *stack, affine *p, const uint8_t *in)
 {
     fg_mark(stack);
-    FG_FETCH_BUFFER(CURVE_D);
+    FG_FETCH_BUFFER(fe);
     uint8_t bytes[FE_BYTES];
     fe one, denominator;
     int is_odd = in[FE_BYTES - 1] >= SIGN_BIT;
@@ -162,6 +180,7 @@ static FG_NOINLINE fg_status read_negated(fg_stack *stack, affine *p, const uint
     return has_small_order(stack, p) ? FG_ERROR_POINT : FG_OK;
 }
 
+/* Whether s G + challenge * (the table's point) has the expected encoding. */
 static FG_NOINLINE int is_commitment(fg_stack *stack, const uint8_t *expected, const scalar *s, const scalar *challenge,
                                      const affine *table)
 {
@@ -221,4 +240,6 @@ fg_status NAME(eddsa_verify)(const uint8_t *sig, const uint8_t *pub, const uint8
     NAME(eddsa_verify_update)(&verifier, message, length);
     return NAME(eddsa_verify_final)(&verifier);
 }
+#endif
+
 #endif

@@ -1,4 +1,16 @@
-/* Half the candidates at most are out of range, so a source that fails this often is broken. */
+/* Key pairs for SEC 1's schemes, by rejection sampling.
+ *
+ * Needs SCALAR_BYTES.
+ * Gives `keygen` and public_key.
+ */
+#ifndef FG_KEYGEN_INC
+#define FG_KEYGEN_INC
+
+#include "fg_encoding.inc"
+#include "fg_generator.inc"
+#include "fg_scalars.inc"
+
+/* At most half of all candidates are out of range, so a source that fails this often is broken. */
 #define MOST_CANDIDATES 128
 
 static FG_NOINLINE fg_status derive_public_key(fg_stack *stack, uint8_t *pub, const uint8_t *secret)
@@ -41,3 +53,5 @@ fg_status NAME(keygen)(uint8_t *secret, uint8_t *pub, const fg_rng *rng)
     fg_scrub(stack);
     return fg_zero_on_failure(fg_zero_on_failure(status, secret, SCALAR_BYTES), pub, PUBLIC_BYTES);
 }
+
+#endif

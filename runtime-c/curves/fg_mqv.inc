@@ -1,8 +1,27 @@
-/* The MQV primitive of SEC 1, section 3.4. */
+/* The MQV primitive of SEC 1, section 3.4. Below, avf(P) is the associate value of a point: the lower half of its x,
+ * with a one above it.
+ *
+ * Needs the constant COFACTOR.
+ * Gives mqv_agree.
+ */
+#ifndef FG_MQV_INC
+#define FG_MQV_INC
+
+#include "fg_public_keys.inc"
+#include "fg_scalars.inc"
+#if USES_LADDER
+#include "fg_ladder.inc"
+#else
+#include "fg_window.inc"
+#endif
+#if !JACOBIAN
+#include "fg_interleave.inc"
+#endif
+
 #define HALF_BITS ((SCALAR_BITS + 1) / 2)
 #define ASSOCIATE_BYTES (HALF_BITS / 8 + 1)
 
-/* (x modulo 2^HALF_BITS) + 2^HALF_BITS, for an encoded point. */
+/* avf(P) = (x modulo 2^HALF_BITS) + 2^HALF_BITS, for an encoded point. */
 static FG_NOINLINE void associate_value(fg_stack *stack, uint8_t *out, const uint8_t *encoded)
 {
     fg_mark(stack);
@@ -20,12 +39,12 @@ static FG_NOINLINE void times_associate_value(fg_stack *stack, scalar *k, const 
     scalar_mul(k, k, &weight);
 }
 
-/* k = cofactor * (ephemeral secret + bar(ephemeral public key) * static secret). */
+/* k = cofactor * (ephemeral secret + avf(ephemeral public key) * static secret). */
 static FG_NOINLINE fg_status own_multiplier(fg_stack *stack, uint8_t *k, const uint8_t *secret,
                                             const uint8_t *ephemeral_secret, const uint8_t *ephemeral_pub)
 {
     fg_mark(stack);
-    FG_FETCH_BUFFER(COFACTOR);
+    FG_FETCH_BUFFER(scalar);
     scalar d, e;
     affine own;
     if (!read_scalar(stack, &d, secret) || !read_scalar(stack, &e, ephemeral_secret))
@@ -38,11 +57,12 @@ static FG_NOINLINE fg_status own_multiplier(fg_stack *stack, uint8_t *k, const u
     return read_curve_point(stack, &own, ephemeral_pub, PUBLIC_BYTES);
 }
 
-/* The first entry, the peer's static key Q, gets the x of k (R + bar(R) Q), for the peer's ephemeral key R. */
+/* multiply_peer replaces the table's first entry, the peer's static key Q, by k (R + avf(R) Q). R is the peer's
+ * ephemeral key. */
 #if JACOBIAN
 #define MQV_ENTRIES (2 * TABLE_ENTRIES)
 
-/* Complete additions are cheap here, so k R and (k bar(R)) Q share their doublings. */
+/* Complete additions are cheap here, so k R and (k avf(R)) Q share their doublings. */
 static FG_NOINLINE fg_status multiply_pair(fg_stack *stack, affine *tables, const fe *shared_z, const uint8_t *k,
                                            const uint8_t *ephemeral)
 {
@@ -74,7 +94,7 @@ FG_INLINE fg_status multiply_peer(fg_stack *stack, affine *tables, const uint8_t
 #else
 #define MQV_ENTRIES TABLE_ENTRIES
 
-/* R + bar(R) Q takes the place of the first entry, but for its Z. */
+/* Replaces the table's first entry by the X and Y of R + avf(R) Q, and leaves its Z in `z`. */
 static FG_NOINLINE fg_status add_peer_keys(fg_stack *stack, affine *table, fe *z, const uint8_t *ephemeral,
                                            size_t length)
 {
@@ -102,7 +122,7 @@ FG_INLINE fg_status multiply_peer(fg_stack *stack, affine *table, const uint8_t 
     fg_status status = add_peer_keys(stack, table, &z, ephemeral, length);
     if (status != FG_OK)
         return status;
-#if LAMBDA_COORDINATES && WINDOWS /* such a table can start from a projective point, which spares an inversion */
+#if LAMBDA_COORDINATES && !USES_LADDER /* Such a table can start from a projective point, which saves an inversion. */
     fill_table_at(stack, table, &z);
     return multiply_table(stack, table, k);
 #else
@@ -114,7 +134,7 @@ FG_INLINE fg_status multiply_peer(fg_stack *stack, affine *table, const uint8_t 
 }
 #endif
 
-/* The peer's static key, and then its ephemeral one. */
+/* `peers` holds the peer's static key, and then its ephemeral one. */
 static FG_NOINLINE fg_status agree(fg_stack *stack, uint8_t *shared, const uint8_t *k, const fg_piece *peers)
 {
     fg_mark(stack);
@@ -147,3 +167,5 @@ fg_status NAME(mqv_agree)(uint8_t *shared, const uint8_t *secret, const uint8_t 
     fg_scrub(stack);
     return fg_zero_on_failure(status, shared, FE_BYTES);
 }
+
+#endif

@@ -1,7 +1,17 @@
-/* Writes k as k0 + k1 * lambda modulo n, with both halves odd and half as long, for the eigenvalue lambda of the
- * curve's endomorphism. There is no division: the quotients are the high halves of products (Gouvea, Oliveira and
- * Lopez 2012), rounded up or down so that the parities come out right.
+/* Writes k as k0 + k1 * lambda modulo n, where lambda is the eigenvalue of the curve's endomorphism. Both halves are
+ * odd, and half as long as k.
+ *
+ * A division would be slow, so the quotients are the high halves of products (Gouvea, Oliveira and Lopez 2012). They
+ * are rounded up or down so that the parities come out right.
+ *
+ * Needs the constant LATTICE, and scalar_mul_wide.
+ * Gives `split`.
  */
+#ifndef FG_SPLIT_INC
+#define FG_SPLIT_INC
+
+#include "fg_elements.inc"
+
 static FG_NOINLINE void split(fg_stack *stack, fg_word *halves, const uint8_t *bytes)
 {
     fg_mark(stack);
@@ -24,3 +34,5 @@ static FG_NOINLINE void split(fg_stack *stack, fg_word *halves, const uint8_t *b
         fg_integer_add(halves + HALF_WORDS, product.words, HALF_WORDS, v->positive[1]);
     }
 }
+
+#endif

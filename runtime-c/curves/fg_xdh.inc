@@ -1,4 +1,16 @@
-/* X25519 (RFC 7748) and its analogues. Public keys are computed on the Edwards curve. */
+/* X25519 (RFC 7748) and its analogues. Public keys are computed on the Edwards curve, where a comb is quicker than
+ * the ladder.
+ *
+ * Needs the constant TOP_BIT_WEIGHT.
+ * Gives xdh_keygen, xdh_public_key and `xdh`.
+ */
+#ifndef FG_XDH_INC
+#define FG_XDH_INC
+
+#include "fg_clamp.inc"
+#include "fg_comb.inc"
+#include "fg_ladder.inc"
+#include "fg_points.inc"
 
 FG_INLINE fg_status write_coordinate(fg_stack *stack, uint8_t *out, const fe *u)
 {
@@ -45,7 +57,7 @@ static FG_NOINLINE fg_status multiply_coordinate(fg_stack *stack, uint8_t *share
                                                  const uint8_t *peer)
 {
     fg_mark(stack);
-    FG_FETCH_BUFFER(TOP_BIT_WEIGHT);
+    FG_FETCH_BUFFER(fe);
     uint8_t bytes[FE_BYTES];
     fe u;
     fg_reverse(bytes, peer, FE_BYTES);
@@ -65,3 +77,5 @@ fg_status NAME(xdh)(uint8_t *shared, const uint8_t *secret, const uint8_t *peer)
     fg_scrub(stack);
     return status;
 }
+
+#endif

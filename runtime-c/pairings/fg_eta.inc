@@ -1,4 +1,13 @@
-/* The eta_T pairing, for which G2 is G1. It has been broken since 2013, and protects nothing. */
+/* The eta_T pairing, for which G2 is G1. It has been broken since 2013, and protects nothing.
+ *
+ * Needs the formulas `tangent`, `chord` and multiply_by_parabola, and those of the extension field.
+ * Gives the same as fg_ate.inc, and G1's functions under the names of G2's.
+ */
+#ifndef FG_ETA_INC
+#define FG_ETA_INC
+
+#include "fg_g1.inc"
+
 typedef affine twist_affine;
 typedef point twist_point;
 typedef struct { affine p, q; } pair;
@@ -9,7 +18,6 @@ typedef struct { affine p, q; } pair;
 #define twist_add_complete add_complete
 #define twist_to_affine to_affine
 #define twist_is_on_curve is_on_curve
-#define twist_multiply_generator multiply_relative_comb
 #define read_g2 read_g1
 #define read_g2_for_pairing read_g1
 
@@ -39,11 +47,12 @@ static FG_NOINLINE void write_gt(fg_stack *stack, uint8_t *out, const gt *f)
         fe_to_bytes(out, c);
 }
 
-/* The automorphism of order 4. With it, a doubling takes only squarings: 2 p is p's fourth powers, turned. */
+/* The curve's automorphism of order 4. With it a doubling takes only squarings, since 2 p is its image of p's fourth
+ * powers. */
 static FG_NOINLINE void apply_automorphism(fg_stack *stack, affine *p)
 {
     fg_mark(stack);
-    FG_FETCH_BUFFER(FE_ONE);
+    FG_FETCH_BUFFER(fe);
     fe_add(&p->y, &p->y, &p->x);
     fe_add(&p->x, &p->x, FG_FETCH(FE_ONE));
 }
@@ -75,8 +84,8 @@ static FG_NOINLINE void root_coordinates(fg_stack *stack, affine *p, unsigned co
     }
 }
 
-/* Over 2^HALF_DEGREE + ETA_SIGN, two bits to a step. It runs backwards, and raises each step's points to the power that
- * its value would get, so f is never squared. */
+/* The Miller loop over 2^HALF_DEGREE + ETA_SIGN, two bits to a step. It runs backwards, and raises each step's
+ * points to the power that the step's value would get, so f is never squared. */
 static FG_NOINLINE void miller_loop(fg_stack *stack, gt *f, affine *p, affine *q)
 {
     fg_mark(stack);
@@ -102,7 +111,7 @@ static FG_NOINLINE void miller_loop(fg_stack *stack, gt *f, affine *p, affine *q
     }
 }
 #else
-/* Over 2^HALF_DEGREE + ETA_SIGN, two bits to a step. */
+/* The Miller loop over 2^HALF_DEGREE + ETA_SIGN, two bits to a step. */
 static FG_NOINLINE void miller_loop(fg_stack *stack, gt *f, affine *p, affine *q)
 {
     fg_mark(stack);
@@ -148,7 +157,7 @@ FG_HELPER int miller_product(fg_stack *stack, gt *f, pair *first, pair *end)
     return 1;
 }
 
-/* By (2^2m - 1)(2^m + 1 - ETA_SIGN 2^HALF_DEGREE). After the first factor, the conjugate is the inverse. */
+/* Raises f to (2^2m - 1)(2^m + 1 - ETA_SIGN 2^HALF_DEGREE). After the first factor, the conjugate is the inverse. */
 static FG_NOINLINE void final_power(fg_stack *stack, gt *f)
 {
     fg_mark(stack);
@@ -171,3 +180,5 @@ static FG_NOINLINE void final_power(fg_stack *stack, gt *f)
         gt_conjugate(f);
     gt_multiply(f, &a);
 }
+
+#endif

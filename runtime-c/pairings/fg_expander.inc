@@ -1,14 +1,27 @@
-/* RFC 9380's expand_message_xmd with SHA-256, one block at a time, and numbers drawn from it. */
+/* Hashing to field elements, by RFC 9380's expand_message_xmd with SHA-256, one block at a time. It also has the
+ * small helpers that both groups use.
+ *
+ * Needs the constant DRAWN_CHUNK_WEIGHT, in a prime field.
+ * Gives the type `expander`, `expand`, draw_blocks, fe_draw, fe_is_large and secret_sqrt.
+ */
+#ifndef FG_EXPANDER_INC
+#define FG_EXPANDER_INC
+
+#include "fg_elements.inc"
+#include "fg_sha256.h"
+
 #define BLOCK_BYTES FG_SHA256_BYTES
-#define BLOCKS_FOR(bits) (((bits) + 128 + 255) / 256)
+#define BLOCKS_FOR(bits) (((bits) + 128 + 255) / 256) /* 128 more bits make the bias negligible */
 #define MOST_BLOCKS 255
 
+/* The start and the end of an array, as two arguments: of one in RAM, and of a constant. */
 #define ELEMENTS(array) (array), (array) + FG_COUNT(array)
 #define CONSTANTS(array) FG_ROM(array), FG_ROM_END(array)
 #define digit_at(address) ((int8_t)fg_rom_byte(address))
 
 typedef fg_status root_function(fg_stack *stack, fe *r, const fe *a);
 
+/* The square root in constant time, as a root_function. */
 static FG_NOINLINE fg_status secret_sqrt(fg_stack *stack, fe *r, const fe *a)
 {
     fg_mark(stack);
@@ -29,6 +42,7 @@ static FG_NOINLINE void finish_block(fg_stack *stack, uint8_t *out, fg_sha256_co
     fg_sha2_finish(stack, FG_SHA2_256, context->words, out);
 }
 
+/* Starts to expand a message into so many blocks, which draw_blocks then hands out. */
 static FG_NOINLINE fg_status expand(fg_stack *stack, expander *source, unsigned blocks, const fg_piece *message,
                                     const fg_piece *tag)
 {
@@ -64,7 +78,7 @@ static FG_NOINLINE void draw_blocks(fg_stack *stack, uint8_t *out, unsigned bloc
     }
 }
 
-/* The next blocks as a number, modulo the field's size. Returns their first bit. */
+/* r = the next blocks as a number, modulo the field's size. Returns their first bit, which may choose a sign. */
 static FG_NOINLINE int fe_draw(fg_stack *stack, fe *r, expander *source)
 {
     fg_mark(stack);
@@ -91,7 +105,7 @@ static FG_NOINLINE int fe_draw(fg_stack *stack, fe *r, expander *source)
 }
 #define fe_draw(...) fe_draw(stack, __VA_ARGS__)
 
-/* Whether it is over half of p, which is when its double wraps. */
+/* Whether a is over half of p. Just then its double is reduced by p, and so is odd. */
 static FG_NOINLINE int fe_is_large(fg_stack *stack, const fe *a)
 {
     fg_mark(stack);
@@ -100,3 +114,5 @@ static FG_NOINLINE int fe_is_large(fg_stack *stack, const fe *a)
     return fe_low_bit(&twice);
 }
 #define fe_is_large(...) fe_is_large(stack, __VA_ARGS__)
+
+#endif

@@ -1,4 +1,17 @@
-/* G1, the points of order n over the field itself. */
+/* G1, the points of order n over the field itself.
+ *
+ * Needs the constants COFACTOR_DIGITS and ORDER_DIGITS, or for BLS12 PARAMETER_DIGITS.
+ * Gives read_g1, and fg_group.inc's functions under their plain names.
+ */
+#ifndef FG_G1_INC
+#define FG_G1_INC
+
+#include "fg_expander.inc"
+#include "fg_points.inc"
+#if !SYMMETRIC
+#include "fg_roots.inc"
+#endif
+
 enum { ZCASH_COMPRESSED = 0x80, ZCASH_INFINITE = 0x40, ZCASH_LARGE = 0x20 };
 
 #if SYMMETRIC
@@ -42,3 +55,5 @@ static FG_NOINLINE fg_status read_g1(fg_stack *stack, affine *p, const uint8_t *
     fg_status status = decode(stack, p, in, length);
     return status == FG_OK && !is_in_g1(stack, p) ? FG_ERROR_POINT : status;
 }
+
+#endif

@@ -1,4 +1,13 @@
-/* Fp2: what is no straight-line formula, under the names that the field's functions have. */
+/* The functions of Fp2 that are not straight-line formulas. They are named like those of Fp, with fe2 for fe.
+ *
+ * Needs the formula fe2_norm, and the constants FE2_ONE, HALF and INVERSE_NONRESIDUE.
+ * Gives fe2_copy, fe2_cmov, fe2_unless_zero, fe2_root, and the comparisons and conversions.
+ */
+#ifndef FG_QUADRATIC_INC
+#define FG_QUADRATIC_INC
+
+#include "fg_expander.inc"
+
 #define fe2_copy(r, a) fg_copy_words(r, a, sizeof(fe2))
 
 static FG_NOINLINE void fe2_zero(fg_stack *stack, fe2 *r)
@@ -65,12 +74,13 @@ static FG_NOINLINE int fe2_is_large(fg_stack *stack, const fe2 *a)
 }
 #define fe2_is_large(...) fe2_is_large(stack, __VA_ARGS__)
 
-/* The root's first half squares to one of (a0 + sqrt(norm)) / 2 and (a0 - sqrt(norm)) / 2, and the other is no square.
- * If a1 = 0, a0 or a0 / u^2 is a square instead. A root that fails leaves 0. */
+/* The first half of the root squares to either (a0 + sqrt(norm)) / 2 or (a0 - sqrt(norm)) / 2, and the other of
+ * these is not a square. If a1 = 0, either a0 or a0 / u^2 is a square instead. A root that fails leaves 0, so the
+ * sum of both is the one that exists. */
 static FG_NOINLINE fg_status fe2_root(fg_stack *stack, fe2 *r, const fe2 *a, root_function *root)
 {
     fg_mark(stack);
-    FG_FETCH_BUFFER(HALF);
+    FG_FETCH_BUFFER(fe);
     fe2 roots, t;
     const int is_real = fe_is_zero(&a->c1);
     fe2_norm(&t, a);
@@ -118,3 +128,5 @@ FG_HELPER int fe2_draw(fg_stack *stack, fe2 *r, expander *source)
     return bit;
 }
 #define fe2_draw(...) fe2_draw(stack, __VA_ARGS__)
+
+#endif

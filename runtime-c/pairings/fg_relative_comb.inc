@@ -1,4 +1,15 @@
-/* As fg_comb.inc, on a supersingular curve. The sum is relative to a base until the steps that can be exceptions. */
+/* As fg_comb.inc, on a supersingular curve. Additions are cheaper there if the sum is stored relative to a base
+ * point, which is the last entry that was added, negated. It is stored so until the steps that can be exceptional.
+ *
+ * Needs the formulas add_relative and relative_to_point.
+ * Gives multiply_relative_comb, also as twist_multiply_generator.
+ */
+#ifndef FG_RELATIVE_COMB_INC
+#define FG_RELATIVE_COMB_INC
+
+#include "fg_comb.inc"
+#include "fg_eta.inc"
+
 typedef struct {
     point sum;
     affine base;
@@ -60,3 +71,7 @@ static FG_NOINLINE void multiply_relative_comb(fg_stack *stack, point *r, const 
     if (kind == SAFE_STEP)
         relative_to_point(r, &now->sum, &now->base);
 }
+
+#define twist_multiply_generator multiply_relative_comb
+
+#endif

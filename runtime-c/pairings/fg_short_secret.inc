@@ -1,7 +1,17 @@
-/* Multiples of a hash on a supersingular curve, by a secret so much shorter than n that no sum is an exception.
- * Each y is kept less the hash's own, of which only the lowest bit is needed. The sum is kept relative to a base, which
- * is the last entry that was added, negated. 16 times a point is its coordinates, squared 8 times.
+/* BLS signatures on a supersingular curve, with a secret so much shorter than n that no addition is exceptional.
+ *
+ * Solving for the y of the hash would be slow. So every y is stored minus that one, of which only the lowest bit is
+ * needed. As in fg_relative_comb.inc, the sum is stored relative to a base point. A window multiplies by 16, which
+ * is 8 squarings of each coordinate.
+ *
+ * Needs the formulas fill_multiples, start_relative, add_relative and relative_to_affine, and scan_multiples.
+ * Gives sign_bls.
  */
+#ifndef FG_SHORT_SECRET_INC
+#define FG_SHORT_SECRET_INC
+
+#include "fg_eta.inc"
+
 #define SHORT_WINDOW 4
 #define SHORT_LENGTH (8 * BLS_SECRET_BYTES)
 
@@ -65,7 +75,8 @@ static FG_NOINLINE void subtract_if(fg_stack *stack, point *sum, affine *base, a
     fe_cmov(&base->y, &p->y, flag);
 }
 
-/* With the hash's y taken off both, a point of the curve misses it by just as much as the hash does. */
+/* The check against faults. Both points lack the y of the hash, so a point of the curve misses the curve's equation
+ * by just as much as the hash does. */
 static FG_NOINLINE int is_on_curve_beside(fg_stack *stack, const affine *p, const affine *hashed)
 {
     fg_mark(stack);
@@ -75,8 +86,8 @@ static FG_NOINLINE int is_on_curve_beside(fg_stack *stack, const affine *p, cons
     return fe_equal(&ours, &theirs);
 }
 
-/* The digits are odd, so they take an even k for k + 1. Adding n, as other windows do, would make k long.
- * Returns 0 after a fault. */
+/* Replaces p by k p, and returns 0 after a fault. Odd digits can only stand for an odd number, so an even k is taken
+ * as k + 1, and p is subtracted at the end. Adding n, as other windows do, would make k long. */
 static FG_NOINLINE int multiply_short_secret(fg_stack *stack, affine *p, fe *k)
 {
     fg_mark(stack);
@@ -131,3 +142,5 @@ static FG_NOINLINE fg_status sign_bls(fg_stack *stack, uint8_t *sig, const uint8
     encode(stack, sig, &signature, 1);
     return FG_OK;
 }
+
+#endif

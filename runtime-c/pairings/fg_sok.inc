@@ -1,6 +1,14 @@
-/* Key agreement from identities alone (Sakai, Ohgishi and Kasahara 2000). The identity that sorts first stands in G1, and
- * the other in G2, so each side needs one pairing (Gouvea and Lopez 2009).
+/* Key agreement from identities alone (Sakai, Ohgishi and Kasahara 2000). The identity that sorts first is hashed to
+ * G1 and the other to G2, so each side needs one pairing (Gouvea and Lopez 2009).
+ *
+ * Needs SYMMETRIC, with which the order of the identities does not matter to the pairing.
+ * Gives sok_agree.
  */
+#ifndef FG_SOK_INC
+#define FG_SOK_INC
+
+#include "fg_bilinear.inc"
+
 #define LONGEST_IDENTITY 0xffffu
 
 static const uint8_t SOK_TAG[] FG_TABLE(sok_tag) = "fieldgen SOK 1";
@@ -37,6 +45,7 @@ static FG_NOINLINE int pair_with_peer(fg_stack *stack, gt *e, const uint8_t *nod
                                       const fg_piece *peer, const fg_piece *tag)
 {
     fg_mark(stack);
+    FG_NEVER_REACHES(multiply_by_pair); /* There is only one pair. */
     pair only;
     int is_valid;
     if (is_in_first)
@@ -76,3 +85,5 @@ fg_status NAME(sok_agree)(uint8_t *key, const uint8_t *node_key, const uint8_t *
     fg_scrub(stack);
     return fg_zero_on_failure(status, key, FG_SHA256_BYTES);
 }
+
+#endif

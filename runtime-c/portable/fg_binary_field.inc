@@ -1,4 +1,11 @@
-/* A binary field in portable C, with no tables. EXPONENTS are those of the modulus below its DEGREE. */
+/* A binary field in portable C, with no tables.
+ *
+ * Needs DEGREE, and the constants EXPONENTS and TRACES.
+ * Gives each of the field's functions, in a form that marks the stack.
+ */
+#ifndef FG_BINARY_FIELD_INC
+#define FG_BINARY_FIELD_INC
+
 #include "fg_field_words.inc"
 
 #define EACH_TERM(e) for (const unsigned *e = EXPONENTS; e != EXPONENTS + sizeof EXPONENTS / sizeof *e; e++)
@@ -50,7 +57,7 @@ FG_NOINLINE void MARKED(fe_mul_wide)(fg_stack *stack, wide *t, const fe *a, cons
     }
 }
 
-/* A zero goes above each of its 16 bits. */
+/* Squares a polynomial of 16 bits, which puts a zero above each of them. */
 static uint32_t spread(uint32_t half)
 {
     half = (half | half << 8) & UINT32_C(0x00ff00ff);
@@ -148,4 +155,6 @@ FG_NOINLINE void MARKED(fe_half_trace)(fg_stack *stack, fe *r, const fe *a)
     }
     copy(r, &sum, ~UINT32_C(0));
 }
+#endif
+
 #endif

@@ -1,4 +1,11 @@
-/* What portable fields of both kinds share. Elements are fully reduced, and no branch or address depends on one. */
+/* What portable fields of both kinds share. Elements are fully reduced, and no branch or address depends on one.
+ *
+ * Needs WORDS, FE_BYTES, and the constants ONE and LARGEST.
+ * Gives the type `fe`, its selections and comparisons, `decode`, `encode`, fe_mul and fe_sqr.
+ */
+#ifndef FG_FIELD_WORDS_INC
+#define FG_FIELD_WORDS_INC
+
 typedef NAME(fe) fe;
 typedef NAME(wide) wide;
 typedef uint32_t fg_word;
@@ -112,3 +119,5 @@ FG_HELPER void square_repeatedly(fg_stack *stack, fe *r, const fe *a, unsigned t
         fe_sqr(r, r);
     }
 }
+
+#endif

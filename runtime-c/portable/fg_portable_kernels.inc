@@ -1,4 +1,11 @@
-/* The runtime's kernels in portable C. */
+/* The runtime's kernels in portable C.
+ *
+ * Needs words of 32 bits.
+ * Gives the compressions of SHA-2, fg_kernel_clear, `scan` and tau_step.
+ */
+#ifndef FG_PORTABLE_KERNELS_INC
+#define FG_PORTABLE_KERNELS_INC
+
 #include "fg_private.inc"
 
 #include "fg_carries.inc"
@@ -122,3 +129,5 @@ FG_HELPER void tau_step(fg_word *r, int x, int y, unsigned words, int mu)
         r[words + i] = half;
     }
 }
+
+#endif

@@ -1,6 +1,11 @@
-/* A prime field in portable C, in Montgomery's form. p - 1 is an odd number times 2^TWOS.
- * PLAIN_WORDS of p's words are 0, 1 or 2^32 - 1.
+/* A prime field in portable C, in Montgomery's form.
+ *
+ * Needs TWOS, PLAIN_WORDS and QUOTIENT_FACTOR, and constants such as PRIME.
+ * Gives each of the field's functions, in a form that marks the stack.
  */
+#ifndef FG_PRIME_FIELD_INC
+#define FG_PRIME_FIELD_INC
+
 #include "fg_field_words.inc"
 
 static const fe INTEGER_ONE = {{1}};
@@ -13,7 +18,7 @@ static void restore_unless(fe *r, uint32_t bit)
     EACH_WORD(i) r->words[i] = fg_add_words(r->words[i], PRIME.words[i] & mask, &carry);
 }
 
-/* For a value below 2p, whose top bit is `carry`. */
+/* r = value modulo p, for a value below 2p whose top bit is `carry`. */
 static void correct(fe *r, const uint32_t *value, uint32_t carry)
 {
     restore_unless(r, subtract(r->words, value, PRIME.words) | carry);
@@ -89,7 +94,7 @@ FG_NOINLINE void MARKED(fe_mul_wide)(fg_stack *stack, wide *t, const fe *a, cons
     EACH_WORD(i) t->words[i + WORDS] = add_multiple(t->words + i, a->words, WORDS, b->words[i]);
 }
 
-/* By way of an int, since a compiler for 8 bits would test the top bit of a longer word, and skip. */
+/* It goes by way of an int, since a compiler for 8 bits would test the top bit of a longer word and branch. */
 FG_INLINE uint32_t top_bit(uint32_t word)
 {
     return fg_opaque((unsigned)(word >> 16)) >> 15;
@@ -196,3 +201,5 @@ FG_NOINLINE fg_status MARKED(fe_sqrt)(fg_stack *stack, fe *r, const fe *a)
     copy(r, &root, is_root);
     return (fg_status)(~is_root & FG_ERROR_NO_ROOT);
 }
+
+#endif

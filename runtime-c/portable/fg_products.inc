@@ -2,7 +2,13 @@
  *
  * Many multipliers finish early, and a compiler's own routine for a product branches. So an instruction is used only
  * where the compiler's macros name CPUs on all of which its time is fixed.
+ *
+ * Needs fg_add_words.
+ * Gives the type `factor`, prepare_factor, multiply_add and low_product, and the same for polynomials.
  */
+#ifndef FG_PRODUCTS_INC
+#define FG_PRODUCTS_INC
+
 #include "fg_masks.inc"
 
 #define LONG_PRODUCTS 2  /* 32 by 32 bits to 64 */
@@ -178,3 +184,5 @@ FG_INLINE uint32_t low_product(uint32_t a, uint32_t b)
     return a * b;
 #endif
 }
+
+#endif

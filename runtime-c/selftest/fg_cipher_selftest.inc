@@ -1,4 +1,11 @@
-/* Runs a cipher both ways on made-up bytes, and compares a checksum of the ciphertext with the reference's. */
+/* Runs a cipher both ways on made-up bytes, and compares a checksum of the ciphertext with the reference's.
+ *
+ * Needs TEXT_BYTES, AD_BYTES, HAS_TAG and INIT.
+ * Gives is_right.
+ */
+#ifndef FG_CIPHER_SELFTEST_INC
+#define FG_CIPHER_SELFTEST_INC
+
 #include "fg_checksum.inc"
 
 #define KEY_BYTES 16u
@@ -29,9 +36,9 @@ static int is_filled(const uint8_t *bytes, int with_text)
 /* `offset` is 0 or 1, since bytes on word boundaries take paths of their own. */
 SHARED int is_right(unsigned offset, size_t nonce_length, size_t tag_length, uint32_t answer)
 {
-    uint32_t rooms[3][(1 + TEXT_BYTES + LONGEST_TAG + 3) / 4];
-    uint8_t *const given = (uint8_t *)rooms[0] + offset, *const sealed = (uint8_t *)rooms[1] + offset;
-    uint8_t *const opened = (uint8_t *)rooms[2] + offset;
+    uint32_t buffers[3][(1 + TEXT_BYTES + LONGEST_TAG + 3) / 4];
+    uint8_t *const given = (uint8_t *)buffers[0] + offset, *const sealed = (uint8_t *)buffers[1] + offset;
+    uint8_t *const opened = (uint8_t *)buffers[2] + offset;
     NAME(key) key;
     for (unsigned i = 0; i < TEXT_BYTES; i++)
         ((volatile uint8_t *)given)[i] = made_up(i);
@@ -42,3 +49,5 @@ SHARED int is_right(unsigned offset, size_t nonce_length, size_t tag_length, uin
     sealed[TEXT_BYTES + tag_length - 1] ^= 1;
     return !HAS_TAG || (OPEN(opened, sealed) == FG_ERROR_SIGNATURE && is_filled(opened, 0));
 }
+
+#endif

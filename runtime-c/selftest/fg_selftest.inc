@@ -1,5 +1,13 @@
-/* Runs a field's functions on the operands of the file that includes this, and compares checksums of the results. */
+/* Runs a field's functions on fixed operands, and compares checksums of the results.
+ *
+ * Needs the constant OPERANDS, and a macro such as CRC_FE_ADD for each checksum.
+ * Gives basics_are_right, fe_selftest and KNOWN.
+ */
+#ifndef FG_SELFTEST_INC
+#define FG_SELFTEST_INC
+
 #include "fg_checksum.inc"
+#include "fg_constants.inc"
 
 typedef NAME(fe) fe;
 typedef void unary(fe *r, const fe *a);
@@ -11,8 +19,8 @@ typedef void binary(fe *r, const fe *a, const fe *b);
 /* Declares a pointer to the bytes of a constant, where a function needs several at once. */
 #if FG_HAS_PROGRAM_SPACE
 #define KNOWN(name, constant)              \
-    uint8_t name##_room[sizeof(constant)]; \
-    const uint8_t *name = fg_read_rom(name##_room, FG_ROM(constant), sizeof(constant))
+    uint8_t name##_buffer[sizeof(constant)]; \
+    const uint8_t *name = fg_read_rom(name##_buffer, FG_ROM(constant), sizeof(constant))
 #else
 #define KNOWN(name, constant) const uint8_t *name = constant
 #endif
@@ -164,4 +172,6 @@ fg_status NAME(fe_selftest)(void)
 #endif
     return right ? FG_OK : FG_ERROR_SELFTEST;
 }
+#endif
+
 #endif

@@ -1,3 +1,4 @@
+/* HMAC (RFC 2104) and HKDF (RFC 5869) with SHA-256. */
 #include "fg_hmac.h"
 
 #include "fg_private.inc"

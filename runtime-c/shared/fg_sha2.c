@@ -1,6 +1,6 @@
 /* Blocks and padding for all of SHA-2.
  *
- * A context is a state, a block of twice that size, the count of bits compressed, and the block's fill.
+ * A context is a state, a block of twice that size, the count of bits compressed, and how many bytes the block holds.
  */
 #include "fg_private.inc"
 

@@ -1,4 +1,11 @@
-/* ARM's stack pointer, for fg_stack.inc. The instructions are those that ARM, Thumb and Thumb-2 share. */
+/* ARM's stack pointer, for fg_stack.inc. The instructions are those that ARM, Thumb and Thumb-2 share.
+ *
+ * Needs FG_INLINE.
+ * Gives fg_stack_pointer and fg_clear_down_to.
+ */
+#ifndef FG_STACK_ARM_INC
+#define FG_STACK_ARM_INC
+
 FG_INLINE uintptr_t fg_stack_pointer(void)
 {
     uintptr_t pointer;
@@ -17,3 +24,5 @@ FG_INLINE void fg_clear_down_to(uintptr_t lowest)
                      : [top] "=&r"(top), "+&r"(r0), "+&r"(r1), "+&r"(r2), "+&r"(r3)
                      : [lowest] "r"(lowest) : "cc", "memory");
 }
+
+#endif

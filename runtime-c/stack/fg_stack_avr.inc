@@ -1,4 +1,11 @@
-/* The AVR's stack pointer, for fg_stack.inc. It points below the last byte that was pushed. */
+/* The AVR's stack pointer, for fg_stack.inc. It points below the last byte that was pushed.
+ *
+ * Needs FG_INLINE.
+ * Gives fg_stack_pointer and fg_clear_down_to.
+ */
+#ifndef FG_STACK_AVR_INC
+#define FG_STACK_AVR_INC
+
 FG_INLINE uintptr_t fg_stack_pointer(void)
 {
     uint16_t pointer;
@@ -17,3 +24,5 @@ FG_INLINE void fg_clear_down_to(uintptr_t lowest)
                      "in r0, 0x3f\n\tcli\n\tout 0x3e, %B[top]\n\tout 0x3f, r0\n\tout 0x3d, %A[top]"
                      : [now] "+&w"(now) : [top] "r"(top), [lowest] "r"((uint16_t)lowest) : "memory");
 }
+
+#endif

@@ -1,4 +1,11 @@
-/* The stack pointer of any CPU, as nearly as C can tell it, for fg_stack.inc. */
+/* The stack pointer of any CPU, as nearly as C can tell it, for fg_stack.inc.
+ *
+ * Needs FG_INLINE and FG_NOINLINE.
+ * Gives fg_stack_pointer and fg_clear_down_to.
+ */
+#ifndef FG_STACK_PORTABLE_INC
+#define FG_STACK_PORTABLE_INC
+
 #if defined(__GNUC__) /* A sanitizer may move variables off the stack, but never a frame. */
 #define FG_OWN_FRAME(name) volatile uintptr_t name = (uintptr_t)__builtin_frame_address(0)
 #pragma GCC diagnostic ignored "-Wvla"
@@ -15,7 +22,7 @@ static FG_NOINLINE uintptr_t fg_next_frame(void)
     return own;
 }
 
-/* It falls as the stack grows, even where the addresses rise. */
+/* The result falls as the stack grows, even on a CPU whose stack grows upwards. */
 FG_INLINE uintptr_t fg_stack_pointer(void)
 {
     FG_OWN_FRAME(own);
@@ -36,3 +43,5 @@ FG_INLINE void fg_clear_down_to(uintptr_t lowest)
     for (volatile unsigned *word = used; word != used + count; word++)
         *word = 0;
 }
+
+#endif

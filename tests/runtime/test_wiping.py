@@ -122,6 +122,12 @@ def test_a_long_field_on_the_avr(tmp_path):
     assert_wiped_within_the_bounds(emit_protocols(tmp_path / "out", AVR, path), "-O2")
 
 
+def test_helpers_with_one_caller_are_inlined_within_the_bound(tmp_path):
+    """Their arrays then stay on the stack while the generator is multiplied."""
+    out = emit_protocols(tmp_path, AVR, "secp256r1", optimize="size", only=["ecdsa-sign"], mcu="atmega328p")
+    assert_wiped_within_the_bounds(out, "-O1")
+
+
 @pytest.mark.parametrize(("target", "level"), in_turn(TARGETS, LEVELS))
 def test_each_level_with_frames_of_every_kind(tmp_path, target, level):
     out = emit_protocols(tmp_path / "out", target, curve_of_size(tmp_path, 80, "weierstrass"))

@@ -10,7 +10,7 @@ from functools import cache
 from tree_sitter import Node
 
 from fieldgen.support.locations import RUNTIME
-from tools.mutation.syntax import functions
+from tools.c_syntax import field, functions
 
 FOLDERS = ("shared", "curves", "pairings", "ciphers")
 
@@ -20,7 +20,7 @@ _LENGTH = re.compile(r"[A-Z_0-9]+_(BYTES|BITS|WORDS|LENGTH)|(MOST|LONGEST)_\w+")
 _GIVEN_LENGTH = re.compile(r"(\w+(->|\.))?(\w*length|size|count|taken|half)")
 # Their arguments are names and types, or they compute nothing.
 _NOT_COMPUTING = re.compile(
-    r"(FG_(FETCH_BUFFER|ROM|ROM_END|FETCH|COUNT|YIELD|STACK|NO_STACK)|MARK_ONCE|fg_mark|fg_mark_below|CONSTANTS|ELEMENTS|UINT32_C)\(|\(void\)\w+;"
+    r"(FG_(FETCH_BUFFER|NEVER_REACHES|ROM|ROM_END|FETCH|COUNT|YIELD|STACK|NO_STACK)|MARK_ONCE|fg_mark|fg_mark_below|CONSTANTS|ELEMENTS|UINT32_C)\(|\(void\)\w+;"
 )
 _LEFT_OUT = re.compile(r".*\.h|fg_stack.*")  # the tests of wiping hold the stack's record to its depth
 _CONSTANT = ("sizeof_expression", "offsetof_expression", "array_declarator", "enum_specifier")
@@ -103,12 +103,6 @@ def _text(source: str, node: Node) -> str:
     return source[node.start_byte : node.end_byte]
 
 
-def _field(node: Node, name: str) -> Node:
-    child = node.child_by_field_name(name)
-    assert child
-    return child
-
-
 @dataclass
 class _Operators:
     source: str
@@ -138,7 +132,7 @@ class _Operators:
             case "comma_expression":
                 yield from ((part, Role.EFFECT, "") for part in node.named_children if part.type != node.type)
             case "if_statement" | "conditional_expression":
-                condition = _field(node, "condition")
+                condition = field(node, "condition")
                 condition = condition.named_children[0] if node.type == "if_statement" else condition
                 yield from ((condition, Role.TRUTH, truth) for truth in "01")
             case "unary_expression" if text[0] in "!~-" and not text[1:].isdigit():
@@ -153,14 +147,14 @@ class _Operators:
                 yield from ((node, Role.VALUE, f"{text} {sign} {self._unit(node)}") for sign in "+-")
 
     def _of_operator(self, node: Node) -> Iterator[Change]:
-        left, operator, right = (self._text(_field(node, name)) for name in ("left", "operator", "right"))
+        left, operator, right = (self._text(field(node, name)) for name in ("left", "operator", "right"))
         role = Role.TRUTH if operator in ("&&", "||") else Role.VALUE
         if operator in _OTHER_OPERATOR:
             yield node, role, f"{left} {_OTHER_OPERATOR[operator]} {right}"
         if operator in ("&&", "||", "&", "|", "^"):
             yield from ((node, role, operand) for operand in (left, right))
         if operator == "|=" and "^" in right:  # a comparison that is blind to one bit of each byte
-            yield from ((_field(node, "right"), role, f"({right}) & ~{bit}") for bit in ("0x01u", "0x80u"))
+            yield from ((field(node, "right"), role, f"({right}) & ~{bit}") for bit in ("0x01u", "0x80u"))
 
     def _of_number(self, node: Node, text: str) -> Iterator[Change]:
         """A 1 that is not computed with is a truth, and 2 would be the same."""

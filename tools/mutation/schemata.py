@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from tools.c_syntax import descendants, functions
 from tools.mutation.operators import Mutant, Role, source_of
-from tools.mutation.syntax import descendants, functions
 
 _FORMS = {
     Role.STATEMENT: ("{{ if (!MUTANT({0})) ", " }"),

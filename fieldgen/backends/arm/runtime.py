@@ -26,7 +26,9 @@ _C_FRAME_BYTES = 72  # what a C function takes besides its arrays
 _KERNEL_FRAME_BYTES = WORD_BYTES * (len(abi.PRESERVED) + 9)  # with the return address, and room for spills
 _SHA256_STACK, _SHA512_STACK = (sha2.array_bytes(sha) + _KERNEL_FRAME_BYTES for sha in (SHA256, SHA512))
 
-HASH_STACK = HashStack(_C_FRAME_BYTES, _SHA256_STACK, _SHA512_STACK, leaf=2 * _C_FRAME_BYTES)
+HASH_STACK = HashStack(
+    _C_FRAME_BYTES, _SHA256_STACK, _SHA512_STACK, leaf=2 * _C_FRAME_BYTES, smallest_frame=40, pointer_bytes=WORD_BYTES
+)
 
 
 class ArmRuntime(RuntimeRoutines[Chip, Routine[Chip]]):

@@ -23,7 +23,15 @@ _C_FRAME_BYTES = 20  # what a C function takes besides its arrays and its return
 def hash_stack(chip: Chip) -> HashStack:
     short, long = (array + len(abi.PRESERVED) + chip.return_bytes for array in (sha256.ARRAY_BYTES, sha512.ARRAY_BYTES))
     frame = _C_FRAME_BYTES + chip.return_bytes
-    return HashStack(frame, short, long, leaf=2 * frame, fetches_constants=True)
+    return HashStack(
+        frame,
+        short,
+        long,
+        leaf=2 * frame,
+        smallest_frame=10 + chip.return_bytes,
+        pointer_bytes=2,
+        fetches_constants=True,
+    )
 
 
 class AvrRuntime(RuntimeRoutines[Chip, Routine]):

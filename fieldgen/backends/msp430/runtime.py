@@ -28,7 +28,9 @@ def hash_stack(abi: Abi) -> HashStack:
     besides_array = (len(abi.preserved) + 3) * abi.pointer_bytes  # two pointers and the return address
     sha256, sha512 = (sha2.array_bytes(sha) + besides_array for sha in (SHA256, SHA512))
     frame = _C_FRAME_POINTERS * abi.pointer_bytes
-    return HashStack(frame, sha256, sha512, leaf=2 * frame)
+    return HashStack(
+        frame, sha256, sha512, leaf=2 * frame, smallest_frame=4 * abi.pointer_bytes, pointer_bytes=abi.pointer_bytes
+    )
 
 
 class Msp430Runtime(RuntimeRoutines[Chip, Routine]):

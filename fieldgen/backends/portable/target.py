@@ -123,7 +123,12 @@ _TARGET = PortableTarget(
     policy={"constant_time": _CONSTANT_TIME},
     bench_notes=["The target c has no timing, so the functions were only run."],
     hash_stack=HashStack(
-        _FRAME_BYTES, sha256_kernel=4 * 88 + _LEAF_BYTES, sha512_kernel=8 * 104 + _LEAF_BYTES, leaf=_LEAF_BYTES
+        _FRAME_BYTES,
+        sha256_kernel=4 * 88 + _LEAF_BYTES,
+        sha512_kernel=8 * 104 + _LEAF_BYTES,
+        leaf=_LEAF_BYTES,
+        smallest_frame=96,
+        pointer_bytes=8,
     ),
     runtime_plan=RuntimePlan(table_bytes=10_240),
     has_baselines=False,

@@ -48,7 +48,7 @@ class Variant:
     @property
     def routines_in_formulas(self) -> set[str]:
         """Those that the C of only some curves of a form calls, so that a sample may lack them."""
-        formulas = (f for f in self.design.formulas_in_c if "ladder" in self._bodies or "ladder" not in f.name)
+        formulas = (f for f in self.design.formulas_in_c if self._includes("ladder") or "ladder" not in f.name)
         called = {step.method.function for formula in formulas for step in formula.steps}
         return {function.name for function in (fn.HALF, fn.MUL_SMALL) if function in called}
 
@@ -57,7 +57,7 @@ class Variant:
         plan, twist_teeth = self.plan, _TWIST_TEETH if self._has_twist_comb else _TWIST_TEETH[:1]
         longest = self.design.target.runtime_plan.longest_scan
         fitting = [teeth for teeth in twist_teeth if self._usual.twist_bytes(teeth) <= longest]
-        windows = _WINDOW_BITS if {"table", "co_z_table"} & {*self._bodies} else _WINDOW_BITS[:1]
+        windows = _WINDOW_BITS if self._includes("window") or self._includes("interleave") else _WINDOW_BITS[:1]
         windows = _TAU_WINDOW_BITS if plan.model.tau and len(windows) > 1 else windows
         widths = range(2, plan.widest_digit + 1)
         choices = [
@@ -74,7 +74,7 @@ class Variant:
         """Names the choices that the operations make use of."""
         if self.design.order:
             yield "unrolled order" if self.order_goal == "speed" else "looped order"
-        has_comb, has_digits = "comb" in self._bodies, "window" in self._bodies or "interleave" in self._bodies
+        has_comb, has_digits = self._includes("comb"), self._includes("window") or self._includes("interleave")
         if (self.plan.model.has_glv or self.plan.model.tau) and (has_comb or has_digits):
             yield "endomorphism"
         if budget.comb and has_comb:
@@ -119,7 +119,7 @@ class Variant:
         for comb in sorted(usable, key=lambda comb: (comb.tables * comb.entries, costs[comb])):
             if not found or costs[comb] < costs[found[-1]]:
                 found.append(comb)
-        return found if "comb" in self._bodies else found[:1]
+        return found if self._includes("comb") else found[:1]
 
     def _choice(self, bits: int, width: int, comb: Comb, teeth: int, ordinary_for: Goal | None) -> TableChoice:
         plan = self.plan
@@ -128,20 +128,21 @@ class Variant:
         key = bits, width, plan.words_for(comb.bits)
         if key not in self._planned:
             chosen = replace(plan, budget=budget)
-            self._planned[key] = chosen, max(self.design.function_stacks(chosen).values()), self._kernels(chosen)
+            source = self.design.source(chosen, _TWIST_TEETH[0])
+            self._planned[key] = chosen, max(source.function_stacks().values()), source.kernels
         _, stack, kernels = self._planned[key]
         entries = {"scan_comb": comb.entries, "scan_twist_comb": 1 << teeth - 1}
         sized = (
             replace(k, entries=entries[n]) if n in entries and isinstance(k, Scan) else k for n, k in kernels.items()
         )
         size = plan.entry_bytes << width - 2 if self._source.is_verifying else 0
-        if "comb" in self._bodies:
+        if self._includes("comb"):
             size += comb.tables * comb.entries * plan.entry_bytes
         if self._has_twist_comb:
             size += self._usual.twist_bytes(teeth)
-        if "table" in self._bodies:
+        if self._includes("table"):
             size += _RECIPE_BYTES * ((1 << bits - 1) - 1)
-        if "tau_digits" in self._bodies:
+        if self._includes("tau_digits"):
             size += ((1 << bits) + (1 << width - 1)) * plan.layout.word_bits // 8
         return TableChoice(budget, teeth, size, tuple(dict.fromkeys(sized)), stack, ordinary_for)
 
@@ -149,22 +150,17 @@ class Variant:
     def _planned(self) -> dict[tuple[int, int, int], tuple[Multiplication, int, dict[str, Kernel]]]:
         return {}
 
-    def _kernels(self, plan: Multiplication) -> dict[str, Kernel]:
-        pairing = self.design.pairing_source(plan, _TWIST_TEETH[0])
-        return self.design.source(plan).kernels | (pairing.kernels if pairing else {})
-
     @cached_property
     def _usual(self) -> Tables:
         return self.design.tables(self.config.field)
 
     @cached_property
     def _source(self) -> CurveSource:
-        return self.design.source(self.plan)
+        return self.design.source(self.plan, _TWIST_TEETH[0])
 
-    @property
-    def _bodies(self) -> list[str]:
-        return self._source.bodies
+    def _includes(self, name: str) -> bool:
+        return self._source.unit.includes(name)
 
     @cached_property
     def _has_twist_comb(self) -> bool:
-        return "scan_twist_comb" in self._kernels(self.plan)
+        return "scan_twist_comb" in self._source.kernels

@@ -10,6 +10,7 @@ from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.plan.curves.kernels import Kernel, TauStep
+from fieldgen.plan.curves.stack import FieldStack
 from fieldgen.plan.formulas.allocation import allocate
 from fieldgen.plan.formulas.form import Formula
 from fieldgen.plan.formulas.operations import Method, Operation
@@ -22,6 +23,7 @@ _NUMBERS_IN_A_TAU_STEP = 3  # that may be spilled at once
 class Call:
     name: str
     expansion: str
+    stack: int  # the bytes that the callee takes
     prototype: str = ""  # unless a header has it
 
 
@@ -36,23 +38,25 @@ class Calls:
     def in_assembly(self, name: str, symbol: str, stack: int, prototype: str = "", *, first: str = "") -> Call:
         """It always names `stack`, so that it does not compile in a function that has none to mark."""
         reach = f"fg_mark_below(stack, {stack})" if 0 < self.marked < stack else "(void)stack"
-        return Call(name, _in_turn(first, reach, f"{symbol}(__VA_ARGS__)"), prototype)
+        return Call(name, _in_turn(first, reach, f"{symbol}(__VA_ARGS__)"), stack, prototype)
 
-    def in_c(self, name: str, symbol: str, prototype: str, *, first: str = "") -> Call:
+    def in_c(self, name: str, symbol: str, stack: int, prototype: str, *, first: str = "") -> Call:
         """It marks the stack itself."""
         start, _, parameters = prototype.partition("(")
         prototype = f"{start.rpartition(' ')[0]} {symbol}(fg_stack *stack, {parameters}"
-        return Call(name, _in_turn(first, f"{symbol}(stack, __VA_ARGS__)"), prototype)
+        return Call(name, _in_turn(first, f"{symbol}(stack, __VA_ARGS__)"), stack, prototype)
 
-    def of_field(self, entry: SetEntry, element: str = "fe", more: Iterable[Function] = ()) -> list[Call]:
-        """Its public functions and `more`, whose names then start with `element`."""
+    def of_field(
+        self, entry: SetEntry, stacks: FieldStack, element: str = "fe", more: Iterable[Function] = ()
+    ) -> list[Call]:
+        """Its public functions and `more`, whose names then start with `element`. `stacks` serve a field in C."""
 
         def call(function: Function) -> Call:
             name, symbol = f"{element}_{function.stem}", function.symbol(entry.prefix)
             first = "FG_YIELD()" if self.yields and function in _PRODUCTS else ""
             prototype = function.prototype(entry.prefix)
             if not entry.routines:
-                return self.in_c(name, f"{symbol}_marked", prototype, first=first)
+                return self.in_c(name, f"{symbol}_marked", stacks.of(function.stem), prototype, first=first)
             stack = entry.routines[function.name].stack
             return self.in_assembly(name, symbol, stack, prototype if function.is_private else "", first=first)
 

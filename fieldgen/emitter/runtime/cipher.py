@@ -2,13 +2,17 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from fieldgen.backends.base import EmittedField, Primitive, Target
 from fieldgen.backends.units import Files
 from fieldgen.codegen.field_code import Needs
-from fieldgen.emitter.runtime.calls import Calls
+from fieldgen.emitter.runtime.calls import Call, Calls
 from fieldgen.emitter.runtime.constants import struct
+from fieldgen.emitter.runtime.macros import Macro, switches
 from fieldgen.emitter.runtime.names import unused_name
+from fieldgen.emitter.runtime.outline import Unit, preprocess
+from fieldgen.emitter.runtime.stack import StackBounds, target_switches
 from fieldgen.interface import ciphers as functions
 from fieldgen.interface import functions as fn
 from fieldgen.interface.ciphers import BLOCK_BYTES, MODES
@@ -18,27 +22,11 @@ from fieldgen.support.rendering import Template, runtime_files
 
 _SCHEDULE_BLOCKS, _OCB_BLOCKS = 11, 10
 _WITH_A_TABLE = (fn.PREPARE, fn.MUL_PREPARED)
-_FRAMES_AROUND_THE_WORK = 4  # the request, its two callers, and what the clearing goes past its mark
-_FRAMES_OF_A_HASH = 3  # more than lead to a primitive; without optimisation none is inlined
 _AES_PLANES = 84  # the state and the variables of the S-box, which are all on the stack without optimisation
 
 
-@dataclass(frozen=True)
-class _Recipe:
-    primitive: str
-    bodies: tuple[str, ...]
-    blocks: int  # that its work has on the stack
-    frames: int  # of C, from there down to a primitive
-
-
-_RECIPES = {
-    "aes-ctr": _Recipe("aes", ("aes", "ctr"), 2, 2),
-    "aes-ccm": _Recipe("aes", ("aes", "aead", "ccm"), 3, 3),
-    "aes-gcm": _Recipe("aes", ("aes", "aead", "ghash", "gcm"), 4, 4),
-    "aes-sgcm": _Recipe("aes", ("aes", "aead", "prime_hash", "gcm"), 4, 4),
-    "aes-ocb3": _Recipe("aes", ("aes", "aead", "ocb"), 3, 4),
-    "hummingbird2": _Recipe("hummingbird2", ("hummingbird2_kernels", "aead", "hummingbird2"), 3, 3),
-}
+# Each mode's file in runtime-c/ciphers/, where that has another name.
+_FILES = {"aes-ctr": "ctr", "aes-ccm": "ccm", "aes-gcm": "gcm", "aes-sgcm": "gcm", "aes-ocb3": "ocb"}
 
 
 @dataclass(frozen=True)
@@ -66,26 +54,22 @@ def emit_cipher(
     *,
     has_selftest: bool = False,
 ) -> EmittedCipher:
-    recipe, mode = _RECIPES[cipher.mode], MODES[cipher.mode]
-    field, primitive = hash_field(cipher, target, goal, names), _primitive(recipe.primitive, target, goal)
-    word_bytes, per_frame = target.word_bits // 8, target.hash_stack.frame
-    marked = _marked_stack(primitive, field, target)
-    hashing = max(marked, _hash_stack(field)) + per_frame * _FRAMES_OF_A_HASH * bool(field)
-    deepest = max(primitive.stack, hashing)
-    stack = BLOCK_BYTES * recipe.blocks + per_frame * (recipe.frames + _FRAMES_AROUND_THE_WORK) + deepest
+    kind = cipher.mode.partition("-")[0]
+    field, primitive = hash_field(cipher, target, goal, names), _primitive(kind, target, goal)
+    source = _Source(cipher.mode, primitive, field, target, goal)
     entry = CipherEntry(
         name=cipher.name,
         mode=cipher.mode,
-        key_bytes=_key_bytes(cipher.mode, primitive, field, word_bytes),
+        key_bytes=_key_bytes(cipher.mode, primitive, field, target.word_bits // 8),
         methods={"cipher": primitive.method} | ({"hash": field.entry.reduction} if field else {}),
-        stack=dict.fromkeys((function.name for function in mode.functions), stack),
+        stack=source.function_stacks(),
         field=field.entry if field else None,
         is_accelerated=bool(primitive.accelerator),
         has_selftest=has_selftest,
     )
-    files = {**_sources(entry, primitive, field, marked, target, goal), **primitive.files}
+    files = {**source.files(entry), **primitive.files}
     files[f"fg_{cipher.name}.h"] = _header(entry, primitive, notes, target)
-    if recipe.primitive == "aes":
+    if kind == "aes":
         files["fg_aes_target.inc"] = Template("aes_target.inc", primitive=primitive, has_hook=bool(target.yield_hook))
     return EmittedCipher(entry, field, files, primitive)
 
@@ -101,33 +85,85 @@ def _header(
     return Template("cipher.h", **lengths, entry=entry, mode=mode, target=target, notes=notes, remark=remark)
 
 
-def _sources(
-    entry: CipherEntry,
-    primitive: Primitive,
-    field: EmittedField | None,
-    marked: int,
-    target: Target,
-    goal: Goal,
-) -> Files:
-    mode, plan = MODES[entry.mode], target.runtime_plan
-    bodies, tag_lengths = ("scrub", *_RECIPES[entry.mode].bodies), sum(1 << n - 1 for n in mode.tag_lengths if n)
-    files = runtime_files("ciphers", ["fg_blocks.c", *(f"fg_{body}.inc" for body in ("blocks", *bodies))])
-    macros: dict[str, object] = {
-        "TAG_LENGTHS": f"{tag_lengths:#x}u /* bit n - 1 for n bytes */",
-        "USES_MULTIPLIER": int(bool(field and field.entry.kind == "prime")),
-    }
-    radix, field_calls = None, []
-    if field:
-        layout = field.representation
-        field_calls = Calls(marked, yields=False).of_field(
-            field.entry, more=_WITH_A_TABLE if field.multiples_words else ()
+@dataclass(frozen=True)
+class _Source:
+    mode: str
+    primitive: Primitive
+    field: EmittedField | None  # of its hash
+    target: Target
+    goal: Goal
+
+    def files(self, entry: CipherEntry) -> Files:
+        layout = self.field.representation if self.field else None
+        source = Template(
+            "cipher.c",
+            entry=entry,
+            mode=MODES[self.mode],
+            marked=self._marked,
+            is_in_c=self.primitive.is_in_c,
+            macros={name: macro for name, macro in self._macros.items() if name in self._unit.needs},
+            field_calls=self._field_calls,
+            radix=struct(layout, layout.stored(1 << layout.radix_bits)) if layout and layout.radix_bits else None,
+            include=self._include,
         )
-        macros |= {"HASH_TABLE_WORDS": field.multiples_words, "HAS_RADIX": int(layout.radix_bits > 0)}
-        radix = struct(layout, layout.stored(1 << layout.radix_bits)) if layout.radix_bits else None
-    calling = {"marked": marked, "field_calls": field_calls, "is_in_c": primitive.is_in_c}
-    source = Template("cipher.c", **calling, entry=entry, mode=mode, macros=macros, radix=radix, bodies=bodies)
-    config = Template("cipher_target.inc", goal=goal, plan=plan)
-    return {**files, f"{entry.prefix}cipher.c": source, "fg_cipher_target.inc": config}
+        return {
+            **self._unit.texts(),
+            **runtime_files("ciphers", ["fg_blocks.c"]),
+            f"{entry.prefix}cipher.c": source,
+            "fg_cipher_target.inc": Template("cipher_target.inc", goal=self.goal, plan=self.target.runtime_plan),
+        }
+
+    def function_stacks(self) -> dict[str, int]:
+        unit, primitive = self._unit, self.primitive
+        # A primitive's kernels are called by way of FG_PRIMITIVE, which takes their names.
+        routines = {name: primitive.stack for function in unit.functions.values() for name in function.addresses}
+        routines |= {"fg_accelerator_run": primitive.stack} | {call.name: call.stack for call in self._field_calls}
+        sizes = {"HASH_NAME(fe)": self.field.entry.element_bytes} if self.field else {}
+        public = [function.name for function in MODES[self.mode].functions]
+        return StackBounds(self.target, unit, {}, routines, {}, sizes, self._marked, public).bounds()
+
+    @property
+    def _include(self) -> str:
+        return f"fg_{_FILES.get(self.mode, self.mode)}.inc"
+
+    @cached_property
+    def _unit(self) -> Unit:
+        of_target = target_switches(self.target) | {
+            "FG_FOR_SIZE": self.goal == "size",
+            "FG_INDEXES_CONSTANTS": self.target.runtime_plan.indexes_constants,
+            "FG_AES_ACCELERATOR": self.primitive.accelerator or 0,
+            "FG_MASKS_INTERRUPTS": self.primitive.longest_masked > 0,
+        }
+        return preprocess([self._include], of_target | switches(self._macros))
+
+    @cached_property
+    def _macros(self) -> dict[str, Macro]:
+        field, tag_lengths = self.field, sum(1 << n - 1 for n in MODES[self.mode].tag_lengths if n)
+        macros = {
+            "TAG_LENGTHS": Macro(tag_lengths, "bit n - 1 is set if a tag may have n bytes", "{:#x}u"),
+            "PRIME_HASH": Macro(bool(field and field.entry.kind == "prime"), "whether it hashes modulo a prime"),
+        }
+        if field:
+            macros["HASH_TABLE_WORDS"] = Macro(field.multiples_words, "the words of the hash key's table, or 0")
+            macros["HAS_RADIX"] = Macro(field.representation.radix_bits > 0, "whether the hash is in Montgomery's form")
+        return macros
+
+    @cached_property
+    def _field_calls(self) -> list[Call]:
+        if not (field := self.field):
+            return []
+        more = _WITH_A_TABLE if field.multiples_words else ()
+        return Calls(self._marked, yields=False).of_field(field.entry, field.stack, more=more)
+
+    @cached_property
+    def _marked(self) -> int:
+        """What a mark covers: a leaf, and the assembly that is called for each block."""
+        field, depths = self.field, [self.target.hash_stack.leaf]
+        if not self.primitive.is_in_c:
+            depths.append(self.primitive.stack)
+        if field and field.entry.routines:
+            depths.append(field.entry.routines[(fn.MUL_PREPARED if field.multiples_words else fn.MUL).name].stack)
+        return max(depths)
 
 
 def _primitive(name: str, target: Target, goal: Goal) -> Primitive:
@@ -140,25 +176,8 @@ def _primitive(name: str, target: Target, goal: Goal) -> Primitive:
     return Primitive("C with no table", files, stack, is_in_c=True)
 
 
-def _marked_stack(primitive: Primitive, field: EmittedField | None, target: Target) -> int:
-    """What a mark covers: a leaf, and the assembly that is called for each block."""
-    routines = field.entry.routines if field else {}
-    product = routines.get((fn.MUL_PREPARED if field and field.multiples_words else fn.MUL).name)
-    return max(target.hash_stack.leaf, 0 if primitive.is_in_c else primitive.stack, product.stack if product else 0)
-
-
-def _hash_stack(field: EmittedField | None) -> int:
-    """With an element of the C's own. A kept table is not on the stack."""
-    if not field:
-        return 0
-    routines, size = field.entry.routines, field.entry.element_bytes
-    if not field.multiples_words:
-        return field.stack.product + 2 * size
-    return max(routines[function.name].stack for function in _WITH_A_TABLE) + size
-
-
 def _key_bytes(mode: str, primitive: Primitive, field: EmittedField | None, word_bytes: int) -> int:
-    """As the bodies lay a key out. Their build fails if this is too little."""
+    """As the modes lay a key out. Their build fails if this is too little."""
     schedule = BLOCK_BYTES * (1 if primitive.accelerator else _SCHEDULE_BLOCKS)
     if mode == "hummingbird2":
         return word_bytes + max(4, 2 * word_bytes) + 2 * BLOCK_BYTES  # with a size_t

@@ -12,7 +12,8 @@ from fieldgen.support.rendering import c_words
 _NUMBERS_WIDTH = 100
 
 
-def constants(plan: Multiplication, order: Layout | None, bodies: Collection[str]) -> dict[str, str]:
+def constants(plan: Multiplication, order: Layout | None, needed: Collection[str]) -> dict[str, str]:
+    """The tables among them are left out unless they are `needed`."""
     model, layout = plan.model, plan.layout
     elements = {name: value for name, value in model.constants.items() if name not in model.coordinates.small_factors}
     found = {f"fe {name}": struct(layout, layout.stored(value)) for name, value in elements.items()}
@@ -21,7 +22,7 @@ def constants(plan: Multiplication, order: Layout | None, bodies: Collection[str
         bits = model.order.bit_length()
         scalars = {"CHUNK_WEIGHT": 256 ** ((bits - 1) // 8), "LEADING_BIT": 1 << bits - 1, "COFACTOR": model.cofactor}
         found |= {f"scalar {name}": struct(order, order.stored(value)) for name, value in scalars.items()}
-    if order and plan.split and "split" in bodies:
+    if order and plan.split and "LATTICE" in needed:
         split = plan.split
         found["lattice_vector LATTICE[]"] = braced(
             braced(
@@ -36,13 +37,13 @@ def constants(plan: Multiplication, order: Layout | None, bodies: Collection[str
                 split.reciprocals, split.basis, split.parities(0), split.parities(1), strict=True
             )
         )
-    if "verifying" in bodies:
+    if "PADDED_ORDER" in needed:
         found["uint8_t PADDED_ORDER[]"] = numbers(model.order.to_bytes(2 + layout.byte_length))
-    if plan.second_trace and "binary_curve" in bodies:
+    if plan.second_trace and "SECOND_TRACE" in needed:
         found["bit_products SECOND_TRACE[]"] = braced(numbers(run) for run in plan.second_trace)
-    if "table" in bodies:
+    if "RECIPES" in needed:
         found["recipe RECIPES[]"] = braced(numbers(recipe) for recipe in plan.recipes)
-    if "tau_digits" in bodies:
+    if "TAU_DIGITS" in needed:
         for name, width in (("TAU", plan.budget.window_bits + 1), ("TAU_GENERATOR", plan.generator_width)):
             found[f"fg_signed_word {name}_DIGITS[]"] = numbers(x for a, b in plan.digits(width) for x in (a, -b))
     return found

@@ -32,10 +32,8 @@ class EmittedCurve:
     entry: CurveEntry
     order: EmittedField | None
     source: Template
-    bodies: list[str]
     kernels: Collection[Kernel]
-    pairing_files: list[str]
-    assembly: Files
+    files: Files  # its assembly, and what its source includes
 
 
 def supported_operations(parameters: ParameterSet) -> list[str]:
@@ -45,8 +43,9 @@ def supported_operations(parameters: ParameterSet) -> list[str]:
     if isinstance(curve, WeierstrassCurve | BinaryCurve):
         families = ["sec1"]
     elif isinstance(curve, MontgomeryCurve | EdwardsCurve):
-        families = ["xdh", *["eddsa"] * bool(parameters.edwards and parameters.edwards.signature)]
-    families += ["pairing"] * bool(pairing_encoding(parameters))
+        families = ["xdh", "eddsa"] if parameters.edwards and parameters.edwards.signature else ["xdh"]
+    if pairing_encoding(parameters):
+        families.append("pairing")
     return [name for name, operation in protocols.OPERATIONS.items() if operation.family in families]
 
 
@@ -77,23 +76,21 @@ def emit_curve(
     design = Design(parameters, operations, target, field, order, config.endomorphisms if config else goal == "speed")
     tables = config or design.tables(goal)
     plan = design.plan(tables.budget)
-    source, pairing = design.source(plan), design.pairing_source(plan, tables.twist_teeth)
-    of_pairing = pairing.methods if pairing else {}
+    source = design.source(plan, tables.twist_teeth)
+    pairing = source.pairing
     entry = CurveEntry(
         operations=operations,
         numbers=curve_numbers(parameters),
-        methods=source.methods | of_pairing,
-        stack=design.function_stacks(plan),
+        methods=source.methods,
+        stack=source.function_stacks(),
         order=order.entry if order else None,
         encoding=pairing.encoding if pairing else None,
         pairing=pairing_numbers(parameters, plan.layout.modulus) if pairing else {},
         low_s=parameters.low_s and "ecdsa-sign" in operations,
-        exceptional_secrets=[*map(hex, exceptional_secrets(plan, has_windows="window" in source.bodies))],
+        exceptional_secrets=[*map(hex, exceptional_secrets(plan, has_windows=source.unit.includes("window")))],
     )
-    template = source.template(of_pairing, pairing.text() if pairing else "")
-    kernels = [*source.kernels.values(), *(pairing.kernels.values() if pairing else ())]
-    pairing_files = pairing.files if pairing else []
-    return EmittedCurve(entry, order, template, source.bodies, kernels, pairing_files, design.assembly)
+    files = {**source.unit.texts(), **design.assembly}
+    return EmittedCurve(entry, order, source.template, source.kernels.values(), files)
 
 
 def order_goal(order: int, target: Target, goal: Goal) -> Goal:

@@ -10,41 +10,19 @@ from fieldgen.emitter.runtime.calls import Call, Calls
 from fieldgen.emitter.runtime.pairing import PairingSource
 from fieldgen.emitter.runtime.source import CurveSource
 from fieldgen.emitter.runtime.tables import Tables
-from fieldgen.interface import pairings, protocols
-from fieldgen.interface.functions import Function, hook_function
+from fieldgen.interface import protocols
+from fieldgen.interface.functions import HALF, Function, hook_function
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.model import Model, curve_model
 from fieldgen.plan.curves.multiplication import Budget, Multiplication
-from fieldgen.plan.curves.stack import NO_FIELD, Frames, depths
 from fieldgen.plan.formulas.bounds import checked_bounds
 from fieldgen.plan.formulas.form import Formula
 from fieldgen.plan.formulas.programs import Lowering
 from fieldgen.plan.pairings.model import Ate, Eta, pairing_encoding, pairing_model
-from fieldgen.plan.pairings.stack import pairing_depths
 from fieldgen.plan.program import Program
 from fieldgen.plan.representation import Representation
 from fieldgen.plan.yielding import yielding_before_products
 from fieldgen.sets import ParameterSet
-
-# The stack that each function takes is that of its kind of operation, and a few frames more.
-_KINDS = {
-    "reading": (protocols.CHECK, protocols.COMPRESS, protocols.DECOMPRESS),
-    "keygen": (protocols.KEYGEN, protocols.PUBLIC_KEY, protocols.XDH_KEYGEN, protocols.XDH_PUBLIC_KEY),
-    "signing": (protocols.ECDSA_SIGN, protocols.ECSS_SIGN, *protocols.OPERATIONS["eddsa-sign"].functions),
-    "verifying": (protocols.ECDSA_VERIFY, protocols.ECSS_VERIFY, *protocols.OPERATIONS["eddsa-verify"].functions),
-    "ecdh": (protocols.ECDH,),
-    "mqv": (protocols.MQV,),
-    "xdh": (protocols.XDH,),
-    "points": (*pairings.G1, *pairings.G2, pairings.GT_TO_BYTES),
-    "pairing": (pairings.PAIRING,),
-    "sok": (pairings.SOK,),
-    "pairing_keygen": (*pairings.ZSS[:2], *pairings.BLS[:2]),
-    "zss_signing": (pairings.ZSS.sign,),
-    "bls_signing": (pairings.BLS.sign,),
-    "pairing_verifying": (pairings.ZSS.verify, pairings.BLS.verify),
-}
-_PUBLIC_WORK = ("reading", "verifying", "pairing_verifying")  # clears no stack
-_WRAPPER_FRAMES = 3  # the public function, a helper of it, and what the clearing goes past its mark
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,11 +89,26 @@ class Design:
         order_words = self.order.representation.words if self.order else 0
         return Multiplication(self.model, self.field.representation, budget, order_words, self.field.scan_cost)
 
-    def source(self, plan: Multiplication) -> CurveSource:
-        runtime = self.target.runtime_plan
-        return CurveSource(plan, self.operations, self.field, self.order, runtime, self._calls, self._assembled)
+    def source(self, plan: Multiplication, twist_teeth: int) -> CurveSource:
+        return CurveSource(
+            plan=plan,
+            operations=self.operations,
+            field=self.field,
+            order=self.order,
+            target=self.target,
+            calls=self._calls,
+            field_calls=self._field_calls,
+            assembled=self._assembled,
+            pairing=self._pairing_source(plan, twist_teeth),
+        )
 
-    def pairing_source(self, plan: Multiplication, twist_teeth: int) -> PairingSource | None:
+    @cached_property
+    def _field_calls(self) -> list[Call]:
+        field, order = self.field, self.order
+        of_order = self._calls.of_field(order.entry, order.stack, "scalar") if order else []
+        return self._calls.of_field(field.entry, field.stack, more=[HALF] if field.entry.has_half else []) + of_order
+
+    def _pairing_source(self, plan: Multiplication, twist_teeth: int) -> PairingSource | None:
         if not (self.pairing and (encoding := pairing_encoding(self.parameters))):
             return None
         return PairingSource(
@@ -131,13 +124,6 @@ class Design:
             calls=self._calls,
             assembled=self._assembled,
         )
-
-    def function_stacks(self, plan: Multiplication) -> dict[str, int]:
-        public = {kind: depth for kind, depth in self._depths(plan, 0).items() if kind in _PUBLIC_WORK}
-        bounds = self._depths(plan, self._calls.marked) | public
-        by_function = {f: bounds[kind] for kind, functions in _KINDS.items() if kind in bounds for f in functions}
-        wrapper = _WRAPPER_FRAMES * self.target.hash_stack.frame
-        return {f.name: by_function.get(f, wrapper) + wrapper for f in protocols.functions_of(self.operations)}
 
     def _lowering(self, constants: Mapping[str, int]) -> Lowering:
         field = self.field
@@ -186,13 +172,3 @@ class Design:
         """The formulas in assembly, with their stacks. C reaches those that are bare through their wrappers."""
         functions = (program.function for program in self._programs)
         return {function: self._program_stacks[function.name] for function in functions if not function.is_bare}
-
-    def _depths(self, plan: Multiplication, marked: int) -> dict[str, int]:
-        field, hashes = self.field, self.target.hash_stack
-        assembled = {function.stem: stack for function, stack in self._called_from_c.items()}
-        frames = Frames(hashes.frame, marked, assembled)
-        of_curve = depths(plan, field.stack, self.order.stack if self.order else NO_FIELD, hashes, frames)
-        if not self.pairing:
-            return of_curve
-        element, entries = field.entry.element_bytes, 1 << plan.budget.window_bits - 1
-        return of_curve | pairing_depths(self.pairing, element, entries, field.stack, hashes, frames, of_curve)

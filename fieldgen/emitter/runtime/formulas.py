@@ -1,9 +1,12 @@
 """Formulas and their types as C. `templates/formulas.c.j2` lays out what this module spells."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
+from fieldgen.emitter.runtime.outline import CFunction, Unit
 from fieldgen.plan.formulas.allocation import Statement, allocate
 from fieldgen.plan.formulas.form import Constant, Formula, Place
+from fieldgen.plan.formulas.operations import Method, Operation
 from fieldgen.plan.formulas.types import Type
 
 
@@ -44,10 +47,12 @@ class FormulaInC:
         """Each with its comment."""
         return [(self._call(statement), statement.comment) for statement in allocate(self.formula).statements]
 
+    def outline(self, unit: Unit) -> CFunction:
+        """What it keeps on the stack and calls, as the runtime's own functions state that."""
+        return _outline(self.formula, unit)
+
     def _call(self, statement: Statement) -> str:
-        function = statement.method.function
-        name = f"fe_{function.stem}" if function else statement.method.name
-        call = f"{name}({', '.join(map(self._argument, statement.arguments))});"
+        call = f"{_callee(statement.method)}({', '.join(map(self._argument, statement.arguments))});"
         return f"{statement.returned.name} = {call}" if statement.returned else call
 
     def _argument(self, operand: Place | Constant) -> str:
@@ -61,6 +66,21 @@ class FormulaInC:
         if not members:
             return operand.variable
         return f"&{operand.variable}->{members[1:]}" if members.startswith(".") else f"&{operand.name}"
+
+
+def _callee(method: Method) -> str:
+    return f"fe_{method.function.stem}" if method.function else method.name
+
+
+@lru_cache(maxsize=1024)
+def _outline(formula: Formula, unit: Unit) -> CFunction:
+    allocation = allocate(formula)
+    fetched = max((constant.type.elements for constant in formula.constants), default=0)
+    elements = ["+", allocation.frame_elements, ["*", "FG_HAS_PROGRAM_SPACE", fetched]]
+    methods = (statement.method for statement in allocation.statements)
+    callees = ("fg_copy_words" if method.operation is Operation.COPY else _callee(method) for method in methods)
+    items = [["array", ["*", elements, ["sizeof", "fe"]]], ["calls", "fg_mark", *callees]]
+    return unit.function(items, variables=1 + len(formula.parameters), inlining="never")
 
 
 def typedef(type: Type) -> str:

@@ -2,21 +2,22 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 
 from fieldgen.backends.base import RuntimePlan
 from fieldgen.emitter.runtime.calls import Call, Calls
 from fieldgen.emitter.runtime.constants import braced, numbers, struct
 from fieldgen.emitter.runtime.formulas import FormulaInC, typedef
+from fieldgen.emitter.runtime.macros import Macro
+from fieldgen.emitter.runtime.outline import Unit
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.interface.pairings import Encoding, pairing_sizes
-from fieldgen.interface.protocols import PAIRING_OPERATIONS
 from fieldgen.plan.curves.kernels import Kernel, Scan
 from fieldgen.plan.curves.multiplication import Multiplication
-from fieldgen.plan.formulas.types import FE6, WIDE2, WIDE6
+from fieldgen.plan.formulas.form import Formula
+from fieldgen.plan.formulas.types import FE2, FE6, WIDE2, WIDE6, Type
 from fieldgen.plan.layout import Layout
-from fieldgen.plan.pairings import cubic, tower, windows
+from fieldgen.plan.pairings import cubic, eta, tower, windows
 from fieldgen.plan.pairings.generators import pairing_of_generators
 from fieldgen.plan.pairings.model import Ate, Eta, signed_digits
 from fieldgen.sets.algebra import Element
@@ -45,24 +46,33 @@ class PairingSource:
     def layout(self) -> Layout:
         return self.plan.layout
 
-    @cached_property
-    def bodies(self) -> list[str]:
-        schemes = {name.partition("-")[0] for name in self.operations}
-        keys = ["g2_keys"] * any(name in self.operations for name in ("zss-sign", "bls-sign"))
-        kind = ["twist", "ate"] if isinstance(self.model, Ate) else ["eta", *["relative_comb"] * self._has_comb]
-        return ["g1", *kind, *keys, *(body for body in ("pairing", "sok", "zss", "bls") if body in schemes)]
-
     @property
-    def files(self) -> list[str]:
-        of_kind = ["roots", "quadratic"] if isinstance(self.model, Ate) else ["short_secret"] * self._has_short_secret
-        return ["expander", "group", *of_kind, *self.bodies]
+    def includes(self) -> list[str]:
+        """The files that its formulas need."""
+        return ["fg_quadratic.inc"] if isinstance(self.model, Ate) else []
 
     @property
     def kernels(self) -> dict[str, Kernel]:
-        words, in_flash = 4 * self.layout.words, self.runtime.has_program_space
-        if self._has_short_secret:
-            return {"scan_multiples": Scan(windows.ENTRIES, words)}
-        return {"scan_twist_comb": Scan(1 << self._teeth - 1, words, in_flash=in_flash)} if self._teeth else {}
+        """Those that the C may call."""
+        words = 4 * self.layout.words
+        return {
+            "scan_multiples": Scan(windows.ENTRIES, words),
+            "scan_twist_comb": Scan(1 << self.twist_teeth - 1, words, in_flash=self.runtime.has_program_space),
+        }
+
+    @property
+    def formulas(self) -> list[Formula]:
+        return [*self.model.formulas, *(self.model.twist_formulas if isinstance(self.model, Ate) else ())]
+
+    @property
+    def types(self) -> list[Type]:
+        """Those of the set's header, and those that this source defines."""
+        of_header = [FE2, tower.TWIST.affine, tower.GT] if isinstance(self.model, Ate) else [eta.GT]
+        return [*of_header, *self._own_types]
+
+    @property
+    def _own_types(self) -> list[Type]:
+        return [tower.TWIST.point, FE6, cubic.FE12, tower.LINE] if isinstance(self.model, Ate) else [windows.TABLED]
 
     @property
     def methods(self) -> dict[str, str]:
@@ -71,45 +81,26 @@ class PairingSource:
             return {"the pairing": "eta_T, which is broken"}
         digits = signed_digits(model.loop)
         steps = f"{len(digits) - 1} doublings and {sum(map(abs, digits)) - 1} additions"
-        return {"the pairing": f"optimal ate, with {steps}" + ", and lazy reduction" * model.is_lazy}
+        return {"the pairing": f"optimal ate, with {steps}" + (", and lazy reduction" if model.is_lazy else "")}
 
-    def text(self) -> str:
+    def text(self, unit: Unit) -> str:
         model = self.model
-        if isinstance(model, Ate):
-            types = [tower.TWIST.point, FE6, cubic.FE12, tower.LINE]
-            quadratic, twist = model.quadratic_formulas, model.twist_formulas
-        else:
-            types, quadratic, twist = [windows.TABLED], [], []
+        quadratic = model.quadratic_formulas if isinstance(model, Ate) else []
         return render(
             "pairing.c",
             name=self.name,
-            types=[*map(typedef, types)],
+            types=[*map(typedef, self._own_types)],
             wide_types=[typedef(WIDE2), typedef(WIDE6)] if isinstance(model, Ate) and model.is_lazy else [],
-            macros=self._macros(),
-            constants=self._constants(),
-            kernels=self.calls.of_kernels(self.kernels, self.layout.word_bits // 8),
+            constants=self._constants(unit.needs),
             quadratic=[*map(FormulaInC, quadratic)],
-            formulas=[FormulaInC(formula) for formula in (*model.formulas, *twist) if formula not in quadratic],
+            formulas=[FormulaInC(formula) for formula in self.formulas if formula not in quadratic],
             assembled=self.assembled,
             leaves=self.calls.leaves(self.entry, (each for each in model.formulas if each.name not in self.assembled)),
-            bodies=self.bodies,
         )
 
     @property
-    def _has_short_secret(self) -> bool:
-        return "bls-sign" in self.operations and isinstance(self.model, Eta) and self.model.has_short_secrets
-
-    @property
-    def _has_comb(self) -> bool:
-        return any(name in self.operations for name in ("zss-sign", "zss-verify", "bls-sign"))
-
-    @property
-    def _teeth(self) -> int:
-        return self.twist_teeth if self._has_comb and isinstance(self.model, Ate) else 0
-
-    @property
     def _columns(self) -> int:
-        return -(-self.plan.part_bits // self._teeth) if self._teeth else 0
+        return -(-self.plan.part_bits // self.twist_teeth)
 
     @property
     def _chunk_bytes(self) -> int:
@@ -120,42 +111,44 @@ class PairingSource:
         """What is not counted is taken for a power."""
         return self.costs[routine] / self.costs[unit] if self.costs else 1.5 * self.plan.model.parameters.field.bits
 
-    def _macros(self) -> dict[str, object]:
+    @property
+    def macros(self) -> dict[str, Macro]:
         model = self.model
-        macros: dict[str, object] = {
-            "SYMMETRIC": int(isinstance(model, Eta)),
-            "ZCASH": int(self.encoding == "zcash"),
-            "BN": int(isinstance(model, Ate) and model.pairing.family == "bn"),
-            "SWU": int(isinstance(model, Ate) and bool(model.pairing.maps)),
-            "BLS_SECRET_BYTES": pairing_sizes(self.encoding, self.layout.byte_length, model.curve.order.bit_length())[
-                "BLS_SECRET"
-            ],
+        sizes = pairing_sizes(self.encoding, self.layout.byte_length, model.curve.order.bit_length())
+        ate = model if isinstance(model, Ate) else None
+        macros = {
+            "SYMMETRIC": Macro(not ate, "whether the pairing is eta_T, whose G2 is G1, rather than ate"),
+            "BN": Macro(bool(ate and ate.pairing.family == "bn"), "whether the curve is of the BN family"),
+            "ZCASH": Macro(self.encoding == "zcash", "whether points are encoded as Zcash does, rather than SEC 1"),
+            "SWU": Macro(bool(ate and ate.pairing.maps), "whether hashing uses the SWU map, rather than trying each x"),
+            "BLS_SECRET_BYTES": Macro(sizes["BLS_SECRET"], "the bytes of a BLS secret key"),
         }
         if isinstance(model, Eta):
-            macros["ETA_SIGN"] = f"({model.sign})"
-            macros["SHORT_ENTRIES"] = windows.ENTRIES
-            macros["QUICK_ROOTS"] = int(self._cost("fe_sqrt", "fe_sqr") <= _DEAREST_QUICK_ROOT)
-        else:
-            macros |= {
-                "LOOP_SHOWS_SUBGROUP": int(model.loop_shows_subgroup),
-                "SHORTEST_COMPRESSED_RUN": int((self._cost("fe_inv", "fe_mul") + _DECOMPRESSION) / _COMPRESSION_SAVING)
-                + 1,
-                "DRAWN_CHUNK_BYTES": self._chunk_bytes,
-                **{f"LINE_PLACE_{index}": place for index, place in enumerate(tower.LINE_PLACES[model.pairing.twist])},
-                "TWIST_TEETH": self._teeth,
-                "TWIST_COLUMNS": self._columns,
+            has_quick_roots = self._cost("fe_sqrt", "fe_sqr") <= _DEAREST_QUICK_ROOT
+            return macros | {
+                "ETA_SIGN": Macro(model.sign, "the sign in the order 2^m + 1 +- 2^((m + 1)/2)", "({})"),
+                "QUICK_ROOTS": Macro(has_quick_roots, "whether square roots are cheap enough for the Miller loop"),
+                "SHORT_ENTRIES": Macro(windows.ENTRIES, "the entries of the table for a short secret"),
             }
-        halves = (name for name in PAIRING_OPERATIONS if "-" in name)
-        return macros | {f"WITH_{name.upper().replace('-', '_')}": int(name in self.operations) for name in halves}
+        shortest_run = int((self._cost("fe_inv", "fe_mul") + _DECOMPRESSION) / _COMPRESSION_SAVING) + 1
+        for index, place in enumerate(tower.LINE_PLACES[model.pairing.twist]):
+            macros[f"LINE_PLACE_{index}"] = Macro(place, f"where a line's coefficient {index} stands in a gt")
+        return macros | {
+            "LOOP_SHOWS_SUBGROUP": Macro(model.loop_shows_subgroup, "whether the Miller loop alone tests for G2"),
+            "SHORTEST_COMPRESSED_RUN": Macro(shortest_run, "the fewest compressed squarings that repay an inversion"),
+            "DRAWN_CHUNK_BYTES": Macro(self._chunk_bytes, "the bytes of a hash that are reduced at a time"),
+            "TWIST_TEETH": Macro(lambda: self.twist_teeth, "the bits of a scalar that pick an entry of G2's comb"),
+            "TWIST_COLUMNS": Macro(lambda: self._columns, "the entries that are added from it, for each part"),
+        }
 
-    def _constants(self) -> dict[str, str]:
+    def _constants(self, needed: Collection[str]) -> dict[str, str]:
         model, curve = self.model, self.model.curve
         cofactor = 1 - model.pairing.parameter if isinstance(model, Ate) and curve.cofactor > 1 else curve.cofactor
         digits = {"COFACTOR": cofactor, "ORDER": curve.order}
         found = {}
         if isinstance(model, Ate):
             digits |= {"PARAMETER": model.pairing.parameter, "LOOP": model.loop}
-            found = self._ate_constants(model)
+            found = self._ate_constants(model, has_comb="TWIST_COMB" in needed)
         found |= {f"int8_t {name}_DIGITS[]": numbers(signed_digits(value)) for name, value in digits.items()}
         if "bls-verify" in self.operations:
             generator = [*chain(*model.pairing.g2_generator)] if isinstance(model, Ate) else curve.generator
@@ -166,7 +159,7 @@ class PairingSource:
             )
         return found
 
-    def _ate_constants(self, model: Ate) -> dict[str, str]:
+    def _ate_constants(self, model: Ate, *, has_comb: bool) -> dict[str, str]:
         p, pairing, one = model.prime, model.pairing, model.element(1)
         elements = {
             "HALF": (p + 1) // 2,
@@ -174,15 +167,15 @@ class PairingSource:
             "DRAWN_CHUNK_WEIGHT": 256**self._chunk_bytes,
             **model.formula_constants,
         }
-        if self._teeth and (eigenvalue := self.plan.model.eigenvalue):
+        if has_comb and (eigenvalue := self.plan.model.eigenvalue):
             elements["TWIST_BETA"] = model.cube_root_for(eigenvalue)
         found = {f"fe {name}": self._struct([value]) for name, value in elements.items()}
         found["fe PRIME"] = struct(self.layout, p)
         found |= {"fe2 FE2_ONE": self._struct(one.pair), "fe2 TWIST_B": self._struct(pairing.twist_b)}
         found |= {"fe2 FROBENIUS[]": self._array(model.frobenius, 2), "fe2 PSI[]": self._array(model.psi, 2)}
         found["fe SIXTH_ROOTS[]"] = self._array(model.sixth_roots, 1)
-        if self._teeth:
-            entries = model.comb(self._teeth, self._columns)
+        if has_comb:
+            entries = model.comb(self.twist_teeth, self._columns)
             found["twist_affine TWIST_COMB[]"] = braced(self._array(entry or (), 2) for entry in entries)
         for degree, curve in enumerate(pairing.maps, 1):
             start = "fe " if degree == 1 else "fe2 twist_"

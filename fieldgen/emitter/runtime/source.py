@@ -1,25 +1,23 @@
-"""A set's C source: its constants, formulas and tables, and then the runtime's bodies."""
+"""A set's C source: its macros, constants, formulas and tables, and then the includes of its operations."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from gmpy2 import bit_scan1
-
-from fieldgen.backends.base import EmittedField, RuntimePlan
-from fieldgen.emitter.runtime.bodies import bodies
+from fieldgen.backends.base import EmittedField, Target
 from fieldgen.emitter.runtime.calls import Call, Calls
 from fieldgen.emitter.runtime.constants import comb_table, constants, generator_table
 from fieldgen.emitter.runtime.formulas import FormulaInC, typedef
-from fieldgen.interface.functions import HALF
-from fieldgen.interface.protocols import OPERATIONS, PAIRING_OPERATIONS
+from fieldgen.emitter.runtime.macros import Macro, curve_macros, operation_macros, switches
+from fieldgen.emitter.runtime.outline import CFunction, Expression, Unit, preprocess
+from fieldgen.emitter.runtime.pairing import PairingSource
+from fieldgen.emitter.runtime.stack import StackBounds, target_switches
+from fieldgen.interface.protocols import PAIRING_OPERATIONS, VERIFICATIONS, functions_of
 from fieldgen.plan.curves.coordinates import XZ
 from fieldgen.plan.curves.kernels import Kernel, Scan, TauStep
 from fieldgen.plan.curves.multiplication import Multiplication
-from fieldgen.sets import BinaryField, SupersingularCurve
+from fieldgen.plan.formulas.types import FE
 from fieldgen.support.rendering import Template
-
-_SMALL_COFACTOR = 8
 
 
 @dataclass(frozen=True)
@@ -28,138 +26,134 @@ class CurveSource:
     operations: Collection[str]
     field: EmittedField
     order: EmittedField | None  # the field modulo n, if an operation needs it
-    runtime: RuntimePlan
+    target: Target
     calls: Calls
+    field_calls: list[Call]
     assembled: Mapping[str, Call]  # the formulas that are in assembly
+    pairing: PairingSource | None
 
     @cached_property
-    def bodies(self) -> list[str]:
-        return bodies(self.plan, self.operations)
+    def unit(self) -> Unit:
+        files = ["fg_private.inc", "fg_elements.inc", *(self.pairing.includes if self.pairing else ()), *self._includes]
+        return preprocess(files, target_switches(self.target) | switches(self.macros))
 
     @cached_property
     def is_verifying(self) -> bool:
-        return any(name.endswith("verify") and name not in PAIRING_OPERATIONS for name in self.operations)
+        """Whether an operation sums multiples of the generator and of a key."""
+        return any(name in VERIFICATIONS and name not in PAIRING_OPERATIONS for name in self.operations)
+
+    @cached_property
+    def macros(self) -> dict[str, Macro]:
+        plan, is_verifying = self.plan, self.is_verifying
+        own = {
+            "HAS_SCALARS": Macro(bool(self.order), "whether there is a field modulo n, with the type `scalar`"),
+            "INDEXES_TABLES": Macro(self._indexes_tables, "whether a secret may index a table, as no address leaks"),
+            "VERIFIES": Macro(is_verifying, "whether an operation needs GENERATOR_TABLE"),
+            "GENERATOR_WIDTH": Macro(
+                lambda: plan.generator_width if is_verifying else 0, "the width of that table's digits, or 0"
+            ),
+        }
+        of_pairing = self.pairing.macros if self.pairing else {}
+        return curve_macros(plan) | own | of_pairing | operation_macros(self.operations)
+
+    @cached_property
+    def kernels(self) -> dict[str, Kernel]:
+        """Those that the C calls, by their names there."""
+        plan, entries, tau = self.plan, 1 << self.plan.budget.window_bits - 1, self.plan.model.tau
+        in_flash = self.target.runtime_plan.has_program_space
+        offered: dict[str, Kernel] = {"tau_step": TauStep(plan.half_words, tau.mu)} if tau else {}
+        offered |= {
+            "scan_comb": Scan(plan.comb.entries, plan.entry_words, self._stores_differences, in_flash),
+            "scan_table": Scan(entries, plan.entry_words),
+            "scan_digits": Scan(entries, 2, in_flash=in_flash),
+            **(self.pairing.kernels if self.pairing else {}),
+        }
+        return {name: kernel for name, kernel in offered.items() if name in self.unit.callees}
+
+    def function_stacks(self) -> dict[str, int]:
+        calls = (*self.field_calls, *self.assembled.values(), *self._kernel_calls)
+        routines = {call.name: call.stack for call in calls}
+        if not self.plan.model.has_glv:
+            routines["endomorphism"] = 0  # The template defines it to do nothing.
+        values = {name: macro.number for name, macro in self.macros.items()}
+        public, marked = [function.name for function in functions_of(self.operations)], self.calls.marked
+        stack = StackBounds(self.target, self.unit, self._outlines, routines, values, self._sizes, marked, public)
+        return stack.bounds()
 
     @property
-    def kernels(self) -> dict[str, Kernel]:
-        """By their names in the bodies."""
-        plan, entries, tau = self.plan, 1 << self.plan.budget.window_bits - 1, self.plan.model.tau
-        comb = Scan(plan.comb.entries, plan.entry_words, self._stores_differences, self.runtime.has_program_space)
-        by_body: dict[str, dict[str, Kernel]] = {
-            "comb": {"scan_comb": comb},
-            "window": {"scan_table": Scan(entries, plan.entry_words)},
-        }
-        if tau:
-            by_body["window"]["scan_digits"] = Scan(entries, 2, in_flash=comb.in_flash)
-        if self._picks_in_c:
-            by_body.clear()
-        if tau:
-            by_body["tau_steps"] = {"tau_step": TauStep(plan.half_words, tau.mu)}
-        return {name: kernel for body in self.bodies for name, kernel in by_body.get(body, {}).items()}
+    def _outlines(self) -> dict[str, CFunction]:
+        """Of the formulas in C."""
+        formulas = (*self.plan.model.coordinates.formulas, *(self.pairing.formulas if self.pairing else ()))
+        in_c = (FormulaInC(formula) for formula in formulas if formula.name not in self.assembled)
+        return {formula.name: formula.outline(self.unit) for formula in in_c}
 
-    def template(self, more_methods: Mapping[str, str], pairing: str) -> Template:
-        """`pairing` is the C that follows the curve's."""
-        plan, model = self.plan, self.plan.model
+    @property
+    def _sizes(self) -> dict[str, Expression]:
+        """Of the types that the set's header and source define."""
+        coordinates, scalar = self.plan.model.coordinates, self.order.entry.element_bytes if self.order else 0
+        types = (FE, XZ, coordinates.point, coordinates.affine, *(self.pairing.types if self.pairing else ()))
+        sizes = {type.name: type.elements * self.field.entry.element_bytes for type in types}
+        verifier = ["+", self.unit.types.get("fg_sha512_context"), 3 * self.plan.layout.byte_length]
+        return {**sizes, "scalar": scalar, "ORDER_NAME(wide)": 2 * scalar, "NAME(eddsa_verifier)": verifier}
+
+    @property
+    def _kernel_calls(self) -> list[Call]:
+        return self.calls.of_kernels(self.kernels, self.plan.layout.word_bits // 8)
+
+    @property
+    def template(self) -> Template:
+        plan, model, unit = self.plan, self.plan.model, self.unit
+        coordinates = model.coordinates
+        macros = {name: macro for name, macro in self.macros.items() if name in unit.needs}
+        for name in coordinates.small_factors:
+            macros[name] = Macro(model.constants[name], "a small factor in the formulas", "UINT32_C({})")
         return Template(
             "curve.c",
             name=model.parameters.name,
             order=self.order and self.order.entry.name,
-            methods={**self.methods, **more_methods},
-            has_pairing=any(name in PAIRING_OPERATIONS for name in self.operations),
-            pairing=pairing,
+            methods=self.methods,
+            pairing=self.pairing.text(unit) if self.pairing else "",
             marked=self.calls.marked,
-            macros=self._macros(),
-            field_calls=self._field_calls(),
+            macros=macros,
+            field_calls=self.field_calls,
             assembled=self.assembled,
-            leaves=self.calls.leaves(self.field.entry, model.coordinates.formulas),
-            point=typedef(model.coordinates.point),
-            affine=typedef(model.coordinates.affine),
+            leaves=self.calls.leaves(self.field.entry, coordinates.formulas),
+            point=typedef(coordinates.point),
+            affine=typedef(coordinates.affine),
             xz=typedef(XZ),
             has_glv=model.has_glv,
-            constants=constants(plan, self.order.representation if self.order else None, self.bodies),
-            formulas=[*map(FormulaInC, model.coordinates.formulas)],
+            constants=constants(plan, self.order.representation if self.order else None, unit.needs),
+            formulas=[*map(FormulaInC, coordinates.formulas)],
             of_differences=self._stores_differences,
-            comb=comb_table(plan, of_differences=self._stores_differences) if "comb" in self.bodies else None,
+            comb=comb_table(plan, of_differences=self._stores_differences) if "COMB" in unit.needs else None,
             generator_table=generator_table(plan) if self.is_verifying else None,
-            kernels=self.calls.of_kernels(self.kernels, plan.layout.word_bits // 8),
-            bodies=self.bodies,
+            kernels=self._kernel_calls,
+            includes=self._includes,
         )
 
     @property
     def methods(self) -> dict[str, str]:
         plan, model, (tables, teeth, columns) = self.plan, self.plan.model, self.plan.comb
-        base, glv, bits = "tau" if model.tau else "2", ", with GLV" * model.has_glv, plan.budget.window_bits
-        in_tau = ", in base tau" * bool(model.tau)
-        found = {
+        base, in_tau = ("tau", ", in base tau") if model.tau else ("2", "")
+        glv, bits = ", with GLV" if model.has_glv else "", plan.budget.window_bits
+        by_file = {
             "comb": ("secret k G", f"a signed comb: {tables} x {teeth} teeth, {columns} columns{glv}{in_tau}"),
             "ladder": ("secret k P", "a ladder on x alone"),
             "window": ("secret k P", f"windows of {bits} odd signed digits in base {base}{glv}"),
             "interleave": ("public sums", f"interleaved sparse digits in base {base}, of width {bits + 1}{glv}"),
         }
-        return {"points": model.coordinates.description} | dict(found[body] for body in found if body in self.bodies)
+        used = dict(method for name, method in by_file.items() if self.unit.includes(name))
+        return {"points": model.coordinates.description} | used | (self.pairing.methods if self.pairing else {})
 
     @property
-    def _picks_in_c(self) -> bool:
-        return not self.plan.scan_cost and not self.runtime.has_program_space
+    def _includes(self) -> list[str]:
+        """A scheme's file has all its operations, and includes what they need."""
+        return [*dict.fromkeys(f"fg_{name.partition('-')[0]}.inc" for name in self.operations)]
+
+    @property
+    def _indexes_tables(self) -> bool:
+        return not self.plan.scan_cost and not self.target.runtime_plan.has_program_space
 
     @property
     def _stores_differences(self) -> bool:
-        return self.runtime.stores_differences and not self._picks_in_c
-
-    def _field_calls(self) -> list[Call]:
-        entry = self.field.entry
-        of_order = self.calls.of_field(self.order.entry, "scalar") if self.order else []
-        return self.calls.of_field(entry, more=[HALF] if entry.has_half else []) + of_order
-
-    def _macros(self) -> dict[str, object]:
-        plan, model = self.plan, self.plan.model
-        field, order_bits = model.parameters.field, model.order.bit_length()
-        is_edwards, order_bytes = model.coordinates.is_complete, -(-order_bits // 8)
-        windows, risky_windows = plan.windows if "window" in self.bodies else (0, 0)
-        macros: dict[str, object] = {
-            "FE_BITS": field.bits,
-            "FE_BYTES": plan.layout.byte_length,
-            "SCALAR_BITS": order_bits,
-            "SCALAR_BYTES": order_bytes,
-            "MULTIPLIER_BYTES": plan.layout.byte_length if is_edwards else order_bytes,
-            "SCALAR_WORDS": plan.scalar_words,
-            "HALF_WORDS": plan.half_words,
-            "PRIME_ORDER": int(model.cofactor == 1),
-            "HALVINGS": {2: 1, 4: 2}.get(model.cofactor, 0) * isinstance(field, BinaryField),
-            "SMALL_COFACTOR": int(model.cofactor <= _SMALL_COFACTOR),
-            "JACOBIAN": int(model.is_jacobian),
-            "COMPLETES_BY_DOUBLING": int(model.coordinates.mends_sums),
-            "COMPLETE_ADDITION": int(is_edwards),
-            "LAMBDA_COORDINATES": int(model.coordinates.holds_slopes),
-            "INDEXES_TABLES": int(self._picks_in_c),
-            "GLV": int(model.has_glv),
-            "TAU_RESIDUE": model.tau.residue if model.tau else 0,
-            "PARTS": plan.parts.count,
-            "WINDOWS": windows,
-            "GENERATOR_WIDTH": plan.generator_width * self.is_verifying,
-        }
-        digits: dict[str, object] = {"WINDOW_BITS": plan.budget.window_bits, "SPARSE_POSITIONS": plan.sparse_positions}
-        digits["POSITION_UNIT"] = f"{plan.position_unit}u"
-        by_body: dict[str, dict[str, object]] = {
-            "comb": {f"COMB_{name.upper()}": value for name, value in plan.comb._asdict().items()}
-            | {"COMB_RISKY_COLUMNS": plan.risky_columns(plan.comb)},
-            "window": {"RISKY_WINDOWS": risky_windows},
-            "ladder": {"LADDER_BITS": field.bits if is_edwards else order_bits},
-            "clamp": {"COFACTOR_TWOS": bit_scan1(model.cofactor)},
-            "binary_digits": digits,
-            "tau_digits": digits,
-            "co_z_table": {"A_IS_ZERO": int(not model.constants.get("CURVE_A"))},
-            "table": {
-                "NEXT_POSITION_KEEPS_Z": int(bool(model.tau) or isinstance(model.parameters.curve, SupersingularCurve))
-            },
-            "ecdsa": {"LOW_S": int(model.parameters.low_s)},
-            "binary_curve": {"BY_SECOND_TRACE": int(bool(plan.second_trace))},
-        }
-        for body in self.bodies:
-            macros |= by_body.get(body, {})
-        macros |= {name: f"UINT32_C({model.constants[name]})" for name in model.coordinates.small_factors}
-        return macros | {
-            f"WITH_{name.upper().replace('-', '_')}": int(name in self.operations)
-            for name in OPERATIONS
-            if name.partition("-")[0] in self.bodies and "-" in name
-        }
+        return self.target.runtime_plan.stores_differences and not self._indexes_tables

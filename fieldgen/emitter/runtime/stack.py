@@ -1,0 +1,161 @@
+"""Bounds on the stack that the runtime's functions take, from the arrays and the calls in their C.
+
+The arrays and the assembly are counted exactly. The rest of a frame, and what is inlined, are up to the compiler, so a
+bound is the largest of three estimates, for GCC's ways at three levels of optimisation. Headers state the bounds, and
+`fieldgen test` fails if one is too low. How much is cleared does not depend on them: that is measured as the code runs.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from fieldgen.backends.base import Target
+from fieldgen.emitter.runtime.outline import INDIRECT, CFunction, Expression, Unit, evaluate
+
+_MOST_COUNTED_VARIABLES = 8  # Functions with more have narrow ones, or keep some in registers.
+_MARKS = ("FG_STACK", "FG_NO_STACK", "fg_mark_below", "fg_clear_stack")  # of fg_stack.inc, besides fg_mark
+
+
+class _Level(NamedTuple):
+    """What a compiler does at some levels of optimisation."""
+
+    frame_share: float  # of the target's smallest frame without optimisation
+    keeps_variables: bool  # whether each parameter and variable adds to a frame
+    inlines: Collection[str]  # which helpers: those with "one caller", with "one array", or under "no clearing"
+    # In whole frames, what is allowed below the deepest callee. A mark is itself a call, and clearing overshoots it.
+    margin_if_cleared: float
+    margin: float
+
+
+_LEVELS = (
+    _Level(1, True, (), 1.5, 1),  # -O0
+    _Level(0.5, True, ("one caller",), 0.5, 1),  # -O1, where an inlined array shares no slot
+    # -O2 and -O3. Shared slots and tail calls make up for the variables. Helpers are shortest where marks are dropped.
+    _Level(0.5, False, ("one caller", "one array", "no clearing"), 1.5, 2),
+)
+
+
+class _Context(NamedTuple):
+    """What a function's callers have settled."""
+
+    level: _Level
+    clears: bool = False  # whether the stack is to be cleared, down to the marks
+    addresses: frozenset[str] = frozenset()  # the functions that a pointer may lead to
+    unreached: frozenset[str] = frozenset()
+
+
+class _Use(NamedTuple):
+    """The stack that a function's body takes, with what is inlined in it."""
+
+    arrays: tuple[int, ...]
+    variables: int
+    below: int  # what its callees take
+
+
+def target_switches(target: Target) -> dict[str, int]:
+    """The macros of fg_target.inc and of the compiler, as far as the runtime's conditions test them."""
+    return {
+        "FG_WORD_BYTES": target.word_bits // 8,
+        "FG_KERNELS_IN_C": target.runtime_plan.architecture == "portable",
+        "FG_COMPACT": 0,  # It only decides whether a leaf's loop is unrolled.
+        "__AVR__": target.hash_stack.fetches_constants,
+    }
+
+
+@dataclass
+class StackBounds:
+    target: Target
+    unit: Unit
+    formulas: Mapping[str, CFunction]  # those that the set's source defines in C
+    routines: Mapping[str, int]  # the bytes that each callee outside the C takes
+    values: Mapping[str, Callable[[], int]]  # of the set's macros
+    sizes: Mapping[str, Expression]  # of the types that the set's source and header define
+    marked: int  # the bytes that a mark covers
+    public: Collection[str]  # the functions to bound, without the set's prefix
+    _uses: dict[tuple[int, str, _Context], _Use] = field(default_factory=dict)
+
+    def bounds(self) -> dict[str, int]:
+        def bound(name: str, level: _Level) -> int:
+            return self._depth(self._use(self.unit, f"NAME({name})", _Context(level)), level)
+
+        return {name: max(bound(name, level) for level in _LEVELS) for name in self.public}
+
+    def _depth(self, use: _Use, level: _Level) -> int:
+        """Of a function with a frame of its own."""
+        costs = self.target.hash_stack
+        variables = min(use.variables, _MOST_COUNTED_VARIABLES) if level.keeps_variables else 0
+        frame = int(level.frame_share * costs.smallest_frame) + variables * costs.pointer_bytes
+        return frame + sum(use.arrays) + use.below
+
+    def _use(self, unit: Unit, name: str, given: _Context) -> _Use:
+        function, level = unit.functions.get(name) or self.formulas[name], given.level
+        context = _Context(
+            level,
+            given.clears or "FG_STACK" in function.calls,
+            function.addresses | given.addresses if function.takes_address else function.addresses,
+            given.unreached | function.unreached,
+        )
+        if known := self._uses.get(key := (id(unit), name, context)):
+            return known
+
+        margin = int((level.margin_if_cleared if context.clears else level.margin) * self.target.hash_stack.frame)
+        inlined, depths = [_Use((), 0, 0)], [0]
+        for callee in (*function.calls, *(context.addresses if INDIRECT in function.calls else ())):
+            if callee == INDIRECT or callee in context.unreached:
+                continue
+            if callee == "fg_mark":
+                depths.append(margin + (self.marked if context.clears else 0))
+            elif callee in self._routines and callee not in unit.functions:
+                depths.append(margin + self._routines[callee])
+            else:
+                home = unit if callee in unit.functions or callee in self.formulas else self.unit.linked[callee]
+                use = self._use(home, callee, context)
+                if self._is_inlined(home, callee, use, context, is_direct=home is unit and callee in function.calls):
+                    inlined.append(use)
+                    depths.append(use.below)
+                else:
+                    depths.append(self._depth(use, level))
+
+        # Inlined bodies do not overlap in time, so their arrays share the frame's slots.
+        own = filter(None, (evaluate(size, self._value) for size in function.arrays))
+        arrays = (*own, *max((use.arrays for use in inlined), key=sum))
+        self._uses[key] = _Use(arrays, function.variables + sum(use.variables for use in inlined), max(depths))
+        return self._uses[key]
+
+    def _is_inlined(self, unit: Unit, name: str, use: _Use, context: _Context, *, is_direct: bool) -> bool:
+        inlining, reasons = (unit.functions.get(name) or self.formulas[name]).inlining, context.level.inlines
+        if inlining != "allowed" or not is_direct:
+            return inlining == "always"
+        return (
+            ("one caller" in reasons and self._callers[name] <= 1)
+            or ("one array" in reasons and len(use.arrays) <= 1)
+            or ("no clearing" in reasons and not context.clears)
+        )
+
+    @cached_property
+    def _callers(self) -> Counter[str]:
+        """How many each function has, among those that the compiler keeps."""
+        callers, reached = Counter[str](), [f"NAME({name})" for name in self.public]
+        for name in reached:  # which grows as it goes
+            if function := self.unit.functions.get(name):
+                reached += (callee for callee in {*function.calls, *function.addresses} if not callers[callee])
+                callers.update((*function.calls, *function.addresses))
+        return callers
+
+    @cached_property
+    def _routines(self) -> dict[str, int]:
+        costs = self.target.hash_stack
+        # The C above a hash's kernel passes many arguments, so its frames are larger than their variables suggest.
+        extra = costs.smallest_frame
+        kernels = {"fg_kernel_sha256": costs.sha256_kernel + extra, "fg_kernel_sha512": costs.sha512_kernel + extra}
+        # The margin covers these. The yield hook's own stack is the firmware's.
+        return {**kernels, **dict.fromkeys((*_MARKS, "FG_YIELD", "fg_kernel_clear"), 0), **self.routines}
+
+    @cached_property
+    def _value(self) -> Callable[[str], int]:
+        word = self.target.word_bits // 8
+        sizes = {"void *": self.target.hash_stack.pointer_bytes, "fg_word": word, "fg_signed_word": word, **self.sizes}
+        known = {**self.unit.switches, **{f"sizeof({name})": size for name, size in sizes.items()}}
+        return cache(lambda name: evaluate(known[name], self._value) if name in known else self.values[name]())
