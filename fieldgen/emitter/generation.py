@@ -186,8 +186,7 @@ def _shared_files(request: Request, fields: list[EmittedField], curves: list[Emi
         files |= shared_runtime(target, goal)
         files |= target.kernel_files(dict.fromkeys(k for curve in curves for k in curve.kernels), goal)
     if has_selftest and fields:
-        files |= runtime_files("selftest", ["fg_selftest.inc", "fg_checksum.inc"])
-        files |= runtime_files("shared", ["fg_constants.inc"])
+        files |= runtime_files("fg_selftest.inc")
     if target.yield_hook:
         files["fg_yield.c"] = Template("yield.c", hook=target.yield_hook)
     return files

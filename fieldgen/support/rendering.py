@@ -1,7 +1,8 @@
 """Renders the templates in templates/."""
 
+import re
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
@@ -29,15 +30,20 @@ def render(template: str, **values: object) -> str:
     return _environment().get_template(f"{template}.j2").render(values)
 
 
-def runtime_files(folder: str, names: Iterable[str]) -> dict[str, str]:
-    """Those of runtime-c/, which are emitted as they are."""
-    return {name: (RUNTIME / folder / name).read_text(encoding="utf-8") for name in names}
+def runtime_files(*names: str) -> dict[str, str]:
+    """These files of runtime-c/ and all that they may include. They are emitted as they are."""
+    paths, texts, wanted = {path.name: path for path in RUNTIME.glob("*/fg_*")}, dict[str, str](), [*names]
+    for name in wanted:  # which grows as it goes
+        if name not in texts:
+            texts[name] = paths[name].read_text(encoding="utf-8")
+            wanted += (each for each in re.findall(r'^#include "(.*)"', texts[name], re.M) if each in paths)
+    return texts
 
 
 def stack_files(architecture: str) -> dict[str, str]:
     """Those that measure and clear the stack."""
-    (pointer,) = runtime_files("stack", [f"fg_stack_{architecture}.inc"]).values()
-    return runtime_files("stack", ["fg_stack.c", "fg_stack.inc"]) | {"fg_stack_pointer.inc": pointer}
+    (pointer,) = runtime_files(f"fg_stack_{architecture}.inc").values()
+    return runtime_files("fg_stack.c") | {"fg_stack_pointer.inc": pointer}
 
 
 def c_words(value: int, count: int, bits: int) -> str:

@@ -26,7 +26,7 @@ _HUMMINGBIRD2_SUMMARY = ["Hummingbird-2. Secrets pick addresses in its tables, w
 def primitive(name: str, chip: Chip, goal: Goal) -> Primitive | None:
     masked = _MASKED_BY_ACCELERATOR[goal] if chip.masks_interrupts else 0
     if name == "aes" and chip.aes and masked <= (chip.max_masked or masked):
-        files = runtime_files("ciphers", ["fg_aes_accelerator.c", "fg_aes_accelerator.inc"])
+        files = runtime_files("fg_aes_accelerator.c")
         stack = _ACCELERATOR_SLOTS[goal] * chip.abi.pointer_bytes
         remark = _SHARED.format(masked) if masked else _UNSHARED
         return Primitive("the chip's accelerator", files, stack, chip.aes.base, remark, masked)

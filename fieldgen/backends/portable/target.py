@@ -70,9 +70,7 @@ class PortableTarget(Target):
         return EmittedField(layout, entry, {f"{entry.prefix}field.c": source}, stack, 0.25 / layout.words**2)
 
     def shared_files(self, fields: Sequence[EmittedField]) -> Files:
-        bodies = ["fg_field_words.inc", "fg_products.inc", *(f"fg_{field.entry.kind}_field.inc" for field in fields)]
-        shared = runtime_files("shared", ["fg_masks.inc", "fg_carries.inc"]) | stack_files("portable")
-        return runtime_files("portable", bodies) | shared
+        return runtime_files(*(f"fg_{field.entry.kind}_field.inc" for field in fields)) | stack_files("portable")
 
     def kernel_files(self, kernels: Collection[Kernel], goal: Goal) -> Files:
         calls = {
@@ -82,7 +80,7 @@ class PortableTarget(Target):
             for k in kernels
         }
         source = Template("portable_kernels.c", kernels=calls)
-        return {"fg_kernels.c": source, **runtime_files("portable", ["fg_portable_kernels.inc"])}
+        return {"fg_kernels.c": source, **runtime_files("fg_portable_kernels.inc")}
 
     def harness(self, sources: Sequence[Path], build: Build) -> AbstractContextManager[Harness]:
         return open_harness(sources, build, self.yield_hook)

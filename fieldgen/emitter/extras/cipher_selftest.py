@@ -25,5 +25,5 @@ def cipher_selftest_files(entry: CipherEntry) -> Files:
         fixes_ad=INIT_WITH_AD in entry.functions,
         conditions=conditions,
     )
-    included = runtime_files("selftest", ["fg_cipher_selftest.inc", "fg_checksum.inc"])
+    included = runtime_files("fg_cipher_selftest.inc")
     return {f"{entry.prefix}selftest.c": source, **included}

@@ -108,7 +108,7 @@ class _Source:
         )
         return {
             **self._unit.texts(),
-            **runtime_files("ciphers", ["fg_blocks.c"]),
+            **runtime_files("fg_blocks.c"),
             f"{entry.prefix}cipher.c": source,
             "fg_cipher_target.inc": Template("cipher_target.inc", goal=self.goal, plan=self.target.runtime_plan),
         }
@@ -169,7 +169,7 @@ class _Source:
 def _primitive(name: str, target: Target, goal: Goal) -> Primitive:
     if own := target.primitive(name, goal):
         return own
-    files = runtime_files("ciphers", [f"fg_{name}_portable.c"])
+    files = runtime_files(f"fg_{name}_portable.c")
     stack = 2 * target.hash_stack.frame + target.hash_stack.leaf
     if name == "aes":
         return Primitive("bitsliced C, with no table", files, stack + _AES_PLANES * target.word_bits // 8, is_in_c=True)

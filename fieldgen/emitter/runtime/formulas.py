@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from fieldgen.emitter.runtime.outline import CFunction, Unit
+from fieldgen.emitter.runtime.outline import CFunction, Item, Unit
 from fieldgen.plan.formulas.allocation import Statement, allocate
 from fieldgen.plan.formulas.form import Constant, Formula, Place
 from fieldgen.plan.formulas.operations import Method, Operation
@@ -79,7 +79,7 @@ def _outline(formula: Formula, unit: Unit) -> CFunction:
     elements = ["+", allocation.frame_elements, ["*", "FG_HAS_PROGRAM_SPACE", fetched]]
     methods = (statement.method for statement in allocation.statements)
     callees = ("fg_copy_words" if method.operation is Operation.COPY else _callee(method) for method in methods)
-    items = [["array", ["*", elements, ["sizeof", "fe"]]], ["calls", "fg_mark", *callees]]
+    items: list[Item] = [["array", ["*", elements, ["sizeof", "fe"]]], ["calls", "fg_mark", *callees]]
     return unit.function(items, variables=1 + len(formula.parameters), inlining="never")
 
 
