@@ -57,6 +57,7 @@ TOPICS = [
     Topic("random-fields-avr", 35, "random fields on the AVR", "backends/avr/test_fields.py::test_sweep"),
     Topic("options-msp430", 24, "parts, memory models, conventions and interrupts", "backends/msp430"),
     Topic("firmware", 10, "builds and instructions of the AVR and ARM", "backends"),
+    Topic("codegen", 4, "the compiler for 32-bit cores, on random steps and on sketches of other cores", "codegen"),
     Topic("proofs-msp430", 38, "every bundled set is proved on the MSP430", _PROOFS, only="msp430"),
     Topic("proofs-avr", 32, "every bundled set is proved on the AVR", _PROOFS, only="avr"),
     Topic("proofs-arm", 40, "every bundled set is proved on ARM", _PROOFS, only="armv|cortex"),
