@@ -93,7 +93,7 @@ class Core(ABC, Generic[Instruction]):
     @effect
     @abstractmethod
     def require_aligned(self, address: Word, alignment: int) -> None:
-        """For an access that must be aligned to more than a word."""
+        """Checks an access that must be aligned to more than a word."""
 
     @effect
     @abstractmethod

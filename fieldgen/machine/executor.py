@@ -56,7 +56,7 @@ class Executor(Core[Instruction]):
 
     @abstractmethod
     def _return_address(self) -> Words:
-        """One that no caller further up has."""
+        """Makes up a return address that differs from those of the calls that are still open."""
 
     def _enter(self, routine: str, return_address: Words) -> None:
         """Runs a routine, from the call through the return."""

@@ -22,7 +22,7 @@ _STAND_IN_PARAMETERS = (Kind.OUT, Kind.IN, Kind.IN)
 
 
 class Cost(NamedTuple):
-    """Of a routine with its callees, from its first instruction through its return."""
+    """What a routine takes with its callees, from its first instruction through its return."""
 
     cycles: int
     instructions: int
@@ -70,11 +70,11 @@ class BaseInterpreter(Executor[Instruction]):
         """`previous` is the plain instruction that ran straight before it, if any."""
 
     def _count_of(self, instruction: Instruction) -> int:
-        """More than one, for a macro."""
+        """The number of machine instructions, of which a macro has several."""
         return 1
 
     def _can_compile(self, instruction: Instruction) -> bool:
-        """Not if its meaning takes more than Python's operators on words."""
+        """An instruction cannot be compiled if its meaning takes more than Python's operators on words."""
         return True
 
     def read(self, address: int, length: int) -> bytes:

@@ -103,7 +103,7 @@ class Input(Term):
 
 
 class Sum(Term):
-    """Of terms that are no sums, each with a factor."""
+    """A constant plus some terms, each times a factor. None of those terms is itself a sum."""
 
     def __init__(self, parts: tuple[tuple[Term, int], ...], constant: int) -> None:
         self.parts, self.constant = parts, constant

@@ -58,7 +58,7 @@ class World:
     quick_factors: list[int] = field(default_factory=list)  # what decides the time of each product, where that varies
     factors: list[Value] = field(default_factory=list)  # the words that were multiplied
     ports: list[Any] = field(default_factory=list)  # the multiplier's registers, as they were touched
-    origins: dict[Value, Place] = field(default_factory=dict)  # of the instructions' results
+    origins: dict[Value, Place] = field(default_factory=dict)  # the line that computed each sum
 
 
 class Code(Protocol):
@@ -69,7 +69,7 @@ class Code(Protocol):
 
     @property
     def int_bytes(self) -> int:
-        """Of C's int."""
+        """The size of C's int."""
 
     @property
     def addresses(self) -> range:
@@ -96,10 +96,10 @@ class Code(Protocol):
         """What is wrong outside the routines."""
 
     def multiples_words(self, storage: Storage) -> int:
-        """Of the table that PREPARE writes."""
+        """The length of the table that PREPARE writes."""
 
     def file_of(self, symbol: str) -> str:
-        """The name of the one that defines a routine."""
+        """The name of the file that defines a routine."""
 
     def callees(self, symbol: str) -> Collection[str]:
         """The routines that it names in a call."""
@@ -112,7 +112,7 @@ class Code(Protocol):
 
 
 def with_room(attempt: Callable[[int], T]) -> T:
-    """A caller promises room only for the stack that a routine takes, so an attempt assumes what the last one saw."""
+    """A caller promises room only for the stack that a routine takes, so each attempt assumes what the last took."""
     stack_bytes = 0
     while stack_bytes <= DEEPEST_STACK:
         try:
@@ -125,7 +125,7 @@ def with_room(attempt: Callable[[int], T]) -> T:
 
 
 def run_with_room(code: Code, pool: Pool, run: Callable[[World], T], *, tables: bool) -> T:
-    """The same for a single run."""
+    """Repeats one run, each time in a new world, until it has assumed enough stack."""
     return with_room(lambda stack_bytes: run(World(pool, Memory(pool, code.addresses), stack_bytes, tables)))
 
 

@@ -27,7 +27,7 @@ class Region:
 
 
 class Memory:
-    """Little-endian."""
+    """Words have their lowest byte first."""
 
     def __init__(self, pool: Pool, addresses: range) -> None:
         self._pool, self._addresses = pool, addresses
@@ -37,7 +37,7 @@ class Memory:
         self.lookups = 0  # the reads at an address that data picks
 
     def unknown(self, bits: int) -> Value:
-        """What an earlier caller, a callee or an interrupt left behind."""
+        """A new input that stands for whatever a caller, a callee or an interrupt left behind."""
         return self.fresh(0, (1 << bits) - 1)
 
     def fresh(self, low: int, high: int) -> Value:
@@ -54,7 +54,7 @@ class Memory:
         secret_index: bool = False,
         space: range | None = None,
     ) -> Region:
-        """`space` has the addresses of another memory than the operands'."""
+        """Makes a region. `space` has its possible addresses, if it lies in another memory than the operands do."""
         space = space or self._addresses
         first, last = space.start - extent.start, space.stop - extent.stop
         if first >= last:
@@ -137,7 +137,7 @@ class Memory:
 
     @staticmethod
     def check(region: Region, offset: int, size: int, *, is_write: bool = False) -> None:
-        """For each access, even one that is not carried out."""
+        """Refuses an access that the region does not allow. It applies even to one that is not carried out."""
         region.is_touched = True
         if offset < region.extent.start or offset + size > region.extent.stop:
             raise Refuted(f"memory is touched outside {region.name}, at offset {offset}")

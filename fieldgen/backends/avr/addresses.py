@@ -39,7 +39,7 @@ class Addresses:
         return _nearest(top.address, len(held))
 
     def moved(self, part: Part, sign: int, amount: Value, carry: Value, carry_out: Value) -> Value:
-        """The byte, after the amount and the carry are added to it or subtracted."""
+        """Adds the amount and the carry to a byte of an address, or subtracts them, and follows the result."""
         address, position = part
         distance = (amount + carry) * 256**position
         if (lower := self._carries.get((carry, sign, position))) and _agree(lower[0], address, position):
@@ -50,7 +50,7 @@ class Addresses:
 
 
 def rejoined(offset: Value) -> Value:
-    """The same number, with the bytes of a product put together again. Apart, their ranges add up to more."""
+    """Puts the bytes of a product together again, since the whole has a narrower range than the sum of its bytes."""
     for low, factor in offset.parts if isinstance(offset, Sum) else ():
         if isinstance(low, Field) and low.start == 0 and low.width:
             whole = offset + (low.base - low - (field(low.base, low.width) << low.width)) * factor
@@ -65,7 +65,7 @@ def _spread(value: Value) -> int:
 
 
 def _agree(x: Value, y: Value, length: int) -> bool:
-    """In that many low bytes."""
+    """Whether two addresses are known to be equal in that many low bytes."""
     difference = 0 if x is y else x - y
     if isinstance(difference, Sum):
         return not any(number % 256**length for number in (difference.constant, *(f for _, f in difference.parts)))
@@ -73,7 +73,7 @@ def _agree(x: Value, y: Value, length: int) -> bool:
 
 
 def _nearest(address: Value, length: int) -> Value:
-    """With the same low bytes, and the shortest offset. SUBI and SBCI add by subtracting a large number."""
+    """SUBI and SBCI add by subtracting a large number, so this finds the shortest offset with the same low bytes."""
     weight = 256**length
     excess = (address.constant + weight // 2) // weight * weight if isinstance(address, Sum) else 0
     return address - excess if excess else address

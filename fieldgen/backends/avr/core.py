@@ -125,7 +125,7 @@ class Core(core.Core[Instruction]):
         self.result, self.carry = field(total, 0, 16), field(total, 16) if amount >= 0 else 1 - field(total, 16)
 
     def _address(self, place: Indirect, *, is_far: bool = False) -> Word:
-        """Of an access through X, Y or Z, which may move that pointer. RAMPZ extends it if the access `is_far`."""
+        """Gives the address of an access through X, Y or Z, and moves that pointer. RAMPZ extends a far one."""
         pointer, displacement, mode = place
         held = self.registers[pointer], self.registers[pointer + 1]
         address = self._pointed_at((*held, self.rampz) if is_far else held, mode)

@@ -38,7 +38,7 @@ def page(memory: Memory, region: Region, inside: int) -> Region:
 
 
 def check_direct(region: Region, low: int, high: int) -> None:
-    """For an access between these offsets that does not go by way of a page."""
+    """Refuses an access between these offsets that could touch a page without going through it."""
     if any(low < covered.stop and covered.start <= high for covered in map(_covered, region.pages)):
         raise NotProved(f"{region.name} is used where a page of it may lie")
 

@@ -32,7 +32,7 @@ class Indirect(NamedTuple):
 
 
 class AddressByte(NamedTuple):
-    """Of a constant in flash."""
+    """One byte of the address of a constant in flash."""
 
     symbol: str
     part: int  # from the lowest
@@ -162,19 +162,19 @@ def words(instruction: Instruction) -> int:
 
 
 def cycles(instruction: Instruction, return_bytes: int) -> int:
-    """Of a branch that is not taken."""
+    """A branch counts as not taken."""
     operation = instruction.operation
     return operation.cycles + return_bytes - 2 if operation is CALL or operation is RET else operation.cycles
 
 
 def reach(branch: Operation) -> range:
-    """In words, from the next instruction."""
+    """The distances that a branch can go, in words from the next instruction."""
     half = 1 << branch.encoding.count("d") - 1
     return range(-half, half)
 
 
 def written(instruction: Instruction) -> set[int]:
-    """The registers that it changes. A call's are its callee's to declare."""
+    """The registers that it changes. For a call, the callee declares them."""
     operation, first, second = instruction
     found = set()
     if "d" in operation.writes:

@@ -50,7 +50,7 @@ class Processor(SymbolicRun[Instruction], Core):
             self._put_number(value, registers)
 
     def _pointer_in(self, registers: Sequence[int]) -> Value:
-        """A callee knows nothing of pages or of flash."""
+        """A callee's contract knows nothing of pages or of flash, so an operand may lie in neither."""
         if (address := self._addresses.whole([self.registers[register] for register in registers])) is None:
             cause = "an argument is not derived from an operand's address or the stack's"
             raise Leak(cause, self._number_in(registers), is_untraced=True)
@@ -84,7 +84,7 @@ class Processor(SymbolicRun[Instruction], Core):
         return self._addresses.moved(part, _SIGNS[operation], amount, carry_in, carry_out), carry
 
     def _chained(self, result: Value) -> Any:
-        """To spare a term, the older result stays unless it is known to be zero. Z can be known only if that is."""
+        """Only an older result that is known to be zero lets the new one decide Z. Otherwise no term is needed."""
         return result if bounds(self.result) == (0, 0) else self.result
 
     def _multiply(self, x: Value, y: Value) -> None:

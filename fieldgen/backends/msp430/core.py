@@ -61,8 +61,8 @@ class Core(core.Core[Instruction]):
     result: Word  # zero just if Z is set
     clocks: Word
 
-    def _fit(self, chip: Chip) -> None:
-        """Makes it the core of that chip."""
+    def _set_up(self, chip: Chip) -> None:
+        """Sets the core up for a chip. A run calls this before anything else."""
         self.chip, self.convention = chip, _convention_of(chip.abi)
         self._is_large, self._address_mask = chip.abi.is_large, (1 << chip.abi.register_bits) - 1
         self._multiplier, self._ports = MultiplierModel(chip), multiplier.ports_by_address(chip)
@@ -85,7 +85,7 @@ class Core(core.Core[Instruction]):
             return "return" if instruction.destination is isa.PC else "plain", None
         if operation in isa.CONDITIONS:
             return "branch", source
-        if isinstance(source, Symbol):
+        if operation in isa.CALLS and isinstance(source, Symbol):
             return "call", source.name
         return ("label", source) if operation is isa.LABEL else ("plain", None)
 
@@ -136,7 +136,7 @@ class Core(core.Core[Instruction]):
         return result
 
     def _with_any_top(self, word: Word) -> Word:
-        """In a register, whose bits above a word's nobody promises."""
+        """The word as a register of 20 bits may hold it, with anything in the top four."""
         return word + (self.unknown(ADDRESS_BITS - WORD_BITS) << WORD_BITS) if self._is_large else word
 
     # Operands
@@ -175,7 +175,7 @@ class Core(core.Core[Instruction]):
 
     @effect
     def _far_indexed(self, base: Word, offset: int) -> Word:
-        """From a base below 64 KiB, an index never leaves them."""
+        """On the MSP430X, an indexed address stays below 64 KiB if its base is."""
         return field(base + offset, 0, WORD_BITS if base <= WORD_MASK else ADDRESS_BITS)
 
     # Registers
@@ -221,7 +221,7 @@ class Core(core.Core[Instruction]):
 
     @effect
     def _read(self, address: Word, size: int, cycle: int | None) -> Word:
-        """Only a source is read in a known `cycle`."""
+        """The `cycle` is None for a destination, which must not be one of the multiplier's registers."""
         if address not in self._ports:
             if size <= 2:
                 return self.load(address, size)

@@ -191,12 +191,12 @@ CONDITIONS: dict[Operation, Callable[[int, int], int]] = {
 
 
 def as_tested(address: int) -> int:
-    """A word that is zero just if these 20 bits are."""
+    """Gives a word that is zero only if these 20 bits are, as `CONDITIONS` need."""
     return address + ADDRESS_MASK >> ADDRESS_BITS
 
 
 def on_bytes(compute: Compute, source: int, destination: int, carry: int) -> int:
-    """In the high byte, a move, an addition or an XOR gives the right carry too."""
+    """Works in the high byte of a word, where a move, an addition or an XOR gives the right carry too."""
     result = compute((source & 0xFF) << 8, (destination & 0xFF) << 8, carry)
     return result >> 16 << 16 | result >> 8 & 0xFF
 
@@ -257,7 +257,7 @@ def at(pointer: Register, offset: int = 0) -> Memory:
 
 
 def next_at(pointer: Register) -> Memory:
-    """A source that moves its pointer on."""
+    """A source that increments its pointer, as in @r4+."""
     return Memory(Mode.INCREMENT, pointer)
 
 

@@ -18,7 +18,7 @@ START = {1: _ports(0x08, "OP2"), 2: _ports(0x20, "OP2L", "OP2H")}
 RESULT = {1: _ports(0x0A, "RESLO", "RESHI"), 2: _ports(0x24, "RES0", "RES1", "RES2", "RES3")}
 (SUMEXT,) = _ports(0x0E, "SUMEXT")
 (CONTROL,) = _ports(0x2C, "MPY32CTL0")
-MODE_BITS = 0x030C  # of that: MPYFRAC, MPYSAT, MPYDLYWRTEN and MPYDLY32
+MODE_BITS = 0x030C  # in MPY32CTL0: MPYFRAC, MPYSAT, MPYDLYWRTEN and MPYDLY32
 (OP2,), (OP2L, OP2H) = START.values()
 
 FIRST_OPERAND_WORDS = {
@@ -48,7 +48,7 @@ def absolute(chip: Chip, port: Word) -> Memory:
 
 
 def ports_by_address(chip: Chip) -> dict[int, Word]:
-    """Those that this chip has."""
+    """The multiplier's registers that this chip has."""
     last = {0: -1, 16: SUMEXT.index, 32: max(BY_INDEX)}[chip.multiplier_bits]
     return {address(chip, port): port for port in BY_INDEX.values() if port.index <= last}
 

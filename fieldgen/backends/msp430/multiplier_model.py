@@ -10,20 +10,20 @@ _LOW_HALF = {high: low for low, high in (ports.MULTIPLY[2], ports.ACCUMULATE[2],
 
 
 class MultiplierModel:
-    """Its values may be symbolic integers, so it compares none."""
+    """Its values may be terms, so it never compares them."""
 
     def __init__(self, chip: Chip) -> None:
         self._chip = chip
         self.reset()
 
     def reset(self) -> None:
-        """As a routine finds it: idle, and with nothing in it to rely on."""
+        """Leaves the multiplier as a routine finds it: idle, and with nothing in it to rely on."""
         self._clock = ports.Clock(self._chip)
         self._last_written: Word | None = None
         self._first = self._low_half = self._result = self._carry = 0
         self._first_words = self._result_words = 0
         self._accumulates = False
-        self._is_plain = not self._chip.clears_modes  # whether the mode bits are known to be clear
+        self._has_clear_modes = not self._chip.clears_modes  # for certain
 
     def is_idle(self, cycle: int) -> bool:
         return cycle >= self._clock.idle_from and self._last_written is not ports.OP2L
@@ -45,9 +45,9 @@ class MultiplierModel:
             raise MachineFault(f"{port.name} is written while the multiplier is busy")
         if port is ports.CONTROL:  # which also holds the carry, and the first operand's width and mode
             self.reset()
-            self._is_plain = isinstance(value, int) and not value & ports.MODE_BITS
+            self._has_clear_modes = isinstance(value, int) and not value & ports.MODE_BITS
             return
-        if not self._is_plain:
+        if not self._has_clear_modes:
             raise MachineFault(f"{port.name} is written while the mode bits of {ports.CONTROL.name} may be set")
         if port in _LOW_HALF:
             if self._last_written is not _LOW_HALF[port]:

@@ -39,13 +39,13 @@ class Processor(SymbolicRun[Instruction], Core):
         sets_modes: Callable[[str], bool] = lambda symbol: False,
     ) -> None:
         """`word_products` are routines that have been shown to multiply two registers, and to keep the others."""
-        self._fit(chip)
+        self._set_up(chip)
         status = world.memory.unknown(WORD_BITS) if callers_status is None else callers_status
         self.interrupts, self.clocks = field(status, ENABLE, 1), field(status, CLOCKS, CLOCK_BITS)
         super().__init__(assembly, world, indexes_constants=chip.indexes_constants, yields=bool(chip.yield_hook))
         self._word_products, self._sets_modes = word_products, sets_modes
         self._stored_addresses: dict[Words, Value] = {}  # by their two words
-        self._since_masking = 0  # the instructions that have begun since then, except for returns
+        self._since_masking = 0  # the instructions that have begun since DINT, except for returns
         # Whether MPY32CTL0 has the caller's mode bits, and the words that were read from it while it had.
         self._has_callers_modes, self._saved_modes = True, set[Value]()
 
@@ -119,7 +119,7 @@ class Processor(SymbolicRun[Instruction], Core):
         self._note_origin(super()._compute(instruction, source, size))
 
     def _push(self, value: Value, size: int) -> None:
-        self._frame.reserve(size - self._stack_top)  # first, or the subtraction would not be seen not to wrap
+        self._frame.reserve(size - self._stack_top)  # only with that room is SP seen not to wrap
         super()._push(value, size)
 
     def _far_indexed(self, base: Value, offset: int) -> Any:

@@ -23,7 +23,7 @@ class SymbolicRun(Executor[Instruction]):
     _frame: Frame
 
     def __init__(self, assembly: Assembly[Instruction], world: World, *, indexes_constants: bool, yields: bool) -> None:
-        """The core must know its convention by now. It `yields` if the code was made to call a yield hook."""
+        """The core's `convention` and `interrupts` must be set by now. Code that `yields` calls a yield hook."""
         super().__init__(world.most_instructions)
         self._assembly, self._world, self._memory = assembly, world, world.memory
         self._indexes_constants, self._yields = indexes_constants and world.tables, yields
@@ -114,7 +114,7 @@ class SymbolicRun(Executor[Instruction]):
         return pointer
 
     def _check_return(self, symbol: str, function: Function) -> None:
-        """For what the architecture's convention promises besides its registers and the interrupt state."""
+        """Checks whatever the convention promises besides the registers and the interrupt state."""
 
     def _is_bare(self, function: Function) -> bool:
         return function.is_bare and self.convention.has_bare_routines

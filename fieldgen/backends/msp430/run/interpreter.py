@@ -17,7 +17,7 @@ class Interpreter(BaseInterpreter[Instruction], Core):
     """A `Cpu`. It judges the masking of interrupts as if every caller had them enabled."""
 
     def __init__(self, field: FieldCode) -> None:
-        self._fit(chip := field.chip)
+        self._set_up(chip := field.chip)
         self.return_instruction, self.return_bytes = isa.ret(far=chip.abi.is_large), chip.abi.pointer_bytes
         self.memory_map = memory_map(chip)
         super().__init__(field.routines, self.memory_map.operands, self.memory_map.stack, chip.yield_hook)
