@@ -30,6 +30,7 @@ class CallWriter(ABC, Generic[R]):
         self.program, self.result = program, result
         self._parameters = self._in_registers(program.function, program.parameters)
         self.live_across_calls = self._read_later(program.body, self._parameters.values(), program.result)
+        self.live_across_calls |= self._exchanged_parameters()
         self.passed: dict[Argument, R] = {}  # the arguments that are already in place for the next call
         self._received: dict[str, R] = {}  # where variables have arrived since the last call
         self._unused, self._preserving = list(preserved), dict[str, R]()
@@ -133,15 +134,31 @@ class CallWriter(ABC, Generic[R]):
         while moves:
             sources = {to: self.unsaved_source(to, x) for to, x in moves.items() if isinstance(x, Variable)}
             to_be_read = [source for to, source in sources.items() if source != to]
-            writable = [register for register in moves if register not in to_be_read]
-            assert writable, "no program exchanges parameters that it uses only in its first call"
-            argument = moves.pop(to := writable[0])
+            to = next(register for register in moves if register not in to_be_read)
+            argument = moves.pop(to)
             if self.copies_repeated_arguments and isinstance(argument, Variable | Local) and argument in self.passed:
                 self.copy(to, self.passed[argument])
             else:
                 self.put(to, argument)
             self.passed[argument] = to
         self.passed.clear()
+
+    def _exchanged_parameters(self) -> set[str]:
+        """Those whose moves for the first call form a cycle, which no order can carry out. So they are saved.
+
+        No later call can have a cycle, since only the result of the call before is unsaved then.
+        """
+        if not (self.program.body and isinstance(first := self.program.body[0], Call)):
+            return set()
+        arrivals = {x.name: register for register, x in self._parameters.items() if isinstance(x, Variable)}
+        sources = {
+            to: arrivals[x.name]
+            for to, x in self._in_registers(first.function, first.arguments).items()
+            if isinstance(x, Variable) and x.name not in self.live_across_calls and arrivals[x.name] != to
+        }
+        while writable := sources.keys() - sources.values():
+            sources = {to: source for to, source in sources.items() if to not in writable}
+        return _names(self._parameters[register] for register in sources)
 
     def _in_registers(self, function: Function, arguments: Sequence[Argument]) -> dict[R, Argument]:
         return {

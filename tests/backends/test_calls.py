@@ -1,6 +1,9 @@
 """The lowering of programs, on a made-up core whose instructions are lines of text."""
 
 from contextlib import contextmanager
+from itertools import product
+
+import pytest
 
 from fieldgen.codegen.calls import CallWriter
 from fieldgen.interface import functions as fn
@@ -57,6 +60,27 @@ def test_no_argument_is_overwritten_before_it_is_read():
     r, a = program.parameters
     program.call(fn.MUL, program.local("t", 4), r, a)
     assert lowered(program) == "a2 = a1; a1 = a0; a0 = sp; fe_mul"
+
+
+def test_parameters_that_change_places_are_saved():
+    program = Program(fn.SQR, "")
+    r, a = program.parameters
+    program.call(fn.SQR, a, r)
+    assert lowered(program) == "s0 = a0; s1 = a1; a0 = s1; a1 = s0; fe_sqr"
+
+
+@pytest.mark.parametrize("is_called_again", [False, True])
+def test_a_first_call_may_take_the_parameters_in_any_order(is_called_again):
+    for order in product(range(3), repeat=3):
+        program = Program(fn.MUL, "")
+        program.call(fn.MUL, *(program.parameters[index] for index in order))
+        if is_called_again:
+            program.call(fn.ZERO, program.parameters[0])
+        registers = {"a0": 0, "a1": 1, "a2": 2}
+        for move in filter(None, lowered(program).partition("fe_mul")[0].split("; ")):
+            to, source = move.split(" = ")
+            registers[to] = registers[source]
+        assert (registers["a0"], registers["a1"], registers["a2"]) == order
 
 
 def test_only_what_is_read_after_a_call_is_saved():
