@@ -19,6 +19,8 @@ from tools.c_syntax import DEFINES_FUNCTIONS, descendants, field, parse
 _PATTERNS = ("shared/fg_*", "curves/fg_*", "pairings/fg_*", "ciphers/*.inc", "ciphers/fg_blocks.c")
 _NAME = r"(?:\w*NAME|G|E)\(\w+\)|[A-Za-z_]\w*"
 _NOT_CALLS = re.compile(r"if|for|while|switch|return|sizeof|offsetof|volatile|UINT\d+_C|__\w+")
+_INLINE = "FG_(?:ALWAYS_)?INLINE"
+_DECLARES = r"\b(?:unsigned|uint8_t) \*?\w+ ="
 _CONDITIONALS = ("preproc_if", "preproc_ifdef", "preproc_elif")
 _FIXED_SIZES = {"char": 1, "int8_t": 1, "uint8_t": 1, "uint16_t": 2, "uint32_t": 4}
 _NO_LONGER_THAN_A_POINTER = ("int", "unsigned", "size_t")
@@ -49,6 +51,7 @@ class _File:
     source: str
     pointer_types: Collection[str]  # of the parameters that hand a function's address on
     addressable: Collection[str]  # the names that may stand for a function
+    inlined: Collection[str]
 
     def items(self, nodes: Iterable[Node]) -> list[Item]:
         return [item for node in nodes for item in self._items(node)]
@@ -99,13 +102,15 @@ class _File:
             macro = {"prefix": pasted[1] or ""}
         else:
             macro |= self._references(body, parameters)
+            if declared := re.findall(_DECLARES, body):
+                macro["variables"] = len(declared)
             if (value := self._value(body)) is not None:
                 macro["value"] = value
         return ["define", name, {key: value for key, value in macro.items() if value != []}]
 
     def _value(self, text: str) -> Expression | None:
         """None, unless the text is a constant expression."""
-        file = _File(f"int value = {text};", (), ())
+        file = _File(f"int value = {text};", (), (), ())
         root = parse(file.source)
         if root.has_error or len(root.named_children) > 1 or field(root.children[0], "declarator").type == "identifier":
             return None
@@ -128,7 +133,7 @@ class _File:
             raise ValueError(f"{self._declared(declarator)} cannot be parsed; hide its macros in tools/c_syntax.py")
         head = self.source[self.source.rfind("\n", 0, node.start_byte) : body.start_byte]
         traits: dict[str, object] = {}
-        if re.search(r"FG_(ALWAYS_)?INLINE", head):
+        if re.search(_INLINE, head):
             traits["inlining"] = "always"
         elif "FG_NOINLINE" in head:
             traits["inlining"] = "never"
@@ -174,13 +179,15 @@ class _File:
                     yield self._declared_size(field(node, "type"), declarator)
 
     def _references(self, text: str, variables: Collection[str]) -> dict[str, list[str]]:
-        calls, addresses = set(), set()
+        calls, addresses = [], set()
         for member, name, called in re.findall(rf"(->|\.|\b)({_NAME})(\s*\()?", _without_comments(text)):
             is_variable = member or name in variables
             if called and not _NOT_CALLS.fullmatch(name):
-                calls.add(INDIRECT if is_variable else name)
+                calls.append(INDIRECT if is_variable else name)
             elif not is_variable and name in self.addressable:
                 addresses.add(name)
+        # Each copy of inlined code has its own variables, so only such a callee is listed once for each call.
+        calls = [name for index, name in enumerate(calls) if name in self.inlined or name not in calls[:index]]
         return {"calls": sorted(calls), "addresses": sorted(addresses)}
 
     def _declared(self, declarator: Node) -> str:
@@ -261,6 +268,15 @@ def _addressable(sources: Iterable[str]) -> set[str]:
     return names
 
 
+def _inlined(everything: str) -> set[str]:
+    """The functions that are always inlined, and the macros that declare variables."""
+    names = set[str]()
+    for name, body in re.findall(r"^#define (\w+)\((.*)", _without_comments(everything), re.M):
+        if re.search(_DECLARES, body) or names & {*re.findall(r"\w+", body)}:
+            names.add(name)
+    return names | {*re.findall(rf"^{_INLINE} .*?(\w+)\(", everything, re.M)}
+
+
 def _needs(source: str, everything: str) -> list[str]:
     """The macros that it uses, and that no file of the runtime defines."""
     names = {*re.findall(r"\b(?!FG_)[A-Z][A-Z_0-9]+\b", _without_comments(source))}
@@ -283,10 +299,11 @@ def outline() -> str:
     sources = {path: _with_functions_spelled_out(path.read_text("utf-8")) for path in paths}
     everything, addressable = "\n".join(sources.values()), _addressable(sources.values())
     pointer_types = re.findall(r"^typedef \w+ (\w+)\(", everything, re.M) + _HOLDS_A_FUNCTION
+    inlined = _inlined(everything)
     files = []
     for path, source in sources.items():
         plain = re.sub(r"#ifdef __cplusplus\n.*\n#endif|FG_MUST_USE", "", source)
-        items = _File(plain, pointer_types, addressable).items(parse(plain).named_children)
+        items = _File(plain, pointer_types, addressable, inlined).items(parse(plain).named_children)
         items = [["needs", *_needs(source, everything)], *items]
         files.append(f'"{path.parent.name}/{path.name}": {_lines(items, 1)}')
     return "{\n" + ",\n".join(files) + "\n}\n"

@@ -15,7 +15,6 @@ from fieldgen.interface.choices import Choices
 from fieldgen.interface.functions import PREPARE, bare, multiples_words
 from fieldgen.interface.manifest import CipherEntry, Goal, SetEntry
 from fieldgen.plan.curves.kernels import Kernel
-from fieldgen.plan.curves.stack import FieldStack, HashStack
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
 from fieldgen.sets import BinaryField, PrimeField
@@ -31,7 +30,7 @@ class EmittedField:
     representation: Layout
     entry: SetEntry
     files: Files
-    stack: FieldStack
+    stacks: Mapping[str, int]  # the bytes that each function takes, by name; estimates if it is in C
     scan_cost: float  # of one word of a table, in products; 0 where a secret may pick an entry by its address
     flash: int = 0  # of the routines that protocols call
     routines: Mapping[str, Routine] = field(default_factory=dict)  # by name, if it is in assembly
@@ -93,6 +92,20 @@ class Flash:
 
 
 @dataclass(frozen=True)
+class StackCosts:
+    """What the runtime's C and its hashes take of an architecture's stack, in bytes."""
+
+    frame: int  # what a typical C function takes besides its arrays, without optimisation
+    sha256_kernel: int
+    sha512_kernel: int
+    leaf: int  # a bound on a C function that has no array, with its callees, and on a table's scan in assembly
+    smallest_frame: int  # what a C function with no parameter or variable takes, without optimisation
+    pointer_bytes: int
+    fetches_constants: bool = False  # whether a function copies a constant to its frame before it uses it
+    far_addresses: int = 0  # what the C of a hash takes more, where its constants' addresses are longer than pointers
+
+
+@dataclass(frozen=True)
 class RuntimePlan:
     """How the C runtime is best fitted to an architecture."""
 
@@ -151,7 +164,7 @@ class Target(ABC):
     calling_convention: str
     policy: dict[str, str] = field(compare=False)  # what the code guarantees and assumes, by topic
     bench_notes: list[str] = field(compare=False)  # what a reader of its figures must know
-    hash_stack: HashStack
+    stack_costs: StackCosts
     runtime_plan: RuntimePlan = field(compare=False)
     compiled_as: str = ""  # the same for all targets and parts whose C compiles alike; it names their measurements
     capacity: Capacity | None = None

@@ -8,6 +8,7 @@ from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.kernels import neon
 from fieldgen.backends.arm.passes.frame import framed
 from fieldgen.backends.arm.selection import Arm
+from fieldgen.backends.base import StackCosts
 from fieldgen.backends.shared.target import RuntimeRoutines
 from fieldgen.codegen.builder import Builder
 from fieldgen.codegen.kernels import runtime, sha2
@@ -18,7 +19,6 @@ from fieldgen.codegen.values import Value
 from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import WORD_BYTES, Register, instruction
 from fieldgen.plan.curves.kernels import Scan, TauStep
-from fieldgen.plan.curves.stack import HashStack
 from fieldgen.plan.sha2 import SHA256, SHA512, Sha2
 from fieldgen.sets import BinaryField, PrimeField
 
@@ -26,7 +26,7 @@ _C_FRAME_BYTES = 72  # what a C function takes besides its arrays
 _KERNEL_FRAME_BYTES = WORD_BYTES * (len(abi.PRESERVED) + 9)  # with the return address, and room for spills
 _SHA256_STACK, _SHA512_STACK = (sha2.array_bytes(sha) + _KERNEL_FRAME_BYTES for sha in (SHA256, SHA512))
 
-HASH_STACK = HashStack(
+STACK_COSTS = StackCosts(
     _C_FRAME_BYTES, _SHA256_STACK, _SHA512_STACK, leaf=2 * _C_FRAME_BYTES, smallest_frame=40, pointer_bytes=WORD_BYTES
 )
 

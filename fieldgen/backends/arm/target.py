@@ -17,7 +17,7 @@ from fieldgen.backends.arm.run import emulator, toolchain
 from fieldgen.backends.arm.run.caller import Caller
 from fieldgen.backends.arm.run.harness import open_harness
 from fieldgen.backends.arm.run.interpreter import Interpreter
-from fieldgen.backends.arm.runtime import HASH_STACK, ArmRuntime
+from fieldgen.backends.arm.runtime import STACK_COSTS, ArmRuntime
 from fieldgen.backends.base import Backend, Build, Guard, Harness, Primitive, RuntimePlan, Tool
 from fieldgen.backends.shared.target import AssemblyTarget, Counts
 from fieldgen.checks.selfcheck import check_all
@@ -75,7 +75,7 @@ def _target(chip: Chip, choices: Choices) -> ArmTarget:
         policy=policy(chip),
         bench_notes=[bench_note(chip)],
         compiled_as=chip.name.removesuffix("-wmmx"),
-        hash_stack=HASH_STACK,
+        stack_costs=STACK_COSTS,
         runtime_plan=RuntimePlan(
             "arm", chip.table_bytes, _LONGEST_SCAN, longest_unrolled_order=0, stores_differences=False
         ),

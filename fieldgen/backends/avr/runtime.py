@@ -8,11 +8,10 @@ from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.recipes import UNROLLED, assembled, unrolled
 from fieldgen.backends.avr.kernels import aes, runtime, sha256, sha512
 from fieldgen.backends.avr.routine import Routine
-from fieldgen.backends.base import Primitive
+from fieldgen.backends.base import Primitive, StackCosts
 from fieldgen.backends.shared.target import RuntimeRoutines
 from fieldgen.interface.functions import Function
 from fieldgen.plan.curves.kernels import Scan, TauStep
-from fieldgen.plan.curves.stack import HashStack
 from fieldgen.plan.sha2 import SHA256, Sha2
 from fieldgen.sets import BinaryField, PrimeField
 
@@ -20,17 +19,18 @@ _AES_SUMMARY = ["AES-128. Secrets pick addresses in its tables, which take the s
 _C_FRAME_BYTES = 20  # what a C function takes besides its arrays and its return address
 
 
-def hash_stack(chip: Chip) -> HashStack:
+def stack_costs(chip: Chip) -> StackCosts:
     short, long = (array + len(abi.PRESERVED) + chip.return_bytes for array in (sha256.ARRAY_BYTES, sha512.ARRAY_BYTES))
     frame = _C_FRAME_BYTES + chip.return_bytes
-    return HashStack(
+    return StackCosts(
         frame,
         short,
         long,
         leaf=2 * frame,
-        smallest_frame=10 + chip.return_bytes,
+        smallest_frame=(10 if chip.has_far_flash else 7) + chip.return_bytes,  # The addresses of constants are longer.
         pointer_bytes=2,
         fetches_constants=True,
+        far_addresses=16 if chip.has_far_flash else 0,
     )
 
 

@@ -20,7 +20,7 @@ from fieldgen.backends.avr.run import simavr, toolchain
 from fieldgen.backends.avr.run.caller import Caller
 from fieldgen.backends.avr.run.harness import open_harness
 from fieldgen.backends.avr.run.interpreter import Interpreter
-from fieldgen.backends.avr.runtime import AvrRuntime, hash_stack
+from fieldgen.backends.avr.runtime import AvrRuntime, stack_costs
 from fieldgen.backends.base import (
     Backend,
     Build,
@@ -126,7 +126,7 @@ def _target(chip: Chip, choices: Choices) -> AvrTarget:
         policy=_policy(chip),
         bench_notes=[_SIMULATED],
         compiled_as="avr-large" if chip.has_far_flash else "avr",
-        hash_stack=hash_stack(chip),
+        stack_costs=stack_costs(chip),
         runtime_plan=_RUNTIME_PLAN,
         capacity=Capacity(chip.part, chip.flash_bytes, chip.ram_bytes),
         accountant=partial(accounting.charges, chip),

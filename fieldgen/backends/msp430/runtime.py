@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from fieldgen.backends.base import Primitive
+from fieldgen.backends.base import Primitive, StackCosts
 from fieldgen.backends.msp430 import isa, multiplier, primitives
 from fieldgen.backends.msp430.abi import Abi
 from fieldgen.backends.msp430.builder import Builder
@@ -16,7 +16,6 @@ from fieldgen.backends.msp430.search import only
 from fieldgen.backends.shared.target import RuntimeRoutines
 from fieldgen.interface.functions import Function
 from fieldgen.plan.curves.kernels import Scan, TauStep
-from fieldgen.plan.curves.stack import HashStack
 from fieldgen.plan.sha2 import SHA256, SHA512, Sha2
 from fieldgen.sets import BinaryField, PrimeField
 
@@ -24,11 +23,11 @@ _SCAN_CYCLES = {"speed": 4, "size": 5.5}  # per word
 _C_FRAME_POINTERS = 11  # what a C function takes besides its arrays
 
 
-def hash_stack(abi: Abi) -> HashStack:
+def stack_costs(abi: Abi) -> StackCosts:
     besides_array = (len(abi.preserved) + 3) * abi.pointer_bytes  # two pointers and the return address
     sha256, sha512 = (sha2.array_bytes(sha) + besides_array for sha in (SHA256, SHA512))
     frame = _C_FRAME_POINTERS * abi.pointer_bytes
-    return HashStack(
+    return StackCosts(
         frame, sha256, sha512, leaf=2 * frame, smallest_frame=4 * abi.pointer_bytes, pointer_bytes=abi.pointer_bytes
     )
 

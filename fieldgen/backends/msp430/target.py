@@ -23,7 +23,7 @@ from fieldgen.backends.msp430.run import mspsim, native, toolchain
 from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.harness import open_harness
 from fieldgen.backends.msp430.run.interpreter import Interpreter
-from fieldgen.backends.msp430.runtime import Msp430Runtime, hash_stack
+from fieldgen.backends.msp430.runtime import Msp430Runtime, stack_costs
 from fieldgen.backends.shared.bare import with_bare_routines
 from fieldgen.backends.shared.target import AssemblyTarget, Counts
 from fieldgen.checks.selfcheck import check_all
@@ -123,7 +123,7 @@ def _target(name: str, chip: Chip, choices: Choices) -> Msp430Target:
         policy=policy.policy(chip),
         bench_notes=policy.bench_notes(chip),
         compiled_as=f"{cpu}-large" if chip.abi.is_large else cpu,
-        hash_stack=hash_stack(chip.abi),
+        stack_costs=stack_costs(chip.abi),
         runtime_plan=RuntimePlan("msp430", code_flash=code_flash, indexes_constants=chip.indexes_constants),
         capacity=_capacity(chip),
         accountant=partial(accounting.charges, chip),

@@ -15,6 +15,7 @@ from fieldgen.backends.base import (
     EmittedField,
     Harness,
     RuntimePlan,
+    StackCosts,
     Target,
     Tool,
 )
@@ -25,7 +26,6 @@ from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.conversions import radix_squared
 from fieldgen.plan.curves.kernels import Kernel, Scan
-from fieldgen.plan.curves.stack import FieldStack, HashStack
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
 from fieldgen.plan.representation import LoopedMontgomery
@@ -37,6 +37,7 @@ from fieldgen.support.rendering import Template, c_words, runtime_files, stack_f
 _WORD_BITS = 32
 _FRAME_BYTES = 160  # generous, since the compiler and the CPU are unknown
 _LEAF_BYTES = 3 * _FRAME_BYTES
+_STACK_ELEMENTS = {"mul_small": 5, "inv": 6, "sqrt": 10, "half_trace": 10}  # of the functions that hold over 4
 _CONSTANT_TIME = (
     "No branch or address depends on an operand. The compiler's macros choose how words are multiplied: by the CPU's "
     "long or short product where that is known to take a fixed time, and otherwise by shifts and masked sums. "
@@ -62,12 +63,15 @@ class PortableTarget(Target):
             layout=layout,
             marked=_LEAF_BYTES,
             has_hook=bool(self.yield_hook),
-            macros={"WORDS": layout.words, "FE_BYTES": layout.byte_length, **macros},
+            macros=macros,
             constants={name: c_words(value, layout.words, _WORD_BITS) for name, value in constants.items()},
             exponents=field.exponents[1:] if isinstance(field, BinaryField) else (),
         )
-        stack = FieldStack(*(elements * entry.element_bytes + 6 * _FRAME_BYTES for elements in (4, 4, 6, 10, 5)))
-        return EmittedField(layout, entry, {f"{entry.prefix}field.c": source}, stack, 0.25 / layout.words**2)
+        stacks = {
+            function.name: _STACK_ELEMENTS.get(function.stem, 4) * entry.element_bytes + 6 * _FRAME_BYTES
+            for function in entry.storage.functions
+        }
+        return EmittedField(layout, entry, {f"{entry.prefix}field.c": source}, stacks, 0.25 / layout.words**2)
 
     def shared_files(self, fields: Sequence[EmittedField]) -> Files:
         return runtime_files(*(f"fg_{field.entry.kind}_field.inc" for field in fields)) | stack_files("portable")
@@ -120,7 +124,7 @@ _TARGET = PortableTarget(
     calling_convention="That of the C compiler.",
     policy={"constant_time": _CONSTANT_TIME},
     bench_notes=["The target c has no timing, so the functions were only run."],
-    hash_stack=HashStack(
+    stack_costs=StackCosts(
         _FRAME_BYTES,
         sha256_kernel=4 * 88 + _LEAF_BYTES,
         sha512_kernel=8 * 104 + _LEAF_BYTES,

@@ -11,22 +11,20 @@ from fieldgen.backends.units import AssemblyUnit, Files
 from fieldgen.codegen.field_code import C, FieldCode, Needs, R
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, Role
-from fieldgen.interface.manifest import Goal, RoutineEntry, SetEntry
+from fieldgen.interface.manifest import Goal, RoutineEntry
 from fieldgen.interface.storage import Storage
 from fieldgen.plan.curves.kernels import Kernel, Scan, TauStep
-from fieldgen.plan.curves.stack import FieldStack
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
 from fieldgen.plan.sha2 import SHA256, SHA512, Sha2
 from fieldgen.sets import BinaryField, PrimeField
 from fieldgen.support.errors import BadInput
 
+# A root is left out, since `RuntimePlan.code_flash` allows for one.
 _CALLED_BY_PROTOCOLS = tuple(
     f"fe_{name}"
     for name in ("from_bytes", "to_bytes", "one", "add", "sub", "neg", "mul", "sqr", "inv", "is_zero", "cmov")
 )
-_UNDER_FORMULAS = ("fe_mul", "fe_sqr", "fe_add", "fe_sub", "fe_neg", "fe_is_zero")
-_SHORT = (*_UNDER_FORMULAS, "fe_from_bytes", "fe_to_bytes", "fe_equal")
 _TIMED_BY_A_COUNT = (fn.POWER_STEP, fn.SQUARES)
 _FORMULAS_SUMMARY = [
     "The point formulas that the curve's C calls most. A point is its coordinates in a row, as that C declares them.",
@@ -115,13 +113,14 @@ class AssemblyTarget(Target, Generic[C, R]):
         entry.routines = {name: self._entry(routine, counts[name]) for name, routine in code.routines.items()}
         scan_cycles = self.runtime_type(self.chip, needs.goal).scan_cycles(field)
         in_formulas = [fn.bare(each).name for each in fn.IN_FORMULAS if fn.bare(each).name in code.routines]
+        halving = [fn.HALF.name] if entry.has_half else []
         return EmittedField(
             representation=code.representation,
             entry=entry,
             files={f"{entry.prefix}field.S": self._writer.field_unit(code, entry)},
-            stack=_field_stack(entry),
+            stacks={name: routine.stack for name, routine in entry.routines.items()},
             scan_cost=scan_cycles / (entry.routines["fe_mul"].cost or 1),
-            flash=code.flash(*_CALLED_BY_PROTOCOLS, *_halving(entry), *in_formulas),
+            flash=code.flash(*_CALLED_BY_PROTOCOLS, *halving, *in_formulas),
             routines=code.routines,
             longest_masked=longest_masked,
         )
@@ -160,15 +159,3 @@ class AssemblyTarget(Target, Generic[C, R]):
             fingerprint=fingerprint,
             links=links,
         )
-
-
-def _halving(entry: SetEntry) -> list[str]:
-    return [fn.HALF.name] if entry.has_half else []
-
-
-def _field_stack(entry: SetEntry) -> FieldStack:
-    def deepest(*names: str) -> int:
-        return max((entry.routines[name].stack for name in names if name in entry.routines), default=0)
-
-    formula, product = deepest(*_UNDER_FORMULAS, *_halving(entry)), deepest(*_SHORT, *_halving(entry))
-    return FieldStack(formula, product, deepest("fe_inv"), deepest("fe_sqrt", "fe_half_trace"), deepest("fe_mul_small"))

@@ -6,11 +6,11 @@ runtime-c/stack/fg_stack.inc describes the scheme.
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from fieldgen.backends.base import EmittedField
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.plan.curves.kernels import Kernel, TauStep
-from fieldgen.plan.curves.stack import FieldStack
 from fieldgen.plan.formulas.allocation import allocate
 from fieldgen.plan.formulas.form import Formula
 from fieldgen.plan.formulas.operations import Method, Operation
@@ -21,6 +21,8 @@ _NUMBERS_IN_A_TAU_STEP = 3  # that may be spilled at once
 
 @dataclass(frozen=True)
 class Call:
+    """A macro that calls one routine."""
+
     name: str
     expansion: str
     stack: int  # the bytes that the callee takes
@@ -29,35 +31,33 @@ class Call:
 
 @dataclass(frozen=True)
 class Calls:
-    """Those of one source."""
+    """Writes those macros for one source."""
 
     marked: int  # the bytes below a frame that its mark covers, or 0 if the source clears nothing
     leaf: int = 0  # the bytes that a routine with no array may take
-    yields: bool = True  # before each product
+    yields: bool = True  # whether the yield hook is called before each product
 
     def in_assembly(self, name: str, symbol: str, stack: int, prototype: str = "", *, first: str = "") -> Call:
-        """It always names `stack`, so that it does not compile in a function that has none to mark."""
-        reach = f"fg_mark_below(stack, {stack})" if 0 < self.marked < stack else "(void)stack"
-        return Call(name, _in_turn(first, reach, f"{symbol}(__VA_ARGS__)"), stack, prototype)
+        """The macro always names `stack`, so that a function which has no mark to lower cannot use it."""
+        mark = f"fg_mark_below(stack, {stack})" if 0 < self.marked < stack else "(void)stack"
+        return Call(name, _in_turn(first, mark, f"{symbol}(__VA_ARGS__)"), stack, prototype)
 
     def in_c(self, name: str, symbol: str, stack: int, prototype: str, *, first: str = "") -> Call:
-        """It marks the stack itself."""
+        """A function in C takes the mark as its first argument, and lowers it itself."""
         start, _, parameters = prototype.partition("(")
         prototype = f"{start.rpartition(' ')[0]} {symbol}(fg_stack *stack, {parameters}"
         return Call(name, _in_turn(first, f"{symbol}(stack, __VA_ARGS__)"), stack, prototype)
 
-    def of_field(
-        self, entry: SetEntry, stacks: FieldStack, element: str = "fe", more: Iterable[Function] = ()
-    ) -> list[Call]:
-        """Its public functions and `more`, whose names then start with `element`. `stacks` serve a field in C."""
+    def of_field(self, field: EmittedField, element: str = "fe", more: Iterable[Function] = ()) -> list[Call]:
+        """Its public functions and `more`, whose names then start with `element`."""
+        entry = field.entry
 
         def call(function: Function) -> Call:
             name, symbol = f"{element}_{function.stem}", function.symbol(entry.prefix)
             first = "FG_YIELD()" if self.yields and function in _PRODUCTS else ""
-            prototype = function.prototype(entry.prefix)
+            prototype, stack = function.prototype(entry.prefix), field.stacks[function.name]
             if not entry.routines:
-                return self.in_c(name, f"{symbol}_marked", stacks.of(function.stem), prototype, first=first)
-            stack = entry.routines[function.name].stack
+                return self.in_c(name, f"{symbol}_marked", stack, prototype, first=first)
             return self.in_assembly(name, symbol, stack, prototype if function.is_private else "", first=first)
 
         return [*map(call, (*entry.storage.functions, *more))]

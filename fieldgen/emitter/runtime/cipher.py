@@ -153,16 +153,16 @@ class _Source:
         if not (field := self.field):
             return []
         more = _WITH_A_TABLE if field.multiples_words else ()
-        return Calls(self._marked, yields=False).of_field(field.entry, field.stack, more=more)
+        return Calls(self._marked, yields=False).of_field(field, more=more)
 
     @cached_property
     def _marked(self) -> int:
         """What a mark covers: a leaf, and the assembly that is called for each block."""
-        field, depths = self.field, [self.target.hash_stack.leaf]
+        field, depths = self.field, [self.target.stack_costs.leaf]
         if not self.primitive.is_in_c:
             depths.append(self.primitive.stack)
         if field and field.entry.routines:
-            depths.append(field.entry.routines[(fn.MUL_PREPARED if field.multiples_words else fn.MUL).name].stack)
+            depths.append(field.stacks[(fn.MUL_PREPARED if field.multiples_words else fn.MUL).name])
         return max(depths)
 
 
@@ -170,7 +170,7 @@ def _primitive(name: str, target: Target, goal: Goal) -> Primitive:
     if own := target.primitive(name, goal):
         return own
     files = runtime_files(f"fg_{name}_portable.c")
-    stack = 2 * target.hash_stack.frame + target.hash_stack.leaf
+    stack = 2 * target.stack_costs.frame + target.stack_costs.leaf
     if name == "aes":
         return Primitive("bitsliced C, with no table", files, stack + _AES_PLANES * target.word_bits // 8, is_in_c=True)
     return Primitive("C with no table", files, stack, is_in_c=True)

@@ -10,8 +10,9 @@ from fieldgen.emitter.runtime.calls import Call, Calls
 from fieldgen.emitter.runtime.pairing import PairingSource
 from fieldgen.emitter.runtime.source import CurveSource
 from fieldgen.emitter.runtime.tables import Tables
+from fieldgen.interface import functions as fn
 from fieldgen.interface import protocols
-from fieldgen.interface.functions import HALF, Function, hook_function
+from fieldgen.interface.functions import Function, hook_function
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.model import Model, curve_model
 from fieldgen.plan.curves.multiplication import Budget, Multiplication
@@ -23,6 +24,8 @@ from fieldgen.plan.program import Program
 from fieldgen.plan.representation import Representation
 from fieldgen.plan.yielding import yielding_before_products
 from fieldgen.sets import ParameterSet
+
+_CALLED_MOST = (fn.MUL, fn.SQR, fn.ADD, fn.SUB, fn.NEG, fn.IS_ZERO, fn.EQUAL, fn.FROM_BYTES, fn.TO_BYTES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,8 +108,8 @@ class Design:
     @cached_property
     def _field_calls(self) -> list[Call]:
         field, order = self.field, self.order
-        of_order = self._calls.of_field(order.entry, order.stack, "scalar") if order else []
-        return self._calls.of_field(field.entry, field.stack, more=[HALF] if field.entry.has_half else []) + of_order
+        of_order = self._calls.of_field(order, "scalar") if order else []
+        return self._calls.of_field(field, more=[fn.HALF] if field.entry.has_half else []) + of_order
 
     def _pairing_source(self, plan: Multiplication, twist_teeth: int) -> PairingSource | None:
         if not (self.pairing and (encoding := pairing_encoding(self.parameters))):
@@ -156,10 +159,12 @@ class Design:
     @cached_property
     def _calls(self) -> Calls:
         """A mark covers the routines that are called most, so only inversions, roots and towers need more."""
-        leaf = self.target.hash_stack.leaf
+        leaf = self.target.stack_costs.leaf
         if not self.has_secrets:
             return Calls(0, leaf)
-        products = (field.stack.product for field in (self.field, self.order) if field and field.entry.routines)
+        fields = [field for field in (self.field, self.order) if field and field.entry.routines]
+        products = [field.stacks[function.name] for field in fields for function in _CALLED_MOST]
+        products += (field.stacks[fn.HALF.name] for field in fields if field.entry.has_half)
         formulas = (self._program_stacks[program.function.name] for program in self.formula_programs.values())
         return Calls(max([leaf, *products, *formulas]), leaf)
 

@@ -47,7 +47,7 @@ def curve_macros(plan: Multiplication) -> dict[str, Macro]:
     keeps_z = bool(model.tau) or isinstance(model.parameters.curve, SupersingularCurve)
     return {
         "FE_BITS": Macro(field.bits, "the bits of a field element"),
-        "FE_BYTES": Macro(plan.layout.byte_length, "the bytes of its encoding"),
+        "FE_BYTES": Macro(plan.layout.byte_length, "the bytes of an encoded element"),
         "BINARY_FIELD": Macro(is_binary, "whether the field is GF(2^m)"),
         "SCALAR_BITS": Macro(order_bits, "the bits of the order n"),
         "SCALAR_BYTES": Macro(-(-order_bits // 8), "the bytes of a number modulo n"),
@@ -55,8 +55,8 @@ def curve_macros(plan: Multiplication) -> dict[str, Macro]:
         "MULTIPLIER_BYTES": Macro(-(-multiplier_bits // 8), "the bytes of a secret that multiplies a point"),
         "SCALAR_WORDS": Macro(lambda: plan.scalar_words, "the words of a scalar while it is recoded"),
         "PRIME_ORDER": Macro(model.cofactor == 1, "whether the cofactor is 1"),
-        "SMALL_COFACTOR": Macro(model.cofactor <= _SMALL_COFACTOR, f"whether it is at most {_SMALL_COFACTOR}"),
-        "COFACTOR_TWOS": Macro(int(bit_scan1(model.cofactor)), "how often 2 divides it"),
+        "SMALL_COFACTOR": Macro(model.cofactor <= _SMALL_COFACTOR, "whether r + n, r + 2n... are few enough to try"),
+        "COFACTOR_TWOS": Macro(int(bit_scan1(model.cofactor)), "how often 2 divides the cofactor"),
         "HALVINGS": Macro(
             {2: 1, 4: 2}.get(model.cofactor, 0) if is_binary else 0,
             "the halvings that show a point to be in the subgroup, or 0",
@@ -84,6 +84,6 @@ def curve_macros(plan: Multiplication) -> dict[str, Macro]:
         "WINDOWS": Macro(lambda: plan.windows[0], "the windows in each part of a secret"),
         "RISKY_WINDOWS": Macro(lambda: plan.windows[1], "how many of the last windows need the complete addition"),
         "SPARSE_POSITIONS": Macro(lambda: plan.sparse_positions, "the most digits in one part of a public scalar"),
-        "POSITION_UNIT": Macro(lambda: plan.position_unit, "a power of two above any such digit", "{}u"),
+        "POSITION_UNIT": Macro(lambda: plan.position_unit, "a power of two above any digit of a public scalar", "{}u"),
         "LOW_S": Macro(model.parameters.low_s, "whether ECDSA signs with the smaller of s and n - s"),
     }

@@ -4,8 +4,8 @@
 Each file there is a list of items, each named by its first member:
 
     ["include", file]    ["if", condition, items, other items]    ["needs", macros of the set's source...]
-    ["define", name, {parameters, value, calls, addresses, prefix}]    ["undef", name]    ["type", name, size]
-    ["function", name, {inlining, variables, takes_address}, items]
+    ["define", name, {parameters, value, variables, calls, addresses, prefix}]    ["undef", name]
+    ["function", name, {inlining, variables, takes_address}, items]    ["type", name, size]
 
 A function's items are "if", ["array", size], and lists of names: "calls", "addresses" and "unreached".
 An expression is a number, a macro's name, or a list of an operator and its operands.
@@ -13,6 +13,7 @@ An expression is a number, a macro's name, or a list of an operator and its oper
 
 import json
 import operator
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -44,7 +45,7 @@ _OPERATORS: dict[str, Callable[..., int]] = {
 
 class CFunction(NamedTuple):
     arrays: list[Expression]  # the sizes of the arrays and structs on its stack
-    calls: list[str]
+    calls: Mapping[str, int]  # how often, which is exact only for a callee that is always inlined
     addresses: frozenset[str] = frozenset()  # the functions that it passes by pointer
     unreached: frozenset[str] = frozenset()  # those that it states its callees never get to
     variables: int = 0  # its parameters, and the variables that are not among its arrays
@@ -102,17 +103,19 @@ class Unit:
     def texts(self) -> dict[str, str]:
         return {file.partition("/")[2]: (RUNTIME / file).read_text(encoding="utf-8") for file in self.files}
 
-    def function(self, items: Iterable[Item], **traits: Any) -> CFunction:
+    def function(self, items: Iterable[Item], variables: int = 0, **traits: Any) -> CFunction:
         """With its macros expanded, as they stand now."""
-        arrays, found = [], {kind: set[str]() for kind in ("calls", "addresses", "unreached")}
+        arrays, found = [], {kind: list[str]() for kind in ("calls", "addresses", "unreached")}
 
         def refer(kind: str, name: str, expanding: tuple[str, ...] = ()) -> None:
+            nonlocal variables
             name = self._pasted(name)
             if name not in self._macros or name in expanding:
-                found[kind].add(name)
+                found[kind].append(name)
             elif self._is_alias(name):
                 refer(kind, self._macros[name]["value"], (*expanding, name))
             else:
+                variables += self._macros[name].get("variables", 0)
                 for inner_kind in found:
                     for inner in self._macros[name].get(inner_kind, ()):
                         refer(inner_kind, inner, (*expanding, name))
@@ -124,7 +127,7 @@ class Unit:
                 for name in rest:
                     refer(kind, name)
         calls, addresses, unreached = found.values()
-        return CFunction(arrays, sorted(calls), frozenset(addresses), frozenset(unreached), **traits)
+        return CFunction(arrays, Counter(calls), frozenset(addresses), frozenset(unreached), variables, **traits)
 
     def include(self, name: str) -> None:
         if not (path := _paths().get(name)):

@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from math import inf
 from typing import NamedTuple
 
 from fieldgen.backends.base import Target
 from fieldgen.emitter.runtime.outline import INDIRECT, CFunction, Expression, Unit, evaluate
 
-_MOST_COUNTED_VARIABLES = 8  # Functions with more have narrow ones, or keep some in registers.
 _MARKS = ("FG_STACK", "FG_NO_STACK", "fg_mark_below", "fg_clear_stack")  # of fg_stack.inc, besides fg_mark
 
 
@@ -22,7 +22,7 @@ class _Level(NamedTuple):
     """What a compiler does at some levels of optimisation."""
 
     frame_share: float  # of the target's smallest frame without optimisation
-    keeps_variables: bool  # whether each parameter and variable adds to a frame
+    most_variables: float  # that add to one frame, with parameters and those of what is inlined
     inlines: Collection[str]  # which helpers: those with "one caller", with "one array", or under "no clearing"
     # In whole frames, what is allowed below the deepest callee. A mark is itself a call, and clearing overshoots it.
     margin_if_cleared: float
@@ -30,10 +30,10 @@ class _Level(NamedTuple):
 
 
 _LEVELS = (
-    _Level(1, True, (), 1.5, 1),  # -O0
-    _Level(0.5, True, ("one caller",), 0.5, 1),  # -O1, where an inlined array shares no slot
+    _Level(1, inf, (), 1.5, 1),  # -O0
+    _Level(0.5, 8, ("one caller",), 0.5, 1),  # -O1, where an inlined array shares no slot
     # -O2 and -O3. Shared slots and tail calls make up for the variables. Helpers are shortest where marks are dropped.
-    _Level(0.5, False, ("one caller", "one array", "no clearing"), 1.5, 2),
+    _Level(0.5, 0, ("one caller", "one array", "no clearing"), 1.5, 2),
 )
 
 
@@ -60,7 +60,7 @@ def target_switches(target: Target) -> dict[str, int]:
         "FG_WORD_BYTES": target.word_bits // 8,
         "FG_KERNELS_IN_C": target.runtime_plan.architecture == "portable",
         "FG_COMPACT": 0,  # It only decides whether a leaf's loop is unrolled.
-        "__AVR__": target.hash_stack.fetches_constants,
+        "__AVR__": target.stack_costs.fetches_constants,
     }
 
 
@@ -84,9 +84,9 @@ class StackBounds:
 
     def _depth(self, use: _Use, level: _Level) -> int:
         """Of a function with a frame of its own."""
-        costs = self.target.hash_stack
-        variables = min(use.variables, _MOST_COUNTED_VARIABLES) if level.keeps_variables else 0
-        frame = int(level.frame_share * costs.smallest_frame) + variables * costs.pointer_bytes
+        costs = self.target.stack_costs
+        variables = min(use.variables, level.most_variables)
+        frame = int(level.frame_share * costs.smallest_frame + variables * costs.pointer_bytes)
         return frame + sum(use.arrays) + use.below
 
     def _use(self, unit: Unit, name: str, given: _Context) -> _Use:
@@ -100,8 +100,8 @@ class StackBounds:
         if known := self._uses.get(key := (id(unit), name, context)):
             return known
 
-        margin = int((level.margin_if_cleared if context.clears else level.margin) * self.target.hash_stack.frame)
-        inlined, depths = [_Use((), 0, 0)], [0]
+        margin = int((level.margin_if_cleared if context.clears else level.margin) * self.target.stack_costs.frame)
+        inlined, depths, variables = list[tuple[int, ...]](), [0], function.variables
         for callee in (*function.calls, *(context.addresses if INDIRECT in function.calls else ())):
             if callee == INDIRECT or callee in context.unreached:
                 continue
@@ -113,15 +113,16 @@ class StackBounds:
                 home = unit if callee in unit.functions or callee in self.formulas else self.unit.linked[callee]
                 use = self._use(home, callee, context)
                 if self._is_inlined(home, callee, use, context, is_direct=home is unit and callee in function.calls):
-                    inlined.append(use)
+                    inlined.append(use.arrays)
+                    variables += use.variables * function.calls.get(callee, 1)
                     depths.append(use.below)
                 else:
                     depths.append(self._depth(use, level))
 
         # Inlined bodies do not overlap in time, so their arrays share the frame's slots.
         own = filter(None, (evaluate(size, self._value) for size in function.arrays))
-        arrays = (*own, *max((use.arrays for use in inlined), key=sum))
-        self._uses[key] = _Use(arrays, function.variables + sum(use.variables for use in inlined), max(depths))
+        arrays = (*own, *max(inlined, key=sum, default=()))
+        self._uses[key] = _Use(arrays, variables, max(depths))
         return self._uses[key]
 
     def _is_inlined(self, unit: Unit, name: str, use: _Use, context: _Context, *, is_direct: bool) -> bool:
@@ -146,16 +147,15 @@ class StackBounds:
 
     @cached_property
     def _routines(self) -> dict[str, int]:
-        costs = self.target.hash_stack
-        # The C above a hash's kernel passes many arguments, so its frames are larger than their variables suggest.
-        extra = costs.smallest_frame
-        kernels = {"fg_kernel_sha256": costs.sha256_kernel + extra, "fg_kernel_sha512": costs.sha512_kernel + extra}
+        costs = self.target.stack_costs
+        kernels = {"fg_kernel_sha256": costs.sha256_kernel, "fg_kernel_sha512": costs.sha512_kernel}
+        kernels = {name: stack + costs.far_addresses for name, stack in kernels.items()}
         # The margin covers these. The yield hook's own stack is the firmware's.
         return {**kernels, **dict.fromkeys((*_MARKS, "FG_YIELD", "fg_kernel_clear"), 0), **self.routines}
 
     @cached_property
     def _value(self) -> Callable[[str], int]:
         word = self.target.word_bits // 8
-        sizes = {"void *": self.target.hash_stack.pointer_bytes, "fg_word": word, "fg_signed_word": word, **self.sizes}
+        sizes = {"void *": self.target.stack_costs.pointer_bytes, "fg_word": word, "fg_signed_word": word, **self.sizes}
         known = {**self.unit.switches, **{f"sizeof({name})": size for name, size in sizes.items()}}
         return cache(lambda name: evaluate(known[name], self._value) if name in known else self.values[name]())

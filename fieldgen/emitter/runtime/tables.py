@@ -1,4 +1,4 @@
-"""How much flash a set's tables get. For speed, it is what is left when a curve's protocols are linked."""
+"""How much flash a set's tables get. For speed, they get what a small part has left once the code is linked."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from fieldgen.plan.curves.model import Model
 from fieldgen.plan.curves.multiplication import Budget
 
 _CURVE_FLASH = 32 * 1024
-_PAIRING_FLASH = (42 * 1024, 48_000)  # and failing that, what an F5529 has below 64 KiB
+_PAIRING_FLASH = (42 * 1024, 48_000)  # The second is the fallback: an F5529's flash below 64 KiB.
 _MOST_TABLE_BYTES, _TABLE_BYTES_IF_NONE_FIT = 10240, 3456
 _TWIST_TEETH = {"speed": 5, "size": 3}
 _LONGEST_FOR_ALL_TEETH = 32  # bytes; past this, one tooth fewer keeps ZSS within 48 KB
@@ -37,7 +37,7 @@ class Tables:
 
     @property
     def twist_teeth(self) -> int:
-        """Of the comb for G2's generator."""
+        """The teeth of the comb for G2's generator."""
         teeth = _TWIST_TEETH[self.goal] - (self.field.representation.byte_length > _LONGEST_FOR_ALL_TEETH)
         while teeth > 2 and 0 < self._left_by_pairing < 2 * self.twist_bytes(teeth):
             teeth -= 1
@@ -59,7 +59,7 @@ class Tables:
         return next(filter(None, left), 0) if self.has_pairing else 0
 
     def _left(self, flash: int, family: Family) -> int:
-        """By the code and the fields, or 0 if that is not known or no useful table would fit."""
+        """What the code and the fields leave of `flash`, or 0 if that is not known or too little for a table."""
         if not (code := self.runtime.code_flash.get(family)):
             return 0
         flash -= code.fixed + code.per_element_byte * self.field.entry.element_bytes

@@ -27,8 +27,10 @@ class Scan:
 
 @dataclass(frozen=True)
 class TauStep:
-    words: int
-    mu: int
+    """One step of writing a scalar in base tau: it subtracts a digit, and divides by tau."""
+
+    words: int  # the length of each of the scalar's two halves
+    mu: int  # 1 or -1, in tau^2 = mu tau - 2
 
     @property
     def function(self) -> Function:
