@@ -1,8 +1,8 @@
 """Writes a routine on real registers. Loops are written here, and straight-line code with the `builder`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Final, Literal
 
 from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.chip import Chip
@@ -13,7 +13,8 @@ from fieldgen.plan.program import Constant
 from fieldgen.support.errors import BadInput
 
 MASKED_CYCLES = 3  # from CLI through the instruction that undoes it
-_OPERATIONS = {op.mnemonic: op for op in vars(isa).values() if isinstance(op, Operation)}
+FLASH: Final = "flash"  # as the source of a byte, it stands for the next one that Z points at in flash
+STACK_POINTER_TO_Y = (Instruction(isa.IN, Y, isa.SPL), Instruction(isa.IN, Y + 1, isa.SPH))
 
 
 class Assembler:
@@ -26,7 +27,7 @@ class Assembler:
         self._clobbered: set[int] = set()  # by callees
 
     def __getattr__(self, mnemonic: str) -> Callable[..., None]:
-        operation = _OPERATIONS[mnemonic.rstrip("_")]
+        operation = isa.BY_MNEMONIC[mnemonic.rstrip("_")]
         return lambda *operands: self.emit(operation, *operands)
 
     def emit(self, operation: Operation, *operands: Any) -> None:
@@ -34,6 +35,9 @@ class Assembler:
 
     def phase(self, comment: str) -> None:
         self.emit(isa.COMMENT, comment)
+
+    def label(self, label: Label) -> None:
+        self.emit(isa.LABEL, label)
 
     def clr(self, *registers: int) -> None:
         """It keeps the carry."""
@@ -45,6 +49,14 @@ class Assembler:
 
     def rol(self, register: int) -> None:
         self.adc(register, register)
+
+    def add_byte(self, position: int, total: int, term: int) -> None:
+        """One step of a long addition. All but the lowest take the carry."""
+        self.emit(isa.ADC if position else isa.ADD, total, term)
+
+    def add_long(self, total: Sequence[int], term: Sequence[int]) -> None:
+        for position, pair in enumerate(zip(total, term, strict=True)):
+            self.add_byte(position, *pair)
 
     def carry_mask(self, register: int) -> None:
         """All ones if the carry is set, which it stays."""
@@ -64,6 +76,27 @@ class Assembler:
         if pair != source:
             self.movw(pair, source)
         self.move(pair, distance)
+
+    def point_at_arguments(self, *pointers: int) -> None:
+        """The first pointer gets the first argument, and so on."""
+        for pointer, argument in zip(pointers, abi.ARGUMENTS, strict=False):
+            self.movw(pointer, argument)
+
+    def load_all(self, registers: Iterable[int], pointer: int, offset: int = 0) -> None:
+        for displacement, register in enumerate(registers, offset):
+            self.ld(register, Indirect(pointer, displacement))
+
+    def store_all(self, registers: Iterable[int], pointer: int, offset: int = 0) -> None:
+        for displacement, register in enumerate(registers, offset):
+            self.st(Indirect(pointer, displacement), register)
+
+    def copy_byte(self, target: Indirect, source: Indirect | Literal["flash"]) -> None:
+        """It goes through r0."""
+        if source == FLASH:
+            self.load_constant(0)
+        else:
+            self.ld(0, source)
+        self.st(target, 0)
 
     def load_at(self, register: int, pointer: int, offset: int) -> None:
         """Past the reach of a displacement, it clobbers the carry."""
@@ -98,20 +131,18 @@ class Assembler:
         if times is not None:
             assert 0 < times <= 0xFF
             self.ldi(counter, times)
-        self.emit(isa.LABEL, start := Label())
+        self.label(start := Label())
         yield
         self.dec(counter)
         self.branch_back(start)
 
-    def repeat(self, counter: int, times: int, body: Callable[[], None], unrolled: int = 1) -> None:
-        """`unrolled` copies of the body make one pass of the loop."""
+    def repeat(self, counter: int, times: int, unrolled: int = 1) -> Iterator[int]:
+        """The body of a `for` over this runs `times` times. `unrolled` copies of it make one pass of a loop."""
         passes, rest = divmod(times, unrolled) if times >= 2 * unrolled else (0, times)
         if passes:
             with self.loop(counter, passes):
-                for _ in range(unrolled):
-                    body()
-        for _ in range(rest):
-            body()
+                yield from range(unrolled)
+        yield from range(rest)
 
     def branch_back(self, label: Label, branch: Operation = isa.BRNE) -> None:
         start = next(index for index, instruction in enumerate(self.code) if instruction.first is label)
@@ -123,12 +154,11 @@ class Assembler:
             raise BadInput("the modulus has too many terms for a loop on the AVR; choose a sparser one")
         self.emit({isa.BRNE: isa.BREQ, isa.BRCC: isa.BRCS}[branch], end := Label())
         self.rjmp(label)
-        self.emit(isa.LABEL, end)
+        self.label(end)
 
     def open_frame(self, size: int) -> None:
         """Y is then the stack pointer, just below the frame."""
-        self.in_(Y, isa.SPL)
-        self.in_(Y + 1, isa.SPH)
+        self.code += STACK_POINTER_TO_Y
         self.move_stack(-size)
 
     def move_stack(self, distance: int) -> None:

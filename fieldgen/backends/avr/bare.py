@@ -5,12 +5,12 @@ from functools import partial
 from itertools import takewhile
 
 from fieldgen.backends.avr import abi, isa
-from fieldgen.backends.avr.assembler import Assembler
+from fieldgen.backends.avr.assembler import FLASH, STACK_POINTER_TO_Y, Assembler
 from fieldgen.backends.avr.calls import Writer
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.recipes import UNROLLED, FieldCode
-from fieldgen.backends.avr.isa import Indirect, Instruction, X, Y, after
-from fieldgen.backends.avr.kernels.elements import COUNTER, READ
+from fieldgen.backends.avr.isa import Instruction, X, Y
+from fieldgen.backends.avr.kernels.elements import READ, transfer
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.shared.bare import Convention, with_bare_routines
 from fieldgen.interface import functions as fn
@@ -99,8 +99,7 @@ class _SlotWriter(Writer):
     def find_frame(self) -> None:
         """Points Y at the frame again, if a bare routine may have changed it."""
         if not self._has_frame_in_y:
-            self._a.in_(Y, isa.SPL)
-            self._a.in_(Y + 1, isa.SPH)
+            self._a.code += STACK_POINTER_TO_Y
         self._has_frame_in_y = True
 
     def put(self, to: int, argument: Argument) -> None:
@@ -112,8 +111,7 @@ class _SlotWriter(Writer):
 
     def save(self, variable: Variable, source: int) -> None:
         self.find_frame()
-        for half in (0, 1):
-            self._a.st(Indirect(Y, self._slots[variable.name] + half), source + half)
+        self._a.store_all((source, source + 1), Y, self._slots[variable.name])
 
     def restore(self, to: int, variable: Variable) -> None:
         """If another argument points into the same object, adding to that is quicker than two loads."""
@@ -122,8 +120,7 @@ class _SlotWriter(Writer):
             if isinstance(other, Variable) and other.name == variable.name:
                 self.copy(to, pair, variable.offset - other.offset)
                 return
-        for half in (0, 1):
-            self._a.ld(to + half, Indirect(Y, self._slots[variable.name] + half))
+        self._a.load_all((to, to + 1), Y, self._slots[variable.name])
         self._a.move(to, variable.offset)
 
     def call(self, function: Function) -> None:
@@ -131,21 +128,13 @@ class _SlotWriter(Writer):
         self._has_frame_in_y &= not function.is_bare
 
     def write_call(self, call: Call) -> None:
-        if call.function is READ:
-            self._read(*call.arguments)
-        else:
+        """A constant is copied in line, since the field need not have the routine READ."""
+        if call.function is not READ:
             super().write_call(call)
-
-    def _read(self, place: Argument, constant: Argument) -> None:
-        """The copy is written in line, since the field need not have the routine READ."""
-        a = self._a
+            return
+        place, constant = call.arguments
         assert isinstance(constant, Constant)
-
-        def one_byte() -> None:
-            a.load_constant(0)
-            a.st(after(X), 0)
-
-        a.phase(f"fetch {constant.name}")
+        self.comment(f"fetch {constant.name}")
         self.put(X, place)
-        a.point_at_constant(constant)
-        a.repeat(COUNTER, self._element_bytes, one_byte, UNROLLED["speed"])
+        self._a.point_at_constant(constant)
+        transfer(self._a, self._element_bytes, FLASH, UNROLLED["speed"])

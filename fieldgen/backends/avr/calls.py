@@ -87,10 +87,10 @@ class Writer(CallWriter[int]):
         a, body, test = self._a, Label(), Label()
         self.put(abi.RESULT, loop.times if isinstance(loop.times, Variable) else loop.times * loop.stride)
         a.rjmp(test)
-        a.emit(isa.LABEL, body)
+        a.label(body)
         self.save(loop.counter, abi.RESULT)
         yield
         self.restore(abi.RESULT, loop.counter)
-        a.emit(isa.LABEL, test)
+        a.label(test)
         a.sbiw(abi.RESULT, loop.stride)
         a.branch_back(body, isa.BRCC)

@@ -144,6 +144,7 @@ CALL = Operation("call", "S", "1001010000001110" + "0" * 16, 4, writes="CZ")
 RET = Operation("ret", "", "1001010100001000", 4)
 
 LABEL, COMMENT = Operation("", "", "", 0), Operation("", "", "", 0)
+BY_MNEMONIC = {op.mnemonic: op for op in globals().values() if isinstance(op, Operation) and op.mnemonic}
 
 # From the carry and the last result, which is zero just if Z is set.
 CONDITIONS: dict[Operation, Callable[[Any, Any], Any]] = {

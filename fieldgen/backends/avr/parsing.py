@@ -10,7 +10,7 @@ from pathlib import Path
 
 from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.chip import Chip
-from fieldgen.backends.avr.isa import PAGE, AddressByte, Indirect, Instruction, Label, Mode, Operation, X, Z
+from fieldgen.backends.avr.isa import PAGE, AddressByte, Indirect, Instruction, Label, Mode, X, Z
 from fieldgen.backends.avr.printing import POINTER_NAMES, WITH_ITSELF
 from fieldgen.backends.shared.reading import Assembly, Reader
 from fieldgen.backends.shared.source import Dialect, Refused, parts_of
@@ -19,7 +19,6 @@ from fieldgen.backends.shared.source import Dialect, Refused, parts_of
 _NAME = r"(?!(?:(?i:r\d+|[xyz][lh]?)|AVR)\b)(?:[A-Za-z]|\.L)\w*"
 _DIALECT = Dialect(_NAME, r"[A-Za-z][\w\s.,()+\-*/<>|~^%&!]*", ".progmem", ".byte", isa.WORD_BITS, ("1", str(PAGE)))
 
-_OPERATIONS = {op.mnemonic: op for op in vars(isa).values() if isinstance(op, Operation) and op.mnemonic}
 _SYNONYMS = {"ldd": "ld", "std": "st", "brlo": "brcs", "brsh": "brcc"}
 _WITH_ITSELF = {mnemonic: operation for operation, mnemonic in WITH_ITSELF.items()}
 _REGISTERS = {
@@ -55,7 +54,7 @@ class _Reader(Reader[Chip, Instruction]):
         mnemonic = written.lower()
         if mnemonic in _WITH_ITSELF:
             operation, operands = _WITH_ITSELF[mnemonic], operands * 2
-        elif (found := _OPERATIONS.get(_SYNONYMS.get(mnemonic, mnemonic))) is None:
+        elif (found := isa.BY_MNEMONIC.get(_SYNONYMS.get(mnemonic, mnemonic))) is None:
             raise Refused(f"unsupported instruction `{written}`")
         else:
             operation = found

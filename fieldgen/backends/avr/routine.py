@@ -1,5 +1,6 @@
 """A finished routine."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fieldgen.backends.avr import isa
@@ -11,6 +12,10 @@ from fieldgen.plan.program import Constant, Program
 @dataclass(frozen=True)
 class Page(Constant):
     """256 bytes at a multiple of that, so that an index is the low byte of an address."""
+
+    @classmethod
+    def of(cls, name: str, entries: Iterable[int]) -> "Page":
+        return cls(name, int.from_bytes(bytes(entries), "little"), isa.PAGE)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def generate(exponents: tuple[int, ...], chip: Chip, needs: Needs) -> FieldCode:
         {
             fn.TO_BYTES: lambda a: elements.encode(a, field),
             **dict.fromkeys((fn.ADD, fn.SUB), lambda a: elements.three_operands(a, field.words, a.eor, UNROLLED[goal])),
-            fn.NEG: lambda a: elements.copy(a, field, 1),
+            fn.NEG: lambda a: elements.copy(a, field),
             fn.MUL_WIDE: lambda a: looped_binary.multiply(a, field),
             fn.SQR_WIDE: lambda a: looped_binary.square(a, field),
             fn.REDUCE: lambda a: looped_binary.reduce(a, field),

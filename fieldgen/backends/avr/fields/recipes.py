@@ -67,7 +67,7 @@ def basics(chip: Chip, field: Layout, goal: Goal) -> Recipes:
             fn.IS_ZERO: lambda a: elements.is_zero(a, field, copies),
             fn.CMOV: lambda a: elements.select(a, field, copies, swap=False),
             fn.CSWAP: lambda a: elements.select(a, field, copies, swap=True),
-            fn.COPY: lambda a: elements.copy(a, field, 1),
+            fn.COPY: lambda a: elements.copy(a, field),
             fn.DECODE if field.radix_bits else fn.FROM_BYTES: lambda a: elements.decode(a, field),
         }
     )

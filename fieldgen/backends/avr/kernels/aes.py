@@ -3,31 +3,27 @@
 Decryption is the equivalent inverse cipher of FIPS 197, so that both ways add a round key just before the S-box.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
-from fieldgen.backends.avr import abi, isa
+from fieldgen.backends.avr import abi
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.recipes import assembled
 from fieldgen.backends.avr.isa import Indirect, Label, X, Y, Z, after
+from fieldgen.backends.avr.kernels.elements import FIRST, SECOND, THIRD
 from fieldgen.backends.avr.routine import Page, Routine
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan import aes
 from fieldgen.plan.aes import BACKWARD, BLOCK_BYTES, COLUMNS, FORWARD, ROUNDS, ROWS, Direction
 
-_FIRST, _SECOND, _THIRD = 24, 22, 20  # the arguments
 _STATE = range(8, 8 + BLOCK_BYTES)
 _COLUMN = range(18, 18 + ROWS)  # of a key
 _SPARE, _TOTAL, _OUTER, _INNER = 0, 1, X, X + 1
 
 
-def _page(name: str, entries: Iterable[int]) -> Page:
-    return Page(name, int.from_bytes(bytes(entries), "little"), 256)
-
-
-_SBOXES = {way: _page(f"{way.name}_sbox", way.sbox) for way in (FORWARD, BACKWARD)}
-_QUADRUPLES = _page("kernel_aes_quadruples", (aes.product(byte, 4) for byte in range(256)))
+_SBOXES = {way: Page.of(f"{way.name}_sbox", way.sbox) for way in (FORWARD, BACKWARD)}
+_QUADRUPLES = Page.of("kernel_aes_quadruples", (aes.product(byte, 4) for byte in range(256)))
 
 
 def routines(chip: Chip, goal: Goal) -> list[Routine]:
@@ -41,12 +37,11 @@ def stack(chip: Chip) -> int:
 
 
 def _expand(a: Assembler) -> None:
-    a.movw(Y, _FIRST)
-    a.movw(Z, _SECOND)
+    a.point_at_arguments(Y, Z)
     _copy_block(a)
-    a.movw(Y, _FIRST)
+    a.movw(Y, FIRST)
     a.point_at_constant(_SBOXES[FORWARD], page_only=True)
-    a.ldi(constant := _FIRST, 1)
+    a.ldi(constant := FIRST, 1)
     a.phase("derive each round key from the one before")
     with a.loop(_OUTER, ROUNDS):
         for row, byte in enumerate(_COLUMN):
@@ -62,34 +57,33 @@ def _expand(a: Assembler) -> None:
 
 
 def _invert(a: Assembler) -> None:
-    a.movw(Y, _FIRST)
-    a.point(Z, _SECOND, ROUNDS * BLOCK_BYTES)
+    a.movw(Y, FIRST)
+    a.point(Z, SECOND, ROUNDS * BLOCK_BYTES)
     _copy_block(a)
     a.movw(X, Z)
     a.phase("undo MixColumns on the keys between the first and the last")
-    with a.loop(_FIRST, ROUNDS - 1):
+    with a.loop(FIRST, ROUNDS - 1):
         a.move(X, -2 * BLOCK_BYTES)
-        with a.loop(_FIRST + 1, COLUMNS):
+        with a.loop(FIRST + 1, COLUMNS):
             for byte in _COLUMN:
                 a.ld(byte, after(X))
             _prepare_inverse(a, _COLUMN, has_table=False)
             _mix(a, _COLUMN)
             for byte in _COLUMN:
                 a.st(after(Y), byte)
-    a.movw(Z, _SECOND)
+    a.movw(Z, SECOND)
     _copy_block(a)
 
 
 def _copy_block(a: Assembler) -> None:
     with a.loop(_INNER, BLOCK_BYTES):
-        a.ld(_SPARE, after(Z))
-        a.st(after(Y), _SPARE)
+        a.copy_byte(after(Y), after(Z))
 
 
 def _crypt(a: Assembler, way: Direction, goal: Goal) -> None:
     turns_pages = way is BACKWARD and goal == "speed"
-    a.movw(Y, _THIRD)
-    a.movw(Z, _SECOND)
+    a.movw(Y, THIRD)
+    a.movw(Z, SECOND)
     for byte in _STATE:
         a.ld(byte, after(Z))
     a.point_at_constant(_SBOXES[way], page_only=True)
@@ -102,12 +96,12 @@ def _crypt(a: Assembler, way: Direction, goal: Goal) -> None:
         _mix_all(a, way, goal)
         if turns_pages:
             a.point_at_constant(_SBOXES[way], page_only=True)
-        a.emit(isa.LABEL, first_round)
+        a.label(first_round)
         a.phase("AddRoundKey, SubBytes and ShiftRows")
         _substitute(a, way)
         a.move(Y, BLOCK_BYTES)
     a.phase("add the last round key")
-    a.movw(Z, _FIRST)
+    a.movw(Z, FIRST)
     for byte in _STATE:
         a.ld(_SPARE, after(Y))
         a.eor(byte, _SPARE)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.assembler import Assembler
-from fieldgen.backends.avr.isa import Indirect, Label, X, Z, after
+from fieldgen.backends.avr.isa import PAGE, Indirect, Label, X, Z, after
 from fieldgen.backends.avr.kernels.elements import COUNTER, FIRST, SECOND
 from fieldgen.interface.functions import Function, Role
 
-ROW_BYTES, PAGE = 16, 256
+ROW_BYTES = 16
 TABULATE = Function(
     "tabulate", {}, "Fills the page that r31 names with the multiples of the polynomial at X.", role=Role.PART
 )
@@ -91,8 +91,7 @@ def prepare_halves(a: Assembler, length: int, cut: int, kept: Kept) -> None:
 
 
 def _sum_in_scratch(a: Assembler, terms: Sequence[range], length: int) -> None:
-    a.movw(X, FIRST)
-    a.movw(Z, SECOND)
+    a.point_at_arguments(X, Z)
     for index in range(length):
         offsets = [term[index] for term in terms if index < len(term)]
         if offsets:
@@ -123,7 +122,7 @@ def tabulate_in_a_loop(a: Assembler, bits: int, registers: range = _BELOW_ARGUME
     looped = min(-(-bits // 8), ROW_BYTES) // _CHUNK * _CHUNK
     a.clr(_ZERO, _SHIFTED_OUT)
     a.ldi(Z, -_CHUNK & 0xFF)
-    a.emit(isa.LABEL, start := Label())
+    a.label(start := Label())
     terms, low_byte = _doublings(a, registers, _CHUNK, _CHUNK), -_CHUNK  # less the chunk's first column
     a.mov(_SHIFTED_OUT, terms[1][-1])
     for offset, register in _multiples(a, terms, _CHUNK):

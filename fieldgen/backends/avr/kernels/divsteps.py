@@ -37,8 +37,7 @@ def steps(a: Assembler, plan: Divsteps) -> None:
     a.movw(Z, X)
     for register, entry in zip(matrix, (0xFF, 0, 0, 0xFF), strict=False):
         a.ldi(register, entry)
-    for offset in range(MATRIX_ENTRIES, len(matrix)):
-        a.ld(matrix[offset], Indirect(Z, offset))
+    a.load_all(matrix[MATRIX_ENTRIES:], Z, MATRIX_ENTRIES)
     with a.loop(counter, plan.steps):
         a.phase("swap if g is odd and delta is positive")
         a.mov(odd, g)
@@ -64,8 +63,7 @@ def steps(a: Assembler, plan: Divsteps) -> None:
         a.asr(g)
         a.lsl(u)
         a.lsl(v)
-    for offset, register in enumerate(matrix):
-        a.st(Indirect(Z, offset), register)
+    a.store_all(matrix, Z)
 
 
 def apply_row(a: Assembler, plan: Divsteps, *, modular: bool) -> None:
@@ -75,9 +73,7 @@ def apply_row(a: Assembler, plan: Divsteps, *, modular: bool) -> None:
 
     def accumulate(x: int, y: int) -> None:
         a.mul(x, y)
-        a.add(total[0], 0)
-        a.adc(total[1], 1)
-        a.adc(total[2], zero)
+        a.add_long(total, (0, 1, zero))
 
     def column(*, is_first: bool = False, is_sign: bool = False) -> None:
         if not is_sign:
@@ -107,9 +103,7 @@ def apply_row(a: Assembler, plan: Divsteps, *, modular: bool) -> None:
                 a.mov(lower, upper)
             a.clr(total[2])
 
-    a.movw(X, FIRST)
-    a.movw(Y, SECOND)
-    a.movw(Z, THIRD)
+    a.point_at_arguments(X, Y, Z)
     a.clr(zero, *total)
     for magnitude, sign in zip(magnitudes, signs, strict=True):
         a.ld(magnitude, after(Z))
@@ -152,7 +146,6 @@ def result(a: Assembler, plan: Divsteps) -> None:
     a.movw(X, SECOND)
     add_prime(a, field, n, subtract=True)
     add_prime_if_negative()
-    a.movw(X, FIRST)
-    a.movw(Z, SECOND)
+    a.point_at_arguments(X, Z)
     elements.transfer(a, min(n, field.words), after(Z))
     elements.zeros(a, max(field.words - n, 0))

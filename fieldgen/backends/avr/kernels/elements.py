@@ -1,9 +1,10 @@
 """Loops over the bytes of elements: copies, selections and encodings."""
 
 from collections.abc import Callable
+from typing import Literal
 
 from fieldgen.backends.avr.abi import ARGUMENTS, RESULT, ZERO
-from fieldgen.backends.avr.assembler import Assembler
+from fieldgen.backends.avr.assembler import FLASH, Assembler
 from fieldgen.backends.avr.isa import Indirect, X, Y, Z, after, before
 from fieldgen.interface.functions import Function, Kind, Role, Status
 from fieldgen.plan.layout import Layout
@@ -24,30 +25,24 @@ def order_of(field: Layout) -> Constant:
 def read(a: Assembler) -> None:
     a.movw(X, FIRST)
     with a.loop(SECOND):
-        a.load_constant(0)
-        a.st(after(X), 0)
+        a.copy_byte(after(X), FLASH)
 
 
 def from_flash(a: Assembler, constant: Constant, length: int) -> None:
     """Copies a constant to the bytes at X, which ends past them."""
     a.point_at_constant(constant)
-    with a.loop(COUNTER, length):
-        a.load_constant(0)
-        a.st(after(X), 0)
+    transfer(a, length, FLASH)
 
 
 def zeros(a: Assembler, length: int) -> None:
-    a.repeat(COUNTER, length, lambda: a.st(after(X), ZERO))
+    for _ in a.repeat(COUNTER, length):
+        a.st(after(X), ZERO)
 
 
-def transfer(a: Assembler, length: int, source: Indirect, unrolled: int = 1, mask: int | None = None) -> None:
-    def one_byte() -> None:
-        a.ld(0, source)
-        if mask is not None:
-            a.and_(0, mask)
-        a.st(after(X), 0)
-
-    a.repeat(COUNTER, length, one_byte, unrolled)
+def transfer(a: Assembler, length: int, source: Indirect | Literal["flash"], unrolled: int = 1) -> None:
+    """Copies to the bytes at X, which ends past them."""
+    for _ in a.repeat(COUNTER, length, unrolled):
+        a.copy_byte(after(X), source)
 
 
 def set_to(a: Assembler, field: Layout, value: int) -> None:
@@ -68,30 +63,28 @@ def from_integer(a: Assembler, field: Layout) -> None:
     zeros(a, field.words - 4)
 
 
-def copy(a: Assembler, field: Layout, unrolled: int) -> None:
-    a.movw(X, FIRST)
-    a.movw(Z, SECOND)
-    transfer(a, field.words, after(Z), unrolled)
+def copy(a: Assembler, field: Layout) -> None:
+    a.point_at_arguments(X, Z)
+    transfer(a, field.words, after(Z))
 
 
 def three_operands(a: Assembler, length: int, combine: Callable[[int, int], None], unrolled: int = 1) -> None:
     """r = a combined with b. The carry goes from byte to byte."""
-
-    def one_byte() -> None:
+    a.point_at_arguments(X, Z, Y)
+    for _ in a.repeat(COUNTER, length, unrolled):
         a.ld(0, after(Z))
         a.ld(MASK, after(Y))
         combine(0, MASK)
         a.st(after(X), 0)
 
-    for pointer, argument in zip((X, Z, Y), ARGUMENTS, strict=False):
-        a.movw(pointer, argument)
-    a.repeat(COUNTER, length, one_byte, unrolled)
-
 
 def select(a: Assembler, field: Layout, unrolled: int, *, swap: bool) -> None:
     kept, other = THIRD, THIRD + 1
-
-    def one_byte() -> None:
+    a.point_at_arguments(X, Z)
+    a.or_(THIRD, THIRD + 1)
+    a.neg(THIRD)
+    a.carry_mask(MASK)
+    for _ in a.repeat(COUNTER, field.words, unrolled):
         a.ld(kept, Indirect(X))
         a.ld(0, Indirect(Z) if swap else after(Z))
         if swap:
@@ -102,22 +95,13 @@ def select(a: Assembler, field: Layout, unrolled: int, *, swap: bool) -> None:
             a.eor(register, 0)
             a.st(after(pointer), register)
 
-    a.movw(X, FIRST)
-    a.movw(Z, SECOND)
-    a.or_(THIRD, THIRD + 1)
-    a.neg(THIRD)
-    a.carry_mask(MASK)
-    a.repeat(COUNTER, field.words, one_byte, unrolled)
-
 
 def is_zero(a: Assembler, field: Layout, unrolled: int) -> None:
-    def one_byte() -> None:
-        a.ld(0, after(Z))
-        a.or_(MASK, 0)
-
     a.movw(Z, FIRST)
     a.clr(MASK, RESULT, RESULT + 1)
-    a.repeat(COUNTER, field.words, one_byte, unrolled)
+    for _ in a.repeat(COUNTER, field.words, unrolled):
+        a.ld(0, after(Z))
+        a.or_(MASK, 0)
     a.subi(MASK, 1)
     a.rol(RESULT)
 
@@ -162,7 +146,10 @@ def root_result(a: Assembler, field: Layout) -> None:
 def _keep_or_fail(a: Assembler, field: Layout, source: int, status: Status) -> None:
     a.movw(X, FIRST)
     a.movw(Z, source)
-    transfer(a, field.words, after(Z), mask=MASK)
+    for _ in a.repeat(COUNTER, field.words):
+        a.ld(0, after(Z))
+        a.and_(0, MASK)
+        a.st(after(X), 0)
     a.com(MASK)
     a.ldi(RESULT, int(status))
     a.and_(RESULT, MASK)

@@ -13,8 +13,8 @@ from fieldgen.plan.polynomial import Polynomials, spread
 
 Source = Callable[[int], Value]  # a polynomial's bytes, computed as they are asked for
 
-_SPREAD = Page("spread", sum(spread(index % 16) << 8 * index for index in range(256)), 256)
-_SHUFFLE = Page("shuffle", sum((spread(i % 16) | spread(i // 16) << 1) << 8 * i for i in range(256)), 256)
+_SPREAD = Page.of("spread", (spread(index % 16) for index in range(isa.PAGE)))
+_SHUFFLE = Page.of("shuffle", (spread(index % 16) | spread(index // 16) << 1 for index in range(isa.PAGE)))
 
 
 class Fold(NamedTuple):

@@ -59,7 +59,7 @@ def _restore(a: Assembler, field: Representation) -> None:
 
 
 def canonical(a: Assembler, field: Representation) -> None:
-    elements.copy(a, field, 1)
+    elements.copy(a, field)
     for _ in range((field.bound - 1) // field.prime):
         a.clr(SECOND)
         a.call(CORRECT)  # which keeps its first argument
@@ -80,8 +80,7 @@ def subtract(a: Assembler, field: Representation) -> None:
 
 
 def negate(a: Assembler, field: Representation) -> None:
-    a.movw(X, FIRST)
-    a.movw(Z, SECOND)
+    a.point_at_arguments(X, Z)
     a.clc()
     with a.loop(COUNTER, field.words):
         a.ld(0, after(Z))
@@ -118,33 +117,26 @@ def row(a: Assembler, *, of_constant: bool) -> None:
         a.mul(_BYTE, _FACTOR[0])
         a.add(0, _OLD)
         a.adc(1, _CLEARED)
-        _ripple(a, (0, *_NEXT[:2]), (_WINDOW[0], 1, _CLEARED))
+        a.add_long((0, *_NEXT[:2]), (_WINDOW[0], 1, _CLEARED))
         a.st(after(Y), 0)
         a.mul(_BYTE, _FACTOR[2])
-        _ripple(a, tuple(_NEXT[1:]), (0, 1, _CLEARED))
-        _ripple(a, tuple(_NEXT), (*_WINDOW[1:], _CLEARED))
+        a.add_long(_NEXT[1:], (0, 1, _CLEARED))
+        a.add_long(_NEXT, (*_WINDOW[1:], _CLEARED))
         for low in (0, 2):
             a.movw(_WINDOW[low], _NEXT[low])
-
-
-def _ripple(a: Assembler, totals: tuple[int, ...], terms: tuple[int, ...]) -> None:
-    for index, pair in enumerate(zip(totals, terms, strict=True)):
-        (a.adc if index else a.add)(*pair)
 
 
 def multiply(a: Assembler, field: Representation) -> None:
     n = field.words
     a.movw(X, FIRST)
     elements.zeros(a, n)
-    a.movw(Y, FIRST)
-    a.movw(Z, SECOND)
-    a.movw(X, THIRD)
+    a.point_at_arguments(Y, Z, X)
     with a.loop(_BLOCKS, n // BLOCK):
         for register in _FACTOR:
             a.ld(register, after(X))
         a.ldi(_LENGTH, n)
         a.call(ROW)
-        _store_window(a)
+        a.store_all(_WINDOW, Y)
         a.move(Y, BLOCK - n)
         a.move(Z, -n)
     a.clobber(_ROW_CLOBBERS)
@@ -153,11 +145,6 @@ def multiply(a: Assembler, field: Representation) -> None:
 def square(a: Assembler) -> None:
     a.movw(THIRD, SECOND)
     a.call(fn.MUL_WIDE)
-
-
-def _store_window(a: Assembler) -> None:
-    for offset, register in enumerate(_WINDOW):
-        a.st(Indirect(Y, offset), register)
 
 
 def reduce(a: Assembler, field: LoopedMontgomery) -> None:
@@ -183,8 +170,7 @@ def reduce(a: Assembler, field: LoopedMontgomery) -> None:
 def _quotient(a: Assembler, factor: int) -> None:
     """The low bytes at Y times the factor. Each column is summed in its byte and the two above."""
     digits = factor.to_bytes(BLOCK, "little")
-    for offset, register in enumerate(_FACTOR if factor == 1 else _WINDOW):
-        a.ld(register, Indirect(Y, offset))
+    a.load_all(_FACTOR if factor == 1 else _WINDOW, Y)
     if factor == 1:
         return
     a.clr(_CLEARED, *_FACTOR)
@@ -193,5 +179,5 @@ def _quotient(a: Assembler, factor: int) -> None:
             a.ldi(_LENGTH, digit)
         for offset in range(BLOCK - position if digit else 0):
             a.mul(_WINDOW[offset], _LENGTH)
-            totals = tuple(_FACTOR[position + offset :])
-            _ripple(a, totals, (0, 1, _CLEARED, _CLEARED)[: len(totals)])
+            totals = _FACTOR[position + offset :]
+            a.add_long(totals, (0, 1, _CLEARED, _CLEARED)[: len(totals)])

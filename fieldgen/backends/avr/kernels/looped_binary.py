@@ -15,8 +15,7 @@ def multiply(a: Assembler, field: Polynomials) -> None:
     a.movw(X, FIRST)
     elements.zeros(a, n)
     a.movw(X, THIRD)
-    a.movw(Y, FIRST)
-    a.movw(Z, SECOND)
+    a.point_at_arguments(Y, Z)
     with a.loop(rows, n):
         a.ld(byte, after(X))
         for mask in masks:
@@ -51,8 +50,7 @@ def _add_to(a: Assembler, register: int, place: Indirect) -> None:
 
 def square(a: Assembler, field: Polynomials) -> None:
     byte, half = THIRD, THIRD + 1
-    a.movw(X, FIRST)
-    a.movw(Z, SECOND)
+    a.point_at_arguments(X, Z)
     a.clr(half)
     with a.loop(COUNTER, field.words):
         a.ld(byte, after(Z))
@@ -76,12 +74,13 @@ def split(a: Assembler, field: Polynomials) -> None:
         a.st(after(X), even)
         a.st(after(Y), odd)
 
-    for pointer, argument in ((X, FIRST), (Y, SECOND), (Z, THIRD)):
-        a.movw(pointer, argument)
-    a.repeat(COUNTER, field.words // 2, lambda: gather(2))
+    a.point_at_arguments(X, Y, Z)
+    for _ in a.repeat(COUNTER, field.words // 2):
+        gather(2)
     if field.words % 2:
         gather(1)
-    a.repeat(COUNTER, field.words // 2, lambda: gather(0))
+    for _ in a.repeat(COUNTER, field.words // 2):
+        gather(0)
 
 
 def reduce(a: Assembler, field: Polynomials) -> None:
@@ -118,10 +117,12 @@ def reduce(a: Assembler, field: Polynomials) -> None:
     a.point(Z, SECOND, 2 * n)
     with a.loop(COUNTER, n):
         a.move(Z, -1)
-        a.repeat(passes, times, lambda: fold(0, n))
+        for _ in a.repeat(passes, times):
+            fold(0, n)
     if m % 8:
         a.move(Z, -1)
-        a.repeat(passes, times, lambda: fold(0xFF >> -m % 8, n - 1))
+        for _ in a.repeat(passes, times):
+            fold(0xFF >> -m % 8, n - 1)
     a.movw(Z, X)
     a.movw(X, FIRST)
     elements.transfer(a, n, after(Z))

@@ -1,7 +1,7 @@
 """The small kernels of the C runtime."""
 
 from fieldgen.backends.avr import abi, isa
-from fieldgen.backends.avr.assembler import Assembler
+from fieldgen.backends.avr.assembler import FLASH, Assembler
 from fieldgen.backends.avr.builder import Builder, places
 from fieldgen.backends.avr.isa import X, Z, after
 from fieldgen.backends.avr.kernels.elements import FIRST
@@ -13,14 +13,6 @@ def fetch_entry(a: Assembler, scan: Scan, unrolled: int) -> None:
     """No memory here has a cache, so the index may pick an address."""
     _, table, (index, _) = abi.argument_registers(scan.function.parameters.values())
     counter = FIRST
-
-    def one_byte() -> None:
-        if scan.in_flash:
-            a.load_constant(0)
-        else:
-            a.ld(0, after(Z))
-        a.st(after(X), 0)
-
     a.movw(X, FIRST)
     a.movw(Z, table[0])
     a.andi(index, scan.entries - 1)
@@ -29,13 +21,13 @@ def fetch_entry(a: Assembler, scan: Scan, unrolled: int) -> None:
     a.mul(index, counter)
     a.clr(counter)
     for _ in range(times):
-        a.add(Z, 0)
-        a.adc(Z + 1, 1)
+        a.add_long((Z, Z + 1), (0, 1))
         if scan.in_flash and a.chip.has_far_flash:
             a.adc(table[2], counter)
     if scan.in_flash and a.chip.has_far_flash:
         a.out(isa.RAMPZ, table[2])
-    a.repeat(counter, scan.words, one_byte, max(unrolled, times))
+    for _ in a.repeat(counter, scan.words, max(unrolled, times)):
+        a.copy_byte(after(X), FLASH if scan.in_flash else after(Z))
 
 
 def tau_step(b: Builder, shape: TauStep) -> None:

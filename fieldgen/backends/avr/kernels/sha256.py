@@ -1,23 +1,16 @@
-"""The compression function of SHA-256 (FIPS 180-4).
-
-An array on the stack holds the state, from h up to a, and then 32 values of the schedule. A round writes the new a over
-the value that it has used, so the window moves on. After 16 rounds all slides back. a, e and b XOR c stay in registers.
-"""
+"""SHA-256 on the array of `sha2.py`. a, e and b XOR c also stay in registers."""
 
 from collections.abc import Sequence
 
-from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.abi import ZERO
 from fieldgen.backends.avr.assembler import Assembler
-from fieldgen.backends.avr.isa import WORD_BITS, Indirect, Label, X, Y, after, before
+from fieldgen.backends.avr.isa import WORD_BITS, Indirect, Label, X, Y, after
 from fieldgen.backends.avr.kernels.elements import FIRST
+from fieldgen.backends.avr.kernels.sha2 import A, B, C, D, E, F, G, H, W, add_to_state, array_bytes, fill_array
 from fieldgen.plan.sha2 import BLOCK_VALUES, SHA256, Amounts
 
-H, G, F, E, D, C, B, A, W = range(9)
-
+ARRAY_BYTES = array_bytes(SHA256)
 _SIZE = SHA256.value_bytes
-ARRAY_BYTES = (W + 2 * BLOCK_VALUES) * _SIZE
-
 _A, _E, _B_XOR_C, _TOTAL, _MIXED = (range(start, start + _SIZE) for start in range(4, FIRST, _SIZE))
 _COUNTER, _BATCHES, _SPARE = X, 2, 0
 _MOST_TO_THE_LEFT = 3  # bits; a rotation by more goes the other way round
@@ -27,14 +20,7 @@ def compress(a: Assembler) -> None:
     counter = _MIXED[0]  # while X is a pointer
     a.open_frame(ARRAY_BYTES)
     a.move(Y, 1)
-    a.phase("copy the state and the block to the array, from big-endian; the state runs from h up to a")
-    a.point(X, FIRST, W * _SIZE)
-    a.repeat(counter, W * _SIZE, lambda: _copy_byte(a, after(Y), before(X)), _SIZE)
-    a.move(X, W * _SIZE)
-    with a.loop(counter, BLOCK_VALUES):
-        for place in reversed(_value(0)):
-            _copy_byte(a, place, after(X))
-        a.move(Y, _SIZE)
+    fill_array(a, _SIZE, counter, unrolled=_SIZE)
     a.point_at_constant(SHA256.round_constants(WORD_BITS))
     a.ldi(counter, SHA256.rounds // BLOCK_VALUES)
     a.mov(_BATCHES, counter)
@@ -42,13 +28,7 @@ def compress(a: Assembler) -> None:
         _batch(a, counter)
     a.phase("add the result to the previous state")
     a.move(Y, -(W + BLOCK_VALUES) * _SIZE)
-    a.point(X, FIRST, W * _SIZE)
-    with a.loop(counter, W):
-        for offset in range(_SIZE):
-            a.ld(_SPARE, before(X))
-            a.ld(_TOTAL[0], after(Y))
-            (a.adc if offset else a.add)(_SPARE, _TOTAL[0])
-            a.st(Indirect(X), _SPARE)
+    add_to_state(a, _SIZE, counter, _TOTAL[0])
     a.move_stack(ARRAY_BYTES - W * _SIZE - 1)
 
 
@@ -57,58 +37,59 @@ def _batch(a: Assembler, counter: int) -> None:
     a.phase("extend the schedule by 16 values, unless this is the last batch")
     a.mov(_SPARE, _BATCHES)
     a.dec(_SPARE)
-    a.emit(isa.BRNE, extending := Label())
+    a.brne(extending := Label())
     a.rjmp(rounds := Label())
-    a.emit(isa.LABEL, extending)
+    a.label(extending)
     a.move(Y, -BLOCK_VALUES * _SIZE)
     for register in _A:
         a.ld(register, after(Y))
     with a.loop(_COUNTER, BLOCK_VALUES):
         _extend(a)
     a.move(Y, -_SIZE)
-    a.emit(isa.LABEL, rounds)
+    a.label(rounds)
     a.phase("16 rounds")
     a.move(Y, -(W + BLOCK_VALUES) * _SIZE)
     for registers, index in ((_A, A), (_E, E), (_B_XOR_C, B), (_MIXED, C)):
-        _load(a, registers, index)
+        a.load_all(registers, Y, index * _SIZE)
     _xor(a, _B_XOR_C, _MIXED)
     with a.loop(_COUNTER, BLOCK_VALUES):
         _round(a)
     a.phase("copy the state and the schedule back to the start of the array")
     a.movw(X, Y)
     a.move(Y, -BLOCK_VALUES * _SIZE)
-    a.repeat(counter, (W + BLOCK_VALUES) * _SIZE, lambda: _copy_byte(a, after(Y), after(X)), 2 * _SIZE)
+    for _ in a.repeat(counter, (W + BLOCK_VALUES) * _SIZE, 2 * _SIZE):
+        a.copy_byte(after(Y), after(X))
 
 
 def _extend(a: Assembler) -> None:
     """Y is at the value 15 places back, and the one before that is in the registers of a."""
-    _load(a, _E, 0)
+    a.load_all(_E, Y)
     _copy(a, _TOTAL, _E)
-    _add(a, _A, _mix(a, _E, SHA256.sigmas[0], shifts=True))
+    a.add_long(_A, _mix(a, _E, SHA256.sigmas[0], shifts=True))
     _add_stored(a, _A, 8)
-    _load(a, _E, 13)
-    _add(a, _A, _mix(a, _E, SHA256.sigmas[1], shifts=True))
-    _store(a, 15, _A)
+    a.load_all(_E, Y, 13 * _SIZE)
+    a.add_long(_A, _mix(a, _E, SHA256.sigmas[1], shifts=True))
+    a.store_all(_A, Y, 15 * _SIZE)
     _copy(a, _A, _TOTAL)
     a.move(Y, _SIZE)
 
 
 def _round(a: Assembler) -> None:
-    _load(a, _TOTAL, F)
+    a.load_all(_TOTAL, Y, F * _SIZE)
     for total, e, g in zip(_TOTAL, _E, _value(G), strict=True):
         a.ld(_SPARE, g)
         a.eor(total, _SPARE)
         a.and_(total, e)
         a.eor(total, _SPARE)
-    _add(a, _TOTAL, _mix(a, _E, SHA256.sums[1]))
+    a.add_long(_TOTAL, _mix(a, _E, SHA256.sums[1]))
     _add_stored(a, _TOTAL, H)
     _add_stored(a, _TOTAL, W)
-    for total in _TOTAL:
+    for position, total in enumerate(_TOTAL):
         a.load_constant(_SPARE)
-        (a.add if total == _TOTAL[0] else a.adc)(total, _SPARE)
-    _load(a, _E, D)
-    _add(a, _E, _TOTAL)
-    _store(a, D, _E)
+        a.add_byte(position, total, _SPARE)
+    a.load_all(_E, Y, D * _SIZE)
+    a.add_long(_E, _TOTAL)
+    a.store_all(_E, Y, D * _SIZE)
     a.phase("the majority is b where that agrees with a, and otherwise c")
     _copy(a, _MIXED, _A)
     for majority, a_xor_b, b in zip(_B_XOR_C, _MIXED, _value(B), strict=True):
@@ -116,11 +97,11 @@ def _round(a: Assembler) -> None:
         a.eor(a_xor_b, _SPARE)
         a.and_(majority, a_xor_b)
         a.eor(majority, _SPARE)
-    _add(a, _TOTAL, _B_XOR_C)
+    a.add_long(_TOTAL, _B_XOR_C)
     _copy(a, _B_XOR_C, _MIXED)
-    _add(a, _TOTAL, _mix(a, _A, SHA256.sums[0]))
+    a.add_long(_TOTAL, _mix(a, _A, SHA256.sums[0]))
     _copy(a, _A, _TOTAL)
-    _store(a, W, _A)
+    a.store_all(_A, Y, W * _SIZE)
     a.move(Y, _SIZE)
 
 
@@ -143,7 +124,7 @@ def _mix(a: Assembler, x: Sequence[int], amounts: Amounts, *, shifts: bool = Fal
     for amount, following in zip(left, [*left[1:], 0], strict=False):
         put(-(-amount // 8))
         for _ in range(-amount % 8 - -following % 8):
-            _add(a, out, out)
+            a.add_long(out, out)
             a.adc(out[0], ZERO)
     a.clr(_SPARE)  # for the bits that leave x
     moved = 0
@@ -163,21 +144,6 @@ def _value(index: int) -> list[Indirect]:
     return [Indirect(Y, index * _SIZE + offset) for offset in range(_SIZE)]
 
 
-def _copy_byte(a: Assembler, target: Indirect, source: Indirect) -> None:
-    a.ld(_SPARE, source)
-    a.st(target, _SPARE)
-
-
-def _load(a: Assembler, registers: Sequence[int], index: int) -> None:
-    for register, place in zip(registers, _value(index), strict=True):
-        a.ld(register, place)
-
-
-def _store(a: Assembler, index: int, registers: Sequence[int]) -> None:
-    for place, register in zip(_value(index), registers, strict=True):
-        a.st(place, register)
-
-
 def _copy(a: Assembler, target: Sequence[int], source: Sequence[int]) -> None:
     for offset in range(0, _SIZE, 2):
         a.movw(target[offset], source[offset])
@@ -188,11 +154,6 @@ def _xor(a: Assembler, target: Sequence[int], source: Sequence[int]) -> None:
         a.eor(*pair)
 
 
-def _add(a: Assembler, total: Sequence[int], term: Sequence[int]) -> None:
-    for offset, pair in enumerate(zip(total, term, strict=True)):
-        (a.adc if offset else a.add)(*pair)
-
-
 def _add_stored(a: Assembler, total: Sequence[int], index: int) -> None:
-    _load(a, _MIXED, index)
-    _add(a, total, _MIXED)
+    a.load_all(_MIXED, Y, index * _SIZE)
+    a.add_long(total, _MIXED)

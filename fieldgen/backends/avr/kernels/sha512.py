@@ -1,193 +1,166 @@
-"""The compression function of SHA-512 (FIPS 180-4).
+"""SHA-512 on the array of `sha2.py`. The registers hold only two values: one that is rotated, and a sum."""
 
-An array on the stack holds the state, from h up to a, and then 16 values of the schedule. A round writes the new a over
-the value that it has used, so the window moves on and no value does. After 16 rounds, all goes back to the start.
-"""
+from collections.abc import Callable
 
-from collections.abc import Callable, Sequence
-
-from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.assembler import Assembler
-from fieldgen.backends.avr.isa import MOST_DISPLACEMENT, WORD_BITS, Indirect, Label, X, Y, after, before
-from fieldgen.backends.avr.kernels.elements import FIRST
-from fieldgen.backends.avr.kernels.sha256 import A, B, C, D, E, F, G, H, W
+from fieldgen.backends.avr.isa import MOST_DISPLACEMENT, WORD_BITS, Indirect, Label, X, Y, after
+from fieldgen.backends.avr.kernels.sha2 import A, B, C, D, E, F, G, H, W, add_to_state, array_bytes, fill_array
 from fieldgen.plan.sha2 import BLOCK_VALUES, SHA512, Amounts
 
-ARRAY_BYTES = (W + 2 * BLOCK_VALUES) * SHA512.value_bytes
+ARRAY_BYTES = array_bytes(SHA512)
+_SIZE = SHA512.value_bytes
+_ROTATED, _TOTAL = range(2, 2 + _SIZE), range(2 + _SIZE, 2 + 2 * _SIZE)
+_SPARE, _OTHER, _ZERO, _COUNTER, _BATCHES = range(18, 23)
 
 
 def compress(a: Assembler) -> None:
-    _Compression(a).write()
+    a.open_frame(ARRAY_BYTES)
+    a.move(Y, 1)
+    a.clr(_ZERO)
+    fill_array(a, _SIZE, _COUNTER, unrolled=1)
+    a.move(Y, -BLOCK_VALUES * _SIZE)
+    a.point_at_constant(SHA512.round_constants(WORD_BITS))
+    a.ldi(_BATCHES, SHA512.rounds // BLOCK_VALUES)
+    _Batches(a).write()
+    a.phase("add the result to the previous state")
+    add_to_state(a, _SIZE, _COUNTER, _SPARE)
+    a.move_stack(BLOCK_VALUES * _SIZE - 1)
 
 
-class _Compression:
+class _Batches:
+    """The window is longer than a displacement reaches, so Y moves within it."""
+
     def __init__(self, a: Assembler) -> None:
-        self._a, size = a, SHA512.value_bytes
-        self._x, self._mixed = range(2, 2 + size), range(2 + size, 2 + 2 * size)
-        self._spare, self._other, self._zero, self._rounds, self._passes = range(18, 23)
+        self._a = a
         self._at = 0  # of Y, from the window's start
 
     def write(self) -> None:
-        a, size = self._a, SHA512.value_bytes
-        a.open_frame(ARRAY_BYTES)
-        a.move(Y, 1)
-        a.clr(self._zero)
-        a.phase("copy the state and the block to the array, from big-endian; the state runs from h up to a")
-        a.point(X, FIRST, W * size)
-        with a.loop(self._rounds, W * size):
-            a.ld(0, before(X))
-            a.st(after(Y), 0)
-        a.move(X, W * size)
-        with a.loop(self._rounds, BLOCK_VALUES):
-            for offset in reversed(range(size)):
-                a.ld(0, after(X))
-                a.st(Indirect(Y, offset), 0)
-            a.move(Y, size)
-        a.move(Y, -BLOCK_VALUES * size)
-        a.point_at_constant(SHA512.round_constants(WORD_BITS))
-        a.ldi(self._passes, SHA512.rounds // BLOCK_VALUES)
-        self._all_passes()
-        a.phase("add the result to the previous state")
-        a.point(X, FIRST, W * size)
-        with a.loop(self._rounds, W):
-            for offset in range(size):
-                a.ld(0, before(X))
-                a.ld(self._spare, after(Y))
-                (a.adc if offset else a.add)(0, self._spare)
-                a.st(Indirect(X), 0)
-        a.move_stack(BLOCK_VALUES * size - 1)
-
-    def _all_passes(self) -> None:
         """Y starts at the schedule, and ends at the last state."""
-        a, size, (start, rounds, end) = self._a, SHA512.value_bytes, (Label(), Label(), Label())
-        a.emit(isa.LABEL, start)
-        a.dec(self._passes)
+        a, start, rounds, end = self._a, Label(), Label(), Label()
+        a.label(start)
+        a.dec(_BATCHES)
         a.brne(schedule := Label())
         a.rjmp(rounds)
-        a.emit(isa.LABEL, schedule)
+        a.label(schedule)
         a.phase("the next 16 values of the schedule")
         self._sixteen(self._extend)
-        a.move(Y, -BLOCK_VALUES * size)
-        a.emit(isa.LABEL, rounds)
-        a.move(Y, -W * size)
+        a.move(Y, -BLOCK_VALUES * _SIZE)
+        a.label(rounds)
+        a.move(Y, -W * _SIZE)
         a.phase("16 rounds")
         self._sixteen(self._round)
-        a.cp(self._passes, self._zero)
+        a.cp(_BATCHES, _ZERO)
         a.breq(end)
         a.phase("copy the state and the schedule back to the start of the array")
-        a.point(X, Y, -BLOCK_VALUES * size)
-        with a.loop(self._rounds, (W + BLOCK_VALUES) * size // 8):
-            for _ in range(8):
-                a.ld(0, after(Y))
-                a.st(after(X), 0)
-        a.move(Y, -2 * BLOCK_VALUES * size)
+        a.point(X, Y, -BLOCK_VALUES * _SIZE)
+        for _ in a.repeat(_COUNTER, (W + BLOCK_VALUES) * _SIZE, 8):
+            a.copy_byte(after(X), after(Y))
+        a.move(Y, -2 * BLOCK_VALUES * _SIZE)
         a.rjmp(start)
-        a.emit(isa.LABEL, end)
+        a.label(end)
 
     def _sixteen(self, body: Callable[[], None]) -> None:
-        with self._a.loop(self._rounds, BLOCK_VALUES):
+        with self._a.loop(_COUNTER, BLOCK_VALUES):
             body()
-            self._a.move(Y, SHA512.value_bytes - self._at)
+            self._a.move(Y, _SIZE - self._at)
             self._at = 0
 
     def _extend(self) -> None:
-        self._mix(self._mixed, 1, SHA512.sigmas[0], shifts=True)
-        self._add(self._mixed, self._value(0))
-        self._add(self._mixed, self._value(9))
+        self._mix(1, SHA512.sigmas[0], shifts=True)
+        self._add(0)
+        self._add(9)
         self._add_mix_and_store(14, SHA512.sigmas[1], BLOCK_VALUES, shifts=True)
 
     def _round(self) -> None:
-        a, spare, other, total = self._a, self._spare, self._other, self._mixed
+        a = self._a
         self._reach(H, E)
-        self._mix(total, E, SHA512.sums[1])
-        self._add(total, self._value(H))
-        self._add_each(total, lambda offset: self._choose(offset, E, F, G))
-        self._add_each(total, lambda _: a.load_constant(spare))
+        self._mix(E, SHA512.sums[1])
+        self._add(H)
+        self._add_each(self._choose)
+        self._add_each(lambda _: a.load_constant(_SPARE))
         self._reach(D, W)
-        self._add(total, self._value(W))
-        for offset, place in enumerate(self._value(D)):
-            a.ld(other, place)
-            (a.adc if offset else a.add)(other, total[offset])
-            a.st(place, other)
-        self._add_each(total, self._majority)
+        self._add(W)
+        for offset in range(_SIZE):
+            a.ld(_OTHER, place := self._byte(D, offset))
+            a.add_byte(offset, _OTHER, _TOTAL[offset])
+            a.st(place, _OTHER)
+        self._add_each(self._majority)
         self._add_mix_and_store(A, SHA512.sums[0], W)
 
-    def _choose(self, offset: int, *values: int) -> None:
-        a, (e, f, g) = self._a, (self._value(value)[offset] for value in values)
-        a.ld(self._spare, f)
-        a.ld(self._other, g)
-        a.eor(self._spare, self._other)
+    def _choose(self, offset: int) -> None:
+        """f where e is set, and otherwise g."""
+        a, (e, f, g) = self._a, (self._byte(value, offset) for value in (E, F, G))
+        a.ld(_SPARE, f)
+        a.ld(_OTHER, g)
+        a.eor(_SPARE, _OTHER)
         a.ld(0, e)
-        a.and_(self._spare, 0)
-        a.eor(self._spare, self._other)
+        a.and_(_SPARE, 0)
+        a.eor(_SPARE, _OTHER)
 
     def _majority(self, offset: int) -> None:
         """b where it agrees with a, and otherwise c."""
-        a, (first, second, third) = self._a, (self._value(value)[offset] for value in (A, B, C))
-        for register, place in ((self._spare, first), (self._other, second), (0, third)):
+        a, (first, second, third) = self._a, (self._byte(value, offset) for value in (A, B, C))
+        for register, place in ((_SPARE, first), (_OTHER, second), (0, third)):
             a.ld(register, place)
-        a.eor(self._spare, self._other)
-        a.eor(0, self._other)
-        a.and_(self._spare, 0)
-        a.eor(self._spare, self._other)
+        a.eor(_SPARE, _OTHER)
+        a.eor(0, _OTHER)
+        a.and_(_SPARE, 0)
+        a.eor(_SPARE, _OTHER)
 
     def _add_mix_and_store(self, source: int, amounts: Amounts, target: int, *, shifts: bool = False) -> None:
         """The sum so far waits in memory."""
-        self._store(target)
-        self._mix(self._mixed, source, amounts, shifts=shifts)
-        self._add(self._mixed, self._value(target))
-        self._store(target)
+        self._a.store_all(_TOTAL, Y, self._displacement(target))
+        self._mix(source, amounts, shifts=shifts)
+        self._add(target)
+        self._a.store_all(_TOTAL, Y, self._displacement(target))
 
-    def _store(self, target: int) -> None:
-        for place, register in zip(self._value(target), self._mixed, strict=True):
-            self._a.st(place, register)
+    def _add(self, index: int) -> None:
+        self._add_each(lambda offset: self._a.ld(_SPARE, self._byte(index, offset)))
 
-    def _add(self, total: Sequence[int], term: Sequence[Indirect]) -> None:
-        self._add_each(total, lambda offset: self._a.ld(self._spare, term[offset]))
-
-    def _add_each(self, total: Sequence[int], fetch: Callable[[int], None]) -> None:
-        for offset, register in enumerate(total):
+    def _add_each(self, fetch: Callable[[int], None]) -> None:
+        """`fetch` puts a byte of the term into the spare register."""
+        for offset, register in enumerate(_TOTAL):
             fetch(offset)
-            (self._a.adc if offset else self._a.add)(register, self._spare)
+            self._a.add_byte(offset, register, _SPARE)
 
-    def _mix(self, out: Sequence[int], source: int, amounts: Amounts, *, shifts: bool = False) -> None:
+    def _mix(self, source: int, amounts: Amounts, *, shifts: bool = False) -> None:
         """The XOR of three rotations to the right. Whole bytes are free, and MUL shifts by any other distance."""
-        a, x, size, fresh = self._a, self._x, len(self._x), set(out)
+        a, x, fresh = self._a, _ROTATED, set(_TOTAL)
 
         def put(position: int, register: int, *, wraps: bool) -> None:
             if wraps or position >= 0:
-                (a.mov if out[position % size] in fresh else a.eor)(out[position % size], register)
-                fresh.discard(out[position % size])
+                target = _TOTAL[position % _SIZE]
+                (a.mov if target in fresh else a.eor)(target, register)
+                fresh.discard(target)
 
-        for register, place in zip(x, self._value(source), strict=True):
-            a.ld(register, place)
+        a.load_all(x, Y, self._displacement(source))
         terms = [(amount, not shifts or index < 2) for index, amount in enumerate(amounts)]
         rotated = 0  # how far x has gone to the left
         by_products = [(amount, wraps) for amount, wraps in terms if not wraps or -amount % 8 > 2]
         for amount, wraps in by_products:
-            a.ldi(self._spare, 1 << -amount % 8)
+            a.ldi(_SPARE, 1 << -amount % 8)
             for index, register in enumerate(x):
                 if wraps or index >= amount // 8:
-                    a.mul(register, self._spare)
+                    a.mul(register, _SPARE)
                     for half in (0, 1):
                         put(index + -amount // 8 + half, half, wraps=wraps)
         for amount, _ in sorted(set(terms).difference(by_products), key=lambda term: -term[0] % 8):
             for _ in range(-amount % 8 - rotated):
-                for register in x:
-                    (a.lsl if register == x[0] else a.rol)(register)
-                a.adc(x[0], self._zero)
+                a.add_long(x, x)
+                a.adc(x[0], _ZERO)
             rotated = -amount % 8
             for index, register in enumerate(x):
                 put(index + -amount // 8, register, wraps=True)
 
-    def _value(self, index: int) -> list[Indirect]:
+    def _byte(self, index: int, offset: int) -> Indirect:
+        return Indirect(Y, self._displacement(index) + offset)
+
+    def _displacement(self, index: int) -> int:
         self._reach(index, index)
-        size = SHA512.value_bytes
-        return [Indirect(Y, index * size + offset - self._at) for offset in range(size)]
+        return index * _SIZE - self._at
 
     def _reach(self, first: int, last: int) -> None:
         """Moves Y if it has to, which clobbers the carry."""
-        size = SHA512.value_bytes
-        goal = max(min(self._at, first * size), (last + 1) * size - 1 - MOST_DISPLACEMENT)
+        goal = max(min(self._at, first * _SIZE), (last + 1) * _SIZE - 1 - MOST_DISPLACEMENT)
         self._a.move(Y, goal - self._at)
         self._at = goal

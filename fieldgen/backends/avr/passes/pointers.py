@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from fieldgen.backends.avr import abi, isa
-from fieldgen.backends.avr.assembler import moved
+from fieldgen.backends.avr.assembler import STACK_POINTER_TO_Y, moved
 from fieldgen.backends.avr.builder import Buffer, Place
 from fieldgen.backends.avr.isa import MOST_DISPLACEMENT, Indirect, Instruction, X, Y
 from fieldgen.backends.avr.passes.frames import FRAME, place_of
@@ -193,8 +193,7 @@ class _Search:
         for pair, place in zip(abi.ARGUMENTS, arguments, strict=False):
             state, code = self._from_frame(state, index, pair, place)
             state = state.with_code(index, code)
-        back = [Instruction(isa.IN, Y, isa.SPL), Instruction(isa.IN, Y + 1, isa.SPH)]
-        state = state.with_code(index, [Instruction(isa.CALL, function.name), *back], replaces=True)
+        state = state.with_code(index, [Instruction(isa.CALL, function.name), *STACK_POINTER_TO_Y], replaces=True)
         for pointer in self._pointers:
             state = state.with_pointer(pointer, AT_STACK_POINTER if pointer == Y else _CLOBBERED, index)
         return state
