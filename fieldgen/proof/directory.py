@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from fieldgen.interface.functions import MUL_PREPARED, PREPARE, Function, symbol_name
+from fieldgen.interface.functions import BARE, MUL_PREPARED, PREPARE, Function, symbol_name
 from fieldgen.interface.manifest import FILE_NAME, Manifest, SetEntry, digest
 from fieldgen.proof.declarations import STATUS_HEADER, faults_in_headers, header_name
 from fieldgen.proof.execution import Code
@@ -57,13 +57,10 @@ class DirectoryProver:
 
     def of_signed(self, symbol: str, prover: FieldProver | None = None) -> Verdicts:
         """For a routine with a signature, and for its helpers. A formula needs the prover of its field."""
-        signature = self.signatures[symbol]
-        if signature.field and not prover:
-            return {symbol: Verdict(Outcome.NOT_PROVED, f"the manifest has no field {signature.field}")}
-        if fault := self._fault_in_definition(symbol):
+        if fault := self._fault_in_signature(symbol, prover) or self._fault_in_definition(symbol):
             return {symbol: Verdict(Outcome.NOT_PROVED, fault)}
         safety = Safety(self._code, symbol, *((prover.storage, prover.proved_callee) if prover else ()))
-        return self._with_helpers(safety, safety.verdict(signature.function(symbol)))
+        return self._with_helpers(safety, safety.verdict(self.signatures[symbol].function(symbol)))
 
     def _of_field(self, entry: SetEntry, progress: Progress) -> Verdicts:
         """The public functions come first, and the formulas last."""
@@ -84,6 +81,17 @@ class DirectoryProver:
         headers = (self._header_faults.get(name) for name in (header_name(entry), STATUS_HEADER))
         hidden = (self._fault_in_definition(symbol) for symbol in symbols if not self._code.routines.get(symbol, True))
         return next(filter(None, (self._field_faults.get(entry.name), *headers, *hidden)), None)
+
+    def _fault_in_signature(self, symbol: str, prover: FieldProver | None) -> str | None:
+        """An edited manifest must not lower what is asked of a routine, so the symbol has the last word."""
+        signature = self.signatures[symbol]
+        if signature.field and not prover:
+            return f"the manifest has no field {signature.field}"
+        if signature.is_bare and not (prover and symbol.startswith(prover.prefix + BARE)):
+            return "its signature says that it need not restore registers, but C may call it"
+        if any(symbol == each.symbol(entry.prefix) for entry in self._manifest.fields for each in _called_by_c(entry)):
+            return "the manifest gives it a signature, but it is a field's function, which has a contract to meet"
+        return None
 
     def _fault_in_definition(self, symbol: str) -> str | None:
         if symbol not in self._code.routines:

@@ -108,6 +108,23 @@ def test_a_manifest_cannot_pass_a_flag_off_as_a_pointer(mote, capsys, fields_tak
     )
 
 
+@pytest.mark.parametrize(("symbol", "file"), [(LADDER_STEP, FORMULAS), ("fg_kernel_sha256", "fg_kernels.S")])
+def test_a_manifest_cannot_excuse_what_c_calls_from_the_convention(mote, capsys, fields_taken_as_proved, symbol, file):
+    edit_routine(mote / file, symbol, "^", "clr r10\n")
+    assert "not shown to restore r10" in run(mote, capsys)[1][symbol][1]
+    edit_manifest(mote, lambda manifest: manifest["signatures"][symbol].update(is_bare=True))
+    verdict, reason = run(mote, capsys)[1][symbol]
+    assert verdict == "not proved" and "C may call it" in reason
+
+
+@pytest.mark.parametrize("field", [None, "mote159"])
+def test_a_signature_cannot_stand_in_for_the_proof_of_a_fields_function(mote, capsys, fields_taken_as_proved, field):
+    edit_routine(mote / FIELD, symbol := "fg_mote159_fe_one", r"(?s).*?\bret\n", "ret\n")
+    edit_manifest(mote, lambda manifest: manifest["signatures"].update({symbol: {"field": field}}))
+    verdict, reason = run(mote, capsys)[1][symbol]
+    assert verdict == "not proved" and "a field's function" in reason
+
+
 @pytest.mark.parametrize(
     "parameter",
     [
