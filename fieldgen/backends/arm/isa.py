@@ -210,9 +210,13 @@ def registers_of(step: Instruction) -> tuple[set[Register], set[Register]]:
             (written if step.operation in (LDM, POP, VLDM, VPOP) else read).update(operand)
         elif kind == "a":
             read.add(operand.base)
-            read.update([getattr(operand.offset, "register", operand.offset)] * (not isinstance(operand.offset, int)))
-            written.update([operand.base] * operand.advances)
+            if not isinstance(operand.offset, int):
+                read.add(getattr(operand.offset, "register", operand.offset))
+            if operand.advances:
+                written.add(operand.base)
         elif isinstance(register := getattr(operand, "register", operand), Register):
-            read.update(parts_of(register) * (kind != "w"))
-            written.update(parts_of(register) * (kind in "wm!"))
+            if kind != "w":
+                read.update(parts_of(register))
+            if kind in "wm!":
+                written.update(parts_of(register))
     return read, written
