@@ -7,10 +7,10 @@ of ARM: one has no carry flag, and the other has eight registers and overwrites 
 from dataclasses import dataclass
 
 from fieldgen.backends.shared.cpu import Run
-from fieldgen.backends.shared.run32.caller import Abi, Caller32
-from fieldgen.backends.shared.run32.cpu import OPERANDS, STACK, Registers
+from fieldgen.backends.shared.run32.caller import Caller32
+from fieldgen.backends.shared.run32.cpu import FLAGS, OPERANDS, STACK
 from fieldgen.codegen.values import CORE
-from fieldgen.machine.core import COMMENT, PLAIN, RETURN, Control, Convention, Flow
+from fieldgen.machine.core import Convention
 from fieldgen.machine.interpreter import BaseInterpreter
 from fieldgen.machine.load_store import (
     LABEL,
@@ -83,10 +83,16 @@ class Sketch:
     def machine(self, routines, constants):
         """The caller that the checks take, and the interpreter behind it."""
         scratch = [r for r in (*self.registers[CORE], *self.temporaries) if r not in self.preserved_registers]
-        registers = self.argument_registers, self.preserved_registers, scratch, self.stack_pointer, self.link
-        abi = Abi(type(self).__name__, *registers, _ALIGNMENT, str, flag_bits=1)
-        interpreter = _Interpreter(self, abi, routines, constants)
-        return Caller32(interpreter, "", 0, abi), interpreter
+        arguments, preserved = [[r] for r in self.argument_registers], {r: str(r) for r in self.preserved_registers}
+        convention = Convention(
+            WORD_BITS, WORD_BITS, lambda kinds: arguments[: len(kinds)], arguments[0], scratch, preserved, _ALIGNMENT
+        )
+        interpreter = _Interpreter(self, convention, routines, constants)
+
+        class Caller(Caller32):
+            architecture, stack_pointer, link, flags = "a sketch", self.stack_pointer, self.link, ((FLAGS, 1),)
+
+        return Caller(interpreter, "", 0, convention), interpreter
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,28 +105,25 @@ class _Interpreter(BaseInterpreter, LoadStoreCore):
 
     FLAGS = (("carry", 1), ("result", WORD_BITS))
 
-    def __init__(self, sketch, abi, routines, constants):
-        self._sketch, self.stack_register, self.link_register = sketch, abi.stack_pointer, abi.link
+    def __init__(self, sketch, convention, routines, constants):
+        self._sketch, self.stack_register, self.link_register = sketch, sketch.stack_pointer, sketch.link
         self.return_instruction = Instruction(sketch.RETURN)
-        arguments = [[register] for register in abi.arguments]
-        self.convention = Convention(
-            WORD_BITS, WORD_BITS, lambda kinds: arguments[: len(kinds)], arguments[0], abi.scratch, {}, _ALIGNMENT
-        )
+        self.convention = convention
         super().__init__(routines, OPERANDS, STACK, None)
         self._place_constants(constants, STACK.stop)
 
     def run(self, symbol, registers, buffers=None):
-        self.registers, self.carry, self.result = dict(registers.values), registers.flags, 0
+        self.registers, self.carry, self.result = dict(registers), registers[FLAGS], 0
         spent = self._run(symbol, self.registers[self.stack_register])
-        return Run(Registers(self.registers, self.carry), None, spent.instructions, self._lowest, self._path)
+        return Run(self.registers | {FLAGS: self.carry}, None, spent.instructions, self._lowest, self._path)
 
     def control(self, instruction):
         operation, operands = instruction
         if not operation.mnemonic:
-            return Control(Flow.LABEL, operands[0]) if operation is LABEL else COMMENT
+            return ("label", operands[0]) if operation is LABEL else ("comment", None)
         if operation.form.endswith(("L", "S")):
-            return Control(Flow.CALL if operation is self._sketch.CALL else Flow.BRANCH, operands[-1])
-        return RETURN if operation is self._sketch.RETURN else PLAIN
+            return "call" if operation is self._sketch.CALL else "branch", operands[-1]
+        return "return" if operation is self._sketch.RETURN else "plain", None
 
     def condition(self, branch):
         return branch.operation.compute(self.carry, self.result, *map(self._read, branch.operands[:-1]))

@@ -36,7 +36,7 @@ _ABSOLUTE, _INCREMENT = Mode.ABSOLUTE, Mode.INCREMENT  # since Python is slow to
 
 
 @cache
-def _convention_of(abi: Abi) -> Convention:
+def convention_of(abi: Abi) -> Convention:
     return Convention(
         word_bits=WORD_BITS,
         register_bits=abi.register_bits,
@@ -63,7 +63,7 @@ class Core(core.Core[Instruction]):
 
     def _set_up(self, chip: Chip) -> None:
         """Sets the core up for a chip. A run calls this before anything else."""
-        self.chip, self.convention = chip, _convention_of(chip.abi)
+        self.chip, self.convention = chip, convention_of(chip.abi)
         self._is_large, self._address_mask = chip.abi.is_large, (1 << chip.abi.register_bits) - 1
         self._multiplier, self._ports = MultiplierModel(chip), multiplier.ports_by_address(chip)
 

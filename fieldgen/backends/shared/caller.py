@@ -1,38 +1,27 @@
 """Calls a function as compiled C would, but with noise in every register, and checks what the convention promises."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from random import Random
-from typing import Any
+from typing import Any, ClassVar
 
-from fieldgen.backends.shared.cpu import Cpu, Run
+from fieldgen.backends.shared.cpu import Cpu, Run, Values
 from fieldgen.checks.machine import Outcome, fill_for
 from fieldgen.interface.functions import Function, Kind, symbol_name
+from fieldgen.machine.core import Convention
 from fieldgen.support.errors import BadInput, MachineFault
-
-Values = dict[Any, int]  # by register, in whichever way a back end names those
 
 # Drawing a whole stack of noise would take longer than most calls do. The period is a prime, which no frame repeats.
 _NOISE_BYTES = 509
 
 
-@dataclass(frozen=True)
-class Convention:
-    bits: Mapping[Any, int]  # of each register that gets noise
-    preserved: Sequence[Any]
-    scratch: Sequence[Any]  # in which a secret might be left
-    stack_pointer: Any  # it holds the address of the last byte pushed
-    name: Callable[[Any], str]  # of a register
-    pointer_bytes: int
-    return_address: bytes = b""  # as a call pushes it, if it does
-
-
 class BaseCaller(ABC):
     """A `Machine`. From the top down, the stack holds the caller's frame, any arguments and any return address."""
 
-    int_bits: int
-    size_max: int
+    stack_pointer: Any
+    points_below: ClassVar[int] = 0  # how far the stack pointer stands below the last byte pushed
+    flags: ClassVar[Sequence[tuple[Any, int]]] = ()  # scratch registers besides the convention's, with their bits
+    return_address = b""  # as a call pushes it, if it does
 
     def __init__(
         self, cpu: Cpu[Any, Any], prefix: str, fill: int, convention: Convention, ram: range, stack: range
@@ -40,6 +29,10 @@ class BaseCaller(ABC):
         """`fill` is the tests' random source, as a function pointer."""
         self._cpu, self._prefix, self._fill, self._convention = cpu, prefix, fill, convention
         self.ram, self._stack = ram, stack
+        self.int_bits = convention.word_bits * len(convention.result)
+        self.size_max = (1 << max(self.int_bits, convention.register_bits)) - 1
+        self._scratch = dict.fromkeys(convention.scratch, convention.register_bits) | dict(self.flags)
+        self._bits = self._scratch | dict.fromkeys(convention.preserved, convention.register_bits)
 
     def read(self, address: int, length: int) -> bytes:
         return self._cpu.read(address, length)
@@ -50,42 +43,43 @@ class BaseCaller(ABC):
     def call(
         self, function: Function, arguments: Sequence[int], noise: Random, buffers: Sequence[range] | None = None
     ) -> Outcome:
-        convention, stack = self._convention, self._stack
-        before = {register: noise.getrandbits(bits) for register, bits in convention.bits.items()}
+        stack = self._stack
+        before = {register: noise.getrandbits(bits) for register, bits in self._bits.items()}
         passed, rng = self._with_rng(function, arguments)
         on_stack = self._place(function, passed, before, noise)
         callers_frame = noise.randbytes(self._frame_bytes(len(on_stack), noise) - len(rng)) + rng
         frame_start = stack.stop - len(callers_frame)
         top = frame_start - len(on_stack)
-        before[convention.stack_pointer] = entry = top - len(convention.return_address)
+        entry = top - len(self.return_address)
+        before[self.stack_pointer] = entry - self.points_below
         free = _repeated(noise.randbytes(_NOISE_BYTES), entry - stack.start)
-        self.write(stack.start, free + convention.return_address + on_stack + callers_frame)
+        self.write(stack.start, free + self.return_address + on_stack + callers_frame)
 
         run = self._run(symbol_name(self._prefix, function.name), before, buffers)
 
         after = run.registers
-        if changed := [convention.name(r) for r in convention.preserved if after[r] != before[r]]:
+        if changed := dict.fromkeys(name for r, name in self._convention.preserved.items() if after[r] != before[r]):
             raise MachineFault(f"the saved registers {', '.join(changed)} were not restored")
-        if after[convention.stack_pointer] != top:
+        if after[self.stack_pointer] + self.points_below != top:
             raise MachineFault("the stack pointer was not restored")
         self._check_state(before, after)
         if self.read(frame_start, len(callers_frame)) != callers_frame:
             raise MachineFault("the caller's stack frame was overwritten")
-        scratch = b"".join((after[r] % (1 << convention.bits[r])).to_bytes(8, "little") for r in convention.scratch)
+        scratch = b"".join((after[r] % (1 << self._bits[r])).to_bytes(8, "little") for r in self._scratch)
         residue = self.read(stack.start, frame_start - stack.start) + scratch + run.peripherals
-        counts = run.cycles, run.instructions, top - run.lowest_stack_pointer, run.path
+        counts = run.cycles, run.instructions, top - run.lowest_stack_pointer - self.points_below, run.path
         return Outcome(self._result(function, after), *counts, residue, run.yield_gap, run.masked, run.addresses)
 
     @abstractmethod
     def _place(self, function: Function, arguments: Sequence[int], registers: Values, noise: Random) -> bytes:
         """Sets the registers that the convention fixes at a call, and returns the arguments that go on the stack."""
 
-    @abstractmethod
     def _run(self, symbol: str, registers: Values, buffers: Sequence[range] | None) -> Run[Values]:
-        """Converts to and from the CPU's own record of the registers."""
+        return self._cpu.run(symbol, registers, buffers)
 
-    @abstractmethod
-    def _result(self, function: Function, registers: Values) -> int: ...
+    def _result(self, function: Function, registers: Values) -> int:
+        bits = self._convention.word_bits
+        return sum(registers[r] % (1 << bits) << bits * index for index, r in enumerate(self._convention.result))
 
     def _frame_bytes(self, argument_bytes: int, noise: Random) -> int:
         """Of the caller's frame, which must have room for an fg_rng."""
@@ -99,8 +93,9 @@ class BaseCaller(ABC):
         passed, rng = [], b""
         for value, kind in zip(arguments, function.parameters.values(), strict=True):
             if kind is Kind.RNG and value:
+                pointer_bytes = 2 if self.size_max == 0xFFFF else 4
                 members = fill_for(self, value, self._fill), value
-                rng = b"".join(member.to_bytes(self._convention.pointer_bytes, "little") for member in members)
+                rng = b"".join(member.to_bytes(pointer_bytes, "little") for member in members)
                 value = self._stack.stop - len(rng)
             passed.append(value)
         return passed, rng

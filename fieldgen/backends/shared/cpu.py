@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 C = TypeVar("C")  # a back end's record of a chip
 G = TypeVar("G")  # its record of the registers
+Values = dict[Any, int]  # the usual such record: by the registers of its `Convention`, and by any others
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,12 @@ from fieldgen.backends.arm.run.harness import open_harness
 from fieldgen.backends.arm.run.toolchain import find_compiler
 from fieldgen.backends.base import Build
 from fieldgen.backends.shared.fingerprints import fingerprint
-from fieldgen.backends.shared.run32.cpu import RETURN_ADDRESS, STACK
+from fieldgen.backends.shared.run32.cpu import FLAGS, RETURN_ADDRESS, STACK
 from fieldgen.interface.functions import Function, Kind
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.machine.load_store import instruction
 from fieldgen.support.errors import BadInput, CheckFailed, MachineFault, MissingProgram
-from tests.backends.arm.emulated import DATA, TOP, emulated, run
+from tests.backends.arm.emulated import DATA, TOP, emulated, in_cells, run
 from tests.backends.arm.samples import header
 
 ARM926 = find_part("arm926")
@@ -42,7 +42,7 @@ def test_registers_counts_and_a_frame_that_is_never_touched(chip, tmp_path):
     cpu = emulated(chip, tmp_path, f=lines)
     result = run(cpu, r1=3, r2=10, r12=100, flags=0b0010)
     after = result.registers
-    assert (after.values[R[2]], after.values[R[3]], after.flags) == (313, 2, 0b0110)
+    assert (after[R[2]], after[R[3]], after[FLAGS]) == (313, 2, 0b0110)
     assert result.instructions == 3 + 3 * (4 + chip.is_thumb)
     assert result.lowest_stack_pointer == TOP - 400
     assert (result.cycles, result.yield_gap) == (22 if chip.has_cycles else None, None)
@@ -57,10 +57,9 @@ def test_vector_registers_go_in_and_out_uncounted(chip, tmp_path):
     first, second, last = sorted(given)[0], sorted(given)[1], max(given)
     lines = "veor d31, d0, d1; bx lr" if chip is NEON else "wxor wr15, wr0, wr1; bx lr"
     result = run(emulated(chip, tmp_path, f=lines), vectors=given)
-    assert {register: result.registers.values[register] for register in given} == given | {
-        last: given[first] ^ given[second]
-    }
-    assert (result.instructions, result.registers.values[R[0]]) == (2, DATA)
+    expected = in_cells(given | {last: given[first] ^ given[second]})
+    assert {cell: result.registers[cell] for cell in expected} == expected
+    assert (result.instructions, result.registers[R[0]]) == (2, DATA)
 
 
 # From r0, with r1 = 8 and r2 = -16: the first byte, the length, and the alignment that is needed.
@@ -151,7 +150,7 @@ def test_faults_leave_the_emulator_usable(chip, tmp_path):
         with pytest.raises(MachineFault, match=cause):
             run(cpu, names[lines])
         after = run(cpu, names["mov r1, #7"])
-        assert (after.instructions, after.registers.values[R[1]]) == (2, 7)
+        assert (after.instructions, after.registers[R[1]]) == (2, 7)
 
 
 @pytest.mark.parametrize(
@@ -207,7 +206,7 @@ def test_each_condition_decides_whether_a_load_happens(tmp_path):
     cpu.write(DATA, b"\1\0\0\0")
     untouched = run(cpu, names.pop("nop")).addresses
     for result in (run(cpu, name, flags=flags) for name in names.values() for flags in range(16)):
-        assert (result.addresses != untouched) == result.registers.values[R[1]]
+        assert (result.addresses != untouched) == result.registers[R[1]]
 
 
 UNSIGNED = [[0, 2**15 - 1], [2**15, 2**27 - 1], [2**27, 2**32 - 1]]

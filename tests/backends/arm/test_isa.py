@@ -10,10 +10,10 @@ from fieldgen.backends.arm.isa import LR, SP
 from fieldgen.backends.arm.printing import listing
 from fieldgen.backends.arm.run.interpreter import Interpreter
 from fieldgen.backends.arm.selection import Arm
-from fieldgen.backends.shared.run32.cpu import RETURN_ADDRESS, Registers
+from fieldgen.backends.shared.run32.cpu import FLAGS, RETURN_ADDRESS
 from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import instruction
-from tests.backends.arm.emulated import TOP, emulated
+from tests.backends.arm.emulated import TOP, emulated, in_cells
 from tests.backends.arm.samples import GENERAL, OPERATIONS, sample
 
 SAMPLES, STATES = 12, 6
@@ -42,7 +42,7 @@ def test_every_computation_gives_what_unicorn_does(chip, tmp_path):
             values |= {r: edgy_bits(random, 64) for registers in abi.vector_registers(chip) for r in registers}
             if step.operation in (isa.WSLLD, isa.WSRLD):
                 values[step.operands[2]] = random.randrange(64)
-            before = Registers(values | {SP: TOP, LR: RETURN_ADDRESS | chip.is_thumb}, random.getrandbits(4))
+            before = in_cells(values) | {SP: TOP, LR: RETURN_ADDRESS | chip.is_thumb, FLAGS: random.getrandbits(4)}
             theirs, ours = (cpu.run(name, before).registers for cpu in (unicorn, interpreter))
-            assert ours.values == {register: theirs.values[register] for register in ours.values}, texts[name]
-            assert ours.flags & 2 == theirs.flags & 2, texts[name]
+            assert ours.pop(FLAGS) & 2 == theirs[FLAGS] & 2, texts[name]
+            assert ours == {register: theirs[register] for register in ours}, texts[name]

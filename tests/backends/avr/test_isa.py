@@ -13,7 +13,7 @@ from fieldgen.backends.avr.chip import PARTS
 from fieldgen.backends.avr.encoding import encode, unlinked
 from fieldgen.backends.avr.isa import Indirect, Label, Mode, Operation, X, Y, Z
 from fieldgen.backends.avr.routine import Routine
-from fieldgen.backends.avr.run.cpu import CARRY, INTERRUPTS, OPERANDS, STACK, Registers
+from fieldgen.backends.avr.run.cpu import GENERAL, INTERRUPTS, OPERANDS, RAMPZ, SP, SREG, STACK
 from fieldgen.backends.avr.run.interpreter import Interpreter
 from fieldgen.backends.avr.run.simavr import Simavr
 from fieldgen.codegen.field_code import FieldCode
@@ -36,6 +36,7 @@ OPERANDS_BY_FORM = {
 ARITHMETIC = [op for op in OPERATIONS if {*op.form} <= {*OPERANDS_BY_FORM} and op not in (isa.PUSH, isa.POP, isa.RET)]
 CALLEE = Function("callee", {}, "")
 TABLE = Constant("table", Random(0).getrandbits(8 * 600), 600)
+CARRY = 0x01  # in SREG
 EDGES = (0, 1, 0x7F, 0x80, 0xFF)
 
 
@@ -120,12 +121,16 @@ def test_the_interpreter_agrees_with_simavr_on_results_and_cycles(program):
     machines[0].compiles_after = 2  # so that later runs are of compiled code
     for _ in range(5):
         status = random.getrandbits(8) & (CARRY | INTERRUPTS)
-        before = Registers(random.randbytes(32), status, STACK.stop - 4 - random.randrange(256), 0)
+        before = dict(enumerate(random.randbytes(32))) | {
+            SREG: status,
+            SP: STACK.stop - 4 - random.randrange(256),
+            RAMPZ: 0,
+        }
         memory, seen = random.randbytes(len(OPERANDS)), []
         for machine in machines:
             machine.write(OPERANDS.start, memory + bytes(len(STACK)))
             run = machine.run(ENTRY, before)
             after, counts = run.registers, (run.cycles, run.instructions, run.lowest_stack_pointer)
-            state = after.general, after.status & (CARRY | INTERRUPTS), after.stack_pointer
+            state = [after[number] for number in GENERAL], after[SREG] & (CARRY | INTERRUPTS), after[SP]
             seen.append((counts, state, machine.read(OPERANDS.start, len(OPERANDS))))
         assert seen[0] == seen[1]

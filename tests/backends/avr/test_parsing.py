@@ -35,7 +35,7 @@ OTHERS = [
 
 
 def test_every_form_is_what_the_assembler_makes_of_it(tmp_path):
-    operations = [operation for operation in parsing._OPERATIONS.values() if "M" not in operation.form]
+    operations = [operation for operation in isa.BY_MNEMONIC.values() if "M" not in operation.form]
     lines = [f"{op.mnemonic} {operands}" for op in operations if op.form != "L" for operands in FORMS[op.form]]
     branches = [f"{op.mnemonic} {label}" for op in operations if op.form == "L" for label in FORMS["L"]]
     body = ";".join([*lines, *OTHERS[:-2], "1:", *branches, *OTHERS[-2:], "2:; .Lend:; ret", HELPER, "ret"])

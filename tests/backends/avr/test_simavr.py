@@ -7,14 +7,14 @@ import pytest
 
 from fieldgen.backends.avr.chip import DEFAULT, find_part
 from fieldgen.backends.avr.run.caller import Caller
-from fieldgen.backends.avr.run.cpu import INTERRUPTS, OPERANDS, STACK, Registers
+from fieldgen.backends.avr.run.cpu import GENERAL, INTERRUPTS, OPERANDS, RAMPZ, SP, SREG, STACK
 from fieldgen.interface.functions import Function, Kind
 from fieldgen.support.errors import CheckFailed, MachineFault
 from tests.backends.avr.snippets import ENTRY, on_simavr
 
 BUFFER = range(OPERANDS.start + 16, OPERANDS.start + 24)
 SNIPPET = Function(ENTRY, {"buffer": Kind.STATE}, "", "int")
-ENABLED = Registers(bytes(32), INTERRUPTS, STACK.stop - 4, 0)
+ENABLED = dict.fromkeys(GENERAL, 0) | {SREG: INTERRUPTS, SP: STACK.stop - 4, RAMPZ: 0}
 SP_TO_Z = "in r30, 0x3d; in r31, 0x3e"
 OUTSIDE, BELOW_SP = "outside the operands", "below SP"
 
@@ -79,7 +79,7 @@ def test_a_half_written_stack_pointer_is_not_counted(tmp_path):
         return f"ldi r30, {low}; ldi r31, {high}; in r0, 0x3f; cli; out 0x3e, r31; out 0x3f, r0; out 0x3d, r30"
 
     cpu = on_simavr(DEFAULT, tmp_path, f"{write(0xF0, 0x2F)}; {write(0x10, 0x30)}; ret")
-    run = cpu.run(ENTRY, replace(ENABLED, stack_pointer=0x3010))
+    run = cpu.run(ENTRY, ENABLED | {SP: 0x3010})
     assert (run.lowest_stack_pointer, run.masked) == (0x2FF0, 3)
 
 

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from fieldgen.backends.avr import isa, parsing
+from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.addresses import Addresses
 from fieldgen.backends.avr.run.caller import Caller
 from fieldgen.backends.avr.run.simavr import Simavr
@@ -49,7 +49,7 @@ SEQUENCES = [
     "call helper",
 ]
 BRANCHES = [f"{op.mnemonic} 2f; com r18; 2:" for op in isa.CONDITIONS]
-SINGLE = [f"{op.mnemonic} {text}" for op in parsing._OPERATIONS.values() for text in OPERANDS.get(op.form, ())]
+SINGLE = [f"{op.mnemonic} {text}" for op in isa.BY_MNEMONIC.values() for text in OPERANDS.get(op.form, ())]
 SINGLE = [text for text in SINGLE if text.split()[0] not in ("ret", "cli", "push", "pop")]
 
 
@@ -80,7 +80,7 @@ def drawn(count):
 
 def test_every_instruction_is_compared():
     compared = {line.split()[0] for text in (*SINGLE, *SEQUENCES, *BRANCHES) for line in text.split(";")}
-    assert parsing._OPERATIONS.keys() - compared == {"ret", "lpm"}  # both run in each proof for the ATmega328P
+    assert isa.BY_MNEMONIC.keys() - compared == {"ret", "lpm"}  # both run in each proof for the ATmega328P
 
 
 @pytest.mark.parametrize("text", [*SINGLE, *SEQUENCES, *BRANCHES])

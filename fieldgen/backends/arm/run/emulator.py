@@ -4,6 +4,7 @@ from pathlib import Path
 
 from fieldgen.backends.arm import abi
 from fieldgen.backends.arm.chip import Chip
+from fieldgen.backends.arm.core import cells_of
 from fieldgen.backends.arm.isa import LR, R
 from fieldgen.backends.shared.image import Image
 from fieldgen.backends.shared.run32.emulator import INSTRUCTION_LIMIT, Core, Unicorn, build_hooks
@@ -21,7 +22,7 @@ class Emulator(Unicorn):
             "iwmmxt" if chip.vectors == "wmmx" else chip.cpu,
             chip.description,
             general=R[: LR.number + 1],
-            vectors=sorted(scratch + preserved),
+            vectors=[cells_of(register) for register in sorted(scratch + preserved)],
             has_cycles=chip.has_cycles,
             finishes_early=chip.finishes_early,
         )

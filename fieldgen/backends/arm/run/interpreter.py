@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.core import Core, cells_of, convention_of
+from fieldgen.backends.arm.core import Core, convention_of
 from fieldgen.backends.arm.isa import LR, SP
 from fieldgen.backends.arm.timing import NOTHING, cost
-from fieldgen.backends.shared.cpu import Run
-from fieldgen.backends.shared.run32.cpu import OPERANDS, STACK, Registers
+from fieldgen.backends.shared.cpu import Run, Values
+from fieldgen.backends.shared.run32.cpu import FLAGS, OPERANDS, STACK
 from fieldgen.codegen.routine import Routine
 from fieldgen.machine.interpreter import BaseInterpreter
-from fieldgen.machine.load_store import ONES, WORD_BITS, Instruction, Register
+from fieldgen.machine.load_store import Instruction
 
-_ZERO_FLAG, _CARRY_FLAG = 2, 1  # their bits in `Registers.flags`
+_ZERO_FLAG, _CARRY_FLAG = 2, 1  # their bits in FLAGS
 
 
 class Interpreter(BaseInterpreter[Instruction], Core):
@@ -28,20 +28,16 @@ class Interpreter(BaseInterpreter[Instruction], Core):
         super().__init__(routines, OPERANDS, STACK, chip.yield_hook)
         self._place_constants(constants, STACK.stop)
 
-    def run(self, symbol: str, registers: Registers, buffers: Sequence[range] | None = None) -> Run[Registers]:
-        self.registers = {
-            cell: value >> WORD_BITS * index & ONES
-            for register, value in registers.values.items()
-            for index, cell in enumerate(cells_of(register))
-        }
-        self.carry, self.result = registers.flags >> _CARRY_FLAG & 1, ~registers.flags >> _ZERO_FLAG & 1
-        spent = self._run(symbol, registers.values[SP])
-        values = {register: self._value_of(register) for register in registers.values}
-        cycles = spent.cycles if self.chip.has_cycles else None
-        return Run(Registers(values, self.carry << _CARRY_FLAG), cycles, spent.instructions, self._lowest, self._path)
-
-    def _value_of(self, register: Register) -> int:
-        return sum(self.registers[cell] << WORD_BITS * index for index, cell in enumerate(cells_of(register)))
+    def run(self, symbol: str, registers: Values, buffers: Sequence[range] | None = None) -> Run[Values]:
+        self.registers = dict(registers)
+        flags = self.registers.pop(FLAGS)
+        self.carry, self.result = flags >> _CARRY_FLAG & 1, ~flags >> _ZERO_FLAG & 1
+        spent = self._run(symbol, registers[SP])
+        after, cycles = (
+            self.registers | {FLAGS: self.carry << _CARRY_FLAG},
+            spent.cycles if self.chip.has_cycles else None,
+        )
+        return Run(after, cycles, spent.instructions, self._lowest, self._path)
 
     def _cycles_of(self, instruction: Instruction, previous: Instruction | None, is_taken: bool = False) -> int:
         return cost(instruction, previous or NOTHING, self.chip, jumps=is_taken)

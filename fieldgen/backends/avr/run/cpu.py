@@ -1,23 +1,10 @@
 """The memory map and the registers, for the interpreter and for simavr alike. A run returns to the address 0."""
 
-from dataclasses import dataclass
-
-from fieldgen.backends.shared import cpu
-
 # One map serves every part, and has more RAM than any. It starts above all peripherals.
 OPERANDS, STACK = range(0x2E0, 0xB00), range(0xB00, 0x3400)
 SHALLOW_STACK = range(0x2C00, STACK.stop)  # which leaves the operands room for a cipher's messages
 GUARD = range(0x2D0, 0x2D2)  # of -fstack-protector, which is the only static RAM that may be read
 LINKED_RAM = 0x800000  # where ld puts the data space
-CARRY, INTERRUPTS = 0x01, 0x80  # in SREG
+INTERRUPTS = 0x80  # in SREG
 
-
-@dataclass(frozen=True)
-class Registers:
-    general: bytes
-    status: int
-    stack_pointer: int
-    rampz: int
-
-
-Run = cpu.Run[Registers]
+GENERAL, SREG, SP, RAMPZ = range(32), "sreg", "sp", "rampz"  # the keys of the registers

@@ -25,7 +25,7 @@ class _Harness(SimulatedHarness[Chip, Toolchain]):
     def _boot(self, image: Image, prefix: str, entry: Entry, function: str) -> Booted:
         stack = SHALLOW_STACK if isinstance(entry, CipherEntry) else STACK
         cpu, fill = Simavr(self.chip, image, stack=stack), image.symbols[FILL_ENTRY].start // 2
-        return Caller(cpu, prefix, fill, has_short_enums=self.toolchain.has_short_enums, stack=stack), cpu.profile
+        return Caller(cpu, prefix, fill, short_enums=self.toolchain.has_short_enums, stack=stack), cpu.profile
 
     def _own_size(self, image: Image) -> int:
         stand_ins = filter(None, (FILL, FILL_ENTRY, self.chip.yield_hook))

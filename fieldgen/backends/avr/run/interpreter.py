@@ -6,7 +6,8 @@ from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.core import Core
 from fieldgen.backends.avr.fields.recipes import FieldCode
 from fieldgen.backends.avr.isa import PAGE, Instruction
-from fieldgen.backends.avr.run.cpu import OPERANDS, STACK, Registers, Run
+from fieldgen.backends.avr.run.cpu import GENERAL, OPERANDS, RAMPZ, SP, SREG, STACK
+from fieldgen.backends.shared.cpu import Run, Values
 from fieldgen.machine.core import Word, effect
 from fieldgen.machine.interpreter import BaseInterpreter
 from fieldgen.support.errors import MachineFault
@@ -29,13 +30,13 @@ class Interpreter(BaseInterpreter[Instruction], Core):
             self._addresses[name] = len(self._flash)
             self._flash += bytes(values)
 
-    def run(self, symbol: str, registers: Registers, buffers: Sequence[range] | None = None) -> Run:
-        self.registers = dict(enumerate(registers.general))
-        self.stack_pointer, self.rampz = registers.stack_pointer, registers.rampz
-        self._write_port(isa.SREG, registers.status)
+    def run(self, symbol: str, registers: Values, buffers: Sequence[range] | None = None) -> Run[Values]:
+        self.registers = {number: registers[number] for number in GENERAL}
+        self.stack_pointer, self.rampz = registers[SP], registers[RAMPZ]
+        self._write_port(isa.SREG, registers[SREG])
         self._before_high_half: tuple[int, int] | None = None  # the cycle, and the lowest that the stack had been
         spent = self._run(symbol, self.stack_pointer + 1)
-        after = Registers(bytes(self.registers.values()), self._read_port(isa.SREG), self.stack_pointer, self.rampz)
+        after = self.registers | {SREG: self._read_port(isa.SREG), SP: self.stack_pointer, RAMPZ: self.rampz}
         return Run(after, spent.cycles, spent.instructions, self._lowest - 1, self._path)
 
     def load_flash(self, address: int, is_far: bool) -> int:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fieldgen.backends.avr.chip import Chip
-from fieldgen.backends.avr.run.cpu import GUARD, LINKED_RAM, OPERANDS, STACK, Registers, Run
+from fieldgen.backends.avr.run.cpu import GENERAL, GUARD, LINKED_RAM, OPERANDS, RAMPZ, SP, SREG, STACK
+from fieldgen.backends.shared.cpu import Run, Values
 from fieldgen.backends.shared.image import Image
 from fieldgen.backends.shared.library import C_FLAGS, cached_library
 from fieldgen.backends.shared.simulator import POINTER, WORD, Simulator, load_library
@@ -39,9 +40,8 @@ class Simavr(Simulator):
         self, chip: Chip, image: Image, instruction_limit: int = _INSTRUCTION_LIMIT, stack: range = STACK
     ) -> None:
         self.chip, self._limit, library = chip, instruction_limit, _library()
-        if (
-            machine := library.machine_new(chip.part.lower().removesuffix("p").encode(), simulated_flash(chip))
-        ) is None:
+        model = chip.part.lower().removesuffix("p")
+        if (machine := library.machine_new(model.encode(), simulated_flash(chip))) is None:
             raise MissingProgram(f"This simavr has no {chip.part}. {_WAY_OUT}")
         super().__init__(library, machine, image, range(OPERANDS.start, stack.start), stack)
         for address, data in image.sections.items():
@@ -54,12 +54,12 @@ class Simavr(Simulator):
         if STACK_GUARD in image.symbols:
             self._map(GUARD, _GUARD_REGION)
 
-    def run(self, symbol: str, registers: Registers, buffers: Sequence[range] | None = None) -> Run:
+    def run(self, symbol: str, registers: Values, buffers: Sequence[range] | None = None) -> Run[Values]:
         image, hook = self._image, self.chip.yield_hook
-        p = _Progress((*registers.general,), registers.status, registers.stack_pointer, registers.rampz)
+        p = _Progress(tuple(registers[number] for number in GENERAL), registers[SREG], registers[SP], registers[RAMPZ])
         p.address, p.yield_hook, p.limit = image.symbols[symbol].start, image.address_if_linked(hook), self._limit
         self._execute(p, buffers)
-        after = Registers(bytes(p.general), p.status, p.stack_pointer, p.rampz)
+        after: Values = {**dict(enumerate(p.general)), SREG: p.status, SP: p.stack_pointer, RAMPZ: p.rampz}
         return Run(after, p.cycles, p.instructions, p.lowest, p.path, p.yield_gap if hook else None, p.masked)
 
 

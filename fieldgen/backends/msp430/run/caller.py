@@ -7,13 +7,14 @@ from random import Random
 from typing import Any
 
 from fieldgen.backends.msp430.abi import Abi
-from fieldgen.backends.msp430.isa import CG, INTERRUPTS_ENABLED, REGISTERS, SP, SR, WORD_BITS, WORD_MASK, Register
+from fieldgen.backends.msp430.core import convention_of
+from fieldgen.backends.msp430.isa import INTERRUPTS_ENABLED, REGISTERS, SP, SR, WORD_BITS, WORD_MASK, Register
 from fieldgen.backends.msp430.kernels.words import split_words
 from fieldgen.backends.msp430.multiplier import MODE_BITS
 from fieldgen.backends.msp430.run.cpu import Cpu
 from fieldgen.backends.msp430.run.native import NativeCpu
-from fieldgen.backends.shared.caller import BaseCaller, Convention, Values
-from fieldgen.backends.shared.cpu import Run
+from fieldgen.backends.shared.caller import BaseCaller
+from fieldgen.backends.shared.cpu import Run, Values
 from fieldgen.interface.functions import Function, Kind
 from fieldgen.support.errors import MachineFault
 
@@ -23,22 +24,13 @@ _MODES = "MPY32CTL0"
 
 class Caller(BaseCaller):
     _cpu: Cpu
-    int_bits = 16
+    stack_pointer = SP
 
     def __init__(self, cpu: Cpu, prefix: str, fill: int = 0, abi: Abi | None = None) -> None:
         """The convention is the chip's, unless one is given."""
         abi, memory = abi or cpu.chip.abi, cpu.memory_map
-        convention = Convention(
-            bits=dict.fromkeys(REGISTERS, abi.register_bits),
-            preserved=abi.preserved,
-            scratch=abi.scratch,
-            stack_pointer=SP,
-            name=lambda register: f"r{register.number}",
-            pointer_bytes=abi.pointer_bytes,
-            return_address=memory.return_address.to_bytes(abi.pointer_bytes, "little"),
-        )
-        super().__init__(cpu, prefix, fill, convention, memory.operands, memory.stack)
-        self._abi, self.size_max = abi, (1 << abi.register_bits) - 1
+        super().__init__(cpu, prefix, fill, convention_of(abi), memory.operands, memory.stack)
+        self._abi, self.return_address = abi, memory.return_address.to_bytes(abi.pointer_bytes, "little")
         self.enables_interrupts: bool | None = None  # None leaves it to the noise
         self.modes: int | None = None  # of the multiplier, and likewise
 
@@ -57,9 +49,9 @@ class Caller(BaseCaller):
 
     def _set_state(self, registers: Values, noise: Random) -> None:
         """As other code may have left the core and its peripherals. Any mode bits are never all clear."""
-        enables = registers[SR] & INTERRUPTS_ENABLED if self.enables_interrupts is None else self.enables_interrupts
-        registers[SR] = registers[SR] & _STATUS_FLAGS | (INTERRUPTS_ENABLED if enables else 0)
-        registers[CG] = 0
+        status = noise.getrandbits(WORD_BITS)
+        enables = status & INTERRUPTS_ENABLED if self.enables_interrupts is None else self.enables_interrupts
+        registers[SR] = status & _STATUS_FLAGS | (INTERRUPTS_ENABLED if enables else 0)
         modes = noise.getrandbits(WORD_BITS) & MODE_BITS or MODE_BITS if self._cpu.chip.clears_modes else 0
         registers[_MODES] = modes if self.modes is None else self.modes
         if isinstance(self._cpu, NativeCpu):
@@ -67,7 +59,7 @@ class Caller(BaseCaller):
 
     def _run(self, symbol: str, registers: Values, buffers: Sequence[range] | None) -> Run[Values]:
         self._cpu.modes = registers[_MODES]
-        run: Run[Any] = self._cpu.run(symbol, [registers[register] for register in REGISTERS], buffers)
+        run: Run[Any] = self._cpu.run(symbol, [registers.get(register, 0) for register in REGISTERS], buffers)
         return replace(run, registers=dict(zip((*REGISTERS, _MODES), (*run.registers, self._cpu.modes), strict=True)))
 
     def _check_state(self, before: Values, after: Values) -> None:
@@ -75,9 +67,6 @@ class Caller(BaseCaller):
             raise MachineFault("the caller's interrupt state was not restored")
         if after[_MODES] != before[_MODES]:
             raise MachineFault("the mode bits of MPY32CTL0 were not restored")
-
-    def _result(self, function: Function, registers: Values) -> int:
-        return registers[self._abi.result] & WORD_MASK
 
 
 @cache

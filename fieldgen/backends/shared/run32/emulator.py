@@ -6,13 +6,14 @@ import importlib.util
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from fieldgen.backends.shared.cpu import Run
+from fieldgen.backends.shared.cpu import Run, Values
 from fieldgen.backends.shared.image import Image
 from fieldgen.backends.shared.library import C_FLAGS, cached_library
-from fieldgen.backends.shared.run32.cpu import OPERANDS, RETURN_ADDRESS, STACK, Registers
+from fieldgen.backends.shared.run32.cpu import FLAGS, OPERANDS, RETURN_ADDRESS, STACK
 from fieldgen.backends.shared.simulator import POINTER, Simulator, load_library
-from fieldgen.machine.load_store import Register
+from fieldgen.machine.load_store import ONES, WORD_BITS, Register
 from fieldgen.support.errors import CheckFailed, MissingProgram
 
 INSTRUCTION_LIMIT = 4_000_000_000  # some times the longest legitimate run
@@ -26,7 +27,7 @@ class Core:
     name: str  # for its `core_open`
     description: str
     general: Sequence[Register]  # in the order of `progress.general`
-    vectors: Sequence[Register] = ()
+    vectors: Sequence[Sequence[Any]] = ()  # each as its low word and its high one
     has_cycles: bool = False  # otherwise instructions are counted
     finishes_early: bool = False  # whether the time of a product depends on its operands
 
@@ -65,13 +66,16 @@ class Unicorn(Simulator):
             raise MissingProgram(f"This Unicorn cannot start as the {core.description}. {_WAY_OUT}")
         super().__init__(library, machine, image, OPERANDS, STACK, origin=OPERANDS.start)
 
-    def run(self, symbol: str, registers: Registers, buffers: Sequence[range] | None = None) -> Run[Registers]:
+    def run(self, symbol: str, registers: Values, buffers: Sequence[range] | None = None) -> Run[Values]:
         core = self._core
-        vectors, general = (tuple(registers.values.get(r, 0) for r in bank) for bank in (core.vectors, core.general))
-        self._execute(p := _Progress(vectors, general, registers.flags, self._image.pointer(symbol)), buffers)
-        values = dict(zip(core.general, p.general, strict=False)) | dict(zip(core.vectors, p.vectors, strict=False))
+        vectors = (registers.get(low, 0) | registers.get(high, 0) << WORD_BITS for low, high in core.vectors)
+        general = (registers.get(register, 0) for register in core.general)
+        self._execute(p := _Progress((*vectors,), (*general,), registers[FLAGS], self._image.pointer(symbol)), buffers)
+        after: Values = {**dict(zip(core.general, p.general, strict=False)), FLAGS: p.flags}
+        for (low, high), value in zip(core.vectors, p.vectors, strict=False):
+            after[low], after[high] = value & ONES, value >> WORD_BITS
         cycles, yield_gap = p.cycles if core.has_cycles else None, p.yield_gap if self._has_hook else None
-        return Run(Registers(values, p.flags), cycles, p.instructions, p.lowest, p.path, yield_gap, None, p.addresses)
+        return Run(after, cycles, p.instructions, p.lowest, p.path, yield_gap, None, p.addresses)
 
 
 def _flash(image: Image) -> tuple[int, bytes]:
