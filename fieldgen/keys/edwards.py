@@ -5,8 +5,7 @@ import hashlib
 from fieldgen.keys.points import BADLY_ENCODED, NOT_IN_GROUP
 from fieldgen.plan.curves.model import edwards_curve
 from fieldgen.sets import ParameterSet, PrimeField
-from fieldgen.sets.algebra import Element
-from fieldgen.sets.curves import as_cubic
+from fieldgen.sets.group import Affine, as_cubic, edwards_point
 from fieldgen.support.errors import BadInput
 
 _SIGN_BIT = 255  # of an encoded point of Ed25519
@@ -18,8 +17,8 @@ class EdwardsKeys:
     def __init__(self, parameters: ParameterSet) -> None:
         assert isinstance(parameters.field, PrimeField)
         self._prime = p = parameters.field.prime
-        curve = edwards_curve(parameters, p)
-        self._cubic, self._generator = as_cubic(curve.form, curve.a, curve.d, curve.generator, p)
+        self._curve = curve = edwards_curve(parameters, p)
+        self._cubic, self._generator = as_cubic(parameters.field, curve)
         self._scale, self._cofactor = self._cubic.element(curve.a - curve.d), curve.cofactor
 
     def xdh_public(self, secret: bytes) -> bytes:
@@ -27,8 +26,7 @@ class EdwardsKeys:
         return int((x / self._scale).c0).to_bytes(len(secret), "little")
 
     def eddsa_public(self, seed: bytes) -> bytes:
-        u, v = self._multiple(hashlib.sha512(seed).digest()[: len(seed)])
-        x, y = 2 * u / v, (u - self._scale) / (u + self._scale)
+        x, y = edwards_point(self._curve, self._multiple(hashlib.sha512(seed).digest()[: len(seed)]))
         return int(y.c0 | x.c0 % 2 << _SIGN_BIT).to_bytes(len(seed), "little")
 
     def require_eddsa_public(self, public: bytes) -> None:
@@ -37,10 +35,10 @@ class EdwardsKeys:
         if y >= self._prime:
             raise BadInput(BADLY_ENCODED)
         points = [] if y == 1 else cubic.points_with((1 + y) * self._scale / cubic.element(1 - y))
-        if not points or not cubic.multiply(self._cofactor, points[0]):
+        if not points or cubic.annihilates(self._cofactor, points[0]):
             raise BadInput(NOT_IN_GROUP)
 
-    def _multiple(self, secret: bytes) -> tuple[Element, Element]:
+    def _multiple(self, secret: bytes) -> Affine:
         """Clamping sets the top bit, and clears the low bits that the cofactor's power of two spans."""
         top, low_bits = 1 << self._prime.bit_length() - 1, (self._cofactor & -self._cofactor) - 1
         clamped = top | int.from_bytes(secret, "little") & (top - 1) & ~low_bits

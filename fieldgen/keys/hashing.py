@@ -2,16 +2,15 @@
 
 import hashlib
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import reduce
 from itertools import count, islice
-from typing import Any
 
 from fieldgen.plan.pairings.model import Ate, pairing_model
 from fieldgen.sets import ParameterSet
-from fieldgen.sets.algebra import Affine, Cubic, Element, parity
+from fieldgen.sets.algebra import Element
+from fieldgen.sets.group import Affine, Coordinate, Cubic, Subgroup
 from fieldgen.sets.hashing import BLOCK_BYTES, SECURITY_BITS, derivative
 from fieldgen.sets.model import IsogenousCurve
-from fieldgen.sets.subgroup import Point, Subgroup
 
 _MOST_BLOCKS = 255  # that RFC 9380 lets one expansion announce
 
@@ -22,7 +21,7 @@ class GroupHash:
         self._maps = parameters.pairing.maps if parameters.pairing else ()
         self._blocks_per_number = -(-(parameters.field.bits + SECURITY_BITS) // (8 * BLOCK_BYTES))
 
-    def __call__(self, message: bytes, tag: bytes) -> Point:
+    def __call__(self, message: bytes, tag: bytes) -> Affine:
         """By RFC 9380 if the set gives its maps. Otherwise it draws one x after another, until one has a point."""
         curve = self._curve
         if self._maps:
@@ -38,13 +37,13 @@ class GroupHash:
                 if curve.sign(candidate) == sign and (point := self._clear_cofactor(candidate)):
                     return point
 
-    def _draw(self, blocks: Iterator[bytes]) -> tuple[Any, int]:
+    def _draw(self, blocks: Iterator[bytes]) -> tuple[Coordinate, int]:
         """An element, and the first bit of the blocks that gave it."""
         drawn = [b"".join(islice(blocks, self._blocks_per_number)) for _ in range(self._curve.degree)]
         numbers = (int.from_bytes(data) % self._curve.field_size for data in drawn)
         return self._curve.element(*numbers), drawn[0][0] >> 7
 
-    def _clear_cofactor(self, point: Point | None) -> Point | None:
+    def _clear_cofactor(self, point: Affine | None) -> Affine | None:
         """G2 takes a polynomial in the Frobenius map (Fuentes-Castañeda et al. 2011, Budroni and Pintore 2017)."""
         model, curve = self._model, self._curve
         if not isinstance(model, Ate):
@@ -59,15 +58,7 @@ class GroupHash:
             times_x_less_one = curve.add(times_x, curve.negate(point))
             lowest = curve.add(curve.multiply(x, times_x_less_one), curve.negate(point))
             terms = [curve.multiply(2, point), times_x_less_one, lowest]
-        return reduce(lambda total, term: curve.add(self._frobenius(total), term), terms)
-
-    def _frobenius(self, point: Affine) -> Affine:
-        return point and (point[0].conjugate * self._psi[0], point[1].conjugate * self._psi[1])
-
-    @cached_property
-    def _psi(self) -> list[Element]:
-        assert isinstance(self._model, Ate)
-        return self._model.psi
+        return reduce(lambda total, term: curve.add(model.twisted_frobenius(total), term), terms)
 
 
 def _expand(message: bytes, tag: bytes, announced: int) -> Iterator[bytes]:
@@ -80,14 +71,14 @@ def _expand(message: bytes, tag: bytes, announced: int) -> Iterator[bytes]:
         chained = bytes(a ^ b for a, b in zip(first, block, strict=True))
 
 
-def _simplified_swu(target: IsogenousCurve, u: Element) -> Point:
+def _simplified_swu(target: IsogenousCurve, u: Element) -> Affine:
     """Maps u to the isogenous curve, and from there to the set's own (RFC 9380, 6.6.2 and 6.6.3)."""
     a, b, z, scale = (u.sibling(*value) for value in (target.a, target.b, target.z, target.scale))
     curve, zu2 = Cubic(0 * u, a, b), z * u * u
     divisor = zu2 * zu2 + zu2
-    x = -1 * (b + b / divisor) / a if divisor else b / (z * a)
+    x = -(b + b / divisor) / a if divisor else b / (z * a)
     points = curve.points_with(x) or curve.points_with(zu2 * x)
-    x, y = next((point for point in points if curve.sign(point) == parity(u.pair)), points[0])
+    x, y = next((point for point in points if curve.sign(point) == u.parity), points[0])
 
     def at_x(polynomial: list[Element]) -> Element:
         return reduce(lambda total, coefficient: total * x + coefficient, reversed(polynomial))

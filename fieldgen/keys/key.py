@@ -11,7 +11,7 @@ from fieldgen.keys.edwards import EdwardsKeys
 from fieldgen.keys.points import PointFormat
 from fieldgen.plan.pairings.model import pairing_encoding
 from fieldgen.sets import ParameterSet
-from fieldgen.sets.subgroup import first_group, second_group
+from fieldgen.sets.group import first_group, second_group
 from fieldgen.support.errors import BadInput
 
 KeyKind = Literal["sec1", "xdh", "eddsa", "bls", "zss"]

@@ -16,7 +16,7 @@ from fieldgen.keys.key import key_sizes, random_scalar
 from fieldgen.keys.points import PointFormat
 from fieldgen.plan.pairings.model import pairing_encoding
 from fieldgen.sets import ParameterSet, is_bundled, load_set
-from fieldgen.sets.subgroup import first_group, second_group
+from fieldgen.sets.group import first_group, second_group
 from fieldgen.support.errors import BadInput
 from fieldgen.support.rendering import c_words, render
 

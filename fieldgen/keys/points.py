@@ -1,10 +1,8 @@
 """Points as bytes, in the form of SEC 1 or of Zcash."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from fieldgen.sets.algebra import AffineCurve
-from fieldgen.sets.subgroup import Point, Subgroup
+from fieldgen.sets.group import Affine, Subgroup
 from fieldgen.support.errors import BadInput
 
 BADLY_ENCODED = "the public key is not encoded as its standard says"
@@ -19,15 +17,15 @@ class PointFormat:
     group: Subgroup
     is_zcash: bool = False
 
-    def encode(self, point: Point) -> bytes:
+    def encode(self, point: Affine) -> bytes:
         """Uncompressed."""
-        numbers = (number for coordinate in point for number in self._as_written(self._curve.numbers(coordinate)))
-        body = b"".join(number.to_bytes(self._curve.field_bytes) for number in numbers)
+        numbers = (number for coordinate in point for number in self._as_written(coordinate.numbers))
+        body = b"".join(number.to_bytes(self._number_bytes) for number in numbers)
         return body if self.is_zcash else b"\4" + body
 
-    def decode(self, data: bytes) -> Point:
+    def decode(self, data: bytes) -> Affine:
         """A member of the group, from either form. The data must have the length of one of them."""
-        curve, size = self._curve, self._curve.field_bytes
+        curve, size = self.group.curve, self._number_bytes
         if self.is_zcash:
             if data[0] & _INFINITE:
                 raise BadInput(NOT_IN_GROUP)
@@ -41,21 +39,21 @@ class PointFormat:
         if not (header == uncompressed if y else header in signs) or max(numbers) >= curve.field_size:
             raise BadInput(BADLY_ENCODED)
         for point in curve.points_with(curve.element(*x)):
-            is_meant = curve.numbers(point[1]) == y if y else self._sign(point) == signs[header]
-            if is_meant and not curve.multiply(self.group.order, point):
+            is_meant = point[1].numbers == y if y else self._sign(point) == signs[header]
+            if is_meant and curve.annihilates(self.group.order, point):
                 return point
         raise BadInput(NOT_IN_GROUP)
 
     @property
-    def _curve(self) -> AffineCurve[Any]:
-        return self.group.curve
+    def _number_bytes(self) -> int:
+        return -(-(self.group.curve.field_size - 1).bit_length() // 8)
 
     def _as_written(self, numbers: tuple[int, ...]) -> tuple[int, ...]:
         """Zcash puts the upper half of an element of Fp2 first."""
         return numbers[::-1] if self.is_zcash else numbers
 
-    def _sign(self, point: Point) -> int:
+    def _sign(self, point: Affine) -> int:
         if not self.is_zcash:
-            return self._curve.sign(point)
-        leading = next(filter(None, self._as_written(self._curve.numbers(point[1]))), 0)
-        return int(2 * leading > self._curve.field_size)
+            return self.group.curve.sign(point)
+        leading = next(filter(None, self._as_written(point[1].numbers)), 0)
+        return int(2 * leading > self.group.curve.field_size)

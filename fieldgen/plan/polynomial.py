@@ -1,5 +1,6 @@
 """Binary fields in a polynomial basis: what follows from the modulus, and the functions that are programs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +9,7 @@ from fieldgen.interface.functions import Function, Status
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.powers import Slots, raise_to, square_repeatedly
 from fieldgen.plan.program import Constant, Program
+from fieldgen.sets.binary_algebra import BinaryElement, Residues
 
 
 @dataclass(frozen=True)
@@ -59,22 +61,13 @@ class Polynomials(Layout):
 
     @cached_property
     def root_of_z(self) -> int:
-        root = 0b10
-        for _ in range(self.degree - 1):
-            root = spread(root)
-            while high := root >> self.degree:
-                for exponent in self.exponents:
-                    root ^= high << exponent
-        return root
+        z = BinaryElement(0, Residues(self.modulus)).sibling(0b10)
+        return z.squared(self.degree - 1).numbers[0]
 
     @cached_property
     def trace_mask(self) -> int:
-        """Bit k is the trace of z^k, by Newton's identities."""
-        gaps = [self.degree - exponent for exponent in self.exponents[1:]]
-        traces = [self.degree % 2]
-        for k in range(1, self.degree):
-            traces.append((sum(traces[k - gap] for gap in gaps if gap < k) + (k if k in gaps else 0)) % 2)
-        return sum(trace << k for k, trace in enumerate(traces))
+        """Bit k is the trace of z^k."""
+        return sum(total % 2 << k for k, total in enumerate(power_sums(self.exponents)[: self.degree]))
 
     @property
     def definition(self) -> str:
@@ -95,6 +88,15 @@ class Polynomials(Layout):
     @property
     def wide_text(self) -> str:
         return f"< 2^{2 * self.degree - 1}"
+
+
+def power_sums(exponents: Sequence[int]) -> list[int]:
+    """Of the modulus's roots, as a polynomial over the integers modulo 4, by Newton's identities."""
+    degree, sums = exponents[0], [exponents[0] % 4]
+    gaps = [degree - exponent for exponent in exponents[1:]]
+    for k in range(1, 2 * degree - 1):
+        sums.append(-sum(sums[k - gap] if gap < k else k for gap in gaps if gap <= k) % 4)
+    return sums
 
 
 def spread(value: int) -> int:

@@ -4,15 +4,14 @@ import re
 from collections.abc import Mapping
 
 from fieldgen.sets.binary_algebra import Residues
-from fieldgen.sets.model import BinaryField, Point
-from fieldgen.sets.numbers import MAX_FIELD_BITS, MIN_FIELD_BITS, Integers
+from fieldgen.sets.model import BinaryField
+from fieldgen.sets.numbers import MAX_FIELD_BITS, MIN_FIELD_BITS, Numbers
 from fieldgen.sets.polynomials import LETTER, read_modulus, read_sum
-from fieldgen.sets.schema import PointBlock
 from fieldgen.sets.tokens import plain, tokenize
 from fieldgen.support.yamlfile import Scalar, excerpt
 
 
-class BinaryNumbers(Integers):
+class BinaryNumbers(Numbers):
     def __init__(self, polynomial: list[Scalar], where: Mapping[str, Scalar]) -> None:
         super().__init__(where)
         # The schema takes a list, so an expression arrives split into words.
@@ -31,9 +30,6 @@ class BinaryNumbers(Integers):
         if not 0 <= value < 1 << degree:
             raise scalar.error(f"the value is outside the field of {degree} bits; check it for extra digits")
         return value
-
-    def point(self, block: PointBlock) -> Point:
-        return Point(self.element(block.x), self.element(block.y))
 
 
 def _field(scalar: Scalar) -> BinaryField:

@@ -1,16 +1,15 @@
 """Validates the `edwards` block: the equivalent Edwards curve and its signature scheme."""
 
 from fieldgen.sets.algebra import is_square
-from fieldgen.sets.curves import is_on_curve
-from fieldgen.sets.forms import EQUATIONS
+from fieldgen.sets.curves import has_its_generator
 from fieldgen.sets.model import Curve, EdwardsCurve, EdwardsForm, MontgomeryCurve
-from fieldgen.sets.numbers import Numbers
+from fieldgen.sets.numbers import PrimeNumbers
 from fieldgen.sets.schema import EdwardsBlock
 
 SIGNATURES = ("ed25519",)
 
 
-def read_edwards(block: EdwardsBlock | None, curve: Curve | None, numbers: Numbers) -> EdwardsForm | None:
+def read_edwards(block: EdwardsBlock | None, curve: Curve | None, numbers: PrimeNumbers) -> EdwardsForm | None:
     if block is None:
         return EdwardsForm(curve, scale=1, signature=None) if isinstance(curve, EdwardsCurve) else None
     if isinstance(curve, MontgomeryCurve):
@@ -24,7 +23,7 @@ def read_edwards(block: EdwardsBlock | None, curve: Curve | None, numbers: Numbe
     return EdwardsForm(curve, scale, _signature(block, curve, numbers.prime))
 
 
-def _equivalent(block: EdwardsBlock, montgomery: MontgomeryCurve, numbers: Numbers) -> tuple[EdwardsCurve, int]:
+def _equivalent(block: EdwardsBlock, montgomery: MontgomeryCurve, numbers: PrimeNumbers) -> tuple[EdwardsCurve, int]:
     if not (block.a and block.d and block.generator):
         raise block.error("edwards needs a, d and generator to describe the equivalent curve; add what is missing")
     p = numbers.prime
@@ -36,15 +35,15 @@ def _equivalent(block: EdwardsBlock, montgomery: MontgomeryCurve, numbers: Numbe
             "the Edwards curve is not equivalent to the Montgomery curve (A, B); "
             "choose a so that a*B*(A+2) is a nonzero square, and d = a*(A-2)/(A+2)"
         )
-    if not is_on_curve("edwards", a, d, generator, p):
-        raise block.generator.error(f"the generator is not on the curve {EQUATIONS['edwards']}; check its x and y")
+    curve = EdwardsCurve(generator, montgomery.order, montgomery.cofactor, a, d)
+    if not has_its_generator(curve, p):
+        raise block.generator.error(f"the generator is not on the curve {curve.equation}; check its x and y")
     if (generator.y * (u + 1) - (u - 1)) % p:
         raise block.generator.error(
             "this is not the image of the Montgomery generator (u, v); its y must be (u-1)/(u+1)"
         )
     # Given y, the equation fixes x up to its sign, and either sign gives a valid map.
-    scale = generator.x * v * pow(u, -1, p) % p
-    return EdwardsCurve(generator, montgomery.order, montgomery.cofactor, a, d), scale
+    return curve, generator.x * v * pow(u, -1, p) % p
 
 
 def _signature(block: EdwardsBlock, curve: EdwardsCurve, p: int) -> str | None:

@@ -1,10 +1,11 @@
 """Validates the `hash_to_curve` block: RFC 9380's simplified SWU map, on a curve that an isogeny leads back from."""
 
+from functools import reduce
 from itertools import zip_longest
 
-from fieldgen.sets.algebra import Element, is_square
+from fieldgen.sets.algebra import Element, polynomial_product
 from fieldgen.sets.model import Fp2, IsogenousCurve, Pairing, WeierstrassCurve
-from fieldgen.sets.numbers import Numbers
+from fieldgen.sets.numbers import PrimeNumbers
 from fieldgen.sets.schema import G1MapBlock, G2MapBlock, HashBlock
 
 Polynomial = list[Element]  # lowest first
@@ -14,7 +15,7 @@ SECURITY_BITS, BLOCK_BYTES = 128, 32  # the runtime draws whole blocks of SHA-25
 
 
 def read_maps(
-    block: HashBlock, curve: WeierstrassCurve, pairing: Pairing, numbers: Numbers
+    block: HashBlock, curve: WeierstrassCurve, pairing: Pairing, numbers: PrimeNumbers
 ) -> tuple[IsogenousCurve, IsogenousCurve]:
     read, g1, g2 = numbers.element, block.g1, block.g2
     if -(-(numbers.prime.bit_length() + SECURITY_BITS) // 8) % BLOCK_BYTES:
@@ -25,22 +26,21 @@ def read_maps(
         raise g2.error("kernel_c0 and kernel_c1 differ in length; give both halves of each coefficient")
     first = [(read(value), 0) for value in (g1.a, g1.b, g1.z, g1.scale, *g1.kernel)]
     pairs = [*((v.c0, v.c1) for v in (g2.a, g2.b, g2.z, g2.scale)), *zip(g2.kernel_c0, g2.kernel_c1, strict=True)]
-    one = Element(1, 0, numbers.prime, pairing.fp2_nonresidue)
+    p = numbers.prime
     return (
-        _isogenous(g1, first, (curve.b, 0), one),
-        _isogenous(g2, [(read(c0), read(c1)) for c0, c1 in pairs], pairing.twist_b, one),
+        _isogenous(g1, first, (curve.b, 0), Element(1, 0, p)),
+        _isogenous(
+            g2, [(read(c0), read(c1)) for c0, c1 in pairs], pairing.twist_b, Element(1, 0, p, pairing.fp2_nonresidue)
+        ),
     )
 
 
 def _isogenous(block: G1MapBlock | G2MapBlock, values: list[Fp2], target_b: Fp2, one: Element) -> IsogenousCurve:
-    def has_root(value: Element) -> bool:
-        return is_square(value.c0 if isinstance(block, G1MapBlock) else value.norm, one.p)
-
     a, b, z, scale, *lower = (one.sibling(*value) for value in values)
     if not (a and b and z and scale) or len(lower) > _MOST_KERNEL_POINTS:
         raise block.error(f"a, b, z and scale must not be 0, and the kernel has {_MOST_KERNEL_POINTS} numbers at most")
     x = b / (z * a)
-    if has_root(z) or not has_root((x * x + a) * x + b):
+    if z.is_square or not ((x * x + a) * x + b).is_square:
         raise block.error("z does not meet the conditions of RFC 9380, 6.6.2; compare it with its source")
 
     # Kohel's (1996) form of Velu's isogeny: x becomes N / D^2, and y is multiplied by the derivative of that.
@@ -66,10 +66,8 @@ def _sum(*terms: tuple[int, Polynomial]) -> Polynomial:
     return [sum(column, zero) for column in columns]
 
 
-def _product(first: Polynomial, *others: Polynomial) -> Polynomial:
-    for other in others:
-        first = _sum(*((1, [0 * c] * power + [c * d for d in other]) for power, c in enumerate(first)))
-    return first
+def _product(*factors: Polynomial) -> Polynomial:
+    return reduce(polynomial_product, factors)
 
 
 def derivative(polynomial: Polynomial) -> Polynomial:

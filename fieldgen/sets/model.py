@@ -51,45 +51,40 @@ class _Group:
 
 @dataclass(frozen=True)
 class WeierstrassCurve(_Group):
-    """y^2 = x^3 + a*x + b"""
-
     form: ClassVar[Literal["weierstrass"]] = "weierstrass"
+    equation: ClassVar = "y^2 = x^3 + a*x + b"
     a: int
     b: int
 
 
 @dataclass(frozen=True)
 class MontgomeryCurve(_Group):
-    """b*y^2 = x^3 + a*x^2 + x"""
-
     form: ClassVar[Literal["montgomery"]] = "montgomery"
+    equation: ClassVar = "b*y^2 = x^3 + a*x^2 + x"
     a: int
     b: int
 
 
 @dataclass(frozen=True)
 class EdwardsCurve(_Group):
-    """a*x^2 + y^2 = 1 + d*x^2*y^2"""
-
     form: ClassVar[Literal["edwards"]] = "edwards"
+    equation: ClassVar = "a*x^2 + y^2 = 1 + d*x^2*y^2"
     a: int
     d: int
 
 
 @dataclass(frozen=True)
 class BinaryCurve(_Group):
-    """y^2 + x*y = x^3 + a*x^2 + b"""
-
     form: ClassVar[Literal["binary"]] = "binary"
+    equation: ClassVar = "y^2 + x*y = x^3 + a*x^2 + b"
     a: int
     b: int
 
 
 @dataclass(frozen=True)
 class SupersingularCurve(_Group):
-    """y^2 + y = x^3 + a*x + b"""
-
     form: ClassVar[Literal["supersingular"]] = "supersingular"
+    equation: ClassVar = "y^2 + y = x^3 + a*x + b"
     a: int
     b: int
 

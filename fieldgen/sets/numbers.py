@@ -1,6 +1,7 @@
 """Reads the prime, and then the integers and field elements that a file gives in terms of it."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
@@ -8,7 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 import gmpy2
 
 from fieldgen.sets.expression import evaluate
-from fieldgen.sets.model import Point
+from fieldgen.sets.model import BinaryField, Point, PrimeField
 from fieldgen.sets.schema import PointBlock
 from fieldgen.sets.tokens import NAME, tokenize
 from fieldgen.support.yamlfile import Scalar, excerpt
@@ -17,8 +18,10 @@ MIN_FIELD_BITS = 31
 MAX_FIELD_BITS = 640
 
 
-class Integers:
+class Numbers(ABC):
     """What a file may write over any kind of field."""
+
+    field: PrimeField | BinaryField
 
     def __init__(self, where: Mapping[str, Scalar]) -> None:
         self._names = _resolve(where)
@@ -29,11 +32,18 @@ class Integers:
             raise scalar.error(f"{excerpt(scalar.text)} is not a whole number; check its divisions")
         return value.numerator
 
+    @abstractmethod
+    def element(self, scalar: Scalar) -> int: ...
 
-class Numbers(Integers):
+    def point(self, block: PointBlock) -> Point:
+        return Point(self.element(block.x), self.element(block.y))
+
+
+class PrimeNumbers(Numbers):
     def __init__(self, prime: Scalar, where: Mapping[str, Scalar]) -> None:
         super().__init__(where)
         self.prime = self._prime(prime)
+        self.field = PrimeField(self.prime)
         self._names.setdefault("p", Fraction(self.prime))
 
     def element(self, scalar: Scalar) -> int:
@@ -44,9 +54,6 @@ class Numbers(Integers):
         if value.denominator == 1 and abs(value) >= self.prime:
             raise scalar.error("the value is not below the prime; check it for extra digits, or reduce it")
         return value.numerator * pow(value.denominator, -1, self.prime) % self.prime
-
-    def point(self, block: PointBlock) -> Point:
-        return Point(self.element(block.x), self.element(block.y))
 
     def _prime(self, scalar: Scalar) -> int:
         value = self.integer(scalar)

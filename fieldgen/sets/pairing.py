@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import gmpy2
 
-from fieldgen.sets.algebra import Cubic, Element, is_square
+from fieldgen.sets.algebra import Element, is_square
+from fieldgen.sets.group import Affine, Cubic
 from fieldgen.sets.model import Curve, Pairing, TwistPoint, WeierstrassCurve
-from fieldgen.sets.numbers import Numbers
+from fieldgen.sets.numbers import PrimeNumbers
 from fieldgen.sets.schema import Fp2Block, PairingBlock
 
 
@@ -40,7 +41,7 @@ FAMILIES = {
 }
 
 
-def read_pairing(block: PairingBlock | None, curve: Curve | None, numbers: Numbers) -> Pairing | None:
+def read_pairing(block: PairingBlock | None, curve: Curve | None, numbers: PrimeNumbers) -> Pairing | None:
     if not (isinstance(curve, WeierstrassCurve) and (member := _recognise(curve, numbers.prime))):
         if block:
             raise block.error("pairing needs a BN or BLS12 curve y^2 = x^3 + b; give one, or remove this block")
@@ -59,10 +60,10 @@ def read_pairing(block: PairingBlock | None, curve: Curve | None, numbers: Numbe
     if block.twist and block.twist.choice(("d", "m")).upper() != twist:
         raise block.twist.error(f"with these non-residues G2 lies on the other twist; write {twist}")
     if given := block.g2_generator:
-        x, y = generator = _fp2(given.x, numbers, u), _fp2(given.y, numbers, u)
-        if y * y != cubic.y_squared(x):
+        generator = _fp2(given.x, numbers, u), _fp2(given.y, numbers, u)
+        if not cubic.contains(*generator):
             raise given.error("the G2 generator is not on the twist; check the non-residues, and c0 against c1")
-        if cubic.multiply(curve.order, generator):
+        if not cubic.annihilates(curve.order, generator):
             raise given.error("the G2 generator does not have the curve's order; multiply it by the twist's cofactor")
     g2 = TwistPoint(generator[0].pair, generator[1].pair)
     return Pairing(family, parameter, u.nonresidue % u.p, xi.pair, twist, cubic.a6.pair, g2, cofactor)
@@ -77,11 +78,11 @@ def _recognise(curve: WeierstrassCurve, p: int) -> tuple[str, int] | None:
     return None
 
 
-def _fp2(block: Fp2Block, numbers: Numbers, u: Element) -> Element:
+def _fp2(block: Fp2Block, numbers: PrimeNumbers, u: Element) -> Element:
     return u.sibling(numbers.element(block.c0), numbers.element(block.c1))
 
 
-def _fp2_nonresidue(block: PairingBlock, numbers: Numbers) -> int:
+def _fp2_nonresidue(block: PairingBlock, numbers: PrimeNumbers) -> int:
     if not block.fp2_nonresidue:
         return next(n for n in count(-1, -1) if not is_square(n, numbers.prime))
     nonresidue = numbers.element(block.fp2_nonresidue)
@@ -90,10 +91,10 @@ def _fp2_nonresidue(block: PairingBlock, numbers: Numbers) -> int:
     return nonresidue
 
 
-def _fp6_nonresidue(block: PairingBlock, numbers: Numbers, u: Element) -> Element:
+def _fp6_nonresidue(block: PairingBlock, numbers: PrimeNumbers, u: Element) -> Element:
     def is_nonresidue(xi: Element) -> bool:
         # As 6 divides p - 1, an element is a square or a cube in Fp2 just when its norm is one in Fp.
-        return not is_square(xi.norm, u.p) and pow(xi.norm, (u.p - 1) // 3, u.p) != 1
+        return not xi.is_square and pow(xi.norm, (u.p - 1) // 3, u.p) != 1
 
     if not block.fp6_nonresidue:
         return next(filter(is_nonresidue, (u.sibling(k, 1) for k in count())))
@@ -105,7 +106,7 @@ def _fp6_nonresidue(block: PairingBlock, numbers: Numbers, u: Element) -> Elemen
     return xi
 
 
-def _find_twist(curve: WeierstrassCurve, xi: Element, cofactor: int) -> tuple[str, Cubic, tuple[Element, Element]]:
+def _find_twist(curve: WeierstrassCurve, xi: Element, cofactor: int) -> tuple[str, Cubic, Affine]:
     """Of the two sextic twists just one holds G2. Returns it with the default generator."""
     zero, b = xi.sibling(0), xi.sibling(curve.b)
     twists = {"D": Cubic(zero, zero, b / xi), "M": Cubic(zero, zero, b * xi)}
@@ -114,5 +115,5 @@ def _find_twist(curve: WeierstrassCurve, xi: Element, cofactor: int) -> tuple[st
         for x in map(xi.sibling, count())
         for name, cubic in twists.items()
         for start in cubic.points_with(x)[:1]
-        if (point := cubic.multiply(cofactor, start)) and cubic.multiply(curve.order, point) is None
+        if (point := cubic.multiply(cofactor, start)) and cubic.annihilates(curve.order, point)
     )

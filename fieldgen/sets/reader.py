@@ -2,51 +2,37 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
-from fieldgen.sets.binary_curves import read_binary_curve
 from fieldgen.sets.binary_numbers import BinaryNumbers
 from fieldgen.sets.ciphers import SECURITY, read_mode
 from fieldgen.sets.curves import read_curve
 from fieldgen.sets.edwards import read_edwards
 from fieldgen.sets.hashing import read_maps
-from fieldgen.sets.model import (
-    BinaryCurve,
-    BinaryField,
-    CipherSet,
-    Curve,
-    EdwardsForm,
-    Pairing,
-    ParameterSet,
-    PrimeField,
-    Provenance,
-    Security,
-    WeierstrassCurve,
-)
+from fieldgen.sets.model import BinaryCurve, CipherSet, Curve, Pairing, ParameterSet, Provenance, WeierstrassCurve
 from fieldgen.sets.names import read_alias, read_name
-from fieldgen.sets.numbers import Numbers
+from fieldgen.sets.numbers import Numbers, PrimeNumbers
 from fieldgen.sets.pairing import read_pairing
 from fieldgen.sets.schema import ProvenanceBlock, SetFile
 from fieldgen.sets.security import assess, assess_binary
 from fieldgen.support.yamlfile import Scalar
 
 
-class _Mathematics(NamedTuple):
-    field: PrimeField | BinaryField
-    curve: Curve | None
-    security: Security | None
-    edwards: EdwardsForm | None = None
-    pairing: Pairing | None = None
-
-
 def read_any(path: Path) -> ParameterSet | CipherSet:
     file = SetFile.read(path)
     if file.cipher:
-        mode, field = read_mode(file, _mathematics(file).field if file.field and not file.curve else None)
+        mode, field = read_mode(file, _numbers(file).field if file.field and not file.curve else None)
         return CipherSet(*_names(file, path), mode, field, _provenance(file), SECURITY[mode])
-    mathematics = _mathematics(file)
-    low_s = _low_s(file, mathematics.curve)
-    return ParameterSet(*_names(file, path), provenance=_provenance(file), low_s=low_s, **mathematics._asdict())
+    numbers = _numbers(file)
+    if isinstance(numbers, BinaryNumbers) and (block := file.edwards or file.pairing or file.hash_to_curve):
+        raise block.error(f"{block.place.key} needs a prime field; remove this block")
+    curve = read_curve(file.curve, numbers) if file.curve else None
+    if isinstance(numbers, PrimeNumbers):
+        edwards, pairing = read_edwards(file.edwards, curve, numbers), _pairing(file, curve, numbers)
+        security = assess(curve, numbers.prime) if curve else None
+    else:
+        edwards, pairing, security = None, None, assess_binary(curve, numbers.field.bits) if curve else None
+    low_s = _low_s(file, curve)
+    return ParameterSet(*_names(file, path), numbers.field, curve, edwards, pairing, _provenance(file), security, low_s)
 
 
 def _low_s(file: SetFile, curve: Curve | None) -> bool:
@@ -66,7 +52,7 @@ def _provenance(file: SetFile) -> Provenance:
     return Provenance(_prose(block.source) or "not stated", _prose(block.caveat))
 
 
-def _mathematics(file: SetFile) -> _Mathematics:
+def _numbers(file: SetFile) -> Numbers:
     if not file.field:
         raise file.error("the file has no field; add it")
     prime, polynomial, where = file.field.prime, file.field.polynomial, file.field.where or {}
@@ -76,33 +62,19 @@ def _mathematics(file: SetFile) -> _Mathematics:
             "keep prime for a prime field, or polynomial for a binary field"
         )
     if prime:
-        return _over_prime_field(file, Numbers(prime, where))
+        return PrimeNumbers(prime, where)
     if polynomial:
-        return _over_binary_field(file, BinaryNumbers(polynomial, where))
+        return BinaryNumbers(polynomial, where)
     raise file.field.error("field has no prime or polynomial; add one of them")
 
 
-def _over_prime_field(file: SetFile, numbers: Numbers) -> _Mathematics:
-    curve = read_curve(file.curve, numbers) if file.curve else None
-    edwards, pairing = read_edwards(file.edwards, curve, numbers), read_pairing(file.pairing, curve, numbers)
-    if block := file.hash_to_curve:
-        if not (pairing and isinstance(curve, WeierstrassCurve)):
-            raise block.error("hash_to_curve needs a BN or BLS12 curve; give one, or remove this block")
-        pairing = replace(pairing, maps=read_maps(block, curve, pairing, numbers))
-    return _Mathematics(
-        field=PrimeField(numbers.prime),
-        curve=curve,
-        security=assess(curve, numbers.prime) if curve else None,
-        edwards=edwards,
-        pairing=pairing,
-    )
-
-
-def _over_binary_field(file: SetFile, numbers: BinaryNumbers) -> _Mathematics:
-    if block := file.edwards or file.pairing or file.hash_to_curve:
-        raise block.error(f"{block.place.key} needs a prime field; remove this block")
-    curve = read_binary_curve(file.curve, numbers) if file.curve else None
-    return _Mathematics(numbers.field, curve, assess_binary(curve, numbers.field.bits) if curve else None)
+def _pairing(file: SetFile, curve: Curve | None, numbers: PrimeNumbers) -> Pairing | None:
+    pairing = read_pairing(file.pairing, curve, numbers)
+    if not (block := file.hash_to_curve):
+        return pairing
+    if not (pairing and isinstance(curve, WeierstrassCurve)):
+        raise block.error("hash_to_curve needs a BN or BLS12 curve; give one, or remove this block")
+    return replace(pairing, maps=read_maps(block, curve, pairing, numbers))
 
 
 def _prose(given: Scalar | None) -> str | None:

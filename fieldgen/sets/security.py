@@ -5,7 +5,7 @@ from math import log, log2
 
 import gmpy2
 
-from fieldgen.sets.model import BinaryCurve, Curve, Security, SupersingularCurve, WeierstrassCurve
+from fieldgen.sets.model import Curve, Security, WeierstrassCurve
 
 _MAX_EMBEDDING_DEGREE = 100  # beyond it, the extension field is never the easier way
 _SMALL_FACTOR = 2**18
@@ -18,7 +18,7 @@ def assess(curve: Curve, p: int) -> Security:
     return min(attacks, key=lambda attack: (attack.bits, not attack.broken))
 
 
-def assess_binary(curve: BinaryCurve | SupersingularCurve, m: int) -> Security:
+def assess_binary(curve: Curve, m: int) -> Security:
     if degree := _embedding_degree(curve.order, 2**m):
         # Barbulescu, Gaudry, Joux and Thomé 2014
         reason = f"quasi-polynomial logarithms in a binary field of {degree * m} bits, with embedding degree {degree}"
@@ -27,7 +27,7 @@ def assess_binary(curve: BinaryCurve | SupersingularCurve, m: int) -> Security:
         # Gaudry, Hess and Smart 2002. The cost is that of the weakest isogenous curve, which is too hard to find here.
         return Security(0, f"Weil descent, which the composite degree {m} leaves open", broken=True)
     rho = _rho(curve.order)
-    if curve.b == 1:
+    if curve.form == "binary" and curve.b == 1:
         # A Koblitz curve, whatever a is: the walk runs on orbits of m points (Wiener and Zuccherato 1998).
         return Security(int(curve.order.bit_length() - log2(m)) // 2, f"{rho.reason}, sped up by the Frobenius map")
     return rho

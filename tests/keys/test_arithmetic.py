@@ -15,7 +15,7 @@ from fieldgen.keys.points import BADLY_ENCODED, NOT_IN_GROUP, PointFormat
 from fieldgen.plan.pairings.generators import pairing_of_generators
 from fieldgen.reference.schemes import Failure, Rfc7748And8032, Sec1
 from fieldgen.sets import load_set
-from fieldgen.sets.subgroup import first_group, second_group
+from fieldgen.sets.group import first_group, second_group
 from fieldgen.support.errors import BadInput
 from tests.references import curve_reference, pairing_reference
 from tests.runtime.small_curves import binary, weierstrass

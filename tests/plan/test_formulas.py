@@ -1,6 +1,5 @@
 """The point formulas against the affine group laws, with the coordinates and coefficients as symbols."""
 
-import operator
 from functools import partial
 from types import SimpleNamespace
 
@@ -11,13 +10,13 @@ from fieldgen.plan.curves import binary_formulas, formulas
 from fieldgen.plan.formulas.evaluation import Evaluator
 
 SYMBOLS = "y1 y2 x1 x2 z z2 a b"
-ARITHMETIC = SimpleNamespace(add=operator.add, sub=operator.sub, mul=operator.mul, invert=lambda n: QQ(1, n))
 P = 1009
 
 
 def run(coordinates, name, constants, **arguments):
     """Returns each parameter. A struct is a tuple of its coordinates."""
-    return SimpleNamespace(**Evaluator(ARITHMETIC, constants).run(coordinates[name], **arguments))
+    one = 1 if "Lopez" in coordinates.description or coordinates.holds_slopes else QQ(1)
+    return SimpleNamespace(**Evaluator(one, constants).run(coordinates[name], **arguments))
 
 
 def is_at(point, powers, x, y, relations=()):

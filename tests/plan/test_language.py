@@ -22,24 +22,11 @@ from fieldgen.plan.formulas.types import FE, FE2, FLAG, WIDE2, WIDE6
 from fieldgen.plan.pairings import cubic, eta, relative, tower, windows
 from fieldgen.plan.pairings.quadratic import Quadratic
 from fieldgen.plan.representation import LazyMontgomery, Montgomery
+from fieldgen.sets.algebra import Element
 
 P = 2**61 - 1
 ELEMENTS = dict.fromkeys(("r", "s", "a", "b", "c"), FE) | {"flag": FLAG}
 CONSTANTS = {name: Constant(name, FE) for name in "KL"}
-
-
-class Integers:
-    def add(self, a, b):
-        return (a + b) % P
-
-    def sub(self, a, b):
-        return (a - b) % P
-
-    def mul(self, a, b):
-        return a * b % P
-
-    def invert(self, a):
-        return pow(a, -1, P)
 
 
 def formula_of(text, parameters=ELEMENTS, **options):
@@ -139,8 +126,9 @@ def test_random_formulas_agree_with_python_wherever_their_outputs_lie(is_lazy):
         given = {name: random.randrange(P) for name in "rsabcKL"} | {"flag": random.randrange(2)}
         wanted = given | {"swap": lambda x, y, flag: (y, x) if flag else (x, y)}
         exec(text.replace("^", "**").replace("/ 2", f"* {(P + 1) // 2}"), wanted)
-        found = Evaluator(Integers(), given).run(formula, **given)
-        assert (found["r"], found["s"]) == (wanted["r"] % P, wanted["s"] % P), text
+        given |= {name: Element(given[name], 0, P) for name in "rsabcKL"}
+        found = Evaluator(Element(1, 0, P), given).run(formula, **given)
+        assert (found["r"].c0, found["s"].c0) == (wanted["r"] % P, wanted["s"] % P), text
         for same in ([], [("a", "r"), ("b", "s")], [("a", "s"), ("c", "s")]):
             assert_allocation_is_right(formula, [pair for pair in same if pair[1] in formula.written])
 

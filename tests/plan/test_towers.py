@@ -3,7 +3,6 @@
 Each formula runs through all the levels below it, down to the base field. What divides is tried on numbers.
 """
 
-import operator
 from functools import reduce
 from random import Random
 from types import SimpleNamespace
@@ -16,6 +15,7 @@ from fieldgen.plan.pairings import cubic, eta, relative, tower, windows
 from fieldgen.plan.pairings.model import pairing_model
 from fieldgen.plan.pairings.quadratic import Quadratic
 from fieldgen.sets import load_set
+from fieldgen.sets.binary_algebra import BinaryElement, Residues
 
 P, THREE_B = 1000003, (6, 300)
 POWERS_OF_W = (0, 2, 4, 1, 3, 5)  # in the order of an element's coefficients
@@ -29,10 +29,7 @@ class Tower:
         self.ring, self.w, self.u, *self._symbols = ring(f"w u s:{symbols}" if symbols else "w u", GF(p))
         self.xi = self.fp2(xi)
         self._relations = [self.w**6 - self.xi, self.u**2 - beta]
-        arithmetic = SimpleNamespace(
-            add=operator.add, sub=operator.sub, mul=operator.mul, invert=lambda a: pow(int(self.ring(a).LC), -1, p)
-        )
-        self._formulas, self._evaluator = {f.name: f for f in formulas}, Evaluator(arithmetic, constants, formulas)
+        self._formulas, self._evaluator = {f.name: f for f in formulas}, Evaluator(self.ring.one, constants, formulas)
 
     def run(self, name, **arguments):
         return SimpleNamespace(**self._evaluator.run(self._formulas[name], **arguments))
@@ -161,7 +158,7 @@ def test_the_steps_of_the_ate_loop(is_lazy):
 def test_the_extension_of_a_binary_field():
     field, t, s, *symbols = ring("t s c:8", GF(2))
     f, g, relations = symbols[:4], symbols[4:], [t**2 + t + s, s**2 + s + 1]
-    evaluator = Evaluator(SimpleNamespace(add=operator.add, mul=operator.mul), {})
+    evaluator = Evaluator(field.one, {})
 
     def value(c, s=s, t=t):
         return field(c[0] + c[1] * s + c[2] * t + c[3] * s * t).rem(relations)
@@ -184,7 +181,17 @@ def test_the_extension_of_a_binary_field():
 class SmallBinaryField:
     """GF(2^17), with the affine law of y^2 + y = x^3 + x."""
 
-    add = sub = staticmethod(operator.xor)
+    def run(self, formula, **arguments):
+        """The formula runs on the generator's own elements, and takes and gives numbers."""
+        one = BinaryElement(1, Residues(0x20009))
+
+        def each(convert, value):
+            if isinstance(value, tuple):
+                return tuple(each(convert, member) for member in value)
+            return None if value is None else convert(value)
+
+        found = Evaluator(one, {}).run(formula, **{name: each(one.sibling, x) for name, x in arguments.items()})
+        return {name: each(lambda element: element.numbers[0], value) for name, value in found.items()}
 
     def mul(self, a, b):
         product = 0
@@ -220,7 +227,7 @@ def test_sums_relative_to_a_tangent():
     points, formulas = field.multiples(12), {formula.name: formula for formula in relative.formulas()}
 
     def run(name, result, **arguments):
-        return Evaluator(field, {}).run(formulas[name], **arguments)[result]
+        return field.run(formulas[name], **arguments)[result]
 
     def minus(factor):
         return points[factor][0], points[factor][1] ^ 1
@@ -238,6 +245,6 @@ def test_the_table_of_odd_multiples():
     points = field.multiples(16)
     x, y = points[1]
     given = {"table": (((x, None), None),), "y_sum": field.mul(y, y) ^ y}
-    table = Evaluator(field, {}).run(windows.table_formula(), **given)["table"]
+    table = field.run(windows.table_formula(), **given)["table"]
     found = [table[0][1], *(plain for plain, _ in table[1:])]
     assert found == [(points[factor][0], points[factor][1] ^ y) for factor in (16, *range(3, 16, 2))]

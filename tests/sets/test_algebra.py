@@ -2,7 +2,8 @@ from itertools import product
 
 import pytest
 
-from fieldgen.sets.algebra import Cubic, Element, square_root
+from fieldgen.sets.algebra import Element, square_root
+from fieldgen.sets.group import Cubic
 
 
 @pytest.mark.parametrize("p", [19, 29, 97])
@@ -20,6 +21,6 @@ def test_every_root_in_a_quadratic_field(p, nonresidue):
 def test_the_count_of_points_annihilates_each():
     elements = [Element(n, 0, 43) for n in range(43)]
     cubic = Cubic(elements[5], elements[1], elements[0])
-    points = [(x, y) for x, y in product(elements, repeat=2) if y * y == cubic.y_squared(x)]
+    points = [(x, y) for x, y in product(elements, repeat=2) if y * y == cubic.right_side(x)]
     assert all(cubic.multiply(len(points) + 2, point) == point for point in points)
     assert all(cubic.add(first, second) in [None, *points] for first, second in product(points[:8], points))

@@ -1,9 +1,10 @@
-from itertools import islice, product
+from itertools import product
 from random import Random
 
 import pytest
 
-from fieldgen.sets.binary_algebra import BinaryCubic, Residues, spread
+from fieldgen.sets.binary_algebra import BinaryElement, Residues, spread
+from fieldgen.sets.group import BinaryCubic
 
 
 def shift_and_add(a, b, modulus):
@@ -31,10 +32,13 @@ def test_irreducible_polynomials_number_as_gauss_counted(degree, count):
 @pytest.mark.parametrize("is_supersingular", [False, True])
 @pytest.mark.parametrize(("modulus", "a", "b"), [(0b100101, 1, 1), (0b100101, 6, 19), (0b1000011, 33, 7)])
 def test_the_count_of_points_annihilates_each(modulus, a, b, is_supersingular):
-    cubic = BinaryCubic(Residues(modulus), spread(a), spread(b), is_supersingular)
-    elements = map(spread, range(2**cubic.field.degree))
-    xs = [x for x, y in product(elements, repeat=2) if cubic.contains(x, y)]
-    count = len(xs) + 1
-    assert all(cubic.annihilates(count, x) for x in xs)
-    assert not any(cubic.annihilates(count + step, x) for x in xs for step in (-1, 1))
-    assert set(islice(cubic.sample(), 20)) <= set(xs)
+    field = Residues(modulus)
+    elements = [BinaryElement(spread(number), field) for number in range(2**field.degree)]
+    zero, a, b = elements[0], elements[a], elements[b]
+    cubic = BinaryCubic(zero, a, b, a3=1) if is_supersingular else BinaryCubic(a, zero, b, a1=1)
+    points = [point for point in product(elements, repeat=2) if cubic.contains(*point)]
+    count = len(points) + 1
+    assert all(cubic.annihilates(count, point) and cubic.multiply(count + 1, point) == point for point in points)
+    assert not any(cubic.annihilates(count + step, point) for point in points for step in (-1, 1))
+    found = [point for x in elements for point in cubic.points_with(x)]
+    assert all(point in points for point in found) and len(found) == len(points) - (not is_supersingular)

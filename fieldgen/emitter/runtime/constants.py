@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable
 from operator import xor
 from textwrap import fill, indent
 
-from fieldgen.plan.curves.group import Values
 from fieldgen.plan.curves.multiplication import Multiplication
 from fieldgen.plan.layout import Layout
 from fieldgen.support.rendering import c_words
@@ -59,8 +58,8 @@ def generator_table(plan: Multiplication) -> str:
     return _table(plan, _stored(plan, plan.generator_entries()))
 
 
-def _stored(plan: Multiplication, entries: list[Values]) -> list[list[int]]:
-    return [[*map(plan.layout.stored, plan.model.group.numbers(entry))] for entry in entries]
+def _stored(plan: Multiplication, entries: list[list[int]]) -> list[list[int]]:
+    return [[*map(plan.layout.stored, entry)] for entry in entries]
 
 
 def _table(plan: Multiplication, entries: Iterable[Iterable[int]]) -> str:

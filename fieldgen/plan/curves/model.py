@@ -7,31 +7,65 @@ from itertools import count
 from fieldgen.plan.curves import binary_formulas, formulas
 from fieldgen.plan.curves.coordinates import Coordinates
 from fieldgen.plan.curves.digits import Tau
-from fieldgen.plan.curves.group import Group, Values
+from fieldgen.plan.formulas.evaluation import Evaluator
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
-from fieldgen.sets import EdwardsCurve, MontgomeryCurve, ParameterSet, Point, SupersingularCurve, WeierstrassCurve
+from fieldgen.sets import (
+    Curve,
+    EdwardsCurve,
+    MontgomeryCurve,
+    ParameterSet,
+    Point,
+    SupersingularCurve,
+    WeierstrassCurve,
+)
 from fieldgen.sets.algebra import is_square, square_root
+from fieldgen.sets.group import Affine, Subgroup, edwards_point, first_group
 
 
 @dataclass(frozen=True)
 class Model:
     parameters: ParameterSet
+    curve: Curve  # the set's own, or the Edwards curve that takes its place
     coordinates: Coordinates
     constants: dict[str, int]  # elements, by their names in formulas and in C
-    generator: Point
-    order: int
-    cofactor: int
     eigenvalue: int | None = None  # of the endomorphism that is used
     tau: Tau | None = None  # if that is the Frobenius map
 
-    @cached_property
-    def group(self) -> Group:
-        return Group(self.parameters.field, self.coordinates, self.constants)
+    @property
+    def order(self) -> int:
+        return self.curve.order
+
+    @property
+    def cofactor(self) -> int:
+        return self.curve.cofactor
 
     @cached_property
-    def base(self) -> Values:
-        return self.group.entry(self.generator)
+    def group(self) -> Subgroup:
+        return first_group(self.parameters, self.curve)
+
+    def entry(self, point: Affine | None) -> list[int]:
+        """What a table holds for a point of `group`. The formulas decide that."""
+        assert point
+        x, y = edwards_point(self.curve, point) if isinstance(self.curve, EdwardsCurve) else point
+        inverse = self._evaluator.one
+        if self.coordinates.holds_slopes:
+            x, y, z = self._evaluator.run(self.coordinates["point_enter"], q=(x, y))["p"]
+            inverse /= z
+        entry = self._evaluator.run(self.coordinates["normalise"], q=(x, y), inverse=inverse)["q"]
+        return [coordinate.numbers[0] for coordinate in entry]
+
+    def mapped(self, point: Affine, times: int = 1) -> Affine:
+        """Its image under the endomorphism. Only the Frobenius map can be applied several times."""
+        if self.tau:
+            return point[0].squared(times), point[1].squared(times)
+        x, y = self._evaluator.run(self.coordinates["endomorphism"], q=point)["q"]
+        return x, y
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        element = self.group.curve.element
+        return Evaluator(element(1), {name: element(value) for name, value in self.constants.items()})
 
     @property
     def is_jacobian(self) -> bool:
@@ -58,9 +92,7 @@ def curve_model(
     assert curve
     constants = {"CURVE_A": curve.a, "CURVE_B": curve.b}
     if isinstance(curve, SupersingularCurve):
-        constants["FE_ONE"] = 1
-        coordinates = binary_formulas.supersingular()
-        return Model(parameters, coordinates, constants, curve.generator, curve.order, curve.cofactor)
+        return Model(parameters, curve, binary_formulas.supersingular(), constants | {"FE_ONE": 1})
     if isinstance(layout, Polynomials):
         # Slopes take longer to tabulate, and pay that back in shared tables. With these cofactors, traces show the
         # subgroup, so no point of even order is ever added.
@@ -70,7 +102,7 @@ def curve_model(
         constants |= {} if layout.degree % 2 else {"TRACE_ONE": layout.trace_mask & -layout.trace_mask}
     else:
         coordinates = formulas.jacobian(curve.a, layout.modulus, halves=halves, mends_sums=mends_sums)
-    model = Model(parameters, coordinates, constants, curve.generator, curve.order, curve.cofactor)
+    model = Model(parameters, curve, coordinates, constants)
     if not endomorphisms or curve.cofactor % curve.order == 0:  # then points of order n may have other eigenvalues
         return model
     if isinstance(curve, WeierstrassCurve):
@@ -94,16 +126,13 @@ def _with_glv(model: Model, curve: WeierstrassCurve, p: int) -> Model | None:
 
 
 def _with_eigenvalue(model: Model, trace: int, norm: int) -> Model | None:
-    """The root of x^2 - trace x + norm by which the map multiplies the generator, if it does."""
+    """The root of x^2 - trace x + norm by which the map multiplies the generator, if there are roots."""
     n, group = model.order, model.group
     if not is_square(discriminant := (trace * trace - 4 * norm) % n, n):
         return None
     first = (trace + square_root(discriminant, n)) * pow(2, -1, n) % n
-    for root in (first, (trace - first) % n):
-        _, _, z = group.sum([(root, model.base), (-1, group.mapped(model.base))])
-        if not z:
-            return replace(model, eigenvalue=root)
-    return None
+    is_first = group.curve.multiply(first, group.generator) == model.mapped(group.generator)
+    return replace(model, eigenvalue=first if is_first else (trace - first) % n)
 
 
 def montgomery_a(curve: MontgomeryCurve | EdwardsCurve, p: int) -> int:
@@ -134,4 +163,4 @@ def _edwards(parameters: ParameterSet, curve: MontgomeryCurve | EdwardsCurve, la
     constants = {"CURVE_A": a, "CURVE_D": d, "HALF": (p + 1) // 2, "TOP_BIT_WEIGHT": 1 << p.bit_length() - 1}
     constants["A24"] = abs(short[0] * short[1]) if short else a24
     coordinates = formulas.edwards(a_is_minus_one=a == p - 1, a24=short)
-    return Model(parameters, coordinates, constants, Point(x, y), curve.order, curve.cofactor)
+    return Model(parameters, replace(twisted, generator=Point(x, y), a=a, d=d), coordinates, constants)

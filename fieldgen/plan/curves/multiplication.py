@@ -6,12 +6,12 @@ from itertools import product
 from typing import NamedTuple
 
 from fieldgen.plan.curves.digits import Recipe, binary_recipes
-from fieldgen.plan.curves.group import Values
 from fieldgen.plan.curves.lattice import Split, Vector, Whole, risky_steps
 from fieldgen.plan.curves.model import Model
 from fieldgen.plan.curves.traces import BitProducts, second_trace
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
+from fieldgen.sets.group import Affine
 
 _LEAST_GAIN_PER_BYTE = 0.01 / 1024
 _JACOBIAN_COMPLETION = 2  # the extra cost of a complete addition, in products
@@ -123,11 +123,14 @@ class Multiplication:
         rows = sum(1 << row * comb.columns for row in range(comb.tables * comb.teeth))
         return 0 if self.model.coordinates.is_complete else risky_steps(self.parts, comb.columns, 1, rows)
 
-    def comb_entries(self) -> list[Values]:
-        comb, group = self.comb, self.model.group
-        teeth = group.teeth(self.model.base, comb.tables * comb.teeth, comb.columns, self._next_position)
-        rows = product(range(0, len(teeth), comb.teeth), range(comb.entries))
-        return group.entries([group.sum(zip(comb.signs(i), teeth[first:], strict=False)) for first, i in rows])
+    def comb_entries(self) -> list[list[int]]:
+        comb, model, group = self.comb, self.model, self.model.group
+        teeth = [group.generator]
+        while len(teeth) < comb.tables * comb.teeth:
+            last = teeth[-1]
+            teeth.append(model.mapped(last, comb.columns) if model.tau else group.multiple(1 << comb.columns, last))
+        tables = (teeth[first : first + comb.teeth] for first in range(0, len(teeth), comb.teeth))
+        return [model.entry(point) for table in tables for point in group.curve.comb_table(table)]
 
     @property
     def uses_ladder(self) -> bool:
@@ -179,10 +182,14 @@ class Multiplication:
     def digits(self, width: int) -> list[Vector]:
         return self.model.tau.digits(width) if self.model.tau else [(u, 0) for u in range(1, 1 << width - 1, 2)]
 
-    def generator_entries(self) -> list[Values]:
-        group, base = self.model.group, self.model.base
-        points = (base, group.mapped(base)) if self.model.tau else (base,)
-        return group.entries([group.sum(zip(d, points, strict=False)) for d in self.digits(self.generator_width)])
+    def generator_entries(self) -> list[list[int]]:
+        model, curve, digits = self.model, self.model.group.curve, self.digits(self.generator_width)
+        multiples: dict[int, Affine | None] = {0: None}
+        for k in range(1, max(abs(k) for digit in digits for k in digit) + 1):
+            multiples[k] = curve.add(multiples[k - 1], model.group.generator)
+            multiples[-k] = curve.negate(multiples[k])
+        terms = ((multiples[a], multiples[b]) for a, b in digits)
+        return [model.entry(curve.add(first, second and model.mapped(second))) for first, second in terms]
 
     @cached_property
     def sparse_positions(self) -> int:
@@ -209,10 +216,6 @@ class Multiplication:
         return self.model.tau.radius(self._lattice)
 
     @property
-    def _next_position(self) -> str:
-        return "frobenius" if self.model.tau else "point_double"
-
-    @property
     def _longest_recoding(self) -> int:
         return max(self.comb.bits, self.part_bits, self.sparse_positions)
 
@@ -229,7 +232,7 @@ class Multiplication:
         per_column = self.parts.count * comb.tables
         additions = per_column * comb.columns * (add + self.scan_cost * comb.entries * self.entry_words)
         completion = _JACOBIAN_COMPLETION if self.model.is_jacobian else double
-        step = self.model.coordinates[self._next_position].weight(squaring)
+        step = self.model.coordinates["frobenius"].weight(squaring) if self.model.tau else double
         products = additions + step * comb.columns + completion * per_column * self.risky_columns(comb)
         return products * (1 + _LEAST_GAIN_PER_BYTE * comb.tables * comb.entries * self.entry_bytes)
 

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from itertools import combinations, product
 from typing import NamedTuple
 
+from fieldgen.plan.polynomial import power_sums
+
 
 class BitProducts(NamedTuple):
     """The bits low + i times the bits high - i, for each i below `length`."""
@@ -19,7 +21,7 @@ class BitProducts(NamedTuple):
 
 def second_trace(exponents: Sequence[int]) -> list[BitProducts]:
     """For the modulus with these exponents, falling."""
-    degree, sums = exponents[0], _power_sums(exponents)
+    degree, sums = exponents[0], power_sums(exponents)
     odd = [k for k, total in enumerate(sums) if total % 2]
     pairs = {(i, k - i) for k, i in product(odd, range(degree)) if i < k - i < degree}
     pairs ^= set(combinations((k for k in odd if k < degree), 2))
@@ -29,12 +31,3 @@ def second_trace(exponents: Sequence[int]) -> list[BitProducts]:
         if (low - 1, high + 1) not in pairs:
             runs.append(BitProducts(low, high, next(i for i in range(degree) if (low + i, high - i) not in pairs)))
     return runs
-
-
-def _power_sums(exponents: Sequence[int]) -> list[int]:
-    """Of the modulus's roots, as a polynomial over the integers modulo 4, by Newton's identities."""
-    degree, sums = exponents[0], [exponents[0] % 4]
-    gaps = [degree - exponent for exponent in exponents[1:]]
-    for k in range(1, 2 * degree - 1):
-        sums.append(-sum(sums[k - gap] if gap < k else k for gap in gaps if gap <= k) % 4)
-    return sums

@@ -1,32 +1,20 @@
 """Runs a formula on any ring: on numbers to fill a curve's tables, and on polynomials to check it against a law.
 
-An element of the base field is whatever the ring makes it. A struct is a tuple of its members.
+An element of the base field is any object with Python's arithmetic operators. A struct is a tuple of its members.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Protocol
+from typing import Any
 
 from fieldgen.plan.formulas.form import Constant, Formula, Place, Value
 from fieldgen.plan.formulas.operations import Method, Operation
 from fieldgen.plan.formulas.types import Type
 
 
-class Ring(Protocol):
-    """It also takes the integers 0, 1 and 2 as elements."""
-
-    def add(self, a: Any, b: Any) -> Any: ...
-
-    def sub(self, a: Any, b: Any) -> Any: ...
-
-    def mul(self, a: Any, b: Any) -> Any: ...
-
-    def invert(self, a: Any, /) -> Any: ...
-
-
 class Evaluator:
-    def __init__(self, ring: Ring, constants: Mapping[str, Any], tower: Iterable[Formula] = ()) -> None:
-        """A step in an extension field runs the formula of `tower` that has its method."""
-        self._ring, self._constants = ring, constants
+    def __init__(self, one: Any, constants: Mapping[str, Any], tower: Iterable[Formula] = ()) -> None:
+        """`one` is the ring's. A step in an extension field runs the formula of `tower` that has its method."""
+        self.one, self._constants = one, constants
         self._tower = {formula.method: formula for formula in tower if formula.method}
 
     def run(self, formula: Formula, **arguments: Any) -> dict[str, Any]:
@@ -52,28 +40,28 @@ class Evaluator:
         if method.type.member and (formula := self._tower.get(method)):
             output, *inputs = formula.parameters
             return self.run(formula, **dict(zip(inputs, operands, strict=True)))[output]
-        ring = self._ring
-        match method.operation, *operands:
+        step: list[Any] = [method.operation, *operands]
+        match step:
             case Operation.ADD, a, b:
-                return ring.add(a, b)
+                return a + b
             case Operation.MUL | Operation.MUL_SMALL | Operation.MUL_TABULATED, a, b:
-                return ring.mul(a, b)
+                return a * b
             case Operation.SQR, a:
-                return ring.mul(a, a)
+                return a * a
             case Operation.SUB, a, b:
-                return ring.sub(a, b)
+                return a - b
             case Operation.NEG, a:
-                return ring.sub(0, a)
+                return -a
             case Operation.HALF, a:
-                return ring.mul(a, ring.invert(2))
+                return self.one / (2 * self.one) * a
             case Operation.INV, a:
-                return ring.invert(a) if a else a
+                return self.one / a if a else a
             case Operation.FLIP, a, flag:
-                return ring.add(a, 1 if flag else 0)
+                return a + self.one if flag else a
             case Operation.COPY | Operation.REDUCE | Operation.TABULATE, a:
                 return a
             case [Operation.ZERO | Operation.ONE]:
-                return _integer(method.type, int(method.operation is Operation.ONE))
+                return _embedded(method.type, self.one if method.operation is Operation.ONE else 0 * self.one)
             case Operation.IS_ZERO, a:
                 return _is_zero(method.type, a)
             case Operation.CMOV, a, b, flag:
@@ -103,10 +91,11 @@ def _with_member(type: Type, old: Any, path: tuple[int, ...], new: Any) -> Any:
     return tuple(members)
 
 
-def _integer(type: Type, number: int) -> Any:
+def _embedded(type: Type, element: Any) -> Any:
+    """An element of the base field as one of an extension."""
     if not type.member:
-        return number
-    return tuple(_integer(type.member, 0 if index else number) for index in range(len(type.fields)))
+        return element
+    return tuple(_embedded(type.member, 0 * element if index else element) for index in range(len(type.fields)))
 
 
 def _is_zero(type: Type, value: Any) -> bool:

@@ -11,7 +11,8 @@ from fieldgen.plan.formulas.form import Formula
 from fieldgen.plan.pairings import cubic, eta, relative, tower, windows
 from fieldgen.plan.pairings.quadratic import Quadratic
 from fieldgen.sets import Pairing, ParameterSet, PrimeField, SupersingularCurve, WeierstrassCurve
-from fieldgen.sets.algebra import Affine, Cubic, Element
+from fieldgen.sets.algebra import Element
+from fieldgen.sets.group import Affine, Subgroup, second_group
 
 _ZCASH_FLAG_BITS = 3
 _UNUSED_ON_THE_TWIST = ("twist_point_add", "twist_co_z_add", "twist_x_residual")
@@ -75,6 +76,7 @@ class Ate:
     curve: WeierstrassCurve
     pairing: Pairing
     prime: int
+    g2: Subgroup
     is_lazy: bool
     spares_stack: bool = False
     has_half: bool = False
@@ -128,11 +130,14 @@ class Ate:
         """w^(k (p^2 - 1)), for the coefficients where that is not 1 or -1."""
         return [self.frobenius[index] ** (self.prime + 1) for index in (0, 1, 2, 4)]
 
-    @property
+    @cached_property
     def psi(self) -> list[Element]:
         """What the Frobenius map, seen on the twist, multiplies the conjugates of x and y by."""
         factors = self.frobenius[0], self.frobenius[3]
         return [factor if self.pairing.twist == "D" else self.element(1) / factor for factor in factors]
+
+    def twisted_frobenius(self, point: Affine | None) -> Affine | None:
+        return point and (point[0].conjugate * self.psi[0], point[1].conjugate * self.psi[1])
 
     @property
     def loop_shows_subgroup(self) -> bool:
@@ -143,28 +148,16 @@ class Ate:
             constant, slope = coefficient - slope * p, constant + slope * trace
         return gcd(constant * constant + constant * slope * trace + slope * slope * p, self.pairing.g2_cofactor) == 1
 
-    @cached_property
-    def _twist(self) -> Cubic:
-        return Cubic(self.element(0), self.element(0), self.element(*self.pairing.twist_b))
-
     def cube_root_for(self, eigenvalue: int) -> int:
         """What x is multiplied by in the endomorphism of G2 that has this eigenvalue."""
-        x, y = (self.element(*coordinate) for coordinate in self.pairing.g2_generator)
-        image = self._twist.multiply(eigenvalue, (x, y))
-        assert image
-        return (image[0] / x).pair[0]
+        return int((self.g2.multiple(eigenvalue)[0] / self.g2.generator[0]).c0)
 
-    def comb(self, teeth: int, columns: int) -> list[Affine]:
-        """Entry i sums 2^(j * columns) times G2's generator. All terms but the last are negated unless i has bit j."""
-        x, y = self.pairing.g2_generator
-        powers: list[Affine] = [(self.element(*x), self.element(*y))]
+    def comb(self, teeth: int, columns: int) -> list[Affine | None]:
+        """The table whose tooth j is 2^(j * columns) times G2's generator."""
+        powers = [self.g2.generator]
         while len(powers) < teeth:
-            powers.append(self._twist.multiply(1 << columns, powers[-1]))
-        entries = [powers.pop()]
-        for power in reversed(powers):
-            signed = (power and (power[0], -1 * power[1]), power)
-            entries = [self._twist.add(entry, term) for entry in entries for term in signed]
-        return entries
+            powers.append(self.g2.multiple(1 << columns, powers[-1]))
+        return self.g2.curve.comb_table(powers)
 
 
 def pairing_model(
@@ -174,4 +167,4 @@ def pairing_model(
     if isinstance(curve, SupersingularCurve):
         return Eta(curve, field.bits)
     assert isinstance(curve, WeierstrassCurve) and isinstance(field, PrimeField) and parameters.pairing
-    return Ate(curve, parameters.pairing, field.prime, is_lazy, spares_stack, has_half)
+    return Ate(curve, parameters.pairing, field.prime, second_group(parameters), is_lazy, spares_stack, has_half)
