@@ -48,6 +48,7 @@ class BaseInterpreter(Executor[Instruction]):
     compiles_after = 40  # runs of a block, which by then have taken about as long as compiling it does
     return_instruction: Instruction  # of a routine that has saved nothing
     return_bytes = 0  # that a call puts on the stack
+    longest_masked = 0  # the most cycles for which any run has masked interrupts
 
     def __init__(self, routines: Mapping[str, Any], operands: range, stack: range, yield_hook: str | None) -> None:
         """Each routine has its `code`. The yield hook is the firmware's, and does nothing here but return."""

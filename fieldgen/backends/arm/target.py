@@ -1,8 +1,7 @@
 """The ARM targets, as the commands see them."""
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,14 +17,12 @@ from fieldgen.backends.arm.run.caller import Caller
 from fieldgen.backends.arm.run.harness import open_harness
 from fieldgen.backends.arm.run.interpreter import Interpreter
 from fieldgen.backends.arm.runtime import STACK_COSTS, ArmRuntime
-from fieldgen.backends.base import Backend, Build, Guard, Harness, Primitive, RuntimePlan, Tool
-from fieldgen.backends.shared.target import AssemblyTarget, Counts
-from fieldgen.checks.selfcheck import check_all
+from fieldgen.backends.base import Backend, Guard, Primitive, RuntimePlan, Tool
+from fieldgen.backends.shared.target import AssemblyTarget
 from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.routine import Routine
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import SetEntry
-from fieldgen.interface.storage import Storage
 from fieldgen.machine.load_store import WORD_BITS
 from fieldgen.sets import BinaryField, PrimeField
 from fieldgen.support.errors import BadChoice
@@ -41,20 +38,11 @@ class ArmTarget(AssemblyTarget[Chip, Routine[Chip]]):
     def generate(self, field: PrimeField | BinaryField, needs: Needs) -> FieldCode:
         return generate(field, self.chip, needs)
 
-    def self_check(self, code: FieldCode, storage: Storage) -> tuple[Mapping[str, Counts], int]:
-        interpreter = Interpreter(code.chip, code.routines, code.constants)
-        check_all(Caller(interpreter, ""), interpreter.stand_ins, storage)
-        tallies, is_timed = interpreter.costs.items(), self.chip.has_cycles
-        return {name: Counts(t.stack, t.cycles if is_timed else None, t.instructions) for name, t in tallies}, 0
-
     def is_reserved(self, name: str) -> bool:
         return bool(re.fullmatch(r"(?i)([avrsdq]|wr)\d+|s[bl]|fp|ip|sp|lr|pc", name))
 
     def guard(self, fields: Sequence[SetEntry], primitives: Sequence[Primitive]) -> Guard:
         return Guard("defined(__arm__)", callers_checks(self.chip))
-
-    def harness(self, sources: Sequence[Path], build: Build) -> AbstractContextManager[Harness]:
-        return open_harness(self.chip, sources, build)
 
     def parse(self, sources: Sequence[Path]) -> "Code":
         from fieldgen.backends.arm.parsed import ParsedCode  # here, so that the other commands start sooner
@@ -82,6 +70,9 @@ def _target(chip: Chip, choices: Choices) -> ArmTarget:
         accountant=partial(accounting.charges, chip) if chip.has_cycles else None,
         writer_type=ArmWriter,
         runtime_type=ArmRuntime,
+        interpreter_type=Interpreter,
+        caller_type=Caller,
+        open_harness=open_harness,
     )
 
 

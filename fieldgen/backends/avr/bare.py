@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
+from operator import attrgetter
 
 from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.assembler import FLASH, STACK_POINTER_TO_Y, Assembler
@@ -12,7 +13,7 @@ from fieldgen.backends.avr.fields.recipes import UNROLLED, FieldCode
 from fieldgen.backends.avr.isa import Instruction, X, Y
 from fieldgen.backends.avr.kernels.elements import READ, transfer
 from fieldgen.backends.avr.routine import Routine
-from fieldgen.backends.shared.bare import Convention, with_bare_routines
+from fieldgen.backends.shared.bare import with_bare_routines
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, bare
 from fieldgen.plan.layout import Layout
@@ -26,8 +27,10 @@ _SLOT_BYTES = 2
 def for_formulas(code: FieldCode) -> FieldCode:
     """A binary field's squares are so short that its inversion gains as a formula does."""
     lowered = partial(lower_over_bare, chip=code.chip, element_bytes=code.representation.words)
-    convention = Convention(lambda routine: routine.program, _without_saves, lowered, partial(_wrapper, code.chip))
-    code = with_bare_routines(code, convention)
+    wrapper = partial(_wrapper, code.chip)
+    code = with_bare_routines(
+        code, program_of=attrgetter("program"), without_saves=_without_saves, lowered=lowered, wrapper=wrapper
+    )
     step = code.routines.get(fn.POWER_STEP.name)
     if not (step and step.program and isinstance(code.representation, Polynomials)):
         return code

@@ -1,15 +1,13 @@
 """The AVR target, as the commands see it."""
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fieldgen.backends.avr import abi, accounting, bare, isa
-from fieldgen.backends.avr.assembler import MASKED_CYCLES
 from fieldgen.backends.avr.assembly import AvrWriter, build_checks
 from fieldgen.backends.avr.chip import DEFAULT, PARTS, Chip, find_part
 from fieldgen.backends.avr.fields import binary, prime
@@ -23,22 +21,18 @@ from fieldgen.backends.avr.run.interpreter import Interpreter
 from fieldgen.backends.avr.runtime import AvrRuntime, stack_costs
 from fieldgen.backends.base import (
     Backend,
-    Build,
     Capacity,
     EmittedField,
     Flash,
     Guard,
-    Harness,
     Primitive,
     RuntimePlan,
     Tool,
 )
-from fieldgen.backends.shared.target import AssemblyTarget, Counts
-from fieldgen.checks.selfcheck import check_all
+from fieldgen.backends.shared.target import AssemblyTarget
 from fieldgen.codegen.field_code import Needs
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import SetEntry
-from fieldgen.interface.storage import Storage
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
 from fieldgen.sets import BinaryField, PrimeField
@@ -82,11 +76,6 @@ class AvrTarget(AssemblyTarget[Chip, Routine]):
         has_bare_routines = needs.bare_routines and needs.goal == "speed" and not needs.wide_sums
         return bare.for_formulas(code) if has_bare_routines else code
 
-    def self_check(self, code: FieldCode, storage: Storage) -> tuple[Mapping[str, Counts], int]:
-        interpreter = Interpreter(code)
-        check_all(Caller(interpreter, ""), interpreter.stand_ins, storage)
-        return {name: Counts(c.stack, c.cycles) for name, c in interpreter.costs.items()}, MASKED_CYCLES
-
     def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
         emitted = super().emit_field(set_name, field, needs)
         return replace(emitted, paged_multiples=kept_bytes(field.bits)) if isinstance(field, BinaryField) else emitted
@@ -103,9 +92,6 @@ class AvrTarget(AssemblyTarget[Chip, Routine]):
 
     def guard(self, fields: Sequence[SetEntry], primitives: Sequence[Primitive]) -> Guard:
         return Guard("defined(__AVR__)", build_checks(self.chip))
-
-    def harness(self, sources: Sequence[Path], build: Build) -> AbstractContextManager[Harness]:
-        return open_harness(self.chip, sources, build)
 
     def parse(self, sources: Sequence[Path]) -> "Code":
         from fieldgen.backends.avr.parsed import ParsedCode  # here, so that the other commands start sooner
@@ -132,6 +118,9 @@ def _target(chip: Chip, choices: Choices) -> AvrTarget:
         accountant=partial(accounting.charges, chip),
         writer_type=AvrWriter,
         runtime_type=AvrRuntime,
+        interpreter_type=Interpreter,
+        caller_type=Caller,
+        open_harness=open_harness,
     )
 
 

@@ -3,17 +3,19 @@
 from collections import Counter
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.abi import FROM_STACK, Abi
 from fieldgen.backends.msp430.calls import Writer
 from fieldgen.backends.msp430.chip import Chip
+from fieldgen.backends.msp430.fields.code import FieldCode
 from fieldgen.backends.msp430.isa import SP, Buffer, Instruction, Memory, Mode, Register, Symbol, Word
 from fieldgen.backends.msp430.passes.frame import enclose, save_and_restore, to_save
 from fieldgen.backends.msp430.passes.modes import changes_modes, save_and_restore_modes
 from fieldgen.backends.msp430.passes.widening import widen
 from fieldgen.backends.msp430.routine import Routine
-from fieldgen.backends.shared.bare import Convention
+from fieldgen.backends.shared.bare import with_bare_routines
 from fieldgen.interface.functions import bare
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
@@ -22,9 +24,14 @@ from fieldgen.plan.program import Argument, Program, Variable
 _FEWEST_USES = 4  # a pointer with an offset that is passed this often repays a stack slot of its own
 
 
-def convention(chip: Chip, layout: Layout) -> Convention[Routine]:
-    lowered, wrapper = partial(lower_over_bare, chip=chip, layout=layout), partial(_wrapper, chip, layout)
-    return Convention(lambda routine: routine.program, partial(_without_saves, chip), lowered, wrapper)
+def for_formulas(code: FieldCode, chip: Chip) -> FieldCode:
+    return with_bare_routines(
+        code,
+        program_of=attrgetter("program"),
+        without_saves=partial(_without_saves, chip),
+        lowered=partial(lower_over_bare, chip=chip, layout=code.representation),
+        wrapper=partial(_wrapper, chip, code.representation),
+    )
 
 
 def lower_over_bare(program: Program, chip: Chip, layout: Layout) -> Routine:

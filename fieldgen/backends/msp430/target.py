@@ -1,14 +1,13 @@
 """The MSP430 targets, as the commands see them."""
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fieldgen.backends.base import Backend, Build, Capacity, Family, Flash, Guard, Harness, Primitive, RuntimePlan, Tool
+from fieldgen.backends.base import Backend, Capacity, Family, Flash, Guard, Primitive, RuntimePlan, Tool
 from fieldgen.backends.msp430 import accounting, bare, multiplier, policy
 from fieldgen.backends.msp430.assembly import Msp430Writer
 from fieldgen.backends.msp430.chip import CHIPS, Chip
@@ -24,13 +23,10 @@ from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.harness import open_harness
 from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.backends.msp430.runtime import Msp430Runtime, stack_costs
-from fieldgen.backends.shared.bare import with_bare_routines
-from fieldgen.backends.shared.target import AssemblyTarget, Counts
-from fieldgen.checks.selfcheck import check_all
+from fieldgen.backends.shared.target import AssemblyTarget
 from fieldgen.codegen.field_code import Needs
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import SetEntry
-from fieldgen.interface.storage import Storage
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
 from fieldgen.sets import BinaryField, PrimeField
@@ -71,14 +67,7 @@ class Msp430Target(AssemblyTarget[Chip, Routine]):
             code = prime.generate(field.prime, chip, needs)
         else:
             code = binary.generate(field.exponents, chip, needs)
-        if needs.bare_routines:
-            return with_bare_routines(code, bare.convention(self.chip, code.representation))
-        return code
-
-    def self_check(self, code: FieldCode, storage: Storage) -> tuple[Mapping[str, Counts], int]:
-        interpreter = Interpreter(code)
-        check_all(Caller(interpreter, ""), interpreter.stand_ins, storage)
-        return {name: Counts(c.stack, c.cycles) for name, c in interpreter.costs.items()}, interpreter.longest_masked
+        return bare.for_formulas(code, self.chip) if needs.bare_routines else code
 
     def is_reserved(self, name: str) -> bool:
         is_port = any(port.name == name for port in multiplier.BY_INDEX.values())
@@ -98,9 +87,6 @@ class Msp430Target(AssemblyTarget[Chip, Routine]):
             has_tables="binary" in kinds or any(primitive.has_tables for primitive in primitives),
             uses_accelerator=any(primitive.accelerator for primitive in primitives),
         )
-
-    def harness(self, sources: Sequence[Path], build: Build) -> AbstractContextManager[Harness]:
-        return open_harness(self.chip, sources, build)
 
     def parse(self, sources: Sequence[Path]) -> "Code":
         from fieldgen.backends.msp430.parsed import ParsedCode  # here, so that the other commands start sooner
@@ -130,6 +116,9 @@ def _target(name: str, chip: Chip, choices: Choices) -> Msp430Target:
         has_baselines=chip.multiplier_bits == CHIPS[name].multiplier_bits,
         writer_type=Msp430Writer,
         runtime_type=Msp430Runtime,
+        interpreter_type=Interpreter,
+        caller_type=Caller,
+        open_harness=open_harness,
         loops_summary=_LOOPS_SUMMARY,
     )
 

@@ -4,8 +4,7 @@ Each routine that a formula calls gets a bare form, which saves none. Its public
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Generic
+from dataclasses import replace
 
 from fieldgen.codegen.field_code import C, FieldCode, R
 from fieldgen.interface import functions as fn
@@ -13,31 +12,28 @@ from fieldgen.interface.functions import Function, bare
 from fieldgen.plan.program import Program
 
 
-@dataclass(frozen=True)
-class Convention(Generic[R]):
-    """What a back end supplies."""
-
-    program: Callable[[R], Program | None]  # gives the program that a routine was lowered from, unless it is a kernel
-    without_saves: Callable[[R], R | None]  # gives a kernel's bare form, or None if it saves too little to gain
-    lowered: Callable[[Program], R]  # lowers a program that calls bare routines
-    wrapper: Callable[[R], R]  # gives the routine of the same name that saves the registers and calls the bare form
-
-
-def with_bare_routines(code: FieldCode[C, R], convention: Convention[R]) -> FieldCode[C, R]:
+def with_bare_routines(
+    code: FieldCode[C, R],
+    *,
+    program_of: Callable[[R], Program | None],  # the program that a routine was lowered from, unless it is a kernel
+    without_saves: Callable[[R], R | None],  # a kernel's bare form, or None if it saves too little to gain
+    lowered: Callable[[Program], R],  # the routine for a program that calls bare routines
+    wrapper: Callable[[R], R],  # the routine of the same name that saves the registers and calls the bare form
+) -> FieldCode[C, R]:
     routines = dict(code.routines)
 
     def cheapest_form(function: Function) -> Function:
         if bare(function).name not in routines:
             routine = code.routines[function.name]
-            if program := convention.program(routine):
+            if program := program_of(routine):
                 calls = [replace(call, function=cheapest_form(call.function)) for call in program.calls]
                 assert len(calls) == len(program.body), "a formula calls no routine that has a loop"
-                found: R | None = convention.lowered(replace(program, function=bare(function), body=[*calls]))
+                found: R | None = lowered(replace(program, function=bare(function), body=[*calls]))
             else:
-                found = convention.without_saves(routine)
+                found = without_saves(routine)
             if found is None:
                 return function
-            routines.update({bare(function).name: found, function.name: convention.wrapper(routine)})
+            routines.update({bare(function).name: found, function.name: wrapper(routine)})
         return bare(function)
 
     in_formulas = fn.IN_FORMULAS + fn.IN_TOWERS if fn.ADD_WIDE.name in routines else fn.IN_FORMULAS

@@ -1,18 +1,23 @@
 """What all targets that write assembly do alike. A back end adds its facts and its routines."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import ClassVar, Generic, NamedTuple, Self, cast
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Self, cast
 
-from fieldgen.backends.base import EmittedField, Primitive, Target
+from fieldgen.backends.base import Build, EmittedField, Harness, Primitive, Target
 from fieldgen.backends.shared.writer import Writer
 from fieldgen.backends.units import AssemblyUnit, Files
+from fieldgen.checks.machine import Machine
+from fieldgen.checks.selfcheck import check_all
 from fieldgen.codegen.field_code import C, FieldCode, Needs, R
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, Role
 from fieldgen.interface.manifest import Goal, RoutineEntry
 from fieldgen.interface.storage import Storage
+from fieldgen.machine.interpreter import BaseInterpreter, Cost
 from fieldgen.plan.curves.kernels import Kernel, Scan, TauStep
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
@@ -31,14 +36,6 @@ _FORMULAS_SUMMARY = [
     "Each saves the registers once, and calls the field's bare routines, which are those that save none.",
 ]
 _LOOPS_SUMMARY = "The loops that fields share. Cycles and stack depend on the field, so each set's file states them."
-
-
-class Counts(NamedTuple):
-    """What one call of a routine takes, with its callees."""
-
-    stack: int
-    cycles: int | None  # None on a core that nothing here can time
-    instructions: int | None = None
 
 
 @dataclass(frozen=True)
@@ -83,14 +80,13 @@ class AssemblyTarget(Target, Generic[C, R]):
     chip: C
     writer_type: type[Writer[C, R]]
     runtime_type: type[RuntimeRoutines[C, R]]
+    interpreter_type: Callable[[C, Mapping[str, R], Mapping[str, Sequence[int]]], BaseInterpreter[Any]]
+    caller_type: Callable[[Any, str], Machine]  # from a CPU, and the prefix of its symbols
+    open_harness: Callable[[C, Sequence[Path], Build], AbstractContextManager[Harness]]
     loops_summary: tuple[str, ...] = ()  # what else a reader of the fields' shared routines must know
 
     @abstractmethod
     def generate(self, field: PrimeField | BinaryField, needs: Needs) -> FieldCode[C, R]: ...
-
-    @abstractmethod
-    def self_check(self, code: FieldCode[C, R], storage: Storage) -> tuple[Mapping[str, Counts], int]:
-        """Runs every routine. Returns what each took, and the most cycles for which any masked interrupts."""
 
     @abstractmethod
     def is_reserved(self, name: str) -> bool:
@@ -106,11 +102,22 @@ class AssemblyTarget(Target, Generic[C, R]):
             raise BadInput(f"the yield hook cannot be called {name}, which {assembly} uses; choose another name")
         return replace(self, yield_hook=name, chip=replace(self.chip, yield_hook=name))  # type: ignore[type-var]
 
+    def harness(self, sources: Sequence[Path], build: Build) -> AbstractContextManager[Harness]:
+        return self.open_harness(self.chip, sources, build)
+
+    def self_check(self, code: FieldCode[C, R], storage: Storage) -> BaseInterpreter[Any]:
+        """Runs every routine. Returns the interpreter, which then knows what each costs."""
+        interpreter = self.interpreter_type(code.chip, code.routines, code.constants)
+        check_all(self.caller_type(interpreter, ""), interpreter.stand_ins, storage)
+        return interpreter
+
     def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
         code = self.generate(field, needs)
         entry = code.representation.manifest_entry(set_name, has_half=code.has_half)
-        counts, longest_masked = self.self_check(code, entry.storage)
-        entry.routines = {name: self._entry(routine, counts[name]) for name, routine in code.routines.items()}
+        interpreter = self.self_check(code, entry.storage)
+        entry.routines = {
+            name: self._entry(routine, interpreter.costs[name]) for name, routine in code.routines.items()
+        }
         scan_cycles = self.runtime_type(self.chip, needs.goal).scan_cycles(field)
         in_formulas = [fn.bare(each).name for each in fn.IN_FORMULAS if fn.bare(each).name in code.routines]
         halving = [fn.HALF.name] if entry.has_half else []
@@ -122,7 +129,7 @@ class AssemblyTarget(Target, Generic[C, R]):
             scan_cost=scan_cycles / (entry.routines["fe_mul"].cost or 1),
             flash=code.flash(*_CALLED_BY_PROTOCOLS, *halving, *in_formulas),
             routines=code.routines,
-            longest_masked=longest_masked,
+            longest_masked=interpreter.longest_masked,
         )
 
     def shared_files(self, fields: Sequence[EmittedField]) -> Files:
@@ -147,15 +154,15 @@ class AssemblyTarget(Target, Generic[C, R]):
     def _writer(self) -> Writer[C, R]:
         return self.writer_type(self.chip)
 
-    def _entry(self, routine: R, counts: Counts) -> RoutineEntry:
+    def _entry(self, routine: R, cost: Cost) -> RoutineEntry:
         fingerprint, links = self._writer.fingerprint(routine)
         is_fixed = routine.function not in _TIMED_BY_A_COUNT
         return RoutineEntry(
             method=routine.method,
-            cycles=counts.cycles if is_fixed else None,
-            instructions=counts.instructions if is_fixed else None,
+            cycles=cost.cycles if is_fixed and self.timing != "none" else None,
+            instructions=cost.instructions if is_fixed and self.timing != "exact" else None,
             size=routine.size,
-            stack=counts.stack,
+            stack=cost.stack,
             fingerprint=fingerprint,
             links=links,
         )

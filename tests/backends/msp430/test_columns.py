@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fieldgen.backends.msp430.chip import CHIPS
-from fieldgen.backends.msp430.fields.code import FieldCode
 from fieldgen.backends.msp430.kernels.columns import Columns
 from fieldgen.backends.msp430.kernels.terms import Terms
 from fieldgen.backends.msp430.kernels.words import Number
@@ -15,9 +14,9 @@ from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.backends.msp430.search import Variant, cheapest
 from fieldgen.backends.msp430.tuning import PointerCosts, Tuning
+from fieldgen.codegen.field_code import constant_words
 from fieldgen.interface import functions as fn
 from fieldgen.plan.digits import recode
-from fieldgen.plan.representation import Montgomery
 
 WORDS = 9
 MODULUS = 1 << 16 * WORDS
@@ -60,7 +59,7 @@ def value_of(recipe, operands):
 def test_any_sum_is_right_even_onto_its_operand(target, recipe, tuning):
     chip, random = CHIPS[target], Random(0)
     routine = cheapest(chip, fn.MUL, [Variant("", lambda b, tuning: write_sum(recipe, b, tuning), tuning)]).routine
-    machine = Caller(Interpreter(FieldCode(chip, Montgomery(3, 16), {fn.MUL.name: routine})), "")
+    machine = Caller(Interpreter(chip, {fn.MUL.name: routine}, constant_words([routine], 16)), "")
     places = {name: machine.ram.start + 64 * index for index, name in enumerate("rab")}
     for result in "rab":
         for draw in (lambda: MODULUS - 1, lambda: random.randrange(MODULUS), lambda: random.choice((0, MODULUS - 1))):

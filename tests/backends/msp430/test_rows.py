@@ -9,16 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fieldgen.backends.msp430.chip import CHIPS
-from fieldgen.backends.msp430.fields.code import FieldCode
 from fieldgen.backends.msp430.kernels.binary.product import Method, multiply
 from fieldgen.backends.msp430.kernels.binary.rows import Row, sum_rows
 from fieldgen.backends.msp430.kernels.words import Number
 from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.backends.msp430.search import only
+from fieldgen.codegen.field_code import constant_words
 from fieldgen.interface import functions as fn
 from fieldgen.plan.interval import Interval
-from fieldgen.plan.polynomial import Polynomials
 from fieldgen.reference import polynomials
 
 CHIP = CHIPS["msp430"]
@@ -27,7 +26,7 @@ CHIP = CHIPS["msp430"]
 def run(write, a, b, words):
     """t, for a kernel with fe_mul_wide's arguments."""
     routine = only(CHIP, fn.MUL_WIDE, write)
-    machine = Caller(Interpreter(FieldCode(CHIP, Polynomials((31, 3, 0), 16), {fn.MUL_WIDE.name: routine})), "")
+    machine = Caller(Interpreter(CHIP, {fn.MUL_WIDE.name: routine}, constant_words([routine], 16)), "")
     places = [machine.ram.start + 256 * index for index in range(3)]
     for place, value in zip(places, ((1 << 2048) - 1, a, b), strict=True):
         machine.write(place, value.to_bytes(256, "little"))

@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 from random import Random
-from types import SimpleNamespace
 
 import pytest
 
@@ -390,7 +389,7 @@ def test_the_interpreter_agrees_on_random_sequences_before_and_after_it_compiles
     bench = Bench(chip, tmp_path, bodies, ROWS[::8])
     native = [bench.native(body) for body in bodies]
     return_address = bench.cpu.read(bench.sp, 4)
-    bench.cpu = Interpreter(SimpleNamespace(chip=chip, routines=bench.code.assembly.routines, constants={}))
+    bench.cpu = Interpreter(chip, bench.code.assembly.routines, {})
     bench.cpu.compiles_after = len(bench.rows) // 2
     bench.cpu.write(bench.sp, return_address)
     for body, outcomes in zip(bodies, native, strict=True):

@@ -1,11 +1,13 @@
 """Runs AVR routines that have not been assembled, for the self-check and for their costs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from fieldgen.backends.avr import isa
+from fieldgen.backends.avr.assembler import MASKED_CYCLES
+from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.core import Core
-from fieldgen.backends.avr.fields.recipes import FieldCode
 from fieldgen.backends.avr.isa import PAGE, Instruction
+from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.avr.run.cpu import GENERAL, OPERANDS, RAMPZ, SP, SREG, STACK
 from fieldgen.backends.shared.cpu import Run, Values
 from fieldgen.machine.core import Word, effect
@@ -19,13 +21,14 @@ class Interpreter(BaseInterpreter[Instruction], Core):
     """A `Cpu`."""
 
     return_instruction = Instruction(isa.RET)
+    longest_masked = MASKED_CYCLES  # which is the same wherever SP is written
 
-    def __init__(self, field: FieldCode) -> None:
-        self.chip = field.chip
-        self.return_words = self.return_bytes = field.chip.return_bytes
-        super().__init__(field.routines, OPERANDS, STACK, field.chip.yield_hook)
+    def __init__(self, chip: Chip, routines: Mapping[str, Routine], constants: Mapping[str, Sequence[int]]) -> None:
+        self.chip = chip
+        self.return_words = self.return_bytes = chip.return_bytes
+        super().__init__(routines, OPERANDS, STACK, chip.yield_hook)
         self._flash = bytearray(0x10000 if self.chip.has_far_flash else 0)  # so that constants need RAMPZ if they can
-        for name, values in field.constants.items():
+        for name, values in constants.items():
             self._flash += bytes(-len(self._flash) % PAGE)
             self._addresses[name] = len(self._flash)
             self._flash += bytes(values)

@@ -1,11 +1,12 @@
 """Runs MSP430 routines that have not been assembled, for the self-check and for their costs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from fieldgen.backends.msp430 import isa, multiplier
+from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.core import Core
-from fieldgen.backends.msp430.fields.code import FieldCode
 from fieldgen.backends.msp430.isa import REGISTERS, SP, SR, Instruction
+from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.run.cpu import Run, memory_map
 from fieldgen.backends.msp430.timing import cycles
 from fieldgen.machine.core import Word, effect
@@ -16,14 +17,13 @@ from fieldgen.support.errors import MachineFault
 class Interpreter(BaseInterpreter[Instruction], Core):
     """A `Cpu`. It judges the masking of interrupts as if every caller had them enabled."""
 
-    def __init__(self, field: FieldCode) -> None:
-        self._set_up(chip := field.chip)
+    def __init__(self, chip: Chip, routines: Mapping[str, Routine], constants: Mapping[str, Sequence[int]]) -> None:
+        self._set_up(chip)
         self.return_instruction, self.return_bytes = isa.ret(far=chip.abi.is_large), chip.abi.pointer_bytes
         self.memory_map = memory_map(chip)
-        super().__init__(field.routines, self.memory_map.operands, self.memory_map.stack, chip.yield_hook)
-        self._place_constants(field.constants, self.memory_map.code.start)
+        super().__init__(routines, self.memory_map.operands, self.memory_map.stack, chip.yield_hook)
+        self._place_constants(constants, self.memory_map.code.start)
         self.modes = 0
-        self.longest_masked = 0  # over all runs
         self._masked_since: int | None = None
 
     def run(self, symbol: str, registers: Sequence[int], buffers: Sequence[range] | None = None) -> Run:
