@@ -336,9 +336,6 @@ GCD_RESULT = _part(
     "gcd_result", {"r": Kind.OUT, "state": Kind.STATE}, "r = d times the sign of f, below p. Overwrites d."
 )
 
-IN_FORMULAS = (ADD, SUB, NEG, HALF, MUL, SQR, MUL_SMALL, CMOV, PREPARE, MUL_PREPARED)  # each may have a bare form
-IN_TOWERS = (ADD_WIDE, SUB_WIDE, MUL_WIDE, SQR_WIDE, REDUCE)  # and these, where reduction is lazy
-
 
 def multiples_words(element_words: int) -> int:
     """The length of PREPARE's table. Its 16 rows are a word longer than an element, and are cut into 8-word pieces."""

@@ -4,7 +4,7 @@ from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, Status
 from fieldgen.plan import looped
 from fieldgen.plan.chains import addition_chain
-from fieldgen.plan.conversions import radix_squared
+from fieldgen.plan.conversions import negation_by_subtraction, radix_squared
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.powers import Slots, raise_to
 from fieldgen.plan.program import Constant, Local, Program, Variable
@@ -72,18 +72,12 @@ def basics(field: Layout) -> list[Program]:
 
 def montgomery_programs(field: LoopedMontgomery) -> list[Program]:
     modulus = descriptor(field)
-    add, sub, neg, reduce, small, inv = (
-        Program(function, "") for function in (fn.ADD, fn.SUB, fn.NEG, fn.REDUCE, fn.MUL_SMALL, fn.INV)
-    )
+    add, sub, reduce, small, inv = (Program(each, "") for each in (fn.ADD, fn.SUB, fn.REDUCE, fn.MUL_SMALL, fn.INV))
     for program, first in ((add, looped.ADD), (reduce, looped.MONTGOMERY)):
         top = program.evaluate("top", first, *program.parameters, modulus)
         program.call(looped.CORRECT, program.parameters[0], top, modulus)
     borrow = sub.evaluate("borrow", looped.SUB, *sub.parameters, modulus)
     sub.call(looped.RESTORE, sub.parameters[0], 0, borrow, modulus)
-
-    r, a = neg.parameters
-    neg.call(fn.ZERO, zero := neg.local("zero", field.words))
-    neg.call(fn.SUB, r, zero, a)
 
     r, a, k = small.parameters
     small.call(looped.SET, factor := small.local("k", field.words), k, modulus)
@@ -94,4 +88,4 @@ def montgomery_programs(field: LoopedMontgomery) -> list[Program]:
     inv.call(looped.CORRECT, r, inv.evaluate("top", looped.INVERT, r, a, modulus), modulus)
     for _ in range(2):  # 1/(xR) is short of R/x by two factors R
         inv.call(fn.MUL, r, r, radix_squared(field))
-    return [add, sub, neg, reduce, small, inv]
+    return [add, sub, negation_by_subtraction(field), reduce, small, inv]

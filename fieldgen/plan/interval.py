@@ -3,15 +3,11 @@
 from typing import NamedTuple, Self
 
 
-class _Ends(NamedTuple):
-    low: int
-    high: int
-
-
-class Interval(_Ends):
+class Interval(NamedTuple):
     """The integers from `low` to `high`, both included."""
 
-    __slots__ = ()
+    low: int
+    high: int
 
     @classmethod
     def exactly(cls, value: int) -> Self:

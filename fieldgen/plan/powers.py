@@ -24,20 +24,15 @@ class Slots:
 Power = Callable[[Program, Slots, Variable, int], Local]
 
 
-def power_step() -> Program:
+def power_step(*, has_squares: bool = False) -> Program:
+    """`has_squares` says that the field has a routine which squares many times in one call."""
     program = Program(fn.POWER_STEP, "one link of an addition chain")
     r, a, b, more = program.parameters
-    program.call(fn.SQR, r, a)
-    square_repeatedly(program, r, more)
-    program.call(fn.MUL, r, r, b)
-    return program
-
-
-def power_step_by_squares() -> Program:
-    """For a field that has a routine which squares many times in one call."""
-    program = Program(fn.POWER_STEP, "one link of an addition chain")
-    r, a, b, more = program.parameters
-    program.call(fn.SQUARES, r, a, more)
+    if has_squares:
+        program.call(fn.SQUARES, r, a, more)
+    else:
+        program.call(fn.SQR, r, a)
+        square_repeatedly(program, r, more)
     program.call(fn.MUL, r, r, b)
     return program
 

@@ -80,4 +80,4 @@ def _on_neon(recipes: Recipes[Chip, Polynomials]) -> None:
     search(
         fn.SQUARES, {name: partial(neon.square_repeatedly, field=field, square=way) for name, way in squares.items()}
     )
-    recipes.programs(powers.power_step_by_squares())
+    recipes.programs(powers.power_step(has_squares=True))

@@ -21,7 +21,8 @@ from fieldgen.backends.msp430.isa import (
     Symbol,
     Word,
 )
-from fieldgen.interface.functions import IN_FORMULAS, Function, Kind
+from fieldgen.interface.functions import Function, Kind
+from fieldgen.plan.formulas.operations import frequent_functions
 from fieldgen.plan.program import Constant
 
 Source = Operand | int
@@ -57,7 +58,7 @@ class Builder:
         self.exposes_frame = False  # whether the kernel has taken the address of a scratch word
         self.columns = 0  # how many columns of products have been written
         # Formulas call such a routine's bare form, which saves no register, so using more of them costs nothing.
-        self.is_for_formulas = chip.has_bare_routines and function in IN_FORMULAS
+        self.is_for_formulas = chip.has_bare_routines and function in frequent_functions()
         self._frame_top = self.frame_words = 0
         self._phase: Phase | None = None
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from fieldgen.codegen.field_code import C, FieldCode, R
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, bare
+from fieldgen.plan.formulas.operations import frequent_functions
 from fieldgen.plan.program import Program
 
 
@@ -36,7 +37,7 @@ def with_bare_routines(
             routines.update({bare(function).name: found, function.name: wrapper(routine)})
         return bare(function)
 
-    in_formulas = fn.IN_FORMULAS + fn.IN_TOWERS if fn.ADD_WIDE.name in routines else fn.IN_FORMULAS
+    in_formulas = frequent_functions(is_lazy=fn.ADD_WIDE.name in routines)
     called = [cheapest_form(function) for function in in_formulas if function.name in routines]
     wanted = [f.name for f in (*code.representation.functions, fn.HALF, *called) if f.name in routines]
     return replace(code, routines={name: routines[name] for name in replace(code, routines=routines).reached(*wanted)})

@@ -19,6 +19,7 @@ from fieldgen.interface.manifest import Goal, RoutineEntry
 from fieldgen.interface.storage import Storage
 from fieldgen.machine.interpreter import BaseInterpreter, Cost
 from fieldgen.plan.curves.kernels import Kernel, Scan, TauStep
+from fieldgen.plan.formulas.operations import frequent_functions
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
 from fieldgen.plan.sha2 import SHA256, SHA512, Sha2
@@ -119,7 +120,7 @@ class AssemblyTarget(Target, Generic[C, R]):
             name: self._entry(routine, interpreter.costs[name]) for name, routine in code.routines.items()
         }
         scan_cycles = self.runtime_type(self.chip, needs.goal).scan_cycles(field)
-        in_formulas = [fn.bare(each).name for each in fn.IN_FORMULAS if fn.bare(each).name in code.routines]
+        in_formulas = [fn.bare(each).name for each in frequent_functions() if fn.bare(each).name in code.routines]
         halving = [fn.HALF.name] if entry.has_half else []
         return EmittedField(
             representation=code.representation,

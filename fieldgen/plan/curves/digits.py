@@ -9,6 +9,7 @@ from typing import NamedTuple
 from fieldgen.plan.curves.lattice import Split, Vector
 
 _RESIDUE_BITS = 9
+_MARGIN = 1.01  # covers the rounding errors in the bounds
 _SIGNS_REACH = 1 / (sqrt(2) - 1)  # bounds any sum of 1 or -1 over tau, tau^2 and so on
 
 
@@ -71,13 +72,14 @@ class Tau:
 
         Every second quotient is prime to the conjugate of tau too, so its norm is odd: below 7, it is 1 or -1.
         """
-        return next(length for length in count(1) if self._quotient_radius(radius, length - 1) ** 2 * 1.01 < 7)
+        quotient_radii = (_SIGNS_REACH + radius / 2 ** (steps / 2) for steps in count())
+        return next(length for length, left in enumerate(quotient_radii, 1) if left**2 * _MARGIN < 7)
 
     def risky_columns(self, radius: float, rows: int, columns: int, order: int) -> int:
         """How many of a comb's last columns can meet an exception. Row i has the weight tau^(i * columns)."""
         entry = sum(2 ** (row * columns / 2) for row in range(rows))
         unfinished = entry * (2 + _SIGNS_REACH)  # the terms of this column and the later ones, and the entry
-        return sum((radius / 2 ** (column / 2) + unfinished) * 1.01 >= isqrt(order) for column in range(columns))
+        return sum((radius / 2 ** (column / 2) + unfinished) * _MARGIN >= isqrt(order) for column in range(columns))
 
     def sparse_positions(self, radius: float, width: int) -> int:
         """Bounds the length of a width-w NAF: each position divides by sqrt(2), and the small numbers are tried."""
@@ -87,22 +89,19 @@ class Tau:
     def regular_radii(self, radius: float, width: int) -> list[float]:
         """Bounds what is left of a scalar at each window. The last is so small that it must be a digit."""
         digits, radii = self.digits(width), [radius]
-        least_other = min(self.norm(x) for x in self.within(2 ** (width / 2)) if x[0] % 2 and not _among(x, digits))
-        while radii[-1] ** 2 * 1.01 >= least_other:
+        signed = {*digits, *((-a, -b) for a, b in digits)}
+        least_other = min(self.norm(x) for x in self.within(2 ** (width / 2)) if x[0] % 2 and x not in signed)
+        while radii[-1] ** 2 * _MARGIN >= least_other:
             radii.append((radii[-1] + self._largest_digit(width)) / 2 ** ((width - 1) / 2))
         return radii
 
     def risky_windows(self, radii: list[float], width: int, order: int) -> int:
         """How many windows can meet an exception. That takes a number that stands for 0, whose norm n divides."""
-        return sum((radius + 2 * self._largest_digit(width)) * 1.01 >= isqrt(order) for radius in radii)
+        return sum((radius + 2 * self._largest_digit(width)) * _MARGIN >= isqrt(order) for radius in radii)
 
     def within(self, radius: float) -> list[Vector]:
         span = range(-ceil(radius * 1.07), ceil(radius * 1.07) + 1)  # a coordinate is at most sqrt(8/7) times the size
         return [number for number in product(span, span) if self.norm(number) <= radius * radius]
-
-    @staticmethod
-    def _quotient_radius(radius: float, steps: int) -> float:
-        return _SIGNS_REACH + radius / 2 ** (steps / 2)
 
     def _largest_digit(self, width: int) -> float:
         return sqrt(max(map(self.norm, self.digits(width))))
@@ -123,7 +122,3 @@ def _digits(tau: Tau, width: int) -> list[Vector]:
     residue, largest_first = tau.residue, sorted(tau.within(2 ** (width / 2)), key=tau.norm, reverse=True)
     least = {(a + b * residue) % (1 << width): (a, b) for a, b in largest_first}
     return [least[u] for u in range(1, 1 << width - 1, 2)]
-
-
-def _among(number: Vector, digits: list[Vector]) -> bool:
-    return number in digits or (-number[0], -number[1]) in digits

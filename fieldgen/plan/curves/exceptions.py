@@ -21,9 +21,8 @@ def exceptional_secrets(plan: Multiplication, *, has_windows: bool) -> list[int]
 
 def _of_comb(plan: Multiplication, times: int) -> Iterator[int]:
     model, comb = plan.model, plan.comb
-    base = model.eigenvalue if model.tau and model.eigenvalue else 2
     positions = range(comb.bits - comb.teeth * comb.columns, comb.bits, comb.columns)
-    weights = [pow(base, position, model.order) * _last_weight(plan) for position in positions]
+    weights = [pow(model.radix, position, model.order) * _last_weight(plan) for position in positions]
     for signs in product((1, -1), repeat=comb.teeth):
         k = times * sum(sign * weight for sign, weight in zip(signs, weights, strict=True)) % model.order
         digits = _signs(plan, k)

@@ -68,6 +68,11 @@ class Model:
         return Evaluator(element(1), {name: element(value) for name, value in self.constants.items()})
 
     @property
+    def radix(self) -> int:
+        """What a point is multiplied by from one position of a scalar's digits to the next."""
+        return self.eigenvalue if self.tau and self.eigenvalue else 2
+
+    @property
     def is_jacobian(self) -> bool:
         return isinstance(self.parameters.curve, WeierstrassCurve)
 

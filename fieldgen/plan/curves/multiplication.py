@@ -237,7 +237,6 @@ class Multiplication:
         return products * (1 + _LEAST_GAIN_PER_BYTE * comb.tables * comb.entries * self.entry_bytes)
 
     def _avoids_infinity(self, comb: Comb) -> bool:
-        model = self.model
-        apart = pow(model.eigenvalue if model.tau and model.eigenvalue else 2, comb.columns, model.order)
+        apart = pow(self.model.radix, comb.columns, self.model.order)
         sums = (sum(s * apart**i for i, s in enumerate(comb.signs(index))) for index in range(comb.entries))
-        return all(total % model.order for total in sums)
+        return all(total % self.model.order for total in sums)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from fieldgen.plan.formulas.form import Constant, Formula, Place, Step, Value
 from fieldgen.plan.formulas.operations import Method, Operation
 from fieldgen.plan.formulas.rewriting import with_fused_reductions, without_dead_steps
-from fieldgen.plan.formulas.types import ARITHMETIC_TYPES, SMALL, Type
+from fieldgen.plan.formulas.types import SMALL, Type
 
 
 @dataclass(eq=False)
@@ -92,7 +92,9 @@ class Builder:
         return self._inputs.setdefault(source, Term(self, Value(source.type, source)))
 
     def members(self, parameter: str) -> list[Term]:
-        return [*map(self.read, self.place(parameter).members)]
+        """A single element comes as a list of one."""
+        place = self.place(parameter)
+        return [*map(self.read, place.members or [place])]
 
     def step(self, type: Type, operation: Operation, *operands: Term) -> Term:
         (result,) = self.step_with_results(Method(type, operation), *operands)
@@ -147,19 +149,14 @@ def traced(
     return builder.finish(name, summary, fuses=fuses)
 
 
-def tower_method(method: Method, function: Callable[..., Terms], *, is_lazy: bool) -> Formula:
-    """An operation of an extension field, from a function of its operands' coefficients. Its parameters are r, a, b, c.
-
-    An operand from the base field comes as a list of one coefficient.
-    """
-    assert method.type in ARITHMETIC_TYPES
-    operands, operation = dict(zip("abc", method.operand_types, strict=False)), method.operation
-    builder = Builder({"r": method.type, **operands}, is_lazy=is_lazy)
-    coefficients = (builder.members(name) or [builder.read(builder.place(name))] for name in operands)
-    builder.store_members("r", function(*coefficients))
+def tower_method(type: Type, operation: Operation, function: Callable[..., Terms], *, is_lazy: bool) -> Formula:
+    """An operation of an extension field on r, a, b and c, from a function of the operands' coefficients."""
+    method = Method(type, operation)
+    operands = dict(zip("abc", method.operand_types, strict=False))
     summary = f"{operation.notation(['r'], [*operands])}."
     if operation.needs_separate_result:
         summary += " They must lie apart."
     if operation.destroys_operand:
         summary += " May overwrite a."
-    return replace(builder.finish(method.name, summary), method=method, may_alias=not operation.needs_separate_result)
+    formula = traced(method.name, summary, function, {"r": type, **operands}, is_lazy=is_lazy)
+    return replace(formula, method=method, may_alias=not operation.needs_separate_result)

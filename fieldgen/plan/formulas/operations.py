@@ -107,6 +107,8 @@ class Method(NamedTuple):
         return (own,)
 
 
+# These, and the towers' formulas that have them, run too seldom to gain by the convention of bare routines.
+RARE = (Operation.ZERO, Operation.ONE, Operation.COPY, Operation.INV, Operation.IS_ZERO, Operation.CSWAP)
 _SECOND_OPERANDS = {
     Operation.MUL_SMALL: SMALL,
     Operation.SCALE: FE,
@@ -118,15 +120,14 @@ FIELD_FUNCTIONS = {
     Method(FE, Operation.ZERO): fn.ZERO,
     Method(FE, Operation.ONE): fn.ONE,
     Method(FE, Operation.COPY): fn.COPY,
-    Method(FE, Operation.NEG): fn.NEG,
     Method(FE, Operation.ADD): fn.ADD,
     Method(FE, Operation.SUB): fn.SUB,
+    Method(FE, Operation.NEG): fn.NEG,
     Method(FE, Operation.HALF): fn.HALF,
     Method(FE, Operation.MUL): fn.MUL,
     Method(FE, Operation.SQR): fn.SQR,
     Method(FE, Operation.MUL_SMALL): fn.MUL_SMALL,
     Method(FE, Operation.INV): fn.INV,
-    Method(FE, Operation.REDUCE): fn.REDUCE,
     Method(FE, Operation.IS_ZERO): fn.IS_ZERO,
     Method(FE, Operation.CMOV): fn.CMOV,
     Method(FE, Operation.CSWAP): fn.CSWAP,
@@ -136,4 +137,14 @@ FIELD_FUNCTIONS = {
     Method(WIDE, Operation.SUB): fn.SUB_WIDE,
     Method(WIDE, Operation.MUL): fn.MUL_WIDE,
     Method(WIDE, Operation.SQR): fn.SQR_WIDE,
+    Method(FE, Operation.REDUCE): fn.REDUCE,
 }
+
+
+def frequent_functions(*, is_lazy: bool = False) -> list[Function]:
+    """Those that formulas call so often that a bare form pays. Only lazy reduction has wide values."""
+    return [
+        function
+        for method, function in FIELD_FUNCTIONS.items()
+        if method.operation not in RARE and (is_lazy or WIDE not in (method.type, *method.operand_types))
+    ]

@@ -7,7 +7,7 @@ from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Extent, Function, Kind, Role, bare
 from fieldgen.plan.formulas.allocation import allocate
 from fieldgen.plan.formulas.form import Constant, Formula, Place
-from fieldgen.plan.formulas.operations import Method, Operation
+from fieldgen.plan.formulas.operations import RARE, Method, Operation
 from fieldgen.plan.formulas.rewriting import with_shared_tables
 from fieldgen.plan.formulas.types import MULTIPLES
 from fieldgen.plan.layout import Layout
@@ -15,7 +15,6 @@ from fieldgen.plan.program import Argument, Local, Program, Variable
 from fieldgen.plan.program import Constant as StoredConstant
 
 _FEWEST_PRODUCTS = 3  # that repay the saving of all registers
-_NOT_IN_TOWERS = {Operation.ONE, Operation.COPY, Operation.INV}  # Formulas with these run too seldom to gain.
 
 
 def signature(formula: Formula) -> Function:
@@ -58,7 +57,7 @@ class Lowering:
         programs = []
         for formula in map(self._with_tables, formulas):
             operations = {statement.method.operation for statement in allocate(formula).statements}
-            if operations & _NOT_IN_TOWERS or not self._can_lower(formula):
+            if operations.intersection(RARE) or not self._can_lower(formula):
                 continue
             function = signature(formula)
             if formula.method:

@@ -1,12 +1,12 @@
 """Fp6 = Fp2[v] / (v^3 - xi) as formulas over Fp2, and the dense products of Fp12 as formulas over Fp6."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from fieldgen.plan.formulas.builder import Term, Terms, tower_method, traced
 from fieldgen.plan.formulas.form import Formula
-from fieldgen.plan.formulas.operations import Method, Operation
-from fieldgen.plan.formulas.types import FE6, WIDE6, Type, struct
+from fieldgen.plan.formulas.operations import Operation
+from fieldgen.plan.formulas.types import FE6, WIDE6, struct
 
 FE12 = struct("fe12", FE6, ("c0", "c1"))
 
@@ -16,16 +16,13 @@ def formulas(*, is_lazy: bool, reduces_early: bool) -> Iterator[Formula]:
 
     With `reduces_early` it takes nine, but less stack.
     """
-
-    def method(type: Type, operation: Operation, function: Callable[..., Terms]) -> Formula:
-        return tower_method(Method(type, operation), function, is_lazy=is_lazy)
-
+    method = partial(tower_method, is_lazy=is_lazy)
     stays_wide = is_lazy and not reduces_early
     yield method(FE6, Operation.ADD, plus)
     yield method(FE6, Operation.SUB, minus)
     yield method(FE6, Operation.ADD_V, lambda a, b: plus(a, times_v(b)))
     yield method(FE6, Operation.SUB_V, lambda a, b: minus(a, times_v(b)))
-    yield tower_method(Method(FE6, Operation.INV), _inverse, is_lazy=False)
+    yield tower_method(FE6, Operation.INV, _inverse, is_lazy=False)
     if stays_wide:
         yield method(WIDE6, Operation.SUB, minus)
         yield method(WIDE6, Operation.MUL, _product)

@@ -1,14 +1,14 @@
 """Fp2, as formulas over Fp."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from math import gcd
 
-from fieldgen.plan.formulas.builder import Term, Terms, tower_method
+from fieldgen.plan.formulas.builder import Term, tower_method
 from fieldgen.plan.formulas.form import Formula
-from fieldgen.plan.formulas.operations import Method, Operation
-from fieldgen.plan.formulas.types import FE2, WIDE2, Type
+from fieldgen.plan.formulas.operations import Operation
+from fieldgen.plan.formulas.types import FE2, WIDE2
 from fieldgen.sets.model import Fp2
 
 Pair = tuple[Term, Term]
@@ -28,9 +28,7 @@ class Quadratic:
         return all(abs(self._centred(factor)) <= LARGEST_ADDED_MULTIPLE for factor in factors)
 
     def formulas(self, xi: Fp2, three_b: Fp2) -> Iterator[Formula]:
-        def method(type: Type, operation: Operation, function: Callable[..., Terms]) -> Formula:
-            return tower_method(Method(type, operation), function, is_lazy=self.is_lazy)
-
+        method = partial(tower_method, is_lazy=self.is_lazy)
         for type in (FE2, WIDE2) if self.is_lazy else (FE2,):
             yield method(type, Operation.ADD, lambda a, b: (a[0] + b[0], a[1] + b[1]))
             yield method(type, Operation.SUB, lambda a, b: (a[0] - b[0], a[1] - b[1]))

@@ -31,13 +31,10 @@ TWIST = Points(
 
 
 def formulas(twist: str, *, is_lazy: bool, has_quick_squares: bool) -> Iterator[Formula]:
-    def in_place(name: str, summary: str, function: Callable[[Terms], Changes], *, is_lazy: bool = False) -> Formula:
-        return traced(name, summary, function, {"f": GT}, updates=True, is_lazy=is_lazy)
-
+    in_place = partial(traced, parameters={"f": GT}, updates=True)
     summary, by_line = "f = f * l, which is half zeros.", partial(_line_product, twist=twist)
-    yield with_prepared_factors(
-        traced("gt_multiply_line", summary, by_line, {"f": GT, "l": LINE}, updates=True, is_lazy=is_lazy)
-    )
+    product = in_place("gt_multiply_line", summary, by_line, parameters={"f": GT, "l": LINE}, is_lazy=is_lazy)
+    yield with_prepared_factors(product)
     yield in_place("gt_conjugate", "f = f^(p^6).", lambda f: [None, None, None, *(-c for c in f[3:])])
     yield in_place("gt_frobenius", "f = f^p.", _frobenius)
     yield in_place("gt_frobenius_twice", "f = f^(p^2).", _frobenius_twice)
