@@ -17,6 +17,8 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 
 Goal = Literal["speed", "size"]
 Directory = Annotated[Path, typer.Argument(metavar="DIR", help="A directory that emit wrote.", show_default=False)]
+SetName = Annotated[str, typer.Argument(metavar="SET", help="A bundled name or a YAML file.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Mcu = Annotated[str | None, typer.Option(metavar="PART", help="A part, such as MSP430F5529, ATmega328P or STM32F407.")]
 Compiler = Annotated[str | None, typer.Option(metavar="COMMAND", help="Your own compiler: a GCC or a clang.")]
 Flags = Annotated[str | None, typer.Option(metavar="FLAGS", help="Your own compiler flags, in place of -O2 or -Os.")]
@@ -37,6 +39,7 @@ def _root(
 
 @app.command("emit")
 def _emit(
+    context: typer.Context,
     sets: Annotated[
         list[str] | None, typer.Argument(metavar="[SET]...", help="Bundled names or YAML files.", show_default=False)
     ] = None,
@@ -112,50 +115,32 @@ def _emit(
     force: Annotated[bool, typer.Option("--force", help="Overwrite files that were edited by hand.")] = False,
 ) -> None:
     """Write a directory of assembly and C. The options may also come from ./fieldgen.yaml."""
-    from fieldgen.commands.emit import Options, emit
-    from fieldgen.interface.choices import Choices, masked_limit
-    from fieldgen.interface.limits import byte_count
+    from fieldgen.commands.emit import emit
+    from fieldgen.interface.choices import Choices, flag
+    from fieldgen.interface.project import Options
+    from fieldgen.support.yamlfile import listed
 
-    texts = {"mcu": mcu, "target": target, "out": out, "only": only, "yield-hook": yield_hook}
-    for name, value in (texts | {"header": header, "extras": extras}).items():
-        if value is not None and not value.strip(", "):
-            raise BadInput(f"--{name} is empty; give it a value, or leave it out")
-    choices = Choices(
-        mcu=mcu,
-        cpu=cpu,
-        multiplier=multiplier,
-        fram=fram or None,
-        memory_model=memory_model,
-        abi=abi,
-        interrupts=interrupts,
-        max_masked=None if max_masked is None else masked_limit(max_masked),
-        assembler=assembler,
-        allow_cache_leaks=allow_cache_leaks or None,
-        layout=layout,
-        search=search,
-        max_flash=None if max_flash is None else byte_count("max_flash", max_flash),
-        max_stack=None if max_stack is None else byte_count("max_stack", max_stack),
-    )
+    given = {key: value for key, value in context.params.items() if value not in (None, False)}
+    for key in ("mcu", "target", "out", "only", "yield_hook", "header", "extras"):
+        if key in given and not given[key].strip(", "):
+            raise BadInput(f"{flag(key)} is empty; give it a value, or leave it out")
+    choices = Choices(**{key: given.get(key) for key in Choices.model_fields})
     emit(
         Options(
             sets=sets or [],
             target=target,
             out=Path(out) if out else None,
             optimize=optimize,
-            only=_listed(only),
+            only=listed(only or ""),
             allow_insecure=allow_insecure,
             check=check,
             force=force,
             yield_hook=yield_hook,
             header=Path(header) if header else None,
-            extras=_listed(extras),
+            extras=listed(extras or ""),
             choices=choices,
         )
     )
-
-
-def _listed(text: str | None) -> list[str]:
-    return (text or "").replace(",", " ").split()
 
 
 @app.command("test")
@@ -175,7 +160,7 @@ def _test(
 
 
 @app.command("prove")
-def _prove(directory: Directory, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+def _prove(directory: Directory, as_json: AsJson = False) -> None:
     """Prove that DIR's assembly is correct, memory-safe and constant-time. Needs no cross compiler."""
     from fieldgen.commands.prove import prove
 
@@ -185,7 +170,7 @@ def _prove(directory: Directory, as_json: Annotated[bool, typer.Option("--json",
 @app.command("bench")
 def _bench(
     directory: Directory,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: AsJson = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also write a page with charts.")] = None,
     clock: Annotated[
         str | None,
@@ -219,7 +204,7 @@ def _list() -> None:
 
 @app.command("show")
 def _show(
-    reference: Annotated[str, typer.Argument(metavar="SET", help="A bundled name or a YAML file.")],
+    reference: SetName,
     target: Annotated[str | None, typer.Option(help="Without --mcu, the default is msp430x-mpy32.")] = None,
     mcu: Mcu = None,
     optimize: Annotated[Goal, typer.Option(help="speed unrolls the arithmetic; size loops it.")] = "speed",
@@ -252,12 +237,15 @@ KeyKind = Annotated[
     typer.Option(help="The kind of key, if the curve has several."),
 ]
 ArrayName = Annotated[str | None, typer.Option(help="The prefix of the C arrays' names. Default: the file's name.")]
+CurveFile = Annotated[
+    str | None, typer.Option("--set", metavar="SET", help="The YAML file of a curve that is not bundled.")
+]
 Overwrite = Annotated[bool, typer.Option("--force", help="Overwrite a file that exists.")]
 
 
 @keys.command("new")
 def _new_key(
-    reference: Annotated[str, typer.Argument(metavar="SET", help="A bundled name or a YAML file.")],
+    reference: SetName,
     out: KeyFile,
     public: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the public key alone.")] = None,
     kind: KeyKind = None,
@@ -275,9 +263,7 @@ def _convert_key(
     source: Annotated[Path, typer.Argument(metavar="IN", help="A key in PEM, DER or C arrays.")],
     out: KeyFile,
     public_only: Annotated[bool, typer.Option("--public-only", help="Leave the secret key out.")] = False,
-    reference: Annotated[
-        str | None, typer.Option("--set", metavar="SET", help="The YAML file of a curve that is not bundled.")
-    ] = None,
+    reference: CurveFile = None,
     kind: KeyKind = None,
     name: ArrayName = None,
     force: Overwrite = False,
@@ -309,9 +295,7 @@ def _provision(
     format: Annotated[
         Literal["c", "h", "bin"], typer.Option(help="C arrays, static C arrays in a header, or binary files.")
     ] = "c",
-    reference: Annotated[
-        str | None, typer.Option("--set", metavar="SET", help="The YAML file of a curve that is not bundled.")
-    ] = None,
+    reference: CurveFile = None,
     column: Annotated[
         str | None, typer.Option(metavar="TITLE|NUMBER", help="The file is a table, and this column has the names.")
     ] = None,

@@ -9,10 +9,11 @@ import pytest
 
 from fieldgen.backends.arm.chip import CHIPS as ARM_CHIPS
 from fieldgen.backends.msp430.chip import CHIPS
-from fieldgen.commands.emit import Options, emit
+from fieldgen.commands.emit import emit
 from fieldgen.commands.emitted import built
 from fieldgen.commands.test import check_function
 from fieldgen.interface.choices import Choices
+from fieldgen.interface.project import Options
 from tests.sharing import SHARING
 
 NO_CONTEXT = {"command": "", "policy": {}}  # for rendering one file apart from a directory

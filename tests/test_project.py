@@ -2,27 +2,27 @@ from pathlib import Path
 
 import pytest
 
-from fieldgen.interface.project import Project, load_project
+from fieldgen.interface.project import Options, load_project
 from fieldgen.support.errors import BadInput
 
 
-def load(directory: Path, text: str) -> Project | None:
+def load(directory: Path, text: str) -> Options:
     (directory / "fieldgen.yaml").write_text(text, encoding="utf-8")
     return load_project(directory)
 
 
 def test_the_file_is_optional(tmp_path):
-    assert load_project(tmp_path) is None
+    assert load_project(tmp_path) == Options()
 
 
 @pytest.mark.parametrize("text", ["", "# nothing yet\n", "sets:\ntarget:\nout:\n"])
 def test_every_key_is_optional(tmp_path, text):
-    assert load(tmp_path, text) == Project(sets=None, target=None, out=None)
+    assert load(tmp_path, text) == Options()
 
 
 def test_out_is_relative_to_the_file(tmp_path):
     project = load(tmp_path, "sets: [P-256, params/mine.yaml]\ntarget: msp430x\nout: src/generated\n")
-    assert project == Project(("P-256", "params/mine.yaml"), "msp430x", tmp_path / "src/generated")
+    assert project == Options(("P-256", "params/mine.yaml"), "msp430x", tmp_path / "src/generated")
 
 
 @pytest.mark.parametrize("sets", ["[a, b]", "\n  - a\n  - b", "a, b", "a,b", "a b", "\n  a\n  b"])
@@ -44,7 +44,7 @@ def test_ways_of_listing_operations(tmp_path, only):
 
 
 def test_optimize_and_one_operation(tmp_path):
-    assert load(tmp_path, "optimize: Size\nonly: field\n") == Project(None, None, None, "size", ("field",))
+    assert load(tmp_path, "optimize: Size\nonly: field\n") == Options((), None, None, "size", ("field",))
 
 
 @pytest.mark.parametrize("key", ["allow-insecure", "allow_insecure", "Allow-Insecure"])

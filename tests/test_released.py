@@ -9,12 +9,12 @@ import pytest
 
 from fieldgen.backends.base import Build
 from fieldgen.backends.registry import target_of
-from fieldgen.commands.emit import Options, emit
+from fieldgen.commands.emit import emit
 from fieldgen.commands.keys import read_key
 from fieldgen.commands.provision import provision
 from fieldgen.commands.test import test as run_test
 from fieldgen.interface.manifest import read_manifest
-from fieldgen.interface.project import load_project
+from fieldgen.interface.project import Options, load_project
 from fieldgen.keys.key import Key
 from fieldgen.keys.master import Master
 from fieldgen.reference.protocols import pairings_of, scheme_of

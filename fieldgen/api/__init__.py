@@ -8,12 +8,14 @@ from pydantic import ValidationError
 
 from fieldgen import sets as catalogue
 from fieldgen.api.simulator import Result, Simulator
-from fieldgen.commands.emit import Options, update_directory
+from fieldgen.commands.emit import update_directory
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.functions import Status
 from fieldgen.interface.manifest import Goal
+from fieldgen.interface.project import Options
 from fieldgen.sets import ParameterSet
 from fieldgen.support.errors import BadInput
+from fieldgen.support.yamlfile import listed
 
 __all__ = ["Result", "Simulator", "Status", "emit", "load_set"]
 
@@ -53,13 +55,13 @@ def emit(
         target=target,
         out=None if out is None else Path(out),
         optimize=optimize,
-        only=_listed(only),
+        only=listed(only),
         allow_insecure=allow_insecure,
         check=check,
         force=force,
         yield_hook=yield_hook,
         header=None if header is None else Path(header),
-        extras=_listed(extras),
+        extras=listed(extras),
         choices=choices,
     )
     return update_directory(options)[0]
@@ -69,7 +71,3 @@ def _name_or_path(reference: object) -> str:
     if not isinstance(reference, str | os.PathLike):
         raise BadInput(f"a set is given as one name or one path, not as a {type(reference).__name__}")
     return str(os.fspath(reference))
-
-
-def _listed(names: str | Sequence[str]) -> Sequence[str]:
-    return names.replace(",", " ").split() if isinstance(names, str) else names

@@ -8,14 +8,14 @@ from pathlib import Path
 from fieldgen.backends.base import EmittedField, Target
 from fieldgen.backends.registry import DEFAULT_TARGET, TARGETS, TOOLS, backend_of, find_target
 from fieldgen.commands.console import print_table
-from fieldgen.commands.options import Options, choose_target
+from fieldgen.commands.options import choose_target
 from fieldgen.emitter.runtime.cipher import emit_cipher
 from fieldgen.emitter.runtime.curve import emit_curve, field_needs, supported_operations
 from fieldgen.interface.choices import PART_KEYS, Choices
 from fieldgen.interface.ciphers import MODES, listed
 from fieldgen.interface.functions import BARE
 from fieldgen.interface.manifest import Goal
-from fieldgen.interface.project import Project, load_project
+from fieldgen.interface.project import Options, load_project
 from fieldgen.plan.layout import Layout
 from fieldgen.sets import (
     CIPHERS,
@@ -177,7 +177,7 @@ def _curve_facts(curve: Curve, p: int, prefix: str) -> dict[str, str]:
 
 def doctor(target_name: str | None = None, mcu: str | None = None) -> None:
     """It reports on every program, and fails only for those that one target needs."""
-    project = load_project(Path()) or Project()
+    project = load_project(Path())
     if not (target_name or mcu or project.target or project.choices.given.keys() & PART_KEYS):
         target_name = DEFAULT_TARGET
     target = choose_target(Options(target=target_name, choices=Choices(mcu=mcu)), project)

@@ -5,16 +5,14 @@ from pathlib import Path
 from fieldgen.backends.registry import target_of
 from fieldgen.commands.console import print_table, progress, say
 from fieldgen.commands.emitted import warn_of_strays
-from fieldgen.commands.options import Options, choose_target, make_request
+from fieldgen.commands.options import choose_target, make_request
 from fieldgen.emitter.configuration import LEVELS
 from fieldgen.emitter.directory import Changes, locked, writing
 from fieldgen.emitter.generation import generate
 from fieldgen.interface.functions import Function, bare
 from fieldgen.interface.manifest import FILE_NAME, Manifest, SetEntry, digest, read_manifest
-from fieldgen.interface.project import Project, load_project
-from fieldgen.support.errors import BadChoice, BadInput, CheckFailed
-
-__all__ = ["Options", "emit", "update_directory"]
+from fieldgen.interface.project import Options, load_project
+from fieldgen.support.errors import BadInput, CheckFailed
 
 _MOST_OF_THE_RAM = 7 / 8
 
@@ -27,19 +25,16 @@ def emit(options: Options) -> None:
         _warn_of_deep_stacks(manifest)
 
 
-def update_directory(options: Options) -> tuple[Path, Manifest]:
-    project = load_project(Path()) or Project()
-    target = choose_target(options, project)
-    out = options.out or project.out or Path("generated", target.name)
+def update_directory(flags: Options) -> tuple[Path, Manifest]:
+    project = load_project(Path())
+    options, target = flags.over(project), choose_target(flags, project)
+    out = options.out or Path("generated", target.name)
     if out.exists() and not out.is_dir():
         raise BadInput(f"{out} is not a directory; choose another with --out")
     with locked(out):
-        request = make_request(options, project, target, out, _previous_manifest(out, options.force))
-    try:
+        request = make_request(options, target, out, _previous_manifest(out, options.force))
+    with options.blame():
         manifest, files = generate(request, lambda each: progress(each, "Generating"))
-    except BadChoice as error:
-        with project.blame(error.key, unless=error.key in options.choices.given):
-            raise
 
     with locked(out) if options.check else writing(out):
         previous = _previous_manifest(out, options.force)  # again, since another run may have written meanwhile
@@ -122,8 +117,7 @@ def _size(entry: SetEntry, function: Function) -> int:
 def _print_fit(manifest: Manifest) -> None:
     if not (fit := manifest.fit):
         return
-    has_c = manifest.ciphers or any(entry.curve for entry in manifest.sets)
-    level = f", with the C at {LEVELS[manifest.optimize]}" if has_c else ""
+    level = f", with the C at {LEVELS[manifest.optimize]}" if manifest.has_runtime else ""
     print(f"Everything together takes at most {fit.flash:,} bytes of flash and {fit.stack:,} of stack{level}.")
     print(*(f"  {name}: {choices}" for name, choices in fit.choices.items()), sep="\n")
     if (part := target_of(manifest).capacity) and fit.flash > part.flash:

@@ -27,7 +27,7 @@ def warn_of_strays(directory: Path, known: Container[str]) -> None:
 def checked_manifest(directory: Path) -> Manifest:
     """Reads the manifest, and checks that it lists a set and that all its files exist."""
     manifest = read_manifest(directory)
-    if not manifest.sets and not manifest.ciphers:
+    if not manifest.entries:
         raise CheckFailed(f"{directory / FILE_NAME} lists no set, so there is nothing to run")
     if missing := [name for name in manifest.files if not (directory / name).is_file()]:
         raise BadInput(f"{directory} lacks {', '.join(missing)}; restore it, or run `fieldgen emit` again")

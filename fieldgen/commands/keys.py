@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from fieldgen.commands.console import say
-from fieldgen.emitter.generation import security_warning
+from fieldgen.commands.options import weigh_security
 from fieldgen.keys import asn1
 from fieldgen.keys.arrays import only_kind, read_arrays, write_arrays
 from fieldgen.keys.key import Key, KeyKind
@@ -24,8 +24,7 @@ _DER_SEQUENCE = b"\x30"
 def new(reference: str, out: Path, public: Path | None, kind: KeyKind | None, name: str | None, force: bool) -> None:
     parameters = load_set(reference)
     key = Key.new(parameters, kind or only_kind(parameters))
-    if warning := security_warning(parameters):
-        say(f"warning: {warning}")
+    weigh_security(parameters)
     if public and public.resolve() == out.resolve():
         raise BadInput(f"{out} cannot hold the secret key and be the public file too; give two files")
     _save({out: key} | ({public: replace(key, secret=None)} if public else {}), name, force)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from fieldgen.backends.base import Target
@@ -14,11 +13,11 @@ from fieldgen.emitter.extras.header import read_header
 from fieldgen.emitter.generation import Request, security_warning
 from fieldgen.emitter.runtime.curve import supported_operations
 from fieldgen.interface.choices import PART_KEYS, Choices
-from fieldgen.interface.manifest import Defaults, Goal, Manifest
-from fieldgen.interface.project import Project
+from fieldgen.interface.manifest import Defaults, Manifest
+from fieldgen.interface.project import Options
 from fieldgen.interface.protocols import ALL, FIELD, GROUPS
 from fieldgen.sets import DEFAULT_SETS, CipherSet, ParameterSet, check_distinct, load_any
-from fieldgen.support.errors import BadChoice, BadInput
+from fieldgen.support.errors import BadInput
 from fieldgen.support.yamlfile import excerpt, suggest
 
 _C_KEYWORDS = (
@@ -28,43 +27,22 @@ _C_KEYWORDS = (
 )
 
 
-@dataclass(frozen=True)
-class Options:
-    """What is None or empty is taken from fieldgen.yaml."""
-
-    sets: Sequence[str] = ()
-    target: str | None = None
-    out: Path | None = None
-    optimize: Goal | None = None
-    only: Sequence[str] = ()
-    allow_insecure: bool = False
-    check: bool = False
-    force: bool = False
-    yield_hook: str | None = None
-    header: Path | None = None
-    extras: Sequence[str] = ()
-    choices: Choices = field(default_factory=Choices)
-
-
-def choose_target(options: Options, project: Project) -> Target:
-    name, stored = options.target or project.target, project.choices
-    if options.choices.mcu or options.choices.cpu:  # These override the part in fieldgen.yaml.
-        name, stored = options.target, _kept_for(project, _target_or_none(options.target, options.choices))
-    elif options.target and (own := _target_or_none(project.target, stored)) and own.name != options.target.lower():
-        stored = _kept_for(project, find_target(options.target))
-    if options.choices.max_masked is not None or (options.choices.interrupts or "").lower() == "allow":
+def choose_target(flags: Options, project: Options) -> Target:
+    options = flags.over(project)
+    name, stored = options.target, project.choices
+    if flags.choices.mcu or flags.choices.cpu:  # These override the part in fieldgen.yaml.
+        name, stored = flags.target, _kept_for(project, _target_or_none(flags.target, flags.choices))
+    elif flags.target and (own := _target_or_none(project.target, stored)) and own.name != flags.target.lower():
+        stored = _kept_for(project, find_target(flags.target))
+    if flags.choices.max_masked is not None or (flags.choices.interrupts or "").lower() == "allow":
         stored = stored.but(max_masked=None, interrupts=None)  # Either option overrides both in the file.
-    try:
-        target = find_target(name, stored.but(**options.choices.given))
-    except BadChoice as error:
-        with project.blame(error.key, unless=error.key in options.choices.given or getattr(options, error.key, None)):
-            raise
-    with project.blame("yield_hook", unless=options.yield_hook):
-        hook = options.yield_hook or project.yield_hook
-        return target.with_yield_hook(_hook_name(hook)) if hook else target
+    with options.blame():
+        target = find_target(name, stored.but(**flags.choices.given))
+    with options.blame("yield_hook"):
+        return target.with_yield_hook(_hook_name(options.yield_hook)) if options.yield_hook else target
 
 
-def _kept_for(project: Project, other: Target | None) -> Choices:
+def _kept_for(project: Options, other: Target | None) -> Choices:
     """The choices in fieldgen.yaml that still hold for another part. For another architecture, there are none."""
     own = _target_or_none(project.target, project.choices)
     if own and other and backend_of(own) is not backend_of(other):
@@ -78,40 +56,38 @@ def _target_or_none(name: str | None, choices: Choices) -> Target | None:
     return None
 
 
-def make_request(options: Options, project: Project, target: Target, out: Path, previous: Manifest | None) -> Request:
-    with project.blame("only", unless=options.only):
-        given = options.only or project.only or ()
-        operations, default_operations = _choose_operations(given, previous)
-    with project.blame("sets", unless=options.sets):
-        chosen_sets, default_sets = _choose_sets(options.sets or project.sets or (), previous)
+def make_request(options: Options, target: Target, out: Path, previous: Manifest | None) -> Request:
+    """`options` are those of the flags and the file together."""
+    with options.blame("only"):
+        operations, default_operations = _choose_operations(options.only, previous)
+    with options.blame("sets"):
+        chosen_sets, default_sets = _choose_sets(options.sets, previous)
     sets = [each for each in chosen_sets if isinstance(each, ParameterSet)]
     ciphers = [each for each in chosen_sets if isinstance(each, CipherSet)]
-    with project.blame("only", unless=options.only):
-        _require_support(given, sets)
-    is_allowed = bool(options.allow_insecure or project.allow_insecure)
-    _weigh_security(sets, allowed=is_allowed or bool(given and operations == [FIELD]))
-    _weigh_security(ciphers, allowed=is_allowed)
-    with project.blame("extras", unless=options.extras):
-        chosen = _choose_extras(options.extras or project.extras or (), out, previous)
-    with project.blame("header", unless=options.header):
-        header = read_header(path) if (path := options.header or project.header) else []
-    goal = options.optimize or ("size" if project.optimize == "size" else "speed")
+    with options.blame("only"):
+        _require_support(options.only, sets)
+    for parameters in sets:
+        is_allowed = options.allow_insecure or (options.only and operations == [FIELD])
+        way_out = "Give --only field for its field arithmetic alone, or else --allow-insecure."
+        weigh_security(parameters, None if is_allowed else way_out)
+    for cipher in ciphers:
+        weigh_security(cipher, None if options.allow_insecure else "Give --allow-insecure.")
+    with options.blame("extras"):
+        chosen = _choose_extras(options.extras, out, previous)
+    with options.blame("header"):
+        header = read_header(options.header) if options.header else []
     defaults = Defaults(sets=default_sets, operations=default_operations)
-    request = Request(sets, target, goal, operations, chosen, header, defaults, ciphers)
+    request = Request(sets, target, options.optimize or "speed", operations, chosen, header, defaults, ciphers)
     if previous:
-        stated = {*options.choices.given, *project.choices.given}
-        if options.optimize or project.optimize:
-            stated.add("optimize")
-        _warn_of_dropped(request, out, previous, stated)
+        _warn_of_dropped(request, out, previous, options)
     return request
 
 
-def _warn_of_dropped(request: Request, out: Path, previous: Manifest, stated: set[str]) -> None:
+def _warn_of_dropped(request: Request, out: Path, previous: Manifest, options: Options) -> None:
     """An option that was given last time, and is now forgotten, changes the code."""
-    kept = dict.fromkeys(stated | request.target.choices.given.keys())
+    dropped = previous.choices.but(**dict.fromkeys(options.choices.given | request.target.choices.given)).flags
     is_other_goal = previous.optimize != request.goal and not previous.fit  # a limit may have chosen it
-    dropped = [*previous.choices.but(**{key: None for key in kept if key != "optimize"}).flags]
-    if is_other_goal and "optimize" not in stated:
+    if is_other_goal and not options.optimize:
         dropped.append(f"--optimize {previous.optimize}")
     if previous.yield_hook and not request.target.yield_hook:
         dropped.append(f"--yield-hook {previous.yield_hook}")
@@ -173,15 +149,13 @@ def _require_support(given: Sequence[str], sets: list[ParameterSet]) -> None:
             raise BadInput(f"there is no {name} for {names}; what there is: {', '.join(supported)}")
 
 
-def _weigh_security(sets: Sequence[ParameterSet | CipherSet], *, allowed: bool) -> None:
-    for parameters in sets:
-        warning = security_warning(parameters)
-        if parameters.security and parameters.security.insecure and not allowed:
-            if isinstance(parameters, CipherSet):
-                raise BadInput(f"{warning} Give --allow-insecure.")
-            raise BadInput(f"{warning} Give --only field for its field arithmetic alone, or else --allow-insecure.")
-        if warning:
-            say(f"warning: {warning}")
+def weigh_security(parameters: ParameterSet | CipherSet, way_out: str | None = None) -> None:
+    """Warns of a weak set. An insecure one is refused if there is a `way_out`, which ends the message."""
+    warning = security_warning(parameters)
+    if way_out and parameters.security and parameters.security.insecure:
+        raise BadInput(f"{warning} {way_out}")
+    if warning:
+        say(f"warning: {warning}")
 
 
 def _choose_sets(
@@ -189,7 +163,7 @@ def _choose_sets(
 ) -> tuple[list[ParameterSet | CipherSet], list[str] | None]:
     recorded = previous.defaults.sets if previous else None
     if previous and not references and not recorded:
-        names = ", ".join([entry.name for entry in previous.sets] + [cipher.name for cipher in previous.ciphers])
+        names = ", ".join(entry.name for entry in previous.entries)
         say(f"warning: no set is given, so the default sets take the place of {names}")
     loaded = [load_any(reference) for reference in references or recorded or DEFAULT_SETS]
     check_distinct(loaded)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fieldgen.commands.console import progress, say
 from fieldgen.commands.keys import save_keys
-from fieldgen.emitter.generation import security_warning
+from fieldgen.commands.options import weigh_security
 from fieldgen.keys.identities import read_identities
 from fieldgen.keys.master import Master, NodeFormat, node_file_name
 from fieldgen.sets import ParameterSet, load_set
@@ -19,11 +19,7 @@ _worker_master: Master
 
 def master(reference: str, out: Path, allow_insecure: bool, force: bool) -> None:
     key = Master.new(parameters := load_set(reference))
-    warning = security_warning(parameters)
-    if parameters.security and parameters.security.insecure and not allow_insecure:
-        raise BadInput(f"{warning} Give --allow-insecure to use it all the same.")
-    if warning:
-        say(f"warning: {warning}")
+    weigh_security(parameters, None if allow_insecure else "Give --allow-insecure to use it all the same.")
     save_keys({out: File(key.text().encode(), is_secret=True)}, force)
     say(f"{out}: the master secret of deployment {key.deployment}. It decrypts all traffic, so keep it off the nodes.")
 

@@ -98,7 +98,7 @@ def all_checks(manifest: Manifest, harness: Harness, cases: int, seed: int) -> I
     for cipher in manifest.ciphers:
         harness.check_header(cipher)
         yield cipher.name, cipher_checks(harness, cipher, cases, seed, manifest.longest_masked)
-    if manifest.ciphers or any(entry.curve for entry in manifest.sets):
+    if manifest.has_runtime:
         machine = harness.load(None, *(function.name for function in hashes.FUNCTIONS)).machine
         trial = partial(hashes.HashTrial, machine, seed, manifest.longest_masked)
         yield "shared", {f"fg_{name}": partial(trial().run, name) for name in hashes.FAMILIES}

@@ -48,7 +48,14 @@ class Choices(BaseModel, frozen=True, extra="forbid"):
     @field_validator("max_masked", mode="before")
     @classmethod
     def _in_cycles(cls, given: object) -> object:
-        return masked_limit(given) if isinstance(given, str) else given
+        if not isinstance(given, str):
+            return given
+        if given.lower() == "none":
+            return "none"
+        if not re.fullmatch("[0-9]{1,9}", given):
+            cause = f"--max-masked '{excerpt(given)}' is not a number of cycles"
+            raise BadChoice("max_masked", f"{cause}; write it in plain digits, such as 400, or give none")
+        return int(given)
 
     @property
     def limits(self) -> dict[str, int]:
@@ -79,15 +86,6 @@ class Choices(BaseModel, frozen=True, extra="forbid"):
                 raise BadChoice(key, f"unknown {flag(key)} '{excerpt(value)}'; {suggest(value, values)}")
             changes[key] = value.lower() if value and value.lower() != values[0] else None
         return self.but(**changes)
-
-
-def masked_limit(text: str) -> int | Literal["none"]:
-    if text.lower() == "none":
-        return "none"
-    if not re.fullmatch("[0-9]{1,9}", text):
-        cause = f"--max-masked '{excerpt(text)}' is not a number of cycles"
-        raise BadChoice("max_masked", f"{cause}; write it in plain digits, such as 400, or give none")
-    return int(text)
 
 
 def flag(key: str) -> str:

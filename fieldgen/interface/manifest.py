@@ -12,7 +12,7 @@ from fieldgen.interface.ciphers import KEY_BYTES, MODES, SELFTEST
 from fieldgen.interface.functions import SELFTESTS, Function, Kind
 from fieldgen.interface.pairings import Encoding, pairing_sizes
 from fieldgen.interface.protocols import OPERATIONS, functions_of, sizes
-from fieldgen.interface.signatures import Signature
+from fieldgen.interface.signatures import Signature, one_of
 from fieldgen.interface.storage import BinaryStorage, PrimeStorage, Storage
 from fieldgen.support.errors import BadInput
 
@@ -31,18 +31,6 @@ FieldKind = Literal["prime", "binary"]
 Goal = Literal["speed", "size"]
 
 
-def _known_operation(name: str) -> str:
-    if name not in OPERATIONS:
-        raise ValueError(f"{name} is not an operation that this fieldgen knows")
-    return name
-
-
-def _known_selftest(name: str) -> str:
-    if name not in SELFTESTS:
-        raise ValueError(f"{name} is not a self-test that this fieldgen knows")
-    return name
-
-
 class RoutineEntry(BaseModel):
     method: str
     cycles: int | None  # None if a public count decides; a shared routine's are for this set
@@ -58,7 +46,7 @@ class RoutineEntry(BaseModel):
 
 
 class CurveEntry(BaseModel):
-    operations: list[Annotated[str, AfterValidator(_known_operation)]]
+    operations: list[Annotated[str, one_of(OPERATIONS, "an operation")]]
     # a, b, the generator's x and y, order and cofactor. With montgomery_a and u, it is an Edwards curve, and b is d.
     # With a3, it is supersingular.
     numbers: dict[str, Hex]
@@ -90,8 +78,18 @@ class CurveEntry(BaseModel):
         return self
 
 
-class SetEntry(BaseModel):
+class _Named(BaseModel):
     name: Identifier
+
+    @property
+    def prefix(self) -> str:
+        return f"fg_{self.name}_"
+
+    def _length_macros(self, **lengths: int) -> dict[str, int]:
+        return {f"{self.prefix.upper()}{name}_BYTES": length for name, length in lengths.items()}
+
+
+class SetEntry(_Named):
     kind: FieldKind
     modulus: Hex  # the prime, or the polynomial with z^i in bit i
     reduction: str
@@ -100,13 +98,9 @@ class SetEntry(BaseModel):
     bound: Hex
     routines: dict[Identifier, RoutineEntry]
     curve: CurveEntry | None = None
-    selftests: list[Annotated[str, AfterValidator(_known_selftest)]] = []
+    selftests: list[Annotated[str, one_of(SELFTESTS, "a self-test")]] = []
     is_lazy: bool = False  # whether wide values can be added
     has_half: bool = False  # whether the point formulas can halve an element
-
-    @property
-    def prefix(self) -> str:
-        return f"fg_{self.name}_"
 
     @property
     def storage(self) -> Storage:
@@ -135,7 +129,7 @@ class SetEntry(BaseModel):
     @property
     def macros(self) -> dict[str, int]:
         """The lengths that its header defines."""
-        return _length_macros(self.prefix, {"FE": self.storage.size(Kind.BYTES_IN), **self.protocol_sizes})
+        return self._length_macros(FE=self.storage.size(Kind.BYTES_IN), **self.protocol_sizes)
 
     @model_validator(mode="after")
     def _is_a_field(self) -> Self:
@@ -146,29 +140,14 @@ class SetEntry(BaseModel):
         return self
 
 
-def _length_macros(prefix: str, lengths: dict[str, int]) -> dict[str, int]:
-    return {f"{prefix.upper()}{name}_BYTES": length for name, length in lengths.items()}
-
-
-def _known_mode(name: str) -> str:
-    if name not in MODES:
-        raise ValueError(f"{name} is not a cipher that this fieldgen knows")
-    return name
-
-
-class CipherEntry(BaseModel):
-    name: Identifier
-    mode: Annotated[str, AfterValidator(_known_mode)]
+class CipherEntry(_Named):
+    mode: Annotated[str, one_of(MODES, "a cipher")]
     key_bytes: int = Field(ge=16, le=2048)  # of the struct
     methods: dict[str, str]
     stack: dict[Identifier, int]  # a bound for each function
     field: SetEntry | None  # that it hashes in
     is_accelerated: bool = False
     has_selftest: bool = False
-
-    @property
-    def prefix(self) -> str:
-        return f"fg_{self.name}_"
 
     @property
     def functions(self) -> tuple[Function, ...]:
@@ -182,13 +161,16 @@ class CipherEntry(BaseModel):
     def macros(self) -> dict[str, int]:
         """The lengths that its header defines."""
         mode = MODES[self.mode]
-        return _length_macros(self.prefix, {"KEY": KEY_BYTES, "NONCE": mode.usual_nonce, "TAG": mode.tag_lengths[-1]})
+        return self._length_macros(KEY=KEY_BYTES, NONCE=mode.usual_nonce, TAG=mode.tag_lengths[-1])
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if missing := [function.name for function in self.functions if function.name not in self.stack]:
             raise ValueError(f"it lacks {missing[0]}")
         return self
+
+
+Entry = SetEntry | CipherEntry
 
 
 def _readable(version: int) -> int:
@@ -229,6 +211,15 @@ class Manifest(BaseModel):
     ciphers: list[CipherEntry] = []
     signatures: dict[Identifier, Signature] = {}  # of the assembly routines that no field lists, by symbol
     files: dict[FileName, str]  # with their digests
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [*self.sets, *self.ciphers]
+
+    @property
+    def has_runtime(self) -> bool:
+        """Whether there is a protocol or a cipher, and so the C runtime."""
+        return bool(self.ciphers) or any(entry.curve for entry in self.sets)
 
     @property
     def fields(self) -> list[SetEntry]:

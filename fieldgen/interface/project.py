@@ -1,115 +1,94 @@
-"""Reads `fieldgen.yaml`, in which a firmware repository records its choices."""
+"""The options of `emit`, and `fieldgen.yaml`, in which a firmware repository records them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, Self, get_args
 
-from fieldgen.interface.choices import LIMIT_KEYS, Choices, masked_limit
-from fieldgen.interface.limits import byte_count
-from fieldgen.support.errors import BadInput
-from fieldgen.support.yamlfile import Block, Place, Scalar
+from fieldgen.interface.choices import Choices
+from fieldgen.interface.manifest import Goal
+from fieldgen.support.errors import BadChoice, BadInput
+from fieldgen.support.yamlfile import Place, Scalar, read_keys
 
 FILE_NAME = "fieldgen.yaml"
 
-_GOALS = ("speed", "size")
+_LISTS = ("sets", "only", "extras")
+_KEYS = ("sets", "target", "out", "optimize", "only", "yield_hook", "allow_insecure", "header", "extras")
 
 
 @dataclass(frozen=True)
-class Project:
-    """None stands for a choice that the file leaves open."""
+class Options:
+    """As the flags give them, or the file, or both together. What is None or empty is left open."""
 
-    sets: tuple[str, ...] | None = None  # names, or paths relative to the file's directory
+    sets: Sequence[str] = ()  # names or paths
     target: str | None = None
     out: Path | None = None
-    optimize: str | None = None
-    only: tuple[str, ...] | None = None
-    yield_hook: str | None = None
+    optimize: Goal | None = None
+    only: Sequence[str] = ()
     allow_insecure: bool | None = None
+    check: bool = False
+    force: bool = False
+    yield_hook: str | None = None
     header: Path | None = None
-    extras: tuple[str, ...] | None = None
+    extras: Sequence[str] = ()
     choices: Choices = field(default_factory=Choices)
-    places: dict[str, Place] = field(default_factory=dict, compare=False)
+    places: Mapping[str, Place] = field(default_factory=dict, compare=False)  # of the values that the file gave
+
+    def over(self, project: "Options") -> Self:
+        """These flags, with the file's values for what they leave open."""
+        from_file = {key: getattr(project, key) for key in _KEYS if not getattr(self, key)}
+        open_keys = from_file.keys() | Choices.model_fields.keys() - self.choices.given.keys()
+        places = {key: place for key, place in project.places.items() if key in open_keys}
+        return replace(self, **from_file, choices=project.choices.but(**self.choices.given), places=places)
 
     @contextmanager
-    def blame(self, key: str, *, unless: object) -> Iterator[None]:
-        """Puts the key's line before an error about its value, `unless` a flag took its place."""
+    def blame(self, key: str = "") -> Iterator[None]:
+        """Puts the line of the file that gave a value before an error about it. A BadChoice names its own key."""
         try:
             yield
         except BadInput as error:
-            if unless or key not in self.places:
-                raise
-            raise self.places[key].error(str(error)) from None
+            if place := self.places.get(error.key if isinstance(error, BadChoice) else key):
+                raise place.error(str(error)) from None
+            raise
 
 
-class _ProjectFile(Block):
-    sets: list[Scalar] | None = None
-    target: Scalar | None = None
-    out: Scalar | None = None
-    optimize: Scalar | None = None
-    only: list[Scalar] | None = None
-    yield_hook: Scalar | None = None
-    allow_insecure: Scalar | None = None
-    header: Scalar | None = None
-    extras: list[Scalar] | None = None
-    mcu: Scalar | None = None
-    cpu: Scalar | None = None
-    multiplier: Scalar | None = None
-    fram: Scalar | None = None
-    memory_model: Scalar | None = None
-    abi: Scalar | None = None
-    interrupts: Scalar | None = None
-    max_masked: Scalar | None = None
-    assembler: Scalar | None = None
-    allow_cache_leaks: Scalar | None = None
-    layout: Scalar | None = None
-    search: Scalar | None = None
-    max_flash: Scalar | None = None
-    max_stack: Scalar | None = None
-
-
-def load_project(directory: Path) -> Project | None:
+def load_project(directory: Path) -> Options:
+    """Without the file, everything is left open."""
     path = directory / FILE_NAME
     if not os.path.lexists(path):
         if os.path.lexists(misnamed := path.with_suffix(".yml")):
             raise BadInput(f"{misnamed}: this file would be ignored; rename it to {FILE_NAME}")
-        return None
-    file = _ProjectFile.read(path)
-    values = {key: getattr(file, key) for key in _ProjectFile.__annotations__}
-    firsts = {key: value[0] if isinstance(value, list) else value for key, value in values.items() if value}
-    readers = {"fram": Scalar.truth, "allow_cache_leaks": Scalar.truth, "max_masked": _cycles}
-    readers |= {key: partial(_bytes, key) for key in LIMIT_KEYS}
-    return Project(
-        sets=tuple(map(_path, file.sets)) if file.sets else None,
-        target=_text(file.target) if file.target else None,
-        out=directory / _path(file.out) if file.out else None,
-        optimize=file.optimize.choice(_GOALS) if file.optimize else None,
-        only=tuple(map(_text, file.only)) if file.only else None,
-        yield_hook=_text(file.yield_hook) if file.yield_hook else None,
-        allow_insecure=file.allow_insecure.truth() if file.allow_insecure else None,
-        header=directory / _path(file.header) if file.header else None,
-        extras=tuple(map(_text, file.extras)) if file.extras else None,
-        choices=Choices.model_validate(
-            {key: readers.get(key, _text)(given) for key, given in firsts.items() if key in Choices.model_fields}
-        ),
-        places={key: given.place for key, given in firsts.items()},
-    )
+        return Options()
+    kinds = {key: list[Scalar] if key in _LISTS else Scalar for key in (*_KEYS, *Choices.model_fields)}
+    values: dict[str, Any] = {}
+    places = {}
+    for key, given in read_keys(path, kinds).items():
+        values[key] = _read(key, given, directory)
+        places[key] = given[0].place if key in _LISTS else given.place
+    choices = Choices(**{key: values.pop(key) for key in Choices.model_fields if key in values})
+    return Options(**values, choices=choices, places=places)
 
 
-def _cycles(given: Scalar) -> int | str:
-    try:
-        return masked_limit(given.text)
-    except BadInput as error:
-        raise given.error(str(error)) from None
-
-
-def _bytes(key: str, given: Scalar) -> int:
-    try:
-        return byte_count(key, given.text)
-    except BadInput as error:
-        raise given.error(str(error)) from None
+def _read(key: str, given: Any, directory: Path) -> object:
+    match key:
+        case "sets":
+            return tuple(map(_path, given))
+        case "only" | "extras":
+            return tuple(map(_text, given))
+        case "out" | "header":
+            return directory / _path(given)
+        case "optimize":
+            return given.choice(get_args(Goal))
+        case "allow_insecure" | "fram" | "allow_cache_leaks":
+            return given.truth()
+        case "max_masked" | "max_flash" | "max_stack":
+            try:
+                return Choices.model_validate({key: given.text}).given[key]
+            except BadInput as error:
+                raise given.error(str(error)) from None
+    return _text(given)
 
 
 def _text(given: Scalar) -> str:

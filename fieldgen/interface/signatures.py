@@ -1,5 +1,6 @@
 """The typed signatures of the assembly that is not a field's, on their way from the generator to the prover."""
 
+from collections.abc import Container
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
@@ -10,14 +11,19 @@ MOST_PARAMETERS = 4  # which every convention passes in registers
 _LONGEST_EXTENT = 1 << 16
 
 
-def _known_kind(name: str) -> str:
-    if name not in Kind.__members__:
-        raise ValueError(f"{name} is not a kind of parameter that this fieldgen knows")
-    return name
+def one_of(names: Container[str], what: str) -> AfterValidator:
+    """Refuses any other name in a manifest."""
+
+    def known(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"{name} is not {what} that this fieldgen knows")
+        return name
+
+    return AfterValidator(known)
 
 
 class Parameter(BaseModel):
-    kind: Annotated[str, AfterValidator(_known_kind)]
+    kind: Annotated[str, one_of(Kind.__members__, "a kind of parameter")]
     extent: Extent | None = None
 
     @model_validator(mode="after")

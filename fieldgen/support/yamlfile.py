@@ -5,7 +5,7 @@ Scalars stay text: YAML's own typing would read 010 as eight, 12:34 as 754 and `
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -37,6 +37,11 @@ def excerpt(text: str) -> str:
     text = " ".join(text.split())
     short = text if len(text) <= 60 else f"{text[:40]}...{text[-12:]}"
     return "".join(c if c.isprintable() else f"<U+{ord(c):04X}>" for c in short)
+
+
+def listed(names: str | Sequence[str]) -> Sequence[str]:
+    """Splits a list that was typed as one text, with commas or spaces."""
+    return names.replace(",", " ").split() if isinstance(names, str) else names
 
 
 def suggest(word: str, choices: Collection[str]) -> str:
@@ -110,7 +115,7 @@ class Block:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls._build(_parse(path, _contents(path)))
+        return cls._build(_parse(path))
 
     def error(self, message: str) -> BadInput:
         return self.place.error(message)
@@ -120,7 +125,7 @@ class Block:
         kinds = cls.__annotations__
         block = cls()
         block.place = node.place
-        values = cls._values(node, kinds)
+        values = _values(node, kinds)
         for key, kind in kinds.items():
             value = values.get(key, _Null(node.place))
             if not isinstance(value, _Null):
@@ -129,22 +134,28 @@ class Block:
                 raise value.place.error(f"{node.place.subject} has no {key}; add it")
         return block
 
-    @classmethod
-    def _values(cls, node: _Node, known: Collection[str]) -> dict[str, _Node]:
-        if isinstance(node, _Null):
-            return {}
-        if not isinstance(node, _Keys):
-            raise node.place.error(f"{node.place.subject} must hold key: value pairs ({', '.join(known)}); {_SPACING}")
-        values: dict[str, _Node] = {}
-        for written, value in node.items():
-            key = written.lower().replace("-", "_")  # as flags are spelt
-            if key not in known:
-                way_out = _SPACING if ":" in key or key != key.strip() else suggest(key, known)
-                raise value.place.error(f"unknown key {excerpt(written)}; {way_out}")
-            if key in values:
-                raise _given_twice(values[key].place, value.place)
-            values[key] = value
-        return values
+
+def read_keys(path: Path, kinds: Mapping[str, Any]) -> dict[str, Any]:
+    """Reads a file as a Block would whose annotations are `kinds`, all optional. It returns the keys that are given."""
+    values = _values(_parse(path), kinds)
+    return {key: _convert(values[key], kinds[key]) for key in kinds if not isinstance(values.get(key), _Null | None)}
+
+
+def _values(node: _Node, known: Collection[str]) -> dict[str, _Node]:
+    if isinstance(node, _Null):
+        return {}
+    if not isinstance(node, _Keys):
+        raise node.place.error(f"{node.place.subject} must hold key: value pairs ({', '.join(known)}); {_SPACING}")
+    values: dict[str, _Node] = {}
+    for written, value in node.items():
+        key = written.lower().replace("-", "_")  # as flags are spelt
+        if key not in known:
+            way_out = _SPACING if ":" in key or key != key.strip() else suggest(key, known)
+            raise value.place.error(f"unknown key {excerpt(written)}; {way_out}")
+        if key in values:
+            raise _given_twice(values[key].place, value.place)
+        values[key] = value
+    return values
 
 
 def _convert(node: _Node, kind: Any) -> object:
@@ -170,7 +181,7 @@ def _split(scalar: Scalar) -> list[Scalar]:
     """A list typed without brackets: `one, two` or `one two`, unless that is the name of a file."""
     if os.path.isfile(scalar.place.file.parent / scalar.text):  # noqa: PTH113  (Path's raises on a long name)
         return [scalar]
-    return [Scalar(word, scalar.place, {}) for word in scalar.text.replace(",", " ").split()]
+    return [Scalar(word, scalar.place, {}) for word in listed(scalar.text)]
 
 
 def _given_twice(first: Place, second: Place) -> BadInput:
@@ -189,7 +200,8 @@ def _contents(path: Path) -> bytes:
     return data
 
 
-def _parse(path: Path, data: bytes) -> _Node:
+def _parse(path: Path) -> _Node:
+    data = _contents(path)
     lines = data.splitlines()
     try:
         return _Tree(yaml.parse(data, _LOADER), lines).document(path)

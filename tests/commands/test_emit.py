@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from fieldgen.commands import options
-from fieldgen.commands.emit import Options, emit
+from fieldgen.commands.emit import emit
 from fieldgen.interface.manifest import read_manifest
+from fieldgen.interface.project import Options
 from fieldgen.support.errors import BadInput, CheckFailed
 from tests.support import ROOT, SMALL, check_directory, contents, emit_sets, fieldgen, write_set
 

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from fieldgen.commands import bench, keys, provision
-from fieldgen.commands.emit import Options, emit
+from fieldgen.commands.emit import emit
+from fieldgen.interface.project import Options
 from fieldgen.support.errors import BadInput
 from fieldgen.support.saving import File, save
 from tests.support import SMALL, emit_sets, fieldgen, write_set

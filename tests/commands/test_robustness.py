@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from fieldgen.commands.emit import Options, emit
+from fieldgen.commands.emit import emit
 from fieldgen.commands.options import choose_target
 from fieldgen.emitter.directory import locked
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import read_manifest
-from fieldgen.interface.project import load_project
+from fieldgen.interface.project import Options, load_project
 from fieldgen.support.errors import BadInput
 from tests.support import SMALL, contents, fieldgen, write_set
 

@@ -5,9 +5,10 @@ import subprocess
 import pytest
 
 from fieldgen.backends.msp430.run.toolchain import find_tool
-from fieldgen.commands.emit import Options, emit
+from fieldgen.commands.emit import emit
 from fieldgen.commands.prove import prove
 from fieldgen.emitter.extras.header import read_header
+from fieldgen.interface.project import Options
 from fieldgen.support.errors import BadInput
 from tests.backends.msp430.firmware import STRICT
 from tests.support import SMALL, contents, write_set

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 
-from fieldgen.commands.emit import Options, emit
+from fieldgen.commands.emit import emit
 from fieldgen.commands.prove import prove
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import read_manifest
+from fieldgen.interface.project import Options
 from fieldgen.sets import BinaryField, bundled_sets
 from fieldgen.sets.catalogue import BUNDLED
 from fieldgen.support.errors import CheckFailed

@@ -8,10 +8,11 @@ from fieldgen.backends.base import Build
 from fieldgen.checks import hashes
 from fieldgen.checks.buffers import call_with_buffers
 from fieldgen.checks.protocol_trial import Protocols
-from fieldgen.commands.emit import Options, emit
+from fieldgen.commands.emit import emit
 from fieldgen.commands.emitted import built
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.functions import Status
+from fieldgen.interface.project import Options
 from fieldgen.reference.protocols import scheme_of
 from tests.sharing import SHARING
 

@@ -13,13 +13,14 @@ from unittest.mock import patch
 
 from fieldgen import cli
 from fieldgen.backends.base import Harness
-from fieldgen.commands.emit import Options, update_directory
+from fieldgen.commands.emit import update_directory
 from fieldgen.commands.test import all_checks
 from fieldgen.emitter.runtime import design
 from fieldgen.emitter.runtime.pairing import PairingSource
 from fieldgen.emitter.runtime.source import CurveSource
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import Goal, Manifest
+from fieldgen.interface.project import Options
 from fieldgen.interface.protocols import PAIRING_OPERATIONS
 from fieldgen.plan.curves.model import Model, curve_model
 

@@ -17,10 +17,11 @@ from fieldgen.bench.footprints import linked_flash
 from fieldgen.bench.measurement import Floor, Result, cases_of, measure
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.trial import Trial
-from fieldgen.commands.emit import Options, emit
+from fieldgen.commands.emit import emit
 from fieldgen.commands.emitted import built
 from fieldgen.interface.functions import MUL
 from fieldgen.interface.manifest import CipherEntry, Manifest, SetEntry, read_manifest
+from fieldgen.interface.project import Options
 from fieldgen.interface.protocols import by_image, functions_of
 from fieldgen.support.errors import BadInput
 from tests.runtime.timing.cores import CORES

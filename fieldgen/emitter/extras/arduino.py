@@ -19,13 +19,10 @@ _SKETCHES: dict[str, Callable[[SetEntry], bool]] = {
 
 def arduino_library(manifest: Manifest, target: Target, code: Files) -> Files:
     files = {manifest.source_path(name): file for name, file in code.items()}
-    names = [entry.name for entry in manifest.sets] + [cipher.name for cipher in manifest.ciphers]
+    names = [entry.name for entry in manifest.entries]
     files["library.properties"] = Template("library.properties", summary=target.summary, names=names)
     for sketch, suits in _SKETCHES.items():
         if entry := next(filter(suits, manifest.sets), None):
-            files[f"examples/{sketch}/{sketch}.ino"] = _sketch(sketch, entry, manifest.yield_hook)
+            values = {"name": entry.name, "prefix": entry.prefix, "hook": manifest.yield_hook}
+            files[f"examples/{sketch}/{sketch}.ino"] = Template(f"arduino/{sketch}.ino", **values)
     return files
-
-
-def _sketch(name: str, entry: SetEntry, hook: str | None) -> Template:
-    return Template(f"arduino/{name}.ino", name=entry.name, prefix=entry.prefix, hook=hook)

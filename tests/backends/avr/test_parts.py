@@ -9,12 +9,12 @@ import fieldgen as package
 from fieldgen.backends.base import Build
 from fieldgen.backends.registry import find_target
 from fieldgen.commands.emitted import built
-from fieldgen.commands.options import Options, choose_target
+from fieldgen.commands.options import choose_target
 from fieldgen.commands.test import check_function
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.functions import EQUAL
 from fieldgen.interface.manifest import read_manifest
-from fieldgen.interface.project import load_project
+from fieldgen.interface.project import Options, load_project
 from fieldgen.support.errors import BadInput, CheckFailed
 from tests.support import edit_routine, fieldgen, small_sets
 
