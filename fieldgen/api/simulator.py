@@ -12,13 +12,14 @@ from random import Random
 from typing import Any, Self
 
 from fieldgen.api.ciphers import CipherCalls
+from fieldgen.backends.registry import target_of
 from fieldgen.checks.buffers import DoesNotFit, call_with_buffers
 from fieldgen.checks.machine import Machine, Outcome
 from fieldgen.checks.protocol_trial import Protocols, input_names
 from fieldgen.commands.emitted import built, users_build
 from fieldgen.interface import protocols
 from fieldgen.interface.functions import Function, Kind, Status, foreign_function
-from fieldgen.interface.manifest import CipherEntry, SetEntry
+from fieldgen.interface.manifest import CipherEntry, Entry
 from fieldgen.interface.storage import BinaryStorage, Storage
 from fieldgen.sets.binary_algebra import remainder
 from fieldgen.support.errors import BadInput
@@ -60,14 +61,12 @@ class Simulator:
         self._manifest, self._harness = self._cleanup.enter_context(built(Path(directory), build, paths))
         self._machines: dict[str, Machine] = {}
         self._ciphers = CipherCalls(self._noise)
-        self._functions: dict[str, tuple[SetEntry | CipherEntry, Function]] = {
+        entries: list[Entry] = [*self._manifest.fields, *self._manifest.ciphers]
+        self._functions = {
             function.symbol(entry.prefix): (entry, function)
-            for entry in self._manifest.fields
+            for entry in entries
             for function in (*entry.functions, *entry.selftest_functions)
             if function not in protocols.IN_PIECES
-        }
-        self._functions |= {
-            f.symbol(e.prefix): (e, f) for e in self._manifest.ciphers for f in (*e.functions, *e.selftest_functions)
         }
 
     def call(self, symbol: str, *inputs: Any, stored: bool = False) -> Result:
@@ -106,7 +105,7 @@ class Simulator:
 
         An integer is passed as a size_t, and the result is read as an unsigned int.
         """
-        if self._manifest.target == "c":
+        if target_of(self._manifest).runtime_plan.is_all_in_c:
             raise BadInput("call_c needs a simulated target; load the target c with ctypes")
         if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", symbol):
             raise BadInput(f"'{excerpt(symbol)}' is not the name of a C function")
@@ -135,7 +134,7 @@ class Simulator:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _machine(self, entry: SetEntry | CipherEntry | None, function: Function) -> Machine:
+    def _machine(self, entry: Entry | None, function: Function) -> Machine:
         key = (entry.prefix if entry else "") + function.name
         if key not in self._machines:
             self._machines[key] = self._harness.load(entry, function.name).machine

@@ -118,6 +118,7 @@ class RuntimePlan:
     fewest_table_bytes: int = 1536  # to which tables shrink, if that makes a curve fit
     compact_table_bytes: int = 1792  # for --optimize size
     longest_unrolled_order: int = 192  # in bits; past this, the same flash buys more as tables
+    is_all_in_c: bool = False  # whether the target has no assembly, and so runs on this computer
     spares_stack: bool = False  # whether a pairing gives a little speed for it
     stores_differences: bool = True  # whether a comb holds each entry XOR the next, which is quicker to scan
     has_program_space: bool = False  # whether constants lie where no pointer reaches, so that they are fetched

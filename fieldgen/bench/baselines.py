@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fieldgen.interface.choices import Choices
-from fieldgen.interface.manifest import CipherEntry, Goal, Manifest, SetEntry
-from fieldgen.sets import CIPHERS, ParameterSet, PrimeField, load_cipher, load_set
+from fieldgen.interface.functions import Role
+from fieldgen.interface.manifest import CipherEntry, Entry, Goal, Manifest
+from fieldgen.sets import CIPHERS, PrimeField, load_cipher, load_set
 
 
 class Baseline(NamedTuple):
@@ -37,6 +38,10 @@ class Baseline(NamedTuple):
     def accelerator(self) -> bool:
         """Whether it is for a chip's AES accelerator, which is the only reason for a row to name a part."""
         return "mcu" in self._given
+
+    @property
+    def is_of_field(self) -> bool:
+        return self.function.startswith(Role.FIELD.value)
 
     @property
     def _given(self) -> dict[str, str | bool]:
@@ -72,28 +77,24 @@ def cipher_baselines() -> list[Baseline]:
 def curve_baselines() -> list[Baseline]:
     """Of the protocols that need no pairing."""
     others = {*pairing_baselines(), *cipher_baselines()}
-    return [row for row in baselines() if not row.function.startswith("fe_") and row not in others]
+    return [row for row in baselines() if not row.is_of_field and row not in others]
 
 
-def find_baseline(manifest: Manifest, entry: SetEntry, function: str) -> Baseline | None:
-    """By the modulus and the order, so that it does not matter what a set is called.
-
-    A figure for code that masks no interrupts stands beside ours whether or not that does.
-    """
+def find_baseline(manifest: Manifest, entry: Entry, function: str) -> Baseline | None:
+    """A figure for code that masks no interrupts stands beside ours whether or not that does."""
     wanted = manifest.target, function
     rows = (row for row in baselines() if (row.target, row.function) == wanted and row.optimize == manifest.optimize)
-    rows = (row for row in rows if manifest.choices.allow_cache_leaks or not row.choices.allow_cache_leaks)
-    return next((row for row in rows if _is_same(load_set(row.set), entry, as_field=function.startswith("fe_"))), None)
+    return next((row for row in rows if _is_comparable(row, entry, manifest.choices)), None)
 
 
-def find_cipher_baseline(manifest: Manifest, entry: CipherEntry, function: str) -> Baseline | None:
-    wanted = manifest.target, manifest.optimize, function, entry.is_accelerated
-    rows = (row for row in cipher_baselines() if (row.target, row.optimize, row.function, row.accelerator) == wanted)
-    return next((row for row in rows if load_cipher(row.set).mode == entry.mode), None)
-
-
-def _is_same(parameters: ParameterSet, entry: SetEntry, *, as_field: bool) -> bool:
+def _is_comparable(row: Baseline, entry: Entry, choices: Choices) -> bool:
+    """By the mode, or by the modulus and the order, so that it does not matter what a set is called."""
+    if isinstance(entry, CipherEntry):
+        return row.accelerator == entry.is_accelerated and load_cipher(row.set).mode == entry.mode
+    if row.choices.allow_cache_leaks and not choices.allow_cache_leaks:
+        return False
+    parameters = load_set(row.set)
     field, curve = parameters.field, parameters.curve
     if entry.storage.modulus != (field.prime if isinstance(field, PrimeField) else field.polynomial):
         return False
-    return as_field or bool(curve and entry.curve and entry.curve.numbers["order"] == hex(curve.order))
+    return row.is_of_field or bool(curve and entry.curve and entry.curve.numbers["order"] == hex(curve.order))

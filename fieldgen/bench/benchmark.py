@@ -7,10 +7,9 @@ from statistics import geometric_mean
 
 from fieldgen.backends.base import Target
 from fieldgen.backends.registry import target_of
-from fieldgen.bench.footprints import Footprint, fits
+from fieldgen.bench.footprints import Footprint, Usage, fits
 from fieldgen.bench.measurement import Result
 from fieldgen.bench.operating_point import OperatingPoint
-from fieldgen.bench.verdict import Usage
 from fieldgen.interface.manifest import Manifest
 
 _CIPHER_NOTE = (

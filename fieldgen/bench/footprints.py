@@ -1,15 +1,19 @@
-"""What whole images take of a part's flash and RAM."""
+"""What whole images take of a part's flash and RAM, and of the limits that the manifest records."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from fieldgen.backends.base import Capacity, Harness
 from fieldgen.backends.registry import target_of
-from fieldgen.bench.ciphers import LENGTHS
-from fieldgen.bench.measurement import Result, cases_of, result_name
+from fieldgen.bench.measurement import Result
+from fieldgen.emitter.configuration import LEVELS
 from fieldgen.interface import protocols
 from fieldgen.interface.functions import Function
-from fieldgen.interface.manifest import CipherEntry, Manifest, SetEntry
+from fieldgen.interface.manifest import Entry, Manifest, SetEntry
+from fieldgen.support.errors import CheckFailed
+
+_Linked = list[tuple[Entry, Function]]  # the functions in one image
 
 
 @dataclass(frozen=True)
@@ -32,43 +36,57 @@ def fits(capacity: Capacity | None, flash: int | None, stack: int | None) -> boo
     return (flash or 0) <= capacity.flash and (stack or 0) <= capacity.ram if capacity else None
 
 
-def everything(manifest: Manifest) -> list[tuple[SetEntry | CipherEntry, Function]]:
+def _everything(manifest: Manifest) -> _Linked:
     """All that was asked for, which is what --max-flash and --max-stack limit."""
     of_sets = [(entry, f) for entry in manifest.sets for f in (entry.curve or entry).functions]
     return [*of_sets, *((cipher, function) for cipher in manifest.ciphers for function in cipher.functions)]
 
 
 def linked_flash(harness: Harness, manifest: Manifest) -> int | None:
-    return harness.flash([function.symbol(entry.prefix) for entry, function in everything(manifest)])
+    return harness.flash([function.symbol(entry.prefix) for entry, function in _everything(manifest)])
 
 
-def deepest(manifest: Manifest, results: Sequence[Result]) -> int:
-    return _deepest_of(everything(manifest), results)
-
-
-def _deepest_of(linked: Sequence[tuple[SetEntry | CipherEntry, Function]], results: Sequence[Result]) -> int:
-    names = {
-        (entry.name, result_name(function, case))
-        for entry, function in linked
-        for case in (cases_of(entry, function) if isinstance(entry, SetEntry) else (None, *LENGTHS))
-    }
-    return max(result.stack or 0 for result in results if (result.set, result.function) in names)
+def _deepest(linked: _Linked, results: Sequence[Result]) -> int:
+    names = {(entry.name, function.name) for entry, function in linked}
+    return max(result.stack or 0 for result in results if (result.set, result.function.partition("/")[0]) in names)
 
 
 def footprints(harness: Harness, manifest: Manifest, results: Sequence[Result]) -> Iterator[Footprint]:
     """The footprint of each set, and that of all together."""
-
-    def footprint(scheme: str, linked: Sequence[tuple[SetEntry | CipherEntry, Function]]) -> Iterator[Footprint]:
+    images: list[tuple[str, _Linked]] = []
+    for entry in manifest.entries:
+        operations = entry.curve.operations if isinstance(entry, SetEntry) and entry.curve else []
+        for scheme, names in protocols.by_image(operations).items() or [("", [])]:
+            images.append((scheme, [(entry, f) for f in protocols.functions_of(names) or entry.functions]))
+    if len(manifest.entries) > 1:
+        images.append(("", _everything(manifest)))
+    for scheme, linked in images:
         if (flash := harness.flash([function.symbol(entry.prefix) for entry, function in linked])) is not None:
-            stack = _deepest_of(linked, results)
-            sets = list(dict.fromkeys(entry.name for entry, _ in linked))
+            sets, stack = list(dict.fromkeys(entry.name for entry, _ in linked)), _deepest(linked, results)
             yield Footprint(sets, scheme or None, flash, stack, fits(target_of(manifest).capacity, flash, stack))
 
-    for entry in manifest.sets:
-        for scheme, names in protocols.by_image(entry.curve.operations).items() if entry.curve else [("", [])]:
-            linked = [(entry, function) for function in protocols.functions_of(names) or entry.functions]
-            yield from footprint(scheme, linked)
-    for cipher in manifest.ciphers:
-        yield from footprint("", [(cipher, function) for function in cipher.functions])
-    if len(manifest.sets) + len(manifest.ciphers) > 1:
-        yield from footprint("", everything(manifest))
+
+class Usage(NamedTuple):
+    resource: str  # flash or stack
+    used: int
+    limit: int
+
+    def __str__(self) -> str:
+        outcome = "within" if self.used <= self.limit else f"{self.used - self.limit:,} over"
+        return f"{self.used:,} bytes of {self.resource}, {outcome} --max-{self.resource} {self.limit}"
+
+
+def usages(harness: Harness, manifest: Manifest, results: Sequence[Result] = ()) -> list[Usage]:
+    """The use of each resource that has a limit. The stack's is known only from `results`."""
+    flash = linked_flash(harness, manifest) if manifest.choices.max_flash else None
+    stack = _deepest(_everything(manifest), results) if results else None
+    pairs = ("flash", flash, manifest.choices.max_flash), ("stack", stack, manifest.choices.max_stack)
+    return [Usage(resource, used, limit) for resource, used, limit in pairs if used is not None and limit]
+
+
+def require_within(manifest: Manifest, found: Sequence[Usage]) -> None:
+    if over := [str(usage) for usage in found if usage.used > usage.limit]:
+        raise CheckFailed(
+            f"everything together takes {', and '.join(over)}. The limits were met for unedited files, and for "
+            f"Debian's GCC at {LEVELS[manifest.optimize]}; build that way, or lower the limit by the excess."
+        )

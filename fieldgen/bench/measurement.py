@@ -1,6 +1,6 @@
 """What each function of an emitted directory costs, beside the published figure."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
@@ -10,7 +10,8 @@ from statistics import mean
 from fieldgen.backends.accounts import ABOVE_THE_FLOOR, Account
 from fieldgen.backends.base import Harness, Loaded
 from fieldgen.backends.registry import target_of
-from fieldgen.bench.baselines import Baseline, find_baseline, verdict
+from fieldgen.bench.baselines import find_baseline, verdict
+from fieldgen.bench.ciphers import run_cipher
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.machine import Outcome
 from fieldgen.checks.pairings.cases import PairingCases
@@ -18,8 +19,9 @@ from fieldgen.checks.protocol_cases import protocol_cases
 from fieldgen.checks.protocol_trial import Protocols, ProtocolTrial
 from fieldgen.checks.trial import Trial
 from fieldgen.interface import protocols
-from fieldgen.interface.functions import Function
-from fieldgen.interface.manifest import Manifest, SetEntry
+from fieldgen.interface.ciphers import INIT, INIT_WITH_AD
+from fieldgen.interface.functions import Function, Role
+from fieldgen.interface.manifest import CipherEntry, Entry, Manifest, SetEntry
 from fieldgen.interface.pairings import SOK
 from fieldgen.reference.pairings.schemes import Pairings
 from fieldgen.reference.protocols import reference_for
@@ -50,7 +52,7 @@ class Result:
     """What a target cannot count is None."""
 
     set: str
-    function: str
+    function: str  # with its case, if it is timed in several, as in seal/16
     cycles: int | None
     instructions: int | None
     flash: int | None
@@ -83,48 +85,41 @@ class Result:
         return [*listed, ("the rest", rest)] if rest else listed
 
 
-def result_name(function: Function, case: str | int | None) -> str:
-    """A function that is timed in several cases has a result for each, such as seal/16."""
-    return f"{function.name}/{case}" if case else function.name
+def timed_functions(entry: Entry) -> list[Function]:
+    return [function for function in entry.functions if function not in (*protocols.IN_PIECES, INIT_WITH_AD)]
 
 
-def timed_functions(entry: SetEntry) -> list[Function]:
-    return [function for function in entry.functions if function not in protocols.IN_PIECES]
-
-
-def cases_of(entry: SetEntry, function: Function) -> list[str | None]:
-    """SOK takes longer for the node that hashes its peer's identity to G2."""
+def cases_of(entry: Entry, function: Function) -> list[str | None]:
+    """A cipher's cases are the bytes of its text. SOK takes longer for the node that hashes its peer's name to G2."""
+    if isinstance(entry, CipherEntry):
+        return [None] if function is INIT else ["16", "4096"]
     return ["g1", "g2"] if function is SOK and entry.curve and entry.curve.encoding != "symmetric" else [None]
 
 
-def measure(
-    harness: Harness, manifest: Manifest, entry: SetEntry, function: Function, case: str | None = None
-) -> Result:
-    loaded = harness.load(entry, function.name)
+def measure(harness: Harness, manifest: Manifest, entry: Entry, function: Function, case: str | None = None) -> Result:
+    loaded, length = harness.load(entry, function.name), 0
     try:
-        outcomes = _run(loaded, entry, function, case)
+        if isinstance(entry, CipherEntry):
+            length = int(case or 0)
+            outcomes = run_cipher(harness, loaded.machine, entry, function, length)
+        else:
+            outcomes = _run(loaded, entry, function, case)
     except CheckFailed as error:
         raise CheckFailed(f"{entry.prefix}{function.name} is wrong, so it was not timed: {error}") from None
-    spent = {} if function in entry.storage.functions else loaded.profile()
-    name = result_name(function, case)
-    result = summarised(entry.name, name, outcomes, loaded.flash, spent)
-    return compared(result, manifest, find_baseline(manifest, entry, name))
-
-
-def summarised(
-    set_name: str, function: str, outcomes: Sequence[Outcome], flash: int | None, spent: Mapping[str, int]
-) -> Result:
-    """`spent` is the profile of all these calls together."""
-    return Result(
-        set=set_name,
-        function=function,
+    spent = {} if function.role is Role.FIELD else loaded.profile()  # in all these calls together
+    result = Result(
+        set=entry.name,
+        function=f"{function.name}/{case}" if case else function.name,
         cycles=_summary(mean, (outcome.cycles for outcome in outcomes)),
         instructions=_summary(mean, (outcome.instructions for outcome in outcomes)),
-        flash=flash,
+        flash=loaded.flash,
         stack=_summary(max, (outcome.stack for outcome in outcomes)),
         yield_gap=_summary(max, (outcome.yield_gap for outcome in outcomes)),
         profile={symbol: round(spent[symbol] / len(outcomes)) for symbol in sorted(spent, key=lambda s: -spent[s])},
     )
+    if result.cost and length:
+        result = replace(result, per_byte=round(result.cost / length, 1))
+    return _compared(result, manifest, entry)
 
 
 def sums(results: Sequence[Result], harness: Harness, manifest: Manifest, entry: SetEntry) -> list[Result]:
@@ -138,7 +133,7 @@ def sums(results: Sequence[Result], harness: Harness, manifest: Manifest, entry:
         flash=harness.flash([entry.prefix + part.function for part in parts]) if parts else None,
         stack=_summary(max, (part.stack for part in parts)),
     )
-    total = compared(total, manifest, find_baseline(manifest, entry, total.function))
+    total = _compared(total, manifest, entry)
     return [total] if total.baseline else []
 
 
@@ -163,8 +158,9 @@ def _summary(statistic: Callable[[list[int]], float], values: Iterable[int | Non
     return round(statistic(known)) if known else None
 
 
-def compared(result: Result, manifest: Manifest, found: Baseline | None) -> Result:
+def _compared(result: Result, manifest: Manifest, entry: Entry) -> Result:
     """Adds the baseline. Figures are published for speed or for size, so code that was fitted to a limit has none."""
+    found = find_baseline(manifest, entry, result.function)
     if manifest.fit or not (found and result.cost and target_of(manifest).has_baselines):
         return result
     return replace(

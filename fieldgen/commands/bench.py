@@ -3,19 +3,16 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 
 from fieldgen.backends.accounts import ABOVE_THE_FLOOR
 from fieldgen.backends.base import Build
 from fieldgen.bench.benchmark import Benchmark
-from fieldgen.bench.ciphers import measure_cipher, timed_cases
 from fieldgen.bench.floors import with_floors
-from fieldgen.bench.footprints import deepest, footprints, linked_flash
+from fieldgen.bench.footprints import footprints, require_within, usages
 from fieldgen.bench.measurement import Result, cases_of, measure, sums, timed_functions
 from fieldgen.bench.operating_point import OperatingPoint, operating_point, with_unit
 from fieldgen.bench.report.page import require_writable, write_report
-from fieldgen.bench.verdict import require_within, usages
 from fieldgen.commands.console import print_table, progress, say
 from fieldgen.commands.emitted import built
 
@@ -53,20 +50,11 @@ def bench(
 
 def _measure(directory: Path, build: Build | None, point: OperatingPoint) -> Benchmark:
     with built(directory, build) as (manifest, harness):
-        of_sets = [(e, f, case) for e in manifest.sets for f in timed_functions(e) for case in cases_of(e, f)]
-        jobs = [partial(measure, harness, manifest, *job) for job in of_sets]
-        jobs += [
-            partial(measure_cipher, harness, manifest, e, *job) for e in manifest.ciphers for job in timed_cases(e)
-        ]
-        results = [job() for job in progress(jobs, "Measuring")]
+        jobs = [(e, f, case) for e in manifest.entries for f in timed_functions(e) for case in cases_of(e, f)]
+        results = [measure(harness, manifest, *job) for job in progress(jobs, "Measuring")]
         totals = [total for entry in manifest.sets for total in sums(results, harness, manifest, entry)]
         images = list(footprints(harness, manifest, results))
-        limits = (
-            usages(manifest, linked_flash(harness, manifest), deepest(manifest, results))
-            if manifest.choices.limits
-            else []
-        )
-    return Benchmark(manifest, results + totals, images, point, limits)
+        return Benchmark(manifest, results + totals, images, point, usages(harness, manifest, results))
 
 
 def _as_json(found: Benchmark) -> dict[str, object]:

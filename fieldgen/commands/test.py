@@ -7,8 +7,7 @@ from pathlib import Path
 from random import Random
 
 from fieldgen.backends.base import Build, Harness
-from fieldgen.bench.footprints import linked_flash
-from fieldgen.bench.verdict import Usage, require_within, usages
+from fieldgen.bench.footprints import require_within, usages
 from fieldgen.checks import hashes
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.ciphers.trial import CipherTrial
@@ -20,8 +19,8 @@ from fieldgen.commands.console import progress, say
 from fieldgen.commands.emitted import built
 from fieldgen.interface import functions as fn
 from fieldgen.interface import protocols
-from fieldgen.interface.functions import Function, Status
-from fieldgen.interface.manifest import CipherEntry, Manifest, SetEntry
+from fieldgen.interface.functions import Function, Role, Status
+from fieldgen.interface.manifest import CipherEntry, Entry, Manifest, SetEntry
 from fieldgen.support.errors import CheckFailed, FieldgenError
 
 # Inversions and roots get fewer cases: each is thousands of cases for their parts.
@@ -48,15 +47,10 @@ def _passes(directory: Path, cases: int, seed: int, symbols: list[str], build: B
             for _, checks in all_checks(manifest, harness, cases, seed):
                 for symbol in checks.keys() & symbols:
                     checks[symbol]()
-            require_within(manifest, _limits(manifest, harness))
+            require_within(manifest, usages(harness, manifest))
     except FieldgenError:
         return False
     return True
-
-
-def _limits(manifest: Manifest, harness: Harness) -> list[Usage]:
-    """Each function's stack was held against its stated bound, and `emit` held those against --max-stack."""
-    return usages(manifest, linked_flash(harness, manifest), None) if manifest.choices.max_flash else []
 
 
 def _test_all(directory: Path, cases: int, seed: int, build: Build, failed: list[str]) -> None:
@@ -75,7 +69,8 @@ def _test_all(directory: Path, cases: int, seed: int, build: Build, failed: list
                     failed.append(symbol)
             print(f"{title}: {passed} of {len(checks)} functions agree with the reference, in {calls:,} calls")
             tried += len(checks)
-        limits = _limits(manifest, harness)
+        # Each function's stack was held against its stated bound, and `emit` held those against --max-stack.
+        limits = usages(harness, manifest)
     if failed:
         raise CheckFailed(f"{len(failed)} of {tried} functions failed with --seed {seed}")
     require_within(manifest, limits)
@@ -84,23 +79,20 @@ def _test_all(directory: Path, cases: int, seed: int, build: Build, failed: list
 
 
 def all_checks(manifest: Manifest, harness: Harness, cases: int, seed: int) -> Iterator[tuple[str, Checks]]:
+    masked = manifest.longest_masked
     for entry in manifest.fields:
         harness.check_header(entry)
-        of_field = partial(check_function, longest_masked=manifest.longest_masked)
-        of_protocol = partial(check_protocol, longest_masked=manifest.longest_masked)
-        checks: dict[Function, Callable[..., int]] = dict.fromkeys(entry.storage.entry_points, of_field)
-        checks |= dict.fromkeys(entry.curve.functions if entry.curve else (), of_protocol)
-        checks |= dict.fromkeys(entry.selftest_functions, check_selftest)
-        yield (
-            entry.name,
-            {f.symbol(entry.prefix): partial(check, harness, entry, f, cases, seed) for f, check in checks.items()},
-        )
+        checks: Checks = {}
+        for function in (*entry.storage.entry_points, *(entry.curve.functions if entry.curve else ())):
+            check = check_protocol if function.role is Role.PUBLIC else check_function
+            checks[function.symbol(entry.prefix)] = partial(check, harness, entry, function, cases, seed, masked)
+        yield entry.name, checks | _selftests(harness, entry, seed)
     for cipher in manifest.ciphers:
         harness.check_header(cipher)
-        yield cipher.name, cipher_checks(harness, cipher, cases, seed, manifest.longest_masked)
+        yield cipher.name, cipher_checks(harness, cipher, cases, seed, masked)
     if manifest.has_runtime:
         machine = harness.load(None, *(function.name for function in hashes.FUNCTIONS)).machine
-        trial = partial(hashes.HashTrial, machine, seed, manifest.longest_masked)
+        trial = partial(hashes.HashTrial, machine, seed, masked)
         yield "shared", {f"fg_{name}": partial(trial().run, name) for name in hashes.FAMILIES}
 
 
@@ -110,14 +102,14 @@ def cipher_checks(
     machine = harness.load(entry, *(function.name for function in entry.functions)).machine
     trials = {f.symbol(entry.prefix): CipherTrial(machine, entry, f, seed, longest_masked) for f in entry.functions}
     checks: Checks = {symbol: partial(trial.run, cases // _CASES_PER_MESSAGE) for symbol, trial in trials.items()}
-    selftests = {
-        f.symbol(entry.prefix): partial(check_selftest, harness, entry, f, cases, seed)
-        for f in entry.selftest_functions
-    }
-    return checks | selftests
+    return checks | _selftests(harness, entry, seed)
 
 
-def check_selftest(harness: Harness, entry: SetEntry | CipherEntry, function: Function, cases: int, seed: int) -> int:
+def _selftests(harness: Harness, entry: Entry, seed: int) -> Checks:
+    return {f.symbol(entry.prefix): partial(check_selftest, harness, entry, f, seed) for f in entry.selftest_functions}
+
+
+def check_selftest(harness: Harness, entry: Entry, function: Function, seed: int) -> int:
     if harness.load(entry, function.name).machine.call(function, [], Random(seed)).returned != Status.OK:
         raise CheckFailed("the self-test finds a wrong answer")
     return 1

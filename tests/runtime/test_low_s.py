@@ -81,7 +81,7 @@ def test_code_that_does_not_lower_s_fails_its_test_and_its_self_test(tmp_path, n
     source = out / f"fg_{name}_curve.c"
     right = Library(out)
     with right.cleanup:
-        assert check_selftest(right.harness, right.entry, right.entry.selftest_functions[0], 1, 1)
+        assert check_selftest(right.harness, right.entry, right.entry.selftest_functions[0], 1)
     source.write_text(source.read_text().replace("#define LOW_S 1", "#define LOW_S 0"))
     wrong = Library(out)
     with wrong.cleanup:

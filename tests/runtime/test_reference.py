@@ -51,7 +51,7 @@ def test_on_the_simulator(library, name, target, optimize, level):
 )
 def test_on_each_avr(library, name, mcu, optimize, level):
     check_all(built := library(AVR, name, [level], optimize=optimize, mcu=mcu, extras=["selftest"]))
-    assert all(check_selftest(built.harness, built.entry, f, 1, 1) for f in built.entry.selftest_functions)
+    assert all(check_selftest(built.harness, built.entry, f, 1) for f in built.entry.selftest_functions)
 
 
 @pytest.mark.parametrize("name", [swept("secp224r1"), "secp160k1", "k163", "curve25519"])

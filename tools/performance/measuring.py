@@ -11,7 +11,6 @@ from typing import Any
 
 from fieldgen.backends.accounts import Account
 from fieldgen.backends.base import Harness
-from fieldgen.bench.ciphers import measure_cipher
 from fieldgen.bench.floors import with_floors
 from fieldgen.bench.footprints import linked_flash
 from fieldgen.bench.measurement import Floor, Result, cases_of, measure
@@ -77,8 +76,7 @@ class Directory:
         cases = [given] if given else cases_of(self._entry, function)
         for case in cases:
             if (name, case) not in self._results:
-                is_cipher = isinstance(self._entry, CipherEntry)
-                self._results[name, case] = measure_cipher(*job, int(case)) if is_cipher else measure(*job, case)
+                self._results[name, case] = measure(*job, case)
         return [self._results[name, case] for case in cases]
 
     def _flash(self, names: Iterable[str]) -> int | None:

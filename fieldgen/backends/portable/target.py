@@ -132,7 +132,7 @@ _TARGET = PortableTarget(
         smallest_frame=96,
         pointer_bytes=8,
     ),
-    runtime_plan=RuntimePlan(table_bytes=10_240),
+    runtime_plan=RuntimePlan(is_all_in_c=True, table_bytes=10_240),
     has_baselines=False,
 )
 BACKEND = Backend(

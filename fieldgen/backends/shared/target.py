@@ -27,9 +27,9 @@ from fieldgen.sets import BinaryField, PrimeField
 from fieldgen.support.errors import BadInput
 
 # A root is left out, since `RuntimePlan.code_flash` allows for one.
-_CALLED_BY_PROTOCOLS = tuple(
-    f"fe_{name}"
-    for name in ("from_bytes", "to_bytes", "one", "add", "sub", "neg", "mul", "sqr", "inv", "is_zero", "cmov")
+_CALLED_BY_PROTOCOLS = (
+    *(fn.FROM_BYTES, fn.TO_BYTES, fn.ONE, fn.IS_ZERO, fn.CMOV),
+    *(fn.ADD, fn.SUB, fn.NEG, fn.MUL, fn.SQR, fn.INV),
 )
 _TIMED_BY_A_COUNT = (fn.POWER_STEP, fn.SQUARES)
 _FORMULAS_SUMMARY = [
@@ -120,15 +120,16 @@ class AssemblyTarget(Target, Generic[C, R]):
             name: self._entry(routine, interpreter.costs[name]) for name, routine in code.routines.items()
         }
         scan_cycles = self.runtime_type(self.chip, needs.goal).scan_cycles(field)
-        in_formulas = [fn.bare(each).name for each in frequent_functions() if fn.bare(each).name in code.routines]
-        halving = [fn.HALF.name] if entry.has_half else []
+        called = [*_CALLED_BY_PROTOCOLS, *(f for f in map(fn.bare, frequent_functions()) if f.name in code.routines)]
+        if entry.has_half:
+            called.append(fn.HALF)
         return EmittedField(
             representation=code.representation,
             entry=entry,
             files={f"{entry.prefix}field.S": self._writer.field_unit(code, entry)},
             stacks={name: routine.stack for name, routine in entry.routines.items()},
-            scan_cost=scan_cycles / (entry.routines["fe_mul"].cost or 1),
-            flash=code.flash(*_CALLED_BY_PROTOCOLS, *halving, *in_formulas),
+            scan_cost=scan_cycles / (entry.routines[fn.MUL.name].cost or 1),
+            flash=code.flash(*(function.name for function in called)),
             routines=code.routines,
             longest_masked=interpreter.longest_masked,
         )

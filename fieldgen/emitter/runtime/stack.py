@@ -58,7 +58,7 @@ def target_switches(target: Target) -> dict[str, int]:
     """The macros of fg_target.inc and of the compiler, as far as the runtime's conditions test them."""
     return {
         "FG_WORD_BYTES": target.word_bits // 8,
-        "FG_KERNELS_IN_C": target.runtime_plan.architecture == "portable",
+        "FG_KERNELS_IN_C": target.runtime_plan.is_all_in_c,
         "FG_COMPACT": 0,  # It only decides whether a leaf's loop is unrolled.
         "__AVR__": target.stack_costs.fetches_constants,
     }

@@ -63,7 +63,7 @@ def test_protocols(tmp_path, name, choices, build):
     out = emit_protocols(tmp_path, None, name, hook="feed", extras=["all"], **choices)
     with built(out, build) as (manifest, harness):
         (entry,) = manifest.sets
-        assert check_selftest(harness, entry, fn.SELFTEST, 1, 1)
+        assert check_selftest(harness, entry, fn.SELFTEST, 1)
         for function in entry.curve.functions:
             if function.name in ("ecdsa_sign", "mqv_agree", "xdh", "eddsa_sign"):
                 assert check_protocol(harness, entry, function, cases=1, seed=1) > 2

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESCCM
 import fieldgen as api
 from fieldgen import BadInput, CheckFailed, Status
 from fieldgen.backends.base import Build
-from fieldgen.bench.baselines import cipher_baselines, curve_baselines, find_cipher_baseline
+from fieldgen.bench.baselines import cipher_baselines, curve_baselines, find_baseline
 from fieldgen.commands import test as testing
 from fieldgen.commands.bench import bench
 from fieldgen.commands.describe import list_all, show
@@ -97,7 +97,7 @@ def test_bench_prints_the_cost_of_a_byte_and_times_nothing_wrong(tmp_path, capsy
 def test_a_baseline_goes_by_the_mode_and_not_by_the_name(accelerated):
     manifest = read_manifest(accelerated)
     renamed = next(entry for entry in manifest.ciphers if entry.name == "aes_ccm").model_copy(update={"name": "link"})
-    assert find_cipher_baseline(manifest, renamed, "open/16").cycles == 2064
+    assert find_baseline(manifest, renamed, "open/16").cycles == 2064
     assert len(cipher_baselines()) == 41 and not {*cipher_baselines()} & {*curve_baselines()}
 
 

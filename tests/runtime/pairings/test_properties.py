@@ -47,7 +47,7 @@ def check_all(built, functions=fn.FUNCTIONS):
 def test_on_the_simulator(library, name, target, options, level):
     built = library(target, name, [level], only=PAIRINGS, extras=["selftest"], **options)
     check_all(built)
-    assert all(check_selftest(built.harness, built.entry, f, 1, 1) for f in built.entry.selftest_functions)
+    assert all(check_selftest(built.harness, built.entry, f, 1) for f in built.entry.selftest_functions)
 
 
 def test_ate_on_the_avr(library):
