@@ -28,8 +28,9 @@ def polynomial_product(first: Sequence[Any], second: Sequence[Any]) -> list[Any]
     """The coefficients are elements of any one field, lowest first."""
     terms = [0 * first[0]] * (len(first) + len(second) - 1)
     for shift, factor in enumerate(second):
-        for place, coefficient in enumerate(first if factor else (), shift):
-            terms[place] += factor * coefficient
+        if factor:  # A pairing's lines are mostly zeros.
+            for place, coefficient in enumerate(first, shift):
+                terms[place] += factor * coefficient
     return terms
 
 

@@ -18,7 +18,7 @@ Affine: TypeAlias = tuple[Coordinate, Coordinate]  # None stands for the point a
 class Cubic:
     """y^2 + a1*x*y + a3*y = x^3 + a2*x^2 + a4*x + a6, which every form of curve maps to.
 
-    a1 and a3 are 0, but in a `BinaryCubic`, where one of them is 1.
+    Over a prime field a1 and a3 are 0. In a `BinaryCubic` one of them is 1.
     """
 
     a2: Coordinate
@@ -97,6 +97,8 @@ class Cubic:
 
 
 class BinaryCubic(Cubic):
+    """An ordinary curve has a1 = 1 and a4 = 0. A supersingular one has a3 = 1 and a2 = 0."""
+
     def points_with(self, x: BinaryElement) -> list[Affine]:
         """With y = c*z, y^2 + c*y = r becomes z^2 + z = r/c^2. Where c is 0 the point has order 2, and is left out."""
         c = self._y_coefficient(x)

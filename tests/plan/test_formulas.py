@@ -15,7 +15,7 @@ P = 1009
 
 def run(coordinates, name, constants, **arguments):
     """Returns each parameter. A struct is a tuple of its coordinates."""
-    one = 1 if "Lopez" in coordinates.description or coordinates.holds_slopes else QQ(1)
+    one = 1 if coordinates.holds_slopes else QQ(1)  # A halving needs fractions, which GF(2) does not take.
     return SimpleNamespace(**Evaluator(one, constants).run(coordinates[name], **arguments))
 
 

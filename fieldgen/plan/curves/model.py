@@ -62,11 +62,6 @@ class Model:
         x, y = self._evaluator.run(self.coordinates["endomorphism"], q=point)["q"]
         return x, y
 
-    @cached_property
-    def _evaluator(self) -> Evaluator:
-        element = self.group.curve.element
-        return Evaluator(element(1), {name: element(value) for name, value in self.constants.items()})
-
     @property
     def radix(self) -> int:
         """What a point is multiplied by from one position of a scalar's digits to the next."""
@@ -79,6 +74,11 @@ class Model:
     @property
     def has_glv(self) -> bool:
         return self.eigenvalue is not None and not self.tau
+
+    @cached_property
+    def _evaluator(self) -> Evaluator:
+        element = self.group.curve.element
+        return Evaluator(element(1), {name: element(value) for name, value in self.constants.items()})
 
 
 def curve_model(
