@@ -52,6 +52,7 @@ class _File:
     pointer_types: Collection[str]  # of the parameters that hand a function's address on
     addressable: Collection[str]  # the names that may stand for a function
     inlined: Collection[str]
+    helpers: Collection[str]  # the functions that may be inlined
 
     def items(self, nodes: Iterable[Node]) -> list[Item]:
         return [item for node in nodes for item in self._items(node)]
@@ -110,7 +111,7 @@ class _File:
 
     def _value(self, text: str) -> Expression | None:
         """None, unless the text is a constant expression."""
-        file = _File(f"int value = {text};", (), (), ())
+        file = _File(f"int value = {text};", (), (), (), ())
         root = parse(file.source)
         if root.has_error or len(root.named_children) > 1 or field(root.children[0], "declarator").type == "identifier":
             return None
@@ -143,7 +144,7 @@ class _File:
         declarations = (each for each in descendants(body) if each.type == "declaration")
         declarators = [d for each in (*parameters, *declarations) for d in each.children_by_field_name("declarator")]
         variables = [self._declared(each) for each in declarators]
-        arrays = [size for each in descendants(body) if each.type == "declaration" for size in self._arrays(each)]
+        arrays = [array for each in descendants(body) if each.type == "declaration" for array in self._arrays(each)]
         traits["variables"] = len(variables) - len(arrays)
         return ["function", self._declared(declarator), traits, self._statements(body.named_children, variables, body)]
 
@@ -159,24 +160,34 @@ class _File:
                 conditionals.append(["if", condition, *(self._statements(each, variables) for each in branches)])
                 text = text.replace(self._text(node), "")
             else:
-                items += (["array", size] for size in self._arrays(node))
+                items += (["array", size, *self._over_before(name, node)] for name, size in self._arrays(node))
                 pending += node.named_children
         items += (["unreached", name] for name in re.findall(r"FG_NEVER_REACHES\((\w+)\)", text))
         items += ([key, *names] for key, names in self._references(text, variables).items() if names)
         return items + conditionals
 
-    def _arrays(self, node: Node) -> Iterator[Expression]:
-        """The sizes of the arrays and structs that it declares."""
+    def _over_before(self, array: str, declaration: Node) -> list[str]:
+        """The helpers that have returned for good before the array is first named, so that it can take their slots."""
+        assert declaration.parent
+        if not array or "=" in self._text(declaration):
+            return []
+        texts = [self._text(each) for each in declaration.parent.named_children if each != declaration]
+        first = next((index for index, text in enumerate(texts) if re.search(rf"\b{array}\b", text)), 0)
+        before, after = ({*re.findall(r"(\w+)\(", " ".join(part))} for part in (texts[:first], texts[first:]))
+        return sorted(before.intersection(self.helpers) - after)
+
+    def _arrays(self, node: Node) -> Iterator[tuple[str, Expression]]:
+        """The names and sizes of the arrays and structs that it declares."""
         if node.type == "expression_statement" and (found := re.match(r"FG_FETCH_BUFFER\((.*)\);", self._text(node))):
             name, _, count = found[1].rstrip("]").partition("[")
             size = _size_of(name)
-            yield ["*", "FG_HAS_PROGRAM_SPACE", ["*", size, self._value(count)] if count else size]
+            yield "", ["*", "FG_HAS_PROGRAM_SPACE", ["*", size, self._value(count)] if count else size]
         if node.type == "declaration":
             is_scalar = _SCALARS.fullmatch(self._text(field(node, "type")))
             for declarator in node.children_by_field_name("declarator"):
                 bare = field(declarator, "declarator") if declarator.type == "init_declarator" else declarator
                 if bare.type == "array_declarator" or (bare.type == "identifier" and not is_scalar):
-                    yield self._declared_size(field(node, "type"), declarator)
+                    yield self._declared(declarator), self._declared_size(field(node, "type"), declarator)
 
     def _references(self, text: str, variables: Collection[str]) -> dict[str, list[str]]:
         calls, addresses = [], set()
@@ -300,10 +311,11 @@ def outline() -> str:
     everything, addressable = "\n".join(sources.values()), _addressable(sources.values())
     pointer_types = re.findall(r"^typedef \w+ (\w+)\(", everything, re.M) + _HOLDS_A_FUNCTION
     inlined = _inlined(everything)
+    helpers = re.findall(r"^FG_HELPER .*?(\w+)\(", everything, re.M)
     files = []
     for path, source in sources.items():
         plain = re.sub(r"#ifdef __cplusplus\n.*\n#endif|FG_MUST_USE", "", source)
-        items = _File(plain, pointer_types, addressable, inlined).items(parse(plain).named_children)
+        items = _File(plain, pointer_types, addressable, inlined, helpers).items(parse(plain).named_children)
         items = [["needs", *_needs(source, everything)], *items]
         files.append(f'"{path.parent.name}/{path.name}": {_lines(items, 1)}')
     return "{\n" + ",\n".join(files) + "\n}\n"

@@ -92,7 +92,7 @@ def test_the_outline_has_the_compilers_arrays_and_calls(tmp_path, monkeypatch, n
     assert len(compared) > 3
     for key in compared:
         bodies = inlined(functions[key])
-        arrays = [sum(evaluate(size, stack._value) for size in body.arrays) for body in bodies]
+        arrays = [sum(evaluate(array.size, stack._value) for array in body.arrays) for body in bodies]
         rest = 96 + 8 * sum(body.variables for body in bodies) + 16 * sum(len(body.arrays) for body in bodies)
         assert arrays[0] <= frames[key] + 128, key  # A leaf on x86-64 may keep that much below its frame.
         assert frames[key] <= 1.2 * sum(arrays) + rest, key  # Each temporary is aligned to 16 bytes.

@@ -7,7 +7,7 @@ Each file there is a list of items, each named by its first member:
     ["define", name, {parameters, value, variables, calls, addresses, prefix}]    ["undef", name]
     ["function", name, {inlining, variables, takes_address}, items]    ["type", name, size]
 
-A function's items are "if", ["array", size], and lists of names: "calls", "addresses" and "unreached".
+A function's items are "if", ["array", size, callees...], and lists of names: "calls", "addresses" and "unreached".
 An expression is a number, a macro's name, or a list of an operator and its operands.
 """
 
@@ -43,8 +43,15 @@ _OPERATORS: dict[str, Callable[..., int]] = {
 }
 
 
+class Array(NamedTuple):
+    """An array or a struct on a function's stack."""
+
+    size: Expression
+    follows: list[str]  # the callees that are over before it is first used
+
+
 class CFunction(NamedTuple):
-    arrays: list[Expression]  # the sizes of the arrays and structs on its stack
+    arrays: list[Array]
     calls: Mapping[str, int]  # how often, which is exact only for a callee that is always inlined
     addresses: frozenset[str] = frozenset()  # the functions that it passes by pointer
     unreached: frozenset[str] = frozenset()  # those that it states its callees never get to
@@ -122,7 +129,7 @@ class Unit:
 
         for kind, *rest in self._active(items):
             if kind == "array":
-                arrays.append(self._expanded(rest[0], {}))
+                arrays.append(Array(self._expanded(rest[0], {}), rest[1:]))
             else:
                 for name in rest:
                     refer(kind, name)

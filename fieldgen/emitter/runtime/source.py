@@ -12,7 +12,7 @@ from fieldgen.emitter.runtime.macros import Macro, curve_macros, operation_macro
 from fieldgen.emitter.runtime.outline import CFunction, Expression, Unit, preprocess
 from fieldgen.emitter.runtime.pairing import PairingSource
 from fieldgen.emitter.runtime.stack import StackBounds, target_switches
-from fieldgen.interface.protocols import PAIRING_OPERATIONS, VERIFICATIONS, functions_of
+from fieldgen.interface.protocols import IN_PIECES, PAIRING_OPERATIONS, VERIFICATIONS, functions_of
 from fieldgen.plan.curves.coordinates import XZ
 from fieldgen.plan.curves.kernels import Kernel, Scan, TauStep
 from fieldgen.plan.curves.multiplication import Multiplication
@@ -78,7 +78,10 @@ class CurveSource:
         values = {name: macro.number for name, macro in self.macros.items()}
         public, marked = [function.name for function in functions_of(self.operations)], self.calls.marked
         stack = StackBounds(self.target, self.unit, self._outlines, routines, values, self._sizes, marked, public)
-        return stack.bounds()
+        bounds = stack.bounds()
+        # The pieces of one operation are of no use apart, so each states what all of them take.
+        pieces = [function.name for function in IN_PIECES if function.name in bounds]
+        return bounds | {name: max(bounds[piece] for piece in pieces) for name in pieces}
 
     @property
     def _outlines(self) -> dict[str, CFunction]:

@@ -6,9 +6,10 @@ bound is the largest of three estimates, for GCC's ways at three levels of optim
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import zip_longest
 from math import inf
 from typing import NamedTuple
 
@@ -24,16 +25,17 @@ class _Level(NamedTuple):
     frame_share: float  # of the target's smallest frame without optimisation
     most_variables: float  # that add to one frame, with parameters and those of what is inlined
     inlines: Collection[str]  # which helpers: those with "one caller", with "one array", or under "no clearing"
+    shares_slots: bool  # whether an inlined array may lie where one of the caller's will
     # In whole frames, what is allowed below the deepest callee. A mark is itself a call, and clearing overshoots it.
     margin_if_cleared: float
     margin: float
 
 
 _LEVELS = (
-    _Level(1, inf, (), 1.5, 1),  # -O0
-    _Level(0.5, 8, ("one caller",), 0.5, 1),  # -O1, where an inlined array shares no slot
-    # -O2 and -O3. Shared slots and tail calls make up for the variables. Helpers are shortest where marks are dropped.
-    _Level(0.5, 0, ("one caller", "one array", "no clearing"), 1.5, 2),
+    _Level(1, inf, (), False, 1.5, 1),  # -O0
+    _Level(0.5, 8, ("one caller",), False, 0.5, 1),  # -O1
+    # -O2 and -O3. Where nothing is cleared the marks are dropped, which leaves any helper short enough to be inlined.
+    _Level(0.5, 8, ("one caller", "one array", "no clearing"), True, 1.25, 0.75),
 )
 
 
@@ -52,6 +54,12 @@ class _Use(NamedTuple):
     arrays: tuple[int, ...]
     variables: int
     below: int  # what its callees take
+
+
+def _beyond(arrays: Iterable[int], slots: Iterable[int]) -> tuple[int, ...]:
+    """What these arrays need besides those slots, each of which can hold one of them."""
+    pairs = zip_longest(sorted(arrays, reverse=True), sorted(slots, reverse=True), fillvalue=0)
+    return tuple(size - slot for size, slot in pairs if size > slot)
 
 
 def target_switches(target: Target) -> dict[str, int]:
@@ -100,6 +108,7 @@ class StackBounds:
         if known := self._uses.get(key := (id(unit), name, context)):
             return known
 
+        own = [(evaluate(array.size, self._value), array) for array in function.arrays]
         margin = int((level.margin_if_cleared if context.clears else level.margin) * self.target.stack_costs.frame)
         inlined, depths, variables = list[tuple[int, ...]](), [0], function.variables
         for callee in (*function.calls, *(context.addresses if INDIRECT in function.calls else ())):
@@ -113,15 +122,15 @@ class StackBounds:
                 home = unit if callee in unit.functions or callee in self.formulas else self.unit.linked[callee]
                 use = self._use(home, callee, context)
                 if self._is_inlined(home, callee, use, context, is_direct=home is unit and callee in function.calls):
-                    inlined.append(use.arrays)
+                    later = (size for size, array in own if level.shares_slots and callee in array.follows)
+                    inlined.append(_beyond(use.arrays, later))
                     variables += use.variables * function.calls.get(callee, 1)
                     depths.append(use.below)
                 else:
                     depths.append(self._depth(use, level))
 
         # Inlined bodies do not overlap in time, so their arrays share the frame's slots.
-        own = filter(None, (evaluate(size, self._value) for size in function.arrays))
-        arrays = (*own, *max(inlined, key=sum, default=()))
+        arrays = (*(size for size, _ in own if size), *max(inlined, key=sum, default=()))
         self._uses[key] = _Use(arrays, variables, max(depths))
         return self._uses[key]
 

@@ -126,7 +126,7 @@ def test_the_loop_is_a_subgroup_check_on_the_bundled_curves(name):
 FAULTS = {
     "subgroup": ("ate", "are_in_g2 &= finish_loop", "are_in_g2 |= finish_loop", "g2_from_bytes", "POINT"),
     "branch": (
-        "twist",
+        "twist_comb",
         "twist_negate_if(&entry, (int)(digit & 1u));",
         "if (digit & 1u) twist_negate_if(&entry, 1);",
         "bls_public_key",
