@@ -37,9 +37,8 @@ class Cases:
         """For each word, the largest operands whose reduced result has carried just into it, or borrowed from it."""
         if not isinstance(storage := self._storage, PrimeStorage) or self._function not in _REDUCING:
             return []
-        goals = product(
-            range(0, 8 * storage.element_bytes, 16), (1, -1), (0, -1), (storage.order - 1, storage.bound - 1)
-        )
+        word_starts = range(0, 8 * storage.element_bytes, 16)
+        goals = product(word_starts, (1, -1), (0, -1), (storage.order - 1, storage.bound - 1))
         largest = self.edges(1)[0]
         return [
             self._aim(largest | {"a": a} if "a" in largest else dict(largest), (sign << bit) + step, largest=True)
@@ -94,10 +93,8 @@ class Cases:
         """A stored result beside 0 or a power of two: there a reduction's last carry ripples, up to that bit."""
         choice, p = self._random, self._storage.order
         word = choice.choice((1, -1)) << 16 * choice.randrange(self._storage.element_bytes // 2)
-        edge = (
-            choice.choice((0, word, word, word, 1 << p.bit_length() - 1))
-            + choice.randrange(-1, 3) * self._storage.bound
-        )
+        edge = choice.choice((0, word, word, word, 1 << p.bit_length() - 1))
+        edge += choice.randrange(-1, 3) * self._storage.bound
         distance = choice.getrandbits(choice.choice((1, 8, 16, 16, choice.randrange(1, p.bit_length()))))
         return (edge + choice.choice((distance, -distance))) % p if choice.random() < 0.8 else self._awkward(p)
 

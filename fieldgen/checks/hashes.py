@@ -4,6 +4,7 @@ import hashlib
 import hmac
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from random import Random
 
 from fieldgen.checks.buffers import Arguments, call_with_buffers
@@ -30,15 +31,7 @@ HKDF = Function(
 )
 DRBG_INIT, DRBG_RESEED = (Function(f"drbg_{s}", {"drbg": _STATE, **_DATA}, "", "fg_status") for s in ("init", "reseed"))
 DRBG_FILL = Function("drbg_fill", {"drbg": _STATE, "out": _OUT, "length": _SIZE}, "", "int")
-FUNCTIONS = (
-    *DIGESTS.values(),
-    *(f for steps in STEPS.values() for f in steps),
-    HMAC,
-    HKDF,
-    DRBG_INIT,
-    DRBG_RESEED,
-    DRBG_FILL,
-)
+FUNCTIONS = (*DIGESTS.values(), *chain(*STEPS.values()), HMAC, HKDF, DRBG_INIT, DRBG_RESEED, DRBG_FILL)
 FAMILIES = (*DIGESTS, HMAC.name, HKDF.name, "drbg")
 
 

@@ -66,7 +66,7 @@ def field_checksums(storage: Storage, operands: list[int], *, of_all: bool) -> I
         return checksum(compute(a, b) for a, b in product(values, repeat=2))
 
     for function in (fn.ADD, fn.SUB, fn.MUL):
-        yield function.name, of_pairs(lambda a, b, function=function: result(function, a, b))  # type: ignore[misc]
+        yield function.name, of_pairs(partial(result, function))
     yield "selected", of_pairs(lambda a, b: 1 if a == b else b if a == 0 else a)
     for function in (fn.NEG, fn.SQR):
         yield function.name, checksum(result(function, a) for a in values)
@@ -105,9 +105,8 @@ class KnownAnswers:
             scheme = next(each.scheme for each in protocols.OPERATIONS.values() if function in each.functions)
             return f"{scheme.upper()}_SIGNATURE", self.answer(SIGNERS[function])
         if parameter == "node_key":
-            return "NODE_KEY", self._pairings().node_key(
-                int.from_bytes(self._secret("BLS_SECRET")), _drawn("message", 32)
-            )
+            master = int.from_bytes(self._secret("BLS_SECRET"))
+            return "NODE_KEY", self._pairings().node_key(master, _drawn("message", 32))
         if parameter in ("secret", "ephemeral_secret", "seed"):
             return function.lengths[parameter], self._secret(function.lengths[parameter])
         maker = _KEY_MAKERS.get(function, protocols.PUBLIC_KEY)

@@ -55,6 +55,17 @@ def require_masked_within(outcome: Outcome, stated: int | None, *, is_exact: boo
         raise CheckFailed(f"it masks interrupts for {outcome.masked} cycles, and the manifest says {stated} at most")
 
 
+def trace_difference(first: Outcome, second: Outcome) -> str | None:
+    """What tells two runs apart, which nothing may if they differ only in their secrets."""
+    if (first.path, first.cycles) != (second.path, second.cycles):
+        return "not constant-time: other instructions run"
+    if first.addresses != second.addresses:
+        return "not constant-time: other addresses are touched"
+    if first.residue != second.residue:
+        return "secrets are left behind: the stack or registers end up different"
+    return None
+
+
 def fill_for(machine: Machine, tape: int, address_of_fill: int) -> int:
     """An empty tape stands for a source that was never set up, whose function is NULL."""
     return address_of_fill if any(machine.read(tape, 2)) else 0

@@ -43,13 +43,14 @@ def run_protocol_cases(machine: Machine, entry: SetEntry, function: Function, se
 
 
 def protocol_cases(
-    scheme: Scheme | Pairings, function: Function, random: Random, exceptional: Sequence[int] = ()
+    scheme: Scheme, function: Function, random: Random, exceptional: Sequence[int] = ()
 ) -> "Sec1Cases | EdwardsCases | PairingCases":
     """The `exceptional` secrets are hard for the tables that were emitted."""
     if isinstance(scheme, Pairings):
         return PairingCases(scheme, function, random, exceptional)
     if isinstance(scheme, Sec1):
         return Sec1Cases(scheme, function, random, exceptional)
+    assert isinstance(scheme, Rfc7748And8032)
     return EdwardsCases(scheme, function, random)
 
 
@@ -70,20 +71,9 @@ class Sec1Cases:
         usual = self.usual()
         if "secret" in function.parameters:
             # At the ends of the range, a last addition meets P + P or P - P.
-            secrets = (
-                1,
-                2,
-                3,
-                n - 3,
-                n - 2,
-                n - 1,
-                n // 2,
-                1 << n.bit_length() - 1,
-                0,
-                n,
-                256**scheme.scalar_bytes - 1,
-            )
-            yield from (self._with_secret(scheme.scalar(secret)) for secret in secrets)
+            valid = (1, 2, 3, n - 3, n - 2, n - 1, n // 2, 1 << n.bit_length() - 1)
+            invalid = (0, n, 256**scheme.scalar_bytes - 1)
+            yield from (self._with_secret(scheme.scalar(secret)) for secret in (*valid, *invalid))
         if function in (fn.PUBLIC_KEY, fn.ECDH):
             yield from (self._with_secret(scheme.scalar(k % n)) for k in self.exceptional)
         match function:
@@ -169,10 +159,8 @@ class Sec1Cases:
         yield b"\3" + next(x for x in count(1) if not curve.decompress(x, 1)).to_bytes(size)
         x, y = next(points_from(curve, count(1)))
         if x + curve.field_size < 256**size:
-            yield from (
-                b"\4" + (unreduced := (x + curve.field_size).to_bytes(size)) + y.to_bytes(size),
-                b"\2" + unreduced,
-            )
+            unreduced = (x + curve.field_size).to_bytes(size)
+            yield from (b"\4" + unreduced + y.to_bytes(size), b"\2" + unreduced)
         yield good[: 1 + size] + b"\xff" * size
         small = small_order_points(curve)
         for stray in dict.fromkeys(small[:1] + small[-1:]):  # a trace can tell a point from its negative
@@ -190,13 +178,8 @@ class Sec1Cases:
             static = curve.multiply(sign * pow(scheme.bar(point), -1, n) % n, point)
             yield secret, ephemeral, own, scheme.encode(static), theirs
         weight = pow(scheme.bar(scheme.decode(own)), -1, n)
-        yield (
-            scheme.scalar(-int.from_bytes(ephemeral) * weight % n),
-            ephemeral,
-            own,
-            peer,
-            theirs,
-        )  # the multiplier is 0
+        cancelling = scheme.scalar(-int.from_bytes(ephemeral) * weight % n)  # it makes the multiplier 0
+        yield cancelling, ephemeral, own, peer, theirs
         # With the multiplier 1 both of its multiples start with the same digits, so related keys meet at once.
         unit = scheme.scalar((pow(curve.cofactor, -1, n) - int.from_bytes(ephemeral)) * weight % n)
         for static in (point, curve.negate(point)):

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from random import Random
 
 from fieldgen.checks.buffers import Arguments, call_with_buffers
-from fieldgen.checks.machine import Machine, Outcome
+from fieldgen.checks.machine import Machine, Outcome, trace_difference
 from fieldgen.interface import protocols
 from fieldgen.interface.functions import Access, Content, Function, Kind, Status
 from fieldgen.interface.storage import Storage
-from fieldgen.reference.pairings.schemes import Pairings
 from fieldgen.reference.protocols import answer
 from fieldgen.reference.schemes import Failure, Scheme
 from fieldgen.support.errors import CheckFailed
@@ -112,8 +111,9 @@ BACKGROUNDS = (_Zeros(), _Ones())
 class ProtocolTrial:
     """Calls that differ only in their secrets must run the same instructions, and leave the same behind."""
 
-    def __init__(self, functions: Protocols, scheme: Scheme | Pairings, function: Function, seed: str) -> None:
+    def __init__(self, functions: Protocols, scheme: Scheme, function: Function, seed: str) -> None:
         self._functions, self._scheme, self._function, self._seed = functions, scheme, function, seed
+        self._output_sizes = functions.output_sizes(function)
         self._first: dict[object, tuple[Inputs, Outcome]] = {}
         self._last_valid: tuple[bytes, ...] = ()
 
@@ -129,7 +129,7 @@ class ProtocolTrial:
         try:
             outputs = answer(self._scheme, self._function, *inputs)
         except Failure as failure:
-            return Result(failure.status, tuple(map(bytes, self._functions.output_sizes(self._function).values())))
+            return Result(failure.status, tuple(map(bytes, self._output_sizes.values())))
         return Result(Status.OK, (outputs,) if isinstance(outputs, bytes) else outputs or ())
 
     def _run(self, inputs: Inputs, background: Random | None) -> Outcome:
@@ -143,22 +143,14 @@ class ProtocolTrial:
         result, outcome = self._functions.call(self._function, inputs, noise, stale)
         if result.status != expected.status:
             raise CheckFailed(f"the status is {result.status}, not {expected.status} ({Status(expected.status).name})")
-        for name, actual, wanted in zip(
-            self._functions.output_sizes(self._function), result.outputs, expected.outputs, strict=True
-        ):
+        for name, actual, wanted in zip(self._output_sizes, result.outputs, expected.outputs, strict=True):
             if actual != wanted:
                 raise CheckFailed(f"{name} = {actual.hex()}, but the reference gives {wanted.hex()}")
-        is_no_secret = expected.status == Status.SECRET or (expected.status and "point" in names)
-        if not is_no_secret and not set(names).isdisjoint(_SECRET_PARAMETERS):
+        is_refused_as_invalid = expected.status == Status.SECRET or (expected.status and "point" in names)
+        if not is_refused_as_invalid and not set(names).isdisjoint(_SECRET_PARAMETERS):
             others, first = self._first.setdefault(public, (inputs, outcome))
-            if (outcome.path, outcome.cycles) != (first.path, first.cycles):
-                raise CheckFailed(f"not constant-time: other instructions run for{self._show(others)}\nthan")
-            if outcome.addresses != first.addresses:
-                raise CheckFailed(f"not constant-time: other addresses are touched for{self._show(others)}\nthan")
-            if outcome.residue != first.residue:
-                raise CheckFailed(
-                    f"secrets are left behind: the stack or registers end up different for{self._show(others)}\nthan"
-                )
+            if difference := trace_difference(first, outcome):
+                raise CheckFailed(f"{difference} for{self._show(others)}\nthan")
         return outcome
 
     def _show(self, inputs: Inputs) -> str:

@@ -31,12 +31,8 @@ def ecdsa_signatures(scheme: Sec1, random: Random) -> Iterator[Inputs]:
         tried = islice(points_from(curve, xs), _MOST_TRIES if curve.cofactor <= _LARGEST_SEARCHED_COFACTOR else 0)
         return islice((point for point in tried if curve.cofactor == 1 or not curve.multiply(n, point)), 1)
 
-    for d, u in (
-        (1, 1),
-        (1, n // 3),
-        (n - 1, n // 5),
-        (random.randrange(1, n), n // 7),
-    ):  # the terms are equal, or cancel
+    # The two terms of the sum are equal, or cancel.
+    for d, u in ((1, 1), (1, n // 3), (n - 1, n // 5), (random.randrange(1, n), n // 7)):
         doubled, key = curve.times_generator(2 * u), curve.times_generator(d)
         assert doubled
         for sign in (1, -1):

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from gmpy2 import invert, legendre, mpz
 
 from fieldgen.reference import polynomials
-from fieldgen.reference.integers import square_root
+from fieldgen.reference.integers import repeated, square_root
 
 Point = tuple[int, int] | None  # None is the point at infinity
 
@@ -53,11 +53,7 @@ class Curve(ABC):
 
     @lru_cache(maxsize=256)  # noqa: B019  (the same keys are checked for the subgroup again and again)
     def multiply(self, k: int, point: Point) -> Point:
-        total = self.neutral
-        for bit in f"{k:b}":
-            total = self.add(total, total)
-            total = self.add(total, point) if bit == "1" else total
-        return total
+        return repeated(self.add, self.neutral, point, k)
 
     def times_generator(self, k: int) -> Point:
         total = self.neutral

@@ -18,7 +18,7 @@ class Drbg:
         self.mix(seed)
 
     def mix(self, seed: bytes) -> None:
-        for marker in (b"\0", b"\1")[: 1 + bool(seed)]:
+        for marker in (b"\0", b"\1") if seed else (b"\0",):
             self._key = hmac.digest(self._key, self._value + marker + seed, "sha256")
             self._next_value()
 

@@ -1,6 +1,20 @@
-"""Textbook arithmetic modulo a prime."""
+"""Textbook powers, and square roots modulo a prime."""
+
+from collections.abc import Callable
+from typing import TypeVar
 
 from gmpy2 import legendre, mpz
+
+T = TypeVar("T")
+
+
+def repeated(combine: Callable[[T, T], T], neutral: T, value: T, count: int) -> T:
+    """A power or a multiple in any group, by the binary method."""
+    total = neutral
+    for bit in f"{count:b}":
+        total = combine(total, total)
+        total = combine(total, value) if bit == "1" else total
+    return total
 
 
 def square_root(square: int, p: int) -> int:

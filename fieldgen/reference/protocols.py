@@ -53,7 +53,7 @@ _ANSWERS: dict[Function, Callable[..., Any]] = {
 }
 
 
-def answer(scheme: Scheme | Pairings, function: Function, *inputs: bytes | None) -> Any:
+def answer(scheme: Scheme, function: Function, *inputs: bytes | None) -> Any:
     """The function's output, a tuple if it has several, or None. Any status but FG_OK is raised as a `Failure`."""
     return _ANSWERS[function](scheme, *inputs)
 
@@ -76,5 +76,5 @@ def pairings_of(entry: SetEntry) -> Pairings:
     return Pairings(curve_of(entry), entry.curve.encoding, numbers)
 
 
-def reference_for(entry: SetEntry, function: Function) -> Scheme | Pairings:
+def reference_for(entry: SetEntry, function: Function) -> Scheme:
     return pairings_of(entry) if function in pairings.FUNCTIONS else scheme_of(entry)

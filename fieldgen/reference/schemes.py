@@ -22,12 +22,28 @@ def require(condition: object, status: Status) -> None:
         raise Failure(status)
 
 
-@dataclass
-class Sec1:
-    """An `rng` is None, or the bytes that it has to give."""
+@dataclass(eq=False)
+class Scheme:
+    """A family of protocols on one curve. An `rng` is None, or the bytes that it has to give."""
 
     curve: Curve
-    candidates: int = 0  # that rejection sampling has drawn, which is no secret
+    candidates: int = 0  # how many rejection sampling has drawn, which is no secret
+
+    def _sample_secret(self, size: int, rng: bytes | None) -> bytes:
+        n, drawn = self.curve.order, rng or b""
+        for start in islice(range(0, len(drawn) - size + 1, size), MOST_CANDIDATES):
+            self.candidates += 1
+            if 0 < (candidate := int.from_bytes(drawn[start : start + size]) % (1 << n.bit_length())) < n:
+                return candidate.to_bytes(size)
+        raise Failure(Status.RANDOM)
+
+    def _secret(self, secret: bytes) -> int:
+        require(0 < int.from_bytes(secret) < self.curve.order, Status.SECRET)
+        return int.from_bytes(secret)
+
+
+@dataclass
+class Sec1(Scheme):
     low_s: bool = False  # whether ECDSA signs with the smaller of s and n - s
 
     @property
@@ -56,12 +72,7 @@ class Sec1:
         return int.from_bytes(digest) >> max(8 * len(digest) - self.curve.order.bit_length(), 0)
 
     def keygen(self, rng: bytes | None) -> tuple[bytes, bytes]:
-        size, n = self.scalar_bytes, self.curve.order
-        for start in islice(range(0, len(rng or b"") - size + 1, size), MOST_CANDIDATES):
-            self.candidates += 1
-            if 0 < (d := int.from_bytes((rng or b"")[start : start + size]) % 2 ** n.bit_length()) < n:
-                return self.scalar(d), self.public_key(self.scalar(d))
-        raise Failure(Status.RANDOM)
+        return (secret := self._sample_secret(self.scalar_bytes, rng)), self.public_key(secret)
 
     def public_key(self, secret: bytes) -> bytes:
         return self.encode(self.curve.times_generator(self._secret(secret)))
@@ -79,6 +90,7 @@ class Sec1:
         return self._shared(self._secret(secret), self.decode(peer))
 
     def bar(self, point: Point) -> int:
+        """The low half of x with the next bit set, which SEC 1 writes with a bar in MQV."""
         assert point
         half = 1 << (self.curve.order.bit_length() + 1) // 2
         return point[0] % half + half
@@ -133,10 +145,6 @@ class Sec1:
         require(self.signature_to_der(sig := self.scalar(r) + self.scalar(s)) == der, Status.ENCODING)
         return sig
 
-    def _secret(self, secret: bytes) -> int:
-        require(0 < int.from_bytes(secret) < self.curve.order, Status.SECRET)
-        return int.from_bytes(secret)
-
     def _halves(self, sig: bytes) -> tuple[int, int]:
         return int.from_bytes(sig[: self.scalar_bytes]), int.from_bytes(sig[self.scalar_bytes :])
 
@@ -172,9 +180,8 @@ class Sec1:
 
 
 @dataclass
-class Rfc7748And8032:
+class Rfc7748And8032(Scheme):
     curve: Edwards
-    candidates: int = 0
 
     def element(self, value: int) -> bytes:
         return value.to_bytes(self.curve.field_bytes, "little")
@@ -222,14 +229,10 @@ class Rfc7748And8032:
 
     def eddsa_verify(self, sig: bytes, pub: bytes, message: bytes) -> None:
         curve, s, key = self.curve, int.from_bytes(sig[32:], "little"), self.decode(pub)
-        total = curve.add(
-            curve.times_generator(s), curve.multiply(self.hashed(sig[:32] + pub + message), curve.negate(key))
-        )
+        challenge = self.hashed(sig[:32] + pub + message)
+        total = curve.add(curve.times_generator(s), curve.multiply(challenge, curve.negate(key)))
         require(s < curve.order and self.encode(total) == sig[:32], Status.SIGNATURE)
 
     def _draw(self, rng: bytes | None) -> bytes:
         require(len(rng or b"") >= self.curve.field_bytes, Status.RANDOM)
         return (rng or b"")[: self.curve.field_bytes]
-
-
-Scheme = Sec1 | Rfc7748And8032

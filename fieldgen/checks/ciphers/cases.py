@@ -98,7 +98,7 @@ class Cases:
 
     def _hashed_counters(self, gcm: Gcm, *hashes: int) -> Iterator[Message]:
         ends = (0xFE, 0xFFFE, 0xFF_FFFE, 0xFFFF_FFFE, 0xFFFF_FFFF)
-        counters = [gcm.field.element(self._random.randbytes(12) + end.to_bytes(4)) for end in ends]
+        counters = [gcm.element(self._random.randbytes(12) + end.to_bytes(4)) for end in ends]
         for element in (*counters, *hashes):
             message = self.message(3 * BLOCK + 1)
             yield replace(message, nonce=gcm.nonce_that_hashes_to(message.key, element))

@@ -8,7 +8,7 @@ from random import Random
 from fieldgen.checks.buffers import ANYWHERE, Placement
 from fieldgen.checks.ciphers.calls import Call, abridged, init_call, message_call
 from fieldgen.checks.ciphers.cases import ALIGNED, TRIED_LENGTHS, Cases
-from fieldgen.checks.machine import Machine, Outcome, require_masked_within
+from fieldgen.checks.machine import Machine, Outcome, require_masked_within, trace_difference
 from fieldgen.interface.ciphers import INIT, INIT_WITH_AD, OPEN, SEAL, Message
 from fieldgen.interface.functions import Function, Status
 from fieldgen.interface.manifest import CipherEntry
@@ -55,9 +55,8 @@ class CipherTrial:
         """The messages have the same lengths and nonce, so their traces must be the same."""
         expectations: list[Expectation] = []
         for message in messages:
-            sealed = self._reference.seal(message)
-            given, wanted = (sealed, message.text) if self._function is OPEN else (message.text, sealed)
-            expectations.append((message_call(self._function, self._key(message), message, given, placement), wanted))
+            wanted = message.text if self._function is OPEN else self._reference.seal(message)
+            expectations.append((self._genuine(message, placement), wanted))
         try:
             self._alike(expectations, Status.OK)
         except CheckFailed as error:
@@ -85,12 +84,11 @@ class CipherTrial:
     def _refuse_lengths(self) -> None:
         for length in TRIED_LENGTHS:
             if length not in self._reference.nonce_lengths:
-                message = self._cases.message(nonce=length)
-                self._refuse(self._key(message), message)
+                self._refuse(self._cases.message(nonce=length))
         for fixed, given in product((0, 2, 258), (0, 1, 2, 3, 4, 258)) if INIT_WITH_AD in self._entry.functions else ():
             if fixed != given:
                 message = self._cases.message(ad=fixed)
-                self._refuse(self._key(message), replace(message, ad=bytes(given)))
+                self._refuse(message, replace(message, ad=bytes(given)))
         for tag in self._reference.tag_lengths if self._function is OPEN else ():
             struct = self._key(message := self._cases.message(tag=tag))
             for length in (0, tag - 1):
@@ -104,11 +102,11 @@ class CipherTrial:
                     self.agree([self._cases.message(text, ad=most - text, tag=tag)])
                 for text in (0, 21, most, most + 1):
                     message = self._cases.message(text, ad=most + 1 - text, tag=tag)
-                    self._refuse(self._key(message), replace(message, text=self._input(message)))
+                    self._refuse(message, replace(message, text=self._input(message)))
                 self.agree([self._cases.message(most + 1, tag=tag + 4)])
             if most < self._machine.size_max:
                 message = self._cases.message(tag=tag)
-                call = message_call(self._function, self._key(message), message, self._input(message))
+                call = self._genuine(message)
                 zeros = bytes(len(message.text) + (tag if self._function is SEAL else 0))
                 for length in (most + 1 - len(message.text), self._machine.size_max):
                     self._expect(_changed(call, ad_length=length), zeros, Status.LENGTH)
@@ -119,18 +117,22 @@ class CipherTrial:
             self.agree([self._cases.message(ad=ad)])
         self.agree([self._cases.message(_PAST_TWO_BYTES - 1, nonce=13)])
         message = self._cases.message(_PAST_TWO_BYTES + (BLOCK if self._function is OPEN else 0), nonce=13, tag=BLOCK)
-        self._refuse(self._key(message), message)
+        self._refuse(message)
 
     def _input(self, message: Message) -> bytes:
         return self._reference.seal(message) if self._function is OPEN else message.text
 
-    def _refuse(self, struct: bytes, message: Message) -> None:
-        call = message_call(self._function, struct, message, message.text)
+    def _genuine(self, message: Message, placement: Placement = ANYWHERE) -> Call:
+        return message_call(self._function, self._key(message), message, self._input(message), placement)
+
+    def _refuse(self, message: Message, changed: Message | None = None) -> None:
+        """The key is prepared for the message as it was before any change."""
+        changed = changed or message
+        call = message_call(self._function, self._key(message), changed, changed.text)
         length = call.arguments["out"] or 0
         assert isinstance(length, int)
-        self._expect(
-            replace(call, placement=Placement(in_place=self._random.random() < 0.5)), bytes(length), Status.LENGTH
-        )
+        placement = Placement(in_place=self._random.random() < 0.5)
+        self._expect(replace(call, placement=placement), bytes(length), Status.LENGTH)
 
     def _refuse_failed_key(self) -> None:
         """A key whose init failed has no tag length, so out is known to have room only for seal's text."""
@@ -146,7 +148,7 @@ class CipherTrial:
     def _refuse_wrapping(self) -> None:
         for tag in (self._reference.tag_lengths[0], self._reference.tag_lengths[-1]):
             message, untouched = self._cases.message(tag=tag), self._random.randbytes(32)
-            call = message_call(SEAL, self._key(message), message, message.text)
+            call = self._genuine(message)
             for excess in (1, 2, tag):
                 length = self._machine.size_max - tag + excess
                 self._expect(_changed(call, out=untouched, in_length=length), untouched, Status.LENGTH)
@@ -162,14 +164,12 @@ class CipherTrial:
             for call in self._forged(message, placement, "nonce"):
                 self._expect(call, zeros, Status.SIGNATURE)
         for tag in self._reference.tag_lengths:
-            forged = [
-                *self._forged(self._cases.message(0, ad=0, tag=tag), ANYWHERE if tag < longest else ALIGNED, "in")
-            ]
-            self._alike([(call, b"") for call in forged], Status.SIGNATURE)
+            message, placement = self._cases.message(0, ad=0, tag=tag), ANYWHERE if tag < longest else ALIGNED
+            self._alike([(call, b"") for call in self._forged(message, placement, "in")], Status.SIGNATURE)
 
     def _forged(self, message: Message, placement: Placement, name: str) -> Iterator[Call]:
         """Forgeries, with each byte of that argument changed in turn."""
-        call = message_call(OPEN, self._key(message), message, self._reference.seal(message), placement)
+        call = self._genuine(message, placement)
         genuine = call.arguments[name]
         assert isinstance(genuine, bytes)
         for at, byte in enumerate(genuine):
@@ -183,14 +183,8 @@ class CipherTrial:
         seed, model = self._random.getrandbits(64), expectations[0][0]
         first, *others = (self._expect(call, wanted, status, Random(seed))[0] for call, wanted in expectations)
         for outcome, (call, _) in zip(others, expectations[1:], strict=True):
-            if (outcome.path, outcome.cycles) != (first.path, first.cycles):
-                raise CheckFailed(f"not constant-time: other instructions run for{model}\nthan for{call}")
-            if outcome.addresses != first.addresses:
-                raise CheckFailed(f"not constant-time: other addresses are touched for{model}\nthan for{call}")
-            if outcome.residue != first.residue:
-                raise CheckFailed(
-                    f"secrets are left behind: the stack or registers end up different for{model}\nthan for{call}"
-                )
+            if difference := trace_difference(first, outcome):
+                raise CheckFailed(f"{difference} for{model}\nthan for{call}")
 
     def _expect(
         self, call: Call, wanted: bytes | None, status: Status, noise: Random | None = None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
+from itertools import count, product
 from random import Random
 
 from gmpy2 import is_prime, remove
@@ -31,7 +31,7 @@ class PairingCases:
     role: str | None = None  # for SOK, the group that the peer's identity is hashed to
 
     def usual(self) -> Inputs:
-        scheme, function, message = self.scheme, self.function, self._message
+        scheme, message = self.scheme, self._message
         match self.function:
             case fn.G1.from_bytes | fn.G2.from_bytes:
                 return (self._group.encode(self._point(self._group)),)
@@ -43,16 +43,15 @@ class PairingCases:
                 return self._secret(), message, _TAG
             case fn.ZSS.verify | fn.BLS.verify:
                 return self._signed(self._secret(), self.random.randbytes(8))
-        if function is fn.SOK:
-            low, high = b"node " + message, b"sink " + message
-            return self._agreement(*((high, low) if self.role == "g1" else (low, high)))
-        if function is fn.PAIRING:
-            return tuple(group.plain(self._point(group)) for group in (scheme.g1, scheme.g2))
-        if function is fn.GT_TO_BYTES:
-            numbers = (
-                self.random.randrange(scheme.g1.field_size) for _ in range(0, scheme.sizes["GT"], scheme.g1.field_bytes)
-            )
-            return (b"".join(number.to_bytes(scheme.g1.field_bytes) for number in numbers),)
+            case fn.SOK:
+                low, high = b"node " + message, b"sink " + message
+                return self._agreement(*((high, low) if self.role == "g1" else (low, high)))
+            case fn.PAIRING:
+                return tuple(group.plain(self._point(group)) for group in (scheme.g1, scheme.g2))
+            case fn.GT_TO_BYTES:
+                size, limit = scheme.g1.field_bytes, scheme.g1.field_size
+                numbers = (self.random.randrange(limit) for _ in range(0, scheme.sizes["GT"], size))
+                return (b"".join(number.to_bytes(size) for number in numbers),)
         return (self._group.plain(self._point(self._group)),)
 
     def hard(self) -> Iterator[Inputs]:
@@ -60,13 +59,12 @@ class PairingCases:
         match self.function:
             case fn.G1.from_bytes | fn.G2.from_bytes:
                 yield from ((data,) for data in self._encodings(self._group))
-            case (
-                fn.G1.to_bytes | fn.G2.to_bytes | fn.G1.compress | fn.G2.compress
-            ):  # a point and its negative have both signs between them
+            case fn.G1.to_bytes | fn.G2.to_bytes | fn.G1.compress | fn.G2.compress:
                 group = self._group
-                for point in (group.generator, self._point(group)):
+                for point in (group.generator, self._point(group)):  # with its negative, each has both signs
                     yield from ((group.plain(each),) for each in (point, group.negate(point)))
-                yield from ((group.plain((x, y)),) for x, _ in filter(None, [point]) for y in self._edge_signs(group))
+                assert point
+                yield from ((group.plain((point[0], y)),) for y in self._edge_signs(group))
             case fn.G1.hash | fn.G2.hash:
                 yield from ((b"", tag) for tag in (b"1", bytes(255), *_BAD_TAGS))
                 yield from ((message, _TAG) for message in self._unlike_messages(self._group))
@@ -86,12 +84,12 @@ class PairingCases:
                 yield from self._hard_signatures()
             case fn.SOK:
                 yield from self._hard_agreements()
-        if self.function is fn.PAIRING:
-            yield scheme.g1.plain(scheme.g1.generator), scheme.g2.plain(scheme.g2.generator)
-        if self.function is fn.GT_TO_BYTES:
-            size = scheme.g1.field_bytes
-            for coefficient in (0, 1, scheme.g1.field_size - 1):
-                yield (coefficient.to_bytes(size) * (scheme.sizes["GT"] // size),)
+            case fn.PAIRING:
+                yield scheme.g1.plain(scheme.g1.generator), scheme.g2.plain(scheme.g2.generator)
+            case fn.GT_TO_BYTES:
+                size = scheme.g1.field_bytes
+                for coefficient in (0, 1, scheme.g1.field_size - 1):
+                    yield (coefficient.to_bytes(size) * (scheme.sizes["GT"] // size),)
 
     def large(self) -> Iterator[Inputs]:
         """The hard inputs that a small machine has no room for."""
@@ -131,19 +129,15 @@ class PairingCases:
     def _edge_signs(self, group: Group) -> list[object]:
         """Values of y on either side of where the sign changes, in each half alone. No encoder asks for the curve."""
         middle = group.field_size // 2
-        rows = (
-            [0] * at + [y] + [0] * (group.degree - 1 - at) for at in range(group.degree) for y in (middle, middle + 1)
-        )
-        return [*map(group.element, rows)]
+        places = product(range(group.degree), (middle, middle + 1))
+        return [group.element([0] * at + [y] + [0] * (group.degree - 1 - at)) for at, y in places]
 
     def _unlike_messages(self, group: Group) -> Iterator[bytes]:
         """The first x of one's hash is taken, and its y is even. The other's is not taken, and its y is odd."""
         for wanted in (0, 1):
             messages = (b"%d" % number for number in count())
             with_first_x = (message for message in messages if group.misses_first_x(message, _TAG) == wanted)
-            yield next(
-                m for m in with_first_x for _, y in filter(None, [group.hash(m, _TAG)]) if group.parity(y) == wanted
-            )
+            yield next(m for m in with_first_x if (point := group.hash(m, _TAG)) and group.parity(point[1]) == wanted)
 
     def _strays(self, group: Group) -> list[Point]:
         """Points of the curve outside the group, if it has any: with a part in it, with none, and of small order."""
@@ -176,9 +170,8 @@ class PairingCases:
         for each in (point, group.negate(point), *strays):
             yield from (group.encode(each), compressed := group.encode(each, compressed=True))
         yield from (whole[:-1], whole + b"\0", b"", whole[:-1] + bytes([whole[-1] ^ 2]), bytes(len(whole)))
-        yield from (
-            bytes([data[0] ^ bit]) + data[1:] for data in (whole, compressed) for bit in (0x80, 0x40, 0x20, 4, 1)
-        )
+        for data, bit in product((whole, compressed), (0x80, 0x40, 0x20, 4, 1)):
+            yield bytes([data[0] ^ bit]) + data[1:]
         yield whole[:-size] + min(group.field_size, 256**size - 1).to_bytes(size)
         for x in range(4):  # on the twist these have real coordinates, and y may be purely imaginary
             yield group.encode((group.element([x, 0][: group.degree]), point and point[1]), compressed=True)

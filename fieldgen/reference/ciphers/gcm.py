@@ -1,82 +1,18 @@
 """GCM (SP 800-38D), and SGCM, which differs only in the field of its hash."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal
 
 from fieldgen.reference.ciphers.aes import BLOCK, Aes, blocks, counter_mode
+from fieldgen.reference.integers import repeated
 
 SOPHIE_GERMAIN_PRIME = 2**128 + 12451
 
 
-class HashField(Protocol):
-    order: int
-
-    def element(self, block: bytes) -> int: ...
-
-    def block(self, element: int) -> bytes: ...
-
-    def hash_key(self, encrypted_zero: bytes) -> int: ...
-
-    def add(self, a: int, b: int) -> int: ...
-
-    def subtract(self, a: int, b: int) -> int: ...
-
-    def multiply(self, a: int, b: int) -> int: ...
-
-
-class _Binary:
-    """The top bit is the constant coefficient."""
-
-    order = 2**128
-
-    def element(self, block: bytes) -> int:
-        return int.from_bytes(block)
-
-    def block(self, element: int) -> bytes:
-        return element.to_bytes(BLOCK)
-
-    def add(self, a: int, b: int) -> int:
-        return a ^ b
-
-    def hash_key(self, encrypted_zero: bytes) -> int:
-        return self.element(encrypted_zero)
-
-    subtract = add
-
-    def multiply(self, a: int, b: int) -> int:
-        product = 0
-        for bit in f"{a:0128b}":
-            if bit == "1":
-                product ^= b
-            b = b >> 1 ^ 0xE1 << 120 if b & 1 else b >> 1
-        return product
-
-
-class _Prime:
-    order = SOPHIE_GERMAIN_PRIME
-
-    def element(self, block: bytes) -> int:
-        return int.from_bytes(block, "little")
-
-    def block(self, element: int) -> bytes:
-        return (element % 2**128).to_bytes(BLOCK, "little")
-
-    def hash_key(self, encrypted_zero: bytes) -> int:
-        return self.element(encrypted_zero) + 2
-
-    def add(self, a: int, b: int) -> int:
-        return (a + b) % self.order
-
-    def subtract(self, a: int, b: int) -> int:
-        return (a - b) % self.order
-
-    def multiply(self, a: int, b: int) -> int:
-        return a * b % self.order
-
-
-@dataclass(frozen=True)
 class Gcm:
-    field: HashField
+    """An element's top bit is its constant coefficient."""
+
+    _order, _one, _added_to_hash_key = 2**128, 2**127, 0
+    _byte_order: Literal["big", "little"] = "big"
 
     def seal(self, key: bytes, tag_length: int, nonce: bytes, ad: bytes, text: bytes) -> bytes:
         aes = Aes(key)
@@ -86,23 +22,52 @@ class Gcm:
         return ciphertext + counter_mode(aes, first, self._hash(h, ad, ciphertext)[:tag_length])
 
     def nonce_that_hashes_to(self, key: bytes, element: int) -> bytes:
-        """Of one block. It lets a test choose the first counter."""
-        field = self.field
-        inverse = h = self._hash_key(Aes(key))
-        for bit in f"{field.order - 2:b}"[1:]:
-            inverse = field.multiply(inverse, inverse)
-            inverse = field.multiply(inverse, h) if bit == "1" else inverse
-        before_lengths = field.subtract(field.multiply(element, inverse), field.element((8 * BLOCK).to_bytes(BLOCK)))
-        return field.block(field.multiply(before_lengths, inverse))
+        """The nonce has one block. It lets a test choose the first counter."""
+        inverse = repeated(self._multiply, self._one, self._hash_key(Aes(key)), self._order - 2)
+        before_lengths = self._subtract(self._multiply(element, inverse), self.element((8 * BLOCK).to_bytes(BLOCK)))
+        return self._block(self._multiply(before_lengths, inverse))
+
+    def element(self, block: bytes) -> int:
+        return int.from_bytes(block, self._byte_order)
+
+    def _block(self, element: int) -> bytes:
+        return (element % 2**128).to_bytes(BLOCK, self._byte_order)
 
     def _hash_key(self, aes: Aes) -> int:
-        return self.field.hash_key(aes(0).to_bytes(BLOCK))
+        return self.element(aes(0).to_bytes(BLOCK)) + self._added_to_hash_key
 
     def _hash(self, h: int, first: bytes, second: bytes) -> bytes:
-        field, y = self.field, 0
+        y = 0
         for block in (*blocks(first), *blocks(second), (8 * len(first)).to_bytes(8) + (8 * len(second)).to_bytes(8)):
-            y = field.multiply(field.add(y, field.element(block)), h)
-        return field.block(y)
+            y = self._multiply(self._add(y, self.element(block)), h)
+        return self._block(y)
+
+    def _add(self, a: int, b: int) -> int:
+        return a ^ b
+
+    _subtract = _add
+
+    def _multiply(self, a: int, b: int) -> int:
+        product = 0
+        for bit in f"{a:0128b}":
+            if bit == "1":
+                product ^= b
+            b = b >> 1 ^ 0xE1 << 120 if b & 1 else b >> 1
+        return product
 
 
-GCM, SGCM = Gcm(_Binary()), Gcm(_Prime())
+class _Sgcm(Gcm):
+    _order, _one, _added_to_hash_key = SOPHIE_GERMAIN_PRIME, 1, 2
+    _byte_order = "little"
+
+    def _add(self, a: int, b: int) -> int:
+        return (a + b) % self._order
+
+    def _subtract(self, a: int, b: int) -> int:
+        return (a - b) % self._order
+
+    def _multiply(self, a: int, b: int) -> int:
+        return a * b % self._order
+
+
+GCM, SGCM = Gcm(), _Sgcm()

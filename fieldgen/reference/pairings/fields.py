@@ -101,9 +101,8 @@ class Duodecic:
         return self.xi.of(self.coefficients[exponent]) + int(self.coefficients[exponent + 6]) * self.xi
 
     def __sub__(self, other: "Duodecic") -> "Duodecic":
-        return Duodecic(
-            [(x - y) % self.xi.p for x, y in zip(self.coefficients, other.coefficients, strict=True)], self.xi
-        )
+        pairs = zip(self.coefficients, other.coefficients, strict=True)
+        return Duodecic([(x - y) % self.xi.p for x, y in pairs], self.xi)
 
     def __mul__(self, other: "Duodecic") -> "Duodecic":
         p, trace, norm = self.xi.p, 2 * self.xi.c0, self.xi.norm

@@ -10,6 +10,7 @@ from typing import Any
 
 from fieldgen.interface.functions import Status
 from fieldgen.reference.curves import Supersingular
+from fieldgen.reference.integers import repeated
 from fieldgen.reference.pairings.fields import Quadratic
 from fieldgen.reference.schemes import require
 
@@ -68,11 +69,7 @@ class Group(ABC):
         return -(-self.field_bits // 8)
 
     def multiply(self, k: int, point: Point) -> Point:
-        total, point = None, point if k >= 0 else self.negate(point)
-        for bit in f"{abs(k):b}":
-            total = self.add(total, total)
-            total = self.add(total, point) if bit == "1" else total
-        return total
+        return repeated(self.add, None, point if k >= 0 else self.negate(point), abs(k))
 
     def parity(self, y: Any) -> int:
         """RFC 9380's sgn0."""
@@ -94,9 +91,8 @@ class Group(ABC):
 
     def encode(self, point: Point, *, compressed: bool = False) -> bytes:
         assert point
-        numbers = [
-            n for element in point[: 2 - compressed] for n in self.numbers(element)[:: -1 if self.is_zcash else 1]
-        ]
+        coordinates, step = point[:1] if compressed else point, -1 if self.is_zcash else 1
+        numbers = [number for element in coordinates for number in self.numbers(element)[::step]]
         body, sign = b"".join(number.to_bytes(self.field_bytes) for number in numbers), self.sign(point[1])
         if self.is_zcash:
             flags = (_COMPRESSED | _LARGE if sign else _COMPRESSED) if compressed else 0

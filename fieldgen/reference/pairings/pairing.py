@@ -103,11 +103,8 @@ class Eta:
         at_x, at_y = x + s * s, y + s * x + t
 
         def line(point: Any, other: Any) -> Quartic:
-            return (
-                at_y
-                + self._constant(point[1])
-                + (at_x + self._constant(point[0])) * self._constant(curve.slope(point, other))
-            )
+            x1, y1, slope = map(self._constant, (*point, curve.slope(point, other)))
+            return at_y + y1 + (at_x + x1) * slope
 
         value, _ = _miller(abs(points - curve.field_size), first, self.g1, line, one)
         c0, c1, c2, c3 = power(value, (curve.field_size**4 - 1) // points).coefficients

@@ -11,20 +11,19 @@ from fieldgen.reference.curves import Curve, Supersingular
 from fieldgen.reference.hashes import hkdf
 from fieldgen.reference.pairings.groups import Group, Point, blocks_for, expand
 from fieldgen.reference.pairings.pairing import Ate, Eta
-from fieldgen.reference.schemes import MOST_CANDIDATES, Failure, require
+from fieldgen.reference.schemes import Failure, Scheme, require
 
 SOK_TAG, LONGEST_IDENTITY = b"fieldgen SOK 1", 0xFFFF
 
 
-class Pairings:
+class Pairings(Scheme):
     def __init__(self, curve: Curve, encoding: Encoding, numbers: Mapping[str, Sequence[int]]) -> None:
-        self.pair = (
-            Eta(curve) if isinstance(curve, Supersingular) else Ate(curve, numbers, is_zcash=encoding == "zcash")
-        )
+        super().__init__(curve)
+        is_zcash = encoding == "zcash"
+        self.pair = Eta(curve) if isinstance(curve, Supersingular) else Ate(curve, numbers, is_zcash=is_zcash)
         self.g1: Group = self.pair.g1
         self.g2: Group = self.pair.g2
         self.order, self.sizes = curve.order, pairing_sizes(encoding, curve.field_bytes, curve.order.bit_length())
-        self.candidates, self._curve = 0, curve
 
     @lru_cache(maxsize=64)  # noqa: B019  (it is slow, and the same values come again and again)
     def pairing(self, p: bytes, q: bytes) -> bytes:
@@ -34,16 +33,15 @@ class Pairings:
     def cofactor(self, group: Group) -> int:
         """G2's follows from the two sextic twists' traces (Hess, Smart and Vercauteren 2006)."""
         if group is self.g1:
-            return self._curve.cofactor
-        p = self._curve.modulus
-        t = p + 1 - self.order * self._curve.cofactor
+            return self.curve.cofactor
+        p = self.curve.modulus
+        t = p + 1 - self.order * self.curve.cofactor
         f = isqrt((4 * p - t * t) // 3)
         sizes = (p * p + 1 - (t * t - 2 * p + sign * 3 * t * f) // 2 for sign in (1, -1))
         return next(size // self.order for size in sizes if size % self.order == 0)
 
     def keygen(self, size: int, rng: bytes | None) -> tuple[bytes, bytes]:
-        secret = self._draw(size, rng)
-        return secret, self.public_key(secret)
+        return (secret := self._sample_secret(size, rng)), self.public_key(secret)
 
     def public_key(self, secret: bytes) -> bytes:
         return self.g2.encode(self.g2.multiply(self._secret(secret), self.g2.generator))
@@ -74,9 +72,8 @@ class Pairings:
         g1, g2, hashed = self.g1, self.g2, self.zss_hash(message, tag)
         signature = g1.decode(sig)
         total = g2.add(g2.multiply(hashed, g2.generator), g2.decode(pub))
-        require(
-            total and self._pairing(signature, total) == self._pairing(g1.generator, g2.generator), Status.SIGNATURE
-        )
+        require(total, Status.SIGNATURE)
+        require(self._pairing(signature, total) == self._pairing(g1.generator, g2.generator), Status.SIGNATURE)
 
     def zss_hash(self, message: bytes, tag: bytes) -> int:
         blocks = blocks_for(self.order.bit_length())
@@ -92,15 +89,3 @@ class Pairings:
 
     def _pairing(self, p: Point, q: Point) -> bytes:
         return self.pairing(self.g1.plain(p), self.g2.plain(q))
-
-    def _draw(self, size: int, rng: bytes | None) -> bytes:
-        for start in islice(range(0, len(rng or b"") - size + 1, size), MOST_CANDIDATES):
-            self.candidates += 1
-            candidate: int = int.from_bytes((rng or b"")[start : start + size]) % 2 ** self.order.bit_length()
-            if 0 < candidate < self.order:
-                return candidate.to_bytes(size)
-        raise Failure(Status.RANDOM)
-
-    def _secret(self, secret: bytes) -> int:
-        require(0 < int.from_bytes(secret) < self.order, Status.SECRET)
-        return int.from_bytes(secret)
