@@ -18,7 +18,7 @@ from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import Manifest, SetEntry
 from fieldgen.machine.terms import Pool
-from fieldgen.proof.execution import Code, with_room
+from fieldgen.proof.execution import Code, World, with_room
 from fieldgen.proof.subject import Call, Subject
 from fieldgen.proof.verdicts import NotProved, Refuted
 
@@ -50,21 +50,19 @@ def with_floors(results: Sequence[Result], manifest: Manifest, directory: Path) 
 def _trace(code: Code, entry: SetEntry, function: Function) -> list[Executed]:
     marks: list[tuple[Any, int, int, int]] = []  # each instruction, with the world's counts before it
 
-    def drive(call: Call) -> None:
+    def attempt(stack_bytes: int) -> World:
         def mark(instruction: Any) -> None:
             marks.append((instruction, len(world.jumps), world.memory.lookups, len(world.ports)))
 
         marks.clear()
+        call = Call(Subject(code, entry.prefix, entry.storage, _no_verdict, set(), stack_bytes), function, Pool())
         world = call.world
         world.at_instruction = mark
-        call.pass_operands({}, ())
+        call.run()
         mark(None)
+        return world
 
-    def attempt(stack_bytes: int) -> Call:
-        subject = Subject(code, entry.prefix, entry.storage, _no_verdict, set(), stack_bytes)
-        return subject.run(function, Pool(), drive, None)
-
-    world = with_room(attempt).world
+    world = with_room(attempt)
     return [
         Executed(instruction, any(world.jumps[jumps : after[1]]), after[2] > lookups, world.ports[ports : after[3]])
         for (instruction, jumps, lookups, ports), after in pairwise(marks)

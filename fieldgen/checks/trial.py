@@ -1,6 +1,6 @@
 """Runs one function on a machine, between guard bytes, and compares what it leaves with the reference."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations, cycle, product
 from random import Random
@@ -10,7 +10,7 @@ from fieldgen.checks.cases import Inputs
 from fieldgen.checks.machine import Machine, Outcome
 from fieldgen.interface.functions import RETURNED, Function, Kind
 from fieldgen.interface.storage import Storage
-from fieldgen.reference.fields import agrees, described, expect, meaning
+from fieldgen.reference.fields import Root, expect, meaning
 from fieldgen.support.errors import CheckFailed
 
 _GUARD_BYTES = 16
@@ -20,6 +20,21 @@ Shared = tuple[str, ...]  # the parameters that are passed the same object
 
 def aliasings(function: Function) -> list[Shared]:
     return [(), *(shared for count in (2, 3) for shared in combinations(function.may_coincide, count))]
+
+
+def wrong_outputs(
+    storage: Storage, function: Function, inputs: Inputs, outputs: Mapping[str, int]
+) -> Iterator[tuple[str, str]]:
+    """The name and the fault of each output that the reference rejects. All values are as memory holds them."""
+    kinds = function.parameters
+    meanings = (meaning(storage, kinds[name], value) for name, value in inputs.items())
+    for name, expected in expect(storage, function, *meanings).items():
+        actual = outputs[name] if name == RETURNED else meaning(storage, kinds[name], outputs[name])
+        if name != RETURNED and outputs[name] >= storage.limit(kinds[name]):
+            yield name, f"{name} is stored as {outputs[name]:#x}, past the bound that other functions accept"
+        elif not (expected.matches(actual) if isinstance(expected, Root) else actual == expected):
+            wanted = expected.description if isinstance(expected, Root) else f"{expected:#x}"
+            yield name, f"{name} = {actual:#x}, but the reference gives {wanted}"
 
 
 @dataclass
@@ -73,21 +88,13 @@ class Trial:
         if outcome.addresses != addresses:
             raise CheckFailed(f"not constant-time: it touches other addresses for{_show(others)}\nthan for these")
         after = machine.read(machine.ram.start, end)
-        meanings = (meaning(storage, parameters[name], value) for name, value in inputs.items())
-        for name, expected in expect(storage, self.function, *meanings).items():
-            actual = outcome.returned
-            if name != RETURNED:
-                kind, place = parameters[name], places[name]
-                content = int.from_bytes(after[place], _byte_order(kind))
-                if content >= storage.limit(kind):
-                    raise CheckFailed(f"{name} is stored as {content:#x}, past the bound that other functions accept")
-                actual = meaning(storage, kind, content)
+        outputs = {RETURNED: outcome.returned}
+        for name, place in places.items():
+            if parameters[name].is_writable:
+                outputs[name] = int.from_bytes(after[place], _byte_order(parameters[name]))
                 before[place] = after[place]
-            if not agrees(expected, actual):
-                raise CheckFailed(f"{name} = {actual:#x}, but the reference gives {described(expected)}")
-        for name, kind in parameters.items():
-            if kind is Kind.WIDE_IN:
-                before[places[name]] = after[places[name]]
+        for _, fault in wrong_outputs(storage, self.function, inputs, outputs):
+            raise CheckFailed(fault)
         if after != before:
             changed = next(offset for offset in range(end) if after[offset] != before[offset])
             inside = [f"the input {name}" for name, place in places.items() if place.start <= changed < place.stop]

@@ -32,13 +32,13 @@ class _Operand(NamedTuple):
 class Elements:
     """Follows one run of a formula. A parameter's members stay valid throughout, however the parameters overlap."""
 
-    def __init__(self, arguments: Arguments, formula: Function, callee: Callable[[str], Function | None]) -> None:
+    def __init__(self, arguments: Arguments, callee: Callable[[str], Function | None]) -> None:
         """`callee` gives the proved function that a symbol stands for."""
         assert arguments.storage
         self._arguments, self._storage, self._memory = arguments, arguments.storage, arguments.world.memory
-        self._members = {arguments.regions[name]: extent for name, extent in formula.extents.items()}
+        self._members = {arguments.regions[name]: extent for name, extent in arguments.extents.items()}
         self._callee = callee
-        self._results: dict[tuple[Value, ...], tuple[Extent, Value | None]] = {}  # a table serves only where it is
+        self._results: dict[tuple[Value, ...], tuple[Extent, Value | None]] = {}  # their labels, by their words
         self._spent: set[tuple[Region, range]] = set()  # the wide members that a reduction has overwritten
 
     def summary(self, symbol: str) -> Summary | None:
@@ -90,16 +90,14 @@ class Elements:
         return self._results.get(words) == _label(operand)
 
     def _write(self, operand: _Operand) -> None:
-        is_result, place, size = (
-            operand.kind is not Kind.WIDE_IN,
-            (operand.region, operand.offsets),
-            operand.offsets.step,
-        )
+        is_result = operand.kind is not Kind.WIDE_IN  # which a reduction overwrites with no value of use
         if operand.region in self._members:
             for region in self._members:
                 region.cells.clear()
-            self._spent.discard(place) if is_result else self._spent.add(place)
+            place = {(operand.region, operand.offsets)}
+            self._spent = self._spent - place if is_result else self._spent | place
             return
+        size = operand.offsets.step
         words = tuple(self._memory.unknown(8 * size) for _ in operand.offsets)
         self._memory.write_all(operand.address, words, size)
         if is_result:
@@ -107,4 +105,5 @@ class Elements:
 
 
 def _label(operand: _Operand) -> tuple[Extent, Value | None]:
+    """What a result may be used as. A table's layout may depend on its address, so it serves only where it is."""
     return operand.extent, None if operand.extent.is_of_field else operand.address

@@ -2,24 +2,22 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, product
+from itertools import islice
 from random import Random
 
 from fieldgen.checks.cases import Cases, Inputs
-from fieldgen.checks.trial import Shared, aliasings
+from fieldgen.checks.trial import Shared, aliasings, wrong_outputs
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import RETURNED, Function
-from fieldgen.machine.terms import Field, Input, Pool, Row, Sum, Term, cone
+from fieldgen.interface.functions import Function
+from fieldgen.machine.terms import Input, Pool, Row, cone
 from fieldgen.proof.execution import with_room
-from fieldgen.proof.samples import Samples
+from fieldgen.proof.samples import MOST_EVALUATIONS, Samples
 from fieldgen.proof.subject import Call, Subject
 from fieldgen.proof.verdicts import Leak, NotProved, Refuted
-from fieldgen.reference.fields import agrees, described, expect, meaning, result
+from fieldgen.reference.fields import result
 
 _LONG_CASES, _LONG_INSTRUCTIONS = 3, 400_000
 _DRAWN, _BATCH, _REDRAWS = 2000, 250, 64
-_MOST_EVALUATIONS = 5_000_000
-_MOST_SUSPECTS, _MOST_CONSTANTS, _MOST_PARTS, _DRAWS = 8, 8, 4, 8
 
 
 def refutation(subject: Callable[[int], Subject], function: Function, suspects: Sequence[Row]) -> str | None:
@@ -27,26 +25,6 @@ def refutation(subject: Callable[[int], Subject], function: Function, suspects: 
     with suppress(NotProved, Refuted):
         return with_room(lambda room: next(_search(subject(room), function, suspects), None))
     return None
-
-
-def two_ways(leak: Leak, secrets: Sequence[Input]) -> Leak | Refuted:
-    """Turns a leak into a refutation, if changing one secret alone is seen to change a value that must be public."""
-    if leak.is_untraced:
-        return leak
-    terms, random = cone([leak.value]), Random(0)
-    lowest: dict[Term, int] = {x: x.low for x in terms if isinstance(x, Input)}
-    constants = [x.constant for x in terms if isinstance(x, Sum)][-_MOST_CONSTANTS:]
-    for secret in [x for x in secrets if x in lowest][:_MOST_SUSPECTS]:
-        # It may be compared with a constant, as a whole or in one of the registers that hold it.
-        starts = sorted({0, *(x.start for x in terms if isinstance(x, Field) and x.base is secret)})[:_MOST_PARTS]
-        near = [sign * x + step << start for x, sign, step, start in product(constants, (1, -1), (-1, 0, 1), starts)]
-        drawn = [random.randint(secret.low, secret.high) for _ in range(_DRAWS)]
-        values = list(dict.fromkeys(value % (secret.high + 1) for value in (0, 1, -1, *near, *drawn)))
-        values = values[: max(_MOST_EVALUATIONS // _MOST_SUSPECTS // len(terms), _DRAWS)]
-        outcomes = Samples([lowest | {secret: value} for value in values], random)[leak.value]
-        if others := [value for value, outcome in zip(values, outcomes, strict=True) if outcome != outcomes[0]]:
-            return Refuted(f"{leak}: it goes one way for {secret.name} = 0x0, and another for {others[0]:#x}")
-    return leak
 
 
 def _search(subject: Subject, function: Function, suspects: Sequence[Row]) -> Iterator[str]:
@@ -63,24 +41,27 @@ def _faults(subject: Subject, function: Function, operands: list[Inputs]) -> Ite
     pool, seen = Pool(), set()
     for shared in aliasings(function):
         try:
-            call = subject.call(function, pool, {}, shared)
+            call = Call(subject, function, pool).run(shared)
         except Leak as leak:
             yield from _leak_shown(leak, function, operands)
             return
         if (outputs := tuple(word for words in call.outputs.values() for word in words)) in seen:
             continue
         seen.add(outputs)
-        affordable = operands[: max(_MOST_EVALUATIONS // max(len(cone(outputs)), 1), _BATCH)]
+        affordable = operands[: max(MOST_EVALUATIONS // max(len(cone(outputs)), 1), _BATCH)]
         for start in range(0, len(affordable), _BATCH):
             yield from _wrong_results(call, Samples(call.rows(affordable[start : start + _BATCH]), Random(start)))
 
 
 def _concrete_faults(subject: Subject, function: Function, cases: Cases) -> Iterator[str]:
+    """An inversion or a root is too long to run on terms, so it runs on a square, on any element and on zero."""
     operands = [cases.uniform()["a"] for _ in range(_LONG_CASES - 1)]
     operands[0] = subject.storage.stored(result(subject.storage, fn.SQR, operands[0]))
     paths = {}
     for a, shared in zip([*operands, 0], [(), ("r", "a"), ()], strict=True):
-        call = subject.call(function, Pool(), {"a": (a, a)}, shared, most_instructions=_LONG_INSTRUCTIONS)
+        call = Call(subject, function, Pool())
+        call.world.most_instructions = _LONG_INSTRUCTIONS
+        call.run(shared, {"a": (a, a)})
         yield from _wrong_results(call, Samples([{}], Random(0)))
         paths[tuple(call.world.jumps)] = a
         if len(paths) > 1:
@@ -88,20 +69,11 @@ def _concrete_faults(subject: Subject, function: Function, cases: Cases) -> Iter
 
 
 def _wrong_results(call: Call, samples: Samples) -> Iterator[str]:
-    storage, parameters = call.subject.storage, call.function.parameters
     results = {name: samples[call.number(name)] for name in call.outputs}
     for index in range(samples.count):
         operands = {name: samples[value][index] for name, value in call.inputs.items()}
-        meanings = (meaning(storage, parameters[name], value) for name, value in operands.items())
-        for name, expected in expect(storage, call.function, *meanings).items():
-            stored = results[name][index]
-            actual = stored if name == RETURNED else meaning(storage, parameters[name], stored)
-            if name != RETURNED and stored >= storage.limit(parameters[name]):
-                fault = f"{name} is stored as {stored:#x}, past its bound"
-            elif not agrees(expected, actual):
-                fault = f"{'it returns' if name == RETURNED else name + ' is'} {actual:#x}, not {described(expected)}"
-            else:
-                continue
+        outputs = {name: column[index] for name, column in results.items()}
+        for name, fault in wrong_outputs(call.subject.storage, call.function, operands, outputs):
             yield f"{fault}, {_shown(operands, call.shared)}{_circumstances(call, name, samples, index)}"
 
 

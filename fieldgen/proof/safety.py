@@ -10,8 +10,7 @@ from fieldgen.machine.terms import Pool
 from fieldgen.proof.arguments import Arguments
 from fieldgen.proof.elements import Elements
 from fieldgen.proof.execution import Code, World, run_with_room
-from fieldgen.proof.refutation import two_ways
-from fieldgen.proof.verdicts import Leak, NotProved, Outcome, Refuted, Verdict
+from fieldgen.proof.verdicts import NotProved, Outcome, Refuted, Verdict
 
 _ASSUMED_BYTES = {1: 4096, 2: 4096, 4: 16384}  # behind a pointer with no signature, by those of a word
 
@@ -52,14 +51,11 @@ class Safety:
         """Runs it, and returns the parameters through which it reaches memory."""
 
         def run(world: World) -> set[str]:
-            world.reached, arguments = self.reached, Arguments(self.code, world, self.storage)
-            values = arguments.pass_all(function, function.extents)
-            if elements := self.storage and Elements(arguments, function, self.callee):
+            world.reached = self.reached
+            arguments = Arguments(self.code, world, self.storage, function, function.extents)
+            if elements := self.storage and Elements(arguments, self.callee):
                 world.summaries = elements.summary
-            try:
-                self.code.call(world, self.symbol, function, values)
-            except Leak as leak:
-                raise two_ways(leak, arguments.secrets) from None
+            arguments.pass_to(self.symbol, function)
             if elements:
                 elements.require_kept_valid()
             if world.skipped:

@@ -5,6 +5,8 @@ from random import Random
 
 from fieldgen.machine.terms import Input, Row, Term, Value, cone
 
+MOST_EVALUATIONS = 5_000_000  # of terms, in one search for a fault
+
 
 class Samples:
     """One column of values per term. An input that a row leaves open is drawn from its range."""

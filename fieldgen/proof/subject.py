@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import combinations, islice
 from random import Random
+from typing import Self
 
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.trial import Shared, aliasings
@@ -11,7 +12,7 @@ from fieldgen.interface.functions import RETURNED, Function, Kind, bare
 from fieldgen.interface.storage import BinaryStorage, Storage
 from fieldgen.machine.terms import Input, Pool, Row, Value, joined, split
 from fieldgen.proof.arguments import number_limit
-from fieldgen.proof.execution import MOST_INSTRUCTIONS, Code, Summary, World, reachable
+from fieldgen.proof.execution import Code, Summary, World, reachable
 from fieldgen.proof.memory import Memory, Region
 from fieldgen.proof.samples import Samples
 from fieldgen.proof.verdicts import NotProved, Refuted, Unsupported, Verdict
@@ -20,17 +21,20 @@ Words = tuple[Value, ...]  # lowest first
 Ranges = Mapping[str, tuple[int, int]]  # of some operands, by name; the others may be anything valid
 Effects = Mapping[Function, Callable[..., Value | None]]  # each takes the call, then the arguments
 
+_ANY_OPERANDS: Ranges = {}
 _SAMPLES = 64
 
 
 @dataclass
 class Subject:
+    """The field that a contract is proved for, with its code."""
+
     code: Code
     prefix: str
     storage: Storage
     verdict: Callable[[Function], Verdict]  # proves a callee, once
     reached: set[str]  # gathers the routines that run
-    stack_bytes: int
+    stack_bytes: int  # the room that a run assumes; see `with_room`
 
     @property
     def word_bits(self) -> int:
@@ -40,6 +44,9 @@ class Subject:
     def words(self) -> int:
         """The number of words in an element."""
         return self.storage.element_bytes // self.code.word_bytes
+
+    def split(self, element: Value) -> Words:
+        return split(element, self.words, self.word_bits)
 
     def symbol(self, function: Function) -> str:
         return function.symbol(self.prefix)
@@ -57,60 +64,50 @@ class Subject:
         return self.storage.limit(kind) if kind.is_pointer else number_limit(self.code, kind)
 
     def every_call(
-        self, function: Function, cases: Sequence[Ranges] = ({},), effects: Effects | None = None
+        self, function: Function, cases: Sequence[Ranges] = (_ANY_OPERANDS,), effects: Effects | None = None
     ) -> Iterator["Call"]:
-        """Runs it under every aliasing, in cases that together cover all operands. Skips runs that end like another."""
+        """Runs it under every aliasing, in `cases` that together cover all operands.
+
+        Runs that end in the same terms need only one proof, so only the first of them is yielded.
+        """
         pool, seen = Pool(), set()
         for shared in aliasings(function):
-            calls = [self.call(function, pool, ranges, shared, effects) for ranges in cases]
+            calls = [Call(self, function, pool, effects).run(shared, ranges) for ranges in cases]
             require_same_path(calls)
             for call in calls:
                 if (key := (*call.inputs.items(), *call.outputs.items(), *call.notes)) not in seen:
                     seen.add(key)
                     yield call
 
-    def call(
-        self,
-        function: Function,
-        pool: Pool,
-        ranges: Ranges,
-        shared: Shared = (),
-        effects: Effects | None = None,
-        most_instructions: int = MOST_INSTRUCTIONS,
-    ) -> "Call":
-        def run(call: Call) -> None:
-            call.world.most_instructions = most_instructions
-            call.pass_operands(ranges, shared)
-
-        return self.run(function, pool, run, effects)
-
-    def run(self, function: Function, pool: Pool, drive: Callable[["Call"], None], effects: Effects | None) -> "Call":
-        if self.symbol(self.working_form(function)) not in self.code.routines:
-            raise NotProved("no assembly file defines it")
+    def new_world(self, pool: Pool) -> World:
         tables = isinstance(self.storage, BinaryStorage) and self.code.hides_addresses
-        world = World(pool, Memory(pool, self.code.addresses), self.stack_bytes, tables, reached=self.reached)
-        drive(call := Call(self, function, world, effects or {}))
-        return call
+        return World(pool, Memory(pool, self.code.addresses), self.stack_bytes, tables, reached=self.reached)
 
 
 class Call:
-    """One symbolic run of a routine."""
+    """One symbolic run of a routine. A contract calls `run`, or else lays out the operands itself and calls `enter`.
 
-    def __init__(self, subject: Subject, function: Function, world: World, effects: Effects) -> None:
-        self.subject, self.function, self.world, self.memory = subject, function, world, world.memory
+    A callee that has an entry in `effects` is not run. It must be proved, and its effect then stands in for it.
+    """
+
+    def __init__(self, subject: Subject, function: Function, pool: Pool, effects: Effects | None = None) -> None:
+        if subject.symbol(subject.working_form(function)) not in subject.code.routines:
+            raise NotProved("no assembly file defines it")
+        self.subject, self.function, self.world = subject, function, subject.new_world(pool)
+        self.memory = self.world.memory
         self.inputs: dict[str, Value] = {}
         self.outputs: dict[str, Words] = {}
         self.shared: Shared = ()
-        self.notes: list[tuple[Function, Words]] = []  # what the summaries of callees leave to be proved
+        self.notes: list[tuple[Function, Words]] = []  # what the effects of callees leave to be proved
         self._effects = {
             subject.symbol(form): (callee, form, effect)
-            for callee, effect in effects.items()
+            for callee, effect in (effects or {}).items()
             for form in (callee, bare(callee))
         }
-        world.summaries = self._summary
+        self.world.summaries = self._summary
 
-    def pass_operands(self, ranges: Ranges, shared: Shared) -> None:
-        """Lays out a function's operands by their kinds, runs it, and collects what it leaves."""
+    def run(self, shared: Shared = (), ranges: Ranges = _ANY_OPERANDS) -> Self:
+        """Lays out the operands by their kinds, runs the routine, and collects its outputs."""
         subject, parameters = self.subject, self.function.parameters
         self.shared, arguments, regions = shared, [], dict[str, Region]()
         for name, kind in parameters.items():
@@ -132,19 +129,22 @@ class Call:
         returned = self.enter(arguments)
         for name, kind in parameters.items():
             if not kind.is_input or kind is Kind.IN_OUT:
-                region = regions[name]
-                self.outputs[name] = tuple(
-                    self.memory.read(region.address + offset, region.unit) for offset in _offsets(kind, region)
-                )
+                address, unit = regions[name].address, regions[name].unit
+                self.outputs[name] = tuple(self.memory.read(address + at, unit) for at in _offsets(kind, regions[name]))
         if self.function.returns != "void":
             self.outputs[RETURNED] = (returned,)
+        return self
+
+    def operand(self, name: str, words: Mapping[int, Value], written: range = range(0)) -> Region:
+        """An operand with these words, by their index. It may only be read, unless some indices are `written`."""
+        size, indices = self.subject.code.word_bytes, [*words, *written]
+        extent = range(min(indices) * size, (max(indices) + 1) * size)
+        region = self.memory.add(name, extent, size, writable=bool(written))
+        region.cells = {index * size: word for index, word in words.items()}
+        return region
 
     def constant(self, name: str, words: Sequence[Value]) -> Region:
-        """An operand that may only be read."""
-        size = self.subject.code.word_bytes
-        region = self.memory.add(name, range(len(words) * size), size, writable=False)
-        region.cells = dict(zip(region.extent[::size], words, strict=True))
-        return region
+        return self.operand(name, dict(enumerate(words)))
 
     def enter(self, arguments: Sequence[Value], function: Function | None = None) -> Value:
         form = self.subject.working_form(function or self.function)
@@ -170,14 +170,12 @@ class Call:
     def fresh_words(self, count: int) -> Words:
         return tuple(self.memory.unknown(self.subject.word_bits) for _ in range(count))
 
-    def require_same_or_apart(self, out: Value, *operands: Value) -> None:
+    def require_same_or_apart(self, *elements: Value) -> None:
         """Elements that overlap in part are outside every contract."""
-        region, offset = self.memory.locate(out)
-        for other, start in map(self.memory.locate, operands):
+        size = self.subject.storage.element_bytes
+        for (region, offset), (other, start) in combinations(map(self.memory.locate, elements), 2):
             distance = offset - start
-            if other is region and (
-                not isinstance(distance, int) or 0 < abs(distance) < self.subject.storage.element_bytes
-            ):
+            if other is region and (not isinstance(distance, int) or 0 < abs(distance) < size):
                 raise NotProved("it passes elements that overlap in part")
 
     def samples(self) -> Samples:
@@ -200,7 +198,7 @@ class Call:
 
 
 def require_same_path(calls: Sequence[Call]) -> None:
-    """Within one case, a branch on the operands may look as if it were decided in advance, and a factor as fixed."""
+    """Within a narrow range of operands, a branch on them can look fixed. So the runs of all ranges are compared."""
     first, *others = ((c.world.jumps, c.memory.accesses, c.world.ports, c.world.quick_factors) for c in calls)
     if any(path != first for path in others):
         raise Refuted("its branches, its addresses or the time of a product depend on the range of an operand")

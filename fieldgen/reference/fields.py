@@ -103,11 +103,3 @@ _BINARY: _Table = {
     fn.TRACE: lambda f, a: {RETURNED: polynomials.trace(a, f)},
     fn.HALF_TRACE: lambda f, a: {"r": reduce(xor, conjugates(a, f)[::2])},
 }
-
-
-def described(expected: int | Root) -> str:
-    return expected.description if isinstance(expected, Root) else f"{expected:#x}"
-
-
-def agrees(expected: int | Root, actual: int) -> bool:
-    return expected.matches(actual) if isinstance(expected, Root) else actual == expected

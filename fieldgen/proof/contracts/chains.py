@@ -1,20 +1,28 @@
-"""Follows a routine that is a chain of calls to proved functions, with one abstract value per element."""
+"""Follows a routine that is a chain of calls to proved functions.
+
+The words of the elements do not matter there. A contract gives each element an abstract value instead, such as the
+power of the operand that it is, and says what each callee makes of such values.
+"""
 
 from collections.abc import Callable, Mapping
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Any, Generic, TypeVar
 
+from fieldgen.checks.trial import aliasings
 from fieldgen.interface.functions import Function
-from fieldgen.machine.terms import Value, joined, split
-from fieldgen.proof.subject import Call, Effects, Words
+from fieldgen.machine.terms import Pool, Value, joined
+from fieldgen.proof.subject import Call, Effects, Subject, Words
 from fieldgen.proof.verdicts import NotProved
 
 Abstract = TypeVar("Abstract")
+Operations = Mapping[Function, Callable[..., Any]]  # each takes its function's inputs, and gives its one output
 
 
 class Chain(Generic[Abstract]):
     """Follows the elements through one call. A callee leaves unknown words, which stand for its result from then on."""
 
-    def __init__(self, operand: Abstract, constant: Callable[[int], Abstract]) -> None:
+    def __init__(self, operand: Abstract, constant: Callable[[int], Abstract] | None = None) -> None:
+        """`operand` is the value of a. `constant` gives that of a stored integer, if the chain may use any."""
         self._operand, self._constant = operand, constant
         self._known: dict[Words, Abstract] = {}
 
@@ -22,29 +30,38 @@ class Chain(Generic[Abstract]):
         subject = call.subject
         if words in self._known:
             return self._known[words]
-        if words == split(call.inputs["a"], subject.words, subject.word_bits):
+        if words == subject.split(call.inputs["a"]):
             return self._known.setdefault(words, self._operand)
-        if isinstance(stored := joined(words, subject.word_bits), int) and stored < subject.storage.bound:
-            return self._constant(stored)
-        raise NotProved("an element is neither the operand, a valid constant, nor the result of a proved function")
+        if not isinstance(stored := joined(words, subject.word_bits), int) or stored >= subject.storage.bound:
+            raise NotProved("an element is neither the operand, a valid constant, nor the result of a proved function")
+        if not self._constant:
+            raise NotProved("a constant enters the chain")
+        return self._constant(stored)
 
-    def read(self, call: Call, *addresses: Value) -> list[Abstract]:
-        for at, address in enumerate(addresses):
-            call.require_same_or_apart(address, *addresses[:at])
-        return [self.meaning(call, call.read(address)) for address in addresses]
+    def effects(self, operations: Operations) -> Effects:
+        return {function: partial(self.apply, function, operation) for function, operation in operations.items()}
 
-    def write(self, call: Call, address: Value, value: Abstract) -> None:
-        call.write(address, words := call.fresh_words(call.subject.words))
-        self._known[words] = value
+    def apply(self, function: Function, operation: Callable[..., Any], call: Call, *arguments: Value) -> Any:
+        """The operation's result is written to r if the function has one, and is otherwise returned."""
+        pairs = [*zip(function.parameters.values(), arguments, strict=True)]
+        call.require_same_or_apart(*(value for kind, value in pairs if kind.is_element))
+        inputs = ((kind, value) for kind, value in pairs if kind.is_input)
+        result = operation(*(self.meaning(call, call.read(x)) if kind.is_element else x for kind, x in inputs))
+        if "r" not in function.parameters:
+            return result
+        call.write(arguments[0], words := call.fresh_words(call.subject.words))
+        self._known[words] = result
+        return None
 
-    def effects(self, operations: Mapping[Function, Callable[..., Abstract]]) -> Effects:
-        """For functions from elements to an element."""
 
-        def effect(operation: Callable[..., Abstract]) -> Callable[..., None]:
-            def apply(call: Call, r: Value, *operands: Value) -> None:
-                call.require_same_or_apart(r, *operands)
-                self.write(call, r, operation(*self.read(call, *operands)))
-
-            return apply
-
-        return {function: effect(operation) for function, operation in operations.items()}
+def chains_to(
+    subject: Subject, function: Function, operations: Operations, operand: Abstract, result: Abstract, name: str
+) -> list[Call]:
+    """Proves under every aliasing that a = `operand` leads to r = `result`, which has that name. Returns the runs."""
+    calls = []
+    for shared in aliasings(function):
+        chain = Chain(operand)
+        calls.append(call := Call(subject, function, Pool(), chain.effects(operations)).run(shared))
+        if chain.meaning(call, call.outputs["r"]) != result:
+            raise NotProved(f"its chain does not compute {name}")
+    return calls

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, MutableMapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from random import Random
 from typing import Any
 
@@ -84,33 +83,30 @@ def steps(subject: Subject, function: Function) -> str:
     """Each pass of the loop is one divstep. The state is renamed between passes, so that no proof spans two."""
     bits, partner = subject.word_bits, Shape.of(subject, function).partner
     length, claim = matrix_words(bits), "a pass of its loop is not shown to be a divstep"
+    call = Call(subject, function, Pool())
+    f, g, *zeta = call.fresh_words(2 + length - MATRIX_ENTRIES)
+    state: list[Value] = [f, g, *zeta, (1 << bits) - 1, 0, 0, (1 << bits) - 1]
+    passes, samples = 1, Samples([{}] * _SAMPLES, Random(0))
 
-    def drive(call: Call) -> None:
-        f, g, *zeta = call.fresh_words(2 + length - MATRIX_ENTRIES)
-        state: list[Value] = [f, g, *zeta, (1 << bits) - 1, 0, 0, (1 << bits) - 1]
-        passes, samples = 1, Samples([{}] * _SAMPLES, Random(0))
+    def rename(registers: MutableMapping[Any, Value]) -> None:
+        nonlocal state, passes
+        stepped, state, passes = divstep(state, bits), list(call.fresh_words(len(state))), passes + 1
+        for store in (registers, *(region.cells for region in call.memory.regions.values() if region.writable)):
+            for place, value in list(store.items()):
+                for old, new in zip(stepped, state, strict=True):
+                    if samples[value] == samples[old]:
+                        Diagrams().require_equal([(value, old)], claim)
+                        store[place] = new
 
-        def rename(registers: MutableMapping[Any, Value]) -> None:
-            nonlocal state, passes
-            stepped, state, passes = divstep(state, bits), list(call.fresh_words(len(state))), passes + 1
-            for store in (registers, *(region.cells for region in call.memory.regions.values() if region.writable)):
-                for place, value in list(store.items()):
-                    for old, new in zip(stepped, state, strict=True):
-                        if samples[value] == samples[old]:
-                            Diagrams().require_equal([(value, old)], claim)
-                            store[place] = new
-
-        numbers = _operand(call, "state", {0: f, partner: g})
-        matrix = _operand(call, "matrix", dict(enumerate(zeta, MATRIX_ENTRIES)), range(length))
-        call.world.at_loop = rename
-        call.enter([matrix.address, numbers.address])
-        _require_gaps_untouched(call, numbers, (0, partner))
-        _, _, *zeta, u, v, q, r = divstep(state, bits)
-        Diagrams().require_equal(zip(call.read(matrix.address, length), [u, v, q, r, *zeta], strict=True), claim)
-        if passes != steps_per_round(bits):
-            raise NotProved(f"it takes {passes} divsteps, not {steps_per_round(bits)}")
-
-    subject.run(function, Pool(), drive, None)
+    numbers = call.operand("state", {0: f, partner: g})
+    matrix = call.operand("matrix", dict(enumerate(zeta, MATRIX_ENTRIES)), range(length))
+    call.world.at_loop = rename
+    call.enter([matrix.address, numbers.address])
+    _require_gaps_untouched(call, numbers, (0, partner))
+    _, _, *zeta, u, v, q, r = divstep(state, bits)
+    Diagrams().require_equal(zip(call.read(matrix.address, length), [u, v, q, r, *zeta], strict=True), claim)
+    if passes != steps_per_round(bits):
+        raise NotProved(f"it takes {passes} divsteps, not {steps_per_round(bits)}")
     return f"{steps_per_round(bits)} divsteps"
 
 
@@ -121,13 +117,13 @@ def row(subject: Subject, function: Function) -> None:
     cases = [(positive, positive), (positive, negative), (negative, positive)]
     cases += [(mostly_negative, negative), ((least, least), mostly_negative)]
     pool = Pool()
-    calls = [subject.run(function, pool, partial(_apply_row, u=u, v=v), None) for u, v in cases]
+    calls = [_apply_row(Call(subject, function, pool), u, v) for u, v in cases]
     require_same_path(calls)
     for call in calls:
         _require_row(call)
 
 
-def _apply_row(call: Call, u: tuple[int, int], v: tuple[int, int]) -> None:
+def _apply_row(call: Call, u: tuple[int, int], v: tuple[int, int]) -> Call:
     subject, shape = call.subject, Shape.of(call.subject, call.function)
     bits = subject.word_bits
     signed = -1 << shape.words * bits - 1, (1 << shape.words * bits - 1) - 1
@@ -138,7 +134,7 @@ def _apply_row(call: Call, u: tuple[int, int], v: tuple[int, int]) -> None:
         for name, start in (("x", 0), ("y", shape.partner))
         for place, word in zip(shape.places(start), extended(call.inputs[name], shape, bits), strict=True)
     }
-    out, pair = _operand(call, "out", {}, shape.written), _operand(call, "pair", cells)
+    out, pair = call.operand("out", {}, shape.written), call.operand("pair", cells)
     regions = [out, pair, call.constant("row", [field(call.inputs[name], 0, bits) for name in "uv"])]
     if "field" in call.function.parameters:
         regions.append(call.constant("field", modulus_descriptor(subject)))
@@ -146,6 +142,7 @@ def _apply_row(call: Call, u: tuple[int, int], v: tuple[int, int]) -> None:
     _require_gaps_untouched(call, out, shape.written)
     _require_gaps_untouched(call, pair, list(cells))
     call.outputs["out"] = call.read(out.address, shape.length, shape.stride)
+    return call
 
 
 def extended(number: Value, shape: Shape, bits: int) -> Words:
@@ -177,13 +174,6 @@ def _words_inside(value: Value, bits: int) -> Iterator[Value]:
     for term in reversed(cone([value])):
         if isinstance(term, Field):
             yield from (field(term.base * times, 0, bits) for times in (1, 2))
-
-
-def _operand(call: Call, name: str, words: dict[int, Value], written: range = range(0)) -> Region:
-    size, places = call.subject.code.word_bytes, [*words, *written]
-    region = call.memory.add(name, range(min(places) * size, (max(places) + 1) * size), size, writable=bool(written))
-    region.cells = {place * size: word for place, word in words.items()}
-    return region
 
 
 def _require_gaps_untouched(call: Call, region: Region, places: Sequence[int]) -> None:

@@ -18,7 +18,8 @@ from fieldgen.interface.functions import Function
 from fieldgen.machine.terms import Pool, Value, bounds, joined
 from fieldgen.plan import looped
 from fieldgen.plan.inversion import MATRIX_ENTRIES, matrix_words, steps_per_round
-from fieldgen.proof.contracts import fermat, prime
+from fieldgen.proof.contracts import prime
+from fieldgen.proof.contracts.chains import Operations, chains_to
 from fieldgen.proof.contracts.divsteps import Shape, extended, modulus_descriptor, row_law
 from fieldgen.proof.contracts.prime import Claim
 from fieldgen.proof.subject import Call, Effects, Subject, Words, require_same_path
@@ -81,9 +82,8 @@ class _Ledger:
         if self._open:
             raise NotProved(_OUT_OF_TURN)
         self.steps += self._per_round
-        if [*call.read(matrix, length)[MATRIX_ENTRIES:]] != self._zeta or self.steps >> (
-            len(self._zeta) * self._bits - 2
-        ):
+        may_overflow = self.steps >> len(self._zeta) * self._bits - 2
+        if [*call.read(matrix, length)[MATRIX_ENTRIES:]] != self._zeta or may_overflow:
             raise NotProved("delta does not start at 1/2 and go from round to round within its words")
         u, v, q, r, *self._zeta = words = call.fresh_words(length)
         self._open, self._signed = _Round(call.read(state, 2, partner), ((u, v), (q, r))), None
@@ -174,11 +174,11 @@ class _Ledger:
 
 def inverse(subject: Subject, function: Function) -> str:
     if not any(subject.calls(function, steps) for steps in _STEPS):
-        return fermat.inverse(subject, function)
+        return _by_fermat(subject, function)
     p, pool, proved = subject.storage.modulus, Pool(), set()
     for shared in aliasings(function):
         ledgers = [_Ledger(subject, gcd) for gcd in (1, -1, p, -p)]
-        calls = [subject.call(function, pool, {}, shared, {**prime.BY_PRODUCTS, **run.effects}) for run in ledgers]
+        calls = [Call(subject, function, pool, {**prime.BY_PRODUCTS, **run.effects}).run(shared) for run in ledgers]
         require_same_path(calls)
         for ledger, call in zip(ledgers, calls, strict=True):
             claims = ledger.result_claim(call), *ledger.claims
@@ -186,6 +186,20 @@ def inverse(subject: Subject, function: Function) -> str:
                 prime.require(call, claims, call.samples())
                 proved.add(key)
     return f"through its parts: {ledgers[0].steps} divsteps, where the published bound is {steps_needed(p)}"
+
+
+def _by_fermat(subject: Subject, function: Function) -> str:
+    """a^(p - 2) is the inverse, and is also right for 0. Each element is followed as its exponent."""
+    wanted = subject.storage.modulus - 2
+
+    def product(i: int, j: int) -> int:
+        if i + j > wanted:
+            raise NotProved("its chain goes past a^(p - 2)")
+        return i + j
+
+    operations: Operations = {fn.MUL: product, fn.SQR: lambda i: product(i, i)}
+    chains_to(subject, function, operations, 1, wanted, "a^(p - 2)")
+    return "through its parts: the chain computes a^(p - 2)"
 
 
 def _require_apart(call: Call, written: tuple[Value, Sequence[int]], *read: tuple[Value, Sequence[int]]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import RETURNED, Function, Kind, Status
 from fieldgen.interface.storage import PrimeStorage
-from fieldgen.machine.terms import Residue, Value, bounds, joined, split
+from fieldgen.machine.terms import Residue, Value, bounds, joined
 from fieldgen.plan import looped
 from fieldgen.proof.contracts import selection
 from fieldgen.proof.integers import Integers
@@ -115,12 +115,11 @@ def require(call: Call, claims: Iterable[Claim], samples: Samples) -> None:
 def _multiply(call: Call, r: Value, *operands: Value) -> None:
     subject, p = call.subject, call.subject.storage.modulus
     call.require_same_or_apart(r, *operands)
-    call.require_same_or_apart(*operands)
     a, b = (joined(call.read(operand), subject.word_bits) for operand in operands)
     call.notes.append((fn.MUL, (a, b)))
     product = a * b * pow(radix(subject), -1, p)
     result = call.world.pool.get(Residue, product, p, subject.limit(Kind.OUT), len(call.notes))
-    call.write(r, split(result, subject.words, subject.word_bits))
+    call.write(r, subject.split(result))
 
 
 def _test_element(call: Call, a: Value, test: Function = fn.IS_ZERO) -> Value:

@@ -5,7 +5,6 @@ and the bits l_i are those of a logarithm. It is a square exactly if l_0 is 0. P
 each element in that form, so one run covers all squares, whichever way Tonelli-Shanks turns.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import count
 
@@ -15,7 +14,7 @@ from fieldgen.checks.trial import aliasings
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import RETURNED, Function, Kind, Status
 from fieldgen.machine.terms import Pool, Term, Value
-from fieldgen.proof.contracts.chains import Chain
+from fieldgen.proof.contracts.chains import Chain, Operations
 from fieldgen.proof.contracts.prime import radix
 from fieldgen.proof.subject import Call, Effects, Subject, require_same_path
 from fieldgen.proof.verdicts import NotProved
@@ -95,25 +94,20 @@ class _Root:
         self._subject, self._group, self._operand = subject, group, operand
         self._chain = Chain(operand, lambda stored: Element(subject.storage.meaning(Kind.IN, stored)))
         self._parities: dict[Value, Element] = {}  # each bit with the plain integer that it is the lowest of
-        self._minus_one = Element(group.p - 1)
 
     @property
     def effects(self) -> Effects:
         group = self._group
-        operations: dict[Function, Callable[..., Element]] = {
+        operations: Operations = {
             fn.ONE: lambda: Element(1),
             fn.MUL: group.product,
             fn.SQR: lambda x: group.product(x, x),
-            fn.NEG: lambda x: group.product(x, self._minus_one),
+            fn.NEG: lambda x: group.product(x, Element(group.p - 1)),
             fn.CANONICAL: lambda x: replace(x, is_reduced=True),
+            fn.EQUAL: group.equal,
+            fn.CMOV: group.select,
         }
-        others: Effects = {
-            fn.EQUAL: self._equal,
-            fn.CMOV: self._move,
-            fn.LOW_BIT: self._low_bit,
-            fn.ROOT_RESULT: self._finish,
-        }
-        return {**self._chain.effects(operations), **others}
+        return {**self._chain.effects(operations), fn.LOW_BIT: self._low_bit, fn.ROOT_RESULT: self._finish}
 
     def require_right(self, call: Call, *, has_root: bool) -> None:
         group, root = self._group, self._chain.meaning(call, call.outputs["r"])
@@ -125,15 +119,8 @@ class _Root:
         if root.scale and root not in negated_if_odd:
             raise NotProved("r is not shown to be the even root")
 
-    def _equal(self, call: Call, a: Value, b: Value) -> Value:
-        return self._group.equal(*self._chain.read(call, a, b))
-
-    def _move(self, call: Call, r: Value, a: Value, flag: Value) -> None:
-        kept, taken = self._chain.read(call, r, a)
-        self._chain.write(call, r, self._group.select(kept, taken, flag))
-
     def _low_bit(self, call: Call, a: Value) -> Value:
-        (x,), storage = self._chain.read(call, a), self._subject.storage
+        x, storage = self._chain.meaning(call, call.read(a)), self._subject.storage
         if not x.is_reduced and storage.bound > storage.modulus:
             raise NotProved("it takes the parity of an element that is not fully reduced")
         odd = call.memory.unknown(1)
@@ -141,11 +128,9 @@ class _Root:
         return odd
 
     def _finish(self, call: Call, r: Value, a: Value, found: Value) -> Value:
-        call.require_same_or_apart(r, a)
         if found not in (0, 1):
             raise NotProved("whether it finds a root is not shown to depend on a being a square alone")
-        (root,) = self._chain.read(call, a)
-        self._chain.write(call, r, root if found else Element(0))
+        self._chain.apply(fn.ROOT_RESULT, lambda root, _: root if found else Element(0), call, r, a, found)
         return Status.OK if found else Status.NO_ROOT
 
 
@@ -156,7 +141,7 @@ def square_root(subject: Subject, function: Function) -> str:
         calls = []
         for operand in (square, non_square, Element(0)):
             root = _Root(subject, group, operand)
-            calls.append(subject.call(function, pool, {}, shared, root.effects))
+            calls.append(Call(subject, function, pool, root.effects).run(shared))
             root.require_right(calls[-1], has_root=operand is not non_square)
         require_same_path(calls)
     steps = "the chain's exponent" if group.twos == 1 else "the chain's exponent, and each step of Tonelli-Shanks"

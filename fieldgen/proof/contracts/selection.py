@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import RETURNED, Function, Status
-from fieldgen.machine.terms import Pool, Value, bounds, field, split
+from fieldgen.machine.terms import Pool, Value, bounds, field
 from fieldgen.proof.boolean.diagrams import Diagrams
 from fieldgen.proof.subject import Call, Subject
 
 
 def copy(subject: Subject, function: Function) -> None:
     for call in subject.every_call(function):
-        _require(call, "r", split(call.inputs["a"], subject.words, subject.word_bits))
+        _require(call, "r", subject.split(call.inputs["a"]))
 
 
 def conditional(subject: Subject, function: Function) -> None:
@@ -19,7 +19,7 @@ def conditional(subject: Subject, function: Function) -> None:
         x, y, flag = call.inputs.values()
         chosen = _is_nonzero(flag)
         for name, (kept, taken) in zip(call.outputs, ((x, y), (y, x)), strict=False):
-            pairs = zip(*(split(value, subject.words, subject.word_bits) for value in (kept, taken)), strict=True)
+            pairs = zip(subject.split(kept), subject.split(taken), strict=True)
             mask = chosen * ((1 << subject.word_bits) - 1)
             _require(call, name, [old ^ ((old ^ new) & mask) for old, new in pairs])
 
@@ -39,13 +39,10 @@ def require_comparison(call: Call) -> None:
 
 def all_words_zero(subject: Subject, function: Function) -> None:
     """The shared loop, given this field's length."""
-
-    def drive(call: Call) -> None:
-        call.inputs["a"] = call.world.pool.input("a", 0, 256**subject.storage.element_bytes - 1)
-        element = call.constant("a", split(call.inputs["a"], subject.words, subject.word_bits))
-        call.outputs[RETURNED] = (call.enter([element.address, call.constant("field", [subject.words]).address]),)
-
-    call = subject.run(function, Pool(), drive, None)
+    call = Call(subject, function, Pool())
+    call.inputs["a"] = call.world.pool.input("a", 0, 256**subject.storage.element_bytes - 1)
+    element, descriptor = call.constant("a", subject.split(call.inputs["a"])), call.constant("field", [subject.words])
+    call.outputs[RETURNED] = (call.enter([element.address, descriptor.address]),)
     _require(call, RETURNED, [1 - _is_nonzero(call.inputs["a"])])
 
 
@@ -57,7 +54,7 @@ def low_bit(subject: Subject, function: Function) -> None:
 def root_result(subject: Subject, function: Function) -> str:
     for call in subject.every_call(function, [{"found": (0, 0)}, {"found": (1, 1)}]):
         found = call.inputs["found"]
-        _require(call, "r", split(call.inputs["a"] * found, subject.words, subject.word_bits))
+        _require(call, "r", subject.split(call.inputs["a"] * found))
         _require(call, RETURNED, [Status.OK if found else Status.NO_ROOT])
     return "for found = 0 and 1, which is all that a proved caller passes"
 
@@ -65,7 +62,7 @@ def root_result(subject: Subject, function: Function) -> str:
 def binary_from_bytes(subject: Subject, function: Function) -> None:
     for call in subject.every_call(function, encodings(subject)):
         valid = bounds(call.inputs["in"])[0] == 0
-        _require(call, "r", split(call.inputs["in"] * valid, subject.words, subject.word_bits))
+        _require(call, "r", subject.split(call.inputs["in"] * valid))
         _require(call, RETURNED, [Status.OK if valid else Status.ENCODING])
 
 
