@@ -1,7 +1,7 @@
 """What a kernel writes with: variables instead of registers, words instead of addresses, and no waits."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,11 +21,13 @@ from fieldgen.backends.msp430.isa import (
     Symbol,
     Word,
 )
+from fieldgen.backends.msp430.tuning import UNTUNED, Tuning
 from fieldgen.interface.functions import Function, Kind
 from fieldgen.plan.formulas.operations import frequent_functions
 from fieldgen.plan.program import Constant
 
 Source = Operand | int
+Kernel = Callable[["Builder"], None]  # writes the body of a routine
 
 
 class Unsuitable(Exception):
@@ -39,9 +41,19 @@ class FirstOperand(NamedTuple):
     words: tuple[Operand, ...]
 
 
+def link_of_chain(is_first: bool, *, subtract: bool = False) -> Operation:
+    """The operation for one word of a long sum or difference. All but the first take the carry."""
+    first, later = (isa.SUB, isa.SUBC) if subtract else (isa.ADD, isa.ADDC)
+    return first if is_first else later
+
+
 class Builder:
-    def __init__(self, chip: Chip, function: Function, longest_run: int | None = None) -> None:
-        self.chip = chip
+    """As in the assembly, a source comes before its destination. A mask is a word of all ones or all zeros."""
+
+    def __init__(
+        self, chip: Chip, function: Function, tuning: Tuning = UNTUNED, longest_run: int | None = None
+    ) -> None:
+        self.chip, self.tuning = chip, tuning
         # Interrupts are masked while the multiplier holds something. To keep that short, a column's products or a
         # loop's iterations can be split into runs of at most this many. None splits nothing, which often suffices.
         self.longest_run = longest_run
@@ -61,6 +73,8 @@ class Builder:
         self.is_for_formulas = chip.has_bare_routines and function in frequent_functions()
         self._frame_top = self.frame_words = 0
         self._phase: Phase | None = None
+
+    # Parameters, scratch words and pointers
 
     def scalar(self, name: str) -> list[Register]:
         """A parameter passed by value, low word first."""
@@ -119,6 +133,14 @@ class Builder:
         elif distance:
             self.emit(isa.ADD if distance > 0 else isa.SUB, abs(distance), pointer)
 
+    def put(self, value: Source, pointer: Register, stride: int = 2) -> None:
+        """Stores a word and moves the pointer on, since a destination cannot auto-increment."""
+        self.emit(isa.MOV, value, isa.at(pointer))
+        self.move(pointer, stride)
+
+    def compare(self, pointer: Register, end: Source) -> None:
+        self.emit(isa.CMP, self.load(end) if isinstance(end, Word) and self.chip.abi.is_large else end, pointer)
+
     def lookup(self, table: Constant, offset: Register) -> Memory:
         """In the large model, reading the entry clobbers the offset."""
         if table not in self.tables:
@@ -132,18 +154,23 @@ class Builder:
         yield
         self._frame_top = top
 
+    # Loops and jumps
+
+    def repeat(self, times: Source, most: int | None = None) -> AbstractContextManager[None]:
+        return self.counting_down(self.load(times), most)
+
     @contextmanager
-    def repeat(self, times: Source, most: int | None = None) -> Iterator[None]:
-        counter = self.load(times)
-        with self.loop(isa.JNE, most):
+    def counting_down(self, counter: Location, most: int | None = None, *, is_run: bool = False) -> Iterator[None]:
+        with self.loop(isa.JNE, most, is_run=is_run):
             yield
             self.emit(isa.SUB, 1, counter)
 
     @contextmanager
-    def until(self, pointer: Register, end: Source, most: int | None = None) -> Iterator[None]:
-        with self.loop(isa.JNE, most):
+    def until(self, pointer: Register, end: Source, most: int | None = None, *, passes: bool = False) -> Iterator[None]:
+        """Ends when the pointer has reached `end`. Say so if it `passes` that, rather than meeting it exactly."""
+        with self.loop(isa.JNC if passes else isa.JNE, most):
             yield
-            self.emit(isa.CMP, self.load(end) if isinstance(end, Word) and self.chip.abi.is_large else end, pointer)
+            self.compare(pointer, end)
 
     @contextmanager
     def loop(self, jump: Operation, most: int | None = None, *, is_run: bool = False) -> Iterator[None]:
@@ -157,12 +184,14 @@ class Builder:
         self.emit(jump, start)
 
     @contextmanager
-    def unless(self, jump: Operation) -> Iterator[None]:
+    def skipped_by(self, jump: Operation) -> Iterator[None]:
         """The jump skips the body, so its condition must be public."""
         end = Label()
         self.emit(jump, end)
         yield
         self.emit(isa.LABEL, end)
+
+    # Instructions
 
     def phase(self, comment: str) -> None:
         self._phase = Phase(comment)
@@ -174,6 +203,10 @@ class Builder:
             self.first_operand = None
         operand = isa.constant(source) if isinstance(source, int) else source
         self.code.append(Instruction(operation, operand, destination, self._phase, byte))
+
+    def each(self, operation: Operation, sources: Iterable[Source], destinations: Iterable[Location]) -> None:
+        for source, destination in zip(sources, destinations, strict=True):
+            self.emit(operation, source, destination)
 
     def load(self, source: Source, *, byte: bool = False) -> Register:
         variable = Register()
@@ -188,3 +221,79 @@ class Builder:
     def set_result(self, source: Source) -> None:
         """Must come last, when no variable needs the result's register any more."""
         self.emit(isa.MOV, source, self.chip.abi.result)
+
+    # Arithmetic in place, on words with the lowest first
+
+    def ripple(self, sources: Sequence[Source], words: Sequence[Location], *, subtract: bool = False) -> None:
+        """words += sources, or -=. The carry flag is left for the caller."""
+        for index, (source, word) in enumerate(zip(sources, words, strict=True)):
+            self.emit(link_of_chain(index == 0, subtract=subtract), source, word)
+
+    def negate_if(self, mask: Register, words: Sequence[Location]) -> None:
+        self.each(isa.XOR, [mask] * len(words), words)
+        self.ripple([mask] * len(words), words, subtract=True)
+
+    def double(self, words: Sequence[Location], times: int = 1) -> None:
+        for _ in range(times):
+            self.ripple(words, words)
+
+    def halve(self, words: Sequence[Location]) -> None:
+        self.emit(isa.BIT, 0, words[-1])  # clears the carry
+        for word in reversed(words):
+            self.emit(isa.RRC, None, word)
+
+    def shift_right(self, word: Register, bits: int = 1) -> Register:
+        """The sign bit stays, and the last bit to leave is in the carry flag."""
+        for _ in range(bits):
+            self.emit(isa.RRA, None, word)
+        return word
+
+    def swap_bytes(self, word: Register) -> Register:
+        self.emit(isa.SWPB, None, word)
+        return word
+
+    # Arithmetic into a new variable
+
+    def computed(self, operation: Operation, source: Source, word: Source) -> Register:
+        """What the operation would leave in `word`, which stays as it is."""
+        self.emit(operation, source, result := self.load(word))
+        return result
+
+    def xor(self, word: Source, other: Source) -> Register:
+        return self.computed(isa.XOR, other, word)
+
+    def inverted(self, word: Source) -> Register:
+        return self.xor(word, isa.WORD_MASK)
+
+    def masked(self, mask: Source, word: Source) -> Register:
+        return self.computed(isa.AND, mask, word)
+
+    def unless(self, mask: Source, word: Source) -> Register:
+        """The word, or zero if the mask is set. Unlike `masked`, this leaves the carry flag alone."""
+        return self.computed(isa.BIC, mask, word)
+
+    def no_carry_mask(self) -> Register:
+        """All ones if the carry flag is clear, as it is after a borrow, and otherwise zero."""
+        mask = Register()
+        self.emit(isa.SUBC, mask, mask)
+        return mask
+
+    def zero_mask(self, word: Location) -> Register:
+        """All ones if the word is zero."""
+        self.emit(isa.CMP, 1, word)
+        return self.no_carry_mask()
+
+    def positive_mask(self, word: Source) -> Register:
+        """All ones unless the word's sign bit is set."""
+        self.double([self.load(word)])
+        return self.no_carry_mask()
+
+    def sign_mask(self, word: Source) -> Register:
+        return self.inverted(self.positive_mask(word))
+
+    def sign_and_magnitude(self, word: Source, negatives: Register) -> tuple[Register, Register]:
+        """A signed word's mask and magnitude. The magnitude is added to `negatives` if the word is negative."""
+        sign = self.sign_mask(size := self.load(word))
+        self.negate_if(sign, [size])
+        self.emit(isa.ADD, self.masked(size, sign), negatives)
+        return sign, size

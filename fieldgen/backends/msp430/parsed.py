@@ -7,7 +7,7 @@ from random import Random
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.isa import WORD_BITS, Instruction, Memory, Mode
-from fieldgen.backends.msp430.kernels.shift_add import HIGH, LOW
+from fieldgen.backends.msp430.kernels.word_products import HIGH, LOW
 from fieldgen.backends.msp430.multiplier import CONTROL, address
 from fieldgen.backends.msp430.symbolic import LOWEST_ADDRESS, Processor
 from fieldgen.backends.shared.parsed import Parsed

@@ -9,7 +9,7 @@ from fieldgen.backends.msp430.abi import FROM_STACK
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.core import CARRY, CLOCK_BITS, CLOCKS, ENABLE, NEGATIVE, OVERFLOW, ZERO, Core
 from fieldgen.backends.msp430.isa import SP, SR, WORD_BITS, WORD_MASK, Instruction, Memory, Mode, Register
-from fieldgen.backends.msp430.kernels.shift_add import HIGH, LOW
+from fieldgen.backends.msp430.kernels.word_products import HIGH, LOW
 from fieldgen.backends.msp430.timing import cycles
 from fieldgen.backends.shared.reading import Assembly
 from fieldgen.backends.shared.symbolic import SymbolicRun

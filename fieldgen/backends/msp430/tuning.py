@@ -1,10 +1,9 @@
 """Choices that change a kernel's speed and nothing else, and the ways to vary them."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator
 from enum import Flag, auto
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class PointerCosts(NamedTuple):
@@ -30,14 +29,13 @@ class Order(Flag):
     TURNING = auto()  # every other column runs the other way, so that it starts where the pointers were left
 
 
-@dataclass(frozen=True)
-class Tuning:
+class Tuning(NamedTuple):
     block: int = 4  # words summed at a time where there are no products
     held: int = 0  # words that stay in registers for a second pass
     order: Order = Order.PLAIN
     exceptions: tuple[tuple[int, Order], ...] = ()  # changes to that order, by the number of the column
-    pointer_costs: PointerCosts = field(default_factory=PointerCosts)
-    wait_weights: WaitWeights = field(default_factory=WaitWeights)
+    pointer_costs: PointerCosts = PointerCosts()
+    wait_weights: WaitWeights = WaitWeights()
     overshoot: int = 1  # the cycles by which an instruction may outlast the wait that it fills
 
     def order_of(self, column: int) -> Order:
@@ -47,30 +45,30 @@ class Tuning:
         return order
 
 
+UNTUNED = Tuning()
 Retuning = Callable[[Tuning], Tuning]  # changes one choice
 
 _ORDERS = (Order.EXCHANGED, Order.BACKWARDS, Order.EXCHANGED | Order.BACKWARDS)
 
 
+def trying(**choices: Iterable[Any]) -> list[Retuning]:
+    """A retuning for each of the values of each of the named choices."""
+    return [partial(Tuning._replace, **{name: value}) for name, values in choices.items() for value in values]
+
+
 def every_retuning(columns: int) -> Iterator[Retuning]:
     """Those of the whole kernel first."""
-    choices: dict[str, list[object]] = {
-        "order": [order | turning for turning in (Order.PLAIN, Order.TURNING) for order in (Order.PLAIN, *_ORDERS)],
-        "block": [2, 3, 4, 5, 6, 7, 8],
-        "held": [0, 2, 4, 5, 6, 7, 8, 9, 10],
-        "pointer_costs": [PointerCosts(r, h) for r in (0, 0.6, 1.2, 2.5, 9) for h in (0, 0.04, 0.08, 0.16)],
-        "wait_weights": [WaitWeights(saved, spent) for saved in (0, 2, 4, 8) for spent in (0, 2, 4, 6)],
-        "overshoot": [0, 1, 2, 3],
-    }
-    for name, values in choices.items():
-        yield from (partial(_with, name, value) for value in values)
+    yield from trying(
+        order=[order | turning for turning in (Order.PLAIN, Order.TURNING) for order in (Order.PLAIN, *_ORDERS)],
+        block=[2, 3, 4, 5, 6, 7, 8],
+        held=[0, 2, 4, 5, 6, 7, 8, 9, 10],
+        pointer_costs=[PointerCosts(move, hold) for move in (0, 0.6, 1.2, 2.5, 9) for hold in (0, 0.04, 0.08, 0.16)],
+        wait_weights=[WaitWeights(saved, spent) for saved in (0, 2, 4, 8) for spent in (0, 2, 4, 6)],
+        overshoot=[0, 1, 2, 3],
+    )
     for column in range(columns):
         yield from (partial(_with_exception, column, change) for change in _ORDERS)
 
 
-def _with(name: str, value: object, tuning: Tuning) -> Tuning:
-    return replace(tuning, **{name: value})  # type: ignore[arg-type]
-
-
 def _with_exception(column: int, change: Order, tuning: Tuning) -> Tuning:
-    return replace(tuning, exceptions=(*tuning.exceptions, (column, change)))
+    return tuning._replace(exceptions=(*tuning.exceptions, (column, change)))

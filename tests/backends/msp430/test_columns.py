@@ -12,7 +12,7 @@ from fieldgen.backends.msp430.kernels.terms import Terms
 from fieldgen.backends.msp430.kernels.words import Number
 from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.interpreter import Interpreter
-from fieldgen.backends.msp430.search import Variant, cheapest
+from fieldgen.backends.msp430.search import cheapest
 from fieldgen.backends.msp430.tuning import PointerCosts, Tuning
 from fieldgen.codegen.field_code import constant_words
 from fieldgen.interface import functions as fn
@@ -29,7 +29,7 @@ tunings = st.builds(
 )
 
 
-def write_sum(recipe, b, tuning):
+def write_sum(recipe, b):
     arrays = {name: Number.of(b.array(name, WORDS)) for name in "ab"}
     total = Terms(b.chip.limb_words)
     for (name, *place), factor, at, sign in recipe:
@@ -40,7 +40,7 @@ def write_sum(recipe, b, tuning):
             total.add_multiple(x, recode(sign * factor, 16, total.limb_words, signed=True), at)
         else:
             total.add_product(x, arrays[factor[0]].part(factor[1], min(factor[2], WORDS - factor[1])), at, sign)
-    Columns(b, total, tuning, "sum").store(b.array("r", WORDS))
+    Columns(b, total, "sum").store(b.array("r", WORDS))
 
 
 def value_of(recipe, operands):
@@ -58,7 +58,7 @@ def value_of(recipe, operands):
 @given(st.lists(terms, min_size=1, max_size=4), tunings)
 def test_any_sum_is_right_even_onto_its_operand(target, recipe, tuning):
     chip, random = CHIPS[target], Random(0)
-    routine = cheapest(chip, fn.MUL, [Variant("", lambda b, tuning: write_sum(recipe, b, tuning), tuning)]).routine
+    routine = cheapest(chip, fn.MUL, {"": lambda b: write_sum(recipe, b)}, tuning).routine
     machine = Caller(Interpreter(chip, {fn.MUL.name: routine}, constant_words([routine], 16)), "")
     places = {name: machine.ram.start + 64 * index for index, name in enumerate("rab")}
     for result in "rab":

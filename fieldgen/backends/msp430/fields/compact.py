@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.calls import forward
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.fields.code import FieldCode, Recipes
@@ -10,9 +9,10 @@ from fieldgen.backends.msp430.isa import WORD_BITS
 from fieldgen.backends.msp430.kernels import divsteps, elements
 from fieldgen.backends.msp430.kernels.binary import linear
 from fieldgen.backends.msp430.kernels.looped import binary, modular, product, pseudo_mersenne, words
+from fieldgen.codegen.recipes import basic_programs, binary_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
-from fieldgen.plan import compact, conversions, looped, polynomial, powers, roots
+from fieldgen.plan import compact, conversions, looped, powers, roots
 from fieldgen.plan.inversion import G
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
@@ -24,13 +24,12 @@ _SELECTION = {fn.COPY: looped.COPY, fn.CMOV: looped.CMOV, fn.CSWAP: looped.CSWAP
 def prime_field(prime: int, chip: Chip) -> FieldCode:
     field, recipes = looped_representation(prime, WORD_BITS), _shared(chip)
     recipes.programs(roots.square_root(field, partial(compact.short_power, field)), powers.power_step())
-    recipes.kernels({fn.LOW_BIT: lambda b: elements.low_bit(b, field)})
+    recipes.kernels({fn.LOW_BIT: elements.low_bit}, field=field)
     _forward(recipes, field, {fn.COPY: looped.COPY, fn.ROOT_RESULT: looped.ROOT_RESULT})
     if isinstance(field, LoopedMontgomery):
         _fully_reduced(recipes, field)
-        recipes.programs(
-            conversions.from_bytes(field), conversions.to_bytes(field), *compact.montgomery_programs(field)
-        )
+        recipes.programs(conversions.from_bytes(field), conversions.to_bytes(field))
+        recipes.programs(*compact.montgomery_programs(field))
         _forward(recipes, field, {fn.MUL_WIDE: looped.MUL_WIDE, fn.SQR_WIDE: looped.SQR_WIDE})
     else:
         _forward(recipes, field, looped.PM)
@@ -41,30 +40,20 @@ def binary_field(exponents: tuple[int, ...], chip: Chip) -> FieldCode:
     field, recipes = Polynomials(exponents, WORD_BITS), _shared(chip)
     _fully_reduced(recipes, field)
     _forward(recipes, field, {fn.ADD: looped.XOR, fn.SUB: looped.XOR, fn.NEG: looped.COPY})
-    recipes.programs(polynomial.inversion(field), polynomial.root_by_squaring(field), polynomial.half_trace(field))
-    recipes.programs(powers.power_step())
-    recipes.kernels(
-        {
-            fn.MUL_WIDE: lambda b: binary.multiply(b, field),
-            fn.SQR_WIDE: lambda b: binary.square(b, field),
-            fn.REDUCE: lambda b: binary.reduce(b, field),
-            fn.TRACE: lambda b: linear.trace(b, field),
-        }
-    )
+    recipes.programs(*binary_programs(field, "size"))
+    recipes.kernels({fn.MUL_WIDE: binary.multiply, fn.SQR_WIDE: binary.square}, field=field)
+    recipes.kernels({fn.REDUCE: binary.reduce, fn.TRACE: linear.trace}, field=field)
     return recipes.field_code(field)
 
 
 def _fully_reduced(recipes: Recipes, field: Layout) -> None:
     _forward(recipes, field, _SELECTION)
-    recipes.programs(*compact.basics(field), conversions.equal(field))
-    for function, wide in ((fn.MUL, fn.MUL_WIDE), (fn.SQR, fn.SQR_WIDE)):
-        recipes.programs(conversions.product_then_reduction(field, function, wide))
+    recipes.programs(*compact.basics(field), *basic_programs(field))
 
 
 def _forward(recipes: Recipes, field: Layout, callees: dict[Function, Function]) -> None:
-    recipes.routines(
-        *(forward(own, shared, compact.descriptor(field), recipes.chip) for own, shared in callees.items())
-    )
+    for own, shared in callees.items():
+        recipes.routines(forward(own, shared, compact.descriptor(field), recipes.chip))
 
 
 def _shared(chip: Chip) -> Recipes:
@@ -81,7 +70,7 @@ def _shared(chip: Chip) -> Recipes:
             looped.REVERSE: words.reverse,
             looped.CHECK: words.check,
             looped.ROOT_RESULT: words.root_result,
-            looped.SUB: partial(words.add_or_subtract, operation=isa.SUBC),
+            looped.SUB: partial(words.add_or_subtract, subtract=True),
             looped.MUL_WIDE: product.multiply,
             looped.SQR_WIDE: product.square,
             looped.RESTORE: modular.restore,

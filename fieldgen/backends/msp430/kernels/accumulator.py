@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from fieldgen.backends.msp430 import isa
-from fieldgen.backends.msp430.builder import Builder
+from fieldgen.backends.msp430.builder import Builder, link_of_chain
 from fieldgen.backends.msp430.isa import WORD_BITS, Operand, Register
-from fieldgen.backends.msp430.kernels.words import sign_mask, words_for
+from fieldgen.backends.msp430.kernels.words import words_for
 from fieldgen.plan.interval import ZERO, Interval
 
 Row = Sequence[Operand | None]  # None is a zero word
@@ -54,15 +54,13 @@ class Accumulator:
     def _sign(self) -> Register:
         top = self._words[-1] or 0
         if not (self.values >> (len(self._words) - 1) * WORD_BITS).within(_ONE_BYTE):
-            return sign_mask(self._b, top)
-        sign = self._b.load(top)  # its high byte is all sign already
-        self._b.emit(isa.SWPB, None, sign)
+            return self._b.sign_mask(top)
+        sign = self._b.swap_bytes(self._b.load(top))  # its high byte is all sign already
         self._b.emit(isa.SXT, None, sign)
         return sign
 
     def _add_row(self, row: Row, subtract: bool) -> None:
         b, words = self._b, self._words
-        first, later = (isa.SUB, isa.SUBC) if subtract else (isa.ADD, isa.ADDC)
         carrying = False
         for index, word in enumerate(words):
             source = row[index] if index < len(row) else None
@@ -75,9 +73,8 @@ class Accumulator:
                         b.emit(isa.ADDC, 0, word)
                     continue
                 if source is None:
-                    b.emit(isa.ADDC, 0, carry := b.load(0))
-                    words[index], carrying = carry, False
+                    words[index], carrying = b.computed(isa.ADDC, 0, 0), False
                     continue
             word = words[index] = word or b.load(0)
-            b.emit(later if carrying else first, source or 0, word)
+            b.emit(link_of_chain(not carrying, subtract=subtract), source or 0, word)
             carrying = True

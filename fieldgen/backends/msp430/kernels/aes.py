@@ -1,7 +1,8 @@
 """AES-128 from tables of 16-bit words (Gouvêa's thesis, section 3.4.7), with the state in registers.
 
-A word is two rows of a column. A byte adds one entry to each word of its new column, and two rows down the same two
-entries change places, so four tables serve. Decryption is the equivalent inverse cipher of FIPS 197.
+A word holds two rows of a column. Each byte of the state adds one table entry to each of the two words of its new
+column. A byte two rows further down adds the same two entries the other way round, so four tables serve all rows.
+Decryption is the equivalent inverse cipher of FIPS 197.
 """
 
 from collections.abc import Sequence
@@ -14,6 +15,7 @@ from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.isa import Memory, Register, Symbol, at, next_at
 from fieldgen.backends.msp430.kernels import aes_compact
 from fieldgen.backends.msp430.kernels.aes_compact import BLOCK_WORDS, copy_key, substituted
+from fieldgen.backends.msp430.kernels.words import table
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import only
 from fieldgen.interface.manifest import Goal
@@ -38,12 +40,12 @@ def stack(abi: Abi, goal: Goal) -> int:
 
 
 class _State:
-    """Hands out real registers: a round takes all twelve, and the allocator would tie a word to one throughout."""
+    """Allocates registers by hand, since a round needs all twelve, and must reuse a word's once its bytes are read."""
 
     def __init__(self, b: Builder, words: Sequence[Register], taken: Sequence[Register]) -> None:
         self._b, self._words = b, words
         self.free = [register for register in b.registers if register not in (*words, *taken)]
-        self._lowest_row: dict[Register, int] = {}  # of the words that have given one byte
+        self._lowest_row: dict[Register, int] = {}  # for a word that has given a byte, the row now in its low byte
 
     def is_last_of_word(self, column: int, row: int) -> bool:
         return self._words[2 * column + row // 2] in self._lowest_row
@@ -53,7 +55,7 @@ class _State:
         word = self._words[2 * column + row // 2]
         byte = word if self.is_last_of_word(column, row) else self.free.pop()
         if self._lowest_row.get(word, 0) != row % 2:
-            self._b.emit(isa.SWPB, None, word)
+            self._b.swap_bytes(word)
         self._lowest_row[word] = row % 2
         self._b.emit(isa.MOV, word, byte, byte=True)
         return byte
@@ -67,16 +69,14 @@ def _crypt(b: Builder, way: Direction) -> None:
         b.emit(isa.MOV, next_at(source), word)
         b.emit(isa.XOR, next_at(key), word)
 
-    with b.loop(isa.JNE):
+    with b.counting_down(rounds_left):
         state, columns = _State(b, words, [key]), dict[int, list[Register]]()
         for column in range(COLUMNS)[:: -way.shift]:  # so that most words give their low byte first
             b.phase(f"column {column}")
             columns[column] = _column(b, state, way, column)
         b.phase("move the columns back to their registers, and add the round key")
         _move_all(b, dict(zip(words, (word for c in range(COLUMNS) for word in columns[c]), strict=True)), source)
-        for word in words:
-            b.emit(isa.XOR, next_at(key), word)
-        b.emit(isa.SUB, 1, rounds_left)
+        b.each(isa.XOR, [next_at(key)] * len(words), words)
 
     b.phase("the last round")
     state = _State(b, words, [key])
@@ -96,13 +96,13 @@ def _column(b: Builder, state: _State, way: Direction, column: int) -> list[Regi
     byte = state.take(way.source(column, first), first)
     b.copy(_entries(b, way, first, byte), sums := [state.free.pop(), byte])
     for row in others:
-        _add_entries(b, way, row, byte := state.take(way.source(column, row), row), sums)
+        b.each(isa.XOR, _entries(b, way, row, byte := state.take(way.source(column, row), row)), sums)
         state.free.append(byte)
     return sums
 
 
 def _move_all(b: Builder, sources: dict[Register, Register], spare: Register) -> None:
-    """As if at once. `sources` is by destination, and `spare` is no destination."""
+    """A parallel move. `sources` is keyed by destination, and `spare`, which is no destination, breaks the cycles."""
     pending = {destination: source for destination, source in sources.items() if destination is not source}
     while pending:
         if ready := next((destination for destination in pending if destination not in pending.values()), None):
@@ -122,16 +122,12 @@ def _invert(b: Builder) -> None:
         with b.repeat(COLUMNS):
             sums = [b.load(0), b.load(0)]
             for row in range(ROWS):
-                _add_entries(b, BACKWARD, row, substituted(b, FORWARD, b.load(next_at(source), byte=True)), sums)
+                byte = substituted(b, FORWARD, b.load(next_at(source), byte=True))
+                b.each(isa.XOR, _entries(b, BACKWARD, row, byte), sums)
             b.copy(sums, [at(target), at(target, 2)])
             b.move(target, ROWS)
         b.move(source, -2 * BLOCK_BYTES)
     copy_key(b, source, target)
-
-
-def _add_entries(b: Builder, way: Direction, row: int, byte: Register, sums: Sequence[Register]) -> None:
-    for entry, total in zip(_entries(b, way, row, byte), sums, strict=True):
-        b.emit(isa.XOR, entry, total)
 
 
 def _entries(b: Builder, way: Direction, row: int, byte: Register) -> list[Memory]:
@@ -144,12 +140,12 @@ def _entries(b: Builder, way: Direction, row: int, byte: Register) -> list[Memor
         b.emit(isa.ADD, Symbol(both.name), byte)
         entries = [at(byte), at(byte, 2 * _TABLE_WORDS)]
     else:
-        entries = [b.lookup(table, byte) for table in tables]
+        entries = [b.lookup(each, byte) for each in tables]
     return entries if row < 2 else entries[::-1]
 
 
 @cache
 def _table(way: Direction, row: int) -> Constant:
     """What a byte of that row adds to rows 0 and 1."""
-    entries = bytes(aes.product(byte, way.mix[(to - row) % ROWS]) for byte in way.sbox for to in (0, 1))
-    return Constant(f"{way.name}_row{row}", int.from_bytes(entries, "little"), _TABLE_WORDS)
+    entries = [aes.product(byte, way.mix[(to - row) % ROWS]) for byte in way.sbox for to in (0, 1)]
+    return table(f"{way.name}_row{row}", entries, entry_bytes=1)

@@ -1,14 +1,13 @@
-"""AES-128 in short loops, with an S-box of 256 bytes each way. Its key expansion serves the quick form too."""
+"""AES-128 in short loops, with an S-box of 256 bytes each way. Its key expansion serves `aes.py` too."""
 
 from collections.abc import Sequence
 
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder
-from fieldgen.backends.msp430.isa import Label, Register, at, next_at
-from fieldgen.backends.msp430.kernels.words import flipped
+from fieldgen.backends.msp430.isa import Register, at, next_at
+from fieldgen.backends.msp430.kernels.words import table
 from fieldgen.plan import aes
 from fieldgen.plan.aes import BACKWARD, BLOCK_BYTES, COLUMNS, FORWARD, ROUNDS, ROWS, Direction
-from fieldgen.plan.program import Constant
 
 BLOCK_WORDS = BLOCK_BYTES // 2
 
@@ -18,8 +17,7 @@ def expand(b: Builder) -> None:
     b.phase("copy the key, which need not be aligned")
     target = b.load(schedule)
     with b.repeat(BLOCK_WORDS):
-        b.copy([join(b, b.load(next_at(key), byte=True), b.load(next_at(key), byte=True))], [at(target)])
-        b.move(target, 2)
+        b.put(join(b, b.load(next_at(key), byte=True), b.load(next_at(key), byte=True)), target)
     b.phase("derive each round key from the one before")
     constant = b.load(1)
     with b.until(constant, aes.ROUND_CONSTANT_AFTER_LAST):
@@ -34,7 +32,7 @@ def expand(b: Builder) -> None:
 
 
 def invert(b: Builder) -> None:
-    """The same round keys, last first."""
+    """Decryption uses the same round keys, in the reverse order."""
     target, source = b.parameters()
     b.move(source, ROUNDS * BLOCK_BYTES)
     with b.repeat(ROUNDS + 1):
@@ -46,10 +44,8 @@ def crypt(b: Builder, way: Direction) -> None:
     out, source, key = b.parameters()
     copies = b.scratch("copies", 2 * BLOCK_WORDS)
     with b.repeat(BLOCK_WORDS):
-        b.copy([flipped(b, next_at(key), next_at(source))], [at(out)])
-        b.move(out, 2)
-    rounds_left = b.load(ROUNDS)
-    with b.loop(isa.JNE):
+        b.put(b.xor(next_at(key), next_at(source)), out)
+    with b.counting_down(rounds_left := b.load(ROUNDS)):
         b.phase("copy the state")
         window = b.address_of(copies[BLOCK_WORDS])
         with b.repeat(BLOCK_WORDS):
@@ -65,9 +61,8 @@ def crypt(b: Builder, way: Direction) -> None:
                     b.emit(isa.XOR, b.load(next_at(key), byte=True), byte)
             b.phase("MixColumns, except in the last round")
             b.emit(isa.CMP, 1, rounds_left)
-            b.emit(isa.JEQ, mixed := Label())
-            _mix(b, way, column)
-            b.emit(isa.LABEL, mixed)
+            with b.skipped_by(isa.JEQ):
+                _mix(b, way, column)
             for row in (0, 2):
                 word = join(b, column[row], column[row + 1])
                 if way is FORWARD:
@@ -75,43 +70,40 @@ def crypt(b: Builder, way: Direction) -> None:
                 b.copy([word], [at(out, row)])
             b.move(out, ROWS)
             b.move(window, ROWS)
-        b.emit(isa.SUB, 1, rounds_left)
 
 
 def copy_key(b: Builder, source: Register, target: Register) -> None:
     """Leaves `source` at the round key before, and `target` at the one after."""
     with b.repeat(BLOCK_WORDS):
-        b.copy([next_at(source)], [at(target)])
-        b.move(target, 2)
+        b.put(next_at(source), target)
     b.move(source, -2 * BLOCK_BYTES)
 
 
 def substituted(b: Builder, way: Direction, byte: Register) -> Register:
-    """In place."""
-    sbox = Constant(f"{way.name}_sbox", int.from_bytes(way.sbox, "little"), len(way.sbox) // 2)
+    """Puts the byte through the S-box, in place."""
+    sbox = table(f"{way.name}_sbox", way.sbox, entry_bytes=1)
     b.emit(isa.MOV, b.lookup(sbox, byte), byte, byte=True)
     return byte
 
 
 def join(b: Builder, low: Register, high: Register) -> Register:
     """Two bytes as a word, in the register of the low one."""
-    b.emit(isa.SWPB, None, high)
-    b.emit(isa.BIS, high, low)
+    b.emit(isa.BIS, b.swap_bytes(high), low)
     return low
 
 
 def _mix(b: Builder, way: Direction, column: Sequence[Register]) -> None:
-    """A row gains the column's sum, and twice its sum with the next row. The column's sum stays as it was."""
-    if way is BACKWARD:  # InvMixColumns is MixColumns after this
+    """MixColumns adds to each row the column's sum, and twice the row plus the next. The last row keeps that sum."""
+    if way is BACKWARD:  # InvMixColumns is this step, followed by MixColumns
         for pair in (column[::2], column[1::2]):
-            gain = _double(b, _double(b, flipped(b, pair[0], pair[1])))
+            gain = _double(b, _double(b, b.xor(pair[0], pair[1])))
             for byte in pair:
                 b.emit(isa.XOR, gain, byte)
     total = b.load(column[0])
     for byte in column[1:]:
         b.emit(isa.XOR, byte, total)
     for row in range(ROWS - 1):
-        b.emit(isa.XOR, _double(b, flipped(b, column[row], column[row + 1])), column[row])
+        b.emit(isa.XOR, _double(b, b.xor(column[row], column[row + 1])), column[row])
         b.emit(isa.XOR, total, column[row])
     for byte in column[:-1]:
         b.emit(isa.XOR, byte, total)
@@ -121,8 +113,7 @@ def _mix(b: Builder, way: Direction, column: Sequence[Register]) -> None:
 def _double(b: Builder, byte: Register) -> Register:
     """Multiplies by x in GF(2^8), in place."""
     b.emit(isa.SXT, None, sign := b.load(byte))
-    b.emit(isa.SWPB, None, sign)
-    b.emit(isa.AND, aes.REDUCTION, sign)
+    b.emit(isa.AND, aes.REDUCTION, b.swap_bytes(sign))
     b.emit(isa.ADD, byte, byte, byte=True)
     b.emit(isa.XOR, sign, byte)
     return byte

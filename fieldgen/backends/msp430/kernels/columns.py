@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from fieldgen.backends.msp430 import isa
-from fieldgen.backends.msp430.builder import Builder
+from fieldgen.backends.msp430.builder import Builder, link_of_chain
 from fieldgen.backends.msp430.isa import Location, Operand, Word
 from fieldgen.backends.msp430.kernels.accumulator import Accumulator
 from fieldgen.backends.msp430.kernels.mac import add_products
 from fieldgen.backends.msp430.kernels.terms import Addend, Product, Terms
-from fieldgen.backends.msp430.kernels.words import no_carry_mask, ripple, weight
-from fieldgen.backends.msp430.tuning import Order, Tuning
+from fieldgen.backends.msp430.kernels.words import weight
+from fieldgen.backends.msp430.tuning import Order
 from fieldgen.plan.interval import ZERO, Interval
 
 
 class Columns:
     """Uses up `terms`, to which more may be added at or above the current position."""
 
-    def __init__(self, b: Builder, terms: Terms, tuning: Tuning, title: str) -> None:
-        self._b, self._terms, self._tuning, self._title = b, terms, tuning, title
+    def __init__(self, b: Builder, terms: Terms, title: str) -> None:
+        self._b, self.terms, self._title = b, terms, title
         self._sum = Accumulator(b)
         self._announced = -1
         self.position = 0
@@ -29,8 +29,8 @@ class Columns:
         if self._announced < self.position:
             self._announced = self.position
             self._b.phase(f"{self._title}, " + (f"words {here[0]} to {here[-1]}" if width > 1 else f"word {here[0]}"))
-        addends = [self._terms.addends.pop(at, []) for at in here]
-        products = [self._terms.products.pop(at, []) for at in here]
+        addends = [self.terms.addends.pop(at, []) for at in here]
+        products = [self.terms.products.pop(at, []) for at in here]
         # Subtractions come last, so that the sum is signed for as short a time as possible.
         for sign in (1, -1):
             for row in zip_longest(*([addend for addend in column if addend.sign == sign] for column in addends)):
@@ -75,12 +75,12 @@ class Columns:
 
     def add_to(self, words: Sequence[Location]) -> None:
         """words += all that is left, in place."""
-        length = min(max(self._terms.end - self.position, 0), len(words))
+        length = min(max(self.terms.end - self.position, 0), len(words))
         low = [word for _ in range(length) for word in self.take(1)]
-        ripple(self._b, [*low, *self._sum.extended(len(words) - length)], words)
+        self._b.ripple([*low, *self._sum.extended(len(words) - length)], words)
 
     def _ordered(self, products: list[Product]) -> list[Product]:
-        order = self._tuning.order_of(self._b.columns)
+        order = self._b.tuning.order_of(self._b.columns)
         self._b.columns += 1
         if Order.EXCHANGED in order:
             products = [Product(y, x, times) for x, y, times in products]
@@ -93,24 +93,24 @@ class Columns:
         self._sum.add([addend and addend.word for addend in row], total=total, subtract=sign < 0)
 
     def _next_width(self, remaining: int) -> int:
-        limb = self._terms.limb_words
-        ahead = range(self.position, self.position + min(self._tuning.block, remaining))
-        next_product = next((at for at in ahead if self._terms.products.get(at)), ahead.stop)
+        limb = self.terms.limb_words
+        ahead = range(self.position, self.position + min(self._b.tuning.block, remaining))
+        next_product = next((at for at in ahead if self.terms.products.get(at)), ahead.stop)
         return min(max(next_product - self.position, limb - self.position % limb), remaining)
 
     def _last_reads(self) -> dict[int, int]:
         """For each word index of the element arguments, the last position whose terms read it."""
-        reads = [(at, addend.word) for at, addends in self._terms.addends.items() for addend in addends]
-        for at, products in self._terms.products.items():
+        reads = [(at, addend.word) for at, addends in self.terms.addends.items() for addend in addends]
+        for at, products in self.terms.products.items():
             reads += ((at, word) for product in products for word in (*product.x.words, *product.y.words))
         reads.sort(key=lambda read: read[0])
         return {word.index: at for at, word in reads if type(word) is Word and word.buffer.element}
 
     def _store_by_one_chain(self, out: Sequence[Location]) -> bool:
         """x + y and x - y need no accumulator: the carry stays in its flag."""
-        if self.position or self._terms.products or self._terms.end > len(out):
+        if self.position or self.terms.products or self.terms.end > len(out):
             return False
-        columns = [sorted(self._terms.addends.get(at, []), key=lambda addend: -addend.sign) for at in range(len(out))]
+        columns = [sorted(self.terms.addends.get(at, []), key=lambda addend: -addend.sign) for at in range(len(out))]
         subtract = any(addend.sign < 0 for column in columns for addend in column)
         allowed = ([], [1], [-1], [1, -1]) if subtract else ([], [1], [1, 1])
         if any([addend.sign for addend in column] not in allowed for column in columns):
@@ -118,16 +118,14 @@ class Columns:
 
         b = self._b
         b.phase(self._title)
-        first, later = (isa.SUB, isa.SUBC) if subtract else (isa.ADD, isa.ADDC)
         for index, (column, word) in enumerate(zip(columns, out, strict=True)):
             value = b.load(column.pop(0).word if column and column[0].sign > 0 else 0)
-            b.emit(later if index else first, column[0].word if column else 0, value)
+            b.emit(link_of_chain(index == 0, subtract=subtract), column[0].word if column else 0, value)
             b.copy([value], [word])
         if subtract:
-            self._sum = Accumulator(b, [no_carry_mask(b)], Interval(-1, 0))
+            self._sum = Accumulator(b, [b.no_carry_mask()], Interval(-1, 0))
         else:
-            b.emit(isa.ADDC, 0, top := b.load(0))
-            self._sum = Accumulator(b, [top], Interval(0, 1))
-        self._terms.addends.clear()
+            self._sum = Accumulator(b, [b.computed(isa.ADDC, 0, 0)], Interval(0, 1))
+        self.terms.addends.clear()
         self.position = len(out)
         return True

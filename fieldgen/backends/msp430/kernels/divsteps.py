@@ -9,20 +9,7 @@ from fieldgen.backends.msp430.kernels.columns import Columns
 from fieldgen.backends.msp430.kernels.elements import reduce_fully
 from fieldgen.backends.msp430.kernels.mac import low_product
 from fieldgen.backends.msp430.kernels.terms import Terms
-from fieldgen.backends.msp430.kernels.words import (
-    Number,
-    double,
-    flipped,
-    inverted,
-    no_carry_mask,
-    positive_mask,
-    ripple,
-    sign_and_magnitude,
-    sign_mask,
-    split_words,
-    unless,
-)
-from fieldgen.backends.msp430.tuning import Tuning
+from fieldgen.backends.msp430.kernels.words import Number, split_words
 from fieldgen.plan.digits import Digits
 from fieldgen.plan.interval import Interval
 from fieldgen.plan.inversion import D, Divsteps, E, F, G, steps_per_round
@@ -50,29 +37,28 @@ def steps(b: Builder, g_offset: int) -> None:
     with b.repeat(steps_per_round(WORD_BITS)):
         b.phase("swap if g is odd and delta is positive")
         b.emit(isa.BIT, 1, g)
-        even = no_carry_mask(b)
-        b.emit(isa.BIS, even, stay := positive_mask(b, zeta))
-        swap = inverted(b, stay)
+        even = b.no_carry_mask()
+        b.emit(isa.BIS, even, stay := b.positive_mask(zeta))
+        swap = b.inverted(stay)
         b.emit(isa.XOR, swap, zeta)
         b.emit(isa.SUB, 1, zeta)
         b.phase("if g is odd, add f to it, or subtract f when swapping")
         for x, y in ((f, g), (u, q), (v, r)):
-            b.emit(isa.ADD, flipped(b, unless(b, even, x), swap), y)
+            b.emit(isa.ADD, b.xor(b.unless(even, x), swap), y)
             b.emit(isa.SUB, swap, y)
-            b.emit(isa.AND, swap, term := b.load(y))
-            b.emit(isa.ADD, term, x)
+            b.emit(isa.ADD, b.masked(swap, y), x)
         b.phase("halve g, by doubling the other row")
-        b.emit(isa.RRA, None, g)
-        double(b, [u])
-        double(b, [v])
+        b.shift_right(g)
+        b.double([u])
+        b.double([v])
     b.phase("store the matrix and zeta")
     b.copy([u, v, q, r, zeta], matrix)
 
 
-def apply_row(b: Builder, plan: Divsteps, tuning: Tuning, modulus: Digits) -> None:
+def apply_row(b: Builder, plan: Divsteps, modulus: Digits) -> None:
     """The sum's lowest word is dropped. Adding a multiple of the modulus makes it zero, or else doubling does."""
     terms, modular = Terms(b.chip.limb_words), bool(modulus)
-    columns = Columns(b, terms, tuning, "u d + v e + q p" if modular else "2 (u f + v g)")
+    columns = Columns(b, terms, "u d + v e + q p" if modular else "2 (u f + v g)")
     out = b.array("out", plan.words)
     for end in _row_products(b, plan, terms, 1 if modular else 2):
         if columns.position == 0:
@@ -96,8 +82,8 @@ def _row_products(b: Builder, plan: Divsteps, terms: Terms, times: int) -> Itera
     factors = []
     bottom, top = b.load(0), b.load(0)
     for entry, number in zip(b.array("row", 2), pair, strict=True):
-        sign, size = sign_and_magnitude(b, entry, bottom)
-        b.emit(isa.AND, size, term := sign_mask(b, flipped(b, number[-1], sign)))
+        sign, size = b.sign_and_magnitude(entry, bottom)
+        b.emit(isa.AND, size, term := b.sign_mask(b.xor(number[-1], sign)))
         b.emit(isa.SUB, term, top)
         factors.append((Number.of(b.spill("size", [size]), Interval(0, 1 << plan.steps)), b.spill("sign", [sign])[0]))
     ends = b.spill("ends", [bottom, top])
@@ -106,17 +92,14 @@ def _row_products(b: Builder, plan: Divsteps, terms: Terms, times: int) -> Itera
 
     for at in range(0, plan.words, terms.limb_words):
         for (magnitude, mask), number in zip(factors, pair, strict=True):
-            limb = Number.of([flipped(b, word, mask) for word in number[at : at + terms.limb_words]])
+            limb = Number.of([b.xor(word, mask) for word in number[at : at + terms.limb_words]])
             terms.add_product(magnitude, limb, at, times)
         yield min(at + terms.limb_words, plan.words)
 
 
-def result(b: Builder, plan: Divsteps, tuning: Tuning) -> None:
+def result(b: Builder, plan: Divsteps) -> None:
     field, state = plan.field, _numbers(b, "state", plan)
     b.phase("d = 2p + d times the sign of f, which is below 4p")
-    d, sign = state[D], sign_mask(b, state[F][-1])
-    for word in d:
-        b.emit(isa.XOR, sign, word)
-    ripple(b, [sign] * len(d), d, subtract=True)
-    ripple(b, split_words(2 * field.prime, len(d)), d)
-    reduce_fully(b, field, b.array("r", field.words), d, 4 * field.prime, tuning)
+    b.negate_if(b.sign_mask(state[F][-1]), d := state[D])
+    b.ripple(split_words(2 * field.prime, len(d)), d)
+    reduce_fully(b, field, b.array("r", field.words), d, 4 * field.prime)

@@ -7,17 +7,7 @@ from fieldgen.backends.msp430.builder import Builder, Unsuitable
 from fieldgen.backends.msp430.isa import WORD_BITS, Location, Operand, Register, Word
 from fieldgen.backends.msp430.kernels.columns import Columns
 from fieldgen.backends.msp430.kernels.terms import Terms
-from fieldgen.backends.msp430.kernels.words import (
-    Number,
-    adjust,
-    double,
-    halve,
-    held_in_registers,
-    inverted,
-    no_carry_mask,
-    words_for,
-)
-from fieldgen.backends.msp430.tuning import Tuning
+from fieldgen.backends.msp430.kernels.words import Number, adjust, held_in_registers, times_constant, words_for
 from fieldgen.plan.digits import Digits, recodings
 from fieldgen.plan.interval import Interval
 from fieldgen.plan.representation import Folding, Solinas, TopFirst
@@ -40,39 +30,39 @@ def add_folded(terms: Terms, field: Folding, value: Number, at: int = 0) -> Term
     return terms
 
 
-def fold_into_product(b: Builder, field: Folding, product: Terms, tuning: Tuning) -> Terms:
+def fold_into_product(b: Builder, field: Folding, product: Terms) -> Terms:
     """Compute the product's upper columns, and leave the lower ones to be summed together with the folded words."""
     limb = product.limb_words
     start = max((field.fold_position // limb - 2) * limb, 0)
     upper = product.between(start)
     values = Interval(0, min(upper.values.high, field.wide.high >> start * WORD_BITS))
     words = b.scratch("upper", words_for(values))
-    Columns(b, upper, tuning, f"product from word {start} up").store(words)
+    Columns(b, upper, f"product from word {start} up").store(words)
     return add_folded(product.between(0, start), field, Number.of(words, values), start)
 
 
-def fold(b: Builder, terms: Terms, out: Sequence[Word], tuning: Tuning, *, field: Folding, top_first: bool) -> None:
+def fold(b: Builder, terms: Terms, out: Sequence[Word], *, field: Folding, top_first: bool) -> None:
     """out = terms, which may be negative or a little too long."""
     if top_first:
-        terms, values = _fold_top_first(b, field, terms, tuning)
+        terms, values = _fold_top_first(b, field, terms)
     elif terms.end > len(out) + 2 * terms.limb_words:
         raise Unsuitable("too much above the top word")
     else:
         values = terms.values
-    columns = Columns(b, terms, tuning, "sum")
+    columns = Columns(b, terms, "sum")
     if values.within(field.element):
         columns.store(out)
         return
     if field.k != field.words * WORD_BITS:
         raise Unsuitable("the overflow does not start at a word")
-    words = held_in_registers(out, tuning.held)
+    words = held_in_registers(out, b.tuning.held)
     columns.store(words)
     overflow = columns.take(words_for(values >> field.k))
-    _fold_in_place(b, field, words, overflow, values, tuning)
+    _fold_in_place(b, field, words, overflow, values)
     b.copy(words, out)
 
 
-def _fold_top_first(b: Builder, field: Folding, terms: Terms, tuning: Tuning) -> tuple[Terms, Interval]:
+def _fold_top_first(b: Builder, field: Folding, terms: Terms) -> tuple[Terms, Interval]:
     """Sum the top words, and put their overflow, times c, among the lower terms. See `TopFirst`."""
     c = _digits(field.c, terms.limb_words)
     plan = _highest_split(field, terms, c)
@@ -86,12 +76,11 @@ def _fold_top_first(b: Builder, field: Folding, terms: Terms, tuning: Tuning) ->
     words: Sequence[Location] = [Register() for _ in range(length)]
     if length > _LONGEST_IN_REGISTERS:
         words = b.scratch("top", length)
-    Columns(b, top, tuning, "sum of the top words").store(words)
+    Columns(b, top, "sum of the top words").store(words)
     b.phase(f"split the top at bit {field.k}")
     kept = [*words[:whole]]
     if bits:
-        kept.append(b.load(words[whole]))
-        b.emit(isa.AND, (1 << bits) - 1, kept[-1])
+        kept.append(b.masked((1 << bits) - 1, words[whole]))
     rest.add(Number.of(b.spill("kept", kept), Interval.below(1 << kept_bits)), plan.position)
     rest.add_constant(plan.loan, plan.position)
 
@@ -115,11 +104,10 @@ def _shifted_right(b: Builder, words: Sequence[Location], bits: int, count: int)
     """The low `count` words of words >> bits. Changes `words`."""
     if bits > WORD_BITS // 2:
         words = [*words, b.load(0)][: count + 1]
-        for _ in range(WORD_BITS - bits):
-            double(b, words)
+        b.double(words, times=WORD_BITS - bits)
         return words[1:]
     for _ in range(bits):
-        halve(b, words)
+        b.halve(words)
     return words[:count]
 
 
@@ -129,17 +117,13 @@ def _add_short_multiple(b: Builder, terms: Terms, x: Number, c: Digits) -> None:
         values = x.values.scaled(abs(digit.value))
         if terms.products or abs(digit.value) == 1 or words_for(values) != 1:
             terms.add_multiple(x, (digit,))
-            continue
-        multiple = b.load(*x.words)
-        for bit in f"{abs(digit.value):b}"[1:]:
-            double(b, [multiple])
-            if bit == "1":
-                b.emit(isa.ADD, x.words[0], multiple)
-        terms.add(Number.of([multiple], values), digit.position, 1 if digit.value > 0 else -1)
+        else:
+            multiple = Number.of(times_constant(b, abs(digit.value), x.words), values)
+            terms.add(multiple, digit.position, 1 if digit.value > 0 else -1)
 
 
 def _fold_in_place(
-    b: Builder, field: Folding, words: list[Location], overflow: list[Operand], values: Interval, tuning: Tuning
+    b: Builder, field: Folding, words: list[Location], overflow: list[Operand], values: Interval
 ) -> None:
     """Fold what lies above the words, where they hold exactly k bits, until nothing can."""
     c, capacity = field.c, field.capacity
@@ -151,20 +135,18 @@ def _fold_in_place(
         if values.signed:
             # A negative value is stored as 2^k more, and so its high words are all ones if it is small.
             reach = words_for(Interval(0, c - values.low))
-            adjust(b, words[:reach], -c, skip=inverted(b, no_carry_mask(b) if done else overflow[0]))
+            adjust(b, words[:reach], -c, skip=b.inverted(b.no_carry_mask() if done else overflow[0]))
             values = Interval(min(values.low + capacity - c, 0), capacity - 1)
         elif most == 1:
             reach = words_for(Interval(0, values.high - capacity + c))
-            if not done:
-                b.emit(isa.SUB, 1, skip := b.load(*overflow))
-            adjust(b, words[:reach], c, skip=no_carry_mask(b) if done else skip)
+            adjust(b, words[:reach], c, skip=b.no_carry_mask() if done else b.computed(isa.SUB, 1, *overflow))
             values = Interval(0, max(values.high - capacity + c, capacity - 1))
         else:
             if done or (most + 1) * c >= capacity:
                 break
             multiple = Terms(b.chip.limb_words)
             multiple.add_multiple(Number.of(overflow, values >> field.k), _digits(c, multiple.limb_words))
-            Columns(b, multiple, tuning, "overflow * c").add_to(words)
+            Columns(b, multiple, "overflow * c").add_to(words)
             values = Interval(0, max(values.high - most * (capacity - c), capacity - 1 + (most - 1) * c))
         if values.within(field.element):
             return

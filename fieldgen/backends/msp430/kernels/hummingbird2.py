@@ -1,19 +1,21 @@
 """Hummingbird-2 from tables, as runtime-c/ciphers/fg_hummingbird2_kernels.inc declares it.
 
-A round is L(S(x ^ key)). S keeps the bytes apart and L is linear, so a round is the XOR of one entry for each byte.
-The inverse has them the wrong way round for that. So a block is decrypted half a round out of step: an entry undoes S
-and then the next L, and the key between the two is added with L undone as well.
+A round is L(S(x ^ key)). The S-boxes keep the two bytes apart and L is linear, so a round is the XOR of one table entry
+for each byte. The inverse undoes L before S, which no such table can do. So a block's decryption regroups the steps:
+an entry undoes S and then the next round's L, and the key that lies between those is added with L undone as well.
+
+The state is the cipher's R1 to R4, called `r` here, and then R5 to R8, which are XORed to the key and called `masks`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.abi import Abi
-from fieldgen.backends.msp430.builder import Builder, Source
+from fieldgen.backends.msp430.builder import Builder, Kernel, Source
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.isa import WORD_MASK, Location, Register, Word, at, next_at
+from fieldgen.backends.msp430.kernels.words import table
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import only
 from fieldgen.interface.functions import Function
@@ -27,8 +29,11 @@ _LOW, _HIGH = 0, 1
 
 _ROUNDS = _NONCE_WORDS = 4
 _BLOCK_WORDS, _DROPPED_WORDS = 8, 3
-_KEY_BYTES = 16  # and the backward schedule follows
+_KEY_BYTES = 16  # and the keys for decrypting a block follow
 _MASKS, _NONCE, _TAG_WORDS = 8, 16, 24  # offsets in the state
+
+_Words = Sequence[Location]
+_Crypt = Callable[[Register, Register, _Words, _Words], Register]  # from a word, the key, r and the masks
 
 
 def _substituted(half: int, byte: int) -> int:
@@ -46,25 +51,23 @@ def _linear(rotations: Sequence[int], word: int) -> int:
     return (total ^ total >> 16) & WORD_MASK
 
 
-def _table(name: str, entry: Callable[[int], int], entry_bytes: int = 2) -> Constant:
-    value = sum(entry(byte) << 8 * entry_bytes * byte for byte in range(256))
-    return Constant(f"kernel_hummingbird2_{name}", value, 128 * entry_bytes)
-
-
-def _pair(name: str, entry: Callable[[int, int], int], entry_bytes: int = 2) -> tuple[Constant, Constant]:
-    low, high = partial(entry, _LOW), partial(entry, _HIGH)
-    return _table(f"{name}_low", low, entry_bytes), _table(f"{name}_high", high, entry_bytes)
+def _pair(name: str, entry: Callable[[int, int], int], entry_bytes: int = 2) -> list[Constant]:
+    """A table for the low byte of a word, and one for the high byte."""
+    return [
+        table(f"kernel_hummingbird2_{name}_{suffix}", [entry(half, byte) for byte in range(256)], entry_bytes)
+        for half, suffix in ((_LOW, "low"), (_HIGH, "high"))
+    ]
 
 
 _FORWARD = _pair("forward", lambda half, byte: _linear(_DIFFUSION, _substituted(half, byte) << 8 * half))
 _BACKWARD = _pair("backward", lambda half, byte: _linear(_INVERSE_DIFFUSION, _unsubstituted(half, byte) << 8 * half))
 _UNSUBSTITUTED = _pair("unsubstituted", _unsubstituted, entry_bytes=1)
-_UNDIFFUSED = _table("undiffused", partial(_linear, _INVERSE_DIFFUSION))
+_UNDIFFUSED = table("kernel_hummingbird2_undiffused", [_linear(_INVERSE_DIFFUSION, byte) for byte in range(256)])
 
 
 def routines(chip: Chip, goal: Goal) -> list[Routine]:
     unrolls = goal == "speed"
-    writers: dict[Function, Callable[[Builder], None]] = {
+    writers: dict[Function, Kernel] = {
         kernels.START: partial(_start, unrolls=unrolls),
         kernels.ENCRYPT_WORD: partial(_encrypt_word, unrolls=unrolls),
         kernels.DECRYPT_WORD: _decrypt_word,
@@ -86,7 +89,7 @@ def _start(b: Builder, *, unrolls: bool) -> None:
     b.copy(r, masks)
     number = b.load(0)
     with b.until(number, _ROUNDS):
-        b.emit(isa.ADD, number, x := b.load(r[0]))
+        x = b.computed(isa.ADD, number, r[0])
         for index in (1, 2, 3, 0):
             b.emit(isa.ADD, _mix(b, x, key, unrolls=unrolls), r[index])
             if index % 2 == 0:
@@ -100,7 +103,7 @@ def _start(b: Builder, *, unrolls: bool) -> None:
         b.emit(isa.BIT, 1, r[1])
         b.emit(isa.RRC, None, r[1])
         b.emit(isa.SWPB, None, r[2])
-        _accumulate(b, r, masks)
+        b.each(isa.XOR, r, masks)
         b.emit(isa.ADD, 1, number)
     b.copy(r, _words(state))
 
@@ -111,11 +114,7 @@ def _encrypt_word(b: Builder, *, unrolls: bool) -> None:
 
 
 def _encrypt_block(b: Builder) -> None:
-    state, key, target, source = b.parameters()
-    with _block(b, state, target, source) as (kept, take, put):
-        r, masks = kept[:4], kept[4:]
-        put(_encrypt(b, take(), key, r, masks))
-        b.move(key, -_KEY_BYTES)
+    _over_a_block(b, partial(_encrypt, b), key_start=0, key_rewind=_KEY_BYTES, in_registers=8)
 
 
 def _tag(b: Builder, *, unrolls: bool) -> None:
@@ -136,19 +135,14 @@ def _tag(b: Builder, *, unrolls: bool) -> None:
         b.emit(isa.ADD, r[2], x)
         x = _encrypt(b, x, key, r, masks, looped_over=None if unrolls else state)
         b.move(key, -_KEY_BYTES)
-        _compare(b, _put(b, cursor, x), end)
+        b.compare(_put(b, cursor, x), end)
     b.phase("discard the first three words")
     source, target = b.address_of(words[_DROPPED_WORDS]), b.load(out)
     b.copy([next_at(source) for _ in range(_BLOCK_WORDS)], [at(target, 2 * index) for index in range(_BLOCK_WORDS)])
 
 
 def _encrypt(
-    b: Builder,
-    x: Register,
-    key: Register,
-    r: Sequence[Location],
-    masks: Sequence[Location],
-    looped_over: Register | None = None,
+    b: Builder, x: Register, key: Register, r: _Words, masks: _Words, looped_over: Register | None = None
 ) -> Register:
     """Leaves `key` at its end. The rounds are loops if the state's address is given."""
 
@@ -173,7 +167,7 @@ def _encrypt(
     b.emit(isa.ADD, t1, r[3])
     b.emit(isa.ADD, old := b.load(r[0]), r[3])
     b.emit(isa.ADD, t3, r[0])
-    _accumulate(b, r, masks)
+    b.each(isa.XOR, r, masks)
     b.phase("the ciphertext")
     b.emit(isa.ADD, old, x := mix(x))
     return x
@@ -198,10 +192,8 @@ def _decrypt_word(b: Builder) -> None:
 
 
 def _decrypt_block(b: Builder) -> None:
-    state, key, target, source = b.parameters()
-    b.move(key, _KEY_BYTES)
-    with _block(b, state, target, source, in_registers=5) as (kept, take, put):
-        r, masks, undiffused = kept[:4], kept[4:], list[Location]()
+    def decrypt(word: Register, key: Register, r: _Words, masks: _Words) -> Register:
+        undiffused: list[Location] = []
 
         def unmix(x: Register, step: int) -> Register:
             if step == 1:
@@ -217,16 +209,12 @@ def _decrypt_block(b: Builder) -> None:
                 b.move(key, -_KEY_BYTES)
             return x
 
-        put(_decrypt(b, take(), r, masks, unmix))
+        return _decrypt(b, word, r, masks, unmix)
+
+    _over_a_block(b, decrypt, key_start=_KEY_BYTES, key_rewind=0, in_registers=5)
 
 
-def _decrypt(
-    b: Builder,
-    x: Register,
-    r: Sequence[Location],
-    masks: Sequence[Location],
-    unmix: Callable[[Register, int], Register],
-) -> Register:
+def _decrypt(b: Builder, x: Register, r: _Words, masks: _Words, unmix: Callable[[Register, int], Register]) -> Register:
     """`unmix` inverts one WD16, and is also told how many have been inverted before it."""
 
     def undo_step(x: Register, step: int) -> Register:
@@ -243,58 +231,43 @@ def _decrypt(
     b.emit(isa.SUB, r[0], x := unmix(t1, 3))
     b.emit(isa.ADD, r[0], r[3])
     b.emit(isa.ADD, t3, r[0])
-    _accumulate(b, r, masks)
+    b.each(isa.XOR, r, masks)
     return x
 
 
-@contextmanager
-def _block(
-    b: Builder, state: Register, target: Register, source: Register, in_registers: int = 8
-) -> Iterator[tuple[list[Location], Callable[[], Register], Callable[[Register], None]]]:
-    """A loop over a block: the state's words, and ways to read and write the text. No register is left for pointers."""
-    home, out, cursor = (b.spill_pointer(*named) for named in (("state", state), ("out", target), ("in", source)))
+def _over_a_block(b: Builder, crypt: _Crypt, *, key_start: int, key_rewind: int, in_registers: int) -> None:
+    """That many words of the state stay in registers, which leaves none for the pointers to the text."""
+    state, key, target, source = b.parameters()
+    b.move(key, key_start)
+    saved_state, out, cursor = map(b.spill_pointer, ("state", "out", "in"), (state, target, source))
     b.move(target, 2 * _BLOCK_WORDS)
     end = b.spill_pointer("end", target)
     kept: list[Location] = [b.load(next_at(state)) for _ in range(in_registers)]
-    kept += b.spill("masks", [next_at(state) for _ in range(8 - in_registers)])
-    written: list[Register] = []
-
-    def take() -> Register:
-        word = b.load(next_at(pointer := b.load(cursor)))
-        b.copy([pointer], [cursor])
-        return word
-
+    kept += b.spill("masks", [next_at(state)] * (8 - in_registers))
     with b.loop(isa.JNE):
-        yield kept, take, lambda word: written.append(_put(b, out, word))
-        _compare(b, written[0], end)
+        word = b.load(next_at(reader := b.load(cursor)))
+        b.copy([reader], [cursor])
+        writer = _put(b, out, crypt(word, key, kept[:4], kept[4:]))
+        b.move(key, -key_rewind)
+        b.compare(writer, end)
     b.phase("store the state")
-    state = b.load(home)
+    state = b.load(saved_state)
     b.copy(kept, [*_words(state), *_words(state, _MASKS)])
 
 
 def _put(b: Builder, cursor: Word, word: Register) -> Register:
     """Returns the cursor's new value."""
-    b.copy([word], [at(pointer := b.load(cursor))])
-    b.move(pointer, 2)
+    b.put(word, pointer := b.load(cursor))
     b.copy([pointer], [cursor])
     return pointer
-
-
-def _compare(b: Builder, pointer: Register, end: Word) -> None:
-    b.emit(isa.CMP, b.load(end) if b.chip.abi.is_large else end, pointer)
 
 
 def _words(pointer: Register, offset: int = 0) -> list[Location]:
     return [at(pointer, offset + 2 * index) for index in range(4)]
 
 
-def _accumulate(b: Builder, r: Sequence[Source], masks: Sequence[Location]) -> None:
-    for word, mask in zip(r, masks, strict=True):
-        b.emit(isa.XOR, word, mask)
-
-
 def _mix(b: Builder, x: Register, key: Register, masks: Sequence[Source] = (), *, unrolls: bool = True) -> Register:
-    """WD16 under the next four words of the key."""
+    """The cipher's WD16, which is four rounds, under the next four words of the key."""
     if not unrolls:
         return _mix_in_a_loop(b, x, key, None)
     for index in range(_ROUNDS):
@@ -315,14 +288,13 @@ def _mix_in_a_loop(b: Builder, x: Register, key: Register, masks: Register | Non
 def _split(b: Builder, x: Register, entry_bytes: int) -> Register:
     """Returns the low byte's offset in a table, and leaves the high byte's in x."""
     low = b.load(x, byte=True)
-    b.emit(isa.SWPB, None, x)
-    b.emit(isa.MOV, x, x, byte=True)
+    b.emit(isa.MOV, b.swap_bytes(x), x, byte=True)
     for offset in (low, x) if entry_bytes == 2 else ():
         b.emit(isa.ADD, offset, offset)
     return low
 
 
-def _look_up(b: Builder, x: Register, tables: tuple[Constant, Constant]) -> Register:
+def _look_up(b: Builder, x: Register, tables: Sequence[Constant]) -> Register:
     low = _split(b, x, 2)
     b.emit(isa.MOV, b.lookup(tables[_HIGH], x), x)
     b.emit(isa.XOR, b.lookup(tables[_LOW], low), x)
@@ -333,7 +305,7 @@ def _undiffuse(b: Builder, x: Register) -> Register:
     """L commutes with a swap of the bytes, so one table serves both."""
     low = _split(b, x, 2)
     b.emit(isa.MOV, b.lookup(_UNDIFFUSED, x), x)
-    b.emit(isa.SWPB, None, x)
+    b.swap_bytes(x)
     b.emit(isa.XOR, b.lookup(_UNDIFFUSED, low), x)
     return x
 
@@ -341,6 +313,6 @@ def _undiffuse(b: Builder, x: Register) -> Register:
 def _unsubstitute(b: Builder, x: Register) -> Register:
     low = _split(b, x, 1)
     b.emit(isa.MOV, b.lookup(_UNSUBSTITUTED[_HIGH], x), x, byte=True)
-    b.emit(isa.SWPB, None, x)
+    b.swap_bytes(x)
     b.emit(isa.BIS, b.load(b.lookup(_UNSUBSTITUTED[_LOW], low), byte=True), x)
     return x

@@ -12,9 +12,9 @@ from fieldgen.backends.msp430.builder import Builder, FirstOperand
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.isa import Immediate, Operand, Register, Word
 from fieldgen.backends.msp430.kernels.accumulator import Accumulator, Row
-from fieldgen.backends.msp430.kernels.shift_add import word_product
 from fieldgen.backends.msp430.kernels.terms import Product
-from fieldgen.backends.msp430.kernels.words import Number, double, weight, words_for
+from fieldgen.backends.msp430.kernels.word_products import word_product
+from fieldgen.backends.msp430.kernels.words import Number, weight, words_for
 from fieldgen.backends.msp430.multiplier import ACCUMULATE, MULTIPLY, RESULT, START, SUMEXT
 from fieldgen.backends.msp430.timing import total_cycles
 from fieldgen.plan.interval import ZERO
@@ -73,7 +73,7 @@ def _add_column(b: Builder, sum: Accumulator, products: Sequence[Product], offse
         if overflowed:
             words.append(_count_carry(b, carries))
         words += [b.load(0) for _ in range(words_for(total.scaled(2)) - len(words))]
-        double(b, words)
+        b.double(words)
         rows = [[*below, *words]]
     else:
         rows = [[*below, *[None] * len(result), carries], [*below, *row]]

@@ -3,15 +3,13 @@
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder, Source
 from fieldgen.backends.msp430.isa import Register, at, next_at
-from fieldgen.backends.msp430.kernels.looped.words import put
-from fieldgen.backends.msp430.kernels.words import no_carry_mask
 from fieldgen.plan.curves.kernels import Scan
 
 _WIDEST_BLOCK = 7  # with a pointer, two counters, a mask and a word, that is every register
 
 
 def in_blocks(b: Builder, scan: Scan) -> None:
-    """As many words to a pass as there are registers. So the arguments are spilled."""
+    """Each pass over the table gathers as many words as the registers can hold, so the arguments are spilled."""
     passes = -(-scan.words // (_WIDEST_BLOCK + scan.of_differences))
     width = -(-scan.words // passes)
     whole, rest = divmod(scan.words, width)
@@ -24,11 +22,10 @@ def in_blocks(b: Builder, scan: Scan) -> None:
         b.copy(words, [at(target, 2 * place) for place in range(width)])
 
     b.phase(f"{whole} passes over the table, each for {width} words of the entry")
-    with b.loop(isa.JNE):
+    with b.counting_down(left):
         one_pass(width)
         for pointer in (out, table):
             b.move(pointer, 2 * width)
-        b.emit(isa.SUB, 1, left)
     if rest:
         b.phase(f"one more pass, for the last {rest} words")
         one_pass(rest)
@@ -39,21 +36,21 @@ def looped(b: Builder, scan: Scan) -> None:
     width = next(width for width in (4, 3, 2, 1)[1 - scan.of_differences :] if scan.words % width == 0)
     with b.repeat(scan.words // width):
         for word in _gather(b, scan, b.load(table), index, width):
-            put(b, word, out)
+            b.put(word, out)
         b.move(table, 2 * width)
 
 
 def _gather(b: Builder, scan: Scan, pointer: Register, index: Source, width: int) -> list[Register]:
+    """Reads `width` words of every entry, and keeps those of the one at `index`."""
     words, countdown = [b.load(0) for _ in range(width)], b.load(index)
     with b.repeat(scan.entries):
-        b.emit(isa.SUB, 1, countdown)  # borrows just once
-        is_wanted = no_carry_mask(b)
+        b.emit(isa.SUB, 1, countdown)  # which borrows only at the wanted entry
+        is_wanted = b.no_carry_mask()
         for word in words:
             if scan.of_differences:
                 b.emit(isa.BIC, is_wanted, word)
                 b.emit(isa.XOR, next_at(pointer), word)
             else:
-                b.emit(isa.AND, is_wanted, candidate := b.load(next_at(pointer)))
-                b.emit(isa.BIS, candidate, word)
+                b.emit(isa.BIS, b.masked(is_wanted, next_at(pointer)), word)
         b.move(pointer, 2 * (scan.words - width))
     return words

@@ -1,7 +1,8 @@
 """The compression functions of SHA-256 and SHA-512 (FIPS 180-4).
 
-One array on the stack holds the state, from h up to a, and then the whole schedule. A round looks at nine values, and
-writes the new a over the word that it has used. So the window moves on, and no value ever does.
+One array on the stack holds the working variables, from h up to a, and then the whole message schedule. A round reads a
+window of nine values: those eight, and its word W of the schedule. It writes the new e over d and the new a over W, and
+the window advances by one value. So no variable is ever copied to its next name.
 """
 
 from collections.abc import Sequence
@@ -11,11 +12,10 @@ from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.isa import WORD_BITS, Location, Operation, Register, Symbol, Word, at, next_at
 from fieldgen.backends.msp430.kernels.rotations import mix, mix_in_place
-from fieldgen.backends.msp430.kernels.words import flipped, ripple, unless
 from fieldgen.plan.sha2 import BLOCK_VALUES, Sha2
 
-H, G, F, E, D, C, B, A, W = range(9)
-_MOST_HELD_LIMBS = 2  # of the values that registers suffice for
+H, G, F, E, D, C, B, A, W = range(9)  # the places in the window
+_MOST_HELD_LIMBS = 2  # a limb is 16 bits, and only values this short leave the registers for the streamed loops
 
 
 def array_bytes(sha: Sha2) -> int:
@@ -58,6 +58,7 @@ def compress(b: Builder, sha: Sha2) -> None:
 
 
 def _value(window: Register, index: int, limbs: int) -> list[Location]:
+    """The limbs of the value at that place from the pointer."""
     return [at(window, 2 * (index * limbs + limb)) for limb in range(limbs)]
 
 
@@ -65,9 +66,9 @@ def _schedule(b: Builder, sha: Sha2, values: Sequence[Word]) -> None:
     limbs, window = sha.value_bytes // 2, b.address_of(values[W])
     with b.until(window, b.spill_pointer("end", b.address_of(values[W + sha.rounds - BLOCK_VALUES]))):
         total = mix(b, _value(window, 1, limbs), sha.sigmas[0], shifts=True)
-        ripple(b, mix(b, _value(window, 14, limbs), sha.sigmas[1], shifts=True), total)
+        b.ripple(mix(b, _value(window, 14, limbs), sha.sigmas[1], shifts=True), total)
         for term in (_value(window, 9, limbs), [next_at(window)] * limbs):
-            ripple(b, term, total)
+            b.ripple(term, total)
         b.copy(total, _value(window, BLOCK_VALUES - 1, limbs))
 
 
@@ -76,25 +77,25 @@ def _rounds(b: Builder, sha: Sha2, window: Register, constants: Register, last: 
     value = partial(_value, window, limbs=limbs)
     with b.until(window, b.spill_pointer("end", b.address_of(last))):
         total = mix(b, value(E), sha.sums[1])
-        ripple(b, [_choice(b, *words) for words in zip(value(E), value(F), value(G), strict=True)], total)
+        b.ripple([_choice(b, *words) for words in zip(value(E), value(F), value(G), strict=True)], total)
         for term in (value(W), [next_at(constants)] * limbs, [next_at(window)] * limbs):
-            ripple(b, term, total)
+            b.ripple(term, total)
         b.phase("advance by one value: e = d + t, and a = t + sum(a) + majority")
-        ripple(b, total, value(D - 1))
-        ripple(b, mix(b, value(A - 1), sha.sums[0]), total)
-        ripple(b, [_majority(b, *words) for words in zip(*map(value, (A - 1, B - 1, C - 1)), strict=True)], total)
+        b.ripple(total, value(D - 1))
+        b.ripple(mix(b, value(A - 1), sha.sums[0]), total)
+        b.ripple([_majority(b, *words) for words in zip(*map(value, (A - 1, B - 1, C - 1)), strict=True)], total)
         b.copy(total, value(W - 1))
 
 
 def _streamed_schedule(b: Builder, sha: Sha2, values: Sequence[Word]) -> None:
-    """Each of the four terms has a pointer that steps on."""
+    """Each of the four terms is read through a pointer of its own, by auto-increment."""
     end = b.address_of(values[W + sha.rounds - BLOCK_VALUES])
     oldest, first, middle, second = (b.address_of(values[W + index]) for index in (0, 1, 9, 14))
     with b.until(oldest, end):
         total = mix_in_place(b, _next_value(b, first), sha.sigmas[0], shifts=True)
-        ripple(b, mix_in_place(b, _next_value(b, second), sha.sigmas[1], shifts=True), total)
+        b.ripple(mix_in_place(b, _next_value(b, second), sha.sigmas[1], shifts=True), total)
         for pointer in (oldest, middle):
-            ripple(b, [next_at(pointer)] * len(total), total)
+            b.ripple([next_at(pointer)] * len(total), total)
         b.copy(total, _value(second, 1, len(total)))
 
 
@@ -105,23 +106,23 @@ def _streamed_rounds(b: Builder, sha: Sha2, window: Register, constants: Registe
     with b.until(window, b.address_of(last)):
         total = _next_value(b, window)
         for operation in (isa.BIC, isa.AND):  # g where e is clear, and f where it is set
-            ripple(b, _combined(b, operation, e, _next_value(b, window)), total)
-        ripple(b, mix_in_place(b, e, sha.sums[1]), total)
+            b.ripple(_combined(b, operation, e, _next_value(b, window)), total)
+        b.ripple(mix_in_place(b, e, sha.sums[1]), total)
         b.move(window, stride)
         for term in ([next_at(constants)] * limbs, _value(window, W - D, limbs)):
-            ripple(b, term, total)
+            b.ripple(term, total)
         b.phase("e = d + t")
         b.copy([next_at(window)] * limbs, e)
-        ripple(b, total, e)
+        b.ripple(total, e)
         b.copy(e, _value(window, -1, limbs))
         b.phase("a = t + majority + sum(a)")
-        differing = _combined(b, isa.XOR, a, _next_value(b, window))  # where c differs from a, and then b too
+        differing = _combined(b, isa.XOR, a, _next_value(b, window))  # the majority is a ^ (a ^ c) & (a ^ b)
         for own, word in zip(a, differing, strict=True):
-            b.emit(isa.AND, flipped(b, next_at(window), own), word)
-        ripple(b, _combined(b, isa.XOR, a, differing), total)
+            b.emit(isa.AND, b.xor(next_at(window), own), word)
+        b.ripple(_combined(b, isa.XOR, a, differing), total)
         mixed = mix_in_place(b, a, sha.sums[0])
         assert mixed == a, "the loop needs it in the same registers"
-        ripple(b, total, a)
+        b.ripple(total, a)
         b.copy(a, _value(window, W - A, limbs))
         b.move(window, (G - A) * stride)
 
@@ -131,24 +132,22 @@ def _next_value(b: Builder, pointer: Register) -> list[Register]:
 
 
 def _combined(b: Builder, operation: Operation, sources: Sequence[Register], words: list[Register]) -> list[Register]:
-    for source, word in zip(sources, words, strict=True):
-        b.emit(operation, source, word)
+    b.each(operation, sources, words)
     return words
 
 
 def _swapped(b: Builder, word: Location) -> Register:
-    b.emit(isa.SWPB, None, result := b.load(word))
-    return result
+    return b.swap_bytes(b.load(word))
 
 
 def _choice(b: Builder, e: Location, f: Location, g: Location) -> Register:
-    b.emit(isa.AND, e, result := b.load(f))
-    b.emit(isa.BIS, unless(b, e, g), result)
+    result = b.masked(e, f)
+    b.emit(isa.BIS, b.unless(e, g), result)
     return result
 
 
 def _majority(b: Builder, x: Location, y: Location, z: Location) -> Register:
     middle = b.load(y)
-    b.emit(isa.AND, flipped(b, z, middle), result := flipped(b, x, middle))
+    b.emit(isa.AND, b.xor(z, middle), result := b.xor(x, middle))
     b.emit(isa.XOR, middle, result)
     return result

@@ -1,12 +1,15 @@
-"""Multi-word numbers, and the short idioms on them that every kernel uses."""
+"""Numbers of several words, and the short sequences on them that several kernels use."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from fieldgen.backends.msp430 import isa
-from fieldgen.backends.msp430.builder import Builder, Source
+from fieldgen.backends.msp430.builder import Builder, Source, link_of_chain
 from fieldgen.backends.msp430.isa import WORD_BITS, WORD_MASK, Location, Operand, Register
 from fieldgen.plan.interval import Interval
+from fieldgen.plan.polynomial import Polynomials
+from fieldgen.plan.program import Constant
+from fieldgen.plan.representation import Representation
 
 
 def words_for(values: Interval) -> int:
@@ -56,71 +59,24 @@ class Number:
         return [*self.words, *[isa.constant(0)] * (length - len(self))]
 
 
-def ripple(b: Builder, sources: Sequence[Source], words: Sequence[Location], *, subtract: bool = False) -> None:
-    """words += sources, or -=, in place. The carry flag is left for the caller."""
-    first, later = (isa.SUB, isa.SUBC) if subtract else (isa.ADD, isa.ADDC)
-    for index, (source, word) in enumerate(zip(sources, words, strict=True)):
-        b.emit(later if index else first, source, word)
+def element(b: Builder, name: str, field: Representation | Polynomials) -> Number:
+    """The element that a parameter points to."""
+    return Number.of(b.array(name, field.words), field.element)
 
 
-def double(b: Builder, words: Sequence[Location]) -> None:
-    ripple(b, words, words)
+def table(name: str, entries: Sequence[int], entry_bytes: int = 2) -> Constant:
+    value = sum(entry << 8 * entry_bytes * index for index, entry in enumerate(entries))
+    return Constant(name, value, len(entries) * entry_bytes // 2)
 
 
-def halve(b: Builder, words: Sequence[Location]) -> None:
-    b.emit(isa.BIT, 0, words[-1])  # clears the carry
-    for word in reversed(words):
-        b.emit(isa.RRC, None, word)
-
-
-def no_carry_mask(b: Builder) -> Register:
-    """All ones if the carry flag is clear, as it is after a borrow, and otherwise zero."""
-    mask = Register()
-    b.emit(isa.SUBC, mask, mask)
-    return mask
-
-
-def flipped(b: Builder, word: Source, mask: Source) -> Register:
-    result = b.load(word)
-    b.emit(isa.XOR, mask, result)
-    return result
-
-
-def unless(b: Builder, mask: Source, word: Source) -> Register:
-    """The word, or zero if the mask is set. BIC does it, since AND would change the carry."""
-    result = b.load(word)
-    b.emit(isa.BIC, mask, result)
-    return result
-
-
-def inverted(b: Builder, word: Source) -> Register:
-    return flipped(b, word, WORD_MASK)
-
-
-def positive_mask(b: Builder, word: Source) -> Register:
-    """All ones unless the word's sign bit is set."""
-    double(b, [b.load(word)])
-    return no_carry_mask(b)
-
-
-def sign_mask(b: Builder, word: Source) -> Register:
-    return inverted(b, positive_mask(b, word))
-
-
-def sign_and_magnitude(b: Builder, word: Source, negatives: Register) -> tuple[Register, Register]:
-    """A signed word's mask and magnitude. The magnitude is added to `negatives` if the word is negative."""
-    sign = sign_mask(b, size := b.load(word))
-    b.emit(isa.XOR, sign, size)
-    b.emit(isa.SUB, sign, size)
-    b.emit(isa.AND, size, term := b.load(sign))
-    b.emit(isa.ADD, term, negatives)
-    return sign, size
-
-
-def zero_mask(b: Builder, word: Location) -> Register:
-    """All ones if the word is zero."""
-    b.emit(isa.CMP, 1, word)
-    return no_carry_mask(b)
+def times_constant(b: Builder, constant: int, words: Sequence[Source]) -> list[Register]:
+    """By doubling and adding. The product must fit in as many words."""
+    product = [b.load(word) for word in words]
+    for bit in f"{constant:b}"[1:]:
+        b.double(product)
+        if bit == "1":
+            b.ripple(words, product)
+    return product
 
 
 def spread_byte(b: Builder, byte: Source) -> Register:
@@ -128,8 +84,7 @@ def spread_byte(b: Builder, byte: Source) -> Register:
     word = b.load(byte, byte=True)
     for distance, mask in ((4, 0x0F0F), (2, 0x3333), (1, 0x5555)):
         shifted = b.load(word)
-        for _ in range(distance):
-            double(b, [shifted])
+        b.double([shifted], times=distance)
         b.emit(isa.XOR, shifted, word)
         b.emit(isa.AND, mask, word)
     return word
@@ -137,16 +92,15 @@ def spread_byte(b: Builder, byte: Source) -> Register:
 
 def adjust(b: Builder, words: Sequence[Location], amount: int, skip: Register) -> None:
     """words += amount, unless the mask `skip` is set."""
-    first, later = (isa.SUB, isa.SUBC) if amount < 0 else (isa.ADD, isa.ADDC)
     amounts = split_words(abs(amount), len(words))
-    all_ones = inverted(b, skip) if amounts.count(WORD_MASK) > 1 else None
+    all_ones = b.inverted(skip) if amounts.count(WORD_MASK) > 1 else None
     for index, (value, word) in enumerate(zip(amounts, words, strict=True)):
         source: Source = 0
         if value == WORD_MASK and all_ones:
             source = all_ones
         elif value:
-            source = unless(b, skip, value)
-        b.emit(later if index else first, source, word)
+            source = b.unless(skip, value)
+        b.emit(link_of_chain(index == 0, subtract=amount < 0), source, word)
 
 
 def held_in_registers(out: Sequence[Location], count: int) -> list[Location]:

@@ -29,7 +29,6 @@ from fieldgen.backends.msp430.multiplier import PORTS
 from fieldgen.backends.msp430.passes.liveness import flags_live
 from fieldgen.backends.msp430.passes.masking import words_below_frame
 from fieldgen.backends.msp430.passes.scheduling import shadows
-from fieldgen.backends.msp430.tuning import PointerCosts
 
 # In cycles.
 _RELOAD = 6  # of an argument, with the store that spills it
@@ -52,11 +51,9 @@ class _Step(NamedTuple):
     increments: bool = False
 
 
-def address(
-    code: list[Instruction], kernel: Builder, through_pointers: Container[Buffer], pointer_costs: PointerCosts
-) -> list[Instruction]:
+def address(code: list[Instruction], kernel: Builder, through_pointers: Container[Buffer]) -> list[Instruction]:
     """The stack and the multiplier need no pointer, and get one only if they are in `through_pointers`."""
-    addresser = _Addresser(code, kernel, pointer_costs)
+    addresser = _Addresser(code, kernel)
     accesses: dict[Buffer, list[_Access]] = defaultdict(list)
     for index, instruction in enumerate(code):
         for word, is_source in ((instruction.source, True), (instruction.destination, False)):
@@ -71,8 +68,8 @@ def address(
 
 
 class _Addresser:
-    def __init__(self, code: list[Instruction], kernel: Builder, pointer_costs: PointerCosts) -> None:
-        self._kernel, self._pointer_costs = kernel, pointer_costs
+    def __init__(self, code: list[Instruction], kernel: Builder) -> None:
+        self._kernel, self._pointer_costs = kernel, kernel.tuning.pointer_costs
         self._code = [Instruction(i.operation, i.source, i.destination, i.phase, i.byte) for i in code]
         self._inserted: dict[int, list[Instruction]] = defaultdict(list)
         self._below_frame = words_below_frame(code, kernel.chip)

@@ -11,7 +11,7 @@ from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.isa import MOV, Instruction, Memory, Mode, Register, Word, word_of
 from fieldgen.backends.msp430.multiplier import PORTS
 from fieldgen.backends.msp430.passes.flow import Network
-from fieldgen.backends.msp430.passes.frame import saving_cost
+from fieldgen.backends.msp430.passes.frame import saving_cycles
 from fieldgen.backends.msp430.passes.liveness import live_ranges, pressure
 from fieldgen.backends.msp430.passes.scheduling import shadows
 from fieldgen.backends.msp430.timing import SOURCE_CYCLES, cycles
@@ -39,8 +39,8 @@ class _Value:
     store_is_optional: bool = False  # nothing but `uses` reads it
 
 
-def cache_words(code: list[Instruction], kernel: Builder, wait_weights: WaitWeights) -> list[Instruction]:
-    values = [value for value in _values(code, kernel, wait_weights) if value.uses]
+def cache_words(code: list[Instruction], kernel: Builder) -> list[Instruction]:
+    values = [value for value in _values(code, kernel) if value.uses]
     if not values:
         return code
     loaded, kept = _choose(code, kernel, values)
@@ -70,8 +70,8 @@ def cache_words(code: list[Instruction], kernel: Builder, wait_weights: WaitWeig
     return result
 
 
-def _values(code: list[Instruction], kernel: Builder, wait_weights: WaitWeights) -> list[_Value]:
-    shadow = shadows(code, kernel.chip)
+def _values(code: list[Instruction], kernel: Builder) -> list[_Value]:
+    shadow, weights = shadows(code, kernel.chip), kernel.tuning.wait_weights
     current: dict[Word, _Value] = {}
     written_at: dict[Word, int] = {}
     values = []
@@ -82,9 +82,7 @@ def _values(code: list[Instruction], kernel: Builder, wait_weights: WaitWeights)
                 values.append(current.setdefault(word, _Value()))
             if source.mode is Mode.INCREMENT or instruction.byte:
                 current[word].store_is_optional = False
-            if not instruction.byte and (
-                use := _use(code, index, source, shadow, written_at.get(word, -1), wait_weights)
-            ):
+            if not instruction.byte and (use := _use(code, index, source, shadow, written_at.get(word, -1), weights)):
                 current[word].uses.append(use)
         if word := word_of(instruction.destination):
             if word in current and instruction.operation.reads_destination:
@@ -97,16 +95,11 @@ def _values(code: list[Instruction], kernel: Builder, wait_weights: WaitWeights)
 
 
 def _use(
-    code: list[Instruction],
-    index: int,
-    source: Memory,
-    shadow: list[int | None],
-    written_at: int,
-    wait_weights: WaitWeights,
+    code: list[Instruction], index: int, source: Memory, shadow: list[int | None], written_at: int, weights: WaitWeights
 ) -> _Use | None:
     increments = source.mode is Mode.INCREMENT
     read = SOURCE_CYCLES[source.mode]
-    saving = (read - 1) * (_CYCLE if shadow[index] is None else wait_weights.saved)
+    saving = (read - 1) * (_CYCLE if shadow[index] is None else weights.saved)
     # A load can move up into the multiplier's last wait, past anything but a change to its pointer or its word.
     for point in range(index, max(index - 4, written_at, 0), -1):
         if shadow[point] == point:
@@ -114,7 +107,7 @@ def _use(
             if increments and any(source.base in earlier.registers_read() for earlier in passed):
                 break
             if not any(earlier.destination is source.base for earlier in passed):
-                return _Use(index, saving, point, read * wait_weights.spent, increments)
+                return _Use(index, saving, point, read * weights.spent, increments)
     return None if increments else _Use(index, saving, index, read * _CYCLE, increments)
 
 
@@ -155,9 +148,10 @@ def _choose(code: list[Instruction], kernel: Builder, values: list[_Value]) -> t
             network.connect(leave, node[use.index + 1, 0], 0)
             previous = leave
 
-    scratch = len(kernel.chip.abi.scratch)
     for count in range(len(kernel.registers)):
-        price = saving_cost(kernel.chip, count + 1 - scratch) if count >= scratch and not kernel.is_for_formulas else 0
+        saved, price = count - len(kernel.chip.abi.scratch), 0
+        if saved >= 0 and not kernel.is_for_formulas:
+            price = saving_cycles(kernel.chip, saved + 1) - saving_cycles(kernel.chip, saved)
         if network.find_path() + price * _CYCLE >= 0 and count >= max(variables):
             break
         network.send()

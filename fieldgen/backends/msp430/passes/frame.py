@@ -62,13 +62,9 @@ def _fetch_fifth(chip: Chip, pushed: int) -> Instruction:
     return Instruction(isa.MOVA if chip.abi.is_large else isa.MOV, above, FROM_STACK)
 
 
-def saving_cost(chip: Chip, nth: int) -> int:
-    """The cycles that it takes to use an nth preserved register."""
-    more, fewer = (
-        sum(total_cycles(half, chip.core) for half in save_and_restore(chip, chip.abi.preserved[:count]))
-        for count in (nth, nth - 1)
-    )
-    return more - fewer
+def saving_cycles(chip: Chip, count: int) -> int:
+    """What it takes to save and restore that many preserved registers."""
+    return sum(total_cycles(half, chip.core) for half in save_and_restore(chip, chip.abi.preserved[:count]))
 
 
 def save_and_restore(chip: Chip, registers: Sequence[Register]) -> tuple[list[Instruction], list[Instruction]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import accumulate
 
+from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.isa import LABEL, Format, Instruction, Operand, Register
 
 
@@ -37,8 +38,8 @@ def pressure(code: list[Instruction], spans: Iterable[range]) -> list[int]:
     return list(accumulate(changes[:-1]))
 
 
-def fits_registers(code: list[Instruction], incoming: Iterable[Register], available: int) -> bool:
-    return max(pressure(code, live_ranges(code, incoming).values())) <= available
+def fits_registers(code: list[Instruction], kernel: Builder) -> bool:
+    return max(pressure(code, live_ranges(code, kernel.incoming).values())) <= len(kernel.registers)
 
 
 def flags_live(code: list[Instruction]) -> list[bool]:

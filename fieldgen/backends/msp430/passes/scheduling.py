@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable
 from itertools import islice
 
+from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.isa import Instruction, Memory, Operand, Word, nop, word_of
 from fieldgen.backends.msp430.multiplier import CONTROL, OP2, OP2L, PORTS, Clock
@@ -91,20 +92,20 @@ def pad(code: list[Instruction], chip: Chip) -> list[Instruction]:
     return result + [nop() for _ in range(timeline.wait_until_idle())]
 
 
-def schedule(code: list[Instruction], chip: Chip, overshoot: int, *, limits_delay: bool) -> list[Instruction]:
+def schedule(code: list[Instruction], kernel: Builder) -> list[Instruction]:
     """Work that is put off lands in a later column, which a short limit on masking cannot afford."""
     critical = [uses_multiplier(instruction) for instruction in code]
     if not any(critical):
         return code
     needs = _dependencies(code)
-    delay = _LONGEST_DELAY if limits_delay else len(code)
+    delay = _LONGEST_DELAY if kernel.longest_run else len(code)
     deadline = [index if is_critical else min(index + delay, len(code)) for index, is_critical in enumerate(critical)]
     for index in reversed(range(len(code))):
         for earlier in needs[index]:
             deadline[earlier] = min(deadline[earlier], deadline[index])
     queue = deque(sorted(range(len(code)), key=deadline.__getitem__))
     issued: set[int] = set()
-    timeline = _Timeline(chip)
+    timeline = _Timeline(kernel.chip)
     result = []
 
     def issue(instruction: Instruction) -> None:
@@ -118,7 +119,8 @@ def schedule(code: list[Instruction], chip: Chip, overshoot: int, *, limits_dela
             if not ready:
                 issue(nop())
                 continue
-            index = next((i for i in ready if cycles(code[i], chip.core) <= wait + overshoot), ready[0])
+            longest = wait + kernel.tuning.overshoot
+            index = next((i for i in ready if cycles(code[i], kernel.chip.core) <= longest), ready[0])
         queue.remove(index)
         issued.add(index)
         issue(code[index])

@@ -10,19 +10,14 @@ from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder, Unsuitable
 from fieldgen.backends.msp430.isa import WORD_BITS, WORD_MASK, Location, Memory, Operand, Register, Word
 from fieldgen.backends.msp430.kernels.binary.rows import Block, Row, sum_rows
-from fieldgen.backends.msp430.kernels.words import double, flipped, split_words, spread_byte
+from fieldgen.backends.msp430.kernels.words import split_words, spread_byte, table
 from fieldgen.interface.functions import Status
 from fieldgen.plan.polynomial import Polynomials, spread
 from fieldgen.plan.program import Constant
 
-
-def _byte_table(name: str, entries: list[int]) -> Constant:
-    return Constant(name, sum(entry << WORD_BITS * byte for byte, entry in enumerate(entries)), len(entries))
-
-
-_SQUARES = _byte_table("squares", [spread(byte) for byte in range(256)])
+_SQUARES = table("squares", [spread(byte) for byte in range(256)])
 # The even bits of a byte in the low byte, and its odd bits in the high byte.
-_HALVES = _byte_table("halves", [int(f"{n:08b}"[1::2], 2) | int(f"{n:08b}"[::2], 2) << 8 for n in range(256)])
+_HALVES = table("halves", [int(f"{n:08b}"[1::2], 2) | int(f"{n:08b}"[::2], 2) << 8 for n in range(256)])
 _MOST_FOLDED_TABLES = 3  # of 512 bytes each
 
 
@@ -32,10 +27,14 @@ def _words_in(bits: int) -> int:
 
 def add(b: Builder, field: Polynomials) -> None:
     for r, x, y in zip(*(b.array(name, field.words) for name in "rab"), strict=True):
-        b.copy([flipped(b, x, y)], [r])
+        b.copy([b.xor(x, y)], [r])
 
 
-def reduce(b: Builder, field: Polynomials, wide: Sequence[Word], bits: int, width: int) -> None:
+def reduce(b: Builder, field: Polynomials, width: int) -> None:
+    _reduce_words(b, field, b.array("t", 2 * field.words), 2 * field.degree - 1, width)
+
+
+def _reduce_words(b: Builder, field: Polynomials, wide: Sequence[Word], bits: int, width: int) -> None:
     """r = the `bits` of `wide` modulo f. Overwrites the upper words."""
     high = list(wide[field.degree // WORD_BITS : _words_in(bits)])
     if field.degree % WORD_BITS:
@@ -62,9 +61,9 @@ def _folded(b: Builder, field: Polynomials, high: list[Word], bits: int, width: 
     return [Row.of(high, exponent - spare) for exponent in field.exponents[1:]]
 
 
-def _look_up(b: Builder, table: Constant, byte: Word) -> Memory:
-    double(b, [offset := b.load(byte, byte=True)])
-    return b.lookup(table, offset)
+def _look_up(b: Builder, words: Constant, byte: Word) -> Memory:
+    b.double([offset := b.load(byte, byte=True)])
+    return b.lookup(words, offset)
 
 
 def _squares(b: Builder, field: Polynomials) -> Row:
@@ -109,13 +108,12 @@ def square_by_folded_tables(b: Builder, field: Polynomials, width: int) -> None:
         if position < n:
             sums.add(range(position, position + 1), [b.lookup(_SQUARES, next(offsets[0]))])
         if offset := next(offsets[1], None):
-            for distance, table in tables.items():
+            for distance, folded in tables.items():
                 spent = b.load(offset) if b.chip.abi.is_large and distance != max(tables) else offset
-                sums.add(range(position + distance, position + distance + 1), [b.lookup(table, spent)])
+                sums.add(range(position + distance, position + distance + 1), [b.lookup(folded, spent)])
         b.copy([sums.words.pop(position, 0)], [word])
     if spare := field.degree % WORD_BITS:
-        b.emit(isa.AND, (1 << spare) - 1, top := b.load(high[0]))
-        b.copy([top], r[-1:])
+        b.copy([b.masked((1 << spare) - 1, high[0])], r[-1:])
     sum_rows(b, [*_folded(b, field, high, bits, width), Row.of(r[:reach])], r[:reach], width, "the bits left over")
 
 
@@ -125,24 +123,23 @@ def _folded_squares(field: Polynomials) -> dict[int, Constant]:
     shifts = [WORD_BITS * field.words - field.degree + exponent for exponent in field.exponents[1:]]
     folded = [reduce_with(xor, (spread(byte) << shift for shift in shifts)) for byte in range(256)]
     columns = enumerate(zip(*(split_words(value, field.words + 2) for value in folded), strict=True))
-    return {place: _byte_table(f"folded_{place}", [*column]) for place, column in columns if any(column)}
+    return {place: table(f"folded_{place}", [*column]) for place, column in columns if any(column)}
 
 
 def _byte_offsets(b: Builder, words: Sequence[Word]) -> Iterator[Register]:
     """Into a table of words."""
     for word in words:
         both = b.load(word)
-        double(b, [low := b.load(both, byte=True)])
+        b.double([low := b.load(both, byte=True)])
         yield low
-        b.emit(isa.SWPB, None, both)
-        double(b, [high := b.load(both, byte=True)])
+        b.double([high := b.load(b.swap_bytes(both), byte=True)])
         yield high
 
 
 def _halves(b: Builder, field: Polynomials) -> Iterator[tuple[Register, Register]]:
     """A word of even bits and a word of odd bits, from each four bytes."""
     by_table = b.chip.indexes_constants
-    operand = b.array("a", field.words << by_table, as_bytes=by_table)
+    operand = b.array("a", 2 * field.words if by_table else field.words, as_bytes=by_table)
 
     def sorted_word(index: int) -> Register:
         if index == field.words:
@@ -150,18 +147,17 @@ def _halves(b: Builder, field: Polynomials) -> Iterator[tuple[Register, Register
         if not by_table:
             return _unshuffled(b, operand[index])
         low, high = (b.load(_look_up(b, _HALVES, byte)) for byte in operand[2 * index : 2 * index + 2])
-        for _ in range(4):
-            double(b, [high])
-        return flipped(b, high, low)
+        b.double([high], times=4)
+        return b.xor(high, low)
 
     b.phase("split into even and odd bits")
     for index in range(0, field.words, 2):
         even, odd = sorted_word(index), sorted_word(index + 1)
-        b.emit(isa.SWPB, None, odd)
-        b.emit(isa.AND, 0xFF00, exchange := flipped(b, even, odd))
+        b.swap_bytes(odd)
+        b.emit(isa.AND, 0xFF00, exchange := b.xor(even, odd))
         b.emit(isa.XOR, exchange, even)
         b.emit(isa.XOR, exchange, odd)
-        b.emit(isa.SWPB, None, odd)
+        b.swap_bytes(odd)
         yield even, odd
 
 
@@ -169,14 +165,11 @@ def _unshuffled(b: Builder, source: Word) -> Register:
     """The even bits in the low byte and the odd ones in the high byte, by three exchanges of bit groups."""
     word = b.load(source)
     for distance, mask in ((1, 0x2222), (2, 0x0C0C), (4, 0x00F0)):
-        exchange = b.load(word)
-        for _ in range(distance):
-            b.emit(isa.RRA, None, exchange)
+        exchange = b.shift_right(b.load(word), distance)
         b.emit(isa.XOR, word, exchange)
         b.emit(isa.AND, mask, exchange)
         b.emit(isa.XOR, exchange, word)
-        for _ in range(distance):
-            double(b, [exchange])
+        b.double([exchange], times=distance)
         b.emit(isa.XOR, exchange, word)
     return word
 
@@ -200,12 +193,10 @@ def root(b: Builder, field: Polynomials, width: int) -> None:
     odd = odd[: _words_in(field.degree // 2)]
     rows = [*(Row.of(odd, bit) for bit in range(field.degree) if factor >> bit & 1), Row.of(even)]
     bits = factor.bit_length() + field.degree // 2 - 1
-    if bits <= field.degree:
-        sum_rows(b, rows, b.array("r", field.words), width, "even + odd * sqrt(z)")
-    else:
-        wide = b.scratch("t", _words_in(bits))
-        sum_rows(b, rows, wide, width, "even + odd * sqrt(z)")
-        reduce(b, field, wide, bits, width)
+    total = b.array("r", field.words) if bits <= field.degree else b.scratch("t", _words_in(bits))
+    sum_rows(b, rows, total, width, "even + odd * sqrt(z)")
+    if bits > field.degree:
+        _reduce_words(b, field, total, bits, width)
     b.set_result(Status.OK)
 
 
@@ -213,15 +204,10 @@ def trace(b: Builder, field: Polynomials) -> None:
     total = b.load(0)
     for word, mask in zip(b.array("a", field.words), split_words(field.trace_mask, field.words), strict=True):
         if mask:
-            b.emit(isa.AND, mask, bits := b.load(word))
-            b.emit(isa.XOR, bits, total)
+            b.emit(isa.XOR, b.masked(mask, word), total)
     b.phase("the trace is the parity of the selected bits")
-    b.emit(isa.SWPB, None, other := b.load(total))
-    b.emit(isa.XOR, other, total)
+    b.emit(isa.XOR, b.swap_bytes(b.load(total)), total)
     for distance in (4, 2, 1):
-        other = b.load(total)
-        for _ in range(distance):
-            b.emit(isa.RRA, None, other)
-        b.emit(isa.XOR, other, total)
+        b.emit(isa.XOR, b.shift_right(b.load(total), distance), total)
     b.emit(isa.AND, 1, total)
     b.set_result(total)

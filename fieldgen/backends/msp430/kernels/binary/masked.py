@@ -10,77 +10,44 @@ from itertools import zip_longest
 
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder
-from fieldgen.backends.msp430.chip import Chip
-from fieldgen.backends.msp430.isa import REGISTERS, WORD_BITS, Instruction, Phase, Register, Symbol, Word
+from fieldgen.backends.msp430.isa import WORD_BITS, Register, Word
 from fieldgen.backends.msp430.kernels.binary.product import recombine
 from fieldgen.backends.msp430.kernels.binary.rows import Row, sum_rows
-from fieldgen.backends.msp430.kernels.words import no_carry_mask, unless
-from fieldgen.backends.msp430.routine import Routine
-from fieldgen.backends.msp430.timing import total_cycles
-from fieldgen.plan.looped import CARRYLESS_PRODUCT
-
-HIGH, LOW, FACTOR, MASK = REGISTERS[4:8]  # the first factor comes in HIGH
+from fieldgen.backends.msp430.kernels.word_products import FACTOR, HIGH, carryless_product
+from fieldgen.plan.polynomial import Polynomials
 
 Sum = tuple[Word, ...]  # a word, as the words whose XOR it is
 
 
-def word_routine(chip: Chip) -> Routine:
-    """The product pushes the first factor out of HIGH. That is inverted, since SUBC makes ones of a clear carry."""
-    code = [
-        Instruction(isa.XOR, isa.constant(-1), HIGH),
-        Instruction(isa.ADD, HIGH, HIGH, Phase(f"bit {WORD_BITS - 1}")),
-        Instruction(isa.SUBC, LOW, LOW),
-        Instruction(isa.AND, FACTOR, LOW),
-    ]
-    for bit in reversed(range(WORD_BITS - 1)):
-        code += [
-            Instruction(isa.ADD, LOW, LOW, Phase(f"bit {bit}")),
-            Instruction(isa.ADDC, HIGH, HIGH),
-            Instruction(isa.SUBC, MASK, MASK),
-            Instruction(isa.AND, FACTOR, MASK),
-            Instruction(isa.XOR, MASK, LOW),
-        ]
-    return Routine(CARRYLESS_PRODUCT, "shifts and masks", [*code, isa.ret(far=chip.abi.is_large)])
+def multiply(b: Builder, field: Polynomials) -> None:
+    xs, ys = (_as_sums(b.array(name, field.words)) for name in "ab")
+    _Karatsuba(b).product(b.array("t", 2 * field.words), xs, ys)
 
 
-def call_word_routine(b: Builder) -> tuple[Register, Register]:
-    """For what is in HIGH and FACTOR. Low word first; the next product overwrites both."""
-    b.reserve(HIGH, LOW, FACTOR, MASK)
-    b.emit(isa.CALL, Symbol(CARRYLESS_PRODUCT.name))
-    return LOW, HIGH
-
-
-def multiply(b: Builder, out: Sequence[Word], xs: Sequence[Word], ys: Sequence[Word]) -> None:
-    _Karatsuba(b).product(out, [(x,) for x in xs], [(y,) for y in ys])
-
-
-def multiply_with_separate_top(
-    b: Builder, out: Sequence[Word], xs: Sequence[Word], ys: Sequence[Word], bits: int, width: int
-) -> None:
+def multiply_with_separate_top(b: Builder, field: Polynomials, width: int) -> None:
     """For top words that have only a few bits. Each bit adds a masked row, and Karatsuba's operands are shorter."""
-    rest = len(xs) - 1
-    multiply(b, out[: 2 * rest], xs[:rest], ys[:rest])
+    out, xs, ys = b.array("t", 2 * field.words), b.array("a", field.words), b.array("b", field.words)
+    rest, bits = field.words - 1, field.degree % WORD_BITS
+    _Karatsuba(b).product(out[: 2 * rest], _as_sums(xs[:rest]), _as_sums(ys[:rest]))
     b.phase("a mask for each bit of the top words")
     rows = [*_rows_by_bit(b, xs[-1], bits, ys), *_rows_by_bit(b, ys[-1], bits, xs[:rest])]
     sum_rows(b, [*rows, Row.of(out[rest : 2 * rest])], out[rest:], width, "rows of the top words")
 
 
+def _as_sums(words: Sequence[Word]) -> list[Sum]:
+    return [(word,) for word in words]
+
+
 def _rows_by_bit(b: Builder, top: Word, bits: int, words: Sequence[Word]) -> Iterator[Row]:
     def read(is_clear: Word, indices: range) -> Iterator[Register]:
         mask = b.load(is_clear)
-        return (unless(b, mask, words[index]) for index in indices)
+        return (b.unless(mask, words[index]) for index in indices)
 
     left = b.load(top)
     for bit in range(bits):
-        b.emit(isa.RRA, None, left)
-        (is_clear,) = b.spill("mask", [no_carry_mask(b)])
+        b.shift_right(left)
+        (is_clear,) = b.spill("mask", [b.no_carry_mask()])
         yield Row(bit, len(words), partial(read, is_clear))
-
-
-def cycles(routine: Routine, chip: Chip) -> int:
-    """Including the calls of the routine that multiplies two words."""
-    calls = sum(instruction.operation in isa.CALLS for instruction in routine.code)
-    return total_cycles(routine.code, chip.core) + calls * total_cycles(word_routine(chip).code, chip.core)
 
 
 class _Karatsuba:
@@ -119,8 +86,7 @@ class _Karatsuba:
         for source, destination in ((low, third), (third, second), (high, third)):
             b.emit(isa.XOR, source, destination)
         b.copy([high], out[3:])
-        for source, destination in zip(self._of_words(xs[0] + xs[1], ys[0] + ys[1]), (second, third), strict=True):
-            b.emit(isa.XOR, source, destination)
+        b.each(isa.XOR, self._of_words(xs[0] + xs[1], ys[0] + ys[1]), (second, third))
         b.copy([second, third], out[1:3])
 
     def _of_words(self, x: Sum, y: Sum) -> Sequence[Word | Register]:
@@ -128,7 +94,7 @@ class _Karatsuba:
             return self._kept[x]
         for terms, register in ((x, HIGH), (y, FACTOR)):
             self._add_up(terms, register)
-        return call_word_routine(self._b)
+        return carryless_product(self._b)
 
     def _sum(self, lower: Sum, upper: Sum | None) -> Sum:
         if not upper:

@@ -9,11 +9,12 @@ from itertools import groupby
 
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder
-from fieldgen.backends.msp430.isa import WORD_BITS, Buffer, Operand, Register, Word
+from fieldgen.backends.msp430.isa import WORD_BITS, Operand, Register, Word
 from fieldgen.backends.msp430.kernels.binary.rows import Block, Row, sum_rows
-from fieldgen.backends.msp430.kernels.words import Number, double, flipped
+from fieldgen.backends.msp430.kernels.words import Number, element
 from fieldgen.interface.functions import multiples_words
 from fieldgen.plan.interval import Interval
+from fieldgen.plan.polynomial import Polynomials
 
 # Beside a block are a row pointer and a word for what is shifted out. The widest leaves no register to point at x.
 WIDEST_BLOCK = 10
@@ -46,20 +47,17 @@ def multiply(b: Builder, out: Sequence[Word], x: Number, y: Number, method: Meth
     _karatsuba(b, out, x, y, tables, method, method.levels)
 
 
-def prepare(b: Builder, y: Number) -> None:
+def prepare(b: Builder, field: Polynomials) -> None:
     """The table alone, for a factor that serves many products."""
-    _fill_table(b, b.array("table", multiples_words(len(y))), y)
+    _fill_table(b, b.array("table", multiples_words(field.words)), element(b, "b", field))
 
 
-def multiply_prepared(b: Builder, out: Sequence[Word], x: Number, width: int) -> None:
-    (base,), length = b.scalar("table"), -(-(x.values.bits + _NIBBLE - 1) // WORD_BITS)
-    table = [Word(Buffer("table"), index, "table") for index in range(multiples_words(len(x)))]
-    words = b.spill("x", x.words) if width == WIDEST_BLOCK - 1 else x.words
-    lookups = {
-        bit: _Lookup(b, table, length, words[bit // WORD_BITS], bit % WORD_BITS, base)
-        for bit in range(0, x.values.bits, _NIBBLE)
-    }
-    sum_rows(b, [Row(bit, length, lookup.read) for bit, lookup in lookups.items()], out, width, "product")
+def multiply_prepared(b: Builder, field: Polynomials, width: int) -> None:
+    x, (table,) = element(b, "a", field), b.scalar("table")
+    words, length = b.spill("x", x.words) if width == WIDEST_BLOCK - 1 else x.words, _row_length(x)
+    bits = range(0, x.values.bits, _NIBBLE)
+    rows = [Row(bit, length, _Lookup(b, table, 0, length, words, bit).read) for bit in bits]
+    sum_rows(b, rows, b.array("t", 2 * field.words), width, "product")
 
 
 def _karatsuba(
@@ -87,8 +85,8 @@ def recombine(b: Builder, out: Sequence[Word], middle: Sequence[Word]) -> None:
     b.phase("Karatsuba's last step: add the middle product, and the sum of the outer ones, to the two middle quarters")
     for index in range(half):
         low, second, *upper = out[index::half]
-        both = flipped(b, second, upper[0]) if upper else b.load(second)
-        b.emit(isa.XOR, middle[index], total := flipped(b, both, low))
+        both = b.xor(second, upper[0]) if upper else b.load(second)
+        b.emit(isa.XOR, middle[index], total := b.xor(both, low))
         b.copy([total], [second])
         if upper:
             for word in (middle[half + index], *upper[1:]):
@@ -109,12 +107,16 @@ def _lopez_dahab(
     rows = []
     for bit in range(0, x.values.bits, _NIBBLE):
         which = bit // _NIBBLE % method.tables
-        lookup = _Lookup(b, tables[which], lengths[which], words[bit // WORD_BITS], bit % WORD_BITS)
+        lookup = _Lookup(b, isa.SP, tables[which][0].index, lengths[which], words, bit)
         rows.append(Row(bit - _NIBBLE * which, lengths[which], lookup.read))
     if method.width:
         sum_rows(b, rows, out, method.width, "product")
     else:
         _rotating_window(b, rows, out)
+
+
+def _row_length(y: Number) -> int:
+    return -(-(y.values.bits + _NIBBLE - 1) // WORD_BITS)
 
 
 def _place(entry: int, index: int) -> int:
@@ -123,14 +125,14 @@ def _place(entry: int, index: int) -> int:
 
 def _fill_table(b: Builder, table: list[Word], y: Number) -> int:
     """Column by column, in Gray code order, so that each entry is one XOR from the last. Returns a row's length."""
-    length = -(-(y.values.bits + _NIBBLE - 1) // WORD_BITS)
+    length = _row_length(y)
     below: list[Register] = []
     for index, word in enumerate(y.padded(length)):
         b.phase(f"fill word {index} of each row in the table of multiples")
         shifted = [b.load(word)]
         for power in range(_NIBBLE - 1):
             shifted.append(b.load(shifted[-1]))
-            double(b, [*below[power : power + 1], shifted[-1]])
+            b.double([*below[power : power + 1], shifted[-1]])
         total = b.load(shifted[0])
         b.copy([0, total], [table[_place(0, index)], table[_place(1, index)]])
         for step in range(2, 1 << _NIBBLE):
@@ -140,21 +142,23 @@ def _fill_table(b: Builder, table: list[Word], y: Number) -> int:
     return length
 
 
+@dataclass
 class _Lookup:
     """The row of the table that one nibble picks. Its pointer is found once, and is spilled between blocks."""
 
-    def __init__(
-        self, b: Builder, table: list[Word], length: int, word: Operand, bit: int, base: Register = isa.SP
-    ) -> None:
-        self._base = base
-        self._b, self._table, self._length, self._word, self._bit = b, table, length, word, bit
-        self._saved: tuple[Word, int] | None = None  # with the index in the frame that it points to for entry 0
+    _b: Builder
+    _base: Register
+    _start: int  # of the table, in words from the base
+    _length: int  # of a row
+    _factor: Sequence[Operand]
+    _bit: int  # where the nibble starts in the factor
+    _saved: tuple[Word, int] | None = None  # with the word, from the base, that it points to for entry 0
 
     def read(self, indices: range) -> Iterator[Operand]:
         b = self._b
         pointer, at = (b.load(self._saved[0]), self._saved[1]) if self._saved else (self._find_row(), 0)
         for _, run in groupby(indices, key=lambda index: index // _PANEL):
-            places = [self._table[_place(0, index)].index for index in run]
+            places = [self._start + _place(0, index) for index in run]
             if places[0] != at and len(places) <= _LONGEST_INDEXED_RUN:
                 yield from (isa.at(pointer, 2 * (place - at)) for place in places)
                 continue
@@ -166,9 +170,9 @@ class _Lookup:
 
     def _find_row(self) -> Register:
         b = self._b
-        pointer = b.load(self._word)
-        if self._bit >= 8:
-            b.emit(isa.SWPB, None, pointer)
+        pointer = b.load(self._factor[self._bit // WORD_BITS])
+        if self._bit % WORD_BITS >= 8:
+            b.swap_bytes(pointer)
         if self._bit % 8:
             b.emit(isa.AND, 0xF0, pointer)
         else:

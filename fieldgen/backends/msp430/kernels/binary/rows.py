@@ -11,7 +11,6 @@ from typing import NamedTuple
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.isa import WORD_BITS, Operand, Register, Word
-from fieldgen.backends.msp430.kernels.words import double, halve
 
 _BYTE = 8
 _BYTE_SHIFT_CYCLES = 4
@@ -53,16 +52,16 @@ class Block:
         for _ in range(abs(distance)):
             words = [self._word(position) for position in self._span(distance > 0)]
             if distance > 0:
-                double(self._b, words)
+                self._b.double(words)
             else:
-                halve(self._b, words[::-1])
+                self._b.halve(words[::-1])
 
     def _shift_by_a_byte(self, left: bool) -> None:
         b, arriving = self._b, None
         for position in self._span(left):
             leaving = None
             if word := self.words.pop(position, None):
-                b.emit(isa.SWPB, None, word)
+                b.swap_bytes(word)
                 b.emit(isa.XOR, low := b.load(word, byte=True), word)
                 self.words[position], leaving = (word, low) if left else (low, word)
                 if arriving:

@@ -5,21 +5,18 @@ from collections import defaultdict
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.isa import WORD_BITS, WORD_MASK, Register, at, next_at
-from fieldgen.backends.msp430.kernels.binary import masked
-from fieldgen.backends.msp430.kernels.looped.words import put
-from fieldgen.backends.msp430.kernels.words import double, spread_byte
+from fieldgen.backends.msp430.kernels import words
+from fieldgen.backends.msp430.kernels.word_products import FACTOR, HIGH, carryless_product
 from fieldgen.plan.polynomial import Polynomials, spread
-from fieldgen.plan.program import Constant
 
 _NIBBLE = 4
 _COLUMN_BYTES = 2 << _NIBBLE
-_SQUARES = Constant("squares", sum(spread(nibble) << 8 * nibble for nibble in range(16)), 8)
+_SQUARES = words.table("squares", [spread(nibble) for nibble in range(16)], entry_bytes=1)
 
 
 def _shift_a_nibble_out(b: Builder, word: Register) -> Register:
     nibble = b.load(0)
-    for _ in range(_NIBBLE):
-        double(b, [word, nibble])
+    b.double([word, nibble], times=_NIBBLE)
     return nibble
 
 
@@ -32,13 +29,13 @@ def _multiply_by_masks(b: Builder, field: Polynomials) -> None:
     t, x, y = b.parameters()
     n, out = field.words, b.load(t)
     with b.repeat(n):
-        put(b, 0, out)
+        b.put(0, out)
     with b.repeat(n):
-        b.copy([next_at(y)], [masked.FACTOR])
+        b.copy([next_at(y)], [FACTOR])
         above = b.load(0)
         with b.repeat(n):
-            b.copy([next_at(x)], [masked.HIGH])
-            low, high = masked.call_word_routine(b)
+            b.copy([next_at(x)], [HIGH])
+            low, high = carryless_product(b)
             b.emit(isa.XOR, low, above)
             b.emit(isa.XOR, above, at(t))
             b.move(t, 2)
@@ -56,29 +53,27 @@ def _multiply_by_table(b: Builder, field: Polynomials) -> None:
     b.phase("clear the product, and copy x")
     pointer, out = b.address_of(copy[0]), b.load(t)
     with b.repeat(n):
-        put(b, next_at(x), pointer)
-        put(b, 0, out)
-        put(b, 0, out)
+        b.put(next_at(x), pointer)
+        b.put(0, out)
+        b.put(0, out)
 
     b.phase("table: entry 2u is entry u shifted, and entry 2u + 1 adds y")
     below = b.address_of(zero_column[0])
     entry, left = b.load(below), b.load(n + 1)
     with b.repeat(len(zero_column)):
-        put(b, 0, entry)
-    with b.loop(isa.JNE):
-        word, last, halves = b.load(0), isa.Label(), b.load(entry)
+        b.put(0, entry)
+    with b.counting_down(left):
+        word, halves = b.load(0), b.load(entry)
         b.emit(isa.CMP, 2, left)
-        b.emit(isa.JNC, last)
-        b.copy([next_at(y)], [word])
-        b.emit(isa.LABEL, last)
+        with b.skipped_by(isa.JNC):  # the last column has no word of y
+            b.copy([next_at(y)], [word])
         b.copy([0], [at(entry)])
         with b.repeat(8):
-            double(b, [b.load(next_at(below)), shifted := b.load(next_at(halves))])
-            put(b, shifted, entry)
+            b.double([b.load(next_at(below)), shifted := b.load(next_at(halves))])
+            b.put(shifted, entry)
             b.emit(isa.XOR, word, shifted)
-            put(b, shifted, entry)
+            b.put(shifted, entry)
         b.copy([b.moved(entry, -_COLUMN_BYTES)], [below])
-        b.emit(isa.SUB, 1, left)
 
     with b.repeat(WORD_BITS // _NIBBLE):
         b.phase("shift the product by a nibble")
@@ -86,13 +81,13 @@ def _multiply_by_table(b: Builder, field: Polynomials) -> None:
         with b.repeat(2 * n):
             leaving = _shift_a_nibble_out(b, word := b.load(at(out)))
             b.emit(isa.BIS, arriving, word)
-            put(b, word, out)
+            b.put(word, out)
             b.copy([leaving], [arriving])
         b.phase("add a row for the top nibble of each word of x")
         pointer, out = b.address_of(copy[0]), b.load(t)
         with b.repeat(n):
-            double(b, [row := _shift_a_nibble_out(b, word := b.load(at(pointer)))])
-            put(b, word, pointer)
+            b.double([row := _shift_a_nibble_out(b, word := b.load(at(pointer)))])
+            b.put(word, pointer)
             b.move(row, isa.SP)
             with b.repeat(n + 1):
                 b.emit(isa.XOR, at(row, 2 * table[0].index), at(out))
@@ -105,12 +100,11 @@ def square(b: Builder, field: Polynomials) -> None:
     t, a = b.parameters()
     if not b.chip.indexes_constants:
         with b.repeat(2 * field.words):
-            put(b, spread_byte(b, next_at(a)), t)
+            b.put(words.spread_byte(b, next_at(a)), t)
         return
     with b.repeat(2 * field.words):
-        b.emit(isa.AND, 0xF, low := b.load(high := b.load(next_at(a), byte=True)))
-        for _ in range(_NIBBLE):
-            b.emit(isa.RRA, None, high)
+        low = b.masked(0xF, high := b.load(next_at(a), byte=True))
+        b.shift_right(high, _NIBBLE)
         for offset, nibble in enumerate((low, high)):
             b.emit(isa.MOV, b.lookup(_SQUARES, nibble), at(t, offset), byte=True)
         b.move(t, 2)
@@ -128,7 +122,7 @@ def reduce(b: Builder, field: Polynomials) -> None:
         b.phase(f"the word that holds bit {field.degree}")
         _fold_word(b, field, pointer, WORD_MASK << spare, lowest=1 - n)
     with b.repeat(n):
-        put(b, next_at(t), r)
+        b.put(next_at(t), r)
 
 
 def _fold_word(b: Builder, field: Polynomials, pointer: Register, mask: int, lowest: int) -> None:
@@ -138,7 +132,7 @@ def _fold_word(b: Builder, field: Polynomials, pointer: Register, mask: int, low
         offset, bits = divmod(exponent - field.degree, WORD_BITS)
         offsets[bits].append(offset)
     with b.repeat(-(-WORD_BITS // (field.degree - field.exponents[1]))):
-        b.emit(isa.AND, mask, low := b.load(at(pointer)))
+        low = b.masked(mask, at(pointer))
         b.emit(isa.XOR, low, at(pointer))
         high = b.load(0)
         for bits in range(max(offsets) + 1):
@@ -148,4 +142,4 @@ def _fold_word(b: Builder, field: Polynomials, pointer: Register, mask: int, low
                 if bits:
                     b.emit(isa.XOR, high, at(pointer, 2 * offset + 2))
             if bits < max(offsets):
-                double(b, [low, high])
+                b.double([low, high])

@@ -6,17 +6,7 @@ from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder, Source
 from fieldgen.backends.msp430.isa import SIGN_BIT, Register, at, next_at
 from fieldgen.backends.msp430.kernels.looped.multiplying import MAC, Product, product, summed, times
-from fieldgen.backends.msp430.kernels.looped.product import add_word, shift_out
-from fieldgen.backends.msp430.kernels.looped.words import carry_on, each_round, each_word, in_runs, put
-from fieldgen.backends.msp430.kernels.words import (
-    double,
-    flipped,
-    positive_mask,
-    ripple,
-    sign_and_magnitude,
-    sign_mask,
-    unless,
-)
+from fieldgen.backends.msp430.kernels.looped.words import carry_on, each_round, each_word, in_runs, shift_out
 from fieldgen.backends.msp430.multiplier import OP2, SUMEXT
 from fieldgen.plan.inversion import D, E, F, G
 from fieldgen.plan.looped import GCD_STRIDE, MATRIX_WORDS, MODULUS_HEADER_WORDS, MODULUS_PADDING_WORDS
@@ -36,11 +26,11 @@ def _padded_length(b: Builder, modulus: Register) -> Register:
 def restore(b: Builder) -> None:
     r, top, borrow, modulus = b.parameters()
     b.move(top, borrow)
-    skip, p, carry = positive_mask(b, top), _prime(b, modulus), b.load(0)
+    skip, p, carry = b.positive_mask(top), _prime(b, modulus), b.load(0)
     with each_word(b, modulus):
-        word = unless(b, skip, next_at(p))
+        word = b.unless(skip, next_at(p))
         carry_on(b, isa.ADDC, at(r), word, carry)
-        put(b, word, r)
+        b.put(word, r)
     b.set_result(b.moved(top, carry))
 
 
@@ -55,16 +45,16 @@ def montgomery(b: Builder) -> None:
             q_times = times(b, product(b, lowest, at(modulus, _FACTOR))[0])
             with each_round(b, run):
                 term = q_times(next_at(p))
-                add_word(b, at(word), *total)
-                ripple(b, term, total)
+                b.ripple([at(word), 0], total)
+                b.ripple(term, total)
                 shift_out(b, total, word)
-        add_word(b, top, *total)
-        ripple(b, [total[0], 0], [at(word), total[1]])
+        b.ripple([top, 0], total)
+        b.ripple([total[0], 0], [at(word), total[1]])
         b.copy([total[1]], [top])
         b.move(t, 2)
     b.phase("copy the upper half to the result")
     with each_word(b, modulus):
-        put(b, next_at(t), r)
+        b.put(next_at(t), r)
     b.set_result(top)
 
 
@@ -80,15 +70,8 @@ def gcd_start(b: Builder) -> None:
         b.copy([next_at(a)], [at(state, 2 * G)])
         b.move(state, _STRIDE)
     b.phase("return how many pairs of rounds to run: n + n/4, rounded up")
-    pairs = b.moved(at(modulus), 3)
-    for _ in range(2):
-        b.emit(isa.RRA, None, pairs)
-    b.set_result(b.moved(pairs, at(modulus)))
-
-
-def _kept(b: Builder, name: str, word: Source) -> Source:
-    """With no multiplier, the products take two more registers."""
-    return b.load(word) if b.chip.multiplier_bits else b.spill(name, [word])[0]
+    quarter = b.shift_right(b.moved(at(modulus), 3), 2)
+    b.set_result(b.moved(quarter, at(modulus)))
 
 
 def gcd_row(b: Builder) -> None:
@@ -99,24 +82,26 @@ def gcd_row(b: Builder) -> None:
     low = b.load(next(terms)[0])
     for term in terms:
         b.emit(isa.ADD, term[0], low)
-    double(b, [low])
-    q = _kept(b, "q", product(b, low, at(modulus, _FACTOR))[0])
+    b.double([low])
+    quotient = product(b, low, at(modulus, _FACTOR))[0]
+    spills = not b.chip.multiplier_bits  # since the products then take two more registers
+    q = b.spill("q", [quotient])[0] if spills else b.load(quotient)
     b.phase("signs and magnitudes")
     total = [b.load(0), b.load(0)]
     factors: list[tuple[Register, Source]] = []
     for _ in range(2):
-        sign, size = sign_and_magnitude(b, next_at(row), total[0])
-        factors.append((sign, size if b.chip.multiplier_bits else _kept(b, "size", size)))
-    double(b, total)
+        sign, size = b.sign_and_magnitude(next_at(row), total[0])
+        factors.append((sign, b.spill("size", [size])[0] if spills else size))
+    b.double(total)
     b.move(out, -_STRIDE)
     p = _prime(b, modulus)
     with in_runs(b, _padded_length(b, modulus), on_stack=True) as run, each_round(b, run):
         words = next_at(pair), at(pair)
-        factor_pairs = ((size, flipped(b, word, sign)) for word, (sign, size) in zip(words, factors, strict=True))
+        factor_pairs = ((size, b.xor(word, sign)) for word, (sign, size) in zip(words, factors, strict=True))
         add_and_store = _row_word_on_multiplier if b.chip.multiplier_bits else _row_word
         add_and_store(b, summed(b, factor_pairs), (q, next_at(p)), total, out)
         b.move(pair, _STRIDE - 2)
-    b.copy([sign_mask(b, at(out, -_STRIDE))], [at(out)])
+    b.copy([b.sign_mask(at(out, -_STRIDE))], [at(out)])
 
 
 def _row_word(
@@ -126,9 +111,9 @@ def _row_word(
     wide = [*total, b.load(0)]
     for term in terms:
         for _ in range(2):
-            ripple(b, [*term, 0], wide)
-    ripple(b, [*product(b, *multiple), 0], wide)
-    put(b, total[0], out, _STRIDE)
+            b.ripple([*term, 0], wide)
+    b.ripple([*product(b, *multiple), 0], wide)
+    b.put(total[0], out, _STRIDE)
     b.copy(wide[1:], total)
 
 
@@ -137,7 +122,7 @@ def _row_word_on_multiplier(
 ) -> None:
     """The same. The one term stays in the multiplier, and is read again with the product on top of it."""
     (term,), (low, high) = terms, total
-    ripple(b, [*term, 0], [low, high, top := b.load(0)])
+    b.ripple([*term, 0], [low, high, top := b.load(0)])
     b.copy(multiple, [MAC, OP2])
     b.emit(isa.ADD, term[0], low)
     b.copy([low, high, top], [at(out), low, high])
@@ -149,6 +134,6 @@ def _row_word_on_multiplier(
 def gcd_gather(b: Builder) -> None:
     r, number, modulus = b.parameters()
     with each_word(b, modulus):
-        put(b, at(number), r)
+        b.put(at(number), r)
         b.move(number, _STRIDE)
     b.set_result(at(number))

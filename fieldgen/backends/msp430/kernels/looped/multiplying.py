@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fieldgen.backends.msp430.builder import Builder, Source
 from fieldgen.backends.msp430.isa import Operand, Register
-from fieldgen.backends.msp430.kernels import shift_add
+from fieldgen.backends.msp430.kernels import word_products
 from fieldgen.backends.msp430.multiplier import ACCUMULATE, MULTIPLY, OP2, RESULT
 
 (MPY,), (MAC,) = MULTIPLY[1], ACCUMULATE[1]
@@ -14,7 +14,7 @@ Product = Sequence[Operand]  # low word first, and good until the next product s
 
 def product(b: Builder, x: Source, y: Source) -> Product:
     if not b.chip.multiplier_bits:
-        return shift_add.word_product(b, x, y)
+        return word_products.word_product(b, x, y)
     b.copy([x, y], [MPY, OP2])
     return RESULT[1]
 

@@ -3,38 +3,18 @@
 They use 16 x 16 products on every part. A column starts with MPY, so no result register is written.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 from fieldgen.backends.msp430 import isa
-from fieldgen.backends.msp430.builder import Builder, Source
+from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.isa import Immediate, Label, Memory, Mode, Register, at, next_at
 from fieldgen.backends.msp430.kernels.looped.multiplying import MAC, MPY, isolates_products, product
-from fieldgen.backends.msp430.kernels.looped.words import (
-    MOST_WORDS,
-    each_round,
-    each_word,
-    in_runs,
-    length_in_bytes,
-    put,
-)
-from fieldgen.backends.msp430.kernels.words import ripple
+from fieldgen.backends.msp430.kernels.looped.words import MOST_WORDS, each_round, each_word, in_runs, length_in_bytes
 from fieldgen.backends.msp430.multiplier import OP2, RESULT, SUMEXT, address
 
 RESLO, RESHI = RESULT[1]
-
-More = Callable[[Register, Register], None]
-
-
-def add_word(b: Builder, word: Source, low: Register, high: Register) -> None:
-    ripple(b, [word, 0], [low, high])
-
-
-def shift_out(b: Builder, words: list[Register], pointer: Register, stride: int = 2) -> None:
-    """Store the lowest word of an accumulator, and move the others down."""
-    put(b, words[0], pointer, stride)
-    b.copy([*words[1:], 0], words)
 
 
 @dataclass
@@ -53,21 +33,14 @@ class _Columns:
     def column(self) -> Iterator[Register]:
         """Gives the accumulator's top word."""
         yield (carries := self.b.load(0))
-        put(self.b, self.low, self.t)
+        self.b.put(self.low, self.t)
         self.b.copy([self.high, carries], [self.low, self.high])
 
-    def sum(self, x: Register, y: Register, more: More, most: int, *, short: bool) -> None:
-        """A column with x rising and y falling, while `more` clears the carry. If `short`, one product may do."""
-        b, rising, falling = self.b, self.b.load(x), self.b.load(y)
-
-        @contextmanager
-        def rounds() -> Iterator[None]:
-            with b.loop(isa.JNC, most):
-                yield
-                more(rising, falling)
-
+    def sum(self, x: Register, y: Register, stop: Register | None, most: int, *, short: bool) -> None:
+        """A column with x rising to `stop`, or to where it meets the falling y. If `short`, one product may do."""
+        rising, falling = self.b.load(x), self.b.load(y)
         with self.column() as carries:
-            self.add(rising, falling, carries, rounds(), short=short)
+            self.add(rising, falling, carries, self.b.until(rising, stop or falling, most, passes=True), short=short)
 
     def add(
         self, rising: Register, falling: Register, carries: Register, loop: AbstractContextManager[None], *, short: bool
@@ -76,7 +49,7 @@ class _Columns:
         b, total = self.b, [self.low, self.high, carries]
         if self.isolates:
             with loop:
-                ripple(b, [*product(b, next_at(rising), at(falling)), 0], total)
+                b.ripple([*product(b, next_at(rising), at(falling)), 0], total)
                 b.move(falling, -2)
             return
         sumext, second_operand = Memory(Mode.INDIRECT, self._port, word=SUMEXT), Label()
@@ -93,7 +66,7 @@ class _Columns:
                 b.emit(isa.LABEL, second_operand)
             b.copy([at(falling)], [OP2])
             b.move(falling, -2)
-        ripple(b, [RESLO, RESHI, sumext], total)
+        b.ripple([RESLO, RESHI, sumext], total)
 
 
 def multiply(b: Builder) -> None:
@@ -114,7 +87,7 @@ def _multiply_in_runs(b: Builder) -> None:
         b.phase("move to the next column, which reads the same words in the other direction")
         b.copy([rising, b.moved(falling, 2)], [falling, rising])
         b.emit(isa.CMP, longest, length)
-        with b.unless(isa.JNC):
+        with b.skipped_by(isa.JNC):
             b.phase("after the longest column, each has one product fewer")
             b.copy([0], [longest])
             for register, distance in ((rising, 2), (falling, -2), (length, -2)):
@@ -128,20 +101,17 @@ def _multiply_in_whole_columns(b: Builder) -> None:
     end = b.moved(length_in_bytes(b, field), x)
     b.phase("first column")
     low, high = product(b, at(x), next_at(y))
-    put(b, low, t)
+    b.put(low, t)
     columns, stop = _Columns(b, t, b.load(high), b.load(0), isolates_products(b)), b.moved(x, 4)
-
-    def more(rising: Register, _: Register) -> None:
-        b.emit(isa.CMP, stop, rising)
 
     b.phase("growing columns")
     with b.until(stop, end, MOST_WORDS):
-        columns.sum(x, y, more, MOST_WORDS, short=False)
+        columns.sum(x, y, stop, MOST_WORDS, short=False)
         b.move(y, 2)
         b.move(stop, 2)
     b.phase("shrinking columns")
     with b.until(x, end, MOST_WORDS):
-        columns.sum(x, y, more, MOST_WORDS, short=True)
+        columns.sum(x, y, stop, MOST_WORDS, short=True)
         b.move(x, 2)
     b.copy([columns.low], [at(t)])
 
@@ -150,16 +120,13 @@ def square(b: Builder) -> None:
     t, x, field = b.parameters()
     y = b.moved(x, 2)
     b.move(last := b.moved(length_in_bytes(b, field), x), -2)
-    put(b, 0, t)
+    b.put(0, t)
     columns = _Columns(b, t, b.load(0), b.load(0), isolates_products(b))
-
-    def more(rising: Register, falling: Register) -> None:
-        b.emit(isa.CMP, falling, rising)
 
     for title, moving in (("growing", y), ("shrinking", x)):
         b.phase(f"{title} columns of the products below the diagonal")
         with b.until(moving, last, MOST_WORDS):
-            columns.sum(x, y, more, MOST_WORDS // 2, short=True)
+            columns.sum(x, y, None, MOST_WORDS // 2, short=True)
             b.move(moving, 2)
     b.copy([columns.low, columns.high], [at(t), at(t, 2)])
 
@@ -172,7 +139,7 @@ def square(b: Builder) -> None:
     with each_word(b, field):
         diagonal = product(b, at(x), next_at(x))
         b.emit(isa.ADD, diagonal[0], carry)
-        b.emit(isa.ADDC, 0, high := b.load(diagonal[1]))
-        ripple(b, [next_at(t), next_at(t), 0], [carry, high, top := b.load(0)])
-        ripple(b, [carry, high, 0], [at(t, -4), at(t, -2), top])
+        high = b.computed(isa.ADDC, 0, diagonal[1])
+        b.ripple([next_at(t), next_at(t), 0], [carry, high, top := b.load(0)])
+        b.ripple([carry, high, 0], [at(t, -4), at(t, -2), top])
         b.copy([top], [carry])

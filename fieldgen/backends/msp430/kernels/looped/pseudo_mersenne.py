@@ -10,9 +10,7 @@ from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder
 from fieldgen.backends.msp430.isa import SIGN_BIT, WORD_BITS, Register, at, next_at
 from fieldgen.backends.msp430.kernels.looped.multiplying import isolates_products, product, times
-from fieldgen.backends.msp430.kernels.looped.product import add_word, shift_out
-from fieldgen.backends.msp430.kernels.looped.words import MOST_WORDS, each_word, length_in_bytes, put
-from fieldgen.backends.msp430.kernels.words import double, no_carry_mask, ripple, unless
+from fieldgen.backends.msp430.kernels.looped.words import MOST_WORDS, each_word, length_in_bytes, shift_out
 
 _C = 2  # the offset of c in an fg_pm_field
 
@@ -26,18 +24,18 @@ def _tops(b: Builder, x: Register, y: Register, field: Register) -> tuple[Regist
 def add(b: Builder) -> None:
     r, x, y, field = b.parameters()
     x_top, y_top = _tops(b, x, y, field)
-    b.emit(isa.ADD, at(x_top), top := b.load(at(y_top)))
+    top = b.computed(isa.ADD, at(x_top), at(y_top))
     c = b.load(at(field, _C))
-    double(b, [carry := unless(b, no_carry_mask(b), c)])
-    double(b, [top])
-    b.emit(isa.ADD, unless(b, no_carry_mask(b), c), carry)
+    b.double([carry := b.unless(b.no_carry_mask(), c)])
+    b.double([top])
+    b.emit(isa.ADD, b.unless(b.no_carry_mask(), c), carry)
     b.emit(isa.RRC, None, top)  # that sum left the flag clear
     b.phase("the other words")
     with b.until(x, x_top):
         b.emit(isa.ADD, next_at(x), carry)
-        next_carry = no_carry_mask(b)  # one less than the carry
-        ripple(b, [next_at(y), 1], [carry, next_carry])
-        put(b, carry, r)
+        next_carry = b.no_carry_mask()  # one less than the carry
+        b.ripple([next_at(y), 1], [carry, next_carry])
+        b.put(carry, r)
         b.copy([next_carry], [carry])
     b.emit(isa.ADD, carry, top)
     b.copy([top], [at(r)])
@@ -47,20 +45,20 @@ def subtract(b: Builder) -> None:
     """Adds p until the top word is at least 2, the most that can be borrowed from it."""
     r, x, y, field = b.parameters()
     x_top, y_top = _tops(b, x, y, field)
-    b.emit(isa.SUB, at(y_top), top := b.load(at(x_top)))
-    b.emit(isa.AND, at(field, _C), borrow := no_carry_mask(b))
-    double(b, [borrow])
+    top = b.computed(isa.SUB, at(y_top), at(x_top))
+    b.emit(isa.AND, at(field, _C), borrow := b.no_carry_mask())
+    b.double([borrow])
     b.emit(isa.CMP, 2, top)
-    b.emit(isa.AND, SIGN_BIT, bit := b.load(small := no_carry_mask(b)))
-    b.emit(isa.ADD, bit, top)
+    small = b.no_carry_mask()
+    b.emit(isa.ADD, b.masked(SIGN_BIT, small), top)
     b.emit(isa.AND, at(field, _C), small)
     b.emit(isa.ADD, small, borrow)
     b.phase("the other words")
     with b.until(x, x_top):
-        b.emit(isa.SUB, borrow, word := b.load(next_at(x)))
+        word = b.computed(isa.SUB, borrow, next_at(x))
         b.emit(isa.SUBC, borrow, borrow)
-        ripple(b, [next_at(y), 0], [word, borrow], subtract=True)
-        put(b, word, r)
+        b.ripple([next_at(y), 0], [word, borrow], subtract=True)
+        b.put(word, r)
         b.emit(isa.XOR, -1, borrow)
         b.move(borrow, 1)
     b.emit(isa.SUB, borrow, top)
@@ -73,17 +71,17 @@ def reduce(b: Builder) -> None:
     length = length_in_bytes(b, field)
     high = b.moved(low, length)
     b.move(high_top := b.moved(length, high), -2)
-    double(b, [twice := b.load(at(field, _C))])
-    ripple(b, product(b, twice, at(high_top)), [top := b.load(at(high, -2)), overflow := b.load(0)])
-    double(b, [top, overflow])
+    b.double([twice := b.load(at(field, _C))])
+    b.ripple(product(b, twice, at(high_top)), [top := b.load(at(high, -2)), overflow := b.load(0)])
+    b.double([top, overflow])
     b.emit(isa.RRC, None, top)
     total = [b.load(word) for word in product(b, at(field, _C), overflow)]
     fold = partial(product, b, twice) if isolates_products(b) else times(b, twice)
     b.phase("the other words")
     with b.until(high, high_top, MOST_WORDS):
         term = fold(next_at(high))
-        add_word(b, next_at(low), *total)
-        ripple(b, term, total)
+        b.ripple([next_at(low), 0], total)
+        b.ripple(term, total)
         shift_out(b, total, r)
     b.emit(isa.ADD, total[0], top)
     b.copy([top], [at(r)])
@@ -95,22 +93,22 @@ def multiply_small(b: Builder) -> None:
     b.phase("a * k")
     with each_word(b, field):
         word_times = times(b, next_at(a))
-        ripple(b, [*word_times(k_low), 0], [low, high, top := b.load(0)])
+        b.ripple([*word_times(k_low), 0], [low, high, top := b.load(0)])
         term = word_times(k_high)
-        put(b, low, out)
-        ripple(b, term, [high, top])
+        b.put(low, out)
+        b.ripple(term, [high, top])
         b.copy([high, top], [low, high])
     b.phase("fold: multiply what lies above bit 16n - 2 by c, and add it at the bottom")
     c = b.load(at(field, _C))
-    double(b, [at(out, -2)])
-    total = [unless(b, no_carry_mask(b), c), b.load(0), b.load(0)]
-    double(b, [c])
+    b.double([at(out, -2)])
+    total = [b.unless(b.no_carry_mask(), c), b.load(0), b.load(0)]
+    b.double([c])
     b.emit(isa.RRC, None, at(out, -2))
     fold = times(b, c)
-    ripple(b, fold(low), total[:2])
-    ripple(b, fold(high), total[1:])
+    b.ripple(fold(low), total[:2])
+    b.ripple(fold(high), total[1:])
     with b.until(r, out, MOST_WORDS):
-        ripple(b, [total[0], 0, 0], [at(r), *total[1:]])
+        b.ripple([total[0], 0, 0], [at(r), *total[1:]])
         b.move(r, 2)
         b.copy([*total[1:], 0], total)
 
@@ -121,14 +119,14 @@ def modulus(b: Builder) -> None:
     b.phase("-1/p = 1/c, bit by bit; c is public, but masks are as short as a branch")
     with b.repeat(WORD_BITS):
         b.emit(isa.BIT, 1, rest)
-        even = no_carry_mask(b)
+        even = b.no_carry_mask()
         b.emit(isa.RRC, None, inverse)
-        b.emit(isa.ADD, unless(b, even, c), rest)
-        b.emit(isa.RRA, None, rest)
+        b.emit(isa.ADD, b.unless(even, c), rest)
+        b.shift_right(rest)
     b.copy([at(field), inverse], [at(out), at(out, 2)])
     b.move(out, 4)
-    b.emit(isa.SUB, c, word := b.load(0))
+    word = b.computed(isa.SUB, c, 0)
     with each_word(b, field):
-        put(b, word, out)
+        b.put(word, out)
         b.copy([-1], [word])
     b.copy([SIGN_BIT - 1, 0, 0], [at(out, -2), at(out), at(out, 2)])
