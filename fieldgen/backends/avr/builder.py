@@ -113,8 +113,12 @@ class Builder:
     def phase(self, comment: str) -> None:
         self._steps.append(Step(isa.COMMENT, detail=comment))
 
-    def buffer(self, name: str, size: int) -> Buffer:
-        return Buffer(name, size, self._registers[name].start, name in self.function.may_coincide)
+    def places(self, name: str, size: int) -> list[Place]:
+        """Of the bytes that a parameter points at."""
+        return places(Buffer(name, size, self._registers[name].start, name in self.function.may_coincide))
+
+    def operand(self, name: str, size: int) -> list[Value]:
+        return self.contents(self.places(name, size))
 
     def argument(self, name: str) -> list[Value]:
         self.incoming |= (found := {Byte(): register for register in self._registers[name]})

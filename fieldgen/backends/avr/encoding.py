@@ -28,7 +28,7 @@ def encode(code: Sequence[Instruction]) -> tuple[list[int], Links]:
             links.setdefault(first, []).append(len(words))
             words += [int(operation.encoding[:16], 2), 0]
         elif isinstance(second, AddressByte):
-            links.setdefault(f"{second.operator}_{second.symbol}", []).append(len(words))
+            links.setdefault(f"{isa.ADDRESS_OPERATORS[second.part]}_{second.symbol}", []).append(len(words))
             words.append(_word(operation, first, 0))
         elif operation.encoding:
             words.append(_word(operation, labels[first] - end if isinstance(first, Label) else first, second))
@@ -42,11 +42,8 @@ def _word(operation: Operation, first: int | Indirect | None, second: int | Indi
         if not isinstance(operand, Indirect):
             fields[letter] = _REGISTER_FIELDS.get(kind, int)(operand or 0)
         elif operand.mode is Mode.PLAIN and operand.pointer != X and operation in _DISPLACED:
-            pattern, fields[letter], low_bits = (
-                _DISPLACED[operation],
-                operand.displacement,
-                _POINTER_BITS[operand.pointer],
-            )
+            pattern, low_bits = _DISPLACED[operation], _POINTER_BITS[operand.pointer]
+            fields[letter] = operand.displacement
         else:
             low_bits = _POINTER_BITS[operand.pointer] | operand.mode.value
     return _filled(pattern, fields) | low_bits
@@ -64,7 +61,7 @@ def _filled(pattern: str, fields: dict[str, int]) -> int:
 def linked_name(link: str) -> tuple[str, int | None]:
     """And for a constant, which byte of its address."""
     operator, _, name = link.partition("_")
-    return next(((name, part) for part in range(3) if AddressByte("", part).operator == operator), (link, None))
+    return (name, isa.ADDRESS_OPERATORS.index(operator)) if operator in isa.ADDRESS_OPERATORS else (link, None)
 
 
 def unlinked(machine_code: bytes, links: Links, addresses: Addresses) -> list[int]:

@@ -16,6 +16,7 @@ MOST_DISPLACEMENT = 63
 PAGE = 256  # the bytes whose addresses differ only in the low byte
 RAMPZ, SPL, SPH, SREG = 0x3B, 0x3D, 0x3E, 0x3F
 PORTS = {RAMPZ: "IO_RAMPZ", SPL: "IO_SPL", SPH: "IO_SPH", SREG: "IO_SREG"}  # to clang, SPL is a register
+ADDRESS_OPERATORS = ("lo8", "hi8", "hh8")  # with which assembly takes each byte of an address
 
 # From the destination, the source and the carry to the result and the new carry. Symbolic values serve as ints do.
 Compute = Callable[[Any, Any, Any], tuple[Any, Any]]
@@ -37,10 +38,6 @@ class AddressByte(NamedTuple):
     symbol: str
     part: int  # from the lowest
 
-    @property
-    def operator(self) -> str:
-        return ("lo8", "hi8", "hh8")[self.part]
-
 
 class Label:
     pass
@@ -56,10 +53,10 @@ class Operation:
     mnemonic: str
     form: str
     encoding: str
-    cycles: int = 1
     compute: Compute | None = None
     reads: str = ""  # of the destination d, and the flags C and Z
     writes: str = ""
+    cycles: int = 1
 
     def __repr__(self) -> str:
         return self.mnemonic
@@ -88,49 +85,45 @@ def _subtracted(difference: Any) -> tuple[Any, Any]:
     return result, 1 - unborrowed
 
 
-def _alu(mnemonic: str, form: str, encoding: str, compute: Compute, reads: str, writes: str) -> Operation:
-    return Operation(mnemonic, form, encoding, 1, compute, reads, writes)
+ADD = Operation("add", "rr", "000011sdddddssss", lambda d, s, c: _added(d + s), "d", "dCZ")
+ADC = Operation("adc", "rr", "000111sdddddssss", lambda d, s, c: _added(d + s + c), "dC", "dCZ")
+SUB = Operation("sub", "rr", "000110sdddddssss", lambda d, s, c: _subtracted(d - s), "d", "dCZ")
+SBC = Operation("sbc", "rr", "000010sdddddssss", lambda d, s, c: _subtracted(d - s - c), "dCZ", "dCZ")
+CP = Operation("cp", "rr", "000101sdddddssss", lambda d, s, c: _subtracted(d - s), "d", "CZ")
+CPC = Operation("cpc", "rr", "000001sdddddssss", lambda d, s, c: _subtracted(d - s - c), "dCZ", "CZ")
+SUBI = Operation("subi", "uK", "0101ssssddddssss", lambda d, s, c: _subtracted(d - s), "d", "dCZ")
+SBCI = Operation("sbci", "uK", "0100ssssddddssss", lambda d, s, c: _subtracted(d - s - c), "dCZ", "dCZ")
+CPI = Operation("cpi", "uK", "0011ssssddddssss", lambda d, s, c: _subtracted(d - s), "d", "CZ")
+AND = Operation("and", "rr", "001000sdddddssss", lambda d, s, c: (d & s, c), "d", "dZ")
+OR = Operation("or", "rr", "001010sdddddssss", lambda d, s, c: (d | s, c), "d", "dZ")
+EOR = Operation("eor", "rr", "001001sdddddssss", lambda d, s, c: (d ^ s, c), "d", "dZ")
+ANDI = Operation("andi", "uK", "0111ssssddddssss", lambda d, s, c: (d & s, c), "d", "dZ")
+ORI = Operation("ori", "uK", "0110ssssddddssss", lambda d, s, c: (d | s, c), "d", "dZ")
+MOV = Operation("mov", "rr", "001011sdddddssss", lambda d, s, c: (s, c), "", "d")
+LDI = Operation("ldi", "uK", "1110ssssddddssss", lambda d, s, c: (s, c), "", "d")
+COM = Operation("com", "r", "1001010ddddd0000", lambda d, s, c: (0xFF - d, 1), "d", "dCZ")
+NEG = Operation("neg", "r", "1001010ddddd0001", lambda d, s, c: _subtracted(0 - d), "d", "dCZ")
+SWAP = Operation("swap", "r", "1001010ddddd0010", lambda d, s, c: ((d >> 4) + ((d & 0xF) << 4), c), "d", "d")
+INC = Operation("inc", "r", "1001010ddddd0011", lambda d, s, c: (d + 1 & 0xFF, c), "d", "dZ")
+DEC = Operation("dec", "r", "1001010ddddd1010", lambda d, s, c: (d + 0xFF & 0xFF, c), "d", "dZ")
+ASR = Operation("asr", "r", "1001010ddddd0101", lambda d, s, c: ((d >> 1) + (d & 0x80), d & 1), "d", "dCZ")
+LSR = Operation("lsr", "r", "1001010ddddd0110", lambda d, s, c: (d >> 1, d & 1), "d", "dCZ")
+ROR = Operation("ror", "r", "1001010ddddd0111", lambda d, s, c: ((d >> 1) + (c << 7), d & 1), "dC", "dCZ")
+CLC = Operation("clc", "", "1001010010001000", lambda d, s, c: (0, 0), "", "C")
+SEC = Operation("sec", "", "1001010000001000", lambda d, s, c: (0, 1), "", "C")
 
-
-ADD = _alu("add", "rr", "000011sdddddssss", lambda d, s, c: _added(d + s), "d", "dCZ")
-ADC = _alu("adc", "rr", "000111sdddddssss", lambda d, s, c: _added(d + s + c), "dC", "dCZ")
-SUB = _alu("sub", "rr", "000110sdddddssss", lambda d, s, c: _subtracted(d - s), "d", "dCZ")
-SBC = _alu("sbc", "rr", "000010sdddddssss", lambda d, s, c: _subtracted(d - s - c), "dCZ", "dCZ")
-CP = _alu("cp", "rr", "000101sdddddssss", lambda d, s, c: _subtracted(d - s), "d", "CZ")
-CPC = _alu("cpc", "rr", "000001sdddddssss", lambda d, s, c: _subtracted(d - s - c), "dCZ", "CZ")
-SUBI = _alu("subi", "uK", "0101ssssddddssss", lambda d, s, c: _subtracted(d - s), "d", "dCZ")
-SBCI = _alu("sbci", "uK", "0100ssssddddssss", lambda d, s, c: _subtracted(d - s - c), "dCZ", "dCZ")
-CPI = _alu("cpi", "uK", "0011ssssddddssss", lambda d, s, c: _subtracted(d - s), "d", "CZ")
-AND = _alu("and", "rr", "001000sdddddssss", lambda d, s, c: (d & s, c), "d", "dZ")
-OR = _alu("or", "rr", "001010sdddddssss", lambda d, s, c: (d | s, c), "d", "dZ")
-EOR = _alu("eor", "rr", "001001sdddddssss", lambda d, s, c: (d ^ s, c), "d", "dZ")
-ANDI = _alu("andi", "uK", "0111ssssddddssss", lambda d, s, c: (d & s, c), "d", "dZ")
-ORI = _alu("ori", "uK", "0110ssssddddssss", lambda d, s, c: (d | s, c), "d", "dZ")
-MOV = _alu("mov", "rr", "001011sdddddssss", lambda d, s, c: (s, c), "", "d")
-LDI = _alu("ldi", "uK", "1110ssssddddssss", lambda d, s, c: (s, c), "", "d")
-COM = _alu("com", "r", "1001010ddddd0000", lambda d, s, c: (0xFF - d, 1), "d", "dCZ")
-NEG = _alu("neg", "r", "1001010ddddd0001", lambda d, s, c: _subtracted(0 - d), "d", "dCZ")
-SWAP = _alu("swap", "r", "1001010ddddd0010", lambda d, s, c: ((d >> 4) + ((d & 0xF) << 4), c), "d", "d")
-INC = _alu("inc", "r", "1001010ddddd0011", lambda d, s, c: (d + 1 & 0xFF, c), "d", "dZ")
-DEC = _alu("dec", "r", "1001010ddddd1010", lambda d, s, c: (d + 0xFF & 0xFF, c), "d", "dZ")
-ASR = _alu("asr", "r", "1001010ddddd0101", lambda d, s, c: ((d >> 1) + (d & 0x80), d & 1), "d", "dCZ")
-LSR = _alu("lsr", "r", "1001010ddddd0110", lambda d, s, c: (d >> 1, d & 1), "d", "dCZ")
-ROR = _alu("ror", "r", "1001010ddddd0111", lambda d, s, c: ((d >> 1) + (c << 7), d & 1), "dC", "dCZ")
-CLC = _alu("clc", "", "1001010010001000", lambda d, s, c: (0, 0), "", "C")
-SEC = _alu("sec", "", "1001010000001000", lambda d, s, c: (0, 1), "", "C")
-
-MUL = Operation("mul", "rr", "100111sdddddssss", 2, reads="d", writes="CZ")  # into r1:r0, with bit 15 in C
+MUL = Operation("mul", "rr", "100111sdddddssss", cycles=2, reads="d", writes="CZ")  # into r1:r0, with bit 15 in C
 MOVW = Operation("movw", "pp", "00000001ddddssss", writes="d")
-ADIW = Operation("adiw", "wk", "10010110ssddssss", 2, reads="d", writes="dCZ")
-SBIW = Operation("sbiw", "wk", "10010111ssddssss", 2, reads="d", writes="dCZ")
+ADIW = Operation("adiw", "wk", "10010110ssddssss", cycles=2, reads="d", writes="dCZ")
+SBIW = Operation("sbiw", "wk", "10010111ssddssss", cycles=2, reads="d", writes="dCZ")
 BST = Operation("bst", "rb", "1111101ddddd0sss", reads="d")
 BLD = Operation("bld", "rb", "1111100ddddd0sss", reads="d", writes="d")
-LD = Operation("ld", "rM", "1001000ddddd0000", 2, writes="d")
-ST = Operation("st", "Mr", "1001001sssss0000", 2)
-LPM = Operation("lpm", "rM", "1001000ddddd0100", 3, writes="d")
-ELPM = Operation("elpm", "rM", "1001000ddddd0110", 3, writes="d")
-PUSH = Operation("push", "r", "1001001ddddd1111", 2, reads="d")
-POP = Operation("pop", "r", "1001000ddddd1111", 2, writes="d")
+LD = Operation("ld", "rM", "1001000ddddd0000", cycles=2, writes="d")
+ST = Operation("st", "Mr", "1001001sssss0000", cycles=2)
+LPM = Operation("lpm", "rM", "1001000ddddd0100", cycles=3, writes="d")
+ELPM = Operation("elpm", "rM", "1001000ddddd0110", cycles=3, writes="d")
+PUSH = Operation("push", "r", "1001001ddddd1111", cycles=2, reads="d")
+POP = Operation("pop", "r", "1001000ddddd1111", cycles=2, writes="d")
 IN = Operation("in", "rA", "10110ssdddddssss", writes="d")
 OUT = Operation("out", "Ar", "10111ddsssssdddd")
 CLI = Operation("cli", "", "1001010011111000")
@@ -140,10 +133,10 @@ BRNE = Operation("brne", "L", "111101ddddddd001", reads="Z")
 BRCS = Operation("brcs", "L", "111100ddddddd000", reads="C")
 BRCC = Operation("brcc", "L", "111101ddddddd000", reads="C")
 RJMP = Operation("rjmp", "L", "1100dddddddddddd")
-CALL = Operation("call", "S", "1001010000001110" + "0" * 16, 4, writes="CZ")
-RET = Operation("ret", "", "1001010100001000", 4)
+CALL = Operation("call", "S", "1001010000001110" + "0" * 16, cycles=4, writes="CZ")
+RET = Operation("ret", "", "1001010100001000", cycles=4)
 
-LABEL, COMMENT = Operation("", "", "", 0), Operation("", "", "", 0)
+LABEL, COMMENT = Operation("", "", "", cycles=0), Operation("", "", "", cycles=0)
 BY_MNEMONIC = {op.mnemonic: op for op in globals().values() if isinstance(op, Operation) and op.mnemonic}
 
 # From the carry and the last result, which is zero just if Z is set.

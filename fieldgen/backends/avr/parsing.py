@@ -31,7 +31,6 @@ _NUMBERS = {"K": (-0x80, 0xFF), "k": (0, isa.MOST_DISPLACEMENT), "b": (0, 7), "A
 _POINTERS = {name: pointer for pointer, name in POINTER_NAMES.items()}
 _INDIRECT = re.compile(r"(-)?([XYZxyz])\s*(?:(\+)\s*(\w+)?)?")
 _ADDRESS_BYTE = re.compile(r"(lo8|hi8|hh8)\((.*)\)")
-_ADDRESS_PARTS = {AddressByte("", part).operator: part for part in range(3)}
 
 
 def parse(chip: Chip, sources: Sequence[Path]) -> Assembly[Instruction]:
@@ -54,10 +53,10 @@ class _Reader(Reader[Chip, Instruction]):
         mnemonic = written.lower()
         if mnemonic in _WITH_ITSELF:
             operation, operands = _WITH_ITSELF[mnemonic], operands * 2
-        elif (found := isa.BY_MNEMONIC.get(_SYNONYMS.get(mnemonic, mnemonic))) is None:
-            raise Refused(f"unsupported instruction `{written}`")
+        elif (name := _SYNONYMS.get(mnemonic, mnemonic)) in isa.BY_MNEMONIC:
+            operation = isa.BY_MNEMONIC[name]
         else:
-            operation = found
+            raise Refused(f"unsupported instruction `{written}`")
         if operation is isa.ELPM and not self._chip.has_far_flash:
             raise Refused(f"the {self._chip.part} has no `{written}`")
         if len(operands) != len(operation.form):
@@ -75,7 +74,7 @@ class _Reader(Reader[Chip, Instruction]):
                 raise Refused(f"`{text}` is not {wanted}")
             return int(register[1])
         if mnemonic == "ldi" and (byte := _ADDRESS_BYTE.fullmatch(text)):
-            return AddressByte(self._symbol(byte[2].strip()), _ADDRESS_PARTS[byte[1]])
+            return AddressByte(self._symbol(byte[2].strip()), isa.ADDRESS_OPERATORS.index(byte[1]))
         if kind in _NUMBERS:
             number = self._file.number(text, self._line, *_NUMBERS[kind]) & 0xFF
             if kind == "A" and (number not in isa.PORTS or (number == isa.RAMPZ and not self._chip.has_far_flash)):

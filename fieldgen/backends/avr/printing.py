@@ -39,8 +39,8 @@ def _operand(kind: str, operand: int | str | Indirect | AddressByte, prefix: str
             if displacement:
                 return f"{name}+{displacement}"
             return {Mode.INCREMENT: f"{name}+", Mode.DECREMENT: f"-{name}"}.get(mode, name)
-        case AddressByte(symbol):
-            return f"{operand.operator}({symbol_name(prefix, symbol)})"
+        case AddressByte(symbol, part):
+            return f"{isa.ADDRESS_OPERATORS[part]}({symbol_name(prefix, symbol)})"
         case str():
             return symbol_name(prefix, operand)
     if kind in "rupw":

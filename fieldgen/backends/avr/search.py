@@ -13,7 +13,7 @@ from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.isa import Instruction, X, Y, Z
 from fieldgen.backends.avr.passes.allocation import RegisterPool, allocate
 from fieldgen.backends.avr.passes.frames import with_frame, without_frame
-from fieldgen.backends.avr.passes.pointers import address
+from fieldgen.backends.avr.passes.pointers import PointerSearch
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.interface.functions import Function
 
@@ -35,8 +35,7 @@ class Variant:
     reuses_pointers: bool = False  # whether X, and Y if there is no frame, hold values once the operands have been read
 
 
-@dataclass(frozen=True)
-class Price:
+class _Price(NamedTuple):
     cycles: int
     size: int  # with that of its callees
 
@@ -52,12 +51,12 @@ def best(
     chip: Chip,
     function: Function,
     variants: Iterable[Variant],
-    callees: Mapping[str, Routine] | None = None,
+    callees: Mapping[str, Routine],
     *,
     is_inner: bool = False,
 ) -> Routine:
-    def cost(draft: _Draft) -> Price:
-        return price(draft.routine, callees or {})
+    def cost(draft: _Draft) -> _Price:
+        return _price(draft.routine, callees)
 
     make = partial(_draft, chip, function, is_inner)
     drafts = sorted((make(variant, {}) for variant in variants), key=lambda draft: cost(draft).cycles)
@@ -66,7 +65,7 @@ def best(
     return cheapest((draft.routine for draft in drafts), callees)
 
 
-def _improved(leader: _Draft, make: Callable[[Picks], _Draft], cost: Callable[[_Draft], Price]) -> _Draft:
+def _improved(leader: _Draft, make: Callable[[Picks], _Draft], cost: Callable[[_Draft], _Price]) -> _Draft:
     """Changes one choice at a time, until no change helps or the budget is spent. The code never grows."""
     changes = [(name, pick) for name, count in leader.choices.items() for pick in range(count)]
     budget, failures = _LONG_SEARCH_WORDS, 0
@@ -98,14 +97,14 @@ def _draft(chip: Chip, function: Function, is_inner: bool, variant: Variant, pic
 
     code, spills = allocated((X, X + 1, Y, Y + 1))
     frameless = without_frame(code, spills)
-    addressed = address(frameless, pointers, None, beam) if frameless else None
+    addressed = PointerSearch(frameless, pointers, None).run(beam) if frameless else None
     if addressed is None and variant.reuses_pointers:
         code, spills = allocated((X, X + 1))
 
     a = Assembler(chip)
     if has_frame := addressed is None:
         frame = with_frame(code, spills)
-        addressed = address(frame.code, pointers, frame.slots, beam)
+        addressed = PointerSearch(frame.code, pointers, frame.slots).run(beam)
         a.open_frame(frame.size)
     assert addressed
     if b.page:
@@ -121,22 +120,22 @@ def _draft(chip: Chip, function: Function, is_inner: bool, variant: Variant, pic
     return _Draft(a.finish(function, variant.method, is_inner=is_inner), variant, picks, b.choices)
 
 
-def price(routine: Routine, callees: Mapping[str, Routine], return_bytes: int = 2) -> Price:
+def _price(routine: Routine, callees: Mapping[str, Routine]) -> _Price:
     """It counts each instruction once, so the code must not branch."""
 
     def cycles(routine: Routine) -> int:
-        own = sum(isa.cycles(instruction, return_bytes) for instruction in routine.code)
+        own = sum(instruction.operation.cycles for instruction in routine.code)
         return own + sum(cycles(callees[name]) for name in routine.callees)
 
     reached = list(dict.fromkeys(routine.callees))
     for name in reached:  # grows as it goes
         reached += set(callees[name].callees).difference(reached)
-    return Price(cycles(routine), routine.size + sum(callees[name].size for name in reached))
+    return _Price(cycles(routine), routine.size + sum(callees[name].size for name in reached))
 
 
-def cheapest(routines: Iterable[Routine], callees: Mapping[str, Routine] | None = None, most_bytes: int = 0) -> Routine:
+def cheapest(routines: Iterable[Routine], callees: Mapping[str, Routine], most_bytes: int = 0) -> Routine:
     """The quickest of those that keep to the size, or else the smallest."""
-    priced = [(price(routine, callees or {}), routine) for routine in routines]
+    priced = [(_price(routine, callees), routine) for routine in routines]
     priced.sort(key=lambda pair: (max(pair[0].size - most_bytes, 0) if most_bytes else 0, pair[0].cycles))
     rivals = {routine.method: cost.cycles for cost, routine in reversed(priced)}
     return replace(priced[0][1], rivals=tuple(reversed(rivals.items())))

@@ -1,12 +1,11 @@
 """A binary field."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
-from fieldgen.backends.avr.builder import Builder
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.binary_products import BinaryProducts
-from fieldgen.backends.avr.fields.recipes import UNROLLED, FieldCode, Recipes, basics, unrolled
+from fieldgen.backends.avr.fields.recipes import UNROLLED, FieldCode, Recipes, unrolled
 from fieldgen.backends.avr.isa import WORD_BITS
 from fieldgen.backends.avr.kernels import elements, linear, looped_binary
 from fieldgen.codegen.field_code import Needs
@@ -20,7 +19,7 @@ _MOST_UNROLLED_TERMS = 5
 
 def generate(exponents: tuple[int, ...], chip: Chip, needs: Needs) -> FieldCode:
     field, goal = Polynomials(exponents, WORD_BITS), needs.goal
-    recipes = basics(chip, field, goal)
+    recipes = Recipes(chip, field, goal)
     recipes.programs(*binary_programs(field, goal))
     recipes.unrolled({fn.TRACE: lambda b: linear.trace(b, field)})
     recipes.kernels(
@@ -44,9 +43,6 @@ def _unroll(recipes: Recipes, field: Polynomials, *, keeps_tables: bool) -> None
     gap = field.degree - field.exponents[1]
     is_sparse = len(field.exponents) <= _MOST_UNROLLED_TERMS and gap >= WORD_BITS
 
-    def reduce(b: Builder, field: Polynomials, order: Sequence[int]) -> None:
-        linear.reduce_wide(b, field, linear.operand(b, "t", 2 * field.words).__getitem__, order)
-
     def either_way(function: Function, method: str, write: Callable[..., None]) -> None:
         orders = (range(field.words)[::-1], range(field.words))
         writers = [partial(write, field=field, order=order) for order in orders]
@@ -54,7 +50,7 @@ def _unroll(recipes: Recipes, field: Polynomials, *, keeps_tables: bool) -> None
 
     recipes.unrolled({fn.SQR_WIDE: lambda b: linear.square_wide(b, field)}, "a table")
     if is_sparse:
-        either_way(fn.REDUCE, "a window of registers", reduce)
+        either_way(fn.REDUCE, "a window of registers", linear.reduce_operand)
         if gap >= 2 * WORD_BITS:
             either_way(fn.SQR, "reduced unspread, then shuffled by a table", linear.square_in_lanes)
         else:

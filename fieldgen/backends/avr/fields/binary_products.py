@@ -99,11 +99,11 @@ class BinaryProducts:
             yield Variant(name + _FUSED if is_fused else name, partial(self._write, method, stride))
 
     def _write(self, method: Method, stride: int, b: Builder) -> None:
-        field, x, is_wide = self._field, linear.operand(b, "a", self._field.words), b.function is fn.MUL_WIDE
+        field, x, is_wide = self._field, b.operand("a", self._field.words), b.function is fn.MUL_WIDE
         if b.function is fn.MUL_PREPARED and (kept := _kept(field.degree)):
             product = binary_karatsuba.multiply_prepared(b, x, kept, field.degree, method)
         else:
-            product = binary_karatsuba.multiply(b, x, linear.operand(b, "b", field.words), field.degree, method)
+            product = binary_karatsuba.multiply(b, x, b.operand("b", field.words), field.degree, method)
         stride = b.choose("stride", stride, *range(1, binary_karatsuba.cut(field.degree) + 2))
         order = sorted(range(2 * field.words if is_wide else field.words), key=lambda position: position % stride)
         order = order[:: b.choose("direction", -1, 1)]

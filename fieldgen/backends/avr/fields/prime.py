@@ -4,7 +4,7 @@ from functools import partial
 
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.products import Products
-from fieldgen.backends.avr.fields.recipes import FieldCode, Recipes, basics
+from fieldgen.backends.avr.fields.recipes import FieldCode, Recipes
 from fieldgen.backends.avr.isa import WORD_BITS
 from fieldgen.backends.avr.kernels import divsteps, elements, looped, modular
 from fieldgen.codegen.field_code import Needs
@@ -27,7 +27,7 @@ _MOST_FOLDED_DIGITS = 6  # each is a long addition, or two, of its own
 def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
     goal, is_lazy = needs.goal, needs.wide_sums
     field = looped.BlockedMontgomery(prime, WORD_BITS) if goal == "size" else _representation(prime, is_lazy)
-    recipes, plan = basics(chip, field, goal), inversion.Divsteps(field)
+    recipes, plan = Recipes(chip, field, goal), inversion.Divsteps(field)
     # A pairing seldom takes a root, and its tables need the flash.
     power: Power = (
         partial(compact.short_power, field, doubling=looped.DOUBLE) if goal == "size" or is_lazy else raise_to
@@ -83,6 +83,8 @@ def _in_loops(recipes: Recipes, field: LoopedMontgomery) -> None:
             fn.REDUCE: lambda a: looped.reduce(a, field),
         }
     )
+    recipes.kernels({looped.ROW: partial(looped.row, of_constant=False)}, is_inner=True)
+    recipes.kernels({looped.ROW_OF_CONSTANT: partial(looped.row, of_constant=True)}, is_inner=True)
     recipes.programs(square_by_product())
 
 

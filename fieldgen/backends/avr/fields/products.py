@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from fieldgen.backends.avr.builder import Builder, places
+from fieldgen.backends.avr.builder import Builder
 from fieldgen.backends.avr.fields.recipes import Recipes
 from fieldgen.backends.avr.kernels import modular, product
 from fieldgen.backends.avr.kernels.numbers import Number, largest, store
@@ -33,39 +33,39 @@ class Products:
         field = self._field
         fuses = isinstance(field, Folding) or (isinstance(field, Montgomery) and modular.is_additive(field))
         self._recipes.routines(self._reduction())
-        for reduced, wide in ((fn.MUL, fn.MUL_WIDE), (fn.SQR, fn.SQR_WIDE)):
-            is_square, longest = wide is fn.SQR_WIDE, _LONGEST_INLINE_ALONE if fuses else _LONGEST_INLINE
-            self._recipes.routines(self._wide(wide, field.words, is_square, longest))
-            if fuses:
-                self._recipes.routines(self._fused(reduced, is_square))
+        for wide in (fn.MUL_WIDE, fn.SQR_WIDE):
+            self._recipes.routines(self._wide(wide, field.words, _LONGEST_INLINE_ALONE if fuses else _LONGEST_INLINE))
+        for fused in (fn.MUL, fn.SQR) if fuses else ():
+            self._recipes.routines(self._best(fused, field.words, _LONGEST_INLINE, self._reduce_product))
         if isinstance(field, Folding):
             self._recipes.unrolled({fn.MUL_SMALL: self._small_product})
         self._recipes.routines(*self._parts.values())
 
-    def _wide(self, function: Function, length: int, is_square: bool, longest: int = _LONGEST_INLINE) -> Routine:
+    def _wide(self, function: Function, length: int, longest: int = _LONGEST_INLINE) -> Routine:
         def finish(b: Builder, number: Number) -> None:
-            store(b, places(b.buffer("t", 2 * length)), number)
+            store(b, b.places("t", 2 * length), number)
 
-        return self._best(function, length, is_square, longest, finish)
+        return self._best(function, length, longest, finish)
 
-    def _fused(self, function: Function, is_square: bool) -> Routine:
-        n, high = self._field.words, self._field.wide.high
-        return self._best(function, n, is_square, _LONGEST_INLINE, lambda b, t: self._reduce(b, Number(t, high)))
+    def _reduce_product(self, b: Builder, t: Number) -> None:
+        self._reduce(b, Number(t, self._field.wide.high))
 
     def _candidates(self, length: int, is_square: bool, longest: int) -> Iterator[Method]:
         if length > longest:
             part = product.part(half := -(-length // 2), is_square=is_square)
             if part.name not in self._parts:
-                self._parts[part.name] = self._wide(part, half, is_square)
+                self._parts[part.name] = self._wide(part, half)
             yield from (Method(1, chunk, calls=True) for chunk in (4, 8))
             return
         leaves = _MORE_LEAF_BYTES if self._chip.searches_long else _LEAF_BYTES
         depths = [levels for levels in range(3) if -(-length >> levels) in leaves] or [0]
         yield from (Method(levels, 2 * length) for levels in depths)
 
-    def _best(self, function: Function, length: int, is_square: bool, longest: int, finish: Finish) -> Routine:
+    def _best(self, function: Function, length: int, longest: int, finish: Finish) -> Routine:
+        is_square = "b" not in function.parameters
+
         def write(method: Method, b: Builder) -> None:
-            x, y = ([*modular.operand(b, name, length, largest(length))] for name in ("aa" if is_square else "ab"))
+            x, y = (b.operand(name, length) for name in ("aa" if is_square else "ab"))
             finish(b, product.square(b, x, method) if is_square else product.multiply(b, x, y, method))
 
         def variant(method: Method) -> Variant:
@@ -89,18 +89,17 @@ class Products:
         chip, field = self._chip, self._field
 
         def write(b: Builder, width: int = _STEP_WIDTHS[0]) -> None:
-            self._reduce(b, modular.operand(b, "t", 2 * field.words, field.wide.high), width)
+            self._reduce(b, Number(b.operand("t", 2 * field.words), field.wide.high), width)
 
         if not isinstance(field, Montgomery) or modular.is_additive(field):
             method = "Montgomery, by additions alone" if field.radix_bits else "folding"
-            return best(chip, fn.REDUCE, (Variant(method, write, chunk) for chunk in (4, 8)))
+            return best(chip, fn.REDUCE, (Variant(method, write, chunk) for chunk in (4, 8)), {})
         widths = _MORE_STEP_WIDTHS if chip.searches_long else _STEP_WIDTHS
-        for width in sorted({*widths, *(field.words % width for width in widths)} - {0}) if self._calls_steps else ():
-            step, variant = (
-                modular.montgomery_step(width),
-                Variant("", partial(modular.step_in_place, field=field, width=width)),
-            )
-            self._parts[step.name] = best(chip, step, [variant], is_inner=True)
+        if self._calls_steps:
+            for width in sorted({*widths, *(field.words % width for width in widths)} - {0}):
+                variant = Variant("", partial(modular.step_in_place, field=field, width=width))
+                step = best(chip, modular.montgomery_step(width), [variant], {}, is_inner=True)
+                self._parts[step.function.name] = step
         variants = (Variant(f"Montgomery, {width} bytes at a time", partial(write, width=width)) for width in widths)
         return best(chip, fn.REDUCE, variants, self._parts)
 

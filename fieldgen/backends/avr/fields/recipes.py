@@ -7,7 +7,7 @@ from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.builder import Builder
 from fieldgen.backends.avr.calls import lower
 from fieldgen.backends.avr.chip import Chip
-from fieldgen.backends.avr.kernels import elements, looped
+from fieldgen.backends.avr.kernels import elements
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.avr.search import ALL_REGISTERS, Variant, best
 from fieldgen.codegen import field_code as code
@@ -33,16 +33,27 @@ def assembled(chip: Chip, function: Function, kernel: Kernel, method: str = "", 
 def unrolled(chip: Chip, function: Function, method: str, *writers: Callable[[Builder], None]) -> Routine:
     """Saving a register may cost more than the spills that it avoids, so several numbers of registers are tried."""
     variants = (Variant(method, write, chunk, count) for write in writers for chunk, count in _CHUNKS_AND_REGISTERS)
-    return best(chip, function, variants)
+    return best(chip, function, variants, {})
 
 
 class Recipes(code.Recipes[Chip, Routine]):
-    def __init__(self, chip: Chip, element_bytes: int = 0) -> None:
+    def __init__(self, chip: Chip, field: Layout, goal: Goal) -> None:
+        """It starts with the recipes that every kind of field has."""
         super().__init__(chip)
-        self._element_bytes = element_bytes
-        rows = {looped.ROW: False, looped.ROW_OF_CONSTANT: True}
-        self.kernels({row: partial(looped.row, of_constant=flag) for row, flag in rows.items()}, is_inner=True)
+        self._element_bytes, copies = field.words, UNROLLED[goal]
+        self.programs(*basic_programs(field))
         self.kernels({elements.READ: elements.read}, is_inner=True)
+        self.kernels(
+            {
+                fn.ZERO: lambda a: elements.set_to(a, field, 0),
+                fn.ONE: lambda a: elements.set_to(a, field, 1),
+                fn.IS_ZERO: lambda a: elements.is_zero(a, field, copies),
+                fn.CMOV: lambda a: elements.select(a, field, copies, swap=False),
+                fn.CSWAP: lambda a: elements.select(a, field, copies, swap=True),
+                fn.COPY: lambda a: elements.copy(a, field),
+                fn.DECODE if field.radix_bits else fn.FROM_BYTES: lambda a: elements.decode(a, field),
+            }
+        )
 
     def kernels(self, kernels: Mapping[Function, Kernel], *, is_inner: bool = False) -> None:
         for function, kernel in kernels.items():
@@ -55,20 +66,3 @@ class Recipes(code.Recipes[Chip, Routine]):
     def programs(self, *programs: Program) -> None:
         for program in programs:
             self.add(program.function, partial(lower, program, self.chip, self._element_bytes))
-
-
-def basics(chip: Chip, field: Layout, goal: Goal) -> Recipes:
-    recipes, copies = Recipes(chip, field.words), UNROLLED[goal]
-    recipes.programs(*basic_programs(field))
-    recipes.kernels(
-        {
-            fn.ZERO: lambda a: elements.set_to(a, field, 0),
-            fn.ONE: lambda a: elements.set_to(a, field, 1),
-            fn.IS_ZERO: lambda a: elements.is_zero(a, field, copies),
-            fn.CMOV: lambda a: elements.select(a, field, copies, swap=False),
-            fn.CSWAP: lambda a: elements.select(a, field, copies, swap=True),
-            fn.COPY: lambda a: elements.copy(a, field),
-            fn.DECODE if field.radix_bits else fn.FROM_BYTES: lambda a: elements.decode(a, field),
-        }
-    )
-    return recipes

@@ -38,10 +38,10 @@ def multiply(b: Builder, x: Sequence[Value], y: Sequence[Value], bits: int, meth
 
 
 def multiply_prepared(b: Builder, x: Sequence[Value], kept: Kept, bits: int, method: Method) -> Source:
-    table = b.buffer("table", kept.size)
+    table = b.places("table", kept.size)
 
     def product(name: str) -> Source:
-        page = Place(table, kept.inside("LHM".index(name)))
+        page = table[kept.inside("LHM".index(name))]
         return _by_comb(b, _half(b, x, bits, name), page, leaf_bits(bits, 1), method)
 
     return _combined(b, product, cut(bits))

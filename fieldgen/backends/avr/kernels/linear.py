@@ -6,7 +6,7 @@ from functools import cache, reduce
 from typing import NamedTuple
 
 from fieldgen.backends.avr import isa
-from fieldgen.backends.avr.builder import Builder, Value, places
+from fieldgen.backends.avr.builder import Builder, Value
 from fieldgen.backends.avr.routine import Page
 from fieldgen.interface.functions import Status
 from fieldgen.plan.polynomial import Polynomials, spread
@@ -24,10 +24,6 @@ class Fold(NamedTuple):
     factor: int
     start: int  # where the low half goes
     targets: dict[int, int]  # the halves' positions, with the bits that they may set
-
-
-def operand(b: Builder, name: str, length: int) -> list[Value]:
-    return b.contents(places(b.buffer(name, length)))
 
 
 def reduced(b: Builder, field: Polynomials, source: Source, possible: Sequence[int], lanes: int = 1) -> Source:
@@ -62,7 +58,7 @@ def reduced(b: Builder, field: Polynomials, source: Source, possible: Sequence[i
 
 
 def store(b: Builder, name: str, source: Source, order: Sequence[int]) -> None:
-    out = places(b.buffer(name, len(order)))
+    out = b.places(name, len(order))
     for position in order:
         b.store(out[position], source(position))
 
@@ -108,17 +104,17 @@ def squared(b: Builder, x: Sequence[Value]) -> Source:
 
 
 def square_wide(b: Builder, field: Polynomials) -> None:
-    store(b, "t", squared(b, operand(b, "a", field.words)), range(2 * field.words))
+    store(b, "t", squared(b, b.operand("a", field.words)), range(2 * field.words))
 
 
 def square(b: Builder, field: Polynomials, order: Sequence[int]) -> None:
-    source = squared(b, operand(b, "a", field.words))
+    source = squared(b, b.operand("a", field.words))
     store(b, "r", reduced(b, field, source, _bytes(spread(field.order - 1))), order)
 
 
 def square_in_lanes(b: Builder, field: Polynomials, order: Sequence[int]) -> None:
     """A square's even coefficients are the operand, so it is reduced unspread. One lookup then shuffles out a byte."""
-    x, masks = operand(b, "a", field.words), [mask for bits in _bytes(field.order - 1) for mask in (bits, 0)]
+    x, masks = b.operand("a", field.words), [mask for bits in _bytes(field.order - 1) for mask in (bits, 0)]
     lanes = reduced(b, field, lambda position: 0 if position % 2 else x[position // 2], masks, 2)
 
     @cache
@@ -139,13 +135,17 @@ def reduce_wide(b: Builder, field: Polynomials, source: Source, order: Sequence[
     store(b, "r", reduced(b, field, source, _bytes((1 << 2 * field.degree - 1) - 1)), order)
 
 
+def reduce_operand(b: Builder, field: Polynomials, order: Sequence[int]) -> None:
+    reduce_wide(b, field, b.operand("t", 2 * field.words).__getitem__, order)
+
+
 def _bytes(bits: int) -> bytes:
     return bits.to_bytes((bits.bit_length() + 7) // 8, "little")
 
 
 def root(b: Builder, field: Polynomials, order: Sequence[int]) -> None:
     """even + odd * sqrt(z). BST and BLD separate the bits, so there is no table."""
-    x, total, possible = operand(b, "a", field.words), defaultdict[int, Value](int), 0
+    x, total, possible = b.operand("a", field.words), defaultdict[int, Value](int), 0
     shifts = [shift for shift in reversed(range(field.degree)) if field.root_of_z >> shift & 1]
     for position in range(-(-field.words // 2)):
         for parity, its_shifts in enumerate(([0], shifts)):
@@ -164,7 +164,7 @@ def root(b: Builder, field: Polynomials, order: Sequence[int]) -> None:
 
 def trace(b: Builder, field: Polynomials) -> None:
     masks = field.trace_mask.to_bytes(field.words, "little")
-    total = reduce(b.xor, (b.and_(byte, mask) for byte, mask in zip(operand(b, "a", field.words), masks, strict=True)))
+    total = reduce(b.xor, (b.and_(byte, mask) for byte, mask in zip(b.operand("a", field.words), masks, strict=True)))
     total = b.xor(total, b.unary(isa.SWAP, total))
     total = b.xor(total, b.unary(isa.LSR, b.unary(isa.LSR, total)))
     b.set_result(b.and_(b.xor(total, b.unary(isa.LSR, total)), 1))

@@ -4,7 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.builder import Builder, Byte, Place, Value, places
-from fieldgen.backends.avr.kernels.numbers import Number, add, add_multiple, joined, largest, masked, store, subtract
+from fieldgen.backends.avr.kernels.numbers import (
+    ZERO,
+    Number,
+    add,
+    add_multiple,
+    joined,
+    largest,
+    masked,
+    store,
+    subtract,
+)
 from fieldgen.backends.avr.kernels.product import Window, add_row
 from fieldgen.interface.functions import Function, Kind, Role
 from fieldgen.plan.digits import products, recode
@@ -14,16 +24,12 @@ from fieldgen.plan.representation import Folding, Montgomery, Representation
 _SHORTEST_LEAD = 8  # bytes by which a quotient must be known before it is added
 
 
-def operand(b: Builder, name: str, length: int, high: int) -> Number:
-    return Number.of(b.contents(places(b.buffer(name, length))), high)
-
-
 def element(b: Builder, name: str, field: Layout) -> Number:
-    return operand(b, name, field.words, field.bound - 1)
+    return Number(b.operand(name, field.words), field.bound - 1)
 
 
 def result(b: Builder, field: Layout) -> list[Place]:
-    return places(b.buffer("r", field.words))
+    return b.places("r", field.words)
 
 
 def _spilling_to(x: Number, where: Sequence[Place]) -> Number:
@@ -53,16 +59,16 @@ def fold(b: Builder, field: Folding, t: Number, out: Sequence[Place]) -> None:
 def _fold_bytes(b: Builder, low: Number, excess: Number, factor: int) -> Number:
     """A short multiple is summed first, so that only one carry runs through the rest."""
     if (excess.high * factor).bit_length() < 8 * low.length:
-        return add(b, low, add_multiple(b, Number((), 0), excess, factor).computed())
+        return add(b, low, add_multiple(b, ZERO, excess, factor).computed())
     return add_multiple(b, low, excess, factor)
 
 
 def _fold_bits(b: Builder, field: Folding, t: Number) -> Number:
     """Folds at bit k and not at a byte, which leaves room for the sum."""
     top, spare_bits = t.above(field.words - 1), 8 * field.words - field.k
-    aligned = add(b, top, top) if spare_bits == 1 else add_multiple(b, Number((), 0), top, 1 << spare_bits)
-    kept = Number.of([b.and_(top[0], 0xFF >> spare_bits)], 0xFF >> spare_bits)
-    excess = add_multiple(b, Number((), 0), aligned.above(1), field.c)
+    aligned = add(b, top, top) if spare_bits == 1 else add_multiple(b, ZERO, top, 1 << spare_bits)
+    kept = Number([b.and_(top[0], 0xFF >> spare_bits)], 0xFF >> spare_bits)
+    excess = add_multiple(b, ZERO, aligned.above(1), field.c)
     return add(b, joined(t.below(field.words - 1), field.words - 1, kept), excess)
 
 
@@ -83,7 +89,7 @@ def folded_sum(b: Builder, field: Folding) -> None:
 
 
 def folded_difference(b: Builder, field: Folding, *, negates: bool) -> None:
-    x, y = (Number((), 0), element(b, "a", field)) if negates else (element(b, "a", field), element(b, "b", field))
+    x, y = (ZERO, element(b, "a", field)) if negates else (element(b, "a", field), element(b, "b", field))
     if field.bound == field.capacity:
         _wrap_twice(b, field, subtract(b, x, y, largest(field.words)), result(b, field), is_sum=False)
     else:
@@ -132,14 +138,14 @@ def modular_sum(b: Builder, field: Montgomery) -> None:
 
 
 def modular_difference(b: Builder, field: Montgomery, *, negates: bool) -> None:
-    x, y = (Number((), 0), element(b, "a", field)) if negates else (element(b, "a", field), element(b, "b", field))
+    x, y = (ZERO, element(b, "a", field)) if negates else (element(b, "a", field), element(b, "b", field))
     restore(b, subtract(b, x, y, largest(field.words)), field.bound, result(b, field))
 
 
 def wide_sum(b: Builder, field: Montgomery, *, subtracts: bool) -> None:
     """Modulo p R, so only the high half is corrected."""
-    n, out = field.words, places(b.buffer("t", 2 * field.words))
-    x, y = (operand(b, name, 2 * n, field.wide.high) for name in "ab")
+    n, out = field.words, b.places("t", 2 * field.words)
+    x, y = (Number(b.operand(name, 2 * n), field.wide.high) for name in "ab")
     total = subtract(b, x, y, largest(2 * n)) if subtracts else add(b, x, y)
     store(b, out[:n], total)
     upper = total.above(n)
@@ -159,7 +165,7 @@ def montgomery_step(width: int) -> Function:
 
 
 def step_in_place(b: Builder, field: Montgomery, width: int) -> None:
-    where = places(b.buffer("s", field.words))
+    where = b.places("s", field.words)
     store(b, where, _step(b, field, Number.of(b.contents(where)), width))
 
 

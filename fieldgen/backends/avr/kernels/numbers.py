@@ -17,8 +17,8 @@ class Number:
         self._source, self._known = iter(source), list[Value]()
 
     @classmethod
-    def of(cls, values: Sequence[Value], high: int | None = None) -> "Number":
-        return cls(values, largest(len(values)) if high is None else high)
+    def of(cls, values: Sequence[Value]) -> "Number":
+        return cls(values, largest(len(values)))
 
     @classmethod
     def constant(cls, value: int) -> "Number":
@@ -48,7 +48,10 @@ class Number:
         return Number(self.stream(start, self.length), self.high >> 8 * start)
 
     def shifted(self, length: int) -> "Number":
-        return joined(Number((), 0), length, self)
+        return joined(ZERO, length, self)
+
+
+ZERO = Number((), 0)
 
 
 def largest(length: int) -> int:

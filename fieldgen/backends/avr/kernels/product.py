@@ -7,11 +7,19 @@ from itertools import chain
 
 from fieldgen.backends.avr import isa
 from fieldgen.backends.avr.builder import Buffer, Builder, Carry, Value, places
-from fieldgen.backends.avr.kernels.numbers import ByteOperation, Number, add, distance, largest, ripple, with_complement
+from fieldgen.backends.avr.kernels.numbers import (
+    ZERO,
+    ByteOperation,
+    Number,
+    add,
+    distance,
+    largest,
+    ripple,
+    with_complement,
+)
 from fieldgen.interface.functions import Function, Kind, Role
 
 Window = dict[int, Value]  # a running sum, by position
-_ZERO = Number((), 0)
 _MOST_CACHED = (8, 10)  # bytes of an operand that stay in registers
 
 
@@ -98,7 +106,7 @@ def _add_bytes(b: Builder, window: Window, position: int, values: Sequence[Value
     return carry
 
 
-def multiply(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Method, addend: Number = _ZERO) -> Number:
+def multiply(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Method, addend: Number = ZERO) -> Number:
     high = largest(len(x)) * largest(len(y))
     if method.levels:
         return _plus(b, Number(_karatsuba(b, x, y, method), high), addend, method)
@@ -132,7 +140,7 @@ def _karatsuba(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Metho
     """
     half, is_square = (len(x) + 1) // 2, x is y
 
-    def of_halves(name: str, u: Sequence[Value], v: Sequence[Value], addend: Number = _ZERO) -> Number:
+    def of_halves(name: str, u: Sequence[Value], v: Sequence[Value], addend: Number = ZERO) -> Number:
         b.phase(f"{len(x)} bytes: the {name} product")
         if method.calls:
             return _plus(b, _by_routine(b, [u] if is_square else [u, v], half), addend, method)
@@ -208,7 +216,7 @@ def _by_routine(b: Builder, operands: Sequence[Sequence[Value]], length: int) ->
     starts = [b.in_memory("half", [*operand, *[0] * (length - len(operand))]) for operand in operands]
     result = places(Buffer("product", 2 * length))
     b.call(part(length, is_square=len(operands) == 1), result[0], *starts)
-    return Number.of(b.contents(result), largest(len(operands[0])) ** 2)
+    return Number(b.contents(result), largest(len(operands[0])) ** 2)
 
 
 def square(b: Builder, x: Sequence[Value], method: Method) -> Number:

@@ -2,7 +2,7 @@
 
 from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.assembler import FLASH, Assembler
-from fieldgen.backends.avr.builder import Builder, places
+from fieldgen.backends.avr.builder import Builder
 from fieldgen.backends.avr.isa import X, Z, after
 from fieldgen.backends.avr.kernels.elements import FIRST
 from fieldgen.backends.avr.kernels.numbers import Number, add, largest, store, subtract
@@ -31,7 +31,7 @@ def fetch_entry(a: Assembler, scan: Scan, unrolled: int) -> None:
 
 
 def tau_step(b: Builder, shape: TauStep) -> None:
-    n, where = shape.words, places(b.buffer("r", 2 * shape.words))
+    n, where = shape.words, b.places("r", 2 * shape.words)
     contents = b.contents(where)
 
     def extended(name: str) -> Number:

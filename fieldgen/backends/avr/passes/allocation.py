@@ -252,11 +252,8 @@ class _Allocator:
         if self._memory_operands.get(value) == place:
             return
         for stored in self._stored_at.pop(place.alias_key, ()):
-            if (
-                self._is_live_after(stored)
-                and stored in self._memory_operands
-                and self._memory_operands[stored].alias_key == place.alias_key
-            ):
+            source = self._memory_operands.get(stored)
+            if source and source.alias_key == place.alias_key and self._is_live_after(stored):
                 self._in_register(stored)
                 self._pinned = (*self._pinned, stored)
                 del self._memory_operands[stored]

@@ -49,17 +49,11 @@ class Addressed(NamedTuple):
     frame_pointer: int  # the offset in the frame at which Y is left
 
 
-def address(
-    code: Sequence[Instruction], pointers: Sequence[int], slots: Mapping[Buffer, int] | None, beam: int
-) -> Addressed | None:
-    """`slots` are where the frame can keep each argument. With a frame, Y points at it from the start."""
-    return _Search(code, pointers, slots).run(beam)
-
-
-class _Search:
+class PointerSearch:
     def __init__(
         self, code: Sequence[Instruction], pointers: Sequence[int], slots: Mapping[Buffer, int] | None
     ) -> None:
+        """`slots` are where the frame can keep each argument. With a frame, Y points at it from the start."""
         self._code, self._pointers, self._slots = code, pointers, slots
         self._upcoming: dict[Buffer, list[int]] = defaultdict(list)  # the offsets still to come, the next one last
         self._overwritten_at = dict.fromkeys(pointers, len(code))  # by a value that the allocator put there
@@ -77,6 +71,7 @@ class _Search:
             self._r0_is_live[index] = reads_r0 or (self._r0_is_live[index + 1] and not writes_r0)
 
     def run(self, beam: int) -> Addressed | None:
+        """Returns None if the pointers cannot reach everything without a frame."""
         places = dict.fromkeys(self._pointers, _UNUSED) | ({} if self._slots is None else {Y: AT_STACK_POINTER})
         states, self._carry_last_dead = [_State(0, places, dict.fromkeys(places, -1))], 0
         for index, instruction in enumerate(self._code):
@@ -112,10 +107,10 @@ class _Search:
         elif pointer == X and upcoming and upcoming[-1] > place.offset:
             operand, at = isa.after(X), Place(place.buffer, place.offset + 1)
         operation, first, second = self._code[index]
-        access = (
-            Instruction(operation, first, operand) if operation is isa.LD else Instruction(operation, operand, second)
+        operands = (first, operand) if operation is isa.LD else (operand, second)
+        return state.with_code(index, [Instruction(operation, *operands)], replaces=True).with_pointer(
+            pointer, at, index
         )
-        return state.with_code(index, [access], replaces=True).with_pointer(pointer, at, index)
 
     def _base(self, state: _State, pointer: int, place: Place) -> Place:
         """Where the pointer should go, to cover the most upcoming accesses that no other pointer covers."""
@@ -165,11 +160,8 @@ class _Search:
         self, state: _State, index: int, pointer: int, goal: Place, code: list[Instruction], *, uses_y: bool = False
     ) -> _State:
         clobbers_carry = self._carry_is_live[index] and any("C" in step.operation.writes for step in code)
-        if (
-            clobbers_carry
-            and state.busy_until[pointer] < self._carry_last_dead
-            and not (uses_y and self._has_y_moved(state))
-        ):
+        is_free_earlier = state.busy_until[pointer] < self._carry_last_dead
+        if clobbers_carry and is_free_earlier and not (uses_y and self._has_y_moved(state)):
             index = self._carry_last_dead
         elif clobbers_carry:
             code = [Instruction(isa.IN, 0, isa.SREG), *code, Instruction(isa.OUT, isa.SREG, 0)]
