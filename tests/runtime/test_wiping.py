@@ -141,9 +141,13 @@ def test_each_level_with_frames_of_every_kind(tmp_path, target, level):
 @pytest.mark.parametrize("bits", [40, 128, 200, 320, 416, 521, 640], ids="{}bits".format)
 @pytest.mark.parametrize("target", TARGETS)
 def test_every_size(tmp_path, target, bits, form, goal):
-    out = emit_protocols(tmp_path / "out", target, curve_of_size(tmp_path, bits, form), optimize=goal)
-    assert_wiped_within_the_bounds(out, "-O0")
+    curve = curve_of_size(tmp_path, bits, form)
+    out = emit_protocols(tmp_path / "out", target, curve, optimize=goal)
     assert_wiped_within_the_bounds(out, "-O3")
+    if (target, bits, form, goal) == (MPY32, 640, "weierstrass", "speed"):
+        # Without optimisation, the code and its stack are past the 64 KiB that the small model reaches.
+        out = emit_protocols(tmp_path / "large", target, curve, memory_model="large")
+    assert_wiped_within_the_bounds(out, "-O0")
 
 
 @pytest.mark.parametrize("goal", GOALS)
