@@ -18,7 +18,7 @@ from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import read_manifest
 from tests.backends.msp430.firmware import STRICT
 from tests.runtime.library import emit_protocols
-from tests.support import contents, fieldgen, small_sets
+from tests.support import contents, fieldgen, small_sets, swept
 
 LEVELS = ["-O0", "-Os", "-O2", "-O3"]
 MAIN = """
@@ -92,7 +92,7 @@ def cmake(project, *definitions, **values):
     quietly("cmake", "--build", "build", cwd=project)
 
 
-@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("level", [*LEVELS[:2], *map(swept, LEVELS[2:])])
 def test_make(firmware, tmp_path, level):
     project, gcc = firmware(tmp_path, mcu="f1611", assembler="clang"), f"{find_tool('gcc')} -mmcu=msp430f1611"
     before = contents(project / "crypto")
@@ -101,7 +101,9 @@ def test_make(firmware, tmp_path, level):
     assert "up to date" in make(project, gcc, [level], gcc)
 
 
-@pytest.mark.parametrize(("level", "large"), [*zip(LEVELS, (True, False, False, True), strict=True)])
+@pytest.mark.parametrize(
+    ("level", "large"), [swept(LEVELS[0], True), swept(LEVELS[1], False), (LEVELS[2], False), (LEVELS[3], True)]
+)
 def test_cmake(firmware, tmp_path, level, large):
     project = firmware(tmp_path, mcu="f5529", max_masked=400, **{"memory_model": "large"} if large else {})
     flags = ["-mmcu=msp430f5529", *["-mlarge", "-mdata-region=none"] * large, "-ffreestanding", level, *STRICT]

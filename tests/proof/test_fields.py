@@ -19,11 +19,12 @@ from fieldgen.support.errors import CheckFailed
 from tests.backends.fields import POLYNOMIAL_CORNERS
 from tests.moduli import SHAPES, polynomials, primes, with_one_spare_bit
 from tests.runtime.library import emit_protocols
-from tests.support import ARM_NAMES, GOALS, ROOT, TARGET_NAMES, check_directory, emit_sets, swept, write_set
+from tests.support import ARM_NAMES, GOALS, ROOT, TARGET_NAMES, check_directory, emit_sets, swept, usual_if, write_set
 
 TARGETS = [*TARGET_NAMES, "avr"]
 ALL_TARGETS = [*TARGETS, *ARM_NAMES]
 MODULI = {shape.__name__: (primes, shape) for shape in (*SHAPES, with_one_spare_bit)} | {"binary": (polynomials,)}
+USUAL_KINDS = ("dense", "below_a_power", "solinas", "binary")
 KNOWN_GAP = "the prover gives up on a carry in the MSP430's fold for primes 2^a + 2^b + c"
 
 
@@ -78,7 +79,9 @@ def test_two_levels_of_karatsuba_on_the_avr(tmp_path, capsys):
     assert "2 levels" in read_manifest(out).sets[0].routines["fe_mul"].method
 
 
+@pytest.mark.sweep
 def test_a_pairing_with_its_formulas(tmp_path, capsys):
+    """The default sets have a pairing over a prime field."""
     require_all_proved(emit_protocols(tmp_path, "msp430x", "ss271t", only=["pairing"]), capsys)
 
 
@@ -169,7 +172,10 @@ def check_drawn(kind, most_bits, target, optimize, examples, capsys):
         pytest.xfail(f"{KNOWN_GAP}: {', '.join(in_the_gap)}")
 
 
-@pytest.mark.parametrize(("kind", "target"), list(zip(MODULI, cycle(TARGETS), strict=False)))
+@pytest.mark.parametrize(
+    ("kind", "target"),
+    [usual_if(kind in USUAL_KINDS, kind, target) for kind, target in zip(MODULI, cycle(TARGETS), strict=False)],
+)
 def test_random_short_fields(kind, target, capsys):
     check_drawn(kind, 130, target, "speed", 2, capsys)
 

@@ -7,7 +7,7 @@ from fieldgen.bench.baselines import curve_baselines
 from fieldgen.bench.measurement import measure, timed_functions
 from tests.figures import assert_as_stated
 from tests.runtime.library import AVR, MPY32
-from tests.support import GOALS, TARGET_NAMES, swept, usual_if
+from tests.support import GOALS, TARGET_NAMES, in_turn, swept, usual_if
 
 ROWS = [row for row in curve_baselines() if row.target in (*TARGET_NAMES, AVR)]
 BUILDS = dict.fromkeys((row.target, row.set, row.optimize) for row in ROWS)
@@ -48,8 +48,7 @@ def test_p256_signatures_leave_half_of_an_atmega328p(library, monkeypatch):
         assert measured.stack <= built.entry.curve.stack[name] <= 1024
 
 
-@pytest.mark.parametrize("level", ["-Os", "-O2"])
-@pytest.mark.parametrize("target", TARGET_NAMES)
+@pytest.mark.parametrize(("target", "level"), in_turn(TARGET_NAMES, ["-Os", "-O2"]))
 def test_p256_verification_fits_6_kb(library, target, level):
     built = library(target, "secp256r1", [level], optimize="size", only=["ecdsa-verify"])
     assert built.harness.load(built.entry, "ecdsa_verify").flash <= 6 * 1024

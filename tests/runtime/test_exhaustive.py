@@ -15,7 +15,7 @@ from fieldgen.interface.pairings import ZSS
 from fieldgen.reference.protocols import reference_for
 from tests.runtime import small_curves
 from tests.runtime.small_curves import binary, montgomery, supersingular, weierstrass
-from tests.support import swept
+from tests.support import swept, usual_if
 
 # With a word that the methods for speed must mention.
 SEC1 = {
@@ -49,9 +49,9 @@ def trial(library, function):
 @pytest.mark.parametrize(
     ("name", "optimize", "as_on_msp430"),
     [
-        *((name, "speed", False) for name in SEC1),
+        *(usual_if(name not in ("cofactor 12", "Koblitz, a = 1"), name, "speed", False) for name in SEC1),
         *((name, "size", False) for name in ("a = -3", "Koblitz, a = 1")),
-        *((name, "speed", True) for name in ("Koblitz, a = 1", "Koblitz, a = 0", "binary")),
+        *(("Koblitz, a = 1", "speed", True), swept("Koblitz, a = 0", "speed", True), ("binary", "speed", True)),
     ],
 )
 def test_every_scalar_and_every_point(tiny, monkeypatch, name, optimize, as_on_msp430):

@@ -38,7 +38,7 @@ def test_polynomial_corner(name, optimize):
     check_modulus(POLYNOMIAL_CORNERS[name], "avr", optimize, cases=50)
 
 
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", [usual_if(shape in SHAPES[::2], shape) for shape in SHAPES])
 def test_random_short_primes(shape):
     check_drawn(primes(shape, 150), "avr", "speed", examples=2, cases=50)
 

@@ -94,7 +94,7 @@ def test_polynomial_corner(name, target, optimize):
     ] % 2 and "fe_mul_small" not in entry.routines
 
 
-@pytest.mark.parametrize(("shape", "target"), in_turn(SHAPES, TARGET_NAMES[::-1]))
+@pytest.mark.parametrize(("shape", "target"), in_turn(SHAPES, TARGET_NAMES[::-1], only_swept=SHAPES[::4]))
 @pytest.mark.parametrize("examples", [2, swept(3)])
 def test_random_short_primes(shape, target, examples):
     check_drawn(primes(shape, 200), target, "speed", examples)

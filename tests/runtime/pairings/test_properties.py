@@ -91,7 +91,7 @@ def bn_file(directory, start, step):
 
 @pytest.mark.parametrize(
     ("target", "start", "step"),
-    [("c", 2**14, 2), ("c", -(2**17) - 1, -2), ("msp430", -52000, -1), swept(MPY32, 2**20 + 1, 2)],
+    [("c", 2**14, 2), swept("c", -(2**17) - 1, -2), ("msp430", -52000, -1), swept(MPY32, 2**20 + 1, 2)],
 )
 def test_a_users_bn_curve(library, tmp_path, target, start, step):
     check_all(library(target, bn_file(tmp_path, start, step), only=PAIRINGS))

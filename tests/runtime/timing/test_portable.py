@@ -30,7 +30,11 @@ BUILDS = [
     *((core, "gcc") for core in (*CORES, "msp430") if core != "rv32ic"),
     *((core, "clang") for core in (*CORES, "msp430") if core != "rv32ec"),
 ]
-_USUAL_BUILDS = {*BUILDS} - {("msp430", "gcc"), *product(("cortex-m4", "arm7tdmi", "rv32imc_zkt"), ["clang"])}
+# Between them, each core and each compiler.
+_USUAL_BUILDS = {
+    *product(("cortex-m0plus", "cortex-m4", "arm7tdmi", "rv32ec", "rv32imc", "rv32imc_zkt"), ["gcc"]),
+    *product(("cortex-m3", "rv32ic", "msp430"), ["clang"]),
+}
 # The second has words of all four kinds: 2^32 - 1, 0, 1 and any other.
 MODULI = {"dense": "0xb5d3f1a7c9e246c9", "plain": "0x9e4a0000000100000000ffffffff", "binary": [47, 5, 0]}
 
