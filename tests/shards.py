@@ -18,7 +18,7 @@ PLANNED_MINUTES = 14
 @dataclass(frozen=True)
 class Topic:
     name: str
-    cpu_minutes: float  # a run prints them at its end
+    cpu_minutes: float  # estimated from samples; a run prints the true figure at its end
     summary: str
     places: str  # folders, files and functions of tests/, with spaces between
     only: str = ""  # a pattern that a case's parameters must contain
@@ -69,13 +69,13 @@ TOPICS = [
         "the prover rejects faults in bundled fields",
         "proof/test_mutants.py::test_mutants_of_bundled_sets",
     ),
-    Topic("curves-msp430-avr-c", 85, "protocols on the MSP430, the AVR and the host", "runtime/test_reference.py"),
-    Topic("curves-arm", 55, "protocols on ARM", "runtime/test_arm.py"),
+    Topic("curves-msp430-avr-c", 110, "protocols on the MSP430, the AVR and the host", "runtime/test_reference.py"),
+    Topic("curves-arm", 70, "protocols on ARM", "runtime/test_arm.py"),
     Topic("vectors-and-costs", 14, "published vectors, OpenSSL, and the stated figures", "runtime"),
-    Topic("pairings", 27, "pairings, their schemes and their budgets", "runtime/pairings"),
+    Topic("pairings", 50, "pairings, their schemes and their budgets", "runtime/pairings"),
     Topic("ciphers", 10, "ciphers on every kind of chip", "runtime/ciphers"),
-    Topic("wiping", 14, "no secret stays on the stack, and the stated depths hold", "runtime/test_wiping.py"),
-    Topic("timing-clang", 35, "constant time under clang", "runtime/timing/test_clang.py"),
+    Topic("wiping", 50, "no secret stays on the stack, and the stated depths hold", "runtime/test_wiping.py"),
+    Topic("timing-clang", 60, "constant time under clang", "runtime/timing/test_clang.py"),
     Topic("timing-portable", 24, "constant time of the target c on small cores", "runtime/timing"),
     Topic("runtime-mutants", 45, "`fieldgen test` finds faults in the C", "runtime/test_mutants.py"),
     Topic("fitting", 10, "--max-flash and --max-stack", "fitting"),
