@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from fieldgen.api.ciphers import CipherCalls
 from fieldgen.backends.registry import target_of
-from fieldgen.checks.buffers import DoesNotFit, call_with_buffers
+from fieldgen.checks.buffers import call_with_buffers
 from fieldgen.checks.machine import Machine, Outcome
 from fieldgen.checks.protocol_trial import Protocols, input_names
 from fieldgen.commands.emitted import built, users_build
@@ -84,19 +84,16 @@ class Simulator:
         if len(inputs) != len(names):
             raise BadInput(f"{symbol} takes {len(names)} inputs ({', '.join(names)}), and was given {len(inputs)}")
         machine, given = self._machine(entry, function), dict(zip(names, inputs, strict=True))
-        try:
-            if isinstance(entry, CipherEntry):
-                outcome, output = self._ciphers.call(machine, entry, function, given)
-                outputs: tuple[int | bytes, ...] = (output,) if given else ()
-            elif function in entry.storage.functions:
-                outputs, outcome = self._in_field(machine, entry.storage, function, given, stored)
-            else:
-                functions = Protocols(machine, entry.protocol_sizes, storage=entry.storage)
-                _require_lengths(functions, function, given)
-                result, outcome = functions.call(function, inputs, self._noise)
-                outputs = result.outputs
-        except DoesNotFit as error:
-            raise BadInput(str(error)) from None
+        if isinstance(entry, CipherEntry):
+            outcome, output = self._ciphers.call(machine, entry, function, given)
+            outputs: tuple[int | bytes, ...] = (output,) if given else ()
+        elif function in entry.storage.functions:
+            outputs, outcome = self._in_field(machine, entry.storage, function, given, stored)
+        else:
+            functions = Protocols(machine, entry.protocol_sizes, storage=entry.storage)
+            _require_lengths(functions, function, given)
+            result, outcome = functions.call(function, inputs, self._noise)
+            outputs = result.outputs
         returned = {"void": None, "fg_status": _status(outcome.returned)}.get(function.returns, outcome.returned)
         return Result(outputs, returned, outcome.cycles, outcome.stack, outcome.instructions)
 
@@ -116,10 +113,7 @@ class Simulator:
                 raise BadInput(f"{name} must be bytes, a bytearray, None, or an integer from 0 to 65535")
         function = foreign_function(symbol, {name: kinds[type(argument)] for name, argument in named.items()})
         buffers = {name: bytes(x) if isinstance(x, bytearray) else x for name, x in named.items()}
-        try:
-            outcome, written = call_with_buffers(self._machine(None, function), function, buffers, self._noise)
-        except DoesNotFit as error:
-            raise BadInput(str(error)) from None
+        outcome, written = call_with_buffers(self._machine(None, function), function, buffers, self._noise)
         for name, argument in named.items():
             if isinstance(argument, bytearray):
                 argument[:] = written[name]

@@ -6,7 +6,7 @@ from random import Random
 
 from fieldgen.checks.machine import Machine, Outcome
 from fieldgen.interface.functions import Function, Kind
-from fieldgen.support.errors import CheckFailed
+from fieldgen.support.errors import BadInput, CheckFailed
 
 _GUARD_BYTES, _ALIGNMENT = 16, 8
 _AT_ANY_ADDRESS = (Kind.BYTES_IN, Kind.BYTES_OUT, Kind.RNG)
@@ -17,7 +17,7 @@ _READ_ONLY = (Kind.BYTES_IN, Kind.IN, Kind.WIDE_TERM, Kind.G1_IN, Kind.G2_IN, Ki
 Arguments = Mapping[str, bytes | int | None]
 
 
-class DoesNotFit(ValueError):
+class DoesNotFit(BadInput):
     """The machine has too little memory for these arguments."""
 
 

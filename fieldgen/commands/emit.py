@@ -26,6 +26,7 @@ def emit(options: Options) -> None:
 
 
 def update_directory(flags: Options) -> tuple[Path, Manifest]:
+    """Returns the directory, and its manifest."""
     project = load_project(Path())
     options, target = flags.over(project), choose_target(flags, project)
     out = options.out or Path("generated", target.name)

@@ -89,9 +89,9 @@ class Scalar:
         return _TRUTH[self.choice(_TRUTH)]
 
 
+@dataclass
 class _Null:
-    def __init__(self, place: Place) -> None:
-        self.place = place
+    place: Place
 
 
 class _List(list["_Node"]):

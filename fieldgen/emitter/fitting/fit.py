@@ -3,12 +3,15 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from typing import Any, cast
 
 from fieldgen.backends.base import EmittedField, Target
 from fieldgen.codegen.field_code import Needs
-from fieldgen.emitter.fitting.candidates import CipherCandidates, SetCandidates
-from fieldgen.emitter.fitting.search import Fit, Search
+from fieldgen.emitter.configuration import Configuration
+from fieldgen.emitter.fitting.candidates import GOALS, CipherCandidates, SetCandidates
+from fieldgen.emitter.fitting.search import Fit, Options, Search
+from fieldgen.emitter.fitting.sections import sections_of
 from fieldgen.interface.manifest import FitEntry
 from fieldgen.sets import BinaryField, CipherSet, ParameterSet, PrimeField
 
@@ -41,8 +44,18 @@ def search_for(
     ciphers: Sequence[CipherSet],
 ) -> Search:
     """`names` are those of all sets and ciphers, in lower case."""
-    of_sets = {each.name: SetCandidates(target, names, each, operations(each)) for each in sets}
-    return Search.of(target, {**of_sets, **{each.name: CipherCandidates(target, names, each) for each in ciphers}})
+    by_name: dict[str, SetCandidates | CipherCandidates] = {}
+    by_name |= {each.name: SetCandidates(target, names, each, operations(each)) for each in sets}
+    by_name |= {each.name: CipherCandidates(target, names, each) for each in ciphers}
+    wanted = list(dict.fromkeys(kernel for each in by_name.values() for kernel in each.kernels))
+    kernels = {goal: sections_of(target.kernel_files(wanted, goal)) for goal in GOALS}
+    common = [
+        Configuration(level, of_kernels, of_ciphers)
+        for level, of_kernels, of_ciphers in product(GOALS, repeat=3)
+        if of_ciphers == level or (ciphers and of_ciphers == "speed")  # Compact ciphers are not worth -O2.
+    ]
+    options = [Options(c, [list(each.under(c, kernels[c.kernels])) for each in by_name.values()]) for c in common]
+    return Search(list(by_name), options)
 
 
 def fit_entry(fit: Fit, *, has_curves: bool, has_ciphers: bool) -> FitEntry:

@@ -1,17 +1,16 @@
 """Picks one candidate for each set, so that together they are the fastest that fit."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from math import inf
 from typing import NamedTuple
 
-from fieldgen.backends.base import Capacity, Target
+from fieldgen.backends.base import Capacity
 from fieldgen.emitter.configuration import Configuration
-from fieldgen.emitter.fitting.candidates import GOALS, Candidate, CipherCandidates, SetCandidates, Shared
+from fieldgen.emitter.fitting.candidates import GOALS, Candidate, Shared
 from fieldgen.emitter.fitting.cycles import UNCERTAINTY
-from fieldgen.emitter.fitting.sections import sections_of
 from fieldgen.interface.manifest import Goal
 from fieldgen.support.errors import BadChoice
 
@@ -48,19 +47,6 @@ class _Partial(NamedTuple):
 class Search:
     names: Sequence[str]
     options: Sequence[Options]
-
-    @classmethod
-    def of(cls, target: Target, sets: Mapping[str, SetCandidates | CipherCandidates]) -> "Search":
-        wanted = list(dict.fromkeys(kernel for each in sets.values() for kernel in each.kernels))
-        kernels = {goal: sections_of(target.kernel_files(wanted, goal)) for goal in GOALS}
-        has_ciphers = any(isinstance(each, CipherCandidates) for each in sets.values())
-        common = [
-            Configuration(level, of_kernels, ciphers)
-            for level, of_kernels, ciphers in product(GOALS, repeat=3)
-            if ciphers == level or (has_ciphers and ciphers == "speed")  # Compact ciphers are not worth -O2.
-        ]
-        options = [Options(c, [list(each.under(c, kernels[c.kernels])) for each in sets.values()]) for c in common]
-        return cls(list(sets), options)
 
     def at_level(self, level: Goal) -> "Search":
         return replace(self, options=[each for each in self.options if each.common.level == level])
