@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -101,3 +102,17 @@ def test_the_outline_has_the_compilers_arrays_and_calls(tmp_path, monkeypatch, n
         compiled = set(re.findall(rf'sourcename: "{re.escape(key)}" targetname: "([\w()]+)"', graph))
         assert compiled & {*functions, *stack.unit.linked} - {"fg_kernel_clear"} <= calls, key
         assert "__indirect_call" not in compiled or INDIRECT in calls, key
+
+
+@pytest.mark.parametrize("name", ["secp160k1", "k163"])
+def test_what_is_remembered_from_other_tables_changes_no_bound(tmp_path, monkeypatch, name):
+    pairs, bounds = [], StackBounds.bounds
+
+    def both_ways(self):
+        pairs.append((bounds(replace(self, remembered={})), bounds(self)))
+        return pairs[-1][1]
+
+    monkeypatch.setattr(StackBounds, "bounds", both_ways)
+    emit_protocols(tmp_path, "cortex-m4", name, only=["ecdh", "ecdsa"], max_stack=2000)
+    assert len({str(fresh) for fresh, _ in pairs}) > 10
+    assert all(fresh == remembered for fresh, remembered in pairs)

@@ -9,6 +9,7 @@ from fieldgen.backends.units import Files
 from fieldgen.emitter.runtime.calls import Call, Calls
 from fieldgen.emitter.runtime.pairing import PairingSource
 from fieldgen.emitter.runtime.source import CurveSource
+from fieldgen.emitter.runtime.stack import Remembered
 from fieldgen.emitter.runtime.tables import Tables
 from fieldgen.interface import functions as fn
 from fieldgen.interface import protocols
@@ -103,7 +104,12 @@ class Design:
             field_calls=self._field_calls,
             assembled=self._assembled,
             pairing=self._pairing_source(plan, twist_teeth),
+            stacks=self._stacks,
         )
+
+    @cached_property
+    def _stacks(self) -> Remembered:
+        return {}
 
     @cached_property
     def _field_calls(self) -> list[Call]:

@@ -11,7 +11,7 @@ from fieldgen.emitter.runtime.formulas import FormulaInC, typedef
 from fieldgen.emitter.runtime.macros import Macro, curve_macros, operation_macros, switches
 from fieldgen.emitter.runtime.outline import CFunction, Expression, Unit, preprocess
 from fieldgen.emitter.runtime.pairing import PairingSource
-from fieldgen.emitter.runtime.stack import StackBounds, target_switches
+from fieldgen.emitter.runtime.stack import Remembered, StackBounds, target_switches
 from fieldgen.interface.protocols import IN_PIECES, PAIRING_OPERATIONS, VERIFICATIONS, functions_of
 from fieldgen.plan.curves.coordinates import XZ
 from fieldgen.plan.curves.kernels import Kernel, Scan, TauStep
@@ -31,6 +31,7 @@ class CurveSource:
     field_calls: list[Call]
     assembled: Mapping[str, Call]  # the formulas that are in assembly
     pairing: PairingSource | None
+    stacks: Remembered  # shared by the sources that differ only in their tables
 
     @cached_property
     def unit(self) -> Unit:
@@ -77,7 +78,9 @@ class CurveSource:
             routines["endomorphism"] = 0  # The template defines it to do nothing.
         values = {name: macro.number for name, macro in self.macros.items()}
         public, marked = [function.name for function in functions_of(self.operations)], self.calls.marked
-        stack = StackBounds(self.target, self.unit, self._outlines, routines, values, self._sizes, marked, public)
+        stack = StackBounds(
+            self.target, self.unit, self._outlines, routines, values, self._sizes, marked, public, self.stacks
+        )
         bounds = stack.bounds()
         # The pieces of one operation are of no use apart, so each states what all of them take.
         pieces = [function.name for function in IN_PIECES if function.name in bounds]

@@ -54,6 +54,11 @@ class _Use(NamedTuple):
     arrays: tuple[int, ...]
     variables: int
     below: int  # what its callees take
+    inputs: dict[str, int]  # the macros, sizes and routines that all this rests on
+
+
+# Fitting tries hundreds of choices of tables for one curve, and each leaves most functions as they were.
+Remembered = dict[tuple[Unit, str, _Context], _Use]
 
 
 def _beyond(arrays: Iterable[int], slots: Iterable[int]) -> tuple[int, ...]:
@@ -82,7 +87,7 @@ class StackBounds:
     sizes: Mapping[str, Expression]  # of the types that the set's source and header define
     marked: int  # the bytes that a mark covers
     public: Collection[str]  # the functions to bound, without the set's prefix
-    _uses: dict[tuple[int, str, _Context], _Use] = field(default_factory=dict)
+    remembered: Remembered = field(default_factory=dict)  # from other choices of tables for the same source
 
     def bounds(self) -> dict[str, int]:
         def bound(name: str, level: _Level) -> int:
@@ -105,10 +110,16 @@ class StackBounds:
             function.addresses | given.addresses if function.takes_address else function.addresses,
             given.unreached | function.unreached,
         )
-        if known := self._uses.get(key := (id(unit), name, context)):
+        known = self.remembered.get((unit, name, context))
+        if known and all(self._value(input) == value for input, value in known.inputs.items()):
             return known
 
-        own = [(evaluate(array.size, self._value), array) for array in function.arrays]
+        inputs: dict[str, int] = {}
+
+        def read(input: str) -> int:
+            return inputs.setdefault(input, self._value(input))
+
+        own = [(evaluate(array.size, read), array) for array in function.arrays]
         margin = int((level.margin_if_cleared if context.clears else level.margin) * self.target.stack_costs.frame)
         inlined, depths, variables = list[tuple[int, ...]](), [0], function.variables
         for callee in (*function.calls, *(context.addresses if INDIRECT in function.calls else ())):
@@ -117,10 +128,11 @@ class StackBounds:
             if callee == "fg_mark":
                 depths.append(margin + (self.marked if context.clears else 0))
             elif callee in self._routines and callee not in unit.functions:
-                depths.append(margin + self._routines[callee])
+                depths.append(margin + read(callee))
             else:
                 home = unit if callee in unit.functions or callee in self.formulas else self.unit.linked[callee]
                 use = self._use(home, callee, context)
+                inputs |= use.inputs
                 if self._is_inlined(home, callee, use, context, is_direct=home is unit and callee in function.calls):
                     later = (size for size, array in own if level.shares_slots and callee in array.follows)
                     inlined.append(_beyond(use.arrays, later))
@@ -131,8 +143,8 @@ class StackBounds:
 
         # Inlined bodies do not overlap in time, so their arrays share the frame's slots.
         arrays = (*(size for size, _ in own if size), *max(inlined, key=sum, default=()))
-        self._uses[key] = _Use(arrays, variables, max(depths))
-        return self._uses[key]
+        self.remembered[unit, name, context] = use = _Use(arrays, variables, max(depths), inputs)
+        return use
 
     def _is_inlined(self, unit: Unit, name: str, use: _Use, context: _Context, *, is_direct: bool) -> bool:
         inlining, reasons = (unit.functions.get(name) or self.formulas[name]).inlining, context.level.inlines
@@ -166,5 +178,5 @@ class StackBounds:
     def _value(self) -> Callable[[str], int]:
         word = self.target.word_bits // 8
         sizes = {"void *": self.target.stack_costs.pointer_bytes, "fg_word": word, "fg_signed_word": word, **self.sizes}
-        known = {**self.unit.switches, **{f"sizeof({name})": size for name, size in sizes.items()}}
+        known = {**self.unit.switches, **self._routines, **{f"sizeof({name})": size for name, size in sizes.items()}}
         return cache(lambda name: evaluate(known[name], self._value) if name in known else self.values[name]())
