@@ -43,7 +43,7 @@ class Msp430Writer(Writer[Chip, Routine]):
 
     def argument_places(self, function: Function) -> Iterable[str]:
         return (
-            "on the stack" if parts == [FROM_STACK] else ":".join(f"r{part.number}" for part in reversed(parts))
+            "on the stack" if parts == [FROM_STACK] else ":".join(part.name for part in reversed(parts))
             for parts in self.chip.abi.argument_registers(function.parameters.values())
         )
 

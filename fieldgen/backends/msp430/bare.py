@@ -6,11 +6,11 @@ from functools import partial
 from operator import attrgetter
 
 from fieldgen.backends.msp430 import isa
-from fieldgen.backends.msp430.abi import FROM_STACK, Abi
+from fieldgen.backends.msp430.abi import FROM_STACK
 from fieldgen.backends.msp430.calls import Writer
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.fields.code import FieldCode
-from fieldgen.backends.msp430.isa import SP, Buffer, Instruction, Memory, Mode, Register, Symbol, Word
+from fieldgen.backends.msp430.isa import SP, Instruction, Memory, Mode, Register, Symbol, Word
 from fieldgen.backends.msp430.passes.frame import enclose, save_and_restore, to_save
 from fieldgen.backends.msp430.passes.modes import changes_modes, save_and_restore_modes
 from fieldgen.backends.msp430.passes.widening import widen
@@ -35,12 +35,10 @@ def for_formulas(code: FieldCode, chip: Chip) -> FieldCode:
 
 
 def lower_over_bare(program: Program, chip: Chip, layout: Layout) -> Routine:
-    writer = _SlotWriter(program, chip.abi)
-    writer.receive_parameters()
-    writer.write_body()
+    writer = _SlotWriter(program, chip)
     saved = () if program.function.is_bare else chip.abi.preserved
     restores_modes = bool(saved) and _multiplies(layout)
-    code = enclose(writer.widened_code(), chip, writer.frame_bytes, saved=saved, restores_modes=restores_modes)
+    code = enclose(writer.body(), chip, writer.frame_bytes, saved=saved, restores_modes=restores_modes)
     return Routine(program.function, program.method, code, tuple(program.constants))
 
 
@@ -54,7 +52,7 @@ def _pushed(instruction: Instruction) -> int:
     if operation is isa.PUSH:
         return 2
     lowers_sp = instruction.destination is SP and operation in (isa.SUB, isa.SUBA)
-    unit = {isa.PUSHM: 2, isa.PUSHM_A: 4}.get(operation, int(lowers_sp))
+    unit = 1 if lowers_sp else {isa.PUSHM: 2, isa.PUSHM_A: 4}.get(operation, 0)
     return unit * source.value if isinstance(source, isa.Immediate) else 0
 
 
@@ -85,18 +83,18 @@ def _wrapper(chip: Chip, layout: Layout, routine: Routine) -> Routine:
 class _SlotWriter(Writer):
     """A bare routine preserves no register, so variables are saved in stack slots, above the locals."""
 
-    def __init__(self, program: Program, abi: Abi) -> None:
-        super().__init__(program, abi)
+    def __init__(self, program: Program, chip: Chip) -> None:
+        super().__init__(program, chip)
         uses = Counter(x for call in program.calls for x in call.arguments if isinstance(x, Variable))
         self._frequent = [variable for variable, count in uses.items() if variable.offset and count >= _FEWEST_USES]
-        self._frame, self._slots = Buffer("frame"), dict[Variable, Memory]()
+        self._slots: dict[Variable, Memory] = {}
         self.frame_bytes = 2 * program.frame_words
 
     def save(self, variable: Variable, source: Register) -> None:
-        self._emit(isa.MOV, source, self._slot(variable))
+        self._b.emit(isa.MOV, source, self._slot(variable))
         for pointer in (each for each in self._frequent if each.name == variable.name):
             self.copy(FROM_STACK, source, pointer.offset)
-            self._emit(isa.MOV, FROM_STACK, self._slot(pointer))
+            self._b.emit(isa.MOV, FROM_STACK, self._slot(pointer))
 
     def restore(self, to: Register, variable: Variable) -> None:
         self.copy(to, self._stored(Variable(variable.name)), variable.offset)
@@ -114,7 +112,7 @@ class _SlotWriter(Writer):
 
     def _slot(self, variable: Variable) -> Memory:
         if variable not in self._slots:
-            word = Word(self._frame, self.frame_bytes // 2, variable.name)
+            word = Word(self._b.frame, self.frame_bytes // 2, variable.name)
             self._slots[variable] = Memory(Mode.INDEXED, SP, self.frame_bytes, word)
             self.frame_bytes += self._abi.pointer_bytes
         return self._slots[variable]

@@ -5,17 +5,6 @@ from dataclasses import dataclass
 from fieldgen.backends.msp430.abi import EABI, Abi
 from fieldgen.backends.msp430.parts import AesAccelerator, Core, Multiplier, Part, parts
 
-__all__ = [
-    "CHIPS",
-    "DEFAULT_MASKED_LIMIT",
-    "SHORTEST_MASKED_LIMIT",
-    "AesAccelerator",
-    "Chip",
-    "Core",
-    "chip_for",
-    "errata_of",
-]
-
 # Of the limit on a stretch with masked interrupts, in cycles. At 8 MHz and 115,200 baud a byte arrives every 694.
 SHORTEST_MASKED_LIMIT, DEFAULT_MASKED_LIMIT = 100, 500
 
@@ -72,11 +61,10 @@ def errata_of(core: Core, multiplier: Multiplier) -> frozenset[str]:
         Core.CPUX: {"CPU8", "CPU16", "CPU42"},
         Core.CPUXV2: {"CPU16", "CPU21", "CPU40", "CPU42"},
     }
-    return frozenset(
-        of_core[core].union(
-            ["MPY2"] * (core is Core.CLASSIC and multiplier.bits > 0), ["MPY1"] * (multiplier.bits == 32)
-        )
-    )
+    of_multiplier = {"MPY1"} if multiplier.bits == 32 else set()
+    if core is Core.CLASSIC and multiplier.bits:
+        of_multiplier.add("MPY2")
+    return frozenset(of_core[core] | of_multiplier)
 
 
 def chip_for(part: Part) -> Chip:

@@ -43,7 +43,7 @@ def convention_of(abi: Abi) -> Convention:
         arguments=abi.argument_registers,
         result=[abi.result],
         scratch=abi.scratch,
-        preserved={register: f"r{register.number}" for register in abi.preserved},
+        preserved={register: register.name for register in abi.preserved},
         has_bare_routines=True,
     )
 

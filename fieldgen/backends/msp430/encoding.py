@@ -19,36 +19,37 @@ _LOADS_OF_ADDRESSES, _STORE_OF_ADDRESS = {Mode.INDIRECT: 0x00, Mode.INCREMENT: 0
 def encode(code: list[Instruction]) -> list[int | Symbol]:
     """Its words, with symbols where the linker puts addresses."""
     ends = list(accumulate(size(instruction) // 2 for instruction in code))
-    labels = {i.source: end for i, end in zip(code, ends, strict=True) if i.operation is isa.LABEL}
+    labels = isa.label_places(code)
     words: list[int | Symbol] = []
     for instruction, end in zip(code, ends, strict=True):
         operation, source, destination = instruction.operation, instruction.source, instruction.destination
         opcode = operation.opcode | instruction.byte << 6
         match operation.format:
             case Format.DOUBLE:
-                from_register, from_mode, *from_extra = _fields(source)
-                to_register, to_mode, *to_extra = _fields(destination)
+                from_register, from_mode, from_extra = _fields(source)
+                to_register, to_mode, to_extra = _fields(destination)
                 opcode |= from_register << 8 | to_mode << 7 | from_mode << 4 | to_register
-                words += [opcode, *_extra(source, from_extra), *_extra(destination, to_extra)]
+                words += [opcode, *from_extra, *to_extra]
             case Format.ADDRESS:
                 words += _on_addresses(instruction)
-            case Format.STACK if operation is isa.CALLA:
-                words += [opcode, *_extra(source, [])]
+            case Format.STACK if operation is isa.CALLA and isinstance(source, Symbol):
+                words += [opcode, source]
             case Format.SINGLE | Format.STACK:
-                register, mode, *extra = _fields(source or destination)
-                words += [opcode | mode << 4 | register, *_extra(source or destination, extra)]
+                register, mode, extra = _fields(source or destination)
+                words += [opcode | mode << 4 | register, *extra]
             case Format.MULTIPLE if isinstance(source, Immediate):
-                first_moved = _fields(destination)[0] - (source.value - 1) * (operation not in isa.PUSHES_OF_MANY)
+                highest, _, _ = _fields(destination)
+                first_moved = highest if operation in isa.PUSHES_OF_MANY else highest - (source.value - 1)
                 words.append(opcode | source.value - 1 << 4 | first_moved)
             case Format.JUMP:
-                words.append(opcode | labels[source] - end & _JUMP_OFFSET_MASK)
+                words.append(opcode | ends[labels[source]] - end & _JUMP_OFFSET_MASK)
     return words
 
 
 def _on_addresses(instruction: Instruction) -> list[int | Symbol]:
     """A symbol's top four bits stand in the opcode, and are left zero here."""
     opcode, source, destination = instruction.operation.opcode, instruction.source, instruction.destination
-    (from_register, _, *from_extra), (to_register, _, *to_extra) = _fields(source), _fields(destination)
+    (from_register, _, from_extra), (to_register, _, to_extra) = _fields(source), _fields(destination)
     if isinstance(source, Immediate | Symbol):
         return [opcode - 0x40 | to_register, source if isinstance(source, Symbol) else source.value]
     if isinstance(source, Memory):
@@ -58,24 +59,21 @@ def _on_addresses(instruction: Instruction) -> list[int | Symbol]:
     return [opcode | from_register << 8 | to_register, *from_extra, *to_extra]
 
 
-def _fields(operand: Operand | None) -> tuple[int, ...]:
+def _fields(operand: Operand | None) -> tuple[int, int, list[int | Symbol]]:
     """The register, the addressing bits, and any extra word."""
     match operand:
         case Register(number=int(number)):
-            return number, 0
+            return number, 0, []
+        case Immediate(value) if value in isa.GENERATED_CONSTANTS:
+            return *isa.GENERATED_CONSTANTS[value], []
         case Immediate(value):
-            return isa.GENERATED_CONSTANTS.get(value, (*_FROM_NEXT_WORD, value))
+            return *_FROM_NEXT_WORD, [value]
         case Symbol():
-            return _FROM_NEXT_WORD
-        case Memory(mode, Register(number=int(base)), offset):
-            extra = [offset & isa.WORD_MASK] if mode in (Mode.INDEXED, Mode.ABSOLUTE) else []
-            return base, _MODE_BITS[mode], *extra
+            return *_FROM_NEXT_WORD, [operand]
+        case Memory(mode, Register(number=int(base)), offset, table=table):
+            has_offset = mode in (Mode.INDEXED, Mode.ABSOLUTE)
+            return base, _MODE_BITS[mode], [table or offset & isa.WORD_MASK] if has_offset else []
     raise ValueError(f"{operand} has not been through the passes")
-
-
-def _extra(operand: Operand | None, extra: list[int]) -> list[int] | list[Symbol]:
-    symbol = operand.table if isinstance(operand, Memory) else operand
-    return [symbol] if isinstance(symbol, Symbol) else extra
 
 
 def fingerprint(words: Iterable[int | Symbol]) -> str:

@@ -1,6 +1,6 @@
 """The instructions that fieldgen emits, and their arithmetic. `core.py` executes them, and `timing.py` prices them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import ClassVar
@@ -30,6 +30,10 @@ class Register:
 
     number: int | None = None
     mode: ClassVar[Mode] = Mode.REGISTER
+
+    @property
+    def name(self) -> str:
+        return f"r{self.number}"
 
 
 REGISTERS = [Register(number) for number in range(16)]
@@ -243,6 +247,11 @@ class Instruction:
 
 def constant(value: int) -> Immediate:
     return Immediate(value & WORD_MASK)
+
+
+def label_places(code: Iterable[Instruction]) -> dict[Hashable, int]:
+    """The index of each label among the instructions."""
+    return {each.source: index for index, each in enumerate(code) if each.operation is LABEL}
 
 
 def word_of(operand: Operand | None) -> Word | None:

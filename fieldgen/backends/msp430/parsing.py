@@ -50,7 +50,7 @@ _WITHOUT_OPERANDS = {
     "setc": Instruction(isa.BIS, isa.constant(isa.CARRY_FLAG), isa.SR),
 }
 
-_REGISTERS = {f"r{register.number}": register for register in isa.REGISTERS} | {"sp": isa.SP, "sr": isa.SR}
+_REGISTERS = {register.name: register for register in isa.REGISTERS} | {"sp": isa.SP, "sr": isa.SR}
 _FIRST_GENERAL_REGISTER = 4
 _NO_POINTERS = (0, 2, 3)  # after which @rN+ is a constant
 _PUSH_ABSOLUTE = isa.PUSH.opcode | 0x12

@@ -2,7 +2,6 @@
 
 from fieldgen.backends.msp430.abi import MSPGCC
 from fieldgen.backends.msp430.chip import CHIPS, Chip
-from fieldgen.backends.msp430.isa import Register
 
 _SIMULATED = "Cycles are simulated from TI's tables, with no wait states. Nothing here was measured on silicon."
 _ADAPTED = "The C was built by an EABI compiler, and reaches the assembly through adapters, which the figures include."
@@ -31,16 +30,13 @@ def bench_notes(chip: Chip) -> list[str]:
 
 def calling_convention(chip: Chip) -> str:
     abi = chip.abi
+    arguments = ", ".join(register.name for register in abi.arguments)
     pointers = "20 bits, and calls use CALLA" if abi.is_large else "16 bits, so code and data must lie below 64 KiB"
     return (
-        f"The assembly is for {abi.title}. Arguments are in {', '.join(map(_name, abi.arguments))}, and the result in "
-        f"{_name(abi.result)}. {_name(abi.preserved[-1])} to {_name(abi.preserved[0])} are preserved. "
+        f"The assembly is for {abi.title}. Arguments are in {arguments}, and the result in "
+        f"{abi.result.name}. {abi.preserved[-1].name} to {abi.preserved[0].name} are preserved. "
         f"Pointers have {pointers}."
     )
-
-
-def _name(register: Register) -> str:
-    return f"r{register.number}"
 
 
 def _constant_time(chip: Chip) -> str:

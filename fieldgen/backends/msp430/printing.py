@@ -9,7 +9,7 @@ from fieldgen.backends.msp430.multiplier import PORTS
 from fieldgen.backends.shared.labels import LocalLabels
 from fieldgen.interface.functions import symbol_name
 
-_REGISTER_NAMES = ["pc", "sp", "sr", *(f"r{number}" for number in range(3, 16))]
+_SPECIAL_NAMES = {isa.PC: "pc", isa.SP: "sp", isa.SR: "sr"}
 _COMMENT_COLUMN = 35
 
 # TI's emulated instructions, by the operation and the constant that they stand for.
@@ -19,7 +19,7 @@ _WITH_ITSELF = {isa.ADD: "rla", isa.ADDC: "rlc"}
 
 def listing(code: list[Instruction], prefix: str, *, for_clang: bool = False) -> Iterator[str]:
     """`prefix` starts the names of the set's symbols."""
-    labels = LocalLabels({i.source: index for index, i in enumerate(code) if i.operation is isa.LABEL})
+    labels = LocalLabels(isa.label_places(code))
     announced = set()
     for index, instruction in enumerate(code):
         if instruction.phase and instruction.phase not in announced:
@@ -73,8 +73,8 @@ def _spelling(instruction: Instruction) -> tuple[str, list[Operand]]:
 
 def _operand(operand: Operand, prefix: str) -> str:
     match operand:
-        case Register(number=int(number)):
-            return _REGISTER_NAMES[number]
+        case Register(number=int()):
+            return _SPECIAL_NAMES.get(operand, operand.name)
         case Immediate(value, name):
             return f"#{name or (-1 if value == isa.WORD_MASK else value if value < 0x100 else f'0x{value:04x}')}"
         case Symbol(name):

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from fieldgen.backends.msp430 import isa
-from fieldgen.backends.msp430.chip import Core
 from fieldgen.backends.msp430.isa import BIT, CMP, MOV, PC, Format, Immediate, Instruction, Mode, Operand, Register
+from fieldgen.backends.msp430.parts import Core
 
 # The cycle of an instruction in which its source is read. With a register destination, that is also its length.
 SOURCE_CYCLES = {
@@ -65,10 +65,6 @@ def total_cycles(code: Iterable[Instruction], core: Core) -> int:
     return sum(cycles(instruction, core) for instruction in code)
 
 
-def has_extra_word(operand: Operand | None) -> bool:
-    return operand is not None and operand.mode in _EXTRA_WORD
-
-
 def size(instruction: Instruction) -> int:
     """In bytes."""
     match instruction.operation.format:
@@ -78,4 +74,8 @@ def size(instruction: Instruction) -> int:
             return 2
         case Format.ADDRESS if isinstance(instruction.source, Immediate):
             return 4
-    return 2 + 2 * has_extra_word(instruction.source) + 2 * has_extra_word(instruction.destination)
+    return 2 + 2 * _has_extra_word(instruction.source) + 2 * _has_extra_word(instruction.destination)
+
+
+def _has_extra_word(operand: Operand | None) -> bool:
+    return operand is not None and operand.mode in _EXTRA_WORD

@@ -15,8 +15,9 @@ import pytest
 
 from fieldgen.backends.msp430 import isa, multiplier, parsing
 from fieldgen.backends.msp430.abi import LARGE_EABI
-from fieldgen.backends.msp430.chip import CHIPS, Core
+from fieldgen.backends.msp430.chip import CHIPS
 from fieldgen.backends.msp430.parsed import ParsedCode
+from fieldgen.backends.msp430.parts import Core
 from fieldgen.backends.msp430.run.cpu import memory_map
 from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.backends.msp430.run.native import NativeCpu

@@ -54,12 +54,12 @@ class Terms:
                 self.products[at + i + j].append(Product(x_limb, y_limb, times))
         return self
 
-    def add_square(self, x: Number, at: int = 0) -> "Terms":
+    def add_square(self, x: Number) -> "Terms":
         limbs = list(x.limbs(self.limb_words))
         for index, (i, low) in enumerate(limbs):
-            self.products[at + 2 * i].append(Product(low, low, 1))
+            self.products[2 * i].append(Product(low, low, 1))
             for j, high in limbs[index + 1 :]:
-                self.products[at + i + j].append(Product(low, high, 2))
+                self.products[i + j].append(Product(low, high, 2))
         return self
 
     def add_multiple(self, x: Number, constant: Digits, at: int = 0) -> "Terms":

@@ -30,7 +30,7 @@ def columns_of(code: list[Instruction]) -> Iterator[range]:
 
 def _needed(code: list[Instruction]) -> list[int]:
     """A liveness analysis: what the multiplier must hold at each program point."""
-    labels = {i.source: index for index, i in enumerate(code) if i.operation is isa.LABEL}
+    labels = isa.label_places(code)
     needed, before = [0] * (len(code) + 1), None
     while needed != before:
         before = list(needed)

@@ -17,7 +17,7 @@ from fieldgen.backends.msp430.isa import INTERRUPTS_ENABLED, SP, SR, Format, Imm
 from fieldgen.backends.msp430.passes.columns import columns_of
 from fieldgen.backends.msp430.passes.liveness import flags_live
 from fieldgen.backends.msp430.passes.modes import clear_modes
-from fieldgen.backends.msp430.passes.scheduling import uses_multiplier, waits_until_idle
+from fieldgen.backends.msp430.passes.scheduling import nops, uses_multiplier, waits_until_idle
 from fieldgen.backends.msp430.passes.widening import move_stack
 from fieldgen.backends.msp430.timing import cycles, total_cycles
 
@@ -71,14 +71,11 @@ class _Clock:
     """Bounds the cycles of a run of instructions. Both sides of a forward jump count."""
 
     def __init__(self, code: list[Instruction], chip: Chip) -> None:
-        starts: dict[Label, int] = {}
+        places = isa.label_places(code)
         self.loops: dict[range, Label] = {}  # inner ones first
         for index, instruction in enumerate(code):
-            if isinstance(label := instruction.source, Label):
-                if instruction.operation is isa.LABEL:
-                    starts[label] = index
-                elif label in starts:
-                    self.loops[range(starts[label], index + 1)] = label
+            if isinstance(label := instruction.source, Label) and places[label] < index:
+                self.loops[range(places[label], index + 1)] = label
         self._elapsed = [0, *accumulate(cycles(i, chip.core) * self._rounds(at) for at, i in enumerate(code))]
 
     def longest(self, run: range) -> int:
@@ -95,7 +92,7 @@ class _Partitioner:
 
     def __init__(self, code: list[Instruction], chip: Chip, clock: _Clock, *, keeps_flags: bool) -> None:
         self._code, self._chip, self._clock, self._keeps_flags = code, chip, clock, keeps_flags
-        self._waits, self._flags_live = [0, *waits_until_idle(code, chip)], flags_live(code)
+        self._waits, self._flags_live = waits_until_idle(code, chip), flags_live(code)
         self._preparation = [Instruction(isa.AND, Immediate(INTERRUPTS_ENABLED), isa.at(SP))] if keeps_flags else []
         self._masking = self._cycles(_mask(chip))
 
@@ -148,7 +145,7 @@ class _Partitioner:
             return _restore(self._chip)
         is_empty = following is not None and all(i.operation is isa.LABEL for i in self._code[point:following])
         after = [nop()] if is_empty else _after_unmasking(self._chip)
-        return [*(nop() for _ in range(self._waits[point])), _unmask(), *after]
+        return [*nops(self._waits[point]), _unmask(), *after]
 
     def _pops(self, point: int) -> bool:
         """Whether a section that ends here ends with a POP of SR, which needs all of the saved word."""

@@ -5,7 +5,7 @@ that it can fill.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from itertools import islice
 
 from fieldgen.backends.msp430.builder import Builder
@@ -49,32 +49,38 @@ def _port(operand: Operand | None) -> Word | None:
     return word if type(word) is Word and word.buffer is PORTS and word is not CONTROL else None
 
 
+def nops(count: int) -> list[Instruction]:
+    return [nop() for _ in range(count)]
+
+
 def uses_multiplier(instruction: Instruction) -> bool:
     return bool(_port(instruction.destination) or _port(instruction.source))
 
 
+def _waits(code: list[Instruction], chip: Chip) -> Iterator[tuple[int, int]]:
+    """For each instruction, the cycles that it must wait, and those after it until the multiplier is idle."""
+    timeline = _Timeline(chip)
+    for instruction in code:
+        wait = timeline.wait_before(instruction)
+        timeline.issue(instruction, wait)
+        yield wait, timeline.wait_until_idle()
+
+
 def shadows(code: list[Instruction], chip: Chip) -> list[int | None]:
     """For each instruction that runs in the shadow of a product's latency, the index of the one that stalls on it."""
-    timeline = _Timeline(chip)
     shadow: list[int | None] = [None] * len(code)
     started = 0
-    for index, instruction in enumerate(code):
-        wait = timeline.wait_before(instruction) if uses_multiplier(instruction) else 0
+    for index, (wait, _) in enumerate(_waits(code, chip)):
         if wait:
             shadow[started + 1 : index + 1] = [index] * (index - started)
-        timeline.issue(instruction, wait)
-        if _port(instruction.destination) in (OP2, OP2L):
+        if _port(code[index].destination) in (OP2, OP2L):
             started = index
     return shadow
 
 
 def waits_until_idle(code: list[Instruction], chip: Chip) -> list[int]:
-    """After each instruction of code that has all its other waits."""
-    timeline, waits = _Timeline(chip), []
-    for instruction in code:
-        timeline.issue(instruction)
-        waits.append(timeline.wait_until_idle())
-    return waits
+    """At each program point."""
+    return [0, *(until_idle for _, until_idle in _waits(code, chip))]
 
 
 def pad(code: list[Instruction], chip: Chip) -> list[Instruction]:
@@ -83,13 +89,10 @@ def pad(code: list[Instruction], chip: Chip) -> list[Instruction]:
     A jump and the access after it take four cycles, by when any 16 x 16 product is done. So only the order in which
     the instructions stand needs a look.
     """
-    timeline = _Timeline(chip)
     result = []
-    for instruction in code:
-        wait = timeline.wait_before(instruction)
-        timeline.issue(instruction, wait)
-        result += [*(nop() for _ in range(wait)), instruction]
-    return result + [nop() for _ in range(timeline.wait_until_idle())]
+    for instruction, (wait, _) in zip(code, _waits(code, chip), strict=True):
+        result += [*nops(wait), instruction]
+    return result + nops(waits_until_idle(code, chip)[-1])
 
 
 def schedule(code: list[Instruction], kernel: Builder) -> list[Instruction]:
@@ -107,25 +110,22 @@ def schedule(code: list[Instruction], kernel: Builder) -> list[Instruction]:
     issued: set[int] = set()
     timeline = _Timeline(kernel.chip)
     result = []
-
-    def issue(instruction: Instruction) -> None:
-        timeline.issue(instruction)
-        result.append(instruction)
-
     while queue:
         index = queue[0]
         if critical[index] and (wait := timeline.wait_before(code[index])):
             ready = [i for i in islice(queue, _LOOKAHEAD) if not critical[i] and needs[i] <= issued]
             if not ready:
-                issue(nop())
+                result.append(nop())
+                timeline.issue(result[-1])
                 continue
             longest = wait + kernel.tuning.overshoot
             index = next((i for i in ready if cycles(code[i], kernel.chip.core) <= longest), ready[0])
         queue.remove(index)
         issued.add(index)
-        issue(code[index])
+        result.append(code[index])
+        timeline.issue(result[-1])
     # An interrupt handler may use the multiplier as soon as the routine unmasks.
-    return result + [nop() for _ in range(timeline.wait_until_idle())]
+    return result + nops(timeline.wait_until_idle())
 
 
 def _dependencies(code: list[Instruction]) -> list[set[int]]:

@@ -1,7 +1,7 @@
 """Runs an emitted directory on the native simulator, or on mspsim."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -72,6 +72,6 @@ def open_harness(chip: Chip, sources: Sequence[Path], build: Build) -> Iterator[
     if build.simulator not in SIMULATORS:
         raise BadInput(f"unknown simulator '{excerpt(build.simulator)}'; {suggest(build.simulator, SIMULATORS)}")
     with ExitStack() as cleanup:
-        boot = cleanup.enter_context(Mspsim(chip)).load if build.simulator == "mspsim" else None
+        boot = cleanup.enter_context(closing(Mspsim(chip))).load if build.simulator == "mspsim" else None
         harness = cleanup.enter_context(_Harness.built(chip, Toolchain, sources, build))
         yield replace(harness, boot=boot, place=f"the {build.simulator} simulator")

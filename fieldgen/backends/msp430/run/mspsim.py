@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
 
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.run.cpu import RETURN_ADDRESS, MemoryMap, Run, memory_map
@@ -24,7 +23,7 @@ _GET_JAVA = "Install a JDK, version 11 or later (on Debian: `apt-get install def
 
 
 class Mspsim:
-    """One Java process, which is slow to start, and so serves any number of images. Close it, or use `with`."""
+    """One Java process, which is slow to start, and so serves any number of images. It must be closed."""
 
     def __init__(self, chip: Chip, *, instruction_limit: int = INSTRUCTION_LIMIT) -> None:
         _check_chip(chip)
@@ -50,12 +49,6 @@ class Mspsim:
     def close(self) -> None:
         with contextlib.suppress(BrokenPipeError):
             self._cleanup.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def request(self, verb: str, *numbers: int) -> list[str]:
         """The words of the bridge's reply."""

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 
-from fieldgen.backends.msp430.chip import Chip, Core
+from fieldgen.backends.msp430.chip import Chip
+from fieldgen.backends.msp430.parts import Core
 from fieldgen.backends.msp430.run.cpu import MemoryMap, Run, memory_map
 from fieldgen.backends.shared.image import Image
 from fieldgen.backends.shared.library import C_FLAGS, cached_library

@@ -4,6 +4,7 @@ import dataclasses
 import os
 import zipfile
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -39,7 +40,7 @@ QUIRKS = [
 def mspsim() -> Iterator[Mspsim]:
     if not os.environ.get("MSPSIM_JAR"):
         pytest.skip("MSPSIM_JAR is not set, and no package registry has mspsim")
-    with Mspsim(CLASSIC, instruction_limit=1_000_000) as process:
+    with closing(Mspsim(CLASSIC, instruction_limit=1_000_000)) as process:
         yield process
 
 
