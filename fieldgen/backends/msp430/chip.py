@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fieldgen.backends.msp430.abi import EABI, Abi
 from fieldgen.backends.msp430.parts import AesAccelerator, Core, Multiplier, Part, parts
 
-# Of the limit on a stretch with masked interrupts, in cycles. At 8 MHz and 115,200 baud a byte arrives every 694.
+# Of the limit on a critical section, in cycles. At 8 MHz and 115,200 baud a byte arrives every 694.
 SHORTEST_MASKED_LIMIT, DEFAULT_MASKED_LIMIT = 100, 500
 
 

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from fieldgen.backends.base import Guard
+from fieldgen.backends.base import Guard, Primitive
 from fieldgen.backends.msp430.abi import MSPGCC
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.parts import DISPUTED, Core, Part, parts
 from fieldgen.backends.units import Checks
+from fieldgen.interface.manifest import SetEntry
 
 # Every file names these. fieldgen_guard.h and fg_guard.S name all.
 _COMMON_PARTS = "G2553 F1611 F2417 F2617 F4783 F47197 F5437 F5529 CC430F6137 FR5969"
@@ -36,8 +37,10 @@ def file_checks(chip: Chip, *, uses_multiplier: bool) -> Checks:
     return checks
 
 
-def guard(chip: Chip, *, uses_multiplier: bool, has_tables: bool, uses_accelerator: bool) -> Guard:
-    """`has_tables` is whether, on parts with flash, secrets pick addresses in this code."""
+def guard(chip: Chip, fields: Sequence[SetEntry], primitives: Sequence[Primitive]) -> Guard:
+    kinds = {field.kind for field in fields}
+    uses_multiplier = chip.multiplier_bits > 0 and "prime" in kinds
+    has_tables = "binary" in kinds or any(primitive.has_tables for primitive in primitives)  # that secrets index
     leaks_in_fram = has_tables and not chip.has_fram and not chip.allows_cache_leaks
 
     def objection(part: Part) -> str:
@@ -45,7 +48,7 @@ def guard(chip: Chip, *, uses_multiplier: bool, has_tables: bool, uses_accelerat
             return "This code is for another CPU. Emit with --mcu."
         if uses_multiplier and part.multiplier != chip.multiplier:  # even an MPY32 for 16 bits: it needs longer waits
             return _lacking(chip)
-        if uses_accelerator and not part.aes:
+        if not part.aes and any(primitive.accelerator for primitive in primitives):
             return "This code needs an AES accelerator, which this part lacks. Emit with --mcu."
         if leaks_in_fram and part.has_fram:
             return "This code's tables would leak secrets through the FRAM cache. Emit with --mcu."

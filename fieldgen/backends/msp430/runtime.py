@@ -55,14 +55,14 @@ class Msp430Runtime(RuntimeRoutines[Chip, Routine]):
 
     def scan(self, scan: Scan) -> Routine:
         write = scans.in_blocks if self.goal == "speed" else scans.looped
-        return only(self.chip, scan.function, lambda b: write(b, scan))
+        return only(self.chip, scan.function, partial(write, scan=scan))
 
     def scan_cycles(self, field: PrimeField | BinaryField) -> float:
         has_secret_addresses = isinstance(field, BinaryField) and self.chip.indexes_constants
         return 0 if has_secret_addresses else _SCAN_CYCLES[self.goal]
 
     def tau_step(self, step: TauStep) -> Routine:
-        return only(self.chip, step.function, lambda b: tau.step(b, step))
+        return only(self.chip, step.function, partial(tau.step, shape=step))
 
     def clear(self, function: Function) -> Routine:
         chip = self.chip

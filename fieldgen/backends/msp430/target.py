@@ -55,7 +55,7 @@ class Msp430Target(AssemblyTarget[Chip, Routine]):
         limit = self.chip.max_masked if choices.max_masked else None
         chip = replace(self.chip, max_masked=limit, needs_clear_modes=True, needs_sram=True)
         warning = "code with a manifest of version 1 is proved only for clear MPY32 mode bits, and for tables in SRAM"
-        return replace(_target(self.name, chip, self.choices), proof_warning=warning)
+        return replace(_target(chip, self.choices), proof_warning=warning)
 
     def generate(self, field: PrimeField | BinaryField, needs: Needs) -> FieldCode:
         if needs.goal == "size":
@@ -80,13 +80,7 @@ class Msp430Target(AssemblyTarget[Chip, Routine]):
         return bare.frame_bytes(self.chip, program, layout)
 
     def guard(self, fields: Sequence[SetEntry], primitives: Sequence[Primitive]) -> Guard:
-        kinds = {field.kind for field in fields}
-        return guard(
-            self.chip,
-            uses_multiplier=self.chip.multiplier_bits > 0 and "prime" in kinds,
-            has_tables="binary" in kinds or any(primitive.has_tables for primitive in primitives),
-            uses_accelerator=any(primitive.accelerator for primitive in primitives),
-        )
+        return guard(self.chip, fields, primitives)
 
     def parse(self, sources: Sequence[Path]) -> "Code":
         from fieldgen.backends.msp430.parsed import ParsedCode  # here, so that the other commands start sooner
@@ -95,9 +89,9 @@ class Msp430Target(AssemblyTarget[Chip, Routine]):
         return ParsedCode(self.chip, parse(self.chip, sources))
 
 
-def _target(name: str, chip: Chip, choices: Choices) -> Msp430Target:
-    cpu = "msp430x" if chip.extended else "msp430"
-    code_flash = {family: sizes[chip.extended] for family, sizes in _CODE_FLASH.items()}
+def _target(chip: Chip, choices: Choices) -> Msp430Target:
+    name, cpu = target_name(chip), "msp430x" if chip.extended else "msp430"
+    code_flash = {family: cpux if chip.extended else classic for family, (classic, cpux) in _CODE_FLASH.items()}
     return Msp430Target(
         name=name,
         summary=f"{chip.part or 'MSP430'}: {chip.core.name} core, {chip.multiplier.description}",
@@ -131,12 +125,11 @@ def _capacity(chip: Chip) -> Capacity | None:
 
 
 def target_for(name: str | None, choices: Choices) -> Msp430Target:
-    chip, recorded = configure(name, choices)
-    return _target(target_name(chip), chip, recorded)
+    return _target(*configure(name, choices))
 
 
 BACKEND = Backend(
-    targets=[_target(name, chip, Choices()) for name, chip in CHIPS.items()],
+    targets=[_target(chip, Choices()) for chip in CHIPS.values()],
     target_for=target_for,
     knows_part=lambda name: find_part(name) is not None,
     tools=[

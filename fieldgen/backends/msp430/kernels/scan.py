@@ -10,7 +10,8 @@ _WIDEST_BLOCK = 7  # with a pointer, two counters, a mask and a word, that is ev
 
 def in_blocks(b: Builder, scan: Scan) -> None:
     """Each pass over the table gathers as many words as the registers can hold, so the arguments are spilled."""
-    passes = -(-scan.words // (_WIDEST_BLOCK + scan.of_differences))
+    widest = _WIDEST_BLOCK + 1 if scan.of_differences else _WIDEST_BLOCK  # a difference needs no register of its own
+    passes = -(-scan.words // widest)
     width = -(-scan.words // passes)
     whole, rest = divmod(scan.words, width)
     *pointers, wanted = b.parameters()
@@ -33,7 +34,7 @@ def in_blocks(b: Builder, scan: Scan) -> None:
 
 def looped(b: Builder, scan: Scan) -> None:
     out, table, index = b.parameters()
-    width = next(width for width in (4, 3, 2, 1)[1 - scan.of_differences :] if scan.words % width == 0)
+    width = max(width for width in range(1, 5 if scan.of_differences else 4) if scan.words % width == 0)
     with b.repeat(scan.words // width):
         for word in _gather(b, scan, b.load(table), index, width):
             b.put(word, out)

@@ -43,7 +43,7 @@ class Interpreter(BaseInterpreter[Instruction], Core):
             self._mask(self.started)
 
     def _set_status(self, value: Word) -> None:
-        """Any write of SR ends a masked stretch. A DINT then starts the next."""
+        """Any write of SR ends a critical section. A DINT then starts the next."""
         super()._set_status(value)
         self._unmask(self.cycles)
 

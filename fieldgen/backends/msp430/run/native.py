@@ -65,7 +65,7 @@ class NativeCpu(Simulator):
     """A cycle-counting Cpu that faults on whatever a real chip might get wrong (docs/simulator.md).
 
     With `require_masking`, and a chip that masks, the multiplier may be used only while no interrupt can be taken,
-    and only once its mode bits have been cleared in that stretch.
+    and only once its mode bits have been cleared in that critical section.
     A `handler` is a routine of the image that interrupts between any two instructions where a chip might let it.
     """
 
