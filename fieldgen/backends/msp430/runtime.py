@@ -80,7 +80,7 @@ class Msp430Runtime(RuntimeRoutines[Chip, Routine]):
         chip, goal = self.chip, self.goal
         masked = _MASKED_BY_ACCELERATOR[goal] if chip.masks_interrupts else 0
         if name == "aes" and chip.aes and masked <= (chip.max_masked or masked):
-            files = runtime_files("fg_aes_accelerator.c")
+            files: Files = runtime_files("fg_aes_accelerator.c")
             stack = _ACCELERATOR_SLOTS[goal] * chip.abi.pointer_bytes
             remark = _SHARED.format(masked) if masked else _UNSHARED
             return Primitive("the chip's accelerator", files, stack, chip.aes.base, remark, masked)

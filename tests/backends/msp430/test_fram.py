@@ -3,10 +3,14 @@
 import pytest
 
 from fieldgen.backends.base import Build
+from fieldgen.backends.msp430.target import target_for
+from fieldgen.codegen.field_code import Needs
 from fieldgen.commands.prove import prove
 from fieldgen.commands.test import test as fieldgen_test
 from fieldgen.interface import functions as fn
+from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import FILE_NAME, read_manifest
+from fieldgen.sets import BinaryField
 from fieldgen.support.errors import CheckFailed
 from tests.backends.msp430.test_choices import rejected
 from tests.runtime.ciphers.builds import check_ciphers
@@ -39,6 +43,13 @@ def test_a_binary_field_is_right_and_proved_with_no_table(tmp_path, exponents, o
     out = emit_sets(tmp_path / "out", None, write_set(tmp_path, "f", exponents), optimize=optimize, mcu="fr2476")
     check_directory(out, cases=20)
     prove(out)
+
+
+def test_the_search_counts_the_calls_of_a_masked_product():
+    target = target_for(None, Choices(mcu="fr2476"))
+    field = target.emit_field("f", BinaryField((68, 9, 0)), Needs("speed"))
+    product = field.routines[fn.MUL_WIDE.name]
+    assert dict(product.rivals)[product.method] == field.entry.routines[fn.MUL_WIDE.name].cycles
 
 
 @pytest.mark.parametrize("optimize", GOALS)
