@@ -103,6 +103,7 @@ def product_by_table(subject: Subject, function: Function) -> None:
 
 
 def table(subject: Subject, function: Function) -> None:
+    """A table's layout is private, so PREPARE is right exactly if the products by its table are."""
     if (verdict := subject.verdict(fn.MUL_PREPARED)).fails:
         reason = f"it is proved with {subject.symbol(fn.MUL_PREPARED)}, which is {verdict.outcome.value}"
         raise Unsupported(reason, fn.MUL_PREPARED)
@@ -120,7 +121,7 @@ def trace(subject: Subject, function: Function) -> None:
 def square_root(subject: Subject, function: Function) -> str | None:
     if subject.calls(function, fn.SQR):
         return power(subject, function)
-    for call in subject.every_call(function):
+    for call in subject.every_call(function):  # each element has one root, so it is enough that r^2 = a
         _require_formula(call, list, of_result=_square)
         _require_success(call)
     return None

@@ -60,9 +60,9 @@ def modulus_descriptor(subject: Subject) -> Words:
 
 
 def divstep(state: Sequence[Value], bits: int) -> list[Value]:
-    """On words (f, g, zeta, u, v, q, r) in two's complement, where zeta = -(delta + 1/2) may take several.
+    """One divstep on the words (f, g, zeta, u, v, q, r), in two's complement. zeta = -(delta + 1/2) may take several.
 
-    The low bit of g is right for bits - 1 steps, and so is all else that the steps leave.
+    Each step loses the top bit of g. Its low bit, which decides all else, stays right for bits - 1 steps.
     """
     f, g, *zeta, u, v, q, r = state
     ones, odd = (1 << bits) - 1, field(g, 0, 1)
@@ -80,7 +80,11 @@ def divstep(state: Sequence[Value], bits: int) -> list[Value]:
 
 
 def steps(subject: Subject, function: Function) -> str:
-    """Each pass of the loop is one divstep. The state is renamed between passes, so that no proof spans two."""
+    """Proves that each pass of the loop is one divstep.
+
+    The diagrams of several steps would be too large. So after each pass, samples find where the new state lies,
+    diagrams prove it, and fresh inputs take its place.
+    """
     bits, partner = subject.word_bits, Shape.of(subject, function).partner
     length, claim = matrix_words(bits), "a pass of its loop is not shown to be a divstep"
     call = Call(subject, function, Pool())
@@ -111,7 +115,10 @@ def steps(subject: Subject, function: Function) -> str:
 
 
 def row(subject: Subject, function: Function) -> None:
-    """For all signed x and y, and all signed words u and v, unless both are the lowest."""
+    """Proves `row_law` for all signed x and y, and for all signed words u and v unless both are the lowest.
+
+    The code corrects for the signs of u and v under masks, so each pair of signs is a case of its own.
+    """
     least = -1 << subject.word_bits - 1
     positive, negative, mostly_negative = (0, ~least), (least, -1), (least + 1, -1)
     cases = [(positive, positive), (positive, negative), (negative, positive)]
@@ -161,6 +168,7 @@ def _require_row(call: Call) -> None:
         raise NotProved("the top word of out is not shown to repeat its sign")
     excess = joined(words[: shape.words], bits) * (1 << bits) - (u * x + v * y) * times
     samples = Samples([{}] * _SAMPLES, Random(0))
+    # The law holds for some word k. Samples show which of the words in the code that is.
     wanted = [sample * pow(multiple, -1, modulus) % modulus for sample in samples[excess]]
     candidates = (*(field(factor, 0, bits) for factor in call.world.factors), *_words_inside(excess, bits))
     k = next((word for word in candidates if samples[word] == wanted), None)
@@ -170,7 +178,7 @@ def _require_row(call: Call) -> None:
 
 
 def _words_inside(value: Value, bits: int) -> Iterator[Value]:
-    """The low word of each sum that is cut, latest first. A doubled sum is cut one bit lower."""
+    """Candidates for k: the low word of each sum that is cut, latest first. A doubled sum is cut one bit lower."""
     for term in reversed(cone([value])):
         if isinstance(term, Field):
             yield from (field(term.base * times, 0, bits) for times in (1, 2))

@@ -43,24 +43,28 @@ class _Round:
     low_words: Words  # of f and g
     rows: tuple[Words, Words]
     results: dict[str, _Number] = field(default_factory=dict)
-    times: int = 0  # of the row law for d and e
+    times: int = 0  # the factor c of `row_law` for d and e, once it is known
 
 
 def steps_needed(p: int) -> int:
     return -(-(9437 * p.bit_length() + 1) // 4096)
 
 
-class _Ledger:
-    """The state in one run, in which f ends as `gcd`. That is p or -p if the operand is zero."""
+class _Rounds:
+    """Follows f, g, d and e through one run, and stands in for the routines that find and apply each matrix.
+
+    By the trusted facts f ends as 1 or -1, or as p or -p if the operand is zero. A run assumes one such `gcd`.
+    """
 
     def __init__(self, subject: Subject, gcd: int) -> None:
         self._subject, self._p, self._gcd = subject, subject.storage.modulus, gcd
         self._bits, self._size = subject.word_bits, subject.code.word_bytes
         self._per_round = steps_per_round(self._bits)
-        self.steps = 0  # with those of the open round
+        self.steps = 0  # including those of the open round
         self.claims: list[Claim] = []
         self._numbers: dict[str, _Number] = {}  # f, g, d and e, before the open round
-        self._scale = 0
+        self._scale = 0  # s
+        # The code keeps delta as zeta = -(delta + 1/2), which starts at -1.
         self._zeta: Sequence[Value] = [(1 << self._bits) - 1] * (matrix_words(self._bits) - MATRIX_ENTRIES)
         self._open: _Round | None = None
         self._signed: tuple[Value, int] | None = None  # d f after a last row, and the multiple of 1/A that it is
@@ -70,6 +74,7 @@ class _Ledger:
         return {f: partial(self._find_matrix, f) for f in _STEPS} | {f: partial(self._apply_row, f) for f in _ROWS}
 
     def result_claim(self, call: Call) -> Claim:
+        """At the end d A = f s, so r must be d R^2 / (f s) for the radix R. For the operand zero it must be 0."""
         f, _, d, _ = self._final_numbers()
         assert isinstance(f.value, int)
         number, multiple = self._signed or (d.value, self._scale * f.value)
@@ -104,6 +109,7 @@ class _Ledger:
         call.write(out + shape.written.start * self._size, words, shape.stride)
 
     def _in_round(self, current: _Round, call: Call, function: Function, x: Words, y: Words, row: Words) -> Value:
+        """The next f, g, d or e. Which it is follows from the words that the row is applied to."""
         is_first = self.steps == self._per_round
         is_exact = (x[0], y[0]) == current.low_words if is_first else x == self._numbers["f"].words
         names = "fg" if is_exact else "de"
@@ -141,6 +147,7 @@ class _Ledger:
         self._numbers |= {names[0]: _Number(first, x), names[1]: _Number(second, y)}
 
     def _next_f_or_g(self, call: Call, name: str) -> Value:
+        """Until the published number of steps is reached, only their size is known."""
         surplus = self.steps - steps_needed(self._p)
         if surplus < 0:
             return call.memory.fresh(-self._p, self._p)
@@ -177,15 +184,15 @@ def inverse(subject: Subject, function: Function) -> str:
         return _by_fermat(subject, function)
     p, pool, proved = subject.storage.modulus, Pool(), set()
     for shared in aliasings(function):
-        ledgers = [_Ledger(subject, gcd) for gcd in (1, -1, p, -p)]
-        calls = [Call(subject, function, pool, {**prime.BY_PRODUCTS, **run.effects}).run(shared) for run in ledgers]
+        runs = [_Rounds(subject, gcd) for gcd in (1, -1, p, -p)]
+        calls = [Call(subject, function, pool, {**prime.BY_PRODUCTS, **run.effects}).run(shared) for run in runs]
         require_same_path(calls)
-        for ledger, call in zip(ledgers, calls, strict=True):
-            claims = ledger.result_claim(call), *ledger.claims
+        for run, call in zip(runs, calls, strict=True):
+            claims = run.result_claim(call), *run.claims
             if (key := (claims, *call.notes)) not in proved:
                 prime.require(call, claims, call.samples())
                 proved.add(key)
-    return f"through its parts: {ledgers[0].steps} divsteps, where the published bound is {steps_needed(p)}"
+    return f"through its parts: {runs[0].steps} divsteps, where the published bound is {steps_needed(p)}"
 
 
 def _by_fermat(subject: Subject, function: Function) -> str:

@@ -14,7 +14,7 @@ from fieldgen.proof.samples import Samples
 from fieldgen.proof.subject import Call, Effects, Subject
 from fieldgen.proof.verdicts import NotProved
 
-# On stored integers. Each takes the radix R and its inverse first.
+# What each stored result is congruent to. x is stored as x R, so each takes the radix R and its inverse first.
 FORMULAS: dict[Function, Callable[..., Value]] = {
     fn.ZERO: lambda radix, inverse: 0,
     fn.ONE: lambda radix, inverse: radix,
@@ -60,6 +60,7 @@ def arithmetic(subject: Subject, function: Function) -> None:
 
 
 def half(subject: Subject, function: Function) -> None:
+    """There is no polynomial for a / 2, so the claim is that 2 r is congruent to a."""
     for call in subject.every_call(function):
         result = call.number("r")
         claims = [
@@ -78,7 +79,10 @@ def from_bytes(subject: Subject, function: Function) -> None:
 
 
 def comparison(subject: Subject, function: Function) -> None:
-    """Most are a subtraction or a reduction, and then a test for zero that has its own proof."""
+    """Most comparisons subtract or reduce, and then call a test for zero, which has its own proof.
+
+    What is left to prove is that the tested value is valid for that test, and congruent to a - b.
+    """
     effects: Effects = {looped.IS_ZERO: _test_words} | ({fn.IS_ZERO: _test_element} if function is fn.EQUAL else {})
     for call in subject.every_call(function, effects=effects):
         if not call.notes and function is fn.IS_ZERO:
@@ -113,6 +117,7 @@ def require(call: Call, claims: Iterable[Claim], samples: Samples) -> None:
 
 
 def _multiply(call: Call, r: Value, *operands: Value) -> None:
+    """Stands in for fe_mul. The note makes `require` prove that its operands are valid."""
     subject, p = call.subject, call.subject.storage.modulus
     call.require_same_or_apart(r, *operands)
     a, b = (joined(call.read(operand), subject.word_bits) for operand in operands)

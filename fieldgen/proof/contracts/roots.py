@@ -22,7 +22,7 @@ from fieldgen.proof.verdicts import NotProved
 
 @dataclass(frozen=True)
 class Element:
-    """scale * h^exponent, times the factor of each bit that is set. Factors have a power of two as their order."""
+    """scale * h^exponent, times the factor of each bit that is set. The order of a factor is a power of two."""
 
     scale: int
     exponent: int = 0
@@ -36,6 +36,7 @@ class Group:
         self.odd_part = p - 1 >> self.twos
 
     def operand(self, pool: Pool, *, is_square: bool) -> Element:
+        """The form of every square but zero, or of every non-square."""
         non_square = next(z for z in count(2) if legendre(z, self.p) < 0)
         powers = [pow(non_square, -1 << i, self.p) for i in range(self.twos)]
         projection = self.odd_part * pow(self.odd_part, -1, 1 << self.twos)  # which removes the part of odd order
@@ -55,6 +56,7 @@ class Group:
         return self.product(x, Element(pow(y.scale, -1, self.p), -y.exponent, factors))
 
     def equal(self, x: Element, y: Element) -> Value:
+        """The outcome of a comparison, if it is fixed or depends on one bit of the logarithm alone."""
         if not x.scale or not y.scale:
             return int(x.scale == y.scale)
         ratio = self.ratio(x, y)
@@ -68,6 +70,7 @@ class Group:
         raise NotProved("it compares two elements that more than one bit of the logarithm tells apart")
 
     def select(self, kept: Element, taken: Element, flag: Value) -> Element:
+        """A conditional move keeps the form if it multiplies by a fixed root of unity under one bit."""
         if isinstance(flag, int) or kept == taken:
             return replace(taken if isinstance(flag, int) and flag else kept, is_reduced=False)
         if flag.operands:  # it is 1 - bit
@@ -88,7 +91,7 @@ class Group:
 
 
 class _Root:
-    """One run, for zero, for the squares or for the other elements."""
+    """Stands in for the callees in one run, whose operand is zero, any square, or any other element."""
 
     def __init__(self, subject: Subject, group: Group, operand: Element) -> None:
         self._subject, self._group, self._operand = subject, group, operand

@@ -1,4 +1,4 @@
-"""Selections and comparisons, by decision diagrams."""
+"""Selections and comparisons, which are proved bit by bit with decision diagrams."""
 
 from collections.abc import Sequence
 
@@ -38,7 +38,7 @@ def require_comparison(call: Call) -> None:
 
 
 def all_words_zero(subject: Subject, function: Function) -> None:
-    """The shared loop, given this field's length."""
+    """Proves the loop that compact fields share, for the length of this field."""
     call = Call(subject, function, Pool())
     call.inputs["a"] = call.world.pool.input("a", 0, 256**subject.storage.element_bytes - 1)
     element, descriptor = call.constant("a", subject.split(call.inputs["a"])), call.constant("field", [subject.words])
@@ -67,7 +67,7 @@ def binary_from_bytes(subject: Subject, function: Function) -> None:
 
 
 def encodings(subject: Subject) -> list[dict[str, tuple[int, int]]]:
-    """The byte strings that stand for an element, and any others."""
+    """Two ranges that are proved apart: the byte strings that stand for an element, and any that are too large."""
     order, limit = subject.storage.order, subject.limit(fn.FROM_BYTES.parameters["in"])
     return [{"in": (start, end - 1)} for start, end in ((0, order), (order, limit)) if start < end]
 

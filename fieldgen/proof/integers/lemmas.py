@@ -1,4 +1,4 @@
-"""Bounds, and what they say about the carries that code drops."""
+"""Searches for proofs of bounds and congruences, and uses bounds to show what a dropped carry was."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,8 +7,8 @@ from itertools import chain, combinations, islice, product
 from fieldgen.proof.integers.rewriting import SCALE, Bounding, Centring, Congruence, Unwrapping
 from fieldgen.proof.integers.system import Polynomial, Range, System, Variable, linear, shifted
 
-_MOST_ASSUMED, _FEWEST_CHOICES = 3, 7
-_MOST_PARTS, _MOST_ROUNDED = 24, 3  # looked at, and tried, for one bound
+_MOST_ASSUMED, _FEWEST_CHOICES = 3, 7  # the selectors in one split, and the splits that are tried at any cost
+_MOST_PARTS, _MOST_ROUNDED = 24, 3  # the parts that are looked at, and those that are rounded, for one bound
 _MOST_CONSTANTS = 6
 _CASE_EFFORT = 500_000  # changes to coefficients, for one bound
 
@@ -16,7 +16,7 @@ _CASE_EFFORT = 500_000  # changes to coefficients, for one bound
 def residue(
     system: System, polynomial: Polynomial, modulus: int, known: Mapping[Variable, int] | None = None
 ) -> Polynomial:
-    """Empty if the polynomial is shown to be a multiple of the modulus."""
+    """What rewriting leaves modulo the modulus. It is empty if the polynomial is shown to be a multiple."""
     walk = Congruence(system, polynomial, modulus, known or {})
     for _ in walk.steps():
         pass
@@ -24,7 +24,7 @@ def residue(
 
 
 def constants_in(system: System, polynomial: Polynomial) -> dict[Variable, int]:
-    """Its variables that are shown to have one value. Code may drop such a piece here, and use it there."""
+    """Code may drop a piece in one place and use it in another, so this finds the variables that have one value."""
     variables = sorted({variable for monomial in polynomial for variable in monomial}, reverse=True)
     steady = ((v, system.columns[v][0]) for v in variables if len(set(system.columns[v])) == 1)
     return {v: value for v, value in islice(steady, _MOST_CONSTANTS) if bound(system, {(v,): 1}, (value, value))}
@@ -64,9 +64,10 @@ class _Search:
 
 
 def _with_a_part_rounded(system: System, polynomial: Polynomial, goal: Range) -> Iterator[Bounding]:
-    """Walks in which one part has a bound of its own, rounded to integers. A walk through it would keep the fraction.
+    """Code relies on a part being an integer, as for the top word of a product or the overflow of a fold.
 
-    Code relies on such bounds for the top word of a product, and for the overflow of a fold.
+    A plain walk through that part would keep a fraction. So in each of these walks one part is bounded by itself, and
+    that bound is rounded. Only parts for which the samples promise success are tried.
     """
     walk, whole = Bounding(system, polynomial, {}), system.evaluate(polynomial)
     shares = (walk.next_share() for _ in chain([None], walk.steps()))
@@ -83,7 +84,7 @@ def _with_a_part_rounded(system: System, polynomial: Polynomial, goal: Range) ->
 
 
 def _choices(walk: Bounding) -> Iterator[tuple[Variable, ...]]:
-    """Sets of selectors, the latest first. One that does not matter can spoil a case, so each is tried without it."""
+    """The sets of selectors to split on, latest first. A needless one can spoil a case, so subsets are tried too."""
     latest_first = sorted(walk.selectors, reverse=True)
     latest_first[1:] = [selector for selector in latest_first[1:] if selector not in walk.entangled]
     for at, oldest in enumerate(latest_first):
@@ -94,7 +95,7 @@ def _choices(walk: Bounding) -> Iterator[tuple[Variable, ...]]:
 def _narrow_by_cases(
     system: System, polynomial: Polynomial, known: Range, goal: Range, selectors: Sequence[Variable]
 ) -> Range:
-    """Gives up once no missing end of the goal can be reached in every case."""
+    """Bounds the polynomial for each value of the selectors. It gives up once the cases cannot improve an end."""
     cases, reachable = [], _missing_ends(known, goal)
     for values in product((0, 1), repeat=len(selectors)):
         low, high = _narrow(Bounding(system, polynomial, dict(zip(selectors, values, strict=True))), known, goal)
@@ -107,6 +108,7 @@ def _narrow_by_cases(
 
 
 def _narrow(walk: Bounding, known: Range, goal: Range) -> Range:
+    """Intersects the known range with that of each step, until it is inside the goal or empty."""
     (low, high), steps = known, walk.steps()
     while True:
         now = walk.interval
@@ -129,7 +131,10 @@ class Unwrapped:
 
 
 def unwrap(system: System, total: Polynomial, cuts: Sequence[int]) -> Unwrapped | None:
-    """For a sum whose bits from the last cut up are dropped."""
+    """Code that drops a sum's bits from the last cut up computes modulo a power of two.
+
+    This looks for a congruent number that provably fits the bits that are kept, since those bits then are that number.
+    """
     failed = []
     for guess in _guesses(system, total, cuts):
         search = _Search(system, guess.value, guess.range)
@@ -145,7 +150,7 @@ def unwrap(system: System, total: Polynomial, cuts: Sequence[int]) -> Unwrapped 
 
 
 def _guesses(system: System, total: Polynomial, cuts: Sequence[int]) -> Iterator[Unwrapped]:
-    """The candidates that hold for the samples."""
+    """The representatives that fit in every sample, as unsigned or as signed numbers. None is proved yet."""
     modulus = 1 << cuts[-1]
     for value in _representatives(system, total, modulus):
         column = system.evaluate(value)
@@ -160,7 +165,7 @@ def _guesses(system: System, total: Polynomial, cuts: Sequence[int]) -> Iterator
 
 
 def _representatives(system: System, total: Polynomial, modulus: int) -> Iterator[Polynomial]:
-    """Each is the total plus multiples of the modulus."""
+    """Polynomials that are congruent to the total, and may be the small number that the code means."""
     yield total
     # A byte that extends a sign is 255 times a polynomial of bits, and stands for minus that.
     ones = {m: c for m, c in total.items() if m and c % (modulus - 1) == 0 and all(map(system.is_bit, m))}
@@ -181,7 +186,7 @@ def _representatives(system: System, total: Polynomial, modulus: int) -> Iterato
         wraps = {bit: x // modulus for bit, x in zip(system.columns[mask], system.evaluate(total), strict=True)}
         if len(wraps) == 2 and abs(count := wraps[0] - wraps[1]) > (value == total):
             yield linear(((total, 1), ({(mask,): modulus}, count)))
-    # A product that is cut short. What a quotient's fraction adds to its remainder can be over half the modulus.
+    # For a product that is cut short. A quotient's fraction can add over half the modulus, so three centres are tried.
     tried: list[Polynomial] = [{}]
     for centre in (0, -modulus // 4, modulus // 4):
         if (multiples := Centring(system, total, modulus, centre).multiples()) not in tried:

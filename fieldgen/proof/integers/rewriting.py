@@ -15,15 +15,19 @@ SCALE = 1 << SCALE_BITS
 
 
 class Walk:
-    """Coefficients are in units of 1/`scale`, since a carry is a fraction of its sum."""
+    """One pass backwards through the equations that a polynomial depends on. A subclass says how each is used.
+
+    A carry is a fraction of its sum, so coefficients are fixed-point numbers in units of 1/`scale`. The `assumed`
+    variables are replaced by their values wherever they appear.
+    """
 
     def __init__(self, system: System, polynomial: Polynomial, scale: int, assumed: Mapping[Variable, int]) -> None:
         self.system, self.scale, self.assumed = system, scale, assumed
         self.polynomial: Polynomial = {}
         self._position = len(system.equations)  # only earlier equations are left
         self._waiting: dict[int, dict[Monomial, None]] = {}  # by the latest equation that is left for them
-        self._current: dict[Monomial, None] = {}
-        self._latest: list[int] = []
+        self._current: dict[Monomial, None] = {}  # those with a variable of the equation in use
+        self._latest: list[int] = []  # a heap of the negated indices in `_waiting`
         for monomial, coefficient in polynomial.items():
             self.add(monomial, coefficient * scale)
 
@@ -36,7 +40,7 @@ class Walk:
             self.use(equation)
             for monomial in self._current:
                 if len(monomial) > 1 and monomial in self.polynomial:
-                    self._file(monomial)
+                    self._schedule(monomial)
             if len(self.polynomial) > _MOST_MONOMIALS:
                 return
             yield equation
@@ -45,7 +49,7 @@ class Walk:
         raise NotImplementedError
 
     def change(self, monomial: Monomial, old: int, new: int) -> int:
-        """Returns the coefficient to keep."""
+        """Is told of each change to a coefficient, and returns the value to keep."""
         return new
 
     def add(self, monomial: Monomial, amount: int) -> None:
@@ -57,23 +61,25 @@ class Walk:
         if new := self.change(monomial, old, old + amount):
             self.polynomial[monomial] = new
             if not old:
-                self._file(monomial)
+                self._schedule(monomial)
         elif old:
             del self.polynomial[monomial]
 
     def visit(self, index: int) -> dict[Monomial, None]:
+        """Makes sure that the walk uses this equation, and returns the monomials that wait for it."""
         if index not in self._waiting:
             self._waiting[index] = {}
             heappush(self._latest, -index)
         return self._waiting[index]
 
     def apply(self, equation: Equation, amount: int, cofactor: Monomial = ()) -> None:
+        """Adds amount * cofactor times the equation's relation, which is zero."""
         if amount:
             for monomial, factor in equation.relation.items():
                 self.add(self.system.times(monomial, cofactor) if cofactor else monomial, amount * factor)
 
-    def holding(self, variable: Variable | None) -> dict[Monomial, int]:
-        """The coefficients of a variable of the current equation, by cofactor."""
+    def coefficients_of(self, variable: Variable | None) -> dict[Monomial, int]:
+        """For a variable of the current equation: what it is multiplied by in each monomial, and the coefficient."""
         found = {}
         for monomial in self._current:
             if variable in monomial and (coefficient := self.polynomial.get(monomial)):
@@ -82,11 +88,12 @@ class Walk:
         return found
 
     def eliminate_word(self, equation: Equation) -> None:
-        while coefficients := self.holding(equation.word):
+        while coefficients := self.coefficients_of(equation.word):
             for cofactor, coefficient in coefficients.items():
                 self.apply(equation, coefficient, cofactor)
 
-    def _file(self, monomial: Monomial) -> None:
+    def _schedule(self, monomial: Monomial) -> None:
+        """Makes the monomial wait for the latest equation that is left and defines one of its variables."""
         for variable in reversed(monomial):
             if (owner := self.system.owners[variable]) == self._position:
                 self._current[monomial] = None
@@ -96,7 +103,7 @@ class Walk:
 
 
 class Congruence(Walk):
-    """Modulo an odd number or a power of two. What it leaves is empty if the polynomial is a multiple."""
+    """Rewrites modulo an odd number or a power of two. If nothing is left, the polynomial is a multiple of that."""
 
     def __init__(self, system: System, polynomial: Polynomial, modulus: int, known: Mapping[Variable, int]) -> None:
         self._modulus = modulus
@@ -113,19 +120,22 @@ class Congruence(Walk):
         if equation.word is not None and equation.word_is_used:
             self.eliminate_word(equation)
             return
-        for cofactor, coefficient in self.holding(equation.quotient).items():
+        for cofactor, coefficient in self.coefficients_of(equation.quotient).items():
             weight = equation.weight
             amount = coefficient * pow(weight, -1, self._modulus) if self.scale == 1 else coefficient // weight
             self.apply(equation, amount, cofactor)
 
 
 class Bounding(Walk):
-    """Keeps the interval of the polynomial as it stands. Every one of them is valid, and they differ."""
+    """Tracks the interval that the variables' ranges give the polynomial.
+
+    The value never changes, so the interval after each step is a valid bound. A later one need not be tighter.
+    """
 
     def __init__(self, system: System, polynomial: Polynomial, assumed: Mapping[Variable, int]) -> None:
         self._low = self._high = self.effort = 0
-        self.selectors: set[Variable] = set()  # those met on the way
-        self.entangled: set[Variable | None] = set()  # the signs of absolute values, which cancel
+        self.selectors: set[Variable] = set()  # those that the walk has met
+        self.entangled: set[Variable | None] = set()  # signs of absolute values, which need no cases
         super().__init__(system, polynomial, SCALE, assumed)
         for variable in assumed:
             self.visit(system.owners[variable])
@@ -143,7 +153,7 @@ class Bounding(Walk):
         return 0 if share == of_word * equation.weight else share
 
     def apart_from(self, part: Polynomial, share: int, values: Range) -> "Bounding":
-        """A walk that goes on from here, and knows of `share` times the part only that the part has these values."""
+        """A walk that goes on from here, with `share` times the part replaced by its known range of `values`."""
         walk = Bounding(self.system, {}, {})
         walk._low, walk._high = sorted(share * end for end in values)
         for monomial, coefficient in linear(((self.polynomial, 1), (part, -share))).items():
@@ -168,7 +178,7 @@ class Bounding(Walk):
         self.selectors |= self.system.selectors & {word, quotient}
         if equation.modulus:
             return
-        of_word, of_quotient = self.holding(word), self.holding(quotient)
+        of_word, of_quotient = self.coefficients_of(word), self.coefficients_of(quotient)
         if (word in self.assumed or quotient in self.assumed) and not of_word and not of_quotient:
             self._use_constraint(equation)
         elif quotient is None or quotient in self.assumed:
@@ -181,7 +191,7 @@ class Bounding(Walk):
                 self.apply(equation, coefficient // equation.weight, cofactor)
 
     def _use_constraint(self, equation: Equation) -> None:
-        """An assumed carry says something about the words below it: cancel the highest of them that is here."""
+        """An assumed carry limits the words that its sum is made of. This cancels the latest one that is present."""
         for word, share in _Shares(self.system, equation.total).found():
             if coefficient := self.polynomial.get((word,)):
                 self.apply(equation, -coefficient * SCALE // share)
@@ -189,7 +199,7 @@ class Bounding(Walk):
 
 
 class _Shares(Bounding):
-    """How much of each older word a sum holds, directly or through carries."""
+    """Finds the weight with which each older word enters a sum, directly or through carries."""
 
     def __init__(self, system: System, total: Polynomial) -> None:
         super().__init__(system, total, {})
@@ -204,7 +214,7 @@ class _Shares(Bounding):
                 yield monomial[0], coefficient
 
     def use(self, equation: Equation) -> None:
-        of_word, of_quotient = (self.holding(v).get((), 0) for v in (equation.word, equation.quotient))
+        of_word, of_quotient = (self.coefficients_of(v).get((), 0) for v in (equation.word, equation.quotient))
         self._share = of_word - of_quotient // equation.weight
         super().use(equation)
 
@@ -221,11 +231,11 @@ class Unwrapping(Bounding):
     def use(self, equation: Equation) -> None:
         word, quotient = equation.word, equation.quotient
         if quotient is not None and (equation.lost_from is not None or self.system.is_bit(quotient)):
-            of_word, of_quotient = (self.holding(v).get((), 0) for v in (word, quotient))
+            of_word, of_quotient = (self.coefficients_of(v).get((), 0) for v in (word, quotient))
             excess = of_quotient - equation.weight * of_word
             is_sign = quotient in self.system.selectors or 2 * abs(of_quotient) >= self._unit
             if is_sign if equation.lost_from is None else excess % self._unit == 0:
-                count = (2 * excess + self._unit - 1) // (2 * self._unit)
+                count = _nearest(excess, self._unit)
                 self.add((quotient,), -count * self._unit)
                 self.multiples[quotient,] = -count * self._modulus
         super().use(equation)
@@ -241,7 +251,7 @@ class Centring(Bounding):
         super().__init__(system, total, {})
         self._modulus, self._centre = modulus, centre
         self._multiples: Polynomial = {}
-        self._spread = 0  # of the words that stay
+        self._spread = 0  # how far the words that stay can move the sum
 
     def multiples(self) -> Polynomial:
         """Empty if the sum takes too many values even so, as a low product does."""
@@ -255,7 +265,7 @@ class Centring(Bounding):
     def use(self, equation: Equation) -> None:
         word, quotient = equation.word, equation.quotient
         if quotient is not None:
-            of_word, of_quotient = self.holding(word), self.holding(quotient)
+            of_word, of_quotient = self.coefficients_of(word), self.coefficients_of(quotient)
             for cofactor in of_word | of_quotient:
                 excess = of_quotient.get(cofactor, 0) - equation.weight * of_word.get(cofactor, 0)
                 self._settle(self.system.times((quotient,), cofactor), excess)
@@ -266,9 +276,14 @@ class Centring(Bounding):
 
     def _settle(self, monomial: Monomial, excess: int) -> None:
         unit = self._modulus * SCALE
-        if count := (2 * (excess - self._centre * SCALE) + unit - 1) // (2 * unit):
+        if count := _nearest(excess - self._centre * SCALE, unit):
             self.add(monomial, -count * unit)
             self._multiples[monomial] = self._multiples.get(monomial, 0) - count * self._modulus
+
+
+def _nearest(value: int, unit: int) -> int:
+    """The quotient, rounded to the nearest integer, and down at a half."""
+    return (2 * value + unit - 1) // (2 * unit)
 
 
 def _entangled(equation: Equation, *coefficients: Mapping[Monomial, int]) -> bool:

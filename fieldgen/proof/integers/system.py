@@ -5,23 +5,23 @@ from dataclasses import dataclass, field
 
 from fieldgen.machine.terms import Term
 
-Variable = int  # a later one is greater
-Monomial = tuple[Variable, ...]  # rising
-Polynomial = dict[Monomial, int]
-Range = tuple[int, int]
+Variable = int  # its index, so a later one is greater
+Monomial = tuple[Variable, ...]  # the factors, in rising order
+Polynomial = dict[Monomial, int]  # the coefficients that are not zero
+Range = tuple[int, int]  # both ends are included
 
 
 @dataclass
 class Equation:
-    """total = word + weight * quotient, where None stands for zero."""
+    """It says that total = word + weight * quotient. A piece that is None is zero."""
 
     total: Polynomial
     word: Variable | None
     quotient: Variable | None = None
     weight: int = 1
-    word_is_used: bool = True
+    word_is_used: bool = True  # if not, a congruence eliminates the quotient instead
     lost_from: Term | None = None  # the sum, if the code drops the quotient and no lemma says what it is
-    modulus: int = 0  # if it is only a congruence
+    modulus: int = 0  # if this is not zero, the equation holds only modulo this
 
     def __post_init__(self) -> None:
         pieces = ((self.word, -1), (self.quotient, -self.weight))
@@ -32,15 +32,16 @@ class Equation:
 class System:
     sample_count: int
     ranges: list[Range] = field(default_factory=list)
-    columns: list[list[int]] = field(default_factory=list)  # of samples
-    owners: list[int] = field(default_factory=list)  # the index of each variable's equation, or -1
+    columns: list[list[int]] = field(default_factory=list)  # each variable's value in each sample
+    owners: list[int] = field(default_factory=list)  # the index of the equation that defines each variable, or -1
     equations: list[Equation] = field(default_factory=list)
-    selectors: set[Variable] = field(default_factory=set)  # bits that are worth a split into cases
-    digits: set[Variable] = field(default_factory=set)  # of operands; they must square as the whole does, bits or not
+    selectors: set[Variable] = field(default_factory=set)  # bits with several uses, as masks have, to split cases on
+    # The pieces of operands. Even for a bit, x^2 is not shortened to x, or it would not cancel in an operand's square.
+    digits: set[Variable] = field(default_factory=set)
     _products: dict[Monomial, Range] = field(default_factory=dict)
 
     def variable(self, low: int, high: int, column: list[int], *, free: bool = False) -> Variable:
-        """Unless it is free, it belongs to the equation that is added next."""
+        """Makes a variable with these samples. The equation that is added next defines it, unless it is `free`."""
         self.ranges.append((low, high))
         self.columns.append(column)
         self.owners.append(-1 if free else len(self.equations))
@@ -50,6 +51,7 @@ class System:
         return self.ranges[variable] == (0, 1)
 
     def times(self, x: Monomial, y: Monomial) -> Monomial:
+        """The product of two monomials. A bit is its own square."""
         if not x or not y:
             return x or y
         return tuple(sorted([*x, *(v for v in y if v not in x or not self.is_bit(v) or v in self.digits)]))

@@ -1,4 +1,8 @@
-"""From terms to equations. On the way, a lemma is sought for every piece of a sum that the code drops."""
+"""Turns terms into a system of equations.
+
+A carry that the code drops would leave an unknown in every later claim. So wherever a piece of a sum is dropped, the
+translation tries to prove what that piece was.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -80,9 +84,9 @@ class Integers:
         return {(system.variable(term.low, term.high, column, free=True),): 1}
 
     def _masked(self, term: Logic) -> Polynomial | None:
-        """With one operand all zeros or all ones, any logic is linear in the other."""
+        """Logic is no polynomial in general. But with a mask of all zeros or all ones, it is linear in the rest."""
         for mask, other in (term.operands, term.operands[::-1]):
-            if (choice := self._choice(self._of(mask))) is None:
+            if (choice := self._as_mask(self._of(mask))) is None:
                 continue
             bit, *cases = choice
             outcomes = [self._with_constant(term, case, other) for case in cases]
@@ -92,7 +96,8 @@ class Integers:
         return None
 
     def _with_constant(self, term: Logic, mask: int, other: Value) -> Polynomial | None:
-        if choice := self._choice(self._of(other)):
+        """The term's value for one value of its mask, if that is a polynomial."""
+        if choice := self._as_mask(self._of(other)):
             bit, *cases = choice
             return _choose(bit, *(term.operation(mask, case) for case in cases))
         if mask and (mask & (mask + 1) or mask < bounds(other)[1]):
@@ -100,8 +105,8 @@ class Integers:
         slope = term.operation(mask, 1) - term.operation(mask, 0)
         return shifted(linear([(self._of(other), slope)]), term.operation(mask, 0))
 
-    def _choice(self, polynomial: Polynomial) -> tuple[Polynomial, int, int] | None:
-        """If the polynomial is made of a few bits and has two values at most: a bit that picks one, and both."""
+    def _as_mask(self, polynomial: Polynomial) -> tuple[Polynomial, int, int] | None:
+        """Recognises a mask: a polynomial in two bits at most, with two values. Gives the bit that picks, and both."""
         system = self._system
         if (ends := system.interval(polynomial))[0] == ends[1]:
             return {}, *ends
@@ -122,40 +127,41 @@ class Integers:
         return bit, first, others[0]
 
     def _cut(self, base: Term) -> Pieces:
+        """Gives a polynomial for each piece that the code takes from a term, by the first method that applies."""
         system, fields, total = self._system, self._fields[base], self._polynomials[base]
         cuts = sorted({bit for field in fields for bit in (field.start, field.start + (field.width or 0))} - {0})
-        if isinstance(base, Logic) and (choice := self._choice(total)):
+        if isinstance(base, Logic) and (choice := self._as_mask(total)):
             return _pieces_of_mask(*choice, cuts)
-        # Karatsuba's sign is made of two. Any other mask is better left to the split into cases.
+        # Karatsuba's sign is made of two bits, and is tabulated. Any other mask is better left to the split into cases.
         has_sign = any(monomial in bit for bit in self._mask_bits.values() for monomial in total)
         if has_sign and cuts and (pieces := _tabulated(system, total, cuts)):
             return pieces
         low, high = system.interval(total)  # lemmas may have made this tighter than the term's own range
         values = max(low, base.low), min(high, base.high)
         if len(cuts) == 1 and all(field.start for field in fields):
-            values = self._on_the_brink(base, 1 << cuts[0]) or values
-        if any(field.width is None for field in fields):
-            return self._chain(base, total, values, cuts)
-        if self._wraps_on(base, cuts) or not (found := unwrap(system, total, cuts)):
-            return self._chain(base, total, values, cuts, lost=True)
+            values = self._range_around_carry(base, 1 << cuts[0]) or values
+        if any(field.width is None for field in fields):  # the top is used, so nothing is dropped
+            return self._split(base, total, values, cuts)
+        if self._feeds_wrapping_sum(base, cuts) or not (found := unwrap(system, total, cuts)):
+            return self._split(base, total, values, cuts, lost=True)
         if (sign := found.sign_from) is None:
-            return self._chain(base, found.value, found.range, cuts[:-1])
+            return self._split(base, found.value, found.range, cuts[:-1])
         # With 2^sign added the number is below 2^(sign + 1), and its top bit is clear exactly if it was negative.
         (low, high), below = found.range, [cut for cut in cuts if cut < sign]
         biased = shifted(found.value, 1 << sign)
-        pieces = self._chain(base, biased, (low + (1 << sign), high + (1 << sign)), [*below, sign], signed=True)
+        pieces = self._split(base, biased, (low + (1 << sign), high + (1 << sign)), [*below, sign], signed=True)
         negative = shifted(linear([(pieces[sign], -1)]), 1)
         spans = pairwise([sign, *(cut for cut in cuts if cut > sign)])
         return pieces | {start: linear([(negative, (1 << end - start) - 1)]) for start, end in spans}
 
-    def _on_the_brink(self, base: Term, weight: int) -> Range | None:
-        """If only a sum's carry is used, and one unit decides it, then the carry tells the sum."""
+    def _range_around_carry(self, base: Term, weight: int) -> Range | None:
+        """A test for zero uses only the carry of a sum that has two values. This proves that range, if it holds."""
         least, most = min(self._samples[base]), max(self._samples[base])
         if most == least + 1 and most % weight == 0:
             return bound(self._system, self._polynomials[base], (least, most), rounding=False)
         return None
 
-    def _wraps_on(self, base: Term, cuts: Sequence[int]) -> bool:
+    def _feeds_wrapping_sum(self, base: Term, cuts: Sequence[int]) -> bool:
         """Whether the word only goes into another sum that drops its carry. One lemma will then do for both."""
         word, *others = self._fields[base]
         if others or word.start or self._uses[word] > 1 or not self._users[word]:
@@ -166,10 +172,13 @@ class Integers:
             return False
         return all(field.width and field.start + field.width <= cuts[-1] for field in fields)
 
-    def _chain(
+    def _split(
         self, base: Term, total: Polynomial, values: Range, cuts: list[int], *, lost: bool = False, signed: bool = False
     ) -> Pieces:
-        """Splits the total at each cut in turn. The last piece is all that lies above the last cut."""
+        """Splits the total at each cut in turn, with an equation for each. The last piece is all above the last cut.
+
+        That piece is `lost` if the code drops it, and no lemma says what it is.
+        """
         system, pieces, start = self._system, {}, 0
         column = system.evaluate(total) if total is not self._of(base) else self._samples[base]
         uses = {bit: sum(self._uses[f] for f in self._fields[base] if _covers(f, bit)) for bit in (0, *cuts)}
@@ -189,7 +198,7 @@ class Integers:
             word_values = (low % weight, high % weight) if values[0] == values[1] else (0, weight - 1)
             if not uses[start] and len(set(words)) == 1 and not residue(system, shifted(total, -words[0]), weight):
                 word_values = words[0], words[0]  # as Montgomery's reduction leaves it
-            if not uses[start] and high == low + 1 and high % weight == 0:
+            if not uses[start] and high == low + 1 and high % weight == 0:  # the carry alone tells the sum
                 bit = self._piece((0, 1), [sample - values[0] for sample in column], quotient_uses)
                 system.equations.append(Equation(shifted(total, -low), _variable(bit)))
                 pieces[start] = _choose(bit, weight - 1, 0)
@@ -207,7 +216,10 @@ class Integers:
         return pieces | {start: total}
 
     def _piece(self, values: Range, column: list[int], uses: int, *, keep: bool = False) -> Polynomial:
-        """A constant, a variable, or a constant plus a bit. An equation is of no use unless it can `keep` one."""
+        """The polynomial for a piece with this range: a constant, a variable, or a constant plus a bit.
+
+        An equation with no variable is never used. So `keep` makes a variable even where the range has one value.
+        """
         low, high = values
         if low == high and not keep:
             return constant(low)
@@ -219,12 +231,12 @@ class Integers:
 
 
 def _is_masked_constant(factor: int) -> bool:
-    """For the factor of a bit. A carry has the weight of its word, and a sign has whole bytes of ones."""
+    """Whether a bit with this factor selects a constant. A carry's is a power of two, and a sign's is bytes of ones."""
     return 1 < abs(factor) < 255 or (factor.bit_count() > 1 and abs(factor) % 255 > 0)
 
 
 def _factors_first(terms: list[Term]) -> list[Term]:
-    """Code may start a product before its factors are whole. A bound on it needs a point where they stand alone."""
+    """A bound on a product needs a step where its factors stand whole. Code may start it sooner, so this reorders."""
     depths: dict[Value, int] = {}
     for term in terms:
         depths[term] = max((depths.get(operand, 0) for operand in term.operands), default=0) + isinstance(term, Product)
@@ -237,7 +249,7 @@ def _pieces_of_mask(bit: Polynomial, if_clear: int, if_set: int, cuts: Sequence[
 
 
 def _tabulated(system: System, total: Polynomial, cuts: Sequence[int]) -> Pieces | None:
-    """Exactly, if the sum is made of two bits, as a sign plus a carry is."""
+    """A sum of two bits, such as a sign plus a carry, has four cases. So its pieces are interpolated exactly."""
     variables = sorted({variable for monomial in total for variable in monomial})
     if len(variables) != 2 or not all(map(system.is_bit, variables)):
         return None
@@ -252,7 +264,7 @@ def _tabulated(system: System, total: Polynomial, cuts: Sequence[int]) -> Pieces
 
 
 def _value_at(polynomial: Polynomial, ones: Collection[Variable]) -> int:
-    """Where those bits are set, and the others clear."""
+    """The value where those bits are set, and the others are clear."""
     return sum(factor for monomial, factor in polynomial.items() if all(variable in ones for variable in monomial))
 
 
