@@ -43,6 +43,7 @@ def holds(place, case):
 _PROOFS = " ".join(
     f"proof/test_fields.py::{function}"
     for function in (
+        "test_the_committed_default_sets",
         "test_bundled_set",
         "test_bundled_set_with_tables_on_arm",
         "test_the_longest_run_is_within_the_provers_limits",

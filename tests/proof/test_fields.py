@@ -1,4 +1,4 @@
-"""Whole directories are proved: the default sets always, and every bundled set by `make proofs`."""
+"""Whole directories are proved: one of each kind always, and every bundled set by `make proofs`."""
 
 import re
 import tempfile
@@ -47,8 +47,9 @@ def require_all_proved(directory, capsys):
     } <= proved
 
 
-def test_the_committed_default_sets(capsys):
-    require_all_proved(ROOT / "generated" / "msp430x-mpy32", capsys)
+@pytest.mark.parametrize("target", [swept("msp430x-mpy32")])
+def test_the_committed_default_sets(target, capsys):
+    require_all_proved(ROOT / "generated" / target, capsys)
 
 
 @pytest.mark.parametrize("modulus", ["2^61 - 1", swept("0xb5d3f1a7c9e246c9"), swept([47, 5, 0])], ids=str)
@@ -79,9 +80,7 @@ def test_two_levels_of_karatsuba_on_the_avr(tmp_path, capsys):
     assert "2 levels" in read_manifest(out).sets[0].routines["fe_mul"].method
 
 
-@pytest.mark.sweep
 def test_a_pairing_with_its_formulas(tmp_path, capsys):
-    """The default sets have a pairing over a prime field."""
     require_all_proved(emit_protocols(tmp_path, "msp430x", "ss271t", only=["pairing"]), capsys)
 
 
