@@ -73,7 +73,7 @@ def test_a_fault_is_refuted_with_operands_and_fails_what_rests_on_it(emitted, tm
     assert result.returncode == 1 and "1 refuted" in result.stderr
     assert verdicts["fg_folded_fe_sqr"][0] == "refuted"
     a = int(re.search(r"a = (0x\w+)", verdicts["fg_folded_fe_sqr"][1])[1], 16)
-    assert f"not {a * a % (2**95 - 15):#x}" in verdicts["fg_folded_fe_sqr"][1]
+    assert f"the reference gives {a * a % (2**95 - 15):#x}" in verdicts["fg_folded_fe_sqr"][1]
     assert verdicts["fg_folded_fe_sqrt"][0] == "not proved" and "fg_folded_fe_sqr, which is refuted" in result.stdout
     assert verdicts["fg_folded_fe_mul"][0] == verdicts["fg_dense_fe_sqr"][0] == "proved"
 
