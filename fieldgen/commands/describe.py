@@ -9,8 +9,9 @@ from fieldgen.backends.base import EmittedField, Target
 from fieldgen.backends.registry import DEFAULT_TARGET, TARGETS, TOOLS, backend_of, find_target
 from fieldgen.commands.console import print_table
 from fieldgen.commands.options import choose_target
+from fieldgen.emitter.configuration import SetConfiguration
 from fieldgen.emitter.runtime.cipher import emit_cipher
-from fieldgen.emitter.runtime.curve import emit_curve, field_needs, supported_operations
+from fieldgen.emitter.runtime.curve import emit_set, supported_operations
 from fieldgen.interface.choices import PART_KEYS, Choices
 from fieldgen.interface.ciphers import MODES, listed
 from fieldgen.interface.functions import BARE
@@ -75,13 +76,10 @@ def show(reference: str, target_name: str | None, goal: Goal, mcu: str | None = 
     if isinstance(parameters, CipherSet):
         _show_cipher(parameters, target, goal)
         return
-    operations = supported_operations(parameters)
-    needs = field_needs(parameters, operations, goal)
-    field = target.emit_field(parameters.name, parameters.field, needs)
+    field, curve = emit_set(parameters, supported_operations(parameters), target, SetConfiguration(goal))
     facts = _facts(parameters, field.representation)
-    if operations:
-        methods = emit_curve(parameters, operations, field, target, goal).entry.methods
-        facts |= {"operations": ", ".join(operations), **methods}
+    if curve:
+        facts |= {"operations": ", ".join(curve.entry.operations), **curve.entry.methods}
     _print_facts(facts)
     _print_routines(field, target)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from fieldgen.backends.base import EmittedField, Guard, Target
 from fieldgen.backends.units import File, Files, assembly_units
-from fieldgen.emitter.configuration import Configuration, SetConfiguration
+from fieldgen.emitter.configuration import Configuration
 from fieldgen.emitter.extras.arduino import arduino_library
 from fieldgen.emitter.extras.cipher_selftest import cipher_selftest_files
 from fieldgen.emitter.extras.glue import glue_files
@@ -15,8 +15,7 @@ from fieldgen.emitter.extras.selftest import selftest_source
 from fieldgen.emitter.fitting.fit import fit_entry, remembering, search_for
 from fieldgen.emitter.fitting.search import fastest
 from fieldgen.emitter.runtime.cipher import emit_cipher
-from fieldgen.emitter.runtime.curve import EmittedCurve, emit_curve, field_needs, supported_operations
-from fieldgen.emitter.runtime.files import shared_runtime
+from fieldgen.emitter.runtime.curve import EmittedCurve, emit_set, supported_operations
 from fieldgen.interface import functions as fn
 from fieldgen.interface.manifest import VERSION, CipherEntry, Defaults, Goal, Manifest, SetEntry, digest
 from fieldgen.interface.protocols import by_image
@@ -26,7 +25,8 @@ from fieldgen.plan.representation import FEWEST_LOOPED_WORDS, largest_looped_c
 from fieldgen.sets import CipherSet, ParameterSet
 from fieldgen.sets.numbers import MAX_FIELD_BITS
 from fieldgen.support.errors import BadInput
-from fieldgen.support.rendering import Template, runtime_files
+from fieldgen.support.locations import RUNTIME
+from fieldgen.support.rendering import Template, runtime_files, stack_files
 from fieldgen.support.version import __version__
 
 _ADEQUATE_SECURITY_BITS = 112
@@ -69,8 +69,7 @@ def generate(
     search = search_for(target, request.names, progress(request.sets), request.wanted, request.ciphers)
     fit = fastest(search, goal, choices.max_flash, choices.max_stack, target.capacity)
     manifest, files = generate_configured(replace(request, target=target), fit.config, request.sets)
-    has_curves = any(entry.curve for entry in manifest.sets)
-    manifest.fit = fit_entry(fit, has_curves=has_curves, has_ciphers=bool(request.ciphers))
+    manifest.fit = fit_entry(fit, manifest)
     return manifest, files
 
 
@@ -81,15 +80,25 @@ def generate_configured(
     target, has_selftest = request.target, "selftest" in request.extras
     files: dict[str, File] = {}
     entries, fields, curves = [], list[EmittedField](), list[EmittedCurve]()
+
+    def add_field(field: EmittedField, notes: Sequence[str] = (), selftests: Sequence[fn.Function] = ()) -> None:
+        """`selftests` are those besides the one that every field has."""
+        if has_selftest:
+            field.entry.selftests = [function.name for function in (fn.SELFTEST, *selftests)]
+        fields.append(field)
+        files.update(_field_files(request, field, notes))
+
     for parameters in sets:
-        field, curve = _emit_set(request, parameters, config.of(parameters.name))
+        wanted = request.wanted(parameters)
+        field, curve = emit_set(parameters, wanted, target, config.of(parameters.name), request.names)
         entries.append(field.entry)
-        for each in (field, curve.order) if curve and curve.order else (field,):
-            fields.append(each)
-            files |= _field_files(request, each, _notes(parameters) if each is field else [])
+        of_schemes = (fn.SCHEME_SELFTESTS[scheme] for scheme in by_image(wanted) if scheme)
+        add_field(field, _notes(parameters), [fn.FIELD_SELFTEST, *of_schemes])
         if curve:
             curves.append(curve)
-            files |= {f"{field.entry.prefix}curve.c": curve.source, **curve.files}
+            files |= curve.files
+            if curve.order:
+                add_field(curve.order)
     ciphers = [
         emit_cipher(each, target, config.ciphers, request.names, _notes(each), has_selftest=has_selftest)
         for each in request.ciphers
@@ -99,9 +108,7 @@ def generate_configured(
         if has_selftest:
             files |= cipher_selftest_files(cipher.entry)
         if cipher.field:
-            cipher.field.entry.selftests = ["selftest"] if has_selftest else []
-            fields.append(cipher.field)
-            files |= _field_files(request, cipher.field, [])
+            add_field(cipher.field)
     _check_symbols([field.entry for field in fields], [cipher.entry for cipher in ciphers])
     files |= _shared_files(request, fields, curves, config.kernels)
     guard = target.guard([field.entry for field in fields], [cipher.primitive for cipher in ciphers])
@@ -141,31 +148,11 @@ def _rendered(files: Files, request: Request) -> dict[str, bytes]:
     return {name: with_header(name, text, request.header).encode() for name, text in texts.items()}
 
 
-def _emit_set(
-    request: Request, parameters: ParameterSet, config: SetConfiguration
-) -> tuple[EmittedField, EmittedCurve | None]:
-    wanted, curve = request.wanted(parameters), None
-    needs = field_needs(parameters, wanted, config.field, is_trimmed=config.is_trimmed)
-    field = request.target.emit_field(parameters.name, parameters.field, needs)
-    if wanted:
-        curve = emit_curve(parameters, wanted, field, request.target, request.goal, request.names, config.curve)
-        field.entry.curve = curve.entry
-    if "selftest" in request.extras:
-        field.entry.selftests = [
-            "selftest",
-            "fe_selftest",
-            *(f"{scheme}_selftest" for scheme in by_image(wanted) if scheme),
-        ]
-        if curve and curve.order:
-            curve.order.entry.selftests = ["selftest"]
-    return field, curve
-
-
 def _notes(parameters: ParameterSet | CipherSet) -> list[str]:
     return [note for note in (parameters.provenance.caveat, security_warning(parameters)) if note]
 
 
-def _field_files(request: Request, field: EmittedField, notes: list[str]) -> Files:
+def _field_files(request: Request, field: EmittedField, notes: Sequence[str]) -> Files:
     entry, word_bits = field.entry, field.representation.word_bits
     files = {**field.files, f"fg_{entry.name}.h": _header(field, notes)}
     if entry.selftests:
@@ -183,7 +170,9 @@ def _shared_files(request: Request, fields: list[EmittedField], curves: list[Emi
         "status.h", has_protocols=has_runtime, has_selftest=has_selftest, has_pairing=has_pairing
     )
     if has_runtime:
-        files |= shared_runtime(target, goal)
+        files |= runtime_files(*(path.name for path in (RUNTIME / "shared").glob("fg_*.c")))
+        files |= stack_files(target.runtime_plan.architecture)
+        files["fg_target.inc"] = Template("target.inc", target=target, goal=goal)
         files |= target.kernel_files(dict.fromkeys(k for curve in curves for k in curve.kernels), goal)
     if has_selftest and fields:
         files |= runtime_files("fg_selftest.inc")
@@ -223,7 +212,7 @@ def security_warning(parameters: ParameterSet | CipherSet) -> str | None:
     )
 
 
-def _header(field: EmittedField, notes: list[str]) -> Template:
+def _header(field: EmittedField, notes: Sequence[str]) -> Template:
     entry = field.entry
     return Template(
         "field.h",

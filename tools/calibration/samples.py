@@ -5,20 +5,20 @@ from itertools import product
 from typing import NamedTuple
 
 from fieldgen.backends.registry import find_target
-from fieldgen.codegen.field_code import Needs
 from fieldgen.emitter.configuration import Configuration, CurveConfiguration, SetConfiguration
 from fieldgen.emitter.fitting.calibration import INNER, OWN
 from fieldgen.emitter.fitting.fit import remembering
 from fieldgen.emitter.fitting.shapes import WHOLE, Shape, cipher_shape, curve_shape
 from fieldgen.emitter.generation import Request, generate_configured
 from fieldgen.emitter.runtime.cipher import emit_cipher
-from fieldgen.emitter.runtime.curve import field_needs, supported_operations
+from fieldgen.emitter.runtime.curve import order_field, own_field, supported_operations
 from fieldgen.emitter.runtime.design import Design
+from fieldgen.emitter.runtime.tables import Tables
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import Defaults
 from fieldgen.interface.protocols import ALL, OPERATIONS, VERIFICATIONS
 from fieldgen.plan.formulas.allocation import allocate
-from fieldgen.sets import PrimeField, load_any
+from fieldgen.sets import load_any
 
 CURVES = (
     *("secp160r1", "secp256r1", "secp384r1", "secp256k1", "curve25519", "mote159"),
@@ -79,11 +79,11 @@ def _curve_source(real, name, goal, wanted=ALL):
     parameters = load_any(name)
     request = _request(target := remembering(real), sets=[parameters], wanted=wanted)
     operations = request.wanted(parameters)
-    field = target.emit_field(name, parameters.field, field_needs(parameters, operations, goal))
-    order = target.emit_field(f"{name}_order", PrimeField(parameters.curve.order), Needs("size"))
+    field = own_field(parameters, operations, target, SetConfiguration(goal))
+    order = order_field(parameters, operations, target, "size", ())
     mapped = goal == "speed" or name not in PLAIN_IF_COMPACT
-    design = Design(parameters, operations, target, field, None if operations == ["xdh"] else order, mapped)
-    plan = design.plan(design.tables(goal).budget)
+    design = Design(parameters, operations, target, field, order, mapped)
+    plan = design.plan(Tables(design, goal).budget)
     # Several tables take more code than one.
     comb = next(comb for comb in plan.combs if (comb.tables, comb.teeth) == (3, 5))
     budget = plan.budget._replace(window_bits=4, generator_width=6, comb=comb)

@@ -72,7 +72,7 @@ def _methods_of_msp430() -> Iterator[None]:
     """Lambda coordinates, lookups by address, quick roots and compressed squarings."""
     with (
         patch.object(design, "curve_model", _keeping_tables),
-        patch.object(CurveSource, "_picks_in_c", True),
+        patch.object(CurveSource, "_indexes_tables", True),
         patch.object(PairingSource, "_cost", lambda *_: -10),
     ):
         yield

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from fieldgen.backends.base import EmittedField, Target
 from fieldgen.backends.units import Files
-from fieldgen.codegen.field_code import Needs
 from fieldgen.emitter.configuration import Configuration, CurveConfiguration, SetConfiguration
 from fieldgen.emitter.fitting import cycles
 from fieldgen.emitter.fitting.calibration import INNER, OWN, compiled_c
@@ -16,7 +15,7 @@ from fieldgen.emitter.fitting.sections import Sections, kept, sections_of
 from fieldgen.emitter.fitting.shapes import WHOLE, cipher_shape, curve_shape
 from fieldgen.emitter.fitting.variants import Variant
 from fieldgen.emitter.runtime.cipher import emit_cipher
-from fieldgen.emitter.runtime.curve import field_needs, order_goal, order_name
+from fieldgen.emitter.runtime.curve import order_field, order_goal, own_field
 from fieldgen.emitter.runtime.design import Design
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.kernels import Kernel
@@ -43,7 +42,7 @@ class SetCandidates:
         configs = [SetConfiguration(goal) for goal in GOALS]
         if isinstance(parameters.field, PrimeField):
             configs.append(SetConfiguration("speed", is_trimmed=True))
-        self._fields = {config: self._field(config) for config in configs}
+        self._fields = {config: own_field(parameters, operations, target, config) for config in configs}
         self._variants = list(self._all_variants()) if operations else []
         self._sections = cache(self._sections_of)
         self._scores = cache(self._scores_of)
@@ -78,11 +77,6 @@ class SetCandidates:
                     summary=", ".join([_field_summary(variant.config), *variant.summary(tables.budget)]),
                 )
 
-    def _field(self, config: SetConfiguration) -> EmittedField:
-        parameters = self._parameters
-        needs = field_needs(parameters, self._operations, config.field, is_trimmed=config.is_trimmed)
-        return self._target.emit_field(parameters.name, parameters.field, needs)
-
     def _sections_of(self, design: Design) -> Sections:
         return _assembly(self._target, [design.field, design.order], design.assembly)
 
@@ -98,13 +92,11 @@ class SetCandidates:
 
     def _all_variants(self) -> Iterator[Variant]:
         parameters, target = self._parameters, self._target
-        assert parameters.curve
-        orders: dict[Goal, EmittedField | None] = {"size": None}
-        if self._operations != ["xdh"]:
-            name, modulus = order_name(parameters, self._names), PrimeField(parameters.curve.order)
-            orders = {goal: target.emit_field(name, modulus, Needs(goal)) for goal in GOALS}
+        orders = {goal: order_field(parameters, self._operations, target, goal, self._names) for goal in GOALS}
+        if not orders["size"]:
+            del orders["speed"]
         for config, of_order in product(self._fields, orders):
-            has_usual_order = len(orders) == 1 or of_order == order_goal(parameters.curve.order, target, config.field)
+            has_usual_order = len(orders) == 1 or of_order == order_goal(parameters, target, config.field)
             designs = [Design(parameters, self._operations, target, self._fields[config], orders[of_order], True)]
             if designs[0].model.eigenvalue is not None:
                 designs.insert(0, replace(designs[0], endomorphisms=False))

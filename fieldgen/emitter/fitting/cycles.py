@@ -1,6 +1,6 @@
 """Estimates of what operations take, from their counts of field routines. They serve only to rank candidates."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
@@ -49,7 +49,7 @@ def field_score(field: EmittedField) -> int:
 
 def scan_cycles(field: EmittedField) -> float:
     """For one word of a table, with the kernels of this field's goal."""
-    return field.scan_cost * (field.entry.routines["fe_mul"].cost or 1)
+    return field.scan_cost * (field.entry.routines[fn.MUL.name].cost or 1)
 
 
 def _routine(field: EmittedField, function: Function) -> float:
@@ -107,15 +107,16 @@ class Estimate:
         columns = -(-self.plan.model.order.bit_length() // teeth)
         return columns * (_TWIST_COLUMN * self._product + self.scan * (4 * self.plan.layout.words << teeth - 1))
 
-    def costs(self, operations: Collection[str], parts: Mapping[str, float]) -> list[float]:
-        """One for each operation. `parts` has the results of the methods above, by their names, and `pair` for MQV."""
-        generator, secret, public, twist = (parts[name] for name in ("generator", "secret", "public", "twist"))
+    def costs(
+        self, operations: Collection[str], generator: float, secret: float, pair: float, public: float, twist: float
+    ) -> list[float]:
+        """One for each operation, from the results of the methods above. `pair` is `secret` for two points."""
         is_jacobian, (block, inverse, pairing, mapping) = self.plan.model.is_jacobian, self._constants
         in_g2, nonce = twist if is_jacobian else generator, _NONCE_BLOCKS * block
         by_operation = {
             "keygen": generator,
             "ecdh": secret,
-            "mqv": parts["pair"] if is_jacobian else secret + public / 2,
+            "mqv": pair if is_jacobian else secret + public / 2,
             "ecdsa-sign": generator + nonce + inverse,
             "ecdsa-verify": public + inverse,
             "ecss-sign": generator + nonce,

@@ -12,7 +12,7 @@ from fieldgen.emitter.configuration import Configuration
 from fieldgen.emitter.fitting.candidates import GOALS, CipherCandidates, SetCandidates
 from fieldgen.emitter.fitting.search import Fit, Options, Search
 from fieldgen.emitter.fitting.sections import sections_of
-from fieldgen.interface.manifest import FitEntry
+from fieldgen.interface.manifest import FitEntry, Manifest
 from fieldgen.sets import BinaryField, CipherSet, ParameterSet, PrimeField
 
 _GOAL_WORDS = {"speed": "fast", "size": "compact"}
@@ -58,11 +58,11 @@ def search_for(
     return Search(list(by_name), options)
 
 
-def fit_entry(fit: Fit, *, has_curves: bool, has_ciphers: bool) -> FitEntry:
+def fit_entry(fit: Fit, manifest: Manifest) -> FitEntry:
     common = []
-    if has_curves:
+    if any(entry.curve for entry in manifest.sets):
         common.append(f"{_GOAL_WORDS[fit.config.kernels]} table scans and hashes")
-    if has_ciphers:
+    if manifest.ciphers:
         common.append(f"{_GOAL_WORDS[fit.config.ciphers]} ciphers")
     choices = fit.summaries | {"all sets": ", ".join(common)} if common else fit.summaries
     return FitEntry(flash=fit.flash, stack=fit.stack, choices=choices)

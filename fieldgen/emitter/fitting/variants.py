@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
@@ -87,20 +87,17 @@ class Variant:
     def scores(self, scan: float, kernels: Goal) -> list[int]:
         """Of the table choices, if scanning a word takes so many cycles."""
         estimate = cycles.Estimate(self.plan, self.design.field, self.design.order, scan, kernels)
-        combs = {each.budget.comb for each in self.table_choices}
-        generator = {comb: estimate.generator(comb) for comb in combs if comb}
+        choices = self.table_choices  # which also fills `_planned`
         plans = {plan.budget.window_bits: plan for plan, _, _ in self._planned.values()}
-        secret = {bits: {"secret": estimate.secret(p), "pair": estimate.secret(p, 2)} for bits, p in plans.items()}
-        digits = {(each.budget.window_bits, each.budget.generator_width) for each in self.table_choices}
-        public = {pair: estimate.public(*pair) for pair in digits}
+        secrets = {bits: (estimate.secret(plan), estimate.secret(plan, 2)) for bits, plan in plans.items()}
+        generator, public = cache(estimate.generator), cache(estimate.public)
 
         def score(budget: Budget, teeth: int) -> int:
-            assert budget.comb
-            parts = {"generator": generator[budget.comb], "public": public[budget.window_bits, budget.generator_width]}
-            parts |= secret[budget.window_bits] | {"twist": estimate.twist(teeth)}
-            return cycles.score(estimate.costs(self.design.operations, parts))
+            bits, width = budget.window_bits, budget.generator_width
+            parts = generator(budget.comb), *secrets[bits], public(bits, width), estimate.twist(teeth)
+            return cycles.score(estimate.costs(self.design.operations, *parts))
 
-        return [score(each.budget, each.twist_teeth) for each in self.table_choices]
+        return [score(each.budget, each.twist_teeth) for each in choices]
 
     @cached_property
     def _combs(self) -> list[Comb]:
@@ -128,7 +125,7 @@ class Variant:
         key = bits, width, plan.words_for(comb.bits)
         if key not in self._planned:
             chosen = replace(plan, budget=budget)
-            source = self.design.source(chosen, _TWIST_TEETH[0])
+            source = CurveSource(self.design, chosen, _TWIST_TEETH[0])
             self._planned[key] = chosen, max(source.function_stacks().values()), source.kernels
         _, stack, kernels = self._planned[key]
         entries = {"scan_comb": comb.entries, "scan_twist_comb": 1 << teeth - 1}
@@ -152,11 +149,11 @@ class Variant:
 
     @cached_property
     def _usual(self) -> Tables:
-        return self.design.tables(self.config.field)
+        return Tables(self.design, self.config.field)
 
     @cached_property
     def _source(self) -> CurveSource:
-        return self.design.source(self.plan, _TWIST_TEETH[0])
+        return CurveSource(self.design, self.plan, _TWIST_TEETH[0])
 
     def _includes(self, name: str) -> bool:
         return self._source.unit.includes(name)

@@ -62,10 +62,6 @@ class Calls:
 
         return [*map(call, (*entry.storage.functions, *more))]
 
-    def of_formulas(self, prefix: str, stacks: Mapping[Function, int]) -> dict[str, Call]:
-        """Of those in assembly, by their short names."""
-        return {f.stem: self.in_assembly(f.stem, f.symbol(prefix), stack) for f, stack in stacks.items()}
-
     def leaves(self, entry: SetEntry, in_c: Iterable[Formula]) -> set[str]:
         """The formulas that their caller's mark covers. Each must come after those that it calls."""
         depths: dict[str, int] = {}

@@ -37,14 +37,6 @@ class EmittedCipher:
     primitive: Primitive
 
 
-def hash_field(cipher: CipherSet, target: Target, goal: Goal, names: Collection[str]) -> EmittedField | None:
-    """`names` are those of all sets, in lower case."""
-    if not cipher.field:
-        return None
-    name = unused_name(f"{cipher.name}_hash", names)
-    return target.emit_field(name, cipher.field, Needs(goal, kept_tables=target.runtime_plan.copies_multiples))
-
-
 def emit_cipher(
     cipher: CipherSet,
     target: Target,
@@ -54,8 +46,12 @@ def emit_cipher(
     *,
     has_selftest: bool = False,
 ) -> EmittedCipher:
-    kind = cipher.mode.partition("-")[0]
-    field, primitive = hash_field(cipher, target, goal, names), _primitive(kind, target, goal)
+    """`names` are those of all sets, in lower case."""
+    kind, mode, field = cipher.mode.partition("-")[0], MODES[cipher.mode], None
+    if cipher.field:
+        needs = Needs(goal, kept_tables=target.runtime_plan.copies_multiples)
+        field = target.emit_field(unused_name(f"{cipher.name}_hash", names), cipher.field, needs)
+    primitive = _primitive(kind, target, goal)
     source = _Source(cipher.mode, primitive, field, target, goal)
     entry = CipherEntry(
         name=cipher.name,
@@ -68,21 +64,13 @@ def emit_cipher(
         has_selftest=has_selftest,
     )
     files = {**source.files(entry), **primitive.files}
-    files[f"fg_{cipher.name}.h"] = _header(entry, primitive, notes, target)
+    lengths = {"nonces": functions.listed(mode.nonce_lengths), "tags": functions.listed(mode.tag_lengths)}
+    files[f"fg_{cipher.name}.h"] = Template(
+        "cipher.h", **lengths, entry=entry, mode=mode, target=target, notes=notes, remark=primitive.remark
+    )
     if kind == "aes":
         files["fg_aes_target.inc"] = Template("aes_target.inc", primitive=primitive, has_hook=bool(target.yield_hook))
     return EmittedCipher(entry, field, files, primitive)
-
-
-def _header(
-    entry: CipherEntry,
-    primitive: Primitive,
-    notes: Sequence[str],
-    target: Target,
-) -> Template:
-    mode, remark = MODES[entry.mode], primitive.remark
-    lengths = {"nonces": functions.listed(mode.nonce_lengths), "tags": functions.listed(mode.tag_lengths)}
-    return Template("cipher.h", **lengths, entry=entry, mode=mode, target=target, notes=notes, remark=remark)
 
 
 @dataclass(frozen=True)

@@ -7,20 +7,16 @@ from functools import cache, cached_property
 from fieldgen.backends.base import EmittedField, Target
 from fieldgen.backends.units import Files
 from fieldgen.emitter.runtime.calls import Call, Calls
-from fieldgen.emitter.runtime.pairing import PairingSource
-from fieldgen.emitter.runtime.source import CurveSource
 from fieldgen.emitter.runtime.stack import Remembered
-from fieldgen.emitter.runtime.tables import Tables
 from fieldgen.interface import functions as fn
 from fieldgen.interface import protocols
-from fieldgen.interface.functions import Function, hook_function
-from fieldgen.interface.manifest import Goal
+from fieldgen.interface.functions import hook_function
 from fieldgen.plan.curves.model import Model, curve_model
 from fieldgen.plan.curves.multiplication import Budget, Multiplication
 from fieldgen.plan.formulas.bounds import checked_bounds
 from fieldgen.plan.formulas.form import Formula
 from fieldgen.plan.formulas.programs import Lowering
-from fieldgen.plan.pairings.model import Ate, Eta, pairing_encoding, pairing_model
+from fieldgen.plan.pairings.model import Ate, Eta, pairing_model
 from fieldgen.plan.program import Program
 from fieldgen.plan.representation import Representation
 from fieldgen.plan.yielding import yielding_before_products
@@ -86,53 +82,20 @@ class Design:
         layout, prefix = self.field.representation, self.field.entry.prefix
         return {f"{prefix}formulas.S": self.target.formulas_unit(self._programs, layout, prefix)}
 
-    def tables(self, goal: Goal) -> Tables:
-        return Tables(self.field, self.order, self.target.runtime_plan, goal, self.model, bool(self.pairing))
-
     def plan(self, budget: Budget) -> Multiplication:
         order_words = self.order.representation.words if self.order else 0
         return Multiplication(self.model, self.field.representation, budget, order_words, self.field.scan_cost)
 
-    def source(self, plan: Multiplication, twist_teeth: int) -> CurveSource:
-        return CurveSource(
-            plan=plan,
-            operations=self.operations,
-            field=self.field,
-            order=self.order,
-            target=self.target,
-            calls=self._calls,
-            field_calls=self._field_calls,
-            assembled=self._assembled,
-            pairing=self._pairing_source(plan, twist_teeth),
-            stacks=self._stacks,
-        )
-
     @cached_property
-    def _stacks(self) -> Remembered:
+    def stacks(self) -> Remembered:
+        """Shared by its sources, which differ only in their tables."""
         return {}
 
     @cached_property
-    def _field_calls(self) -> list[Call]:
+    def field_calls(self) -> list[Call]:
         field, order = self.field, self.order
-        of_order = self._calls.of_field(order, "scalar") if order else []
-        return self._calls.of_field(field, more=[fn.HALF] if field.entry.has_half else []) + of_order
-
-    def _pairing_source(self, plan: Multiplication, twist_teeth: int) -> PairingSource | None:
-        if not (self.pairing and (encoding := pairing_encoding(self.parameters))):
-            return None
-        return PairingSource(
-            name=self.parameters.name,
-            model=self.pairing,
-            encoding=encoding,
-            plan=plan,
-            operations=self.operations,
-            twist_teeth=twist_teeth,
-            costs={name: routine.cost for name, routine in self.field.entry.routines.items() if routine.cost},
-            runtime=self.target.runtime_plan,
-            entry=self.field.entry,
-            calls=self._calls,
-            assembled=self._assembled,
-        )
+        of_order = self.calls.of_field(order, "scalar") if order else []
+        return self.calls.of_field(field, more=[fn.HALF] if field.entry.has_half else []) + of_order
 
     def _lowering(self, constants: Mapping[str, int]) -> Lowering:
         field = self.field
@@ -163,7 +126,7 @@ class Design:
         return {name: stack(name) for name in programs}
 
     @cached_property
-    def _calls(self) -> Calls:
+    def calls(self) -> Calls:
         """A mark covers the routines that are called most, so only inversions, roots and towers need more."""
         leaf = self.target.stack_costs.leaf
         if not self.has_secrets:
@@ -175,11 +138,8 @@ class Design:
         return Calls(max([leaf, *products, *formulas]), leaf)
 
     @cached_property
-    def _assembled(self) -> dict[str, Call]:
-        return self._calls.of_formulas(self.field.entry.prefix, self._called_from_c)
-
-    @property
-    def _called_from_c(self) -> dict[Function, int]:
-        """The formulas in assembly, with their stacks. C reaches those that are bare through their wrappers."""
-        functions = (program.function for program in self._programs)
-        return {function: self._program_stacks[function.name] for function in functions if not function.is_bare}
+    def assembled(self) -> dict[str, Call]:
+        """The formulas in assembly, by their short names. C reaches those that are bare through their wrappers."""
+        prefix, stacks = self.field.entry.prefix, self._program_stacks
+        functions = (program.function for program in self._programs if not program.function.is_bare)
+        return {f.stem: self.calls.in_assembly(f.stem, f.symbol(prefix), stacks[f.name]) for f in functions}

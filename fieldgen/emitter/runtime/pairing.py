@@ -1,17 +1,17 @@
 """What a pairing adds to a set's C source."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from fieldgen.backends.base import RuntimePlan
-from fieldgen.emitter.runtime.calls import Call, Calls
 from fieldgen.emitter.runtime.constants import braced, numbers, struct
+from fieldgen.emitter.runtime.design import Design
 from fieldgen.emitter.runtime.formulas import FormulaInC, typedef
 from fieldgen.emitter.runtime.macros import Macro
 from fieldgen.emitter.runtime.outline import Unit
-from fieldgen.interface.manifest import SetEntry
-from fieldgen.interface.pairings import Encoding, pairing_sizes
+from fieldgen.interface import functions as fn
+from fieldgen.interface.functions import Function
+from fieldgen.interface.pairings import pairing_sizes
 from fieldgen.plan.curves.kernels import Kernel, Scan
 from fieldgen.plan.curves.multiplication import Multiplication
 from fieldgen.plan.formulas.form import Formula
@@ -19,7 +19,7 @@ from fieldgen.plan.formulas.types import FE2, FE6, WIDE2, WIDE6, Type
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.pairings import cubic, eta, tower, windows
 from fieldgen.plan.pairings.generators import pairing_of_generators
-from fieldgen.plan.pairings.model import Ate, Eta, signed_digits
+from fieldgen.plan.pairings.model import Ate, Eta, pairing_encoding, signed_digits
 from fieldgen.sets.algebra import Element
 from fieldgen.support.rendering import render
 
@@ -30,17 +30,10 @@ _DEAREST_QUICK_ROOT = 3  # in squarings, which is what a root saves in the loop 
 
 @dataclass(frozen=True)
 class PairingSource:
-    name: str
+    design: Design
     model: Ate | Eta
-    encoding: Encoding
     plan: Multiplication  # G1's, whose parts of a scalar serve G2 too
-    operations: Collection[str]
     twist_teeth: int  # if an operation needs the comb
-    costs: Mapping[str, int]  # of the field's routines, where the target counts them
-    runtime: RuntimePlan
-    entry: SetEntry
-    calls: Calls
-    assembled: Mapping[str, Call]  # the routines that are in assembly
 
     @property
     def layout(self) -> Layout:
@@ -54,10 +47,10 @@ class PairingSource:
     @property
     def kernels(self) -> dict[str, Kernel]:
         """Those that the C may call."""
-        words = 4 * self.layout.words
+        words, in_flash = 4 * self.layout.words, self.design.target.runtime_plan.has_program_space
         return {
             "scan_multiples": Scan(windows.ENTRIES, words),
-            "scan_twist_comb": Scan(1 << self.twist_teeth - 1, words, in_flash=self.runtime.has_program_space),
+            "scan_twist_comb": Scan(1 << self.twist_teeth - 1, words, in_flash=in_flash),
         }
 
     @property
@@ -84,18 +77,19 @@ class PairingSource:
         return {"the pairing": f"optimal ate, with {steps}" + (", and lazy reduction" if model.is_lazy else "")}
 
     def text(self, unit: Unit) -> str:
-        model = self.model
+        design, model = self.design, self.model
+        in_c = (formula for formula in model.formulas if formula.name not in design.assembled)
         quadratic = model.quadratic_formulas if isinstance(model, Ate) else []
         return render(
             "pairing.c",
-            name=self.name,
+            name=design.parameters.name,
             types=[*map(typedef, self._own_types)],
             wide_types=[typedef(WIDE2), typedef(WIDE6)] if isinstance(model, Ate) and model.is_lazy else [],
             constants=self._constants(unit.needs),
             quadratic=[*map(FormulaInC, quadratic)],
             formulas=[FormulaInC(formula) for formula in self.formulas if formula not in quadratic],
-            assembled=self.assembled,
-            leaves=self.calls.leaves(self.entry, (each for each in model.formulas if each.name not in self.assembled)),
+            assembled=design.assembled,
+            leaves=design.calls.leaves(design.field.entry, in_c),
         )
 
     @property
@@ -107,30 +101,32 @@ class PairingSource:
         """A power of two, so that it divides a block, and too short to reach p."""
         return min(1 << (self.layout.byte_length - 1).bit_length() - 1, 32)
 
-    def _cost(self, routine: str, unit: str) -> float:
+    def _cost(self, routine: Function, unit: Function) -> float:
         """What is not counted is taken for a power."""
-        return self.costs[routine] / self.costs[unit] if self.costs else 1.5 * self.plan.model.parameters.field.bits
+        costs = {name: each.cost for name, each in self.design.field.entry.routines.items() if each.cost}
+        return costs[routine.name] / costs[unit.name] if costs else 1.5 * self.design.parameters.field.bits
 
     @property
     def macros(self) -> dict[str, Macro]:
-        model = self.model
-        sizes = pairing_sizes(self.encoding, self.layout.byte_length, model.curve.order.bit_length())
+        model, encoding = self.model, pairing_encoding(self.design.parameters)
+        assert encoding
+        sizes = pairing_sizes(encoding, self.layout.byte_length, model.curve.order.bit_length())
         ate = model if isinstance(model, Ate) else None
         macros = {
             "SYMMETRIC": Macro(not ate, "whether the pairing is eta_T, whose G2 is G1, rather than ate"),
             "BN": Macro(bool(ate and ate.pairing.family == "bn"), "whether the curve is of the BN family"),
-            "ZCASH": Macro(self.encoding == "zcash", "whether points are encoded as Zcash does, rather than SEC 1"),
+            "ZCASH": Macro(encoding == "zcash", "whether points are encoded as Zcash does, rather than SEC 1"),
             "SWU": Macro(bool(ate and ate.pairing.maps), "whether hashing uses the SWU map, rather than trying each x"),
             "BLS_SECRET_BYTES": Macro(sizes["BLS_SECRET"], "the bytes of a BLS secret key"),
         }
         if isinstance(model, Eta):
-            has_quick_roots = self._cost("fe_sqrt", "fe_sqr") <= _DEAREST_QUICK_ROOT
+            has_quick_roots = self._cost(fn.BINARY_SQRT, fn.SQR) <= _DEAREST_QUICK_ROOT
             return macros | {
                 "ETA_SIGN": Macro(model.sign, "the sign in the order 2^m + 1 +- 2^((m + 1)/2)", "({})"),
                 "QUICK_ROOTS": Macro(has_quick_roots, "whether square roots are cheap enough for the Miller loop"),
                 "SHORT_ENTRIES": Macro(windows.ENTRIES, "the entries of the table for a short secret"),
             }
-        shortest_run = int((self._cost("fe_inv", "fe_mul") + _DECOMPRESSION) / _COMPRESSION_SAVING) + 1
+        shortest_run = int((self._cost(fn.INV, fn.MUL) + _DECOMPRESSION) / _COMPRESSION_SAVING) + 1
         for index, place in enumerate(tower.LINE_PLACES[model.pairing.twist]):
             macros[f"LINE_PLACE_{index}"] = Macro(place, f"where a line's coefficient {index} stands in a gt")
         return macros | {
@@ -150,12 +146,12 @@ class PairingSource:
             digits |= {"PARAMETER": model.pairing.parameter, "LOOP": model.loop}
             found = self._ate_constants(model, has_comb="TWIST_COMB" in needed)
         found |= {f"int8_t {name}_DIGITS[]": numbers(signed_digits(value)) for name, value in digits.items()}
-        if "bls-verify" in self.operations:
+        if "bls-verify" in self.design.operations:
             generator = [*chain(*model.pairing.g2_generator)] if isinstance(model, Ate) else curve.generator
             found["NAME(g2) G2_GENERATOR"] = self._over_g2s_field(generator)
-        if "zss-verify" in self.operations:
+        if "zss-verify" in self.design.operations:
             found["gt PAIRING_OF_GENERATORS"] = braced(
-                [self._over_g2s_field(pairing_of_generators(self.plan.model.parameters))]
+                [self._over_g2s_field(pairing_of_generators(self.design.parameters))]
             )
         return found
 

@@ -1,17 +1,16 @@
 """A set's C source: its macros, constants, formulas and tables, and then the includes of its operations."""
 
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from fieldgen.backends.base import EmittedField, Target
-from fieldgen.emitter.runtime.calls import Call, Calls
+from fieldgen.emitter.runtime.calls import Call
 from fieldgen.emitter.runtime.constants import comb_table, constants, generator_table
+from fieldgen.emitter.runtime.design import Design
 from fieldgen.emitter.runtime.formulas import FormulaInC, typedef
 from fieldgen.emitter.runtime.macros import Macro, curve_macros, operation_macros, switches
 from fieldgen.emitter.runtime.outline import CFunction, Expression, Unit, preprocess
 from fieldgen.emitter.runtime.pairing import PairingSource
-from fieldgen.emitter.runtime.stack import Remembered, StackBounds, target_switches
+from fieldgen.emitter.runtime.stack import StackBounds, target_switches
 from fieldgen.interface.protocols import IN_PIECES, PAIRING_OPERATIONS, VERIFICATIONS, functions_of
 from fieldgen.plan.curves.coordinates import XZ
 from fieldgen.plan.curves.kernels import Kernel, Scan, TauStep
@@ -22,32 +21,30 @@ from fieldgen.support.rendering import Template
 
 @dataclass(frozen=True)
 class CurveSource:
+    design: Design
     plan: Multiplication
-    operations: Collection[str]
-    field: EmittedField
-    order: EmittedField | None  # the field modulo n, if an operation needs it
-    target: Target
-    calls: Calls
-    field_calls: list[Call]
-    assembled: Mapping[str, Call]  # the formulas that are in assembly
-    pairing: PairingSource | None
-    stacks: Remembered  # shared by the sources that differ only in their tables
+    twist_teeth: int  # of the comb for G2's generator, if an operation needs one
+
+    @cached_property
+    def pairing(self) -> PairingSource | None:
+        model = self.design.pairing
+        return PairingSource(self.design, model, self.plan, self.twist_teeth) if model else None
 
     @cached_property
     def unit(self) -> Unit:
         files = ["fg_private.inc", "fg_elements.inc", *(self.pairing.includes if self.pairing else ()), *self._includes]
-        return preprocess(files, target_switches(self.target) | switches(self.macros))
+        return preprocess(files, target_switches(self.design.target) | switches(self.macros))
 
     @cached_property
     def is_verifying(self) -> bool:
         """Whether an operation sums multiples of the generator and of a key."""
-        return any(name in VERIFICATIONS and name not in PAIRING_OPERATIONS for name in self.operations)
+        return any(name in VERIFICATIONS and name not in PAIRING_OPERATIONS for name in self.design.operations)
 
     @cached_property
     def macros(self) -> dict[str, Macro]:
         plan, is_verifying = self.plan, self.is_verifying
         own = {
-            "HAS_SCALARS": Macro(bool(self.order), "whether there is a field modulo n, with the type `scalar`"),
+            "HAS_SCALARS": Macro(bool(self.design.order), "whether there is a field modulo n, with the type `scalar`"),
             "INDEXES_TABLES": Macro(self._indexes_tables, "whether a secret may index a table, as no address leaks"),
             "VERIFIES": Macro(is_verifying, "whether an operation needs GENERATOR_TABLE"),
             "GENERATOR_WIDTH": Macro(
@@ -55,13 +52,13 @@ class CurveSource:
             ),
         }
         of_pairing = self.pairing.macros if self.pairing else {}
-        return curve_macros(plan) | own | of_pairing | operation_macros(self.operations)
+        return curve_macros(plan) | own | of_pairing | operation_macros(self.design.operations)
 
     @cached_property
     def kernels(self) -> dict[str, Kernel]:
         """Those that the C calls, by their names there."""
         plan, entries, tau = self.plan, 1 << self.plan.budget.window_bits - 1, self.plan.model.tau
-        in_flash = self.target.runtime_plan.has_program_space
+        in_flash = self.design.target.runtime_plan.has_program_space
         offered: dict[str, Kernel] = {"tau_step": TauStep(plan.half_words, tau.mu)} if tau else {}
         offered |= {
             "scan_comb": Scan(plan.comb.entries, plan.entry_words, self._stores_differences, in_flash),
@@ -72,14 +69,15 @@ class CurveSource:
         return {name: kernel for name, kernel in offered.items() if name in self.unit.callees}
 
     def function_stacks(self) -> dict[str, int]:
-        calls = (*self.field_calls, *self.assembled.values(), *self._kernel_calls)
+        design = self.design
+        calls = (*design.field_calls, *design.assembled.values(), *self._kernel_calls)
         routines = {call.name: call.stack for call in calls}
         if not self.plan.model.has_glv:
             routines["endomorphism"] = 0  # The template defines it to do nothing.
         values = {name: macro.number for name, macro in self.macros.items()}
-        public, marked = [function.name for function in functions_of(self.operations)], self.calls.marked
+        public, marked = [function.name for function in functions_of(design.operations)], design.calls.marked
         stack = StackBounds(
-            self.target, self.unit, self._outlines, routines, values, self._sizes, marked, public, self.stacks
+            design.target, self.unit, self._outlines, routines, values, self._sizes, marked, public, design.stacks
         )
         bounds = stack.bounds()
         # The pieces of one operation are of no use apart, so each states what all of them take.
@@ -90,45 +88,46 @@ class CurveSource:
     def _outlines(self) -> dict[str, CFunction]:
         """Of the formulas in C."""
         formulas = (*self.plan.model.coordinates.formulas, *(self.pairing.formulas if self.pairing else ()))
-        in_c = (FormulaInC(formula) for formula in formulas if formula.name not in self.assembled)
+        in_c = (FormulaInC(formula) for formula in formulas if formula.name not in self.design.assembled)
         return {formula.name: formula.outline(self.unit) for formula in in_c}
 
     @property
     def _sizes(self) -> dict[str, Expression]:
         """Of the types that the set's header and source define."""
-        coordinates, scalar = self.plan.model.coordinates, self.order.entry.element_bytes if self.order else 0
+        coordinates, order = self.plan.model.coordinates, self.design.order
+        scalar = order.entry.element_bytes if order else 0
         types = (FE, XZ, coordinates.point, coordinates.affine, *(self.pairing.types if self.pairing else ()))
-        sizes = {type.name: type.elements * self.field.entry.element_bytes for type in types}
+        sizes = {type.name: type.elements * self.design.field.entry.element_bytes for type in types}
         verifier = ["+", self.unit.types.get("fg_sha512_context"), 3 * self.plan.layout.byte_length]
         return {**sizes, "scalar": scalar, "ORDER_NAME(wide)": 2 * scalar, "NAME(eddsa_verifier)": verifier}
 
     @property
     def _kernel_calls(self) -> list[Call]:
-        return self.calls.of_kernels(self.kernels, self.plan.layout.word_bits // 8)
+        return self.design.calls.of_kernels(self.kernels, self.plan.layout.word_bits // 8)
 
     @property
     def template(self) -> Template:
         plan, model, unit = self.plan, self.plan.model, self.unit
-        coordinates = model.coordinates
+        design, coordinates = self.design, model.coordinates
         macros = {name: macro for name, macro in self.macros.items() if name in unit.needs}
         for name in coordinates.small_factors:
             macros[name] = Macro(model.constants[name], "a small factor in the formulas", "UINT32_C({})")
         return Template(
             "curve.c",
             name=model.parameters.name,
-            order=self.order and self.order.entry.name,
+            order=design.order and design.order.entry.name,
             methods=self.methods,
             pairing=self.pairing.text(unit) if self.pairing else "",
-            marked=self.calls.marked,
+            marked=design.calls.marked,
             macros=macros,
-            field_calls=self.field_calls,
-            assembled=self.assembled,
-            leaves=self.calls.leaves(self.field.entry, coordinates.formulas),
+            field_calls=design.field_calls,
+            assembled=design.assembled,
+            leaves=design.calls.leaves(design.field.entry, coordinates.formulas),
             point=typedef(coordinates.point),
             affine=typedef(coordinates.affine),
             xz=typedef(XZ),
             has_glv=model.has_glv,
-            constants=constants(plan, self.order.representation if self.order else None, unit.needs),
+            constants=constants(plan, design.order.representation if design.order else None, unit.needs),
             formulas=[*map(FormulaInC, coordinates.formulas)],
             of_differences=self._stores_differences,
             comb=comb_table(plan, of_differences=self._stores_differences) if "COMB" in unit.needs else None,
@@ -154,12 +153,12 @@ class CurveSource:
     @property
     def _includes(self) -> list[str]:
         """A scheme's file has all its operations, and includes what they need."""
-        return [*dict.fromkeys(f"fg_{name.partition('-')[0]}.inc" for name in self.operations)]
+        return [*dict.fromkeys(f"fg_{name.partition('-')[0]}.inc" for name in self.design.operations)]
 
     @property
     def _indexes_tables(self) -> bool:
-        return not self.plan.scan_cost and not self.target.runtime_plan.has_program_space
+        return not self.plan.scan_cost and not self.design.target.runtime_plan.has_program_space
 
     @property
     def _stores_differences(self) -> bool:
-        return self.target.runtime_plan.stores_differences and not self._indexes_tables
+        return self.design.target.runtime_plan.stores_differences and not self._indexes_tables

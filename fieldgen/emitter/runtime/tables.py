@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from fieldgen.backends.base import EmittedField, Family, RuntimePlan
+from fieldgen.backends.base import Family, RuntimePlan
+from fieldgen.emitter.runtime.design import Design
 from fieldgen.interface.manifest import Goal
-from fieldgen.plan.curves.model import Model
 from fieldgen.plan.curves.multiplication import Budget
 
 _CURVE_FLASH = 32 * 1024
@@ -16,16 +16,12 @@ _LONGEST_FOR_ALL_TEETH = 32  # bytes; past this, one tooth fewer keeps ZSS withi
 
 @dataclass(frozen=True)
 class Tables:
-    field: EmittedField
-    order: EmittedField | None
-    runtime: RuntimePlan
+    design: Design
     goal: Goal
-    model: Model
-    has_pairing: bool
 
     @property
     def budget(self) -> Budget:
-        runtime = self.runtime
+        runtime = self._runtime
         if self.goal == "size":
             return Budget(runtime.compact_table_bytes, generator_share=1 / 6, window_bits=3)
         if runtime.table_bytes:
@@ -38,33 +34,38 @@ class Tables:
     @property
     def twist_teeth(self) -> int:
         """The teeth of the comb for G2's generator."""
-        teeth = _TWIST_TEETH[self.goal] - (self.field.representation.byte_length > _LONGEST_FOR_ALL_TEETH)
+        teeth = _TWIST_TEETH[self.goal] - (self.design.field.representation.byte_length > _LONGEST_FOR_ALL_TEETH)
         while teeth > 2 and 0 < self._left_by_pairing < 2 * self.twist_bytes(teeth):
             teeth -= 1
         return teeth
 
     @property
+    def _runtime(self) -> RuntimePlan:
+        return self.design.target.runtime_plan
+
+    @property
     def _is_prime(self) -> bool:
-        return self.field.entry.kind == "prime"
+        return self.design.field.entry.kind == "prime"
 
     @property
     def _family(self) -> Family:
         if self._is_prime:
-            return "weierstrass" if self.model.is_jacobian else "edwards"
-        return "koblitz" if self.model.tau else "binary"
+            return "weierstrass" if self.design.model.is_jacobian else "edwards"
+        return "koblitz" if self.design.model.tau else "binary"
 
     @property
     def _left_by_pairing(self) -> int:
         left = (self._left(flash, "ate" if self._is_prime else "eta") for flash in _PAIRING_FLASH)
-        return next(filter(None, left), 0) if self.has_pairing else 0
+        return next(filter(None, left), 0) if self.design.pairing else 0
 
     def _left(self, flash: int, family: Family) -> int:
         """What the code and the fields leave of `flash`, or 0 if that is not known or too little for a table."""
-        if not (code := self.runtime.code_flash.get(family)):
+        if not (code := self._runtime.code_flash.get(family)):
             return 0
-        flash -= code.fixed + code.per_element_byte * self.field.entry.element_bytes
-        left = flash - self.field.flash - (self.order.flash if self.order else 0)
-        return left if left >= self.runtime.fewest_table_bytes else 0
+        field, order = self.design.field, self.design.order
+        flash -= code.fixed + code.per_element_byte * field.entry.element_bytes
+        left = flash - field.flash - (order.flash if order else 0)
+        return left if left >= self._runtime.fewest_table_bytes else 0
 
     def twist_bytes(self, teeth: int) -> int:
-        return 4 * self.field.entry.element_bytes << teeth - 1
+        return 4 * self.design.field.entry.element_bytes << teeth - 1
