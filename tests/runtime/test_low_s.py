@@ -85,12 +85,10 @@ def test_code_that_does_not_lower_s_fails_its_test_and_its_self_test(tmp_path, n
     source.write_text(source.read_text().replace("#define LOW_S 1", "#define LOW_S 0"))
     wrong = Library(out)
     with wrong.cleanup:
-        for check, function in (
-            (check_selftest, wrong.entry.selftest_functions[0]),
-            (check_protocol, protocols.ECDSA_SIGN),
-        ):
-            with pytest.raises(CheckFailed):
-                check(wrong.harness, wrong.entry, function, 1, 1)
+        with pytest.raises(CheckFailed):
+            check_selftest(wrong.harness, wrong.entry, wrong.entry.selftest_functions[0], 1)
+        with pytest.raises(CheckFailed):
+            check_protocol(wrong.harness, wrong.entry, protocols.ECDSA_SIGN, 1, 1)
 
 
 def test_show_states_it(capsys):
