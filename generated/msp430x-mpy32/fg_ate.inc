@@ -1,4 +1,13 @@
-/* The optimal ate pairing (Vercauteren 2010). No branch depends on a point, so both may be secret. */
+/* The optimal ate pairing (Vercauteren 2010). No branch depends on a point, so both may be secret.
+ *
+ * Needs the formulas of the tower and of the Miller loop, and the constants LOOP_DIGITS and PARAMETER_DIGITS.
+ * Gives the type `pair`, miller_product, final_power, read_g2, write_gt, gt_one and gt_equal.
+ */
+#ifndef FG_ATE_INC
+#define FG_ATE_INC
+
+#include "fg_twist.inc"
+
 typedef struct {
     affine p;
     twist_affine q;
@@ -26,7 +35,7 @@ FG_HELPER int gt_equal(fg_stack *stack, const gt *f, const gt *g)
     return equal;
 }
 
-FG_FRAME void write_gt(fg_stack *stack, uint8_t *out, const gt *f)
+static FG_NOINLINE void write_gt(fg_stack *stack, uint8_t *out, const gt *f)
 {
     fg_mark(stack);
     for (const fe2 *c = f->c; c != f->c + FG_COUNT(f->c); c++, out += 2 * FE_BYTES) {
@@ -44,8 +53,9 @@ FG_HELPER void gt_from_line(gt *f, const line *l)
     fe2_copy(&f->c[LINE_PLACE_2], &l->c[2]);
 }
 
-/* Adds a point to the multiple, or else doubles it. The first line sets f, and the others multiply it. */
-FG_FRAME void step(fg_stack *stack, gt *f, pair *each, const twist_affine *term, int is_first)
+/* One step of the Miller loop: adds `term` to the pair's multiple, or doubles it if `term` is NULL. The first step's
+ * line sets f, and the others multiply it. */
+static FG_NOINLINE void step(fg_stack *stack, gt *f, pair *each, const twist_affine *term, int is_first)
 {
     fg_mark(stack);
     line l;
@@ -59,8 +69,9 @@ FG_FRAME void step(fg_stack *stack, gt *f, pair *each, const twist_affine *term,
         gt_multiply_line(f, &l);
 }
 
-/* For a point of G2 the multiple must now be a known image under psi. Any exception on the way has left z = 0. */
-FG_FRAME int finish_loop(fg_stack *stack, gt *f, pair *each)
+/* Takes the last steps, and returns whether q lies in G2. For such a point the multiple must now be a known image
+ * under psi. Any exceptional addition on the way has left z = 0. */
+static FG_NOINLINE int finish_loop(fg_stack *stack, gt *f, pair *each)
 {
     fg_mark(stack);
     twist_affine *q = &each->q;
@@ -85,9 +96,10 @@ FG_FRAME int finish_loop(fg_stack *stack, gt *f, pair *each)
     return fe2_equal(&q->x, &t->x) & fe2_equal(&q->y, &t->y) & !fe2_is_zero(&t->z);
 }
 
-/* f, unless it is NULL, becomes what the final power turns into the product of the pairs' pairings. That takes the most
- * stack, so callers leave the pairs' frame first. Returns whether each q lies in G2. Overwrites the pairs. */
-FG_FRAME int miller_product(fg_stack *stack, gt *f, pair *first, pair *end)
+/* The Miller loop over all pairs, which it overwrites. final_power then turns f into the product of their pairings.
+ * That power takes the most stack, so callers return from the frame that holds the pairs first. Returns whether each
+ * q lies in G2; with a NULL f it does only that. */
+static FG_NOINLINE int miller_product(fg_stack *stack, gt *f, pair *first, pair *end)
 {
     fg_mark(stack);
     twist_affine term;
@@ -117,8 +129,9 @@ FG_FRAME int miller_product(fg_stack *stack, gt *f, pair *first, pair *end)
     return are_in_g2;
 }
 
-/* In the cyclotomic subgroup. A compressed run saves a third, and ends with an inversion. */
-FG_FRAME void square_repeatedly(fg_stack *stack, gt *f, unsigned count)
+/* Squares f so many times, in the cyclotomic subgroup. Compressed squarings save a third, but end with an inversion,
+ * so only long runs use them. */
+static FG_NOINLINE void square_repeatedly(fg_stack *stack, gt *f, unsigned count)
 {
     fg_mark(stack);
     const int is_compressed = count >= SHORTEST_COMPRESSED_RUN;
@@ -132,7 +145,7 @@ FG_FRAME void square_repeatedly(fg_stack *stack, gt *f, unsigned count)
 }
 
 /* f = f / g in the cyclotomic subgroup, where the conjugate is the inverse. */
-FG_FRAME void gt_divide(fg_stack *stack, gt *f, gt *g)
+static FG_NOINLINE void gt_divide(fg_stack *stack, gt *f, gt *g)
 {
     fg_mark(stack);
     gt_conjugate(g);
@@ -140,8 +153,8 @@ FG_FRAME void gt_divide(fg_stack *stack, gt *f, gt *g)
     gt_conjugate(g);
 }
 
-/* r = f^x, for the curve's parameter, from its lowest digit up. */
-FG_FRAME void gt_power(fg_stack *stack, gt *r, const gt *f)
+/* r = f^x for the curve's parameter x, from its lowest digit up. */
+static FG_NOINLINE void gt_power(fg_stack *stack, gt *r, const gt *f)
 {
     fg_mark(stack);
     gt power;
@@ -167,7 +180,7 @@ FG_FRAME void gt_power(fg_stack *stack, gt *r, const gt *f)
     }
 }
 
-FG_FRAME void final_power(fg_stack *stack, gt *f)
+static FG_NOINLINE void final_power(fg_stack *stack, gt *f)
 {
     fg_mark(stack);
     gt a, b;
@@ -223,9 +236,10 @@ FG_FRAME void final_power(fg_stack *stack, gt *f)
     gt_multiply(f, &b);
 }
 
+/* The Miller loop checks the subgroup anyway, so a point that goes into one need only be decoded. */
 #define read_g2_for_pairing twist_decode
 
-FG_FRAME fg_status read_g2(fg_stack *stack, twist_affine *q, const uint8_t *in, size_t length)
+static FG_NOINLINE fg_status read_g2(fg_stack *stack, twist_affine *q, const uint8_t *in, size_t length)
 {
     fg_mark(stack);
     pair only;
@@ -236,3 +250,5 @@ FG_FRAME fg_status read_g2(fg_stack *stack, twist_affine *q, const uint8_t *in, 
     fg_copy_words(&only.q, q, sizeof *q);
     return miller_product(stack, NULL, &only, &only + 1) ? FG_OK : FG_ERROR_POINT;
 }
+
+#endif

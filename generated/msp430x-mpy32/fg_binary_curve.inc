@@ -1,6 +1,14 @@
-/* Point compression on y^2 + x y = x^3 + a x^2 + b, and the subgroups that traces show. As in fg_weierstrass.inc. */
+/* Point compression on y^2 + x y = x^3 + a x^2 + b, and tests of the subgroup that need only traces.
+ *
+ * Needs the formulas curve_residual and negate_if, and the field's traces.
+ * Gives y_bit and solve_y as fg_weierstrass.inc does, and for a cofactor of 2 or 4 is_in_subgroup.
+ */
+#ifndef FG_BINARY_CURVE_INC
+#define FG_BINARY_CURVE_INC
 
-/* r^2 + r = c, if that has a solution. */
+#include "fg_elements.inc"
+
+/* Solves r^2 + r = c, if that has a solution. */
 FG_HELPER void solve_quadratic(fg_stack *stack, fe *r, const fe *c)
 {
     fg_mark(stack);
@@ -8,7 +16,7 @@ FG_HELPER void solve_quadratic(fg_stack *stack, fe *r, const fe *c)
     fe_half_trace(r, c);
 #else
     fe sum, term; /* IEEE 1363, A.4.7, with a fixed element of trace 1 */
-    FG_ROOM(fe);
+    FG_FETCH_BUFFER(fe);
     fe_zero(r);
     fe_copy(&sum, c);
     for (unsigned i = 1; i < FE_BITS; i++) {
@@ -43,11 +51,11 @@ FG_INLINE void solve_y(fg_stack *stack, affine *p, int bit)
 }
 
 #if HALVINGS && BY_SECOND_TRACE
-/* Tr(x H(x)) for the half-trace H, without its hundreds of squarings. As a quadratic form in the bits of x, it has few
- * terms if the modulus is sparse. */
+/* Tr(x H(x)), where H is the half-trace. H would take hundreds of squarings. But the whole is a quadratic form in
+ * the bits of x, which has few terms if the modulus is sparse. */
 FG_HELPER int second_trace(const fe *x)
 {
-    FG_ROOM(bit_products);
+    FG_FETCH_BUFFER(bit_products);
     unsigned sum = 0;
     for (fg_rom at = FG_ROM(SECOND_TRACE); at != FG_ROM_END(SECOND_TRACE); at += sizeof(bit_products)) {
         const bit_products *run = FG_FETCH_AT(at, sizeof *run);
@@ -58,7 +66,7 @@ FG_HELPER int second_trace(const fe *x)
     return (int)sum;
 }
 
-/* As below, for a = 0 and cofactor 4. */
+/* The test below, without its half-trace. This holds for a = 0 and cofactor 4. */
 FG_INLINE int is_in_subgroup(fg_stack *stack, const affine *p)
 {
     return !fe_trace(&p->x) && second_trace(&p->x) == fe_trace(&p->y);
@@ -67,7 +75,7 @@ FG_INLINE int is_in_subgroup(fg_stack *stack, const affine *p)
 /* With cofactor 2 or 4, the subgroup is the points that can be halved once or twice (Knudsen 1999). */
 FG_INLINE int is_in_subgroup(fg_stack *stack, const affine *p)
 {
-    FG_ROOM(CURVE_A);
+    FG_FETCH_BUFFER(fe);
     fe c, slope;
     fe_add(&c, &p->x, FG_FETCH(CURVE_A));
     if (fe_trace(&c))
@@ -79,4 +87,6 @@ FG_INLINE int is_in_subgroup(fg_stack *stack, const affine *p)
     fe_add(&c, &c, &p->y);
     return !fe_trace(&c);
 }
+#endif
+
 #endif

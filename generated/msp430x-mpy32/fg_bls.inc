@@ -1,4 +1,16 @@
-/* Short signatures of Boneh, Lynn and Shacham (2001): the secret times the message's hash in G1. */
+/* Short signatures of Boneh, Lynn and Shacham (2001): the secret times the message's hash in G1.
+ *
+ * Needs the constant G2_GENERATOR, to verify.
+ * Gives bls_keygen, bls_public_key, bls_sign and bls_verify, as they are wanted.
+ */
+#ifndef FG_BLS_INC
+#define FG_BLS_INC
+
+#include "fg_bilinear.inc"
+#if WITH_BLS_SIGN
+#include "fg_g2_keys.inc"
+#endif
+
 #if WITH_BLS_SIGN
 
 fg_status NAME(bls_keygen)(uint8_t *secret, uint8_t *pub, const fg_rng *rng)
@@ -14,8 +26,10 @@ fg_status NAME(bls_public_key)(uint8_t *pub, const uint8_t *secret)
 #if BLS_SECRET_BYTES < SCALAR_BYTES
 #include "fg_short_secret.inc"
 #else
-FG_FRAME fg_status sign_bls(fg_stack *stack, uint8_t *sig, const uint8_t *secret, const fg_piece *message,
-                            const fg_piece *tag)
+#include "fg_window.inc"
+
+static FG_NOINLINE fg_status sign_bls(fg_stack *stack, uint8_t *sig, const uint8_t *secret, const fg_piece *message,
+                                      const fg_piece *tag)
 {
     fg_mark(stack);
     uint8_t k[SCALAR_BYTES];
@@ -45,7 +59,7 @@ fg_status NAME(bls_sign)(uint8_t *sig, const uint8_t *secret, const uint8_t *mes
 #endif
 
 #if WITH_BLS_VERIFY
-FG_FRAME int is_one(fg_stack *stack, const gt *e)
+static FG_NOINLINE int is_one(fg_stack *stack, const gt *e)
 {
     fg_mark(stack);
     gt one;
@@ -53,8 +67,8 @@ FG_FRAME int is_one(fg_stack *stack, const gt *e)
     return gt_equal(stack, e, &one);
 }
 
-FG_FRAME fg_status pair_bls(fg_stack *stack, gt *e, const uint8_t *sig, const fg_piece *pub, const fg_piece *message,
-                            const fg_piece *tag)
+static FG_NOINLINE fg_status pair_bls(fg_stack *stack, gt *e, const uint8_t *sig, const fg_piece *pub,
+                                      const fg_piece *message, const fg_piece *tag)
 {
     fg_mark(stack);
     pair pairs[2];
@@ -80,4 +94,6 @@ fg_status NAME(bls_verify)(const uint8_t *sig, const uint8_t *pub, size_t pub_le
     final_power(stack, &e);
     return is_one(stack, &e) ? FG_OK : FG_ERROR_SIGNATURE;
 }
+#endif
+
 #endif

@@ -42,7 +42,7 @@
 /* fg_status fg_bn254_fe_from_bytes(fg_bn254_fe *r, const uint8_t *in)
  *
  * r = the big-endian value at in. If that is outside the field, r = 0 and the status is FG_ERROR_ENCODING.
- * Arguments: r in r12, in in r13.
+ * Arguments: r (r12), in (r13).
  * Method: decode, then multiply by the radix squared.
  * Bounds: r < 2p.
  * Aliasing: the arguments must not overlap.
@@ -55,10 +55,10 @@
 fg_bn254_fe_from_bytes:
     pushm.w #2, r10
     mov     r12, r10
-    /* part_decode(r, in) */
+    /* status = part_decode(r, in) */
     call    #fg_bn254_part_decode
     mov     r12, r9
-    /* fe_mul(r, r, radix_squared) */
+    /* r = r * radix_squared */
     mov     r10, r12
     mov     r12, r13
     mov     #fg_bn254_radix_squared, r14
@@ -72,7 +72,7 @@ fg_bn254_fe_from_bytes:
 /* void fg_bn254_fe_to_bytes(uint8_t *out, const fg_bn254_fe *a)
  *
  * out = a, big-endian and fully reduced.
- * Arguments: out in r12, a in r13.
+ * Arguments: out (r12), a (r13).
  * Method: reduce fully, then encode.
  * Bounds: a < 2p.
  * Aliasing: the arguments must not overlap.
@@ -86,11 +86,11 @@ fg_bn254_fe_to_bytes:
     push    r10
     sub     #32, sp
     mov     r12, r10
-    /* fe_mul(value, a, integer_one) */
+    /* value = a * integer_one */
     mov     sp, r12
     mov     #fg_bn254_integer_one, r14
     call    #fg_bn254_fe_mul
-    /* part_canonical(value, value) */
+    /* value = value, fully reduced */
     mov     sp, r12
     mov     r12, r13
     call    #fg_bn254_part_canonical
@@ -107,7 +107,7 @@ fg_bn254_fe_to_bytes:
 /* void fg_bn254_fe_zero(fg_bn254_fe *r)
  *
  * r = 0.
- * Arguments: r in r12.
+ * Arguments: r (r12).
  * Bounds: r < 2p.
  * 52 cycles, 66 bytes, 2 bytes of stack.
  */
@@ -138,7 +138,7 @@ fg_bn254_fe_zero:
 /* void fg_bn254_fe_one(fg_bn254_fe *r)
  *
  * r = 1.
- * Arguments: r in r12.
+ * Arguments: r (r12).
  * Bounds: r < 2p.
  * 63 cycles, 88 bytes, 2 bytes of stack.
  */
@@ -169,7 +169,7 @@ fg_bn254_fe_one:
 /* void fg_bn254_fe_add(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b)
  *
  * r = a + b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: masked correction.
  * Bounds: r, a, b < 2p.
  * Aliasing: any of r, a, b may coincide.
@@ -190,7 +190,7 @@ fg_bn254_fe_add:
 /* void fg_bn254_fe_sub(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b)
  *
  * r = a - b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: masked correction.
  * Bounds: r, a, b < 2p.
  * Aliasing: any of r, a, b may coincide.
@@ -211,7 +211,7 @@ fg_bn254_fe_sub:
 /* void fg_bn254_fe_neg(fg_bn254_fe *r, const fg_bn254_fe *a)
  *
  * r = -a.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: masked correction.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
@@ -232,7 +232,7 @@ fg_bn254_fe_neg:
 /* void fg_bn254_fe_mul(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b)
  *
  * r = a * b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: calls fe_mul_wide and fe_reduce.
  * Bounds: r, a, b < 2p.
  * Aliasing: any of r, a, b may coincide.
@@ -255,7 +255,7 @@ fg_bn254_fe_mul:
 /* void fg_bn254_fe_sqr(fg_bn254_fe *r, const fg_bn254_fe *a)
  *
  * r = a * a.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: calls fe_sqr_wide and fe_reduce.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
@@ -278,7 +278,7 @@ fg_bn254_fe_sqr:
 /* void fg_bn254_fe_mul_wide(fg_bn254_wide *t, const fg_bn254_fe *a, const fg_bn254_fe *b)
  *
  * t = a * b, not yet reduced.
- * Arguments: t in r12, a in r13, b in r14.
+ * Arguments: t (r12), a (r13), b (r14).
  * Method: Comba.
  * Bounds: a, b < 2p; t < p * 2^256.
  * Aliasing: any of a, b may coincide.
@@ -301,7 +301,7 @@ fg_bn254_fe_mul_wide:
 /* void fg_bn254_fe_sqr_wide(fg_bn254_wide *t, const fg_bn254_fe *a)
  *
  * t = a * a, not yet reduced.
- * Arguments: t in r12, a in r13.
+ * Arguments: t (r12), a (r13).
  * Method: Comba.
  * Bounds: a < 2p; t < p * 2^256.
  * Aliasing: the arguments must not overlap.
@@ -324,7 +324,7 @@ fg_bn254_fe_sqr_wide:
 /* void fg_bn254_fe_reduce(fg_bn254_fe *r, fg_bn254_wide *t)
  *
  * r = the product in t. May overwrite t.
- * Arguments: r in r12, t in r13.
+ * Arguments: r (r12), t (r13).
  * Method: Montgomery, 6 products per limb.
  * Bounds: r < 2p; t < p * 2^256.
  * Aliasing: the arguments must not overlap.
@@ -347,7 +347,7 @@ fg_bn254_fe_reduce:
 /* void fg_bn254_fe_mul_small(fg_bn254_fe *r, const fg_bn254_fe *a, uint32_t k)
  *
  * r = a * k.
- * Arguments: r in r12, a in r13, k in r15:r14.
+ * Arguments: r (r12), a (r13), k (r15:r14).
  * Method: Barrett.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
@@ -370,7 +370,7 @@ fg_bn254_fe_mul_small:
 /* void fg_bn254_fe_inv(fg_bn254_fe *r, const fg_bn254_fe *a)
  *
  * r = 1 / a, or 0 if a = 0.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: 40 rounds of 15 Bernstein-Yang divsteps.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
@@ -384,7 +384,7 @@ fg_bn254_fe_inv:
     pushm.w #2, r10
     sub     #0x010a, sp
     mov     r12, r10
-    /* part_canonical(odd, a) */
+    /* odd = a, fully reduced */
     mov     sp, r12
     add     #138, r12
     call    #fg_bn254_part_canonical
@@ -398,19 +398,19 @@ fg_bn254_fe_inv:
     /* repeat 20 times */
     mov     #19, r9
 1:
-    /* part_gcd_steps(matrix, even) */
+    /* matrix = one round of divsteps on even */
     mov     sp, r12
     mov     sp, r13
     add     #10, r13
     call    #fg_bn254_part_gcd_steps
-    /* part_gcd_exact_row(odd.f, even.f, matrix.row0) */
+    /* odd.f = matrix.row0 times the pair at even.f */
     mov     sp, r12
     add     #138, r12
     mov     sp, r13
     add     #10, r13
     mov     sp, r14
     call    #fg_bn254_part_gcd_exact_row
-    /* part_gcd_exact_row(odd.g, even.f, matrix.row1) */
+    /* odd.g = matrix.row1 times the pair at even.f */
     mov     sp, r12
     add     #170, r12
     mov     sp, r13
@@ -418,14 +418,14 @@ fg_bn254_fe_inv:
     mov     sp, r14
     add     #4, r14
     call    #fg_bn254_part_gcd_exact_row
-    /* part_gcd_modular_row(odd.d, even.d, matrix.row0) */
+    /* odd.d = matrix.row0 times the pair at even.d, modulo p */
     mov     sp, r12
     add     #202, r12
     mov     sp, r13
     add     #74, r13
     mov     sp, r14
     call    #fg_bn254_part_gcd_modular_row
-    /* part_gcd_modular_row(odd.e, even.d, matrix.row1) */
+    /* odd.e = matrix.row1 times the pair at even.d, modulo p */
     mov     sp, r12
     add     #234, r12
     mov     sp, r13
@@ -433,19 +433,19 @@ fg_bn254_fe_inv:
     mov     sp, r14
     add     #4, r14
     call    #fg_bn254_part_gcd_modular_row
-    /* part_gcd_steps(matrix, odd) */
+    /* matrix = one round of divsteps on odd */
     mov     sp, r12
     mov     sp, r13
     add     #138, r13
     call    #fg_bn254_part_gcd_steps
-    /* part_gcd_exact_row(even.f, odd.f, matrix.row0) */
+    /* even.f = matrix.row0 times the pair at odd.f */
     mov     sp, r12
     add     #10, r12
     mov     sp, r13
     add     #138, r13
     mov     sp, r14
     call    #fg_bn254_part_gcd_exact_row
-    /* part_gcd_exact_row(even.g, odd.f, matrix.row1) */
+    /* even.g = matrix.row1 times the pair at odd.f */
     mov     sp, r12
     add     #42, r12
     mov     sp, r13
@@ -453,14 +453,14 @@ fg_bn254_fe_inv:
     mov     sp, r14
     add     #4, r14
     call    #fg_bn254_part_gcd_exact_row
-    /* part_gcd_modular_row(even.d, odd.d, matrix.row0) */
+    /* even.d = matrix.row0 times the pair at odd.d, modulo p */
     mov     sp, r12
     add     #74, r12
     mov     sp, r13
     add     #202, r13
     mov     sp, r14
     call    #fg_bn254_part_gcd_modular_row
-    /* part_gcd_modular_row(even.e, odd.d, matrix.row1) */
+    /* even.e = matrix.row1 times the pair at odd.d, modulo p */
     mov     sp, r12
     add     #106, r12
     mov     sp, r13
@@ -484,7 +484,7 @@ fg_bn254_fe_inv:
 /* fg_status fg_bn254_fe_sqrt(fg_bn254_fe *r, const fg_bn254_fe *a)
  *
  * r = the even root of a. If a has none, r = 0 and the status is FG_ERROR_NO_ROOT.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: a^((p + 1)/4).
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
@@ -499,212 +499,212 @@ fg_bn254_fe_sqrt:
     sub     #224, sp
     mov     r12, r10
     mov     r13, r9
-    /* fe_sqr(power0, a) */
+    /* power0 = a^2 */
     mov     sp, r12
     call    #fg_bn254_fe_sqr
-    /* fe_mul(power1, a, power0) */
+    /* power1 = a * power0 */
     mov     sp, r12
     add     #32, r12
     mov     r9, r13
     mov     sp, r14
     call    #fg_bn254_fe_mul
-    /* fe_mul(power2, power1, power0) */
+    /* power2 = power1 * power0 */
     mov     sp, r12
     add     #64, r12
     mov     sp, r13
     add     #32, r13
     mov     sp, r14
     call    #fg_bn254_fe_mul
-    /* fe_mul(power3, power2, power0) */
+    /* power3 = power2 * power0 */
     mov     sp, r12
     add     #96, r12
     mov     sp, r13
     add     #64, r13
     mov     sp, r14
     call    #fg_bn254_fe_mul
-    /* fe_mul(power4, power3, power0) */
+    /* power4 = power3 * power0 */
     mov     sp, r12
     add     #128, r12
     mov     sp, r13
     add     #96, r13
     mov     sp, r14
     call    #fg_bn254_fe_mul
-    /* fe_mul(power5, power4, power0) */
+    /* power5 = power4 * power0 */
     mov     sp, r12
     add     #160, r12
     mov     sp, r13
     add     #128, r13
     mov     sp, r14
     call    #fg_bn254_fe_mul
-    /* fe_mul(power6, power5, power0) */
+    /* power6 = power5 * power0 */
     mov     sp, r12
     add     #192, r12
     mov     sp, r13
     add     #160, r13
     mov     sp, r14
     call    #fg_bn254_fe_mul
-    /* part_power_step(power7, power4, power4, 4) */
+    /* power7 = power4^(2^(4 + 1)) * power4 */
     mov     sp, r12
     mov     sp, r13
     add     #128, r13
     mov     r13, r14
     mov     #4, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power8, power7, power6, 6) */
+    /* power8 = power7^(2^(6 + 1)) * power6 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #192, r14
     mov     #6, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power9, power8, power4, 3) */
+    /* power9 = power8^(2^(3 + 1)) * power4 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #128, r14
     mov     #3, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power10, power9, a, 2) */
+    /* power10 = power9^(2^(2 + 1)) * a */
     mov     sp, r12
     mov     sp, r13
     mov     r9, r14
     mov     #2, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power11, power10, power4, 8) */
+    /* power11 = power10^(2^(8 + 1)) * power4 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #128, r14
     mov     #8, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power12, power11, power6, 32) */
+    /* power12 = power11^(2^(32 + 1)) * power6 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #192, r14
     mov     #32, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power13, power12, power6, 3) */
+    /* power13 = power12^(2^(3 + 1)) * power6 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #192, r14
     mov     #3, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power14, power13, power6, 6) */
+    /* power14 = power13^(2^(6 + 1)) * power6 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #192, r14
     mov     #6, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power15, power14, power4, 6) */
+    /* power15 = power14^(2^(6 + 1)) * power4 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #128, r14
     mov     #6, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power16, power15, power5, 3) */
+    /* power16 = power15^(2^(3 + 1)) * power5 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #160, r14
     mov     #3, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power17, power16, a, 35) */
+    /* power17 = power16^(2^(35 + 1)) * a */
     mov     sp, r12
     mov     sp, r13
     mov     r9, r14
     mov     #35, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power18, power17, power1, 5) */
+    /* power18 = power17^(2^(5 + 1)) * power1 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #32, r14
     mov     #5, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power19, power18, power4, 7) */
+    /* power19 = power18^(2^(7 + 1)) * power4 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #128, r14
     mov     #7, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power20, power19, a, 4) */
+    /* power20 = power19^(2^(4 + 1)) * a */
     mov     sp, r12
     mov     sp, r13
     mov     r9, r14
     mov     #4, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power21, power20, power4, 46) */
+    /* power21 = power20^(2^(46 + 1)) * power4 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #128, r14
     mov     #46, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power22, power21, power6, 3) */
+    /* power22 = power21^(2^(3 + 1)) * power6 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #192, r14
     mov     #3, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power23, power22, power3, 4) */
+    /* power23 = power22^(2^(4 + 1)) * power3 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #96, r14
     mov     #4, r15
     call    #fg_bn254_part_power_step
-    /* part_power_step(power24, power23, power2, 53) */
+    /* power24 = power23^(2^(53 + 1)) * power2 */
     mov     sp, r12
     mov     sp, r13
     mov     sp, r14
     add     #64, r14
     mov     #53, r15
     call    #fg_bn254_part_power_step
-    /* fe_mul(other, power24, integer_one) */
+    /* other = power24 * integer_one */
     mov     sp, r12
     add     #64, r12
     mov     sp, r13
     mov     #fg_bn254_integer_one, r14
     call    #fg_bn254_fe_mul
-    /* part_canonical(other, other) */
+    /* other = other, fully reduced */
     mov     sp, r12
     add     #64, r12
     mov     r12, r13
     call    #fg_bn254_part_canonical
-    /* part_low_bit(other) */
+    /* flag = bit 0 of other */
     mov     sp, r12
     add     #64, r12
     call    #fg_bn254_part_low_bit
     mov     r12, r8
-    /* fe_neg(other, power24) */
+    /* other = -power24 */
     mov     sp, r12
     add     #64, r12
     mov     sp, r13
     call    #fg_bn254_fe_neg
-    /* fe_cmov(power24, other, flag) */
+    /* power24 = other if flag */
     mov     sp, r12
     mov     sp, r13
     add     #64, r13
     mov     r8, r14
     call    #fg_bn254_fe_cmov
-    /* fe_sqr(other, power24) */
+    /* other = power24^2 */
     mov     sp, r12
     add     #64, r12
     mov     sp, r13
     call    #fg_bn254_fe_sqr
-    /* fe_equal(other, a) */
+    /* flag = whether other equals a */
     mov     sp, r12
     add     #64, r12
     mov     r9, r13
     call    #fg_bn254_fe_equal
     mov     r12, r8
-    /* part_root_result(r, power24, flag) */
+    /* flag = part_root_result(r, power24, flag) */
     mov     r10, r12
     mov     sp, r13
     mov     r8, r14
@@ -719,7 +719,7 @@ fg_bn254_fe_sqrt:
 /* int fg_bn254_fe_is_zero(const fg_bn254_fe *a)
  *
  * Returns 1 if a = 0, and otherwise 0.
- * Arguments: a in r12.
+ * Arguments: a (r12).
  * Bounds: a < 2p.
  * 98 cycles, 158 bytes, 2 bytes of stack.
  */
@@ -804,7 +804,7 @@ fg_bn254_fe_is_zero:
 /* int fg_bn254_fe_equal(const fg_bn254_fe *a, const fg_bn254_fe *b)
  *
  * Returns 1 if a = b, and otherwise 0.
- * Arguments: a in r12, b in r13.
+ * Arguments: a (r12), b (r13).
  * Method: subtract, then test for zero.
  * Bounds: a, b < 2p.
  * Aliasing: any of a, b may coincide.
@@ -816,12 +816,12 @@ fg_bn254_fe_is_zero:
     .type   fg_bn254_fe_equal, @function
 fg_bn254_fe_equal:
     sub     #32, sp
-    /* fe_sub(difference, a, b) */
+    /* difference = a - b */
     mov     r13, r14
     mov     r12, r13
     mov     sp, r12
     call    #fg_bn254_fe_sub
-    /* fe_is_zero(difference) */
+    /* zero = fe_is_zero(difference) */
     mov     sp, r12
     call    #fg_bn254_fe_is_zero
     /* return */
@@ -832,7 +832,7 @@ fg_bn254_fe_equal:
 /* void fg_bn254_fe_cmov(fg_bn254_fe *r, const fg_bn254_fe *a, int flag)
  *
  * r = a, unless flag is 0.
- * Arguments: r in r12, a in r13, flag in r14.
+ * Arguments: r (r12), a (r13), flag (r14).
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
  * 150 cycles, 166 bytes, 2 bytes of stack.
@@ -914,7 +914,7 @@ fg_bn254_fe_cmov:
 /* void fg_bn254_fe_cswap(fg_bn254_fe *a, fg_bn254_fe *b, int flag)
  *
  * Swaps a and b, unless flag is 0.
- * Arguments: a in r12, b in r13, flag in r14.
+ * Arguments: a (r12), b (r13), flag (r14).
  * Bounds: a, b < 2p.
  * Aliasing: any of a, b may coincide.
  * 214 cycles, 230 bytes, 2 bytes of stack.
@@ -1012,7 +1012,7 @@ fg_bn254_fe_cswap:
 /* void fg_bn254_fe_add_wide(fg_bn254_wide *t, const fg_bn254_wide *a, const fg_bn254_wide *b)
  *
  * t = a + b, not yet reduced.
- * Arguments: t in r12, a in r13, b in r14.
+ * Arguments: t (r12), a (r13), b (r14).
  * Method: one chain, then a masked correction.
  * Bounds: t < p * 2^256; a < p * 2^256; b < p * 2^256.
  * Aliasing: any of t, a, b may coincide.
@@ -1033,7 +1033,7 @@ fg_bn254_fe_add_wide:
 /* void fg_bn254_fe_sub_wide(fg_bn254_wide *t, const fg_bn254_wide *a, const fg_bn254_wide *b)
  *
  * t = a - b, not yet reduced.
- * Arguments: t in r12, a in r13, b in r14.
+ * Arguments: t (r12), a (r13), b (r14).
  * Method: one chain, then a masked correction.
  * Bounds: t < p * 2^256; a < p * 2^256; b < p * 2^256.
  * Aliasing: any of t, a, b may coincide.
@@ -1053,8 +1053,9 @@ fg_bn254_fe_sub_wide:
 
 /* void fg_bn254_part_half(fg_bn254_fe *r, const fg_bn254_fe *a)
  *
- * Private. r = a / 2. Point formulas call it.
- * Arguments: r in r12, a in r13.
+ * r = a / 2. Point formulas call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: a masked sum, then a shift.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
@@ -1074,8 +1075,9 @@ fg_bn254_part_half:
 
 /* void fg_bn254_bare_fe_add(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b)
  *
- * Private. r = a + b. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, b in r14.
+ * r = a + b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: masked correction.
  * Bounds: r, a, b < 2p.
  * Aliasing: any of r, a, b may coincide.
@@ -1211,8 +1213,9 @@ fg_bn254_bare_fe_add:
 
 /* void fg_bn254_bare_fe_sub(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b)
  *
- * Private. r = a - b. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, b in r14.
+ * r = a - b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: masked correction.
  * Bounds: r, a, b < 2p.
  * Aliasing: any of r, a, b may coincide.
@@ -1318,8 +1321,9 @@ fg_bn254_bare_fe_sub:
 
 /* void fg_bn254_bare_fe_neg(fg_bn254_fe *r, const fg_bn254_fe *a)
  *
- * Private. r = -a. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13.
+ * r = -a. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: masked correction.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
@@ -1425,8 +1429,9 @@ fg_bn254_bare_fe_neg:
 
 /* void fg_bn254_bare_part_half(fg_bn254_fe *r, const fg_bn254_fe *a)
  *
- * Private. r = a / 2. Point formulas call it. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13.
+ * r = a / 2. Point formulas call it. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: a masked sum, then a shift.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
@@ -1532,8 +1537,9 @@ fg_bn254_bare_part_half:
 
 /* void fg_bn254_bare_fe_mul(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b)
  *
- * Private. r = a * b. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, b in r14.
+ * r = a * b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: calls fe_mul_wide and fe_reduce.
  * Bounds: r, a, b < 2p.
  * Aliasing: any of r, a, b may coincide.
@@ -1560,8 +1566,9 @@ fg_bn254_bare_fe_mul:
 
 /* void fg_bn254_bare_fe_sqr(fg_bn254_fe *r, const fg_bn254_fe *a)
  *
- * Private. r = a * a. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13.
+ * r = a * a. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: calls fe_sqr_wide and fe_reduce.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
@@ -1588,8 +1595,9 @@ fg_bn254_bare_fe_sqr:
 
 /* void fg_bn254_bare_fe_mul_small(fg_bn254_fe *r, const fg_bn254_fe *a, uint32_t k)
  *
- * Private. r = a * k. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, k in r15:r14.
+ * r = a * k. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), k (r15:r14).
  * Method: Barrett.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
@@ -1605,7 +1613,7 @@ fg_bn254_bare_fe_mul_small:
     dint
     nop
     clr     &MPY32CTL0
-    /* v, words 0 to 1 */
+    /* v = the value to reduce, words 0 to 1 */
     mov     r14, &MPY32L
     mov     r15, &MPY32H
     mov     @r13+, &OP2L            ; a[0]
@@ -1615,7 +1623,7 @@ fg_bn254_bare_fe_mul_small:
     mov     @r11+, r9               ; RES1
     mov     @r11+, r8               ; RES2
     mov     @r11+, r7               ; RES3
-    /* v, words 2 to 3 */
+    /* v = the value to reduce, words 2 to 3 */
     mov     @r13+, &OP2L            ; a[2]
     mov     @r13+, &OP2H            ; a[3]
     sub     #8, r11
@@ -1625,7 +1633,7 @@ fg_bn254_bare_fe_mul_small:
     addc    @r11+, r6               ; RES2
     clr     r5
     addc    @r11+, r5               ; RES3
-    /* v, words 4 to 5 */
+    /* v = the value to reduce, words 4 to 5 */
     mov     @r13+, &OP2L            ; a[4]
     mov     @r13+, &OP2H            ; a[5]
     sub     #8, r11
@@ -1635,7 +1643,7 @@ fg_bn254_bare_fe_mul_small:
     addc    @r11+, r4               ; RES2
     clr     r14
     addc    @r11+, r14              ; RES3
-    /* v, words 6 to 7 */
+    /* v = the value to reduce, words 6 to 7 */
     mov     @r13+, &OP2L            ; a[6]
     mov     @r13+, &OP2H            ; a[7]
     sub     #8, r11
@@ -1646,7 +1654,7 @@ fg_bn254_bare_fe_mul_small:
     mov     r6, 14(sp)              ; v[4]
     clr     r6
     addc    @r11+, r6               ; RES3
-    /* v, words 8 to 9 */
+    /* v = the value to reduce, words 8 to 9 */
     mov     @r13+, &OP2L            ; a[8]
     mov     @r13+, &OP2H            ; a[9]
     sub     #8, r11
@@ -1658,7 +1666,7 @@ fg_bn254_bare_fe_mul_small:
     mov     r4, 18(sp)              ; v[6]
     clr     r4
     addc    @r11+, r4               ; RES3
-    /* v, words 10 to 11 */
+    /* v = the value to reduce, words 10 to 11 */
     mov     @r13+, &OP2L            ; a[10]
     mov     @r13+, &OP2H            ; a[11]
     sub     #8, r11
@@ -1670,7 +1678,7 @@ fg_bn254_bare_fe_mul_small:
     mov     r15, 22(sp)             ; v[8]
     clr     r15
     addc    @r11+, r15              ; RES3
-    /* v, words 12 to 13 */
+    /* v = the value to reduce, words 12 to 13 */
     mov     @r13+, &OP2L            ; a[12]
     mov     @r13+, &OP2H            ; a[13]
     sub     #8, r11
@@ -1682,7 +1690,7 @@ fg_bn254_bare_fe_mul_small:
     mov     r5, 26(sp)              ; v[10]
     clr     r5
     addc    @r11+, r5               ; RES3
-    /* v, words 14 to 15 */
+    /* v = the value to reduce, words 14 to 15 */
     mov     @r13+, &OP2L            ; a[14]
     mov     @r13, &OP2H             ; a[15]
     sub     #8, r11
@@ -1890,8 +1898,9 @@ fg_bn254_bare_fe_mul_small:
 
 /* void fg_bn254_bare_fe_add_wide(fg_bn254_wide *t, const fg_bn254_wide *a, const fg_bn254_wide *b)
  *
- * Private. t = a + b, not yet reduced. It restores no register, so C must not call it.
- * Arguments: t in r12, a in r13, b in r14.
+ * t = a + b, not yet reduced. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: t (r12), a (r13), b (r14).
  * Method: one chain, then a masked correction.
  * Bounds: t < p * 2^256; a < p * 2^256; b < p * 2^256.
  * Aliasing: any of t, a, b may coincide.
@@ -2061,8 +2070,9 @@ fg_bn254_bare_fe_add_wide:
 
 /* void fg_bn254_bare_fe_sub_wide(fg_bn254_wide *t, const fg_bn254_wide *a, const fg_bn254_wide *b)
  *
- * Private. t = a - b, not yet reduced. It restores no register, so C must not call it.
- * Arguments: t in r12, a in r13, b in r14.
+ * t = a - b, not yet reduced. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: t (r12), a (r13), b (r14).
  * Method: one chain, then a masked correction.
  * Bounds: t < p * 2^256; a < p * 2^256; b < p * 2^256.
  * Aliasing: any of t, a, b may coincide.
@@ -2216,8 +2226,9 @@ fg_bn254_bare_fe_sub_wide:
 
 /* void fg_bn254_bare_fe_mul_wide(fg_bn254_wide *t, const fg_bn254_fe *a, const fg_bn254_fe *b)
  *
- * Private. t = a * b, not yet reduced. It restores no register, so C must not call it.
- * Arguments: t in r12, a in r13, b in r14.
+ * t = a * b, not yet reduced. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: t (r12), a (r13), b (r14).
  * Method: Comba.
  * Bounds: a, b < 2p; t < p * 2^256.
  * Aliasing: any of a, b may coincide.
@@ -2773,8 +2784,9 @@ fg_bn254_bare_fe_mul_wide:
 
 /* void fg_bn254_bare_fe_sqr_wide(fg_bn254_wide *t, const fg_bn254_fe *a)
  *
- * Private. t = a * a, not yet reduced. It restores no register, so C must not call it.
- * Arguments: t in r12, a in r13.
+ * t = a * a, not yet reduced. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: t (r12), a (r13).
  * Method: Comba.
  * Bounds: a < 2p; t < p * 2^256.
  * Aliasing: the arguments must not overlap.
@@ -3255,8 +3267,9 @@ fg_bn254_bare_fe_sqr_wide:
 
 /* void fg_bn254_bare_fe_reduce(fg_bn254_fe *r, fg_bn254_wide *t)
  *
- * Private. r = the product in t. May overwrite t. It restores no register, so C must not call it.
- * Arguments: r in r12, t in r13.
+ * r = the product in t. May overwrite t. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), t (r13).
  * Method: Montgomery, 6 products per limb.
  * Bounds: r < 2p; t < p * 2^256.
  * Aliasing: the arguments must not overlap.
@@ -3803,8 +3816,9 @@ fg_bn254_bare_fe_reduce:
 
 /* fg_status fg_bn254_part_decode(fg_bn254_fe *r, const uint8_t *in)
  *
- * Private. r = the big-endian integer at in. If that is p or more, r = 0 and the status is FG_ERROR_ENCODING.
- * Arguments: r in r12, in in r13.
+ * r = the big-endian integer at in. If that is p or more, r = 0 and the status is FG_ERROR_ENCODING.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), in (r13).
  * Aliasing: the arguments must not overlap.
  * 271 cycles, 346 bytes, 2 bytes of stack.
  */
@@ -3894,7 +3908,7 @@ fg_bn254_part_decode:
     mov.b   @r13, r15               ; in[31]
     bis     r15, r11
     mov     r11, 0(r12)             ; r[0]
-    /* subtract from the largest element */
+    /* check the range, by subtracting from the largest element */
     mov     #18, r13
     sub     @r12+, r13              ; r[0]
     clr     r15
@@ -3952,8 +3966,9 @@ fg_bn254_part_decode:
 
 /* void fg_bn254_part_canonical(fg_bn254_fe *r, const fg_bn254_fe *a)
  *
- * Private. r = the integer a modulo p, below p.
- * Arguments: r in r12, a in r13.
+ * r = the integer a modulo p, below p.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Aliasing: any of r, a may coincide.
  * 206 cycles, 278 bytes, 2 bytes of stack.
  */
@@ -4057,8 +4072,9 @@ fg_bn254_part_canonical:
 
 /* void fg_bn254_part_encode(uint8_t *out, const fg_bn254_fe *a)
  *
- * Private. out = the integer a, big-endian. Needs a < p.
- * Arguments: out in r12, a in r13.
+ * out = the integer a, big-endian. Needs a < p.
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), a (r13).
  * Aliasing: the arguments must not overlap.
  * 148 cycles, 194 bytes, 2 bytes of stack.
  */
@@ -4136,8 +4152,9 @@ fg_bn254_part_encode:
 
 /* void fg_bn254_part_gcd_start(void *state, void *matrix, const fg_bn254_fe *a)
  *
- * Private. (f, g, d, e) = (p, a, 0, the scale that the rounds divide out), and delta = 1/2. Needs a < p.
- * Arguments: state in r12, matrix in r13, a in r14.
+ * (f, g, d, e) = (p, a, 0, the scale that the rounds divide out), and delta = 1/2. Needs a < p.
+ * Private: only the code of this directory may call it.
+ * Arguments: state (r12), matrix (r13), a (r14).
  * Aliasing: the arguments must not overlap.
  * 240 cycles, 312 bytes, 2 bytes of stack.
  */
@@ -4216,8 +4233,9 @@ fg_bn254_part_gcd_start:
 
 /* void fg_bn254_part_gcd_steps(void *matrix, void *state)
  *
- * Private. Runs one round of divsteps on the low words of f and g. Updates delta and writes their matrix, negated.
- * Arguments: matrix in r12, state in r13.
+ * Runs one round of divsteps on the low words of f and g. Updates delta and writes their matrix, negated.
+ * Private: only the code of this directory may call it.
+ * Arguments: matrix (r12), state (r13).
  * Aliasing: the arguments must not overlap.
  * 636 cycles, 124 bytes, 16 bytes of stack.
  */
@@ -4290,8 +4308,9 @@ fg_bn254_part_gcd_steps:
 
 /* void fg_bn254_part_gcd_exact_row(void *out, void *pair, void *row)
  *
- * Private. out = (u * f + v * g) / 2^steps, for the row (u, v). All are signed.
- * Arguments: out in r12, pair in r13, row in r14.
+ * out = (u * f + v * g) / 2^steps, for the row (u, v). All are signed.
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), pair (r13), row (r14).
  * Aliasing: the arguments must not overlap.
  * 536 cycles, 766 bytes, 32 bytes of stack. Masks interrupts.
  */
@@ -4602,9 +4621,9 @@ fg_bn254_part_gcd_exact_row:
 
 /* void fg_bn254_part_gcd_modular_row(void *out, void *pair, void *row)
  *
- * Private. out = (u * d + v * e) / 2^(steps + 1) modulo p, for the row (u, v). d, e and out lie between -2p and
- * 2p.
- * Arguments: out in r12, pair in r13, row in r14.
+ * out = (u * d + v * e) / 2^(steps + 1) modulo p, for the row (u, v). d, e and out lie between -2p and 2p.
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), pair (r13), row (r14).
  * Method: 6 products for q p.
  * Aliasing: the arguments must not overlap.
  * 596 cycles, 812 bytes, 34 bytes of stack. Masks interrupts.
@@ -4903,8 +4922,9 @@ fg_bn254_part_gcd_modular_row:
 
 /* void fg_bn254_part_gcd_result(fg_bn254_fe *r, void *state)
  *
- * Private. r = d times the sign of f, below p. Overwrites d.
- * Arguments: r in r12, state in r13.
+ * r = d times the sign of f, below p. Overwrites d.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), state (r13).
  * Aliasing: the arguments must not overlap.
  * 623 cycles, 790 bytes, 2 bytes of stack.
  */
@@ -5152,11 +5172,13 @@ fg_bn254_part_gcd_result:
 
 /* void fg_bn254_part_power_step(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b, int count)
  *
- * Private. r = a^(2^(count + 1)) * b. r may not be b; count is public.
- * Arguments: r in r12, a in r13, b in r14, count in r15.
+ * r = a^(2^(count + 1)) * b. r may not be b; count is public.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14), count (r15).
  * Method: one link of an addition chain.
  * Bounds: r, a, b < 2p.
- * Cycles as the count decides, 42 bytes, 134 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 42 bytes, 134 bytes of stack. Its time depends on the public count. Some of the routines that it calls mask
+ * interrupts.
  */
     .section .text.fg_bn254_part_power_step, "ax", @progbits
     .balign 2
@@ -5167,20 +5189,20 @@ fg_bn254_part_power_step:
     mov     r12, r10
     mov     r14, r9
     mov     r15, r8
-    /* fe_sqr(r, a) */
+    /* r = a^2 */
     call    #fg_bn254_fe_sqr
     /* repeat count times */
     mov     r8, r7
     jmp     2f
 1:
-    /* fe_sqr(r, r) */
+    /* r = r^2 */
     mov     r10, r12
     mov     r12, r13
     call    #fg_bn254_fe_sqr
 2:
     sub     #1, r7
     jc      1b
-    /* fe_mul(r, r, b) */
+    /* r = r * b */
     mov     r10, r12
     mov     r12, r13
     mov     r9, r14
@@ -5192,8 +5214,9 @@ fg_bn254_part_power_step:
 
 /* int fg_bn254_part_low_bit(const fg_bn254_fe *a)
  *
- * Private. Returns bit 0 of the integer a.
- * Arguments: a in r12.
+ * Returns bit 0 of the integer a.
+ * Private: only the code of this directory may call it.
+ * Arguments: a (r12).
  * Bounds: a < 2p.
  * 8 cycles, 8 bytes, 2 bytes of stack.
  */
@@ -5210,8 +5233,9 @@ fg_bn254_part_low_bit:
 
 /* fg_status fg_bn254_part_root_result(fg_bn254_fe *r, const fg_bn254_fe *a, int found)
  *
- * Private. r = a if found is 1. If it is 0, r = 0 and the status is FG_ERROR_NO_ROOT.
- * Arguments: r in r12, a in r13, found in r14.
+ * r = a if found is 1. If it is 0, r = 0 and the status is FG_ERROR_NO_ROOT.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), found (r14).
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
  * 136 cycles, 138 bytes, 2 bytes of stack.

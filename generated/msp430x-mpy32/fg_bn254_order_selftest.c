@@ -5,11 +5,12 @@
 #include "fg_bn254_order.h"
 #include "fg_constants.inc"
 
+/* The set's public names, the bytes of an encoded element, and the yield hook if there is one. */
 #define NAME(function) fg_bn254_order_##function
 #define FE_BYTES FG_BN254_ORDER_FE_BYTES
 #define YIELD() ((void)0)
 
-/* As they are stored, so that they reach the largest values that a function accepts. */
+/* They are given as they are stored, so that they reach the largest values that a function accepts. */
 static const NAME(fe) OPERANDS[] FG_TABLE(bn254_order_operands) = {
     {{0xb3c7, 0x7c6a, 0xf4af, 0x2610, 0xe441, 0x90d9, 0x12f6, 0xf945, 0x1613, 0x3961, 0x208b, 0xd9cb,
       0x66b9, 0x1288, 0xb102, 0x165e}},
@@ -35,6 +36,7 @@ static const NAME(fe) OPERANDS[] FG_TABLE(bn254_order_operands) = {
       0x3559, 0xe1f3, 0xf6e1, 0x20ff}},
 };
 
+/* The CRC-32 of the right results of each check. */
 #define CRC_FE_ADD UINT32_C(0x02a09f58)
 #define CRC_FE_SUB UINT32_C(0xbf846db7)
 #define CRC_FE_MUL UINT32_C(0x9e4d3e5c)

@@ -6,11 +6,12 @@
 #include "fg_bn254_order.h"
 #include "fg_constants.inc"
 
+/* The set's public names, the bytes of an encoded element, and the yield hook if there is one. */
 #define NAME(function) fg_bn254_##function
 #define FE_BYTES FG_BN254_FE_BYTES
 #define YIELD() ((void)0)
 
-/* As they are stored, so that they reach the largest values that a function accepts. */
+/* They are given as they are stored, so that they reach the largest values that a function accepts. */
 static const NAME(fe) OPERANDS[] FG_TABLE(bn254_operands) = {
     {{0xb3c8, 0x7c6a, 0xf4af, 0xbb10, 0xe44b, 0x90d9, 0x92f6, 0x35e1, 0x161b, 0x3961, 0x6e0b, 0x93ff,
       0x66bb, 0x5288, 0x1584, 0x3b82}},
@@ -38,6 +39,7 @@ static const NAME(fe) OPERANDS[] FG_TABLE(bn254_operands) = {
       0x87e8, 0x2575, 0xd024, 0x45f8}},
 };
 
+/* The CRC-32 of the right results of each check. */
 #define CRC_FE_ADD UINT32_C(0x1cb384b8)
 #define CRC_FE_SUB UINT32_C(0xa7504122)
 #define CRC_FE_MUL UINT32_C(0x40d2ef6d)

@@ -1,4 +1,8 @@
-/* Sums of words, with no branch on a carry. What includes this has defined fg_word, fg_double_word and FG_WORD_BYTES. */
+/* Sums of words, with no branch on a carry.
+ *
+ * Needs fg_word, fg_double_word and FG_WORD_BYTES.
+ * Gives fg_add_words.
+ */
 #ifndef FG_CARRIES_INC
 #define FG_CARRIES_INC
 

@@ -1,4 +1,12 @@
-/* A self-test keeps its answers as checksums. */
+/* A self-test stores its known answers as checksums, which take less flash.
+ *
+ * Needs nothing.
+ * Gives `checksum`, and SHARED for a function that many checks call.
+ */
+#ifndef FG_CHECKSUM_INC
+#define FG_CHECKSUM_INC
+
+#include <stdint.h>
 
 /* At -O3 a copy for each call would take kilobytes. */
 #if defined(__GNUC__)
@@ -18,3 +26,5 @@ SHARED uint32_t checksum(uint32_t crc, const uint8_t *bytes, unsigned length)
     }
     return ~crc;
 }
+
+#endif

@@ -1,9 +1,18 @@
-/* The odd multiples of a public point of prime order, by additions that share their Z (Meloni 2007). */
+/* Fills a table with the odd multiples of a public point of prime order, by additions of points that share their Z
+ * (Meloni 2007).
+ *
+ * Needs the formulas co_z_add and `normalise`.
+ * Gives TABLE_ENTRIES, fill_table and fill_tables.
+ */
+#ifndef FG_CO_Z_TABLE_INC
+#define FG_CO_Z_TABLE_INC
+
 #define TABLE_ENTRIES (1 << (WINDOW_BITS - 1))
 
 typedef struct { fe of[TABLE_ENTRIES - 1]; } z_ratios;
 
-/* The first entry is given. Each other's Z is the one before's times a ratio, and the last is left in `twice`. */
+/* Computes the entries after the first, which is given. Each one's Z is that of the one before, times a ratio. The
+ * last Z is left in `twice`. */
 FG_HELPER void fill_projective(fg_stack *stack, affine *table, z_ratios *ratios, point *twice)
 {
     fg_mark(stack);
@@ -18,7 +27,7 @@ FG_HELPER void fill_projective(fg_stack *stack, affine *table, z_ratios *ratios,
     }
 }
 
-/* Gives those entries the last one's Z times the factor, which it changes. */
+/* Scales those entries so that all have one Z: the last entry's, times `factor`. It overwrites the factor. */
 FG_HELPER void align_z(fg_stack *stack, affine *table, const z_ratios *ratios, fe *factor)
 {
     fg_mark(stack);
@@ -29,7 +38,7 @@ FG_HELPER void align_z(fg_stack *stack, affine *table, const z_ratios *ratios, f
     }
 }
 
-FG_FRAME void fill_table(fg_stack *stack, affine *table)
+static FG_NOINLINE void fill_table(fg_stack *stack, affine *table)
 {
     fg_mark(stack);
     z_ratios ratios;
@@ -39,9 +48,10 @@ FG_FRAME void fill_table(fg_stack *stack, affine *table)
     align_z(stack, table, &ratios, &twice.z);
 }
 
-/* Two tables in a row, with one inversion. For a = 0 it takes none: the formulas then hold on every curve that a change
- * of Z gives, so the entries need only share a Z, by which the Z of any sum of them is to be multiplied. */
-FG_FRAME void fill_tables(fg_stack *stack, affine *first, fe *shared_z)
+/* Fills two adjacent tables with one inversion, or for a = 0 with none. The formulas then hold on every curve that a
+ * change of Z gives, so the entries need only share a Z. The caller multiplies the Z of any sum of them by
+ * `shared_z`. */
+static FG_NOINLINE void fill_tables(fg_stack *stack, affine *first, fe *shared_z)
 {
     fg_mark(stack);
     affine *second = first + TABLE_ENTRIES;
@@ -63,3 +73,5 @@ FG_FRAME void fill_tables(fg_stack *stack, affine *first, fe *shared_z)
     align_z(stack, first, &first_ratios, &twice.z);
     align_z(stack, second, &second_ratios, &first_z);
 }
+
+#endif

@@ -1,7 +1,21 @@
-/* r = k G for a secret k, by a signed comb with several tables (Lim and Lee 1994, Hamburg 2012).
- * With GLV, the second half of k reads the same tables through the endomorphism.
+/* Multiples of the generator G by a secret, with a signed comb over several tables (Lim and Lee 1994, Hamburg 2012).
+ * With GLV, the second half of the scalar reads the same tables through the endomorphism.
+ *
+ * Needs the table COMB, and scan_comb to read it.
+ * Gives multiply_generator.
  */
-FG_FRAME void multiply_generator(fg_stack *stack, point *r, const uint8_t *k)
+#ifndef FG_COMB_INC
+#define FG_COMB_INC
+
+#include "fg_points.inc"
+#if TAU_RESIDUE
+#include "fg_tau_steps.inc"
+#else
+#include "fg_signed_bits.inc"
+#endif
+
+/* r = k G. */
+static FG_NOINLINE void multiply_generator(fg_stack *stack, point *r, const uint8_t *k)
 {
     fg_mark(stack);
     fg_word parts[PARTS * PART_WORDS];
@@ -25,3 +39,5 @@ FG_FRAME void multiply_generator(fg_stack *stack, point *r, const uint8_t *k)
         }
     }
 }
+
+#endif

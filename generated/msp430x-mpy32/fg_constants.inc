@@ -1,7 +1,12 @@
-/* How constants are declared and read. On the AVR they stay in flash, where no pointer reaches, and perhaps above 64 KiB.
+/* How constants are declared and read. On the AVR they stay in flash, where no pointer reaches, and perhaps above 64
+ * KiB. So there a function copies a constant to its stack before it uses it.
  *
- * FG_TABLE gives one a section of its own, so that the linker drops it if it is unused. FG_ROM is its address, which
- * counts bytes. FG_FETCH is a pointer to its value, until the next one in the function, which needs FG_ROOM for it.
+ * FG_TABLE gives a constant a section of its own, so that the linker drops it if it is unused. FG_ROM is its
+ * address, which counts bytes. FG_FETCH is a pointer to its value, valid until the function's next FG_FETCH. A
+ * function that uses it must declare FG_FETCH_BUFFER with the largest type that it fetches.
+ *
+ * Needs FG_CONSTANTS_IN_RAM to be defined, if the AVR is to read constants as other cores do.
+ * Gives FG_TABLE, FG_ROM, FG_FETCH, FG_FETCH_AT, FG_FETCH_BUFFER, FG_READ_TABLE and fg_rom_byte.
  */
 #ifndef FG_CONSTANTS_INC
 #define FG_CONSTANTS_INC
@@ -12,7 +17,7 @@
 #if defined(__AVR__) && !defined(FG_CONSTANTS_IN_RAM)
 #define FG_HAS_PROGRAM_SPACE 1
 #define FG_TABLE(name) __attribute__((section(".progmem.data.fg_" #name)))
-#define FG_ROOM(largest) uint8_t fetched[sizeof(largest)]
+#define FG_FETCH_BUFFER(largest) uint8_t fetched[sizeof(largest)]
 #define FG_IF_IT_FITS(bytes) sizeof(char[(bytes) <= sizeof fetched ? (int)(bytes) : -1])
 #define FG_FETCH_AT(address, bytes) fg_read_rom(fetched, address, FG_IF_IT_FITS(bytes))
 #define FG_READ_TABLE fg_read_rom
@@ -59,7 +64,7 @@ static __inline__ uint8_t fg_rom_byte(fg_rom address)
     return byte;
 }
 
-/* At least one byte. It is weak, so that the linker keeps one copy for all sources. */
+/* Copies one byte or more from flash. It is weak, so that the linker keeps one copy for all sources. */
 const void *fg_read_rom(void *out, fg_rom address, size_t bytes);
 __attribute__((weak)) const void *fg_read_rom(void *out, fg_rom address, size_t bytes)
 {
@@ -75,7 +80,7 @@ __attribute__((weak)) const void *fg_read_rom(void *out, fg_rom address, size_t 
 #else
 #define FG_TABLE(name)
 #endif
-#define FG_ROOM(largest) ((void)0)
+#define FG_FETCH_BUFFER(largest) ((void)0)
 #define FG_FETCH_AT(address, bytes) ((const void *)(address))
 #define FG_READ_TABLE fg_copy_words
 #define FG_READ_BYTES fg_copy

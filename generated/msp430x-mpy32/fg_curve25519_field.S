@@ -43,7 +43,7 @@
 /* fg_status fg_curve25519_fe_from_bytes(fg_curve25519_fe *r, const uint8_t *in)
  *
  * r = the big-endian value at in. If that is outside the field, r = 0 and the status is FG_ERROR_ENCODING.
- * Arguments: r in r12, in in r13.
+ * Arguments: r (r12), in (r13).
  * Bounds: r < 2^256.
  * Aliasing: the arguments must not overlap.
  * 264 cycles, 332 bytes, 2 bytes of stack.
@@ -134,7 +134,7 @@ fg_curve25519_fe_from_bytes:
     mov.b   @r13, r15               ; in[31]
     bis     r15, r11
     mov     r11, 0(r12)             ; r[0]
-    /* subtract from the largest element */
+    /* check the range, by subtracting from the largest element */
     mov     #0xffec, r13
     sub     @r12+, r13              ; r[0]
     mov     #-1, r15
@@ -193,7 +193,7 @@ fg_curve25519_fe_from_bytes:
 /* void fg_curve25519_fe_to_bytes(uint8_t *out, const fg_curve25519_fe *a)
  *
  * out = a, big-endian and fully reduced.
- * Arguments: out in r12, a in r13.
+ * Arguments: out (r12), a (r13).
  * Method: reduce fully, then encode.
  * Bounds: a < 2^256.
  * Aliasing: the arguments must not overlap.
@@ -207,7 +207,7 @@ fg_curve25519_fe_to_bytes:
     push    r10
     sub     #32, sp
     mov     r12, r10
-    /* part_canonical(value, a) */
+    /* value = a, fully reduced */
     mov     sp, r12
     call    #fg_curve25519_part_canonical
     /* part_encode(out, value) */
@@ -223,7 +223,7 @@ fg_curve25519_fe_to_bytes:
 /* void fg_curve25519_fe_zero(fg_curve25519_fe *r)
  *
  * r = 0.
- * Arguments: r in r12.
+ * Arguments: r (r12).
  * Bounds: r < 2^256.
  * 52 cycles, 66 bytes, 2 bytes of stack.
  */
@@ -254,7 +254,7 @@ fg_curve25519_fe_zero:
 /* void fg_curve25519_fe_one(fg_curve25519_fe *r)
  *
  * r = 1.
- * Arguments: r in r12.
+ * Arguments: r (r12).
  * Bounds: r < 2^256.
  * 52 cycles, 66 bytes, 2 bytes of stack.
  */
@@ -285,7 +285,7 @@ fg_curve25519_fe_one:
 /* void fg_curve25519_fe_add(fg_curve25519_fe *r, const fg_curve25519_fe *a, const fg_curve25519_fe *b)
  *
  * r = a + b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: fold, top word first.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -306,7 +306,7 @@ fg_curve25519_fe_add:
 /* void fg_curve25519_fe_sub(fg_curve25519_fe *r, const fg_curve25519_fe *a, const fg_curve25519_fe *b)
  *
  * r = a - b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: fold, top word first.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -327,7 +327,7 @@ fg_curve25519_fe_sub:
 /* void fg_curve25519_fe_neg(fg_curve25519_fe *r, const fg_curve25519_fe *a)
  *
  * r = -a.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -348,7 +348,7 @@ fg_curve25519_fe_neg:
 /* void fg_curve25519_fe_mul(fg_curve25519_fe *r, const fg_curve25519_fe *a, const fg_curve25519_fe *b)
  *
  * r = a * b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: Comba, in the same columns: fold, top word first.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -371,7 +371,7 @@ fg_curve25519_fe_mul:
 /* void fg_curve25519_fe_sqr(fg_curve25519_fe *r, const fg_curve25519_fe *a)
  *
  * r = a * a.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: Comba, then fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -394,7 +394,7 @@ fg_curve25519_fe_sqr:
 /* void fg_curve25519_fe_mul_wide(fg_curve25519_wide *t, const fg_curve25519_fe *a, const fg_curve25519_fe *b)
  *
  * t = a * b, not yet reduced.
- * Arguments: t in r12, a in r13, b in r14.
+ * Arguments: t (r12), a (r13), b (r14).
  * Method: Comba.
  * Bounds: a, b < 2^256; t <= (2^256 - 1)^2.
  * Aliasing: any of a, b may coincide.
@@ -964,7 +964,7 @@ fg_curve25519_fe_mul_wide:
 /* void fg_curve25519_fe_sqr_wide(fg_curve25519_wide *t, const fg_curve25519_fe *a)
  *
  * t = a * a, not yet reduced.
- * Arguments: t in r12, a in r13.
+ * Arguments: t (r12), a (r13).
  * Method: Comba.
  * Bounds: a < 2^256; t <= (2^256 - 1)^2.
  * Aliasing: the arguments must not overlap.
@@ -1454,7 +1454,7 @@ fg_curve25519_fe_sqr_wide:
 /* void fg_curve25519_fe_reduce(fg_curve25519_fe *r, fg_curve25519_wide *t)
  *
  * r = the product in t. May overwrite t.
- * Arguments: r in r12, t in r13.
+ * Arguments: r (r12), t (r13).
  * Method: fold, top word first.
  * Bounds: r < 2^256; t <= (2^256 - 1)^2.
  * Aliasing: the arguments must not overlap.
@@ -1471,7 +1471,7 @@ fg_curve25519_fe_reduce:
     dint
     nop
     clr     &MPY32CTL0
-    /* top, words 0 to 1 */
+    /* sum of the top words, words 0 to 1 */
     mov     #38, &MPY
     mov     60(r13), &OP2L          ; t[30]
     mov     62(r13), &OP2H          ; t[31]
@@ -1604,7 +1604,7 @@ fg_curve25519_fe_reduce:
 /* void fg_curve25519_fe_mul_small(fg_curve25519_fe *r, const fg_curve25519_fe *a, uint32_t k)
  *
  * r = a * k.
- * Arguments: r in r12, a in r13, k in r15:r14.
+ * Arguments: r (r12), a (r13), k (r15:r14).
  * Method: fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -1627,7 +1627,7 @@ fg_curve25519_fe_mul_small:
 /* void fg_curve25519_fe_inv(fg_curve25519_fe *r, const fg_curve25519_fe *a)
  *
  * r = 1 / a, or 0 if a = 0.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: 40 rounds of 15 Bernstein-Yang divsteps.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -1641,7 +1641,7 @@ fg_curve25519_fe_inv:
     pushm.w #2, r10
     sub     #0x011a, sp
     mov     r12, r10
-    /* part_canonical(odd, a) */
+    /* odd = a, fully reduced */
     mov     sp, r12
     add     #146, r12
     call    #fg_curve25519_part_canonical
@@ -1655,19 +1655,19 @@ fg_curve25519_fe_inv:
     /* repeat 20 times */
     mov     #19, r9
 1:
-    /* part_gcd_steps(matrix, even) */
+    /* matrix = one round of divsteps on even */
     mov     sp, r12
     mov     sp, r13
     add     #10, r13
     call    #fg_curve25519_part_gcd_steps
-    /* part_gcd_exact_row(odd.f, even.f, matrix.row0) */
+    /* odd.f = matrix.row0 times the pair at even.f */
     mov     sp, r12
     add     #146, r12
     mov     sp, r13
     add     #10, r13
     mov     sp, r14
     call    #fg_curve25519_part_gcd_exact_row
-    /* part_gcd_exact_row(odd.g, even.f, matrix.row1) */
+    /* odd.g = matrix.row1 times the pair at even.f */
     mov     sp, r12
     add     #180, r12
     mov     sp, r13
@@ -1675,14 +1675,14 @@ fg_curve25519_fe_inv:
     mov     sp, r14
     add     #4, r14
     call    #fg_curve25519_part_gcd_exact_row
-    /* part_gcd_modular_row(odd.d, even.d, matrix.row0) */
+    /* odd.d = matrix.row0 times the pair at even.d, modulo p */
     mov     sp, r12
     add     #214, r12
     mov     sp, r13
     add     #78, r13
     mov     sp, r14
     call    #fg_curve25519_part_gcd_modular_row
-    /* part_gcd_modular_row(odd.e, even.d, matrix.row1) */
+    /* odd.e = matrix.row1 times the pair at even.d, modulo p */
     mov     sp, r12
     add     #248, r12
     mov     sp, r13
@@ -1690,19 +1690,19 @@ fg_curve25519_fe_inv:
     mov     sp, r14
     add     #4, r14
     call    #fg_curve25519_part_gcd_modular_row
-    /* part_gcd_steps(matrix, odd) */
+    /* matrix = one round of divsteps on odd */
     mov     sp, r12
     mov     sp, r13
     add     #146, r13
     call    #fg_curve25519_part_gcd_steps
-    /* part_gcd_exact_row(even.f, odd.f, matrix.row0) */
+    /* even.f = matrix.row0 times the pair at odd.f */
     mov     sp, r12
     add     #10, r12
     mov     sp, r13
     add     #146, r13
     mov     sp, r14
     call    #fg_curve25519_part_gcd_exact_row
-    /* part_gcd_exact_row(even.g, odd.f, matrix.row1) */
+    /* even.g = matrix.row1 times the pair at odd.f */
     mov     sp, r12
     add     #44, r12
     mov     sp, r13
@@ -1710,14 +1710,14 @@ fg_curve25519_fe_inv:
     mov     sp, r14
     add     #4, r14
     call    #fg_curve25519_part_gcd_exact_row
-    /* part_gcd_modular_row(even.d, odd.d, matrix.row0) */
+    /* even.d = matrix.row0 times the pair at odd.d, modulo p */
     mov     sp, r12
     add     #78, r12
     mov     sp, r13
     add     #214, r13
     mov     sp, r14
     call    #fg_curve25519_part_gcd_modular_row
-    /* part_gcd_modular_row(even.e, odd.d, matrix.row1) */
+    /* even.e = matrix.row1 times the pair at odd.d, modulo p */
     mov     sp, r12
     add     #112, r12
     mov     sp, r13
@@ -1741,7 +1741,7 @@ fg_curve25519_fe_inv:
 /* fg_status fg_curve25519_fe_sqrt(fg_curve25519_fe *r, const fg_curve25519_fe *a)
  *
  * r = the even root of a. If a has none, r = 0 and the status is FG_ERROR_NO_ROOT.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: Tonelli-Shanks for 2^2 dividing p - 1.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -1756,25 +1756,25 @@ fg_curve25519_fe_sqrt:
     sub     #96, sp
     mov     r12, r10
     mov     r13, r9
-    /* part_power_step(power0, a, a, 0) */
+    /* power0 = a^(2^(0 + 1)) * a */
     mov     sp, r12
     mov     r13, r14
     clr     r15
     call    #fg_curve25519_part_power_step
-    /* part_power_step(power1, power0, a, 0) */
+    /* power1 = power0^(2^(0 + 1)) * a */
     mov     sp, r12
     mov     sp, r13
     mov     r9, r14
     clr     r15
     call    #fg_curve25519_part_power_step
-    /* part_power_step(power2, power1, power1, 2) */
+    /* power2 = power1^(2^(2 + 1)) * power1 */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
     mov     r13, r14
     mov     #2, r15
     call    #fg_curve25519_part_power_step
-    /* part_power_step(power3, power2, a, 0) */
+    /* power3 = power2^(2^(0 + 1)) * a */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
@@ -1782,27 +1782,27 @@ fg_curve25519_fe_sqrt:
     mov     r9, r14
     clr     r15
     call    #fg_curve25519_part_power_step
-    /* part_power_step(power4, power3, power3, 6) */
+    /* power4 = power3^(2^(6 + 1)) * power3 */
     mov     sp, r12
     mov     sp, r13
     add     #32, r13
     mov     r13, r14
     mov     #6, r15
     call    #fg_curve25519_part_power_step
-    /* part_power_step(power5, power4, a, 0) */
+    /* power5 = power4^(2^(0 + 1)) * a */
     mov     sp, r12
     mov     sp, r13
     mov     r9, r14
     clr     r15
     call    #fg_curve25519_part_power_step
-    /* part_power_step(power6, power5, power5, 14) */
+    /* power6 = power5^(2^(14 + 1)) * power5 */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
     mov     r13, r14
     mov     #14, r15
     call    #fg_curve25519_part_power_step
-    /* part_power_step(power7, power6, a, 0) */
+    /* power7 = power6^(2^(0 + 1)) * a */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
@@ -1810,21 +1810,21 @@ fg_curve25519_fe_sqrt:
     mov     r9, r14
     clr     r15
     call    #fg_curve25519_part_power_step
-    /* part_power_step(power8, power7, power7, 30) */
+    /* power8 = power7^(2^(30 + 1)) * power7 */
     mov     sp, r12
     mov     sp, r13
     add     #32, r13
     mov     r13, r14
     mov     #30, r15
     call    #fg_curve25519_part_power_step
-    /* part_power_step(power9, power8, power8, 61) */
+    /* power9 = power8^(2^(61 + 1)) * power8 */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
     mov     r13, r14
     mov     #61, r15
     call    #fg_curve25519_part_power_step
-    /* part_power_step(power10, power9, a, 0) */
+    /* power10 = power9^(2^(0 + 1)) * a */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
@@ -1832,87 +1832,87 @@ fg_curve25519_fe_sqrt:
     mov     r9, r14
     clr     r15
     call    #fg_curve25519_part_power_step
-    /* part_power_step(power11, power10, power10, 124) */
+    /* power11 = power10^(2^(124 + 1)) * power10 */
     mov     sp, r12
     mov     sp, r13
     add     #32, r13
     mov     r13, r14
     mov     #124, r15
     call    #fg_curve25519_part_power_step
-    /* part_power_step(power12, power11, a, 1) */
+    /* power12 = power11^(2^(1 + 1)) * a */
     mov     sp, r12
     mov     sp, r13
     mov     r9, r14
     mov     #1, r15
     call    #fg_curve25519_part_power_step
-    /* fe_mul(root, power12, a) */
+    /* root = power12 * a */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
     mov     r9, r14
     call    #fg_curve25519_fe_mul
-    /* fe_mul(power12, power12, root) */
+    /* power12 = power12 * root */
     mov     sp, r12
     mov     r12, r13
     mov     sp, r14
     add     #32, r14
     call    #fg_curve25519_fe_mul
-    /* fe_equal(power12, root_of_unity_1) */
+    /* flag = whether power12 equals root_of_unity_1 */
     mov     sp, r12
     mov     #fg_curve25519_root_of_unity_1, r13
     call    #fg_curve25519_fe_equal
     mov     r12, r8
-    /* fe_mul(test, root, root_of_unity_2) */
+    /* test = root * root_of_unity_2 */
     mov     sp, r12
     add     #64, r12
     mov     sp, r13
     add     #32, r13
     mov     #fg_curve25519_root_of_unity_2, r14
     call    #fg_curve25519_fe_mul
-    /* fe_cmov(root, test, flag) */
+    /* root = test if flag */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
     add     #64, r13
     mov     r8, r14
     call    #fg_curve25519_fe_cmov
-    /* part_canonical(other, root) */
+    /* other = root, fully reduced */
     mov     sp, r12
     add     #64, r12
     mov     sp, r13
     add     #32, r13
     call    #fg_curve25519_part_canonical
-    /* part_low_bit(other) */
+    /* flag = bit 0 of other */
     mov     sp, r12
     add     #64, r12
     call    #fg_curve25519_part_low_bit
     mov     r12, r8
-    /* fe_neg(other, root) */
+    /* other = -root */
     mov     sp, r12
     add     #64, r12
     mov     sp, r13
     add     #32, r13
     call    #fg_curve25519_fe_neg
-    /* fe_cmov(root, other, flag) */
+    /* root = other if flag */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
     add     #64, r13
     mov     r8, r14
     call    #fg_curve25519_fe_cmov
-    /* fe_sqr(other, root) */
+    /* other = root^2 */
     mov     sp, r12
     add     #64, r12
     mov     sp, r13
     add     #32, r13
     call    #fg_curve25519_fe_sqr
-    /* fe_equal(other, a) */
+    /* flag = whether other equals a */
     mov     sp, r12
     add     #64, r12
     mov     r9, r13
     call    #fg_curve25519_fe_equal
     mov     r12, r8
-    /* part_root_result(r, root, flag) */
+    /* flag = part_root_result(r, root, flag) */
     mov     r10, r12
     mov     sp, r13
     add     #32, r13
@@ -1928,7 +1928,7 @@ fg_curve25519_fe_sqrt:
 /* int fg_curve25519_fe_is_zero(const fg_curve25519_fe *a)
  *
  * Returns 1 if a = 0, and otherwise 0.
- * Arguments: a in r12.
+ * Arguments: a (r12).
  * Bounds: a < 2^256.
  * 153 cycles, 262 bytes, 4 bytes of stack.
  */
@@ -2072,7 +2072,7 @@ fg_curve25519_fe_is_zero:
 /* int fg_curve25519_fe_equal(const fg_curve25519_fe *a, const fg_curve25519_fe *b)
  *
  * Returns 1 if a = b, and otherwise 0.
- * Arguments: a in r12, b in r13.
+ * Arguments: a (r12), b (r13).
  * Method: subtract, then test for zero.
  * Bounds: a, b < 2^256.
  * Aliasing: any of a, b may coincide.
@@ -2084,12 +2084,12 @@ fg_curve25519_fe_is_zero:
     .type   fg_curve25519_fe_equal, @function
 fg_curve25519_fe_equal:
     sub     #32, sp
-    /* fe_sub(difference, a, b) */
+    /* difference = a - b */
     mov     r13, r14
     mov     r12, r13
     mov     sp, r12
     call    #fg_curve25519_fe_sub
-    /* fe_is_zero(difference) */
+    /* zero = fe_is_zero(difference) */
     mov     sp, r12
     call    #fg_curve25519_fe_is_zero
     /* return */
@@ -2100,7 +2100,7 @@ fg_curve25519_fe_equal:
 /* void fg_curve25519_fe_cmov(fg_curve25519_fe *r, const fg_curve25519_fe *a, int flag)
  *
  * r = a, unless flag is 0.
- * Arguments: r in r12, a in r13, flag in r14.
+ * Arguments: r (r12), a (r13), flag (r14).
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
  * 150 cycles, 166 bytes, 2 bytes of stack.
@@ -2182,7 +2182,7 @@ fg_curve25519_fe_cmov:
 /* void fg_curve25519_fe_cswap(fg_curve25519_fe *a, fg_curve25519_fe *b, int flag)
  *
  * Swaps a and b, unless flag is 0.
- * Arguments: a in r12, b in r13, flag in r14.
+ * Arguments: a (r12), b (r13), flag (r14).
  * Bounds: a, b < 2^256.
  * Aliasing: any of a, b may coincide.
  * 214 cycles, 230 bytes, 2 bytes of stack.
@@ -2279,8 +2279,9 @@ fg_curve25519_fe_cswap:
 
 /* void fg_curve25519_part_half(fg_curve25519_fe *r, const fg_curve25519_fe *a)
  *
- * Private. r = a / 2. Point formulas call it.
- * Arguments: r in r12, a in r13.
+ * r = a / 2. Point formulas call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: a masked sum, then a shift.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -2300,8 +2301,9 @@ fg_curve25519_part_half:
 
 /* void fg_curve25519_bare_fe_add(fg_curve25519_fe *r, const fg_curve25519_fe *a, const fg_curve25519_fe *b)
  *
- * Private. r = a + b. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, b in r14.
+ * r = a + b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: fold, top word first.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -2312,7 +2314,7 @@ fg_curve25519_part_half:
     .global fg_curve25519_bare_fe_add
     .type   fg_curve25519_bare_fe_add, @function
 fg_curve25519_bare_fe_add:
-    /* top */
+    /* sum of the top words */
     mov     30(r13), r15            ; a[15]
     add     30(r14), r15            ; b[15]
     clr     r11
@@ -2405,8 +2407,9 @@ fg_curve25519_bare_fe_add:
 
 /* void fg_curve25519_bare_fe_sub(fg_curve25519_fe *r, const fg_curve25519_fe *a, const fg_curve25519_fe *b)
  *
- * Private. r = a - b. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, b in r14.
+ * r = a - b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: fold, top word first.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -2417,7 +2420,7 @@ fg_curve25519_bare_fe_add:
     .global fg_curve25519_bare_fe_sub
     .type   fg_curve25519_bare_fe_sub, @function
 fg_curve25519_bare_fe_sub:
-    /* top, words 0 to 1 */
+    /* sum of the top words, words 0 to 1 */
     mov     30(r13), r15            ; a[15]
     mov     #1, r11
     add     #0x7ffe, r15
@@ -2525,8 +2528,9 @@ fg_curve25519_bare_fe_sub:
 
 /* void fg_curve25519_bare_fe_neg(fg_curve25519_fe *r, const fg_curve25519_fe *a)
  *
- * Private. r = -a. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13.
+ * r = -a. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -2537,7 +2541,7 @@ fg_curve25519_bare_fe_sub:
     .global fg_curve25519_bare_fe_neg
     .type   fg_curve25519_bare_fe_neg, @function
 fg_curve25519_bare_fe_neg:
-    /* top */
+    /* sum of the top words */
     mov     #0x7ffe, r14
     sub     30(r13), r14            ; a[15]
     mov     #1, r15
@@ -2624,8 +2628,9 @@ fg_curve25519_bare_fe_neg:
 
 /* void fg_curve25519_bare_part_half(fg_curve25519_fe *r, const fg_curve25519_fe *a)
  *
- * Private. r = a / 2. Point formulas call it. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13.
+ * r = a / 2. Point formulas call it. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: a masked sum, then a shift.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -2715,8 +2720,9 @@ fg_curve25519_bare_part_half:
 
 /* void fg_curve25519_bare_fe_mul(fg_curve25519_fe *r, const fg_curve25519_fe *a, const fg_curve25519_fe *b)
  *
- * Private. r = a * b. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, b in r14.
+ * r = a * b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: Comba, in the same columns: fold, top word first.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -3082,7 +3088,7 @@ fg_curve25519_bare_fe_mul:
     mov     r4, 30(sp)              ; upper[14]
     clr     r4
     addc    @r5+, r4                ; RES3
-    /* top, words 0 to 1 */
+    /* sum of the top words, words 0 to 1 */
     mov     #38, &MPY
     mov     r7, &OP2L
     mov     r4, &OP2H
@@ -3357,8 +3363,9 @@ fg_curve25519_bare_fe_mul:
 
 /* void fg_curve25519_bare_fe_sqr(fg_curve25519_fe *r, const fg_curve25519_fe *a)
  *
- * Private. r = a * a. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13.
+ * r = a * a. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: Comba, then fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -3831,7 +3838,7 @@ fg_curve25519_bare_fe_sqr:
     addc    @r15+, r14              ; RES2
     clr     r4
     addc    @r15+, r4               ; RES3
-    /* top, words 0 to 1 */
+    /* sum of the top words, words 0 to 1 */
     mov     #38, &MPY
     mov     r14, &OP2L
     mov     r4, &OP2H
@@ -3966,8 +3973,9 @@ fg_curve25519_bare_fe_sqr:
 
 /* void fg_curve25519_bare_fe_mul_small(fg_curve25519_fe *r, const fg_curve25519_fe *a, uint32_t k)
  *
- * Private. r = a * k. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, k in r15:r14.
+ * r = a * k. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), k (r15:r14).
  * Method: fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -3983,7 +3991,7 @@ fg_curve25519_bare_fe_mul_small:
     dint
     nop
     clr     &MPY32CTL0
-    /* top, words 0 to 1 */
+    /* sum of the top words, words 0 to 1 */
     mov     r14, &MPY32L
     mov     r15, &MPY32H
     mov     24(r13), &OP2L          ; a[12]
@@ -3993,7 +4001,7 @@ fg_curve25519_bare_fe_mul_small:
     mov     @r11+, r9               ; RES1
     mov     @r11+, r8               ; RES2
     mov     @r11+, r7               ; RES3
-    /* top, words 2 to 3 */
+    /* sum of the top words, words 2 to 3 */
     mov     28(r13), &OP2L          ; a[14]
     mov     30(r13), &OP2H          ; a[15]
     sub     #8, r11
@@ -4118,8 +4126,9 @@ fg_curve25519_bare_fe_mul_small:
 
 /* void fg_curve25519_part_canonical(fg_curve25519_fe *r, const fg_curve25519_fe *a)
  *
- * Private. r = the integer a modulo p, below p.
- * Arguments: r in r12, a in r13.
+ * r = the integer a modulo p, below p.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Aliasing: any of r, a may coincide.
  * 344 cycles, 426 bytes, 2 bytes of stack.
  */
@@ -4279,8 +4288,9 @@ fg_curve25519_part_canonical:
 
 /* void fg_curve25519_part_encode(uint8_t *out, const fg_curve25519_fe *a)
  *
- * Private. out = the integer a, big-endian. Needs a < p.
- * Arguments: out in r12, a in r13.
+ * out = the integer a, big-endian. Needs a < p.
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), a (r13).
  * Aliasing: the arguments must not overlap.
  * 148 cycles, 194 bytes, 2 bytes of stack.
  */
@@ -4358,8 +4368,9 @@ fg_curve25519_part_encode:
 
 /* void fg_curve25519_part_gcd_start(void *state, void *matrix, const fg_curve25519_fe *a)
  *
- * Private. (f, g, d, e) = (p, a, 0, the scale that the rounds divide out), and delta = 1/2. Needs a < p.
- * Arguments: state in r12, matrix in r13, a in r14.
+ * (f, g, d, e) = (p, a, 0, the scale that the rounds divide out), and delta = 1/2. Needs a < p.
+ * Private: only the code of this directory may call it.
+ * Arguments: state (r12), matrix (r13), a (r14).
  * Aliasing: the arguments must not overlap.
  * 230 cycles, 284 bytes, 2 bytes of stack.
  */
@@ -4442,8 +4453,9 @@ fg_curve25519_part_gcd_start:
 
 /* void fg_curve25519_part_gcd_steps(void *matrix, void *state)
  *
- * Private. Runs one round of divsteps on the low words of f and g. Updates delta and writes their matrix, negated.
- * Arguments: matrix in r12, state in r13.
+ * Runs one round of divsteps on the low words of f and g. Updates delta and writes their matrix, negated.
+ * Private: only the code of this directory may call it.
+ * Arguments: matrix (r12), state (r13).
  * Aliasing: the arguments must not overlap.
  * 636 cycles, 124 bytes, 16 bytes of stack.
  */
@@ -4516,8 +4528,9 @@ fg_curve25519_part_gcd_steps:
 
 /* void fg_curve25519_part_gcd_exact_row(void *out, void *pair, void *row)
  *
- * Private. out = (u * f + v * g) / 2^steps, for the row (u, v). All are signed.
- * Arguments: out in r12, pair in r13, row in r14.
+ * out = (u * f + v * g) / 2^steps, for the row (u, v). All are signed.
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), pair (r13), row (r14).
  * Aliasing: the arguments must not overlap.
  * 572 cycles, 820 bytes, 32 bytes of stack. Masks interrupts.
  */
@@ -4848,9 +4861,9 @@ fg_curve25519_part_gcd_exact_row:
 
 /* void fg_curve25519_part_gcd_modular_row(void *out, void *pair, void *row)
  *
- * Private. out = (u * d + v * e) / 2^(steps + 1) modulo p, for the row (u, v). d, e and out lie between -2p and
- * 2p.
- * Arguments: out in r12, pair in r13, row in r14.
+ * out = (u * d + v * e) / 2^(steps + 1) modulo p, for the row (u, v). d, e and out lie between -2p and 2p.
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), pair (r13), row (r14).
  * Method: 2 products for q p.
  * Aliasing: the arguments must not overlap.
  * 576 cycles, 796 bytes, 34 bytes of stack. Masks interrupts.
@@ -5155,8 +5168,9 @@ fg_curve25519_part_gcd_modular_row:
 
 /* void fg_curve25519_part_gcd_result(fg_curve25519_fe *r, void *state)
  *
- * Private. r = d times the sign of f, below p. Overwrites d.
- * Arguments: r in r12, state in r13.
+ * r = d times the sign of f, below p. Overwrites d.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), state (r13).
  * Aliasing: the arguments must not overlap.
  * 604 cycles, 718 bytes, 6 bytes of stack.
  */
@@ -5411,11 +5425,13 @@ fg_curve25519_part_gcd_result:
 
 /* void fg_curve25519_part_power_step(fg_curve25519_fe *r, const fg_curve25519_fe *a, const fg_curve25519_fe *b, int count)
  *
- * Private. r = a^(2^(count + 1)) * b. r may not be b; count is public.
- * Arguments: r in r12, a in r13, b in r14, count in r15.
+ * r = a^(2^(count + 1)) * b. r may not be b; count is public.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14), count (r15).
  * Method: one link of an addition chain.
  * Bounds: r, a, b < 2^256.
- * Cycles as the count decides, 42 bytes, 104 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 42 bytes, 104 bytes of stack. Its time depends on the public count. Some of the routines that it calls mask
+ * interrupts.
  */
     .section .text.fg_curve25519_part_power_step, "ax", @progbits
     .balign 2
@@ -5426,20 +5442,20 @@ fg_curve25519_part_power_step:
     mov     r12, r10
     mov     r14, r9
     mov     r15, r8
-    /* fe_sqr(r, a) */
+    /* r = a^2 */
     call    #fg_curve25519_fe_sqr
     /* repeat count times */
     mov     r8, r7
     jmp     2f
 1:
-    /* fe_sqr(r, r) */
+    /* r = r^2 */
     mov     r10, r12
     mov     r12, r13
     call    #fg_curve25519_fe_sqr
 2:
     sub     #1, r7
     jc      1b
-    /* fe_mul(r, r, b) */
+    /* r = r * b */
     mov     r10, r12
     mov     r12, r13
     mov     r9, r14
@@ -5451,8 +5467,9 @@ fg_curve25519_part_power_step:
 
 /* int fg_curve25519_part_low_bit(const fg_curve25519_fe *a)
  *
- * Private. Returns bit 0 of the integer a.
- * Arguments: a in r12.
+ * Returns bit 0 of the integer a.
+ * Private: only the code of this directory may call it.
+ * Arguments: a (r12).
  * Bounds: a < 2^256.
  * 8 cycles, 8 bytes, 2 bytes of stack.
  */
@@ -5469,8 +5486,9 @@ fg_curve25519_part_low_bit:
 
 /* fg_status fg_curve25519_part_root_result(fg_curve25519_fe *r, const fg_curve25519_fe *a, int found)
  *
- * Private. r = a if found is 1. If it is 0, r = 0 and the status is FG_ERROR_NO_ROOT.
- * Arguments: r in r12, a in r13, found in r14.
+ * r = a if found is 1. If it is 0, r = 0 and the status is FG_ERROR_NO_ROOT.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), found (r14).
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
  * 136 cycles, 138 bytes, 2 bytes of stack.

@@ -5,11 +5,12 @@
 #include "fg_curve25519_order.h"
 #include "fg_constants.inc"
 
+/* The set's public names, the bytes of an encoded element, and the yield hook if there is one. */
 #define NAME(function) fg_curve25519_order_##function
 #define FE_BYTES FG_CURVE25519_ORDER_FE_BYTES
 #define YIELD() ((void)0)
 
-/* As they are stored, so that they reach the largest values that a function accepts. */
+/* They are given as they are stored, so that they reach the largest values that a function accepts. */
 static const NAME(fe) OPERANDS[] FG_TABLE(curve25519_order_operands) = {
     {{0x1486, 0x94bc, 0xdbdc, 0x487d, 0xfdc0, 0x791c, 0xc401, 0x512b, 0x162b, 0x3961, 0x090b, 0x0868,
       0x66bf, 0xd288, 0xde88, 0x05c8}},
@@ -35,6 +36,7 @@ static const NAME(fe) OPERANDS[] FG_TABLE(curve25519_order_operands) = {
       0x54e9, 0xd831, 0x6429, 0x0f3a}},
 };
 
+/* The CRC-32 of the right results of each check. */
 #define CRC_FE_ADD UINT32_C(0xfbacce75)
 #define CRC_FE_SUB UINT32_C(0xa9e657cc)
 #define CRC_FE_MUL UINT32_C(0x403ad2a3)

@@ -3,8 +3,8 @@
 
 enum { INTEGER = 0x02, SEQUENCE = 0x30, HIGH_BIT = 0x80, ONE_LENGTH_BYTE = 0x81 };
 
-/* Returns its length. With no `der`, that is all it does. */
-FG_FRAME size_t write_integer(uint8_t *der, const uint8_t *value, size_t length)
+/* Returns the length of the encoding. If `der` is NULL, it writes nothing. */
+static FG_NOINLINE size_t write_integer(uint8_t *der, const uint8_t *value, size_t length)
 {
     for (; length > 1 && *value == 0; length--)
         value++;
@@ -29,8 +29,9 @@ size_t fg_der_write(uint8_t *der, const uint8_t *pair, size_t half)
     return length + write_integer(der + length, pair + half, half);
 }
 
-/* Returns what follows it, or NULL. A length in the long form is over any `half`. */
-FG_FRAME const uint8_t *read_integer(uint8_t *value, size_t half, const uint8_t *der, const uint8_t *end)
+/* Returns what follows the integer, or NULL if it is malformed. A length in the long form exceeds any `half`, and so
+ * is refused. */
+static FG_NOINLINE const uint8_t *read_integer(uint8_t *value, size_t half, const uint8_t *der, const uint8_t *end)
 {
     if (end - der < 3 || der[0] != INTEGER || der[1] == 0 || der[1] > end - der - 2 || der[2] >= HIGH_BIT)
         return NULL;

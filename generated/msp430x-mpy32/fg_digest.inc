@@ -1,4 +1,13 @@
-/* Defines the public functions of one hash. */
+/* The public functions of one hash, which differ only in their constants.
+ *
+ * Needs the hash's header, for the type of its context.
+ * Gives FG_DEFINE_DIGEST.
+ */
+#ifndef FG_DIGEST_INC
+#define FG_DIGEST_INC
+
+#include "fg_private.inc"
+
 #define FG_DEFINE_DIGEST(name, hash)                                              \
     void name##_init(name##_context *context)                                     \
     {                                                                             \
@@ -30,3 +39,5 @@
         fg_wipe(&context, sizeof context);                                        \
         fg_scrub(stack);                                                          \
     }
+
+#endif

@@ -1,6 +1,7 @@
-#include "fg_private.inc"
-
+/* HMAC_DRBG with SHA-256 (SP 800-90A). */
 #include "fg_drbg_steps.inc"
+#include "fg_private.inc"
+#include "fg_sha256.h"
 
 #define SEEDED 0xa5
 #define LONGEST_REQUEST 0x8000u /* SP 800-90A allows twice as much */
@@ -24,7 +25,7 @@ FG_NOINLINE void fg_drbg_mix(fg_stack *stack, fg_drbg *drbg, const uint8_t *seed
                              size_t more_length)
 {
     fg_mark(stack);
-    uint8_t key[sizeof drbg->value], round = 0;
+    uint8_t key[FG_SHA256_BYTES], round = 0;
     const fg_piece pieces[] = {{drbg->value, sizeof drbg->value}, {&round, 1}, {seed, length}, {more, more_length}};
     do {
         fg_hmac_pieces(stack, key, drbg->key, pieces, pieces + FG_COUNT(pieces));
@@ -62,8 +63,8 @@ fg_status fg_drbg_init(fg_drbg *drbg, const uint8_t *seed, size_t length)
     return fg_drbg_reseed(drbg, seed, length);
 }
 
-FG_FRAME void step(fg_stack *stack, fg_drbg *drbg, uint8_t *out, size_t out_length, const uint8_t *seed,
-                   size_t seed_length)
+static FG_NOINLINE void step(fg_stack *stack, fg_drbg *drbg, uint8_t *out, size_t out_length, const uint8_t *seed,
+                             size_t seed_length)
 {
     fg_mark(stack);
     fg_drbg_draw(stack, drbg, out, out_length);

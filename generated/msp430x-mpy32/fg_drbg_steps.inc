@@ -1,5 +1,13 @@
-/* The steps of HMAC_DRBG, which RFC 6979 shares. They leave the stack for their callers to scrub. */
+/* The steps of HMAC_DRBG, which RFC 6979's nonces share. They leave the stack for their callers to clear.
+ *
+ * Needs fg_drbg.c, which defines them.
+ * Gives fg_drbg_start, fg_drbg_mix and fg_drbg_draw.
+ */
+#ifndef FG_DRBG_STEPS_INC
+#define FG_DRBG_STEPS_INC
+
 #include "fg_drbg.h"
+#include "fg_private.inc"
 
 FG_BEGIN_PRIVATE
 
@@ -10,3 +18,5 @@ void fg_drbg_start(fg_drbg *drbg);
 void fg_drbg_draw(fg_stack *stack, fg_drbg *drbg, uint8_t *out, size_t length);
 
 FG_END_PRIVATE
+
+#endif

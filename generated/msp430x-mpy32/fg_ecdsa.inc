@@ -1,19 +1,36 @@
-/* ECDSA (FIPS 186-4, SEC 1). */
+/* ECDSA (FIPS 186-4, SEC 1).
+ *
+ * Needs the constant PADDED_ORDER, to verify.
+ * Gives ecdsa_sign and ecdsa_verify as they are wanted, signature_to_der and signature_from_der.
+ */
+#ifndef FG_ECDSA_INC
+#define FG_ECDSA_INC
+
+#include "fg_scalars.inc"
+#if WITH_ECDSA_SIGN
+#include "fg_signing.inc"
+#endif
+#if WITH_ECDSA_VERIFY
+#include "fg_verifying.inc"
+#endif
+
+/* r = the x of p, modulo n. */
 FG_HELPER void x_to_scalar(fg_stack *stack, scalar *r, const affine *p)
 {
     fg_mark(stack);
     uint8_t x[FE_BYTES];
     fe_to_bytes(x, &p->x);
-    if (FE_BITS <= SCALAR_BITS && FE_BYTES == SCALAR_BYTES)
-        reduce_short(stack, r, x);
-    else
-        reduce(stack, r, x, sizeof x);
+#if FE_BITS <= SCALAR_BITS && FE_BYTES == SCALAR_BYTES
+    reduce_short(stack, r, x);
+#else
+    reduce(stack, r, x, sizeof x);
+#endif
 }
 
 #if WITH_ECDSA_SIGN
 #if LOW_S
 /* Replaces s by n - s if that is smaller. Since n is odd, 2 s modulo n is odd just where 2 s exceeds n. */
-FG_FRAME void lower(fg_stack *stack, scalar *s, scalar *scratch)
+static FG_NOINLINE void make_s_low(fg_stack *stack, scalar *s, scalar *scratch)
 {
     fg_mark(stack);
     uint8_t doubled[SCALAR_BYTES];
@@ -24,7 +41,7 @@ FG_FRAME void lower(fg_stack *stack, scalar *s, scalar *scratch)
 }
 #endif
 
-FG_FRAME void ecdsa_equation(fg_stack *stack, scalar *r, scalar *proof, signer *s)
+static FG_NOINLINE void ecdsa_equation(fg_stack *stack, scalar *r, scalar *proof, signer *s)
 {
     fg_mark(stack);
     x_to_scalar(stack, r, &s->commitment);
@@ -33,7 +50,7 @@ FG_FRAME void ecdsa_equation(fg_stack *stack, scalar *r, scalar *proof, signer *
     scalar_inv(&s->k, &s->k);
     scalar_mul(proof, proof, &s->k);
 #if LOW_S
-    lower(stack, proof, &s->k);
+    make_s_low(stack, proof, &s->k);
 #endif
 }
 
@@ -46,11 +63,12 @@ fg_status NAME(ecdsa_sign)(uint8_t *sig, const uint8_t *secret, const uint8_t *d
 
 #if WITH_ECDSA_VERIFY
 #if SMALL_COFACTOR
-/* Trying r, r + n and so on saves the inversion. */
-FG_FRAME int is_x_modulo_order(fg_stack *stack, const uint8_t *r, const point *p)
+/* Whether the x of p is r modulo n. An inversion would be slow, so it tries r, r + n and so on against the
+ * projective point. */
+static FG_NOINLINE int is_x_modulo_order(fg_stack *stack, const uint8_t *r, const point *p)
 {
     fg_mark(stack);
-    uint8_t x[sizeof PADDED_ORDER];
+    uint8_t x[2 + FE_BYTES]; /* as long as PADDED_ORDER, with two bytes for what carries out */
     fe residual;
     if (fe_is_zero(&p->z))
         return 0;
@@ -71,7 +89,7 @@ FG_FRAME int is_x_modulo_order(fg_stack *stack, const uint8_t *r, const point *p
 #endif
 
 /* Whether x(u G + v P) is r modulo n. */
-FG_FRAME int has_x(fg_stack *stack, const uint8_t *r, const scalar *u, const scalar *v, affine *table)
+static FG_NOINLINE int has_x(fg_stack *stack, const uint8_t *r, const scalar *u, const scalar *v, affine *table)
 {
     fg_mark(stack);
 #if SMALL_COFACTOR
@@ -114,3 +132,5 @@ fg_status NAME(signature_from_der)(uint8_t *sig, const uint8_t *der, size_t der_
 {
     return fg_der_read(sig, SCALAR_BYTES, der, der_length);
 }
+
+#endif

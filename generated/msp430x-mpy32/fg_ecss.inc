@@ -1,8 +1,23 @@
-/* Schnorr signatures (e, s): e is SHA-256 of the uncompressed k G and the digest, and s = k + e d. */
-#include "fg_sha256.h"
+/* Schnorr signatures (e, s): e is SHA-256 of the uncompressed k G and the digest, and s = k + e d.
+ *
+ * Needs SCALAR_BYTES.
+ * Gives ecss_sign and ecss_verify, as they are wanted.
+ */
+#ifndef FG_ECSS_INC
+#define FG_ECSS_INC
 
-FG_FRAME void challenge(fg_stack *stack, scalar *e, const affine *commitment, const uint8_t *digest,
-                        size_t digest_length)
+#include "fg_encoding.inc"
+#include "fg_scalars.inc"
+#include "fg_sha256.h"
+#if WITH_ECSS_SIGN
+#include "fg_signing.inc"
+#endif
+#if WITH_ECSS_VERIFY
+#include "fg_verifying.inc"
+#endif
+
+static FG_NOINLINE void challenge(fg_stack *stack, scalar *e, const affine *commitment, const uint8_t *digest,
+                                  size_t digest_length)
 {
     fg_mark(stack);
     uint8_t bytes[PUBLIC_BYTES > FG_SHA256_BYTES ? PUBLIC_BYTES : FG_SHA256_BYTES];
@@ -18,7 +33,7 @@ FG_FRAME void challenge(fg_stack *stack, scalar *e, const affine *commitment, co
 #if WITH_ECSS_SIGN
 static const char ECSS_TAG[TAG_BYTES + 1] FG_TABLE(ecss_tag) = "ECSS";
 
-FG_FRAME void schnorr_equation(fg_stack *stack, scalar *e, scalar *proof, signer *s)
+static FG_NOINLINE void schnorr_equation(fg_stack *stack, scalar *e, scalar *proof, signer *s)
 {
     fg_mark(stack);
     challenge(stack, e, &s->commitment, s->digest, s->digest_length);
@@ -29,7 +44,7 @@ FG_FRAME void schnorr_equation(fg_stack *stack, scalar *e, scalar *proof, signer
 fg_status NAME(ecss_sign)(uint8_t *sig, const uint8_t *secret, const uint8_t *digest, size_t digest_length,
                           const fg_rng *rng)
 {
-    FG_ROOM(ECSS_TAG);
+    FG_FETCH_BUFFER(ECSS_TAG);
     return sign(sig, secret, digest, digest_length, rng, FG_FETCH(ECSS_TAG), schnorr_equation);
 }
 #endif
@@ -51,4 +66,6 @@ fg_status NAME(ecss_verify)(const uint8_t *sig, const uint8_t *pub, size_t pub_l
     challenge(stack, &s, table, digest, digest_length);
     return scalar_equal(&s, &e) ? FG_OK : FG_ERROR_SIGNATURE;
 }
+#endif
+
 #endif

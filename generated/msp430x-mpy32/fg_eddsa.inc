@@ -1,7 +1,25 @@
-/* Ed25519 (RFC 8032). Verification is strict about encodings and keys, and does not multiply by the cofactor. */
+/* Ed25519 (RFC 8032). Verification is strict about encodings and keys, and does not multiply by the cofactor.
+ *
+ * Needs the constants CURVE_A and CURVE_D.
+ * Gives eddsa_keygen, eddsa_public_key, eddsa_sign and eddsa_verify, as they are wanted.
+ */
+#ifndef FG_EDDSA_INC
+#define FG_EDDSA_INC
+
+#include "fg_clamp.inc"
+#include "fg_points.inc"
+#include "fg_scalars.inc"
+#include "fg_sha512.h"
+#if WITH_EDDSA_SIGN
+#include "fg_comb.inc"
+#endif
+#if WITH_EDDSA_VERIFY
+#include "fg_interleave.inc"
+#endif
+
 #define SIGN_BIT 0x80u
 
-FG_FRAME void write_edwards(fg_stack *stack, uint8_t *out, point *p)
+static FG_NOINLINE void write_edwards(fg_stack *stack, uint8_t *out, point *p)
 {
     fg_mark(stack);
     fe_inv(&p->z, &p->z);
@@ -11,7 +29,7 @@ FG_FRAME void write_edwards(fg_stack *stack, uint8_t *out, point *p)
     out[FE_BYTES - 1] |= (uint8_t)(FG_MASK(uint8_t, fe_low_bit(&p->x)) & SIGN_BIT);
 }
 
-/* A hash whose input starts with one or two encoded values. */
+/* Starts a hash with one or two encoded values. `second` may be NULL. */
 FG_HELPER void start_hash(fg_stack *stack, fg_sha512_context *context, const uint8_t *first, const uint8_t *second)
 {
     fg_mark(stack);
@@ -20,7 +38,7 @@ FG_HELPER void start_hash(fg_stack *stack, fg_sha512_context *context, const uin
     fg_sha2_absorb(stack, FG_SHA2_512, context->words, second, second ? FE_BYTES : 0);
 }
 
-FG_FRAME void finish_hash(fg_stack *stack, scalar *r, fg_sha512_context *context)
+static FG_NOINLINE void finish_hash(fg_stack *stack, scalar *r, fg_sha512_context *context)
 {
     fg_mark(stack);
     uint8_t digest[FG_SHA512_BYTES], reversed[FG_SHA512_BYTES];
@@ -31,7 +49,7 @@ FG_FRAME void finish_hash(fg_stack *stack, scalar *r, fg_sha512_context *context
 
 #if WITH_EDDSA_SIGN
 
-FG_FRAME fg_status write_multiple(fg_stack *stack, uint8_t *out, const uint8_t *k)
+static FG_NOINLINE fg_status write_multiple(fg_stack *stack, uint8_t *out, const uint8_t *k)
 {
     fg_mark(stack);
     point p;
@@ -42,8 +60,8 @@ FG_FRAME fg_status write_multiple(fg_stack *stack, uint8_t *out, const uint8_t *
     return FG_OK;
 }
 
-/* The secret scalar, big-endian, and then the key for nonces. */
-FG_FRAME void expand_seed(fg_stack *stack, uint8_t *expanded, const uint8_t *seed)
+/* `expanded` gets the secret scalar, big-endian, and then the key for nonces. */
+static FG_NOINLINE void expand_seed(fg_stack *stack, uint8_t *expanded, const uint8_t *seed)
 {
     fg_mark(stack);
     uint8_t digest[FG_SHA512_BYTES];
@@ -54,8 +72,8 @@ FG_FRAME void expand_seed(fg_stack *stack, uint8_t *expanded, const uint8_t *see
     fg_copy(expanded + FE_BYTES, digest + FE_BYTES, FE_BYTES);
 }
 
-FG_FRAME void hash_message(fg_stack *stack, scalar *r, const uint8_t *first, const uint8_t *second,
-                           const uint8_t *message, size_t length)
+static FG_NOINLINE void hash_message(fg_stack *stack, scalar *r, const uint8_t *first, const uint8_t *second,
+                                     const uint8_t *message, size_t length)
 {
     fg_mark(stack);
     fg_sha512_context context;
@@ -64,7 +82,7 @@ FG_FRAME void hash_message(fg_stack *stack, scalar *r, const uint8_t *first, con
     finish_hash(stack, r, &context);
 }
 
-FG_FRAME fg_status derive_edwards_key(fg_stack *stack, uint8_t *pub, const uint8_t *seed)
+static FG_NOINLINE fg_status derive_edwards_key(fg_stack *stack, uint8_t *pub, const uint8_t *seed)
 {
     fg_mark(stack);
     uint8_t expanded[2 * FE_BYTES];
@@ -92,8 +110,8 @@ fg_status NAME(eddsa_keygen)(uint8_t *seed, uint8_t *pub, const fg_rng *rng)
 }
 
 /* `sig` is written last: if it overlapped the message, two challenges could share one nonce. */
-FG_FRAME fg_status sign_message(fg_stack *stack, uint8_t *sig, const uint8_t *seed, const uint8_t *message,
-                                size_t length)
+static FG_NOINLINE fg_status sign_message(fg_stack *stack, uint8_t *sig, const uint8_t *seed, const uint8_t *message,
+                                          size_t length)
 {
     fg_mark(stack);
     uint8_t expanded[2 * FE_BYTES], pub[FE_BYTES], commitment[FE_BYTES], bytes[SCALAR_BYTES];
@@ -125,8 +143,8 @@ fg_status NAME(eddsa_sign)(uint8_t *sig, const uint8_t *seed, const uint8_t *mes
 #endif
 
 #if WITH_EDDSA_VERIFY
-/* Anyone can sign for such a key, and all zeros, as in a slot that was never filled, is one. */
-FG_FRAME int has_small_order(fg_stack *stack, const affine *q)
+/* Such keys are refused, since anyone can sign for them. All zeros, as in a slot that was never filled, is one. */
+static FG_NOINLINE int has_small_order(fg_stack *stack, const affine *q)
 {
     fg_mark(stack);
     point p;
@@ -137,10 +155,10 @@ FG_FRAME int has_small_order(fg_stack *stack, const affine *q)
 }
 
 /* p = minus the encoded point. */
-FG_FRAME fg_status read_negated(fg_stack *stack, affine *p, const uint8_t *in)
+static FG_NOINLINE fg_status read_negated(fg_stack *stack, affine *p, const uint8_t *in)
 {
     fg_mark(stack);
-    FG_ROOM(CURVE_D);
+    FG_FETCH_BUFFER(fe);
     uint8_t bytes[FE_BYTES];
     fe one, denominator;
     int is_odd = in[FE_BYTES - 1] >= SIGN_BIT;
@@ -162,8 +180,9 @@ FG_FRAME fg_status read_negated(fg_stack *stack, affine *p, const uint8_t *in)
     return has_small_order(stack, p) ? FG_ERROR_POINT : FG_OK;
 }
 
-FG_FRAME int is_commitment(fg_stack *stack, const uint8_t *expected, const scalar *s, const scalar *challenge,
-                           const affine *table)
+/* Whether s G + challenge * (the table's point) has the expected encoding. */
+static FG_NOINLINE int is_commitment(fg_stack *stack, const uint8_t *expected, const scalar *s, const scalar *challenge,
+                                     const affine *table)
 {
     fg_mark(stack);
     uint8_t found[FE_BYTES], difference = 0;
@@ -175,7 +194,8 @@ FG_FRAME int is_commitment(fg_stack *stack, const uint8_t *expected, const scala
     return !difference;
 }
 
-FG_FRAME fg_status check_equation(fg_stack *stack, const uint8_t *sig, const uint8_t *pub, const scalar *challenge)
+static FG_NOINLINE fg_status check_equation(fg_stack *stack, const uint8_t *sig, const uint8_t *pub,
+                                            const scalar *challenge)
 {
     fg_mark(stack);
     uint8_t bytes[SCALAR_BYTES];
@@ -220,4 +240,6 @@ fg_status NAME(eddsa_verify)(const uint8_t *sig, const uint8_t *pub, const uint8
     NAME(eddsa_verify_update)(&verifier, message, length);
     return NAME(eddsa_verify_final)(&verifier);
 }
+#endif
+
 #endif

@@ -1,4 +1,18 @@
-/* Points as SEC 1 writes them. */
+/* Points as SEC 1 writes them.
+ *
+ * Needs the constant ORDER, where only a multiplication shows the subgroup.
+ * Gives write_point, read_curve_point and read_point.
+ */
+#ifndef FG_ENCODING_INC
+#define FG_ENCODING_INC
+
+#include "fg_points.inc"
+#if BINARY_FIELD
+#include "fg_binary_curve.inc"
+#else
+#include "fg_weierstrass.inc"
+#endif
+
 #define PUBLIC_BYTES (1 + 2 * FE_BYTES)
 #define COMPRESSED_BYTES (1 + FE_BYTES)
 
@@ -10,7 +24,7 @@ enum { COMPRESSED = 2, UNCOMPRESSED = 4 };
 FG_INLINE int is_in_subgroup(fg_stack *stack, const affine *p)
 {
     point multiple;
-    FG_ROOM(ORDER);
+    FG_FETCH_BUFFER(fg_word[SCALAR_WORDS]);
     const fg_word *order = FG_FETCH(ORDER);
     point_neutral(&multiple);
     for (unsigned position = SCALAR_BITS; position--;) {
@@ -30,7 +44,8 @@ FG_HELPER void write_point(fg_stack *stack, uint8_t *out, const affine *p)
     fe_to_bytes(out + 1 + FE_BYTES, &p->y);
 }
 
-FG_FRAME fg_status read_curve_point(fg_stack *stack, affine *p, const uint8_t *in, size_t length)
+/* Takes either form, and checks that the point is on the curve. */
+static FG_NOINLINE fg_status read_curve_point(fg_stack *stack, affine *p, const uint8_t *in, size_t length)
 {
     fg_mark(stack);
     if (length != PUBLIC_BYTES && length != COMPRESSED_BYTES)
@@ -44,9 +59,12 @@ FG_FRAME fg_status read_curve_point(fg_stack *stack, affine *p, const uint8_t *i
     return is_on_curve(stack, p) ? FG_OK : FG_ERROR_POINT;
 }
 
-FG_FRAME fg_status read_point(fg_stack *stack, affine *p, const uint8_t *in, size_t length)
+/* Also checks that it is in the subgroup of order n. */
+static FG_NOINLINE fg_status read_point(fg_stack *stack, affine *p, const uint8_t *in, size_t length)
 {
     fg_mark(stack);
     fg_status status = read_curve_point(stack, p, in, length);
     return status == FG_OK && !is_in_subgroup(stack, p) ? FG_ERROR_POINT : status;
 }
+
+#endif

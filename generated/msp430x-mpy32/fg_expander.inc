@@ -1,15 +1,28 @@
-/* RFC 9380's expand_message_xmd with SHA-256, one block at a time, and numbers drawn from it. */
+/* Hashing to field elements, by RFC 9380's expand_message_xmd with SHA-256, one block at a time. It also has the
+ * small helpers that both groups use.
+ *
+ * Needs the constant DRAWN_CHUNK_WEIGHT, in a prime field.
+ * Gives the type `expander`, `expand`, draw_blocks, fe_draw, fe_is_large and secret_sqrt.
+ */
+#ifndef FG_EXPANDER_INC
+#define FG_EXPANDER_INC
+
+#include "fg_elements.inc"
+#include "fg_sha256.h"
+
 #define BLOCK_BYTES FG_SHA256_BYTES
-#define BLOCKS_FOR(bits) (((bits) + 128 + 255) / 256)
+#define BLOCKS_FOR(bits) (((bits) + 128 + 255) / 256) /* 128 more bits make the bias negligible */
 #define MOST_BLOCKS 255
 
+/* The start and the end of an array, as two arguments: of one in RAM, and of a constant. */
 #define ELEMENTS(array) (array), (array) + FG_COUNT(array)
 #define CONSTANTS(array) FG_ROM(array), FG_ROM_END(array)
 #define digit_at(address) ((int8_t)fg_rom_byte(address))
 
 typedef fg_status root_function(fg_stack *stack, fe *r, const fe *a);
 
-FG_FRAME fg_status secret_sqrt(fg_stack *stack, fe *r, const fe *a)
+/* The square root in constant time, as a root_function. */
+static FG_NOINLINE fg_status secret_sqrt(fg_stack *stack, fe *r, const fe *a)
 {
     fg_mark(stack);
     return fe_sqrt(r, a);
@@ -20,7 +33,7 @@ typedef struct {
     const uint8_t *tag;
 } expander;
 
-FG_FRAME void finish_block(fg_stack *stack, uint8_t *out, fg_sha256_context *context, const expander *source)
+static FG_NOINLINE void finish_block(fg_stack *stack, uint8_t *out, fg_sha256_context *context, const expander *source)
 {
     fg_mark(stack);
     fg_sha2_absorb(stack, FG_SHA2_256, context->words, &source->counter, 1);
@@ -29,8 +42,9 @@ FG_FRAME void finish_block(fg_stack *stack, uint8_t *out, fg_sha256_context *con
     fg_sha2_finish(stack, FG_SHA2_256, context->words, out);
 }
 
-FG_FRAME fg_status expand(fg_stack *stack, expander *source, unsigned blocks, const fg_piece *message,
-                          const fg_piece *tag)
+/* Starts to expand a message into so many blocks, which draw_blocks then hands out. */
+static FG_NOINLINE fg_status expand(fg_stack *stack, expander *source, unsigned blocks, const fg_piece *message,
+                                    const fg_piece *tag)
 {
     fg_mark(stack);
     fg_sha256_context context;
@@ -49,7 +63,7 @@ FG_FRAME fg_status expand(fg_stack *stack, expander *source, unsigned blocks, co
     return FG_OK;
 }
 
-FG_FRAME void draw_blocks(fg_stack *stack, uint8_t *out, unsigned blocks, expander *source)
+static FG_NOINLINE void draw_blocks(fg_stack *stack, uint8_t *out, unsigned blocks, expander *source)
 {
     fg_mark(stack);
     fg_sha256_context context;
@@ -64,8 +78,8 @@ FG_FRAME void draw_blocks(fg_stack *stack, uint8_t *out, unsigned blocks, expand
     }
 }
 
-/* The next blocks as a number, modulo the field's size. Returns their first bit. */
-FG_FRAME int fe_draw(fg_stack *stack, fe *r, expander *source)
+/* r = the next blocks as a number, modulo the field's size. Returns their first bit, which may choose a sign. */
+static FG_NOINLINE int fe_draw(fg_stack *stack, fe *r, expander *source)
 {
     fg_mark(stack);
     uint8_t drawn[BLOCKS_FOR(FE_BITS) * BLOCK_BYTES];
@@ -77,7 +91,7 @@ FG_FRAME int fe_draw(fg_stack *stack, fe *r, expander *source)
 #else
     uint8_t padded[FE_BYTES];
     fe chunk;
-    FG_ROOM(fe);
+    FG_FETCH_BUFFER(fe);
     fg_wipe(padded, FE_BYTES);
     fe_zero(r);
     for (const uint8_t *next = drawn; next != drawn + sizeof drawn; next += DRAWN_CHUNK_BYTES) {
@@ -91,8 +105,8 @@ FG_FRAME int fe_draw(fg_stack *stack, fe *r, expander *source)
 }
 #define fe_draw(...) fe_draw(stack, __VA_ARGS__)
 
-/* Whether it is over half of p, which is when its double wraps. */
-FG_FRAME int fe_is_large(fg_stack *stack, const fe *a)
+/* Whether a is over half of p. Just then its double is reduced by p, and so is odd. */
+static FG_NOINLINE int fe_is_large(fg_stack *stack, const fe *a)
 {
     fg_mark(stack);
     fe twice;
@@ -100,3 +114,5 @@ FG_FRAME int fe_is_large(fg_stack *stack, const fe *a)
     return fe_low_bit(&twice);
 }
 #define fe_is_large(...) fe_is_large(stack, __VA_ARGS__)
+
+#endif

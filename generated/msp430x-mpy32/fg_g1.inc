@@ -1,4 +1,17 @@
-/* G1, the points of order n over the field itself. */
+/* G1, the points of order n over the field itself.
+ *
+ * Needs the constants COFACTOR_DIGITS and ORDER_DIGITS, or for BLS12 PARAMETER_DIGITS.
+ * Gives read_g1, and fg_group.inc's functions under their plain names.
+ */
+#ifndef FG_G1_INC
+#define FG_G1_INC
+
+#include "fg_expander.inc"
+#include "fg_points.inc"
+#if !SYMMETRIC
+#include "fg_roots.inc"
+#endif
+
 enum { ZCASH_COMPRESSED = 0x80, ZCASH_INFINITE = 0x40, ZCASH_LARGE = 0x20 };
 
 #if SYMMETRIC
@@ -14,13 +27,13 @@ enum { ZCASH_COMPRESSED = 0x80, ZCASH_INFINITE = 0x40, ZCASH_LARGE = 0x20 };
 #define G1_BYTES (!ZCASH + 2 * FE_BYTES)
 #define SIGNATURE_BYTES (!ZCASH + FE_BYTES)
 
-FG_FRAME int clear_cofactor(fg_stack *stack, affine *p)
+static FG_NOINLINE int clear_cofactor(fg_stack *stack, affine *p)
 {
     fg_mark(stack);
     return PRIME_ORDER || multiply_digits(stack, p, p, CONSTANTS(COFACTOR_DIGITS));
 }
 
-FG_FRAME int is_in_g1(fg_stack *stack, const affine *p)
+static FG_NOINLINE int is_in_g1(fg_stack *stack, const affine *p)
 {
     fg_mark(stack);
     affine multiple;
@@ -36,9 +49,11 @@ FG_FRAME int is_in_g1(fg_stack *stack, const affine *p)
 #endif
 }
 
-FG_FRAME fg_status read_g1(fg_stack *stack, affine *p, const uint8_t *in, size_t length)
+static FG_NOINLINE fg_status read_g1(fg_stack *stack, affine *p, const uint8_t *in, size_t length)
 {
     fg_mark(stack);
     fg_status status = decode(stack, p, in, length);
     return status == FG_OK && !is_in_g1(stack, p) ? FG_ERROR_POINT : status;
 }
+
+#endif

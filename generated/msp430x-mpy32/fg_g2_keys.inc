@@ -1,8 +1,24 @@
-/* The keys of ZSS and BLS: a secret of `size` bytes, and its multiple of G2's generator. */
+/* The keys of ZSS and BLS: a secret of `size` bytes, and its multiple of G2's generator.
+ *
+ * Needs SCALAR_BYTES.
+ * Gives g2_keygen, g2_public_key and read_secret.
+ */
+#ifndef FG_G2_KEYS_INC
+#define FG_G2_KEYS_INC
+
+#include "fg_bilinear.inc"
+#include "fg_scalars.inc"
+#if SYMMETRIC
+#include "fg_relative_comb.inc"
+#else
+#include "fg_twist_comb.inc"
+#endif
+
+/* At most half of all draws are out of range, so a source that fails this often is broken. */
 #define MOST_DRAWS 128
 
-/* Pads it to a scalar's length. Returns whether it is from 1 to n - 1. */
-FG_FRAME int read_secret(fg_stack *stack, uint8_t *padded, const uint8_t *secret, size_t size)
+/* Pads the secret to a scalar's length. Returns whether it is from 1 to n - 1. */
+static FG_NOINLINE int read_secret(fg_stack *stack, uint8_t *padded, const uint8_t *secret, size_t size)
 {
     fg_mark(stack);
     scalar d;
@@ -11,7 +27,7 @@ FG_FRAME int read_secret(fg_stack *stack, uint8_t *padded, const uint8_t *secret
     return read_scalar(stack, &d, padded);
 }
 
-FG_FRAME fg_status derive_g2_key(fg_stack *stack, uint8_t *pub, const uint8_t *secret, size_t size)
+static FG_NOINLINE fg_status derive_g2_key(fg_stack *stack, uint8_t *pub, const uint8_t *secret, size_t size)
 {
     fg_mark(stack);
     uint8_t padded[SCALAR_BYTES];
@@ -26,7 +42,7 @@ FG_FRAME fg_status derive_g2_key(fg_stack *stack, uint8_t *pub, const uint8_t *s
     return FG_OK;
 }
 
-FG_FRAME fg_status draw_g2_key(fg_stack *stack, uint8_t *secret, size_t size, uint8_t *pub, const fg_rng *rng)
+static FG_NOINLINE fg_status draw_g2_key(fg_stack *stack, uint8_t *secret, size_t size, uint8_t *pub, const fg_rng *rng)
 {
     fg_mark(stack);
     for (unsigned tries = 0; tries < MOST_DRAWS && fg_draw(rng, secret, size) == FG_OK; tries++) {
@@ -54,3 +70,5 @@ FG_HELPER fg_status g2_keygen(uint8_t *secret, size_t size, uint8_t *pub, const 
     fg_scrub(stack);
     return fg_zero_on_failure(fg_zero_on_failure(status, secret, size), pub, G2_BYTES);
 }
+
+#endif

@@ -1,5 +1,9 @@
-/* Multiples, encodings and hashing for one group. It is included for G1, and again for a twist's G2.
- * G() names the group's types and formulas, E() the functions on its coordinates, and DEGREE is theirs over the field.
+/* Multiples, encodings and hashing for one group. It is included once for G1 and again for a twist's G2, so it has
+ * no guard, and is included only by the files of those two.
+ *
+ * Needs G(), which names the group's types and formulas; E(), which names the functions on its coordinates; their
+ * type ELEMENT; and their DEGREE over the field. It undefines all four.
+ * Gives G(multiply_digits), G(encode), G(decode) and G(hash).
  */
 #define COORDINATE_BYTES (DEGREE * FE_BYTES)
 #if ZCASH
@@ -8,7 +12,7 @@
 #define sign_of E(low_bit)
 #endif
 
-FG_FRAME void G(add_signed)(fg_stack *stack, G(point) *sum, const G(affine) *p, int is_negative)
+static FG_NOINLINE void G(add_signed)(fg_stack *stack, G(point) *sum, const G(affine) *p, int is_negative)
 {
     fg_mark(stack);
     G(affine) term;
@@ -17,8 +21,9 @@ FG_FRAME void G(add_signed)(fg_stack *stack, G(point) *sum, const G(affine) *p, 
     G(add_complete)(sum, &term);
 }
 
-/* By a public number, which is negative only in a prime field. The point may be secret. Returns 0 for the point at infinity. */
-FG_FRAME int G(multiply_digits)(fg_stack *stack, G(affine) *r, const G(affine) *p, fg_rom digit, fg_rom end)
+/* r = p times a public number, given by its signed digits. That number is negative only in a prime field. The point
+ * may be secret. Returns 0 for the point at infinity. */
+static FG_NOINLINE int G(multiply_digits)(fg_stack *stack, G(affine) *r, const G(affine) *p, fg_rom digit, fg_rom end)
 {
     fg_mark(stack);
     G(point) sum;
@@ -33,8 +38,8 @@ FG_FRAME int G(multiply_digits)(fg_stack *stack, G(affine) *r, const G(affine) *
     return G(to_affine)(stack, r, &sum);
 }
 
-/* Either y for p's x. Returns whether there is one. */
-FG_FRAME int G(find_y)(fg_stack *stack, G(affine) *p, root_function *root)
+/* Sets either of the two y that fit p's x. Returns whether there is one. */
+static FG_NOINLINE int G(find_y)(fg_stack *stack, G(affine) *p, root_function *root)
 {
     fg_mark(stack);
     E(zero)(&p->y);
@@ -50,7 +55,7 @@ FG_FRAME int G(find_y)(fg_stack *stack, G(affine) *p, root_function *root)
 #endif
 }
 
-FG_FRAME void G(encode)(fg_stack *stack, uint8_t *out, const G(affine) *p, int is_compressed)
+static FG_NOINLINE void G(encode)(fg_stack *stack, uint8_t *out, const G(affine) *p, int is_compressed)
 {
     fg_mark(stack);
     uint8_t *body = out + !ZCASH;
@@ -64,8 +69,8 @@ FG_FRAME void G(encode)(fg_stack *stack, uint8_t *out, const G(affine) *p, int i
         *out = (uint8_t)(2 | sign_of(&p->y));
 }
 
-/* Checks the curve, but not the subgroup. */
-FG_FRAME fg_status G(decode)(fg_stack *stack, G(affine) *p, const uint8_t *in, size_t length)
+/* Checks that the point is on the curve, but not that it is in the subgroup. */
+static FG_NOINLINE fg_status G(decode)(fg_stack *stack, G(affine) *p, const uint8_t *in, size_t length)
 {
     fg_mark(stack);
     uint8_t x[COORDINATE_BYTES];
@@ -99,14 +104,15 @@ FG_FRAME fg_status G(decode)(fg_stack *stack, G(affine) *p, const uint8_t *in, s
 }
 
 /* Takes a point of the curve into the group. Returns 0 for the point at infinity. */
-FG_FRAME int G(clear_cofactor)(fg_stack *stack, G(affine) *p);
+static FG_NOINLINE int G(clear_cofactor)(fg_stack *stack, G(affine) *p);
 
 #if SWU
-/* By Horner's rule, with the coefficients from the highest down. */
-FG_FRAME void G(evaluate)(fg_stack *stack, ELEMENT *value, ELEMENT *slope, const ELEMENT *x, fg_rom next, fg_rom end)
+/* The value and the derivative of a polynomial, by Horner's rule. Its coefficients come from the highest down. */
+static FG_NOINLINE void G(evaluate)(fg_stack *stack, ELEMENT *value, ELEMENT *slope, const ELEMENT *x, fg_rom next,
+                                    fg_rom end)
 {
     fg_mark(stack);
-    FG_ROOM(ELEMENT);
+    FG_FETCH_BUFFER(ELEMENT);
     E(zero)(slope);
     FG_READ_TABLE(value, next, sizeof *value);
     while ((next += sizeof *value) != end) {
@@ -117,11 +123,12 @@ FG_FRAME void G(evaluate)(fg_stack *stack, ELEMENT *value, ELEMENT *slope, const
     }
 }
 
-/* x becomes N / (scale D)^2, and y is multiplied by (N' D - 2 N D') / (scale D)^3. */
-FG_FRAME void G(isogeny)(fg_stack *stack, G(affine) *p)
+/* With the polynomials N = NUMERATOR and D = KERNEL, x becomes N / (scale D)^2, and y is multiplied by (N' D - 2 N
+ * D') / (scale D)^3. */
+static FG_NOINLINE void G(isogeny)(fg_stack *stack, G(affine) *p)
 {
     fg_mark(stack);
-    FG_ROOM(G(SWU_SCALE));
+    FG_FETCH_BUFFER(ELEMENT);
     G(point) image;
     ELEMENT slope;
     G(evaluate)(stack, &image.x, &image.y, &p->x, CONSTANTS(G(NUMERATOR)));
@@ -135,11 +142,12 @@ FG_FRAME void G(isogeny)(fg_stack *stack, G(affine) *p)
     G(to_affine)(stack, p, &image);
 }
 
-/* RFC 9380, 6.6.2: if the first x has no y on the isogenous curve, z u^2 times it has. */
-FG_FRAME void G(map_to_curve)(fg_stack *stack, G(affine) *p, const ELEMENT *u)
+/* The simplified SWU map (RFC 9380, 6.6.2). If the first x has no y on the isogenous curve, then z u^2 times that x
+ * has one. */
+static FG_NOINLINE void G(map_to_curve)(fg_stack *stack, G(affine) *p, const ELEMENT *u)
 {
     fg_mark(stack);
-    FG_ROOM(G(SWU_Z));
+    FG_FETCH_BUFFER(ELEMENT);
     ELEMENT t;
     E(sqr)(&t, u);
     E(mul)(&t, &t, FG_FETCH(G(SWU_Z)));
@@ -161,7 +169,7 @@ FG_FRAME void G(map_to_curve)(fg_stack *stack, G(affine) *p, const ELEMENT *u)
     G(isogeny)(stack, p);
 }
 
-FG_FRAME fg_status G(hash)(fg_stack *stack, G(affine) *p, const fg_piece *message, const fg_piece *tag)
+static FG_NOINLINE fg_status G(hash)(fg_stack *stack, G(affine) *p, const fg_piece *message, const fg_piece *tag)
 {
     fg_mark(stack);
     expander source;
@@ -178,8 +186,8 @@ FG_FRAME fg_status G(hash)(fg_stack *stack, G(affine) *p, const fg_piece *messag
     return G(to_affine)(stack, p, &sum) && G(clear_cofactor)(stack, p) ? FG_OK : FG_ERROR_POINT;
 }
 #else
-/* Half of all x have a y. */
-FG_FRAME fg_status G(hash)(fg_stack *stack, G(affine) *p, const fg_piece *message, const fg_piece *tag)
+/* Draws one x after another until one has a y, as half of them do. */
+static FG_NOINLINE fg_status G(hash)(fg_stack *stack, G(affine) *p, const fg_piece *message, const fg_piece *tag)
 {
     fg_mark(stack);
     expander source;

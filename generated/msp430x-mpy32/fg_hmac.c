@@ -1,3 +1,4 @@
+/* HMAC (RFC 2104) and HKDF (RFC 5869) with SHA-256. */
 #include "fg_hmac.h"
 
 #include "fg_private.inc"
@@ -40,7 +41,7 @@ FG_NOINLINE void fg_hmac_pieces(fg_stack *stack, uint8_t *out, const uint8_t *pr
     fg_sha2_finish(stack, FG_SHA2_256, context.words, out);
 }
 
-FG_FRAME void shorten_key(fg_stack *stack, uint8_t *out, const uint8_t *key, size_t length)
+static FG_NOINLINE void shorten_key(fg_stack *stack, uint8_t *out, const uint8_t *key, size_t length)
 {
     fg_mark(stack);
     fg_sha256_context context;
@@ -49,8 +50,8 @@ FG_FRAME void shorten_key(fg_stack *stack, uint8_t *out, const uint8_t *key, siz
     fg_sha2_finish(stack, FG_SHA2_256, context.words, out);
 }
 
-FG_FRAME void hmac(fg_stack *stack, uint8_t *out, const uint8_t *key, size_t key_length, const uint8_t *message,
-                   size_t length)
+static FG_NOINLINE void hmac(fg_stack *stack, uint8_t *out, const uint8_t *key, size_t key_length,
+                             const uint8_t *message, size_t length)
 {
     fg_mark(stack);
     uint8_t prepared[FG_HMAC_KEY_BYTES], short_key[FG_SHA256_BYTES];
@@ -72,8 +73,8 @@ void fg_hmac_sha256(uint8_t *out, const uint8_t *key, size_t key_length, const u
 }
 
 /* `block` holds the key at first. */
-FG_FRAME void expand(fg_stack *stack, uint8_t *out, size_t length, uint8_t *block, const uint8_t *info,
-                     size_t info_length)
+static FG_NOINLINE void expand(fg_stack *stack, uint8_t *out, size_t length, uint8_t *block, const uint8_t *info,
+                               size_t info_length)
 {
     fg_mark(stack);
     uint8_t prepared[FG_HMAC_KEY_BYTES], counter = 0;

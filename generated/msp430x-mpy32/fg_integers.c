@@ -19,7 +19,8 @@ void fg_integer_add(fg_word *r, const fg_word *a, unsigned words, fg_word negati
         *r = fg_add_words(*r, *a++ ^ negative, &carry);
 }
 
-/* Where a shift takes a cycle for each bit, and a call if its count is no constant, it goes by halves. */
+/* On the MSP430 a shift takes a cycle for each bit, and a call if its count is not a constant. So for speed it
+ * shifts by 8, 4, 2 and 1. */
 static unsigned bit_of(fg_word word, unsigned place)
 {
 #if FG_WORD_BYTES == 2 && !FG_COMPACT

@@ -1,8 +1,31 @@
-/* Sums of multiples with public scalars, by interleaved sparse digits (Moller 2001). */
+/* Sums of multiples by public scalars, in variable time. The scalars' nonzero digits are interleaved, so that all
+ * share one run of doublings (Moller 2001).
+ *
+ * Needs the table GENERATOR_TABLE, if the set verifies signatures.
+ * Gives multiply_short, multiply_both, and the functions that fill their tables.
+ */
+#ifndef FG_INTERLEAVE_INC
+#define FG_INTERLEAVE_INC
+
+#include "fg_points.inc"
+#if JACOBIAN
+#include "fg_co_z_table.inc"
+#else
+#include "fg_table.inc"
+#endif
+#if TAU_RESIDUE
+#include "fg_tau_digits.inc"
+#else
+#include "fg_binary_digits.inc"
+#endif
+#if VERIFIES && (GLV || TAU_RESIDUE)
+#include "fg_split.inc"
+#endif
+
 #define SPARSE_WORDS (HALF_WORDS ? 2 * HALF_WORDS : SCALAR_WORDS)
 
-/* Where no pointer reaches the generator's table, NULL stands for it. */
-#if GENERATOR_WIDTH && FG_HAS_PROGRAM_SPACE
+/* On the AVR no pointer reaches the generator's table in flash, so NULL stands for it. */
+#if VERIFIES && FG_HAS_PROGRAM_SPACE
 #define GENERATOR_MULTIPLES NULL
 #define read_entry(entry, table, offset)                                                 \
     ((table) ? fg_copy_words(entry, (const uint8_t *)(table) + (offset), sizeof(affine)) \
@@ -12,14 +35,14 @@
 #define read_entry(entry, table, offset) fg_copy_words(entry, (const uint8_t *)(table) + (offset), sizeof(affine))
 #endif
 
-/* With GLV, every second stream goes through the endomorphism. */
-FG_FRAME void add_streams(fg_stack *stack, point *r, stream *first, stream *end)
+/* r = the sum of the streams' multiples. With GLV, every second stream goes through the endomorphism. */
+static FG_NOINLINE void add_streams(fg_stack *stack, point *r, stream *first, stream *end)
 {
     fg_mark(stack);
     affine entry;
     int has_started = 0;
     point_neutral(r);
-    for (unsigned place = SPARSE_POSITIONS * POSITION; place; place -= POSITION) {
+    for (unsigned place = SPARSE_POSITIONS * POSITION_UNIT; place; place -= POSITION_UNIT) {
         int is_mapped = 0;
         if (has_started)
             next_position(r);
@@ -48,7 +71,7 @@ FG_HELPER void open_stream(fg_stack *stack, stream *s, fg_word *part, const affi
 }
 
 /* r = k P, for a k in SPARSE_WORDS words that has at most one bit more than half of n's. */
-FG_FRAME void multiply_short(fg_stack *stack, point *r, fg_word *k, const affine *table)
+static FG_NOINLINE void multiply_short(fg_stack *stack, point *r, fg_word *k, const affine *table)
 {
     fg_mark(stack);
     stream only;
@@ -56,14 +79,14 @@ FG_FRAME void multiply_short(fg_stack *stack, point *r, fg_word *k, const affine
     add_streams(stack, r, &only, &only + 1);
 }
 
-#if GENERATOR_WIDTH
-FG_FRAME void open_streams(fg_stack *stack, stream *s, const scalar *k, const affine *table, unsigned width)
+#if VERIFIES
+static FG_NOINLINE void open_streams(fg_stack *stack, stream *s, const scalar *k, const affine *table, unsigned width)
 {
     fg_mark(stack);
     uint8_t bytes[SCALAR_BYTES];
     fg_word parts[SPARSE_WORDS];
     scalar_to_bytes(bytes, k);
-#if HALF_WORDS
+#if GLV || TAU_RESIDUE
     split(stack, parts, bytes);
 #else
     fg_integer_load(parts, SCALAR_WORDS, bytes, SCALAR_BYTES);
@@ -75,7 +98,7 @@ FG_FRAME void open_streams(fg_stack *stack, stream *s, const scalar *k, const af
 }
 
 /* r = u G + v P. */
-FG_FRAME void multiply_both(fg_stack *stack, point *r, const scalar *u, const scalar *v, const affine *table)
+static FG_NOINLINE void multiply_both(fg_stack *stack, point *r, const scalar *u, const scalar *v, const affine *table)
 {
     fg_mark(stack);
     stream streams[2 * PARTS];
@@ -83,4 +106,6 @@ FG_FRAME void multiply_both(fg_stack *stack, point *r, const scalar *u, const sc
     open_streams(stack, streams + PARTS, v, table, WINDOW_BITS + 1);
     add_streams(stack, r, streams, streams + 2 * PARTS);
 }
+#endif
+
 #endif

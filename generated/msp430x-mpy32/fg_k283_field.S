@@ -19,11 +19,10 @@
 #error "This code is for the small memory model. Build without -mlarge."
 #endif
 
-
 /* fg_status fg_k283_fe_from_bytes(fg_k283_fe *r, const uint8_t *in)
  *
  * r = the big-endian value at in. If that is outside the field, r = 0 and the status is FG_ERROR_ENCODING.
- * Arguments: r in r12, in in r13.
+ * Arguments: r (r12), in (r13).
  * Bounds: r < 2^283.
  * Aliasing: the arguments must not overlap.
  * 244 cycles, 302 bytes, 2 bytes of stack.
@@ -124,7 +123,7 @@ fg_k283_fe_from_bytes:
     mov.b   @r13, r15               ; in[35]
     bis     r15, r11
     mov     r11, 0(r12)             ; r[0]
-    /* subtract from the largest element */
+    /* check the range, by subtracting from the largest element */
     mov     #0x07ff, r13
     sub     r14, r13
     subc    r15, r15
@@ -155,7 +154,7 @@ fg_k283_fe_from_bytes:
 /* void fg_k283_fe_to_bytes(uint8_t *out, const fg_k283_fe *a)
  *
  * out = a, big-endian and fully reduced.
- * Arguments: out in r12, a in r13.
+ * Arguments: out (r12), a (r13).
  * Bounds: a < 2^283.
  * Aliasing: the arguments must not overlap.
  * 166 cycles, 218 bytes, 2 bytes of stack.
@@ -243,7 +242,7 @@ fg_k283_fe_to_bytes:
 /* void fg_k283_fe_zero(fg_k283_fe *r)
  *
  * r = 0.
- * Arguments: r in r12.
+ * Arguments: r (r12).
  * Bounds: r < 2^283.
  * 58 cycles, 74 bytes, 2 bytes of stack.
  */
@@ -276,7 +275,7 @@ fg_k283_fe_zero:
 /* void fg_k283_fe_one(fg_k283_fe *r)
  *
  * r = 1.
- * Arguments: r in r12.
+ * Arguments: r (r12).
  * Bounds: r < 2^283.
  * 58 cycles, 74 bytes, 2 bytes of stack.
  */
@@ -309,7 +308,7 @@ fg_k283_fe_one:
 /* void fg_k283_fe_add(fg_k283_fe *r, const fg_k283_fe *a, const fg_k283_fe *b)
  *
  * r = a + b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Bounds: r, a, b < 2^283.
  * Aliasing: any of r, a, b may coincide.
  * 130 cycles, 146 bytes, 2 bytes of stack.
@@ -379,7 +378,7 @@ fg_k283_fe_add:
 /* void fg_k283_fe_sub(fg_k283_fe *r, const fg_k283_fe *a, const fg_k283_fe *b)
  *
  * r = a - b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Bounds: r, a, b < 2^283.
  * Aliasing: any of r, a, b may coincide.
  * 130 cycles, 146 bytes, 2 bytes of stack.
@@ -449,7 +448,7 @@ fg_k283_fe_sub:
 /* void fg_k283_fe_neg(fg_k283_fe *r, const fg_k283_fe *a)
  *
  * r = -a.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Bounds: r, a < 2^283.
  * Aliasing: any of r, a may coincide.
  * 76 cycles, 74 bytes, 2 bytes of stack.
@@ -483,7 +482,7 @@ fg_k283_fe_neg:
 /* void fg_k283_fe_mul(fg_k283_fe *r, const fg_k283_fe *a, const fg_k283_fe *b)
  *
  * r = a * b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: prepares a table, and multiplies by it.
  * Bounds: r, a, b < 2^283.
  * Aliasing: any of r, a, b may coincide.
@@ -504,7 +503,7 @@ fg_k283_fe_mul:
 /* void fg_k283_fe_sqr(fg_k283_fe *r, const fg_k283_fe *a)
  *
  * r = a * a.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: tables of folded squares.
  * Bounds: r, a < 2^283.
  * Aliasing: any of r, a may coincide.
@@ -525,7 +524,7 @@ fg_k283_fe_sqr:
 /* void fg_k283_fe_mul_wide(fg_k283_wide *t, const fg_k283_fe *a, const fg_k283_fe *b)
  *
  * t = a * b, not yet reduced.
- * Arguments: t in r12, a in r13, b in r14.
+ * Arguments: t (r12), a (r13), b (r14).
  * Method: prepares a table, and multiplies by it.
  * Bounds: a, b < 2^283; t < 2^565.
  * Aliasing: any of a, b may coincide.
@@ -558,7 +557,7 @@ fg_k283_fe_mul_wide:
 /* void fg_k283_fe_sqr_wide(fg_k283_wide *t, const fg_k283_fe *a)
  *
  * t = a * a, not yet reduced.
- * Arguments: t in r12, a in r13.
+ * Arguments: t (r12), a (r13).
  * Bounds: a < 2^283; t < 2^565.
  * Aliasing: the arguments must not overlap.
  * 292 cycles, 362 bytes, 2 bytes of stack.
@@ -682,7 +681,7 @@ fg_k283_fe_sqr_wide:
 /* void fg_k283_fe_reduce(fg_k283_fe *r, fg_k283_wide *t)
  *
  * r = the product in t. May overwrite t.
- * Arguments: r in r12, t in r13.
+ * Arguments: r (r12), t (r13).
  * Method: shifted rows in blocks of 8 words.
  * Bounds: r < 2^283; t < 2^565.
  * Aliasing: the arguments must not overlap.
@@ -703,7 +702,7 @@ fg_k283_fe_reduce:
 /* void fg_k283_fe_inv(fg_k283_fe *r, const fg_k283_fe *a)
  *
  * r = 1 / a, or 0 if a = 0.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: Itoh-Tsujii.
  * Bounds: r, a < 2^283.
  * Aliasing: any of r, a may coincide.
@@ -718,33 +717,33 @@ fg_k283_fe_inv:
     sub     #72, sp
     mov     r12, r10
     mov     r13, r9
-    /* part_power_step(power0, a, a, 0) */
+    /* power0 = a^(2^(0 + 1)) * a */
     mov     sp, r12
     mov     r13, r14
     clr     r15
     call    #fg_k283_part_power_step
-    /* part_power_step(power1, power0, power0, 1) */
+    /* power1 = power0^(2^(1 + 1)) * power0 */
     mov     sp, r12
     add     #36, r12
     mov     sp, r13
     mov     r13, r14
     mov     #1, r15
     call    #fg_k283_part_power_step
-    /* part_power_step(power2, power1, power1, 3) */
+    /* power2 = power1^(2^(3 + 1)) * power1 */
     mov     sp, r12
     mov     sp, r13
     add     #36, r13
     mov     r13, r14
     mov     #3, r15
     call    #fg_k283_part_power_step
-    /* part_power_step(power3, power2, power2, 7) */
+    /* power3 = power2^(2^(7 + 1)) * power2 */
     mov     sp, r12
     add     #36, r12
     mov     sp, r13
     mov     r13, r14
     mov     #7, r15
     call    #fg_k283_part_power_step
-    /* part_power_step(power4, power3, a, 0) */
+    /* power4 = power3^(2^(0 + 1)) * a */
     mov     sp, r12
     add     #36, r12
     mov     sp, r13
@@ -752,47 +751,47 @@ fg_k283_fe_inv:
     mov     r9, r14
     clr     r15
     call    #fg_k283_part_power_step
-    /* part_power_step(power5, power4, power4, 16) */
+    /* power5 = power4^(2^(16 + 1)) * power4 */
     mov     sp, r12
     mov     sp, r13
     add     #36, r13
     mov     r13, r14
     mov     #16, r15
     call    #fg_k283_part_power_step
-    /* part_power_step(power6, power5, a, 0) */
+    /* power6 = power5^(2^(0 + 1)) * a */
     mov     sp, r12
     mov     sp, r13
     mov     r9, r14
     clr     r15
     call    #fg_k283_part_power_step
-    /* part_power_step(power7, power6, power6, 34) */
+    /* power7 = power6^(2^(34 + 1)) * power6 */
     mov     sp, r12
     add     #36, r12
     mov     sp, r13
     mov     r13, r14
     mov     #34, r15
     call    #fg_k283_part_power_step
-    /* part_power_step(power8, power7, power7, 69) */
+    /* power8 = power7^(2^(69 + 1)) * power7 */
     mov     sp, r12
     mov     sp, r13
     add     #36, r13
     mov     r13, r14
     mov     #69, r15
     call    #fg_k283_part_power_step
-    /* part_power_step(power9, power8, a, 0) */
+    /* power9 = power8^(2^(0 + 1)) * a */
     mov     sp, r12
     mov     sp, r13
     mov     r9, r14
     clr     r15
     call    #fg_k283_part_power_step
-    /* part_power_step(power10, power9, power9, 140) */
+    /* power10 = power9^(2^(140 + 1)) * power9 */
     mov     sp, r12
     add     #36, r12
     mov     sp, r13
     mov     r13, r14
     mov     #140, r15
     call    #fg_k283_part_power_step
-    /* fe_sqr(r, power10) */
+    /* r = power10^2 */
     mov     r10, r12
     mov     sp, r13
     add     #36, r13
@@ -806,7 +805,7 @@ fg_k283_fe_inv:
 /* fg_status fg_k283_fe_sqrt(fg_k283_fe *r, const fg_k283_fe *a)
  *
  * r = the root of a. There is always one: the status is FG_OK.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: even + odd * sqrt(z), by shifted rows in blocks of 4 words.
  * Bounds: r, a < 2^283.
  * Aliasing: any of r, a may coincide.
@@ -2596,7 +2595,7 @@ fg_k283_fe_sqrt:
 /* int fg_k283_fe_trace(const fg_k283_fe *a)
  *
  * Returns the trace of a: 0 if x^2 + x = a has a solution, else 1.
- * Arguments: a in r12.
+ * Arguments: a (r12).
  * Bounds: a < 2^283.
  * 33 cycles, 56 bytes, 2 bytes of stack.
  */
@@ -2612,7 +2611,7 @@ fg_k283_fe_trace:
     mov     32(r12), r15            ; a[16]
     and     #0x8000, r15
     xor     r15, r13
-    /* parity */
+    /* the trace is the parity of the selected bits */
     mov     r13, r11
     swpb    r11
     xor     r11, r13
@@ -2637,7 +2636,7 @@ fg_k283_fe_trace:
 /* void fg_k283_fe_half_trace(fg_k283_fe *r, const fg_k283_fe *a)
  *
  * r = the half-trace of a, so that r^2 + r = a + the trace of a.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: the sum of a^(4^i), by Horner's rule.
  * Bounds: r, a < 2^283.
  * Aliasing: any of r, a may coincide.
@@ -2652,25 +2651,25 @@ fg_k283_fe_half_trace:
     sub     #36, sp
     mov     r12, r10
     mov     r13, r9
-    /* part_copy(a, a) */
+    /* a = a */
     mov     sp, r12
     call    #fg_k283_part_copy
-    /* part_copy(r, a) */
+    /* r = a */
     mov     r10, r12
     mov     r9, r13
     call    #fg_k283_part_copy
     /* repeat 141 times */
     mov     #140, r8
 1:
-    /* fe_sqr(r, r) */
+    /* r = r^2 */
     mov     r10, r12
     mov     r12, r13
     call    #fg_k283_fe_sqr
-    /* fe_sqr(r, r) */
+    /* r = r^2 */
     mov     r10, r12
     mov     r12, r13
     call    #fg_k283_fe_sqr
-    /* fe_add(r, r, a) */
+    /* r = r + a */
     mov     r10, r12
     mov     r12, r13
     mov     sp, r14
@@ -2686,7 +2685,7 @@ fg_k283_fe_half_trace:
 /* int fg_k283_fe_is_zero(const fg_k283_fe *a)
  *
  * Returns 1 if a = 0, and otherwise 0.
- * Arguments: a in r12.
+ * Arguments: a (r12).
  * Bounds: a < 2^283.
  * 64 cycles, 86 bytes, 2 bytes of stack.
  */
@@ -2744,7 +2743,7 @@ fg_k283_fe_is_zero:
 /* int fg_k283_fe_equal(const fg_k283_fe *a, const fg_k283_fe *b)
  *
  * Returns 1 if a = b, and otherwise 0.
- * Arguments: a in r12, b in r13.
+ * Arguments: a (r12), b (r13).
  * Method: subtract, then test for zero.
  * Bounds: a, b < 2^283.
  * Aliasing: any of a, b may coincide.
@@ -2756,12 +2755,12 @@ fg_k283_fe_is_zero:
     .type   fg_k283_fe_equal, @function
 fg_k283_fe_equal:
     sub     #36, sp
-    /* fe_sub(difference, a, b) */
+    /* difference = a - b */
     mov     r13, r14
     mov     r12, r13
     mov     sp, r12
     call    #fg_k283_fe_sub
-    /* fe_is_zero(difference) */
+    /* zero = fe_is_zero(difference) */
     mov     sp, r12
     call    #fg_k283_fe_is_zero
     /* return */
@@ -2772,7 +2771,7 @@ fg_k283_fe_equal:
 /* void fg_k283_fe_cmov(fg_k283_fe *r, const fg_k283_fe *a, int flag)
  *
  * r = a, unless flag is 0.
- * Arguments: r in r12, a in r13, flag in r14.
+ * Arguments: r (r12), a (r13), flag (r14).
  * Bounds: r, a < 2^283.
  * Aliasing: any of r, a may coincide.
  * 168 cycles, 186 bytes, 2 bytes of stack.
@@ -2862,7 +2861,7 @@ fg_k283_fe_cmov:
 /* void fg_k283_fe_cswap(fg_k283_fe *a, fg_k283_fe *b, int flag)
  *
  * Swaps a and b, unless flag is 0.
- * Arguments: a in r12, b in r13, flag in r14.
+ * Arguments: a (r12), b (r13), flag (r14).
  * Bounds: a, b < 2^283.
  * Aliasing: any of a, b may coincide.
  * 240 cycles, 258 bytes, 2 bytes of stack.
@@ -2969,8 +2968,9 @@ fg_k283_fe_cswap:
 
 /* void fg_k283_bare_fe_mul(fg_k283_fe *r, const fg_k283_fe *a, const fg_k283_fe *b)
  *
- * Private. r = a * b. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, b in r14.
+ * r = a * b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: prepares a table, and multiplies by it.
  * Bounds: r, a, b < 2^283.
  * Aliasing: any of r, a, b may coincide.
@@ -3000,8 +3000,9 @@ fg_k283_bare_fe_mul:
 
 /* void fg_k283_bare_fe_sqr(fg_k283_fe *r, const fg_k283_fe *a)
  *
- * Private. r = a * a. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13.
+ * r = a * a. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: tables of folded squares.
  * Bounds: r, a < 2^283.
  * Aliasing: any of r, a may coincide.
@@ -3022,7 +3023,7 @@ fg_k283_bare_fe_sqr:
     mov     @r13+, 12(sp)           ; a[6], a[6]
     mov     @r13+, 14(sp)           ; a[7], a[7]
     mov     @r13+, 16(sp)           ; a[8], a[8]
-    /* a byte of each half */
+    /* square a byte of the lower half, and look up the folded square of a byte of the upper half */
     mov     sp, r14
     mov     @r14+, r15              ; a[0]
     mov.b   r15, r11
@@ -3265,9 +3266,9 @@ fg_k283_bare_fe_sqr:
 
 /* void fg_k283_bare_part_prepare(void *table, const fg_k283_fe *b)
  *
- * Private. table = b times each polynomial of four bits, not reduced. It restores no register, so C must not call
- * it.
- * Arguments: table in r12, b in r13.
+ * table = b times each polynomial of four bits, not reduced. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: table (r12), b (r13).
  * Bounds: b < 2^283.
  * Aliasing: the arguments must not overlap.
  * 1333 cycles, 2048 bytes, 2 bytes of stack.
@@ -3277,7 +3278,7 @@ fg_k283_bare_fe_sqr:
     .global fg_k283_bare_part_prepare
     .type   fg_k283_bare_part_prepare, @function
 fg_k283_bare_part_prepare:
-    /* table, word 0 */
+    /* fill word 0 of each row in the table of multiples */
     mov     @r13+, r14              ; b[0]
     mov     r14, r15
     rla     r15
@@ -3316,7 +3317,7 @@ fg_k283_bare_part_prepare:
     mov     r9, 144(r12)            ; table[72]
     xor     r14, r9
     mov     r9, 128(r12)            ; table[64]
-    /* table, word 1 */
+    /* fill word 1 of each row in the table of multiples */
     mov     @r13+, r10              ; b[1]
     mov     r10, r9
     rla     r14
@@ -3358,7 +3359,7 @@ fg_k283_bare_part_prepare:
     mov     r11, 146(r12)           ; table[73]
     xor     r10, r11
     mov     r11, 130(r12)           ; table[65]
-    /* table, word 2 */
+    /* fill word 2 of each row in the table of multiples */
     mov     @r13+, r15              ; b[2]
     mov     r15, r11
     rla     r10
@@ -3400,7 +3401,7 @@ fg_k283_bare_part_prepare:
     mov     r14, 148(r12)           ; table[74]
     xor     r15, r14
     mov     r14, 132(r12)           ; table[66]
-    /* table, word 3 */
+    /* fill word 3 of each row in the table of multiples */
     mov     @r13+, r9               ; b[3]
     mov     r9, r14
     rla     r15
@@ -3442,7 +3443,7 @@ fg_k283_bare_part_prepare:
     mov     r10, 150(r12)           ; table[75]
     xor     r9, r10
     mov     r10, 134(r12)           ; table[67]
-    /* table, word 4 */
+    /* fill word 4 of each row in the table of multiples */
     mov     @r13+, r11              ; b[4]
     mov     r11, r10
     rla     r9
@@ -3484,7 +3485,7 @@ fg_k283_bare_part_prepare:
     mov     r15, 152(r12)           ; table[76]
     xor     r11, r15
     mov     r15, 136(r12)           ; table[68]
-    /* table, word 5 */
+    /* fill word 5 of each row in the table of multiples */
     mov     @r13+, r14              ; b[5]
     mov     r14, r15
     rla     r11
@@ -3526,7 +3527,7 @@ fg_k283_bare_part_prepare:
     mov     r9, 154(r12)            ; table[77]
     xor     r14, r9
     mov     r9, 138(r12)            ; table[69]
-    /* table, word 6 */
+    /* fill word 6 of each row in the table of multiples */
     mov     @r13+, r10              ; b[6]
     mov     r10, r9
     rla     r14
@@ -3568,7 +3569,7 @@ fg_k283_bare_part_prepare:
     mov     r11, 156(r12)           ; table[78]
     xor     r10, r11
     mov     r11, 140(r12)           ; table[70]
-    /* table, word 7 */
+    /* fill word 7 of each row in the table of multiples */
     mov     @r13+, r15              ; b[7]
     mov     r15, r11
     rla     r10
@@ -3610,7 +3611,7 @@ fg_k283_bare_part_prepare:
     mov     r14, 158(r12)           ; table[79]
     xor     r15, r14
     mov     r14, 142(r12)           ; table[71]
-    /* table, word 8 */
+    /* fill word 8 of each row in the table of multiples */
     mov     @r13+, r9               ; b[8]
     mov     r9, r14
     rla     r15
@@ -3652,7 +3653,7 @@ fg_k283_bare_part_prepare:
     mov     r10, 400(r12)           ; table[200]
     xor     r9, r10
     mov     r10, 384(r12)           ; table[192]
-    /* table, word 9 */
+    /* fill word 9 of each row in the table of multiples */
     mov     @r13+, r11              ; b[9]
     mov     r11, r10
     rla     r9
@@ -3694,7 +3695,7 @@ fg_k283_bare_part_prepare:
     mov     r15, 402(r12)           ; table[201]
     xor     r11, r15
     mov     r15, 386(r12)           ; table[193]
-    /* table, word 10 */
+    /* fill word 10 of each row in the table of multiples */
     mov     @r13+, r14              ; b[10]
     mov     r14, r15
     rla     r11
@@ -3736,7 +3737,7 @@ fg_k283_bare_part_prepare:
     mov     r9, 404(r12)            ; table[202]
     xor     r14, r9
     mov     r9, 388(r12)            ; table[194]
-    /* table, word 11 */
+    /* fill word 11 of each row in the table of multiples */
     mov     @r13+, r10              ; b[11]
     mov     r10, r9
     rla     r14
@@ -3778,7 +3779,7 @@ fg_k283_bare_part_prepare:
     mov     r11, 406(r12)           ; table[203]
     xor     r10, r11
     mov     r11, 390(r12)           ; table[195]
-    /* table, word 12 */
+    /* fill word 12 of each row in the table of multiples */
     mov     @r13+, r15              ; b[12]
     mov     r15, r11
     rla     r10
@@ -3820,7 +3821,7 @@ fg_k283_bare_part_prepare:
     mov     r14, 408(r12)           ; table[204]
     xor     r15, r14
     mov     r14, 392(r12)           ; table[196]
-    /* table, word 13 */
+    /* fill word 13 of each row in the table of multiples */
     mov     @r13+, r9               ; b[13]
     mov     r9, r14
     rla     r15
@@ -3862,7 +3863,7 @@ fg_k283_bare_part_prepare:
     mov     r10, 410(r12)           ; table[205]
     xor     r9, r10
     mov     r10, 394(r12)           ; table[197]
-    /* table, word 14 */
+    /* fill word 14 of each row in the table of multiples */
     mov     @r13+, r11              ; b[14]
     mov     r11, r10
     rla     r9
@@ -3904,7 +3905,7 @@ fg_k283_bare_part_prepare:
     mov     r15, 412(r12)           ; table[206]
     xor     r11, r15
     mov     r15, 396(r12)           ; table[198]
-    /* table, word 15 */
+    /* fill word 15 of each row in the table of multiples */
     mov     @r13+, r14              ; b[15]
     mov     r14, r15
     rla     r11
@@ -3946,7 +3947,7 @@ fg_k283_bare_part_prepare:
     mov     r9, 414(r12)            ; table[207]
     xor     r14, r9
     mov     r9, 398(r12)            ; table[199]
-    /* table, word 16 */
+    /* fill word 16 of each row in the table of multiples */
     mov     @r13+, r10              ; b[16]
     mov     r10, r9
     rla     r14
@@ -3988,7 +3989,7 @@ fg_k283_bare_part_prepare:
     mov     r11, 656(r12)           ; table[328]
     xor     r10, r11
     mov     r11, 640(r12)           ; table[320]
-    /* table, word 17 */
+    /* fill word 17 of each row in the table of multiples */
     mov     @r13, r15               ; b[17]
     mov     r15, r11
     rla     r10
@@ -4035,8 +4036,9 @@ fg_k283_bare_part_prepare:
 
 /* void fg_k283_bare_part_mul_prepared(fg_k283_fe *r, const fg_k283_fe *a, const void *table)
  *
- * Private. r = a * b, for the b that the table was prepared from. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, table in r14.
+ * r = a * b, for the b that the table was prepared from. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), table (r14).
  * Method: calls part_mul_wide_prepared and fe_reduce.
  * Bounds: r, a < 2^283.
  * Aliasing: any of r, a may coincide.
@@ -4063,8 +4065,9 @@ fg_k283_bare_part_mul_prepared:
 
 /* void fg_k283_part_prepare(void *table, const fg_k283_fe *b)
  *
- * Private. table = b times each polynomial of four bits, not reduced.
- * Arguments: table in r12, b in r13.
+ * table = b times each polynomial of four bits, not reduced.
+ * Private: only the code of this directory may call it.
+ * Arguments: table (r12), b (r13).
  * Bounds: b < 2^283.
  * Aliasing: the arguments must not overlap.
  * 1349 cycles, 10 bytes, 8 bytes of stack.
@@ -4083,8 +4086,9 @@ fg_k283_part_prepare:
 
 /* void fg_k283_part_mul_wide_prepared(fg_k283_wide *t, const fg_k283_fe *a, const void *table)
  *
- * Private. t = a * b, not yet reduced, for the b that the table was prepared from.
- * Arguments: t in r12, a in r13, table in r14.
+ * t = a * b, not yet reduced, for the b that the table was prepared from.
+ * Private: only the code of this directory may call it.
+ * Arguments: t (r12), a (r13), table (r14).
  * Method: López-Dahab with output blocks of 8 words.
  * Bounds: a < 2^283; t < 2^565.
  * Aliasing: the arguments must not overlap.
@@ -4104,8 +4108,9 @@ fg_k283_part_mul_wide_prepared:
 
 /* void fg_k283_bare_fe_reduce(fg_k283_fe *r, fg_k283_wide *t)
  *
- * Private. r = the product in t. May overwrite t. It restores no register, so C must not call it.
- * Arguments: r in r12, t in r13.
+ * r = the product in t. May overwrite t. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), t (r13).
  * Method: shifted rows in blocks of 8 words.
  * Bounds: r < 2^283; t < 2^565.
  * Aliasing: the arguments must not overlap.
@@ -4553,11 +4558,12 @@ fg_k283_bare_fe_reduce:
 
 /* void fg_k283_part_power_step(fg_k283_fe *r, const fg_k283_fe *a, const fg_k283_fe *b, int count)
  *
- * Private. r = a^(2^(count + 1)) * b. r may not be b; count is public.
- * Arguments: r in r12, a in r13, b in r14, count in r15.
+ * r = a^(2^(count + 1)) * b. r may not be b; count is public.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14), count (r15).
  * Method: one link of an addition chain.
  * Bounds: r, a, b < 2^283.
- * Cycles as the count decides, 42 bytes, 1030 bytes of stack.
+ * 42 bytes, 1030 bytes of stack. Its time depends on the public count.
  */
     .section .text.fg_k283_part_power_step, "ax", @progbits
     .balign 2
@@ -4568,20 +4574,20 @@ fg_k283_part_power_step:
     mov     r12, r10
     mov     r14, r9
     mov     r15, r8
-    /* fe_sqr(r, a) */
+    /* r = a^2 */
     call    #fg_k283_fe_sqr
     /* repeat count times */
     mov     r8, r7
     jmp     2f
 1:
-    /* fe_sqr(r, r) */
+    /* r = r^2 */
     mov     r10, r12
     mov     r12, r13
     call    #fg_k283_fe_sqr
 2:
     sub     #1, r7
     jc      1b
-    /* fe_mul(r, r, b) */
+    /* r = r * b */
     mov     r10, r12
     mov     r12, r13
     mov     r9, r14
@@ -4593,8 +4599,9 @@ fg_k283_part_power_step:
 
 /* void fg_k283_part_copy(fg_k283_fe *r, const fg_k283_fe *a)
  *
- * Private. r = a.
- * Arguments: r in r12, a in r13.
+ * r = a.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Bounds: r, a < 2^283.
  * Aliasing: any of r, a may coincide.
  * 76 cycles, 74 bytes, 2 bytes of stack.
@@ -4627,9 +4634,10 @@ fg_k283_part_copy:
 
 /* void fg_k283_bare_part_mul_wide_prepared(fg_k283_wide *t, const fg_k283_fe *a, const void *table)
  *
- * Private. t = a * b, not yet reduced, for the b that the table was prepared from. It restores no register, so C
- * must not call it.
- * Arguments: t in r12, a in r13, table in r14.
+ * t = a * b, not yet reduced, for the b that the table was prepared from. It restores no register, so C must not
+ * call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: t (r12), a (r13), table (r14).
  * Method: López-Dahab with output blocks of 8 words.
  * Bounds: a < 2^283; t < 2^565.
  * Aliasing: the arguments must not overlap.

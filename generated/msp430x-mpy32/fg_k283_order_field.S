@@ -20,11 +20,10 @@
 #error "This code is for the small memory model. Build without -mlarge."
 #endif
 
-
 /* fg_status fg_k283_order_fe_from_bytes(fg_k283_order_fe *r, const uint8_t *in)
  *
  * r = the big-endian value at in. If that is outside the field, r = 0 and the status is FG_ERROR_ENCODING.
- * Arguments: r in r12, in in r13.
+ * Arguments: r (r12), in (r13).
  * Method: decode, then multiply by the radix squared.
  * Bounds: r < p.
  * Aliasing: the arguments must not overlap.
@@ -37,10 +36,10 @@
 fg_k283_order_fe_from_bytes:
     pushm.w #2, r10
     mov     r12, r10
-    /* part_decode(r, in) */
+    /* status = part_decode(r, in) */
     call    #fg_k283_order_part_decode
     mov     r12, r9
-    /* fe_mul(r, r, radix_squared) */
+    /* r = r * radix_squared */
     mov     r10, r12
     mov     r12, r13
     mov     #fg_k283_order_radix_squared, r14
@@ -54,7 +53,7 @@ fg_k283_order_fe_from_bytes:
 /* void fg_k283_order_fe_to_bytes(uint8_t *out, const fg_k283_order_fe *a)
  *
  * out = a, big-endian and fully reduced.
- * Arguments: out in r12, a in r13.
+ * Arguments: out (r12), a (r13).
  * Method: reduce fully, then encode.
  * Bounds: a < p.
  * Aliasing: the arguments must not overlap.
@@ -68,7 +67,7 @@ fg_k283_order_fe_to_bytes:
     push    r10
     sub     #36, sp
     mov     r12, r10
-    /* fe_mul(value, a, integer_one) */
+    /* value = a * integer_one */
     mov     sp, r12
     mov     #fg_k283_order_integer_one, r14
     call    #fg_k283_order_fe_mul
@@ -85,7 +84,7 @@ fg_k283_order_fe_to_bytes:
 /* void fg_k283_order_fe_zero(fg_k283_order_fe *r)
  *
  * r = 0.
- * Arguments: r in r12.
+ * Arguments: r (r12).
  * Bounds: r < p.
  * 180 cycles, 14 bytes, 4 bytes of stack.
  */
@@ -94,7 +93,7 @@ fg_k283_order_fe_to_bytes:
     .global fg_k283_order_fe_zero
     .type   fg_k283_order_fe_zero, @function
 fg_k283_order_fe_zero:
-    /* loop_set(r, 0, 0, field) */
+    /* loop_set(r, 0, field) */
     clr     r13
     clr     r14
     mov     #fg_k283_order_field, r15
@@ -105,7 +104,7 @@ fg_k283_order_fe_zero:
 /* void fg_k283_order_fe_one(fg_k283_order_fe *r)
  *
  * r = 1.
- * Arguments: r in r12.
+ * Arguments: r (r12).
  * Bounds: r < p.
  * 162 cycles, 14 bytes, 4 bytes of stack.
  */
@@ -124,7 +123,7 @@ fg_k283_order_fe_one:
 /* void fg_k283_order_fe_add(fg_k283_order_fe *r, const fg_k283_order_fe *a, const fg_k283_order_fe *b)
  *
  * r = a + b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Bounds: r, a, b < p.
  * Aliasing: any of r, a, b may coincide.
  * 826 cycles, 28 bytes, 18 bytes of stack.
@@ -136,7 +135,7 @@ fg_k283_order_fe_one:
 fg_k283_order_fe_add:
     push    r10
     mov     r12, r10
-    /* loop_add(r, a, b, field) */
+    /* top = loop_add(r, a, b, field) */
     mov     #fg_k283_order_field, r15
     call    #fg_loop_add
     /* loop_correct(r, top, field) */
@@ -152,7 +151,7 @@ fg_k283_order_fe_add:
 /* void fg_k283_order_fe_sub(fg_k283_order_fe *r, const fg_k283_order_fe *a, const fg_k283_order_fe *b)
  *
  * r = a - b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Bounds: r, a, b < p.
  * Aliasing: any of r, a, b may coincide.
  * 548 cycles, 30 bytes, 10 bytes of stack.
@@ -164,7 +163,7 @@ fg_k283_order_fe_add:
 fg_k283_order_fe_sub:
     push    r10
     mov     r12, r10
-    /* loop_sub(r, a, b, field) */
+    /* borrow = loop_sub(r, a, b, field) */
     mov     #fg_k283_order_field, r15
     call    #fg_loop_sub
     /* loop_restore(r, 0, borrow, field) */
@@ -181,7 +180,8 @@ fg_k283_order_fe_sub:
 /* void fg_k283_order_fe_neg(fg_k283_order_fe *r, const fg_k283_order_fe *a)
  *
  * r = -a.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
+ * Method: subtracts from zero.
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.
  * 758 cycles, 34 bytes, 52 bytes of stack.
@@ -195,10 +195,10 @@ fg_k283_order_fe_neg:
     sub     #36, sp
     mov     r12, r10
     mov     r13, r9
-    /* fe_zero(zero) */
+    /* zero = 0 */
     mov     sp, r12
     call    #fg_k283_order_fe_zero
-    /* fe_sub(r, zero, a) */
+    /* r = zero - a */
     mov     r10, r12
     mov     sp, r13
     mov     r9, r14
@@ -212,7 +212,7 @@ fg_k283_order_fe_neg:
 /* void fg_k283_order_fe_mul(fg_k283_order_fe *r, const fg_k283_order_fe *a, const fg_k283_order_fe *b)
  *
  * r = a * b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: calls fe_mul_wide and fe_reduce.
  * Bounds: r, a, b < p.
  * Aliasing: any of r, a, b may coincide.
@@ -242,7 +242,7 @@ fg_k283_order_fe_mul:
 /* void fg_k283_order_fe_sqr(fg_k283_order_fe *r, const fg_k283_order_fe *a)
  *
  * r = a * a.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: calls fe_sqr_wide and fe_reduce.
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.
@@ -272,7 +272,7 @@ fg_k283_order_fe_sqr:
 /* void fg_k283_order_fe_mul_wide(fg_k283_order_wide *t, const fg_k283_order_fe *a, const fg_k283_order_fe *b)
  *
  * t = a * b, not yet reduced.
- * Arguments: t in r12, a in r13, b in r14.
+ * Arguments: t (r12), a (r13), b (r14).
  * Method: calls loop_mul_wide.
  * Bounds: a, b < p; t <= (p - 1)^2.
  * Aliasing: any of a, b may coincide.
@@ -291,7 +291,7 @@ fg_k283_order_fe_mul_wide:
 /* void fg_k283_order_fe_sqr_wide(fg_k283_order_wide *t, const fg_k283_order_fe *a)
  *
  * t = a * a, not yet reduced.
- * Arguments: t in r12, a in r13.
+ * Arguments: t (r12), a (r13).
  * Method: calls loop_sqr_wide.
  * Bounds: a < p; t <= (p - 1)^2.
  * Aliasing: the arguments must not overlap.
@@ -310,7 +310,7 @@ fg_k283_order_fe_sqr_wide:
 /* void fg_k283_order_fe_reduce(fg_k283_order_fe *r, fg_k283_order_wide *t)
  *
  * r = the product in t. May overwrite t.
- * Arguments: r in r12, t in r13.
+ * Arguments: r (r12), t (r13).
  * Bounds: r < p; t <= (p - 1)^2.
  * Aliasing: the arguments must not overlap.
  * 8791 cycles, 28 bytes, 24 bytes of stack. Some of the routines that it calls mask interrupts.
@@ -322,7 +322,7 @@ fg_k283_order_fe_sqr_wide:
 fg_k283_order_fe_reduce:
     push    r10
     mov     r12, r10
-    /* loop_montgomery(r, t, field) */
+    /* top = loop_montgomery(r, t, field) */
     mov     #fg_k283_order_field, r14
     call    #fg_loop_montgomery
     /* loop_correct(r, top, field) */
@@ -338,7 +338,7 @@ fg_k283_order_fe_reduce:
 /* void fg_k283_order_fe_mul_small(fg_k283_order_fe *r, const fg_k283_order_fe *a, uint32_t k)
  *
  * r = a * k.
- * Arguments: r in r12, a in r13, k in r15:r14.
+ * Arguments: r (r12), a (r13), k (r15:r14).
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.
  * 30102 cycles, 54 bytes, 142 bytes of stack. Some of the routines that it calls mask interrupts.
@@ -352,18 +352,18 @@ fg_k283_order_fe_mul_small:
     sub     #36, sp
     mov     r12, r10
     mov     r13, r9
-    /* loop_set(k, k_low, k_high, field) */
+    /* loop_set(k, k, field) */
     mov     sp, r12
     mov     r14, r13
     mov     r15, r14
     mov     #fg_k283_order_field, r15
     call    #fg_loop_set
-    /* fe_mul(k, k, radix_squared) */
+    /* k = k * radix_squared */
     mov     sp, r12
     mov     r12, r13
     mov     #fg_k283_order_radix_squared, r14
     call    #fg_k283_order_fe_mul
-    /* fe_mul(r, a, k) */
+    /* r = a * k */
     mov     r10, r12
     mov     r9, r13
     mov     sp, r14
@@ -377,7 +377,7 @@ fg_k283_order_fe_mul_small:
 /* void fg_k283_order_fe_inv(fg_k283_order_fe *r, const fg_k283_order_fe *a)
  *
  * r = 1 / a, or 0 if a = 0.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.
  * 299907 cycles, 52 bytes, 392 bytes of stack. Some of the routines that it calls mask interrupts.
@@ -389,7 +389,7 @@ fg_k283_order_fe_mul_small:
 fg_k283_order_fe_inv:
     push    r10
     mov     r12, r10
-    /* loop_invert(r, a, field) */
+    /* top = loop_invert(r, a, field) */
     mov     #fg_k283_order_field, r14
     call    #fg_loop_invert
     /* loop_correct(r, top, field) */
@@ -397,12 +397,12 @@ fg_k283_order_fe_inv:
     mov     r10, r12
     mov     #fg_k283_order_field, r14
     call    #fg_loop_correct
-    /* fe_mul(r, r, radix_squared) */
+    /* r = r * radix_squared */
     mov     r10, r12
     mov     r12, r13
     mov     #fg_k283_order_radix_squared, r14
     call    #fg_k283_order_fe_mul
-    /* fe_mul(r, r, radix_squared) */
+    /* r = r * radix_squared */
     mov     r10, r12
     mov     r12, r13
     mov     #fg_k283_order_radix_squared, r14
@@ -415,7 +415,7 @@ fg_k283_order_fe_inv:
 /* fg_status fg_k283_order_fe_sqrt(fg_k283_order_fe *r, const fg_k283_order_fe *a)
  *
  * r = the even root of a. If a has none, r = 0 and the status is FG_ERROR_NO_ROOT.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: Tonelli-Shanks for 2^5 dividing p - 1.
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.
@@ -430,23 +430,23 @@ fg_k283_order_fe_sqrt:
     sub     #252, sp
     mov     r12, r10
     mov     r13, r9
-    /* part_copy(bits, exponent) */
+    /* bits = exponent */
     mov     sp, r12
     add     #36, r12
     mov     #fg_k283_order_exponent, r13
     call    #fg_k283_order_part_copy
-    /* part_copy(power, a) */
+    /* power = a */
     mov     sp, r12
     mov     r9, r13
     call    #fg_k283_order_part_copy
     /* repeat 274 times */
     mov     #0x0111, r8
 1:
-    /* fe_sqr(power, power) */
+    /* power = power^2 */
     mov     sp, r12
     mov     r12, r13
     call    #fg_k283_order_fe_sqr
-    /* loop_add(bits, bits, bits, field) */
+    /* flag = loop_add(bits, bits, bits, field) */
     mov     sp, r12
     add     #36, r12
     mov     r12, r13
@@ -458,7 +458,7 @@ fg_k283_order_fe_sqrt:
     mov     r7, r6
     jmp     3f
 2:
-    /* fe_mul(power, power, a) */
+    /* power = power * a */
     mov     sp, r12
     mov     r12, r13
     mov     r9, r14
@@ -468,19 +468,19 @@ fg_k283_order_fe_sqrt:
     jc      2b
     sub     #1, r8
     jc      1b
-    /* fe_mul(root, power, a) */
+    /* root = power * a */
     mov     sp, r12
     add     #36, r12
     mov     sp, r13
     mov     r9, r14
     call    #fg_k283_order_fe_mul
-    /* fe_mul(power, power, root) */
+    /* power = power * root */
     mov     sp, r12
     mov     r12, r13
     mov     sp, r14
     add     #36, r14
     call    #fg_k283_order_fe_mul
-    /* part_copy(fix, root_of_unity_5) */
+    /* fix = root_of_unity_5 */
     mov     sp, r12
     add     #108, r12
     mov     #fg_k283_order_root_of_unity_5, r13
@@ -488,7 +488,7 @@ fg_k283_order_fe_sqrt:
     /* repeat 1 times */
     clr     r8
 4:
-    /* part_copy(probe, power) */
+    /* probe = power */
     mov     sp, r12
     add     #180, r12
     mov     sp, r13
@@ -497,7 +497,7 @@ fg_k283_order_fe_sqrt:
     mov     r8, r5
     jmp     6f
 5:
-    /* fe_sqr(probe, probe) */
+    /* probe = probe^2 */
     mov     sp, r12
     add     #180, r12
     mov     r12, r13
@@ -505,19 +505,19 @@ fg_k283_order_fe_sqrt:
 6:
     sub     #1, r5
     jc      5b
-    /* part_copy(probe_fix, root_of_unity_4) */
+    /* probe_fix = root_of_unity_4 */
     mov     sp, r12
     add     #216, r12
     mov     #fg_k283_order_root_of_unity_4, r13
     call    #fg_k283_order_part_copy
-    /* fe_one(fixes) */
+    /* fixes = 1 */
     mov     sp, r12
     add     #144, r12
     call    #fg_k283_order_fe_one
     /* repeat 4 times */
     mov     #3, r6
 7:
-    /* part_copy(test, probe) */
+    /* test = probe */
     mov     sp, r12
     add     #72, r12
     mov     sp, r13
@@ -527,7 +527,7 @@ fg_k283_order_fe_sqrt:
     mov     r6, r5
     jmp     9f
 8:
-    /* fe_sqr(test, test) */
+    /* test = test^2 */
     mov     sp, r12
     add     #72, r12
     mov     r12, r13
@@ -535,13 +535,13 @@ fg_k283_order_fe_sqrt:
 9:
     sub     #1, r5
     jc      8b
-    /* fe_equal(test, root_of_unity_1) */
+    /* flag = whether test equals root_of_unity_1 */
     mov     sp, r12
     add     #72, r12
     mov     #fg_k283_order_root_of_unity_1, r13
     call    #fg_k283_order_fe_equal
     mov     r12, r7
-    /* fe_mul(test, fixes, fix) */
+    /* test = fixes * fix */
     mov     sp, r12
     add     #72, r12
     mov     sp, r13
@@ -549,19 +549,19 @@ fg_k283_order_fe_sqrt:
     mov     sp, r14
     add     #108, r14
     call    #fg_k283_order_fe_mul
-    /* fe_cmov(fixes, test, flag) */
+    /* fixes = test if flag */
     mov     sp, r12
     add     #144, r12
     mov     sp, r13
     add     #72, r13
     mov     r7, r14
     call    #fg_k283_order_fe_cmov
-    /* fe_sqr(fix, fix) */
+    /* fix = fix^2 */
     mov     sp, r12
     add     #108, r12
     mov     r12, r13
     call    #fg_k283_order_fe_sqr
-    /* fe_mul(test, probe, probe_fix) */
+    /* test = probe * probe_fix */
     mov     sp, r12
     add     #72, r12
     mov     sp, r13
@@ -569,33 +569,33 @@ fg_k283_order_fe_sqrt:
     mov     sp, r14
     add     #216, r14
     call    #fg_k283_order_fe_mul
-    /* fe_cmov(probe, test, flag) */
+    /* probe = test if flag */
     mov     sp, r12
     add     #180, r12
     mov     sp, r13
     add     #72, r13
     mov     r7, r14
     call    #fg_k283_order_fe_cmov
-    /* fe_sqr(probe_fix, probe_fix) */
+    /* probe_fix = probe_fix^2 */
     mov     sp, r12
     add     #216, r12
     mov     r12, r13
     call    #fg_k283_order_fe_sqr
     sub     #1, r6
     jc      7b
-    /* fe_mul(root, root, fixes) */
+    /* root = root * fixes */
     mov     sp, r12
     add     #36, r12
     mov     r12, r13
     mov     sp, r14
     add     #144, r14
     call    #fg_k283_order_fe_mul
-    /* fe_sqr(fixes, fixes) */
+    /* fixes = fixes^2 */
     mov     sp, r12
     add     #144, r12
     mov     r12, r13
     call    #fg_k283_order_fe_sqr
-    /* fe_mul(power, power, fixes) */
+    /* power = power * fixes */
     mov     sp, r12
     mov     r12, r13
     mov     sp, r14
@@ -603,44 +603,44 @@ fg_k283_order_fe_sqrt:
     call    #fg_k283_order_fe_mul
     sub     #4, r8
     jc      4b
-    /* fe_mul(other, root, integer_one) */
+    /* other = root * integer_one */
     mov     sp, r12
     add     #216, r12
     mov     sp, r13
     add     #36, r13
     mov     #fg_k283_order_integer_one, r14
     call    #fg_k283_order_fe_mul
-    /* part_low_bit(other) */
+    /* flag = bit 0 of other */
     mov     sp, r12
     add     #216, r12
     call    #fg_k283_order_part_low_bit
     mov     r12, r7
-    /* fe_neg(other, root) */
+    /* other = -root */
     mov     sp, r12
     add     #216, r12
     mov     sp, r13
     add     #36, r13
     call    #fg_k283_order_fe_neg
-    /* fe_cmov(root, other, flag) */
+    /* root = other if flag */
     mov     sp, r12
     add     #36, r12
     mov     sp, r13
     add     #216, r13
     mov     r7, r14
     call    #fg_k283_order_fe_cmov
-    /* fe_sqr(other, root) */
+    /* other = root^2 */
     mov     sp, r12
     add     #216, r12
     mov     sp, r13
     add     #36, r13
     call    #fg_k283_order_fe_sqr
-    /* fe_equal(other, a) */
+    /* flag = whether other equals a */
     mov     sp, r12
     add     #216, r12
     mov     r9, r13
     call    #fg_k283_order_fe_equal
     mov     r12, r7
-    /* part_root_result(r, root, flag) */
+    /* flag = part_root_result(r, root, flag) */
     mov     r10, r12
     mov     sp, r13
     add     #36, r13
@@ -656,7 +656,7 @@ fg_k283_order_fe_sqrt:
 /* int fg_k283_order_fe_is_zero(const fg_k283_order_fe *a)
  *
  * Returns 1 if a = 0, and otherwise 0.
- * Arguments: a in r12.
+ * Arguments: a (r12).
  * Method: calls loop_is_zero.
  * Bounds: a < p.
  * 111 cycles, 10 bytes, 4 bytes of stack.
@@ -674,7 +674,7 @@ fg_k283_order_fe_is_zero:
 /* int fg_k283_order_fe_equal(const fg_k283_order_fe *a, const fg_k283_order_fe *b)
  *
  * Returns 1 if a = b, and otherwise 0.
- * Arguments: a in r12, b in r13.
+ * Arguments: a (r12), b (r13).
  * Method: subtract, then test for zero.
  * Bounds: a, b < p.
  * Aliasing: any of a, b may coincide.
@@ -686,12 +686,12 @@ fg_k283_order_fe_is_zero:
     .type   fg_k283_order_fe_equal, @function
 fg_k283_order_fe_equal:
     sub     #36, sp
-    /* fe_sub(difference, a, b) */
+    /* difference = a - b */
     mov     r13, r14
     mov     r12, r13
     mov     sp, r12
     call    #fg_k283_order_fe_sub
-    /* fe_is_zero(difference) */
+    /* zero = fe_is_zero(difference) */
     mov     sp, r12
     call    #fg_k283_order_fe_is_zero
     /* return */
@@ -702,7 +702,7 @@ fg_k283_order_fe_equal:
 /* void fg_k283_order_fe_cmov(fg_k283_order_fe *r, const fg_k283_order_fe *a, int flag)
  *
  * r = a, unless flag is 0.
- * Arguments: r in r12, a in r13, flag in r14.
+ * Arguments: r (r12), a (r13), flag (r14).
  * Method: calls loop_cmov.
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.
@@ -721,7 +721,7 @@ fg_k283_order_fe_cmov:
 /* void fg_k283_order_fe_cswap(fg_k283_order_fe *a, fg_k283_order_fe *b, int flag)
  *
  * Swaps a and b, unless flag is 0.
- * Arguments: a in r12, b in r13, flag in r14.
+ * Arguments: a (r12), b (r13), flag (r14).
  * Method: calls loop_cswap.
  * Bounds: a, b < p.
  * Aliasing: any of a, b may coincide.
@@ -739,8 +739,9 @@ fg_k283_order_fe_cswap:
 
 /* fg_status fg_k283_order_part_decode(fg_k283_order_fe *r, const uint8_t *in)
  *
- * Private. r = the big-endian integer at in. If that is p or more, r = 0 and the status is FG_ERROR_ENCODING.
- * Arguments: r in r12, in in r13.
+ * r = the big-endian integer at in. If that is p or more, r = 0 and the status is FG_ERROR_ENCODING.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), in (r13).
  * Aliasing: the arguments must not overlap.
  * 879 cycles, 42 bytes, 12 bytes of stack.
  */
@@ -752,7 +753,7 @@ fg_k283_order_part_decode:
     pushm.w #2, r10
     mov     r12, r10
     mov     r13, r9
-    /* fe_zero(r) */
+    /* r = 0 */
     call    #fg_k283_order_fe_zero
     /* loop_reverse(r, in, 0, field) */
     mov     r10, r12
@@ -760,7 +761,7 @@ fg_k283_order_part_decode:
     clr     r14
     mov     #fg_k283_order_field, r15
     call    #fg_loop_reverse
-    /* loop_check(r, order, field) */
+    /* status = loop_check(r, order, field) */
     mov     r10, r12
     mov     #fg_k283_order_order, r13
     mov     #fg_k283_order_field, r14
@@ -772,8 +773,9 @@ fg_k283_order_part_decode:
 
 /* void fg_k283_order_part_encode(uint8_t *out, const fg_k283_order_fe *a)
  *
- * Private. out = the integer a, big-endian. Needs a < p.
- * Arguments: out in r12, a in r13.
+ * out = the integer a, big-endian. Needs a < p.
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), a (r13).
  * Aliasing: the arguments must not overlap.
  * 308 cycles, 12 bytes, 4 bytes of stack.
  */
@@ -791,8 +793,9 @@ fg_k283_order_part_encode:
 
 /* void fg_k283_order_part_copy(fg_k283_order_fe *r, const fg_k283_order_fe *a)
  *
- * Private. r = a.
- * Arguments: r in r12, a in r13.
+ * r = a.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: calls loop_copy.
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.
@@ -810,8 +813,9 @@ fg_k283_order_part_copy:
 
 /* int fg_k283_order_part_low_bit(const fg_k283_order_fe *a)
  *
- * Private. Returns bit 0 of the integer a.
- * Arguments: a in r12.
+ * Returns bit 0 of the integer a.
+ * Private: only the code of this directory may call it.
+ * Arguments: a (r12).
  * Bounds: a < p.
  * 8 cycles, 8 bytes, 2 bytes of stack.
  */
@@ -828,8 +832,9 @@ fg_k283_order_part_low_bit:
 
 /* fg_status fg_k283_order_part_root_result(fg_k283_order_fe *r, const fg_k283_order_fe *a, int found)
  *
- * Private. r = a if found is 1. If it is 0, r = 0 and the status is FG_ERROR_NO_ROOT.
- * Arguments: r in r12, a in r13, found in r14.
+ * r = a if found is 1. If it is 0, r = 0 and the status is FG_ERROR_NO_ROOT.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), found (r14).
  * Method: calls loop_root_result.
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.

@@ -5,11 +5,12 @@
 #include "fg_k283_order.h"
 #include "fg_constants.inc"
 
+/* The set's public names, the bytes of an encoded element, and the yield hook if there is one. */
 #define NAME(function) fg_k283_order_##function
 #define FE_BYTES FG_K283_ORDER_FE_BYTES
 #define YIELD() ((void)0)
 
-/* As they are stored, so that they reach the largest values that a function accepts. */
+/* They are given as they are stored, so that they reach the largest values that a function accepts. */
 static const NAME(fe) OPERANDS[] FG_TABLE(k283_order_operands) = {
     {{0x239a, 0x8199, 0xf65a, 0x4298, 0x15cb, 0x24d5, 0x9bbb, 0x7f1b, 0x540e, 0xf829, 0x162b, 0x3961,
       0x090b, 0x0868, 0x66bf, 0xd288, 0xde88, 0x01c8}},
@@ -35,6 +36,7 @@ static const NAME(fe) OPERANDS[] FG_TABLE(k283_order_operands) = {
       0x8ea5, 0x7cdd, 0x04df, 0x7f07, 0x835e, 0x0088}},
 };
 
+/* The CRC-32 of the right results of each check. */
 #define CRC_FE_ADD UINT32_C(0x6335d8a9)
 #define CRC_FE_SUB UINT32_C(0x8936c388)
 #define CRC_FE_MUL UINT32_C(0x7e3fe979)

@@ -6,11 +6,12 @@
 #include "fg_k283_order.h"
 #include "fg_constants.inc"
 
+/* The set's public names, the bytes of an encoded element, and the yield hook if there is one. */
 #define NAME(function) fg_k283_##function
 #define FE_BYTES FG_K283_FE_BYTES
 #define YIELD() ((void)0)
 
-/* As they are stored, so that they reach the largest values that a function accepts. */
+/* They are given as they are stored, so that they reach the largest values that a function accepts. */
 static const NAME(fe) OPERANDS[] FG_TABLE(k283_operands) = {
     {{0xb49c, 0x4354, 0xb3ee, 0x7c6a, 0xf4af, 0x0910, 0xe473, 0x90d9, 0x92f6, 0xf823, 0x162b, 0x3961,
       0x090b, 0x0868, 0x66bf, 0xd288, 0xde88, 0x05c8}},
@@ -28,6 +29,7 @@ static const NAME(fe) OPERANDS[] FG_TABLE(k283_operands) = {
       0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0400}},
 };
 
+/* The CRC-32 of the right results of each check. */
 #define CRC_FE_ADD UINT32_C(0xb9d01088)
 #define CRC_FE_SUB UINT32_C(0xb9d01088)
 #define CRC_FE_MUL UINT32_C(0x6dfb6865)

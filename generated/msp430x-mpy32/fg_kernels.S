@@ -28,8 +28,9 @@
 
 /* void fg_kernel_sha256(void *state)
  *
- * Private. Compresses a block into the SHA256 state before it. Both are big-endian.
- * Arguments: state in r12.
+ * Compresses a block into the SHA256 state before it. Both are big-endian.
+ * Private: only the code of this directory may call it.
+ * Arguments: state (r12).
  * 540 bytes.
  */
     .section .text.fg_kernel_sha256, "ax", @progbits
@@ -40,7 +41,7 @@ fg_kernel_sha256:
     pushm.w #7, r10
     sub     #0x0122, sp
     mov     r12, 0(sp)              ; state
-    /* the state and the block, from big-endian */
+    /* copy the state and the block to the array, from big-endian */
     mov     sp, r13
     add     #34, r13
     mov     #8, r14
@@ -65,7 +66,7 @@ fg_kernel_sha256:
     add     #4, r13
     sub     #1, r10
     jne     2b
-    /* the schedule */
+    /* extend the message schedule */
     mov     sp, r7
     add     #226, r7
     mov     sp, r6
@@ -288,8 +289,9 @@ fg_kernel_sha256:
 
 /* void fg_kernel_sha512(void *state)
  *
- * Private. Compresses a block into the SHA512 state before it. Both are big-endian.
- * Arguments: state in r12.
+ * Compresses a block into the SHA512 state before it. Both are big-endian.
+ * Private: only the code of this directory may call it.
+ * Arguments: state (r12).
  * 1096 bytes.
  */
     .section .text.fg_kernel_sha512, "ax", @progbits
@@ -300,7 +302,7 @@ fg_kernel_sha512:
     pushm.w #7, r10
     sub     #0x02c6, sp
     mov     r12, 0(sp)              ; state
-    /* the state and the block, from big-endian */
+    /* copy the state and the block to the array, from big-endian */
     mov     sp, r13
     add     #66, r13
     mov     #8, r14
@@ -337,7 +339,7 @@ fg_kernel_sha512:
     add     #8, r13
     sub     #1, r8
     jne     2b
-    /* the schedule */
+    /* extend the message schedule */
     mov     sp, r15
     add     #66, r15
     mov     sp, r11
@@ -578,7 +580,7 @@ fg_kernel_sha512:
     addc    @r5+, r8
     addc    @r5+, r11
     addc    @r5+, r12
-    /* with the window moved on: e = d + t, and a = t + sum(a) + majority */
+    /* advance by one value: e = d + t, and a = t + sum(a) + majority */
     add     r13, 24(r5)
     addc    r8, 26(r5)
     addc    r11, 28(r5)
@@ -733,8 +735,9 @@ fg_kernel_sha512:
 
 /* void fg_kernel_sum_16x32(void *entry, const void *table, int index)
  *
- * Private. entry = the XOR of the table from index on, for 16 entries of 32 words.
- * Arguments: entry in r12, table in r13, index in r14.
+ * entry = the XOR of the table from index on, for 16 entries of 32 words.
+ * Private: only the code of this directory may call it.
+ * Arguments: entry (r12), table (r13), index (r14).
  * 150 bytes.
  */
     .section .text.fg_kernel_sum_16x32, "ax", @progbits
@@ -748,7 +751,7 @@ fg_kernel_sum_16x32:
     mov     r13, 2(sp)              ; table
     mov     r14, 4(sp)              ; counts[0]
     mov     #4, 6(sp)               ; counts[1]
-    /* 4 x 8 words */
+    /* 4 passes over the table, each for 8 words of the entry */
 1:
     mov     2(sp), r15              ; table
     clr     r11
@@ -804,8 +807,9 @@ fg_kernel_sum_16x32:
 
 /* void fg_kernel_scan_8x32(void *entry, const void *table, int index)
  *
- * Private. entry = table[index], for 8 entries of 32 words.
- * Arguments: entry in r12, table in r13, index in r14.
+ * entry = table[index], for 8 entries of 32 words.
+ * Private: only the code of this directory may call it.
+ * Arguments: entry (r12), table (r13), index (r14).
  * 224 bytes.
  */
     .section .text.fg_kernel_scan_8x32, "ax", @progbits
@@ -819,7 +823,7 @@ fg_kernel_scan_8x32:
     mov     r13, 2(sp)              ; table
     mov     r14, 4(sp)              ; counts[0]
     mov     #4, 6(sp)               ; counts[1]
-    /* 4 x 7 words */
+    /* 4 passes over the table, each for 7 words of the entry */
 1:
     mov     2(sp), r15              ; table
     clr     r11
@@ -870,7 +874,7 @@ fg_kernel_scan_8x32:
     add     #14, 2(sp)              ; table
     sub     #1, 6(sp)               ; counts[1]
     jne     1b
-    /* 4 more */
+    /* one more pass, for the last 4 words */
     mov     2(sp), r14              ; table
     clr     r15
     clr     r4
@@ -909,8 +913,9 @@ fg_kernel_scan_8x32:
 
 /* void fg_kernel_sum_32x32(void *entry, const void *table, int index)
  *
- * Private. entry = the XOR of the table from index on, for 32 entries of 32 words.
- * Arguments: entry in r12, table in r13, index in r14.
+ * entry = the XOR of the table from index on, for 32 entries of 32 words.
+ * Private: only the code of this directory may call it.
+ * Arguments: entry (r12), table (r13), index (r14).
  * 150 bytes.
  */
     .section .text.fg_kernel_sum_32x32, "ax", @progbits
@@ -924,7 +929,7 @@ fg_kernel_sum_32x32:
     mov     r13, 2(sp)              ; table
     mov     r14, 4(sp)              ; counts[0]
     mov     #4, 6(sp)               ; counts[1]
-    /* 4 x 8 words */
+    /* 4 passes over the table, each for 8 words of the entry */
 1:
     mov     2(sp), r15              ; table
     clr     r11
@@ -980,8 +985,9 @@ fg_kernel_sum_32x32:
 
 /* void fg_kernel_sum_16x48(void *entry, const void *table, int index)
  *
- * Private. entry = the XOR of the table from index on, for 16 entries of 48 words.
- * Arguments: entry in r12, table in r13, index in r14.
+ * entry = the XOR of the table from index on, for 16 entries of 48 words.
+ * Private: only the code of this directory may call it.
+ * Arguments: entry (r12), table (r13), index (r14).
  * 152 bytes.
  */
     .section .text.fg_kernel_sum_16x48, "ax", @progbits
@@ -995,7 +1001,7 @@ fg_kernel_sum_16x48:
     mov     r13, 2(sp)              ; table
     mov     r14, 4(sp)              ; counts[0]
     mov     #6, 6(sp)               ; counts[1]
-    /* 6 x 8 words */
+    /* 6 passes over the table, each for 8 words of the entry */
 1:
     mov     2(sp), r15              ; table
     clr     r11
@@ -1051,9 +1057,10 @@ fg_kernel_sum_16x48:
 
 /* void fg_kernel_tau_minus_10(void *r, int x, int y)
  *
- * Private. r = (r - (x - y tau)) / tau, where tau^2 = -tau - 2. r stands for r0 - r1 tau, and is these two signed
- * integers of 10 words each.
- * Arguments: r in r12, x in r13, y in r14.
+ * r = (r - (x - y tau)) / tau, where tau^2 = -tau - 2. r stands for r0 - r1 tau, and is these two signed integers
+ * of 10 words each.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), x (r13), y (r14).
  * 388 bytes.
  */
     .section .text.fg_kernel_tau_minus_10, "ax", @progbits
@@ -1194,8 +1201,9 @@ fg_kernel_tau_minus_10:
 
 /* void fg_kernel_scan_16x64(void *entry, const void *table, int index)
  *
- * Private. entry = table[index], for 16 entries of 64 words.
- * Arguments: entry in r12, table in r13, index in r14.
+ * entry = table[index], for 16 entries of 64 words.
+ * Private: only the code of this directory may call it.
+ * Arguments: entry (r12), table (r13), index (r14).
  * 194 bytes.
  */
     .section .text.fg_kernel_scan_16x64, "ax", @progbits
@@ -1209,7 +1217,7 @@ fg_kernel_scan_16x64:
     mov     r13, 2(sp)              ; table
     mov     r14, 4(sp)              ; counts[0]
     mov     #9, 6(sp)               ; counts[1]
-    /* 9 x 7 words */
+    /* 9 passes over the table, each for 7 words of the entry */
 1:
     mov     2(sp), r15              ; table
     clr     r11
@@ -1260,7 +1268,7 @@ fg_kernel_scan_16x64:
     add     #14, 2(sp)              ; table
     sub     #1, 6(sp)               ; counts[1]
     jne     1b
-    /* 1 more */
+    /* one more pass, for the last 1 words */
     mov     2(sp), r14              ; table
     clr     r15
     mov     4(sp), r4               ; counts[0]
@@ -1284,7 +1292,8 @@ fg_kernel_scan_16x64:
 
 /* void fg_kernel_clear(void)
  *
- * Private. Clears the multiplier, and the registers that a callee need not restore.
+ * Clears the multiplier, and the registers that a callee need not restore.
+ * Private: only the code of this directory may call it.
  * 66 bytes.
  */
     .section .text.fg_kernel_clear, "ax", @progbits

@@ -1,7 +1,19 @@
-/* Half the candidates at most are out of range, so a source that fails this often is broken. */
+/* Key pairs for SEC 1's schemes, by rejection sampling.
+ *
+ * Needs SCALAR_BYTES.
+ * Gives `keygen` and public_key.
+ */
+#ifndef FG_KEYGEN_INC
+#define FG_KEYGEN_INC
+
+#include "fg_encoding.inc"
+#include "fg_generator.inc"
+#include "fg_scalars.inc"
+
+/* At most half of all candidates are out of range, so a source that fails this often is broken. */
 #define MOST_CANDIDATES 128
 
-FG_FRAME fg_status derive_public_key(fg_stack *stack, uint8_t *pub, const uint8_t *secret)
+static FG_NOINLINE fg_status derive_public_key(fg_stack *stack, uint8_t *pub, const uint8_t *secret)
 {
     fg_mark(stack);
     scalar d;
@@ -22,7 +34,7 @@ fg_status NAME(public_key)(uint8_t *pub, const uint8_t *secret)
     return fg_zero_on_failure(status, pub, PUBLIC_BYTES);
 }
 
-FG_FRAME fg_status draw_key(fg_stack *stack, uint8_t *secret, uint8_t *pub, const fg_rng *rng)
+static FG_NOINLINE fg_status draw_key(fg_stack *stack, uint8_t *secret, uint8_t *pub, const fg_rng *rng)
 {
     fg_mark(stack);
     for (unsigned tries = 0; tries < MOST_CANDIDATES && fg_draw(rng, secret, SCALAR_BYTES) == FG_OK; tries++) {
@@ -41,3 +53,5 @@ fg_status NAME(keygen)(uint8_t *secret, uint8_t *pub, const fg_rng *rng)
     fg_scrub(stack);
     return fg_zero_on_failure(fg_zero_on_failure(status, secret, SCALAR_BYTES), pub, PUBLIC_BYTES);
 }
+
+#endif

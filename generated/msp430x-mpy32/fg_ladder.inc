@@ -1,4 +1,15 @@
-#ifdef COFACTOR_TWOS /* a clamped scalar begins with a one and ends in zeros, which need only doublings */
+/* Multiples of a public point by a secret scalar, from x alone, by the ladder of Montgomery (1987) or of Lopez and
+ * Dahab (1999).
+ *
+ * Needs the type `xz`, the formula ladder_step, and for clamped scalars ladder_double.
+ * Gives `ladder`, and multiply_secret.
+ */
+#ifndef FG_LADDER_INC
+#define FG_LADDER_INC
+
+#include "fg_elements.inc"
+
+#if CLAMPS_SCALARS /* Such a scalar begins with a one and ends in zeros, which need only doublings. */
 #define LEADING_ONES 1
 #define TRAILING_ZEROS COFACTOR_TWOS
 #else
@@ -7,8 +18,8 @@
 #define ladder_double(low) ((void)0)
 #endif
 
-/* x = x(k P) for a secret k, or 0 at infinity, by the ladder of Montgomery (1987) or of Lopez and Dahab (1999). */
-FG_FRAME int ladder(fg_stack *stack, fe *x, const uint8_t *k)
+/* Replaces the x of P by that of k P. For the point at infinity it leaves 0, and returns 0. */
+static FG_NOINLINE int ladder(fg_stack *stack, fe *x, const uint8_t *k)
 {
     fg_mark(stack);
     fg_word bits[SCALAR_WORDS];
@@ -37,6 +48,8 @@ FG_FRAME int ladder(fg_stack *stack, fe *x, const uint8_t *k)
     return !fe_is_zero(&low.z);
 }
 
-/* As in fg_window.inc, but there is no y to check. */
+/* As in fg_window.inc, but there is no y with which to check for a fault. */
 #define AGREEMENT_ENTRIES 1
 #define multiply_secret(stack, table, k) (ladder(stack, &(table)->x, k) ? FG_OK : FG_ERROR_POINT)
+
+#endif

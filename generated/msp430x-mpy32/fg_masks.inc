@@ -1,7 +1,11 @@
-/* The one barrier, and the masks that pass through it.
+/* Masks for constant-time selection.
  *
  * A compiler that knows a value to be 0 or 1 may turn arithmetic on it into a choice, and the choice into a branch.
- * So masks are made only here, from a value of which the compiler knows nothing.
+ * So masks are made only here, from a value that has passed through a barrier, and of which the compiler knows
+ * nothing.
+ *
+ * Needs nothing.
+ * Gives fg_opaque, FG_MASK, fg_is_nonzero and FG_INLINE.
  */
 #ifndef FG_MASKS_INC
 #define FG_MASKS_INC
@@ -33,7 +37,7 @@ FG_INLINE unsigned fg_opaque(unsigned value)
 /* All ones if the bit is 1, and zero if it is 0. */
 #define FG_MASK(type, bit) ((type)((type)0 - (type)fg_opaque((unsigned)(bit))))
 
-/* Zero just if the word is, which may be twice as long. */
+/* Folds a word into an unsigned int, which may be half as long. The result is zero just if the word is. */
 #define FG_FOLDED(word) ((unsigned)(sizeof(word) > sizeof(unsigned) ? (word) | (word) >> 8 >> 8 : (word)))
 
 /* The top bit of an unsigned int. */

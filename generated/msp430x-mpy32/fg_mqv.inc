@@ -1,36 +1,55 @@
-/* The MQV primitive of SEC 1, section 3.4. */
-#define HALF_BITS ((SCALAR_BITS + 1) / 2)
-#define BAR_BYTES (HALF_BITS / 8 + 1)
+/* The MQV primitive of SEC 1, section 3.4. Below, avf(P) is the associate value of a point: the lower half of its x,
+ * with a one above it.
+ *
+ * Needs the constant COFACTOR.
+ * Gives mqv_agree.
+ */
+#ifndef FG_MQV_INC
+#define FG_MQV_INC
 
-/* (x modulo 2^HALF_BITS) + 2^HALF_BITS, for an encoded point. */
-FG_FRAME void bar(fg_stack *stack, uint8_t *out, const uint8_t *encoded)
+#include "fg_public_keys.inc"
+#include "fg_scalars.inc"
+#if USES_LADDER
+#include "fg_ladder.inc"
+#else
+#include "fg_window.inc"
+#endif
+#if !JACOBIAN
+#include "fg_interleave.inc"
+#endif
+
+#define HALF_BITS ((SCALAR_BITS + 1) / 2)
+#define ASSOCIATE_BYTES (HALF_BITS / 8 + 1)
+
+/* avf(P) = (x modulo 2^HALF_BITS) + 2^HALF_BITS, for an encoded point. */
+static FG_NOINLINE void associate_value(fg_stack *stack, uint8_t *out, const uint8_t *encoded)
 {
     fg_mark(stack);
-    fg_copy(out, encoded + 1 + FE_BYTES - BAR_BYTES, BAR_BYTES);
+    fg_copy(out, encoded + 1 + FE_BYTES - ASSOCIATE_BYTES, ASSOCIATE_BYTES);
     out[0] = (uint8_t)((out[0] & ((1u << HALF_BITS % 8) - 1)) | 1u << HALF_BITS % 8);
 }
 
-FG_FRAME void times_bar(fg_stack *stack, scalar *k, const uint8_t *encoded)
+static FG_NOINLINE void times_associate_value(fg_stack *stack, scalar *k, const uint8_t *encoded)
 {
     fg_mark(stack);
-    uint8_t bytes[BAR_BYTES];
+    uint8_t bytes[ASSOCIATE_BYTES];
     scalar weight;
-    bar(stack, bytes, encoded);
+    associate_value(stack, bytes, encoded);
     digest_to_scalar(stack, &weight, bytes, sizeof bytes);
     scalar_mul(k, k, &weight);
 }
 
-/* k = cofactor * (ephemeral secret + bar(ephemeral public key) * static secret). */
-FG_FRAME fg_status own_multiplier(fg_stack *stack, uint8_t *k, const uint8_t *secret, const uint8_t *ephemeral_secret,
-                                  const uint8_t *ephemeral_pub)
+/* k = cofactor * (ephemeral secret + avf(ephemeral public key) * static secret). */
+static FG_NOINLINE fg_status own_multiplier(fg_stack *stack, uint8_t *k, const uint8_t *secret,
+                                            const uint8_t *ephemeral_secret, const uint8_t *ephemeral_pub)
 {
     fg_mark(stack);
-    FG_ROOM(COFACTOR);
+    FG_FETCH_BUFFER(scalar);
     scalar d, e;
     affine own;
     if (!read_scalar(stack, &d, secret) || !read_scalar(stack, &e, ephemeral_secret))
         return FG_ERROR_SECRET;
-    times_bar(stack, &d, ephemeral_pub);
+    times_associate_value(stack, &d, ephemeral_pub);
     scalar_add(&d, &d, &e);
     if (!PRIME_ORDER)
         scalar_mul(&d, &d, FG_FETCH(COFACTOR));
@@ -38,20 +57,21 @@ FG_FRAME fg_status own_multiplier(fg_stack *stack, uint8_t *k, const uint8_t *se
     return read_curve_point(stack, &own, ephemeral_pub, PUBLIC_BYTES);
 }
 
-/* The first entry, the peer's static key Q, gets the x of k (R + bar(R) Q), for the peer's ephemeral key R. */
+/* multiply_peer replaces the table's first entry, the peer's static key Q, by k (R + avf(R) Q). R is the peer's
+ * ephemeral key. */
 #if JACOBIAN
 #define MQV_ENTRIES (2 * TABLE_ENTRIES)
 
-/* Complete additions are cheap here, so k R and (k bar(R)) Q share their doublings. */
-FG_FRAME fg_status multiply_pair(fg_stack *stack, affine *tables, const fe *shared_z, const uint8_t *k,
-                                 const uint8_t *ephemeral)
+/* Complete additions are cheap here, so k R and (k avf(R)) Q share their doublings. */
+static FG_NOINLINE fg_status multiply_pair(fg_stack *stack, affine *tables, const fe *shared_z, const uint8_t *k,
+                                           const uint8_t *ephemeral)
 {
     fg_mark(stack);
     uint8_t digits[2 * DIGITS], bytes[SCALAR_BYTES];
     scalar weighted;
     point sum;
     read_scalar(stack, &weighted, k);
-    times_bar(stack, &weighted, ephemeral);
+    times_associate_value(stack, &weighted, ephemeral);
     scalar_to_bytes(bytes, &weighted);
     recode_regular(stack, digits, bytes);
     recode_regular(stack, digits + DIGITS, k);
@@ -74,18 +94,19 @@ FG_INLINE fg_status multiply_peer(fg_stack *stack, affine *tables, const uint8_t
 #else
 #define MQV_ENTRIES TABLE_ENTRIES
 
-/* R + bar(R) Q takes the place of the first entry, but for its Z. */
-FG_FRAME fg_status add_peer_keys(fg_stack *stack, affine *table, fe *z, const uint8_t *ephemeral, size_t length)
+/* Replaces the table's first entry by the X and Y of R + avf(R) Q, and leaves its Z in `z`. */
+static FG_NOINLINE fg_status add_peer_keys(fg_stack *stack, affine *table, fe *z, const uint8_t *ephemeral,
+                                           size_t length)
 {
     fg_mark(stack);
-    uint8_t bytes[BAR_BYTES];
+    uint8_t bytes[ASSOCIATE_BYTES];
     fg_word weight[SPARSE_WORDS];
     affine r;
     point sum;
     fg_status status = read_point(stack, &r, ephemeral, length);
     if (status != FG_OK)
         return status;
-    bar(stack, bytes, ephemeral);
+    associate_value(stack, bytes, ephemeral);
     fg_integer_load(weight, SPARSE_WORDS, bytes, sizeof bytes);
     multiply_short(stack, &sum, weight, table);
     add_given(stack, &sum, &r);
@@ -101,7 +122,7 @@ FG_INLINE fg_status multiply_peer(fg_stack *stack, affine *table, const uint8_t 
     fg_status status = add_peer_keys(stack, table, &z, ephemeral, length);
     if (status != FG_OK)
         return status;
-#if SLOPES && WINDOWS /* such a table can start from a projective point, which spares an inversion */
+#if LAMBDA_COORDINATES && !USES_LADDER /* Such a table can start from a projective point, which saves an inversion. */
     fill_table_at(stack, table, &z);
     return multiply_table(stack, table, k);
 #else
@@ -113,8 +134,8 @@ FG_INLINE fg_status multiply_peer(fg_stack *stack, affine *table, const uint8_t 
 }
 #endif
 
-/* The peer's static key, and then its ephemeral one. */
-FG_FRAME fg_status agree(fg_stack *stack, uint8_t *shared, const uint8_t *k, const fg_piece *peers)
+/* `peers` holds the peer's static key, and then its ephemeral one. */
+static FG_NOINLINE fg_status agree(fg_stack *stack, uint8_t *shared, const uint8_t *k, const fg_piece *peers)
 {
     fg_mark(stack);
     affine table[MQV_ENTRIES];
@@ -126,9 +147,9 @@ FG_FRAME fg_status agree(fg_stack *stack, uint8_t *shared, const uint8_t *k, con
     return status;
 }
 
-FG_FRAME fg_status agree_on_secrets(fg_stack *stack, uint8_t *shared, const uint8_t *secret,
-                                    const uint8_t *ephemeral_secret, const uint8_t *ephemeral_pub,
-                                    const fg_piece *peers)
+static FG_NOINLINE fg_status agree_on_secrets(fg_stack *stack, uint8_t *shared, const uint8_t *secret,
+                                              const uint8_t *ephemeral_secret, const uint8_t *ephemeral_pub,
+                                              const fg_piece *peers)
 {
     fg_mark(stack);
     uint8_t k[SCALAR_BYTES];
@@ -146,3 +167,5 @@ fg_status NAME(mqv_agree)(uint8_t *shared, const uint8_t *secret, const uint8_t 
     fg_scrub(stack);
     return fg_zero_on_failure(status, shared, FE_BYTES);
 }
+
+#endif

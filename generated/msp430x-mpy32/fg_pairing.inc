@@ -1,4 +1,13 @@
-/* The groups and the pairing, for firmware. Points may be secret, but what is hashed is taken to be public. */
+/* The groups and the pairing, for firmware. Points may be secret, but what is hashed is taken to be public.
+ *
+ * Needs the types of the groups, from the set's header.
+ * Gives `pairing`, gt_to_bytes, and for each group the functions of GROUP_FUNCTIONS.
+ */
+#ifndef FG_PAIRING_INC
+#define FG_PAIRING_INC
+
+#include "fg_bilinear.inc"
+
 #define GROUP_FUNCTIONS(name, read, write, hash_to)                                                       \
     fg_status NAME(name##_from_bytes)(NAME(name) *p, const uint8_t *in, size_t length)                    \
     {                                                                                                     \
@@ -33,9 +42,10 @@
 GROUP_FUNCTIONS(g1, read_g1, encode, hash)
 GROUP_FUNCTIONS(g2, read_g2, twist_encode, twist_hash)
 
-FG_FRAME void pair_copies(fg_stack *stack, gt *e, const affine *p, const twist_affine *q)
+static FG_NOINLINE void pair_copies(fg_stack *stack, gt *e, const affine *p, const twist_affine *q)
 {
     fg_mark(stack);
+    FG_NEVER_REACHES(multiply_by_pair); /* There is only one pair. */
     pair only;
     fg_copy_words(&only.p, p, sizeof *p);
     fg_copy_words(&only.q, q, sizeof *q);
@@ -56,3 +66,5 @@ void NAME(gt_to_bytes)(uint8_t *out, const NAME(gt) *e)
     write_gt(stack, out, e);
     fg_scrub(stack);
 }
+
+#endif

@@ -1,13 +1,29 @@
-/* What the formulas leave open. A digit is twice an index into a table, plus 1 if the entry is to be negated. */
+/* The additions that a straight-line formula cannot do alone, and the checks on points.
+ *
+ * An addition is exceptional if it meets P + P, P - P or the point at infinity, where most formulas fail. A digit
+ * picks an entry of a table: it is twice the index, plus 1 if the entry is to be negated.
+ *
+ * Needs the types `point` and `affine`, and the point formulas.
+ * Gives add_public, add_secret, add_complete, is_on_curve, to_affine, to_checked_affine, next_position and
+ * signed_digit.
+ */
+#ifndef FG_POINTS_INC
+#define FG_POINTS_INC
+
+#include "fg_elements.inc"
+
+/* The words of one part of a scalar, which is a half with GLV and otherwise the whole. */
 #define PART_WORDS (GLV ? HALF_WORDS : SCALAR_WORDS)
 
+/* Multiplies a point by the base in which scalars are written, which is tau or 2. */
 #if TAU_RESIDUE
 #define next_position frobenius
 #else
 #define next_position point_double
 #endif
 
-#if PICKS_BY_ADDRESS /* as the field's own products do */
+/* Where an address cannot leak, the field's products already index tables by secrets, so no scan is needed here. */
+#if INDEXES_TABLES
 #define pick(entry, table, index, bytes) \
     fg_copy_words(entry, (const uint8_t *)(table) + fg_times((unsigned)(index), bytes), bytes)
 #define scan_comb(entry, table, index) pick(entry, table, index, sizeof(affine))
@@ -15,7 +31,7 @@
 #define scan_digits(entry, table, index) pick(entry, table, index, 2 * FG_WORD_BYTES)
 #endif
 
-#if !SLOPES /* then an entry of a table is an affine point like any other */
+#if !LAMBDA_COORDINATES /* A table's entry is then an ordinary affine point. */
 #define negate_entry_if negate_if
 #define entry_leave(q) ((void)0)
 #endif
@@ -34,7 +50,8 @@ FG_HELPER int is_on_curve(fg_stack *stack, const point *p)
     return fe_is_zero(&residual) & !fe_is_zero(&p->z);
 }
 #else
-/* The formula turns P + P into (0, 0, 0), and P - P into a true point at infinity, whose x is not 0. */
+/* p = p + q for public points, so it may branch on the exceptions. The formula turns P + P into (0, 0, 0), and P - P
+ * into a true point at infinity, whose x is not 0. */
 FG_HELPER void add_public(fg_stack *stack, point *p, const affine *q)
 {
     fg_mark(stack);
@@ -49,7 +66,8 @@ FG_HELPER void add_public(fg_stack *stack, point *p, const affine *q)
     }
 }
 
-#if SLOPES
+#if LAMBDA_COORDINATES
+/* As add_public, for two projective points. */
 FG_HELPER void sum_public(fg_stack *stack, point *p, const point *other)
 {
     fg_mark(stack);
@@ -64,8 +82,8 @@ FG_HELPER void sum_public(fg_stack *stack, point *p, const point *other)
     }
 }
 
-/* For a q that holds x and y. */
-FG_FRAME void add_given(fg_stack *stack, point *p, const affine *q)
+/* As add_public, for a q that holds x and y rather than x and lambda. */
+static FG_NOINLINE void add_given(fg_stack *stack, point *p, const affine *q)
 {
     fg_mark(stack);
     point entered;
@@ -76,8 +94,9 @@ FG_FRAME void add_given(fg_stack *stack, point *p, const affine *q)
 #define add_given add_public
 #endif
 
-#if MENDS_SUMS
-FG_FRAME void mend_sum(fg_stack *stack, point *p, const affine *q, int was_infinite)
+#if COMPLETES_BY_DOUBLING
+/* Where point_add has failed, replaces its result by q or 2 q, without a branch. */
+static FG_NOINLINE void select_exception(fg_stack *stack, point *p, const affine *q, int was_infinite)
 {
     fg_mark(stack);
     point other;
@@ -87,17 +106,17 @@ FG_FRAME void mend_sum(fg_stack *stack, point *p, const affine *q, int was_infin
     point_cmov(p, &other, fe_is_zero(&p->z) & fe_is_zero(&p->x));
 }
 
-/* The same in constant time, for the price of a doubling. */
+/* p = p + q for any secret points, in constant time. That costs a doubling more. */
 FG_INLINE void add_complete(fg_stack *stack, point *p, const affine *q)
 {
     int was_infinite = fe_is_zero(&p->z);
     point_add(p, q);
-    mend_sum(stack, p, q, was_infinite);
+    select_exception(stack, p, q, was_infinite);
 }
 #define add_complete(...) add_complete(stack, __VA_ARGS__)
 #endif
 
-/* Returns 0 for the point at infinity. */
+/* r = p in affine coordinates. It overwrites the z of p, and returns 0 for the point at infinity. */
 FG_HELPER int to_affine(fg_stack *stack, affine *r, point *p)
 {
     fg_mark(stack);
@@ -118,7 +137,7 @@ FG_HELPER int is_on_curve(fg_stack *stack, const affine *p)
     return fe_is_zero(&residual);
 }
 
-/* For a secret multiple, which must not leave if it is off the curve. */
+/* As to_affine, for a secret multiple. If a fault has taken it off the curve, it must not be released. */
 FG_INLINE fg_status to_checked_affine(fg_stack *stack, affine *r, point *p)
 {
     if (!to_affine(stack, r, p))
@@ -127,11 +146,14 @@ FG_INLINE fg_status to_checked_affine(fg_stack *stack, affine *r, point *p)
 }
 #endif
 
-/* The generator works out how many of the last steps can meet P + P, P - P or infinity. */
+/* Only the last steps of a multiplication can be exceptional, and fieldgen works out how many. Those risky steps
+ * take the slower, complete addition. */
 typedef enum { FIRST_STEP, SAFE_STEP, RISKY_STEP } step_kind;
 
-/* Adds the entry that a scan has fetched for a secret digit. */
-FG_FRAME void add_secret(fg_stack *stack, point *p, affine *entry, unsigned digit, int is_mapped, step_kind kind)
+/* Adds the entry that has been fetched for a secret digit. With `is_mapped`, the endomorphism is applied to it
+ * first. */
+static FG_NOINLINE void add_secret(fg_stack *stack, point *p, affine *entry, unsigned digit, int is_mapped,
+                                   step_kind kind)
 {
     fg_mark(stack);
     negate_entry_if(entry, (int)(digit & 1u));
@@ -145,9 +167,12 @@ FG_FRAME void add_secret(fg_stack *stack, point *p, affine *entry, unsigned digi
         add_complete(p, entry);
 }
 
-/* From `count` bits that each stand for +1 or -1. Tables hold only the sums whose top term is positive. */
+/* The digit for `count` bits that each stand for +1 or -1. Tables hold only the sums whose top term is positive, so
+ * the others are negated entries. */
 FG_HELPER unsigned signed_digit(unsigned bits, unsigned count)
 {
     unsigned top = 1u << (count - 1), negative = fg_opaque(~bits & top) >> (count - 1);
     return ((bits ^ FG_MASK(unsigned, negative)) & (top - 1)) << 1 | negative;
 }
+
+#endif

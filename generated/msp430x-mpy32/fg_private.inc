@@ -5,7 +5,13 @@
  * - Arrays of structs are walked by pointer, since an index would call the compiler's multiplication.
  * - No struct is assigned, since that would call memcpy.
  * - A constant is read as fg_constants.inc says, and no literal is an array.
+ *
+ * Needs FG_MARKED_STACK, if a source calls more than leaves; see fg_stack.inc.
+ * Gives the declarations of the shared sources and kernels, fg_scrub, FG_CONSTANT and FG_IGNORE.
  */
+#ifndef FG_PRIVATE_INC
+#define FG_PRIVATE_INC
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -25,15 +31,18 @@
 #endif
 #include "fg_stack.inc"
 
-/* Which constants a file uses depends on --only. */
+/* Which constants a source uses depends on --only, so an unused one must not draw a warning. */
 #if defined(__GNUC__)
 #define FG_CONSTANT static const __attribute__((unused))
 #else
 #define FG_CONSTANT static const
 #endif
 
-/* For a status that adds nothing, such as one whose failure also shows as a zero. */
+/* Drops a status that tells nothing new, such as one whose failure also shows as a zero result. */
 #define FG_IGNORE(status) ((void)!(status))
+
+/* Tells fieldgen, for its bound on the stack, that the calls of this function never lead to that one. */
+#define FG_NEVER_REACHES(function) ((void)0)
 
 #define FG_WORD_BITS (8 * FG_WORD_BYTES)
 #define FG_COUNT(array) (sizeof(array) / sizeof *(array))
@@ -51,7 +60,7 @@ typedef void fg_compression(fg_stack *stack, uint16_t *state_and_block);
 #define FG_COMPRESS(kernel, stack_bytes, state_and_block) kernel(stack, state_and_block)
 #else
 typedef void fg_compression(uint16_t *state_and_block);
-#define FG_COMPRESS(kernel, stack_bytes, state_and_block) (fg_reach(stack, stack_bytes), kernel(state_and_block))
+#define FG_COMPRESS(kernel, stack_bytes, state_and_block) (fg_mark_below(stack, stack_bytes), kernel(state_and_block))
 #endif
 fg_compression fg_kernel_sha256, fg_kernel_sha512;
 
@@ -65,9 +74,9 @@ fg_status fg_draw(const fg_rng *rng, uint8_t *out, size_t length);
 void fg_integer_load(fg_word *r, unsigned words, const uint8_t *big_endian, size_t length);
 /* r += a, or r -= a if `negative` is all ones. */
 void fg_integer_add(fg_word *r, const fg_word *a, unsigned words, fg_word negative);
-/* Up to 8 bits, `stride` apart, from the position `top` down. */
+/* Gathers up to 8 bits that lie `stride` apart, from the position `top` down. */
 unsigned fg_integer_bits(const fg_word *a, unsigned top, unsigned stride, unsigned count);
-/* Its time depends on b alone. */
+/* a times b, without the compiler's routine for a product. Its time depends on b alone. */
 unsigned fg_times(unsigned a, unsigned b);
 void fg_reverse(uint8_t *out, const uint8_t *in, size_t length);
 
@@ -75,18 +84,17 @@ void fg_reverse(uint8_t *out, const uint8_t *in, size_t length);
 size_t fg_der_write(uint8_t *der, const uint8_t *pair, size_t half);
 fg_status fg_der_read(uint8_t *pair, size_t half, const uint8_t *der, size_t length);
 
-/* fg_sha2.c. These and the rest leave the stack for their callers to scrub. */
+/* fg_sha2.c. These functions and those below leave the stack for their callers to clear. */
 typedef struct {
     fg_compression *compress;
     uint16_t stack_bytes; /* of that kernel */
     uint8_t state_bytes, digest_bytes;
 } fg_sha2_shape;
 
-/* A constant whose first state follows its shape. */
+/* The address of a constant that describes one hash: its shape, and then its first state. */
 typedef fg_rom fg_sha2;
-#define FG_SHA2(bytes) struct { fg_sha2_shape shape; uint8_t first_state[bytes]; }
-typedef FG_SHA2(32) fg_short_sha2;
-typedef FG_SHA2(64) fg_long_sha2;
+typedef struct { fg_sha2_shape shape; uint8_t first_state[32]; } fg_short_sha2;
+typedef struct { fg_sha2_shape shape; uint8_t first_state[64]; } fg_long_sha2;
 
 extern const fg_short_sha2 fg_sha2_256;
 extern const fg_long_sha2 fg_sha2_512;
@@ -94,7 +102,7 @@ extern const fg_long_sha2 fg_sha2_512;
 #define FG_SHA2_512 FG_ROM(fg_sha2_512)
 
 void fg_sha2_start(fg_sha2 hash, uint16_t *context);
-/* From the state that one whole block has left. */
+/* Starts from the state that one whole block has left, as HMAC does. */
 void fg_sha2_resume(fg_sha2 hash, uint16_t *context, const uint8_t *state);
 void fg_sha2_absorb(fg_stack *stack, fg_sha2 hash, uint16_t *context, const uint8_t *in, size_t length);
 void fg_sha2_finish(fg_stack *stack, fg_sha2 hash, uint16_t *context, uint8_t *out);
@@ -108,7 +116,9 @@ typedef struct {
 } fg_piece;
 
 void fg_hmac_prepare(fg_stack *stack, uint8_t *prepared, const uint8_t *key, size_t length);
-/* Of the pieces from `first` up to `end`. */
+/* The HMAC of the pieces from `first` up to `end`, one after the other. */
 void fg_hmac_pieces(fg_stack *stack, uint8_t *out, const uint8_t *prepared, const fg_piece *first, const fg_piece *end);
 
 FG_END_PRIVATE
+
+#endif

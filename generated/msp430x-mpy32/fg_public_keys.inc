@@ -1,3 +1,13 @@
+/* Checks and conversions of public keys. Every operation that reads such a key offers them.
+ *
+ * Needs the type `affine`.
+ * Gives public_key_check, public_key_compress and public_key_decompress.
+ */
+#ifndef FG_PUBLIC_KEYS_INC
+#define FG_PUBLIC_KEYS_INC
+
+#include "fg_encoding.inc"
+
 fg_status NAME(public_key_check)(const uint8_t *pub, size_t pub_length)
 {
     FG_NO_STACK(stack);
@@ -26,3 +36,5 @@ fg_status NAME(public_key_decompress)(uint8_t *out, const uint8_t *pub, size_t p
         write_point(stack, out, &p);
     return fg_zero_on_failure(status, out, PUBLIC_BYTES);
 }
+
+#endif

@@ -1,7 +1,16 @@
-/* Fp2: what is no straight-line formula, under the names that the field's functions have. */
+/* The functions of Fp2 that are not straight-line formulas. They are named like those of Fp, with fe2 for fe.
+ *
+ * Needs the formula fe2_norm, and the constants FE2_ONE, HALF and INVERSE_NONRESIDUE.
+ * Gives fe2_copy, fe2_cmov, fe2_unless_zero, fe2_root, and the comparisons and conversions.
+ */
+#ifndef FG_QUADRATIC_INC
+#define FG_QUADRATIC_INC
+
+#include "fg_expander.inc"
+
 #define fe2_copy(r, a) fg_copy_words(r, a, sizeof(fe2))
 
-FG_FRAME void fe2_zero(fg_stack *stack, fe2 *r)
+static FG_NOINLINE void fe2_zero(fg_stack *stack, fe2 *r)
 {
     fg_mark(stack);
     fe_zero(&r->c0);
@@ -11,21 +20,21 @@ FG_FRAME void fe2_zero(fg_stack *stack, fe2 *r)
 
 #define fe2_one(r) FG_READ_TABLE(r, FG_ROM(FE2_ONE), sizeof(fe2))
 
-FG_FRAME int fe2_is_zero(fg_stack *stack, const fe2 *a)
+static FG_NOINLINE int fe2_is_zero(fg_stack *stack, const fe2 *a)
 {
     fg_mark(stack);
     return fe_is_zero(&a->c0) & fe_is_zero(&a->c1);
 }
 #define fe2_is_zero(...) fe2_is_zero(stack, __VA_ARGS__)
 
-FG_FRAME int fe2_equal(fg_stack *stack, const fe2 *a, const fe2 *b)
+static FG_NOINLINE int fe2_equal(fg_stack *stack, const fe2 *a, const fe2 *b)
 {
     fg_mark(stack);
     return fe_equal(&a->c0, &b->c0) & fe_equal(&a->c1, &b->c1);
 }
 #define fe2_equal(...) fe2_equal(stack, __VA_ARGS__)
 
-FG_FRAME void fe2_cmov(fg_stack *stack, fe2 *r, const fe2 *a, int flag)
+static FG_NOINLINE void fe2_cmov(fg_stack *stack, fe2 *r, const fe2 *a, int flag)
 {
     fg_mark(stack);
     fe_cmov(&r->c0, &a->c0, flag);
@@ -34,7 +43,7 @@ FG_FRAME void fe2_cmov(fg_stack *stack, fe2 *r, const fe2 *a, int flag)
 #define fe2_cmov(...) fe2_cmov(stack, __VA_ARGS__)
 
 /* r = a, or `otherwise` if the test is 0. */
-FG_FRAME void fe2_unless_zero(fg_stack *stack, fe2 *r, const fe2 *a, const fe2 *test, const fe2 *otherwise)
+static FG_NOINLINE void fe2_unless_zero(fg_stack *stack, fe2 *r, const fe2 *a, const fe2 *test, const fe2 *otherwise)
 {
     fg_mark(stack);
     fe2 chosen;
@@ -45,7 +54,7 @@ FG_FRAME void fe2_unless_zero(fg_stack *stack, fe2 *r, const fe2 *a, const fe2 *
 #define fe2_unless_zero(...) fe2_unless_zero(stack, __VA_ARGS__)
 
 /* RFC 9380's sgn0. */
-FG_FRAME int fe2_low_bit(fg_stack *stack, const fe2 *a)
+static FG_NOINLINE int fe2_low_bit(fg_stack *stack, const fe2 *a)
 {
     fg_mark(stack);
     fe first;
@@ -55,7 +64,7 @@ FG_FRAME int fe2_low_bit(fg_stack *stack, const fe2 *a)
 }
 #define fe2_low_bit(...) fe2_low_bit(stack, __VA_ARGS__)
 
-FG_FRAME int fe2_is_large(fg_stack *stack, const fe2 *a)
+static FG_NOINLINE int fe2_is_large(fg_stack *stack, const fe2 *a)
 {
     fg_mark(stack);
     fe last;
@@ -65,12 +74,13 @@ FG_FRAME int fe2_is_large(fg_stack *stack, const fe2 *a)
 }
 #define fe2_is_large(...) fe2_is_large(stack, __VA_ARGS__)
 
-/* The root's first half squares to one of (a0 + sqrt(norm)) / 2 and (a0 - sqrt(norm)) / 2, and the other is no square.
- * If a1 = 0, a0 or a0 / u^2 is a square instead. A root that fails leaves 0. */
-FG_FRAME fg_status fe2_root(fg_stack *stack, fe2 *r, const fe2 *a, root_function *root)
+/* The first half of the root squares to either (a0 + sqrt(norm)) / 2 or (a0 - sqrt(norm)) / 2, and the other of
+ * these is not a square. If a1 = 0, either a0 or a0 / u^2 is a square instead. A root that fails leaves 0, so the
+ * sum of both is the one that exists. */
+static FG_NOINLINE fg_status fe2_root(fg_stack *stack, fe2 *r, const fe2 *a, root_function *root)
 {
     fg_mark(stack);
-    FG_ROOM(HALF);
+    FG_FETCH_BUFFER(fe);
     fe2 roots, t;
     const int is_real = fe_is_zero(&a->c1);
     fe2_norm(&t, a);
@@ -118,3 +128,5 @@ FG_HELPER int fe2_draw(fg_stack *stack, fe2 *r, expander *source)
     return bit;
 }
 #define fe2_draw(...) fe2_draw(stack, __VA_ARGS__)
+
+#endif

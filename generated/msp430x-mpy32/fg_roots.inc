@@ -1,7 +1,16 @@
-/* Square roots in Fp. Hashing meets as many values that have none, and need not pay a whole power for those. */
+/* Square roots of public values in Fp. Half of the values that hashing meets have none, and a Jacobi symbol shows
+ * that much sooner than a power does.
+ *
+ * Needs the constant PRIME.
+ * Gives public_sqrt and fe_root.
+ */
+#ifndef FG_ROOTS_INC
+#define FG_ROOTS_INC
+
+#include "fg_elements.inc"
 
 /* By the binary algorithm for the Jacobi symbol, in variable time. Montgomery's factor is a square, so it may stay. */
-FG_FRAME int is_square(fg_stack *stack, const fe *a)
+static FG_NOINLINE int is_square(fg_stack *stack, const fe *a)
 {
     fg_mark(stack);
     fe first, second;
@@ -45,4 +54,6 @@ FG_HELPER fg_status public_sqrt(fg_stack *stack, fe *r, const fe *a)
     return FG_ERROR_NO_ROOT;
 }
 
-#define fe_root(r, a, root) (root)(stack, r, a)
+#define fe_root(r, a, root) root(stack, r, a)
+
+#endif

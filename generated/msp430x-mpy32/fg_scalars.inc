@@ -1,7 +1,14 @@
-/* Numbers modulo the order n. Outside the type `scalar` they are SCALAR_BYTES big-endian bytes. */
+/* Numbers modulo the order n. Outside the type `scalar` they are SCALAR_BYTES big-endian bytes.
+ *
+ * Needs the functions of the field modulo n, and the constants CHUNK_WEIGHT and LEADING_BIT.
+ * Gives read_scalar, reduce, reduce_short, drop_spare_bits and digest_to_scalar.
+ */
+#ifndef FG_SCALARS_INC
+#define FG_SCALARS_INC
+
 #define SPARE_BITS (8 * SCALAR_BYTES - SCALAR_BITS)
 
-/* Returns whether it is from 1 to n - 1. */
+/* Returns whether the number is from 1 to n - 1. One that is too large is read as zero. */
 FG_HELPER int read_scalar(fg_stack *stack, scalar *r, const uint8_t *bytes)
 {
     fg_mark(stack);
@@ -10,11 +17,11 @@ FG_HELPER int read_scalar(fg_stack *stack, scalar *r, const uint8_t *bytes)
     return !scalar_is_zero(r);
 }
 
-/* A big-endian number of any length, in chunks that are too short to reach n. */
+/* r = a big-endian number of any length, modulo n. It is read in chunks that are too short to reach n. */
 FG_HELPER void reduce(fg_stack *stack, scalar *r, const uint8_t *bytes, size_t length)
 {
     fg_mark(stack);
-    FG_ROOM(CHUNK_WEIGHT);
+    FG_FETCH_BUFFER(scalar);
     uint8_t padded[SCALAR_BYTES];
     scalar chunk;
     size_t taken = length;
@@ -33,11 +40,11 @@ FG_HELPER void reduce(fg_stack *stack, scalar *r, const uint8_t *bytes, size_t l
     }
 }
 
-/* The same for one with no more bits than n, in a third of the time. It changes the bytes. */
+/* As `reduce`, in a third of the time, for a number with no more bits than n. It overwrites the bytes. */
 FG_HELPER void reduce_short(fg_stack *stack, scalar *r, uint8_t *bytes)
 {
     fg_mark(stack);
-    FG_ROOM(LEADING_BIT);
+    FG_FETCH_BUFFER(scalar);
     scalar more;
     int leading = bytes[0] & 0x80 >> SPARE_BITS;
     bytes[0] &= 0x7f >> SPARE_BITS;
@@ -53,6 +60,7 @@ FG_HELPER void drop_spare_bits(uint8_t *bytes)
         bytes[i] = (uint8_t)(((i ? (unsigned)bytes[i - 1] << 8 : 0) | bytes[i]) >> SPARE_BITS);
 }
 
+/* r = the leftmost bits of a digest, modulo n, as ECDSA takes them. */
 FG_HELPER void digest_to_scalar(fg_stack *stack, scalar *r, const uint8_t *digest, size_t length)
 {
     fg_mark(stack);
@@ -64,3 +72,5 @@ FG_HELPER void digest_to_scalar(fg_stack *stack, scalar *r, const uint8_t *diges
         drop_spare_bits(leftmost);
     reduce_short(stack, r, leftmost);
 }
+
+#endif

@@ -43,7 +43,7 @@
 /* fg_status fg_secp256k1_fe_from_bytes(fg_secp256k1_fe *r, const uint8_t *in)
  *
  * r = the big-endian value at in. If that is outside the field, r = 0 and the status is FG_ERROR_ENCODING.
- * Arguments: r in r12, in in r13.
+ * Arguments: r (r12), in (r13).
  * Bounds: r < 2^256.
  * Aliasing: the arguments must not overlap.
  * 264 cycles, 332 bytes, 2 bytes of stack.
@@ -134,7 +134,7 @@ fg_secp256k1_fe_from_bytes:
     mov.b   @r13, r15               ; in[31]
     bis     r15, r11
     mov     r11, 0(r12)             ; r[0]
-    /* subtract from the largest element */
+    /* check the range, by subtracting from the largest element */
     mov     #0xfc2e, r13
     sub     @r12+, r13              ; r[0]
     mov     #-1, r15
@@ -193,7 +193,7 @@ fg_secp256k1_fe_from_bytes:
 /* void fg_secp256k1_fe_to_bytes(uint8_t *out, const fg_secp256k1_fe *a)
  *
  * out = a, big-endian and fully reduced.
- * Arguments: out in r12, a in r13.
+ * Arguments: out (r12), a (r13).
  * Method: reduce fully, then encode.
  * Bounds: a < 2^256.
  * Aliasing: the arguments must not overlap.
@@ -207,7 +207,7 @@ fg_secp256k1_fe_to_bytes:
     push    r10
     sub     #32, sp
     mov     r12, r10
-    /* part_canonical(value, a) */
+    /* value = a, fully reduced */
     mov     sp, r12
     call    #fg_secp256k1_part_canonical
     /* part_encode(out, value) */
@@ -223,7 +223,7 @@ fg_secp256k1_fe_to_bytes:
 /* void fg_secp256k1_fe_zero(fg_secp256k1_fe *r)
  *
  * r = 0.
- * Arguments: r in r12.
+ * Arguments: r (r12).
  * Bounds: r < 2^256.
  * 52 cycles, 66 bytes, 2 bytes of stack.
  */
@@ -254,7 +254,7 @@ fg_secp256k1_fe_zero:
 /* void fg_secp256k1_fe_one(fg_secp256k1_fe *r)
  *
  * r = 1.
- * Arguments: r in r12.
+ * Arguments: r (r12).
  * Bounds: r < 2^256.
  * 52 cycles, 66 bytes, 2 bytes of stack.
  */
@@ -285,7 +285,7 @@ fg_secp256k1_fe_one:
 /* void fg_secp256k1_fe_add(fg_secp256k1_fe *r, const fg_secp256k1_fe *a, const fg_secp256k1_fe *b)
  *
  * r = a + b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: fold, then fold the overflow.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -306,7 +306,7 @@ fg_secp256k1_fe_add:
 /* void fg_secp256k1_fe_sub(fg_secp256k1_fe *r, const fg_secp256k1_fe *a, const fg_secp256k1_fe *b)
  *
  * r = a - b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: fold, then fold the overflow.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -327,7 +327,7 @@ fg_secp256k1_fe_sub:
 /* void fg_secp256k1_fe_neg(fg_secp256k1_fe *r, const fg_secp256k1_fe *a)
  *
  * r = -a.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: fold, then fold the overflow.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -348,7 +348,7 @@ fg_secp256k1_fe_neg:
 /* void fg_secp256k1_fe_mul(fg_secp256k1_fe *r, const fg_secp256k1_fe *a, const fg_secp256k1_fe *b)
  *
  * r = a * b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: Comba, in the same columns: fold, top word first.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -371,7 +371,7 @@ fg_secp256k1_fe_mul:
 /* void fg_secp256k1_fe_sqr(fg_secp256k1_fe *r, const fg_secp256k1_fe *a)
  *
  * r = a * a.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: Comba, then fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -394,7 +394,7 @@ fg_secp256k1_fe_sqr:
 /* void fg_secp256k1_fe_mul_wide(fg_secp256k1_wide *t, const fg_secp256k1_fe *a, const fg_secp256k1_fe *b)
  *
  * t = a * b, not yet reduced.
- * Arguments: t in r12, a in r13, b in r14.
+ * Arguments: t (r12), a (r13), b (r14).
  * Method: Comba.
  * Bounds: a, b < 2^256; t <= (2^256 - 1)^2.
  * Aliasing: any of a, b may coincide.
@@ -964,7 +964,7 @@ fg_secp256k1_fe_mul_wide:
 /* void fg_secp256k1_fe_sqr_wide(fg_secp256k1_wide *t, const fg_secp256k1_fe *a)
  *
  * t = a * a, not yet reduced.
- * Arguments: t in r12, a in r13.
+ * Arguments: t (r12), a (r13).
  * Method: Comba.
  * Bounds: a < 2^256; t <= (2^256 - 1)^2.
  * Aliasing: the arguments must not overlap.
@@ -1454,7 +1454,7 @@ fg_secp256k1_fe_sqr_wide:
 /* void fg_secp256k1_fe_reduce(fg_secp256k1_fe *r, fg_secp256k1_wide *t)
  *
  * r = the product in t. May overwrite t.
- * Arguments: r in r12, t in r13.
+ * Arguments: r (r12), t (r13).
  * Method: fold, top word first.
  * Bounds: r < 2^256; t <= (2^256 - 1)^2.
  * Aliasing: the arguments must not overlap.
@@ -1472,7 +1472,7 @@ fg_secp256k1_fe_reduce:
     dint
     nop
     clr     &MPY32CTL0
-    /* top, words 0 to 1 */
+    /* sum of the top words, words 0 to 1 */
     mov     #0x03d1, &MPY
     mov     60(r13), r10            ; t[30]
     mov     r10, &OP2L
@@ -1494,7 +1494,7 @@ fg_secp256k1_fe_reduce:
     mov     28(r13), &OP2L          ; t[16]
     mov     30(r13), &OP2H          ; t[17]
     mov     #0x03d1, &MAC
-    /* top, words 2 to 4 */
+    /* sum of the top words, words 2 to 4 */
     add     r10, r11
     mov     r11, &OP2L
     clr     r7
@@ -1669,7 +1669,7 @@ fg_secp256k1_fe_reduce:
 /* void fg_secp256k1_fe_mul_small(fg_secp256k1_fe *r, const fg_secp256k1_fe *a, uint32_t k)
  *
  * r = a * k.
- * Arguments: r in r12, a in r13, k in r15:r14.
+ * Arguments: r (r12), a (r13), k (r15:r14).
  * Method: fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -1692,7 +1692,7 @@ fg_secp256k1_fe_mul_small:
 /* void fg_secp256k1_fe_inv(fg_secp256k1_fe *r, const fg_secp256k1_fe *a)
  *
  * r = 1 / a, or 0 if a = 0.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: 40 rounds of 15 Bernstein-Yang divsteps.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -1706,7 +1706,7 @@ fg_secp256k1_fe_inv:
     pushm.w #2, r10
     sub     #0x011a, sp
     mov     r12, r10
-    /* part_canonical(odd, a) */
+    /* odd = a, fully reduced */
     mov     sp, r12
     add     #146, r12
     call    #fg_secp256k1_part_canonical
@@ -1720,19 +1720,19 @@ fg_secp256k1_fe_inv:
     /* repeat 20 times */
     mov     #19, r9
 1:
-    /* part_gcd_steps(matrix, even) */
+    /* matrix = one round of divsteps on even */
     mov     sp, r12
     mov     sp, r13
     add     #10, r13
     call    #fg_secp256k1_part_gcd_steps
-    /* part_gcd_exact_row(odd.f, even.f, matrix.row0) */
+    /* odd.f = matrix.row0 times the pair at even.f */
     mov     sp, r12
     add     #146, r12
     mov     sp, r13
     add     #10, r13
     mov     sp, r14
     call    #fg_secp256k1_part_gcd_exact_row
-    /* part_gcd_exact_row(odd.g, even.f, matrix.row1) */
+    /* odd.g = matrix.row1 times the pair at even.f */
     mov     sp, r12
     add     #180, r12
     mov     sp, r13
@@ -1740,14 +1740,14 @@ fg_secp256k1_fe_inv:
     mov     sp, r14
     add     #4, r14
     call    #fg_secp256k1_part_gcd_exact_row
-    /* part_gcd_modular_row(odd.d, even.d, matrix.row0) */
+    /* odd.d = matrix.row0 times the pair at even.d, modulo p */
     mov     sp, r12
     add     #214, r12
     mov     sp, r13
     add     #78, r13
     mov     sp, r14
     call    #fg_secp256k1_part_gcd_modular_row
-    /* part_gcd_modular_row(odd.e, even.d, matrix.row1) */
+    /* odd.e = matrix.row1 times the pair at even.d, modulo p */
     mov     sp, r12
     add     #248, r12
     mov     sp, r13
@@ -1755,19 +1755,19 @@ fg_secp256k1_fe_inv:
     mov     sp, r14
     add     #4, r14
     call    #fg_secp256k1_part_gcd_modular_row
-    /* part_gcd_steps(matrix, odd) */
+    /* matrix = one round of divsteps on odd */
     mov     sp, r12
     mov     sp, r13
     add     #146, r13
     call    #fg_secp256k1_part_gcd_steps
-    /* part_gcd_exact_row(even.f, odd.f, matrix.row0) */
+    /* even.f = matrix.row0 times the pair at odd.f */
     mov     sp, r12
     add     #10, r12
     mov     sp, r13
     add     #146, r13
     mov     sp, r14
     call    #fg_secp256k1_part_gcd_exact_row
-    /* part_gcd_exact_row(even.g, odd.f, matrix.row1) */
+    /* even.g = matrix.row1 times the pair at odd.f */
     mov     sp, r12
     add     #44, r12
     mov     sp, r13
@@ -1775,14 +1775,14 @@ fg_secp256k1_fe_inv:
     mov     sp, r14
     add     #4, r14
     call    #fg_secp256k1_part_gcd_exact_row
-    /* part_gcd_modular_row(even.d, odd.d, matrix.row0) */
+    /* even.d = matrix.row0 times the pair at odd.d, modulo p */
     mov     sp, r12
     add     #78, r12
     mov     sp, r13
     add     #214, r13
     mov     sp, r14
     call    #fg_secp256k1_part_gcd_modular_row
-    /* part_gcd_modular_row(even.e, odd.d, matrix.row1) */
+    /* even.e = matrix.row1 times the pair at odd.d, modulo p */
     mov     sp, r12
     add     #112, r12
     mov     sp, r13
@@ -1806,7 +1806,7 @@ fg_secp256k1_fe_inv:
 /* fg_status fg_secp256k1_fe_sqrt(fg_secp256k1_fe *r, const fg_secp256k1_fe *a)
  *
  * r = the even root of a. If a has none, r = 0 and the status is FG_ERROR_NO_ROOT.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: a^((p + 1)/4).
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -1821,19 +1821,19 @@ fg_secp256k1_fe_sqrt:
     sub     #192, sp
     mov     r12, r10
     mov     r13, r9
-    /* part_power_step(power0, a, a, 0) */
+    /* power0 = a^(2^(0 + 1)) * a */
     mov     sp, r12
     mov     r13, r14
     clr     r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power1, power0, a, 0) */
+    /* power1 = power0^(2^(0 + 1)) * a */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
     mov     r9, r14
     clr     r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power2, power1, power1, 2) */
+    /* power2 = power1^(2^(2 + 1)) * power1 */
     mov     sp, r12
     add     #64, r12
     mov     sp, r13
@@ -1841,7 +1841,7 @@ fg_secp256k1_fe_sqrt:
     mov     r13, r14
     mov     #2, r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power3, power2, power2, 5) */
+    /* power3 = power2^(2^(5 + 1)) * power2 */
     mov     sp, r12
     add     #96, r12
     mov     sp, r13
@@ -1849,7 +1849,7 @@ fg_secp256k1_fe_sqrt:
     mov     r13, r14
     mov     #5, r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power4, power3, a, 0) */
+    /* power4 = power3^(2^(0 + 1)) * a */
     mov     sp, r12
     add     #96, r12
     mov     sp, r13
@@ -1857,7 +1857,7 @@ fg_secp256k1_fe_sqrt:
     mov     r9, r14
     clr     r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power5, power4, power4, 12) */
+    /* power5 = power4^(2^(12 + 1)) * power4 */
     mov     sp, r12
     add     #128, r12
     mov     sp, r13
@@ -1865,7 +1865,7 @@ fg_secp256k1_fe_sqrt:
     mov     r13, r14
     mov     #12, r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power6, power5, a, 0) */
+    /* power6 = power5^(2^(0 + 1)) * a */
     mov     sp, r12
     add     #128, r12
     mov     sp, r13
@@ -1873,7 +1873,7 @@ fg_secp256k1_fe_sqrt:
     mov     r9, r14
     clr     r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power7, power6, power6, 26) */
+    /* power7 = power6^(2^(26 + 1)) * power6 */
     mov     sp, r12
     add     #160, r12
     mov     sp, r13
@@ -1881,7 +1881,7 @@ fg_secp256k1_fe_sqrt:
     mov     r13, r14
     mov     #26, r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power8, power7, a, 0) */
+    /* power8 = power7^(2^(0 + 1)) * a */
     mov     sp, r12
     add     #160, r12
     mov     sp, r13
@@ -1889,7 +1889,7 @@ fg_secp256k1_fe_sqrt:
     mov     r9, r14
     clr     r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power9, power8, power8, 54) */
+    /* power9 = power8^(2^(54 + 1)) * power8 */
     mov     sp, r12
     add     #128, r12
     mov     sp, r13
@@ -1897,7 +1897,7 @@ fg_secp256k1_fe_sqrt:
     mov     r13, r14
     mov     #54, r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power10, power9, a, 0) */
+    /* power10 = power9^(2^(0 + 1)) * a */
     mov     sp, r12
     add     #128, r12
     mov     sp, r13
@@ -1905,7 +1905,7 @@ fg_secp256k1_fe_sqrt:
     mov     r9, r14
     clr     r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power11, power10, power10, 110) */
+    /* power11 = power10^(2^(110 + 1)) * power10 */
     mov     sp, r12
     add     #160, r12
     mov     sp, r13
@@ -1913,7 +1913,7 @@ fg_secp256k1_fe_sqrt:
     mov     r13, r14
     mov     #110, r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power12, power11, a, 0) */
+    /* power12 = power11^(2^(0 + 1)) * a */
     mov     sp, r12
     add     #160, r12
     mov     sp, r13
@@ -1921,7 +1921,7 @@ fg_secp256k1_fe_sqrt:
     mov     r9, r14
     clr     r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power13, power12, power4, 13) */
+    /* power13 = power12^(2^(13 + 1)) * power4 */
     mov     sp, r12
     add     #160, r12
     mov     sp, r13
@@ -1930,7 +1930,7 @@ fg_secp256k1_fe_sqrt:
     add     #96, r14
     mov     #13, r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power14, power13, power2, 5) */
+    /* power14 = power13^(2^(5 + 1)) * power2 */
     mov     sp, r12
     add     #160, r12
     mov     sp, r13
@@ -1939,7 +1939,7 @@ fg_secp256k1_fe_sqrt:
     add     #64, r14
     mov     #5, r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power15, power14, power1, 2) */
+    /* power15 = power14^(2^(2 + 1)) * power1 */
     mov     sp, r12
     add     #160, r12
     mov     sp, r13
@@ -1948,7 +1948,7 @@ fg_secp256k1_fe_sqrt:
     add     #32, r14
     mov     #2, r15
     call    #fg_secp256k1_part_power_step
-    /* part_power_step(power16, power15, power0, 5) */
+    /* power16 = power15^(2^(5 + 1)) * power0 */
     mov     sp, r12
     add     #160, r12
     mov     sp, r13
@@ -1956,48 +1956,48 @@ fg_secp256k1_fe_sqrt:
     mov     sp, r14
     mov     #5, r15
     call    #fg_secp256k1_part_power_step
-    /* fe_sqr(power17, power16) */
+    /* power17 = power16^2 */
     mov     sp, r12
     add     #160, r12
     mov     sp, r13
     add     #160, r13
     call    #fg_secp256k1_fe_sqr
-    /* fe_sqr(power17, power17) */
+    /* power17 = power17^2 */
     mov     sp, r12
     add     #160, r12
     mov     r12, r13
     call    #fg_secp256k1_fe_sqr
-    /* part_canonical(other, power17) */
+    /* other = power17, fully reduced */
     mov     sp, r12
     mov     sp, r13
     add     #160, r13
     call    #fg_secp256k1_part_canonical
-    /* part_low_bit(other) */
+    /* flag = bit 0 of other */
     mov     sp, r12
     call    #fg_secp256k1_part_low_bit
     mov     r12, r8
-    /* fe_neg(other, power17) */
+    /* other = -power17 */
     mov     sp, r12
     mov     sp, r13
     add     #160, r13
     call    #fg_secp256k1_fe_neg
-    /* fe_cmov(power17, other, flag) */
+    /* power17 = other if flag */
     mov     sp, r12
     add     #160, r12
     mov     sp, r13
     mov     r8, r14
     call    #fg_secp256k1_fe_cmov
-    /* fe_sqr(other, power17) */
+    /* other = power17^2 */
     mov     sp, r12
     mov     sp, r13
     add     #160, r13
     call    #fg_secp256k1_fe_sqr
-    /* fe_equal(other, a) */
+    /* flag = whether other equals a */
     mov     sp, r12
     mov     r9, r13
     call    #fg_secp256k1_fe_equal
     mov     r12, r8
-    /* part_root_result(r, power17, flag) */
+    /* flag = part_root_result(r, power17, flag) */
     mov     r10, r12
     mov     sp, r13
     add     #160, r13
@@ -2013,7 +2013,7 @@ fg_secp256k1_fe_sqrt:
 /* int fg_secp256k1_fe_is_zero(const fg_secp256k1_fe *a)
  *
  * Returns 1 if a = 0, and otherwise 0.
- * Arguments: a in r12.
+ * Arguments: a (r12).
  * Bounds: a < 2^256.
  * 96 cycles, 154 bytes, 2 bytes of stack.
  */
@@ -2103,7 +2103,7 @@ fg_secp256k1_fe_is_zero:
 /* int fg_secp256k1_fe_equal(const fg_secp256k1_fe *a, const fg_secp256k1_fe *b)
  *
  * Returns 1 if a = b, and otherwise 0.
- * Arguments: a in r12, b in r13.
+ * Arguments: a (r12), b (r13).
  * Method: subtract, then test for zero.
  * Bounds: a, b < 2^256.
  * Aliasing: any of a, b may coincide.
@@ -2115,12 +2115,12 @@ fg_secp256k1_fe_is_zero:
     .type   fg_secp256k1_fe_equal, @function
 fg_secp256k1_fe_equal:
     sub     #32, sp
-    /* fe_sub(difference, a, b) */
+    /* difference = a - b */
     mov     r13, r14
     mov     r12, r13
     mov     sp, r12
     call    #fg_secp256k1_fe_sub
-    /* fe_is_zero(difference) */
+    /* zero = fe_is_zero(difference) */
     mov     sp, r12
     call    #fg_secp256k1_fe_is_zero
     /* return */
@@ -2131,7 +2131,7 @@ fg_secp256k1_fe_equal:
 /* void fg_secp256k1_fe_cmov(fg_secp256k1_fe *r, const fg_secp256k1_fe *a, int flag)
  *
  * r = a, unless flag is 0.
- * Arguments: r in r12, a in r13, flag in r14.
+ * Arguments: r (r12), a (r13), flag (r14).
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
  * 150 cycles, 166 bytes, 2 bytes of stack.
@@ -2213,7 +2213,7 @@ fg_secp256k1_fe_cmov:
 /* void fg_secp256k1_fe_cswap(fg_secp256k1_fe *a, fg_secp256k1_fe *b, int flag)
  *
  * Swaps a and b, unless flag is 0.
- * Arguments: a in r12, b in r13, flag in r14.
+ * Arguments: a (r12), b (r13), flag (r14).
  * Bounds: a, b < 2^256.
  * Aliasing: any of a, b may coincide.
  * 214 cycles, 230 bytes, 2 bytes of stack.
@@ -2310,8 +2310,9 @@ fg_secp256k1_fe_cswap:
 
 /* void fg_secp256k1_part_half(fg_secp256k1_fe *r, const fg_secp256k1_fe *a)
  *
- * Private. r = a / 2. Point formulas call it.
- * Arguments: r in r12, a in r13.
+ * r = a / 2. Point formulas call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: a masked sum, then a shift.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -2331,8 +2332,9 @@ fg_secp256k1_part_half:
 
 /* void fg_secp256k1_bare_fe_add(fg_secp256k1_fe *r, const fg_secp256k1_fe *a, const fg_secp256k1_fe *b)
  *
- * Private. r = a + b. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, b in r14.
+ * r = a + b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: fold, then fold the overflow.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -2430,8 +2432,9 @@ fg_secp256k1_bare_fe_add:
 
 /* void fg_secp256k1_bare_fe_sub(fg_secp256k1_fe *r, const fg_secp256k1_fe *a, const fg_secp256k1_fe *b)
  *
- * Private. r = a - b. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, b in r14.
+ * r = a - b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: fold, then fold the overflow.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -2529,8 +2532,9 @@ fg_secp256k1_bare_fe_sub:
 
 /* void fg_secp256k1_bare_fe_neg(fg_secp256k1_fe *r, const fg_secp256k1_fe *a)
  *
- * Private. r = -a. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13.
+ * r = -a. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: fold, then fold the overflow.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -2628,8 +2632,9 @@ fg_secp256k1_bare_fe_neg:
 
 /* void fg_secp256k1_bare_part_half(fg_secp256k1_fe *r, const fg_secp256k1_fe *a)
  *
- * Private. r = a / 2. Point formulas call it. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13.
+ * r = a / 2. Point formulas call it. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: a masked sum, then a shift.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -2719,8 +2724,9 @@ fg_secp256k1_bare_part_half:
 
 /* void fg_secp256k1_bare_fe_mul(fg_secp256k1_fe *r, const fg_secp256k1_fe *a, const fg_secp256k1_fe *b)
  *
- * Private. r = a * b. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, b in r14.
+ * r = a * b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: Comba, in the same columns: fold, top word first.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -3088,7 +3094,7 @@ fg_secp256k1_bare_fe_mul:
     mov     r8, 30(sp)              ; upper[14]
     clr     r8
     addc    @r15+, r8               ; RES3
-    /* top, words 0 to 1 */
+    /* sum of the top words, words 0 to 1 */
     mov     #0x03d1, &MPY
     mov     r9, &OP2L
     mov     r8, &OP2H
@@ -3108,7 +3114,7 @@ fg_secp256k1_bare_fe_mul:
     /* product from word 12 up, words 18 to 19 */
     mov     r9, 38(sp)              ; upper[18]
     mov     r8, 40(sp)              ; upper[19]
-    /* top, words 2 to 4 */
+    /* sum of the top words, words 2 to 4 */
     add     @r10+, r12              ; upper[18]
     clr     r5
     addc    @r10+, r5               ; upper[19]
@@ -3426,8 +3432,9 @@ fg_secp256k1_bare_fe_mul:
 
 /* void fg_secp256k1_bare_fe_sqr(fg_secp256k1_fe *r, const fg_secp256k1_fe *a)
  *
- * Private. r = a * a. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13.
+ * r = a * a. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: Comba, then fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -3900,7 +3907,7 @@ fg_secp256k1_bare_fe_sqr:
     addc    @r6+, r14               ; RES2
     clr     r9
     addc    @r6+, r9                ; RES3
-    /* top, words 0 to 1 */
+    /* sum of the top words, words 0 to 1 */
     mov     #0x03d1, &MPY
     mov     r14, &OP2L
     mov     r9, &OP2H
@@ -3921,7 +3928,7 @@ fg_secp256k1_bare_fe_sqr:
     addc    @r6, r13                ; RES2
     /* product, words 30 to 31 */
     mov     r14, 62(sp)             ; t[30]
-    /* top, words 2 to 4 */
+    /* sum of the top words, words 2 to 4 */
     add     @r11, r13               ; t[30]
     /* sum, words 0 to 1 */
     mov     r13, &OP2L
@@ -4102,8 +4109,9 @@ fg_secp256k1_bare_fe_sqr:
 
 /* void fg_secp256k1_bare_fe_mul_small(fg_secp256k1_fe *r, const fg_secp256k1_fe *a, uint32_t k)
  *
- * Private. r = a * k. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, k in r15:r14.
+ * r = a * k. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), k (r15:r14).
  * Method: fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -4119,7 +4127,7 @@ fg_secp256k1_bare_fe_mul_small:
     dint
     nop
     clr     &MPY32CTL0
-    /* top, words 0 to 1 */
+    /* sum of the top words, words 0 to 1 */
     mov     r14, &MPY32L
     mov     r15, &MPY32H
     mov     28(r13), &OP2L          ; a[14]
@@ -4261,8 +4269,9 @@ fg_secp256k1_bare_fe_mul_small:
 
 /* void fg_secp256k1_part_canonical(fg_secp256k1_fe *r, const fg_secp256k1_fe *a)
  *
- * Private. r = the integer a modulo p, below p.
- * Arguments: r in r12, a in r13.
+ * r = the integer a modulo p, below p.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Aliasing: any of r, a may coincide.
  * 176 cycles, 218 bytes, 2 bytes of stack.
  */
@@ -4350,8 +4359,9 @@ fg_secp256k1_part_canonical:
 
 /* void fg_secp256k1_part_encode(uint8_t *out, const fg_secp256k1_fe *a)
  *
- * Private. out = the integer a, big-endian. Needs a < p.
- * Arguments: out in r12, a in r13.
+ * out = the integer a, big-endian. Needs a < p.
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), a (r13).
  * Aliasing: the arguments must not overlap.
  * 148 cycles, 194 bytes, 2 bytes of stack.
  */
@@ -4429,8 +4439,9 @@ fg_secp256k1_part_encode:
 
 /* void fg_secp256k1_part_gcd_start(void *state, void *matrix, const fg_secp256k1_fe *a)
  *
- * Private. (f, g, d, e) = (p, a, 0, the scale that the rounds divide out), and delta = 1/2. Needs a < p.
- * Arguments: state in r12, matrix in r13, a in r14.
+ * (f, g, d, e) = (p, a, 0, the scale that the rounds divide out), and delta = 1/2. Needs a < p.
+ * Private: only the code of this directory may call it.
+ * Arguments: state (r12), matrix (r13), a (r14).
  * Aliasing: the arguments must not overlap.
  * 230 cycles, 284 bytes, 2 bytes of stack.
  */
@@ -4513,8 +4524,9 @@ fg_secp256k1_part_gcd_start:
 
 /* void fg_secp256k1_part_gcd_steps(void *matrix, void *state)
  *
- * Private. Runs one round of divsteps on the low words of f and g. Updates delta and writes their matrix, negated.
- * Arguments: matrix in r12, state in r13.
+ * Runs one round of divsteps on the low words of f and g. Updates delta and writes their matrix, negated.
+ * Private: only the code of this directory may call it.
+ * Arguments: matrix (r12), state (r13).
  * Aliasing: the arguments must not overlap.
  * 636 cycles, 124 bytes, 16 bytes of stack.
  */
@@ -4587,8 +4599,9 @@ fg_secp256k1_part_gcd_steps:
 
 /* void fg_secp256k1_part_gcd_exact_row(void *out, void *pair, void *row)
  *
- * Private. out = (u * f + v * g) / 2^steps, for the row (u, v). All are signed.
- * Arguments: out in r12, pair in r13, row in r14.
+ * out = (u * f + v * g) / 2^steps, for the row (u, v). All are signed.
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), pair (r13), row (r14).
  * Aliasing: the arguments must not overlap.
  * 572 cycles, 820 bytes, 32 bytes of stack. Masks interrupts.
  */
@@ -4919,9 +4932,9 @@ fg_secp256k1_part_gcd_exact_row:
 
 /* void fg_secp256k1_part_gcd_modular_row(void *out, void *pair, void *row)
  *
- * Private. out = (u * d + v * e) / 2^(steps + 1) modulo p, for the row (u, v). d, e and out lie between -2p and
- * 2p.
- * Arguments: out in r12, pair in r13, row in r14.
+ * out = (u * d + v * e) / 2^(steps + 1) modulo p, for the row (u, v). d, e and out lie between -2p and 2p.
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), pair (r13), row (r14).
  * Method: 2 products for q p.
  * Aliasing: the arguments must not overlap.
  * 578 cycles, 798 bytes, 34 bytes of stack. Masks interrupts.
@@ -5226,8 +5239,9 @@ fg_secp256k1_part_gcd_modular_row:
 
 /* void fg_secp256k1_part_gcd_result(fg_secp256k1_fe *r, void *state)
  *
- * Private. r = d times the sign of f, below p. Overwrites d.
- * Arguments: r in r12, state in r13.
+ * r = d times the sign of f, below p. Overwrites d.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), state (r13).
  * Aliasing: the arguments must not overlap.
  * 611 cycles, 732 bytes, 6 bytes of stack.
  */
@@ -5486,11 +5500,13 @@ fg_secp256k1_part_gcd_result:
 
 /* void fg_secp256k1_part_power_step(fg_secp256k1_fe *r, const fg_secp256k1_fe *a, const fg_secp256k1_fe *b, int count)
  *
- * Private. r = a^(2^(count + 1)) * b. r may not be b; count is public.
- * Arguments: r in r12, a in r13, b in r14, count in r15.
+ * r = a^(2^(count + 1)) * b. r may not be b; count is public.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14), count (r15).
  * Method: one link of an addition chain.
  * Bounds: r, a, b < 2^256.
- * Cycles as the count decides, 42 bytes, 108 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 42 bytes, 108 bytes of stack. Its time depends on the public count. Some of the routines that it calls mask
+ * interrupts.
  */
     .section .text.fg_secp256k1_part_power_step, "ax", @progbits
     .balign 2
@@ -5501,20 +5517,20 @@ fg_secp256k1_part_power_step:
     mov     r12, r10
     mov     r14, r9
     mov     r15, r8
-    /* fe_sqr(r, a) */
+    /* r = a^2 */
     call    #fg_secp256k1_fe_sqr
     /* repeat count times */
     mov     r8, r7
     jmp     2f
 1:
-    /* fe_sqr(r, r) */
+    /* r = r^2 */
     mov     r10, r12
     mov     r12, r13
     call    #fg_secp256k1_fe_sqr
 2:
     sub     #1, r7
     jc      1b
-    /* fe_mul(r, r, b) */
+    /* r = r * b */
     mov     r10, r12
     mov     r12, r13
     mov     r9, r14
@@ -5526,8 +5542,9 @@ fg_secp256k1_part_power_step:
 
 /* int fg_secp256k1_part_low_bit(const fg_secp256k1_fe *a)
  *
- * Private. Returns bit 0 of the integer a.
- * Arguments: a in r12.
+ * Returns bit 0 of the integer a.
+ * Private: only the code of this directory may call it.
+ * Arguments: a (r12).
  * Bounds: a < 2^256.
  * 8 cycles, 8 bytes, 2 bytes of stack.
  */
@@ -5544,8 +5561,9 @@ fg_secp256k1_part_low_bit:
 
 /* fg_status fg_secp256k1_part_root_result(fg_secp256k1_fe *r, const fg_secp256k1_fe *a, int found)
  *
- * Private. r = a if found is 1. If it is 0, r = 0 and the status is FG_ERROR_NO_ROOT.
- * Arguments: r in r12, a in r13, found in r14.
+ * r = a if found is 1. If it is 0, r = 0 and the status is FG_ERROR_NO_ROOT.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), found (r14).
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
  * 136 cycles, 138 bytes, 2 bytes of stack.

@@ -42,7 +42,7 @@
 /* fg_status fg_secp256r1_fe_from_bytes(fg_secp256r1_fe *r, const uint8_t *in)
  *
  * r = the big-endian value at in. If that is outside the field, r = 0 and the status is FG_ERROR_ENCODING.
- * Arguments: r in r12, in in r13.
+ * Arguments: r (r12), in (r13).
  * Bounds: r < 2^256.
  * Aliasing: the arguments must not overlap.
  * 263 cycles, 330 bytes, 2 bytes of stack.
@@ -133,7 +133,7 @@ fg_secp256r1_fe_from_bytes:
     mov.b   @r13, r15               ; in[31]
     bis     r15, r11
     mov     r11, 0(r12)             ; r[0]
-    /* subtract from the largest element */
+    /* check the range, by subtracting from the largest element */
     mov     #0xfffe, r13
     sub     @r12+, r13              ; r[0]
     mov     #-1, r15
@@ -192,7 +192,7 @@ fg_secp256r1_fe_from_bytes:
 /* void fg_secp256r1_fe_to_bytes(uint8_t *out, const fg_secp256r1_fe *a)
  *
  * out = a, big-endian and fully reduced.
- * Arguments: out in r12, a in r13.
+ * Arguments: out (r12), a (r13).
  * Method: reduce fully, then encode.
  * Bounds: a < 2^256.
  * Aliasing: the arguments must not overlap.
@@ -206,7 +206,7 @@ fg_secp256r1_fe_to_bytes:
     push    r10
     sub     #32, sp
     mov     r12, r10
-    /* part_canonical(value, a) */
+    /* value = a, fully reduced */
     mov     sp, r12
     call    #fg_secp256r1_part_canonical
     /* part_encode(out, value) */
@@ -222,7 +222,7 @@ fg_secp256r1_fe_to_bytes:
 /* void fg_secp256r1_fe_zero(fg_secp256r1_fe *r)
  *
  * r = 0.
- * Arguments: r in r12.
+ * Arguments: r (r12).
  * Bounds: r < 2^256.
  * 52 cycles, 66 bytes, 2 bytes of stack.
  */
@@ -253,7 +253,7 @@ fg_secp256r1_fe_zero:
 /* void fg_secp256r1_fe_one(fg_secp256r1_fe *r)
  *
  * r = 1.
- * Arguments: r in r12.
+ * Arguments: r (r12).
  * Bounds: r < 2^256.
  * 52 cycles, 66 bytes, 2 bytes of stack.
  */
@@ -284,7 +284,7 @@ fg_secp256r1_fe_one:
 /* void fg_secp256r1_fe_add(fg_secp256r1_fe *r, const fg_secp256r1_fe *a, const fg_secp256r1_fe *b)
  *
  * r = a + b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: fold, then fold the overflow.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -305,7 +305,7 @@ fg_secp256r1_fe_add:
 /* void fg_secp256r1_fe_sub(fg_secp256r1_fe *r, const fg_secp256r1_fe *a, const fg_secp256r1_fe *b)
  *
  * r = a - b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: fold, then fold the overflow.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -326,7 +326,7 @@ fg_secp256r1_fe_sub:
 /* void fg_secp256r1_fe_neg(fg_secp256r1_fe *r, const fg_secp256r1_fe *a)
  *
  * r = -a.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -347,7 +347,7 @@ fg_secp256r1_fe_neg:
 /* void fg_secp256r1_fe_mul(fg_secp256r1_fe *r, const fg_secp256r1_fe *a, const fg_secp256r1_fe *b)
  *
  * r = a * b.
- * Arguments: r in r12, a in r13, b in r14.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: Comba, then fold, top word first.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -370,7 +370,7 @@ fg_secp256r1_fe_mul:
 /* void fg_secp256r1_fe_sqr(fg_secp256r1_fe *r, const fg_secp256r1_fe *a)
  *
  * r = a * a.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: Comba, then fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -393,7 +393,7 @@ fg_secp256r1_fe_sqr:
 /* void fg_secp256r1_fe_mul_wide(fg_secp256r1_wide *t, const fg_secp256r1_fe *a, const fg_secp256r1_fe *b)
  *
  * t = a * b, not yet reduced.
- * Arguments: t in r12, a in r13, b in r14.
+ * Arguments: t (r12), a (r13), b (r14).
  * Method: Comba.
  * Bounds: a, b < 2^256; t <= (2^256 - 1)^2.
  * Aliasing: any of a, b may coincide.
@@ -963,7 +963,7 @@ fg_secp256r1_fe_mul_wide:
 /* void fg_secp256r1_fe_sqr_wide(fg_secp256r1_wide *t, const fg_secp256r1_fe *a)
  *
  * t = a * a, not yet reduced.
- * Arguments: t in r12, a in r13.
+ * Arguments: t (r12), a (r13).
  * Method: Comba.
  * Bounds: a < 2^256; t <= (2^256 - 1)^2.
  * Aliasing: the arguments must not overlap.
@@ -1453,7 +1453,7 @@ fg_secp256r1_fe_sqr_wide:
 /* void fg_secp256r1_fe_reduce(fg_secp256r1_fe *r, fg_secp256r1_wide *t)
  *
  * r = the product in t. May overwrite t.
- * Arguments: r in r12, t in r13.
+ * Arguments: r (r12), t (r13).
  * Method: fold, top word first.
  * Bounds: r < 2^256; t <= (2^256 - 1)^2.
  * Aliasing: the arguments must not overlap.
@@ -1466,7 +1466,7 @@ fg_secp256r1_fe_sqr_wide:
 fg_secp256r1_fe_reduce:
     pushm.w #7, r10
     sub     #4, sp
-    /* top, words 0 to 1 */
+    /* sum of the top words, words 0 to 1 */
     mov     30(r13), r14            ; t[15]
     mov     #4, r15
     add     34(r13), r14            ; t[17]
@@ -1758,7 +1758,7 @@ fg_secp256r1_fe_reduce:
 /* void fg_secp256r1_fe_mul_small(fg_secp256r1_fe *r, const fg_secp256r1_fe *a, uint32_t k)
  *
  * r = a * k.
- * Arguments: r in r12, a in r13, k in r15:r14.
+ * Arguments: r (r12), a (r13), k (r15:r14).
  * Method: fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -1781,7 +1781,7 @@ fg_secp256r1_fe_mul_small:
 /* void fg_secp256r1_fe_inv(fg_secp256r1_fe *r, const fg_secp256r1_fe *a)
  *
  * r = 1 / a, or 0 if a = 0.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: 40 rounds of 15 Bernstein-Yang divsteps.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -1795,7 +1795,7 @@ fg_secp256r1_fe_inv:
     pushm.w #2, r10
     sub     #0x011a, sp
     mov     r12, r10
-    /* part_canonical(odd, a) */
+    /* odd = a, fully reduced */
     mov     sp, r12
     add     #146, r12
     call    #fg_secp256r1_part_canonical
@@ -1809,19 +1809,19 @@ fg_secp256r1_fe_inv:
     /* repeat 20 times */
     mov     #19, r9
 1:
-    /* part_gcd_steps(matrix, even) */
+    /* matrix = one round of divsteps on even */
     mov     sp, r12
     mov     sp, r13
     add     #10, r13
     call    #fg_secp256r1_part_gcd_steps
-    /* part_gcd_exact_row(odd.f, even.f, matrix.row0) */
+    /* odd.f = matrix.row0 times the pair at even.f */
     mov     sp, r12
     add     #146, r12
     mov     sp, r13
     add     #10, r13
     mov     sp, r14
     call    #fg_secp256r1_part_gcd_exact_row
-    /* part_gcd_exact_row(odd.g, even.f, matrix.row1) */
+    /* odd.g = matrix.row1 times the pair at even.f */
     mov     sp, r12
     add     #180, r12
     mov     sp, r13
@@ -1829,14 +1829,14 @@ fg_secp256r1_fe_inv:
     mov     sp, r14
     add     #4, r14
     call    #fg_secp256r1_part_gcd_exact_row
-    /* part_gcd_modular_row(odd.d, even.d, matrix.row0) */
+    /* odd.d = matrix.row0 times the pair at even.d, modulo p */
     mov     sp, r12
     add     #214, r12
     mov     sp, r13
     add     #78, r13
     mov     sp, r14
     call    #fg_secp256r1_part_gcd_modular_row
-    /* part_gcd_modular_row(odd.e, even.d, matrix.row1) */
+    /* odd.e = matrix.row1 times the pair at even.d, modulo p */
     mov     sp, r12
     add     #248, r12
     mov     sp, r13
@@ -1844,19 +1844,19 @@ fg_secp256r1_fe_inv:
     mov     sp, r14
     add     #4, r14
     call    #fg_secp256r1_part_gcd_modular_row
-    /* part_gcd_steps(matrix, odd) */
+    /* matrix = one round of divsteps on odd */
     mov     sp, r12
     mov     sp, r13
     add     #146, r13
     call    #fg_secp256r1_part_gcd_steps
-    /* part_gcd_exact_row(even.f, odd.f, matrix.row0) */
+    /* even.f = matrix.row0 times the pair at odd.f */
     mov     sp, r12
     add     #10, r12
     mov     sp, r13
     add     #146, r13
     mov     sp, r14
     call    #fg_secp256r1_part_gcd_exact_row
-    /* part_gcd_exact_row(even.g, odd.f, matrix.row1) */
+    /* even.g = matrix.row1 times the pair at odd.f */
     mov     sp, r12
     add     #44, r12
     mov     sp, r13
@@ -1864,14 +1864,14 @@ fg_secp256r1_fe_inv:
     mov     sp, r14
     add     #4, r14
     call    #fg_secp256r1_part_gcd_exact_row
-    /* part_gcd_modular_row(even.d, odd.d, matrix.row0) */
+    /* even.d = matrix.row0 times the pair at odd.d, modulo p */
     mov     sp, r12
     add     #78, r12
     mov     sp, r13
     add     #214, r13
     mov     sp, r14
     call    #fg_secp256r1_part_gcd_modular_row
-    /* part_gcd_modular_row(even.e, odd.d, matrix.row1) */
+    /* even.e = matrix.row1 times the pair at odd.d, modulo p */
     mov     sp, r12
     add     #112, r12
     mov     sp, r13
@@ -1895,7 +1895,7 @@ fg_secp256r1_fe_inv:
 /* fg_status fg_secp256r1_fe_sqrt(fg_secp256r1_fe *r, const fg_secp256r1_fe *a)
  *
  * r = the even root of a. If a has none, r = 0 and the status is FG_ERROR_NO_ROOT.
- * Arguments: r in r12, a in r13.
+ * Arguments: r (r12), a (r13).
  * Method: a^((p + 1)/4).
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -1910,97 +1910,97 @@ fg_secp256r1_fe_sqrt:
     sub     #64, sp
     mov     r12, r10
     mov     r13, r9
-    /* part_power_step(power0, a, a, 0) */
+    /* power0 = a^(2^(0 + 1)) * a */
     mov     sp, r12
     mov     r13, r14
     clr     r15
     call    #fg_secp256r1_part_power_step
-    /* part_power_step(power1, power0, power0, 1) */
+    /* power1 = power0^(2^(1 + 1)) * power0 */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
     mov     r13, r14
     mov     #1, r15
     call    #fg_secp256r1_part_power_step
-    /* part_power_step(power2, power1, power1, 3) */
+    /* power2 = power1^(2^(3 + 1)) * power1 */
     mov     sp, r12
     mov     sp, r13
     add     #32, r13
     mov     r13, r14
     mov     #3, r15
     call    #fg_secp256r1_part_power_step
-    /* part_power_step(power3, power2, power2, 7) */
+    /* power3 = power2^(2^(7 + 1)) * power2 */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
     mov     r13, r14
     mov     #7, r15
     call    #fg_secp256r1_part_power_step
-    /* part_power_step(power4, power3, power3, 15) */
+    /* power4 = power3^(2^(15 + 1)) * power3 */
     mov     sp, r12
     mov     sp, r13
     add     #32, r13
     mov     r13, r14
     mov     #15, r15
     call    #fg_secp256r1_part_power_step
-    /* part_power_step(power5, power4, a, 31) */
+    /* power5 = power4^(2^(31 + 1)) * a */
     mov     sp, r12
     mov     sp, r13
     mov     r9, r14
     mov     #31, r15
     call    #fg_secp256r1_part_power_step
-    /* part_power_step(power6, power5, a, 95) */
+    /* power6 = power5^(2^(95 + 1)) * a */
     mov     sp, r12
     mov     sp, r13
     mov     r9, r14
     mov     #95, r15
     call    #fg_secp256r1_part_power_step
-    /* fe_sqr(power7, power6) */
+    /* power7 = power6^2 */
     mov     sp, r12
     mov     sp, r13
     call    #fg_secp256r1_fe_sqr
     /* repeat 93 times */
     mov     #92, r8
 1:
-    /* fe_sqr(power7, power7) */
+    /* power7 = power7^2 */
     mov     sp, r12
     mov     r12, r13
     call    #fg_secp256r1_fe_sqr
     sub     #1, r8
     jc      1b
-    /* part_canonical(other, power7) */
+    /* other = power7, fully reduced */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
     call    #fg_secp256r1_part_canonical
-    /* part_low_bit(other) */
+    /* flag = bit 0 of other */
     mov     sp, r12
     add     #32, r12
     call    #fg_secp256r1_part_low_bit
     mov     r12, r7
-    /* fe_neg(other, power7) */
+    /* other = -power7 */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
     call    #fg_secp256r1_fe_neg
-    /* fe_cmov(power7, other, flag) */
+    /* power7 = other if flag */
     mov     sp, r12
     mov     sp, r13
     add     #32, r13
     mov     r7, r14
     call    #fg_secp256r1_fe_cmov
-    /* fe_sqr(other, power7) */
+    /* other = power7^2 */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
     call    #fg_secp256r1_fe_sqr
-    /* fe_equal(other, a) */
+    /* flag = whether other equals a */
     mov     sp, r12
     add     #32, r12
     mov     r9, r13
     call    #fg_secp256r1_fe_equal
     mov     r12, r7
-    /* part_root_result(r, power7, flag) */
+    /* flag = part_root_result(r, power7, flag) */
     mov     r10, r12
     mov     sp, r13
     mov     r7, r14
@@ -2015,7 +2015,7 @@ fg_secp256r1_fe_sqrt:
 /* int fg_secp256r1_fe_is_zero(const fg_secp256r1_fe *a)
  *
  * Returns 1 if a = 0, and otherwise 0.
- * Arguments: a in r12.
+ * Arguments: a (r12).
  * Bounds: a < 2^256.
  * 87 cycles, 136 bytes, 2 bytes of stack.
  */
@@ -2098,7 +2098,7 @@ fg_secp256r1_fe_is_zero:
 /* int fg_secp256r1_fe_equal(const fg_secp256r1_fe *a, const fg_secp256r1_fe *b)
  *
  * Returns 1 if a = b, and otherwise 0.
- * Arguments: a in r12, b in r13.
+ * Arguments: a (r12), b (r13).
  * Method: subtract, then test for zero.
  * Bounds: a, b < 2^256.
  * Aliasing: any of a, b may coincide.
@@ -2110,12 +2110,12 @@ fg_secp256r1_fe_is_zero:
     .type   fg_secp256r1_fe_equal, @function
 fg_secp256r1_fe_equal:
     sub     #32, sp
-    /* fe_sub(difference, a, b) */
+    /* difference = a - b */
     mov     r13, r14
     mov     r12, r13
     mov     sp, r12
     call    #fg_secp256r1_fe_sub
-    /* fe_is_zero(difference) */
+    /* zero = fe_is_zero(difference) */
     mov     sp, r12
     call    #fg_secp256r1_fe_is_zero
     /* return */
@@ -2126,7 +2126,7 @@ fg_secp256r1_fe_equal:
 /* void fg_secp256r1_fe_cmov(fg_secp256r1_fe *r, const fg_secp256r1_fe *a, int flag)
  *
  * r = a, unless flag is 0.
- * Arguments: r in r12, a in r13, flag in r14.
+ * Arguments: r (r12), a (r13), flag (r14).
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
  * 150 cycles, 166 bytes, 2 bytes of stack.
@@ -2208,7 +2208,7 @@ fg_secp256r1_fe_cmov:
 /* void fg_secp256r1_fe_cswap(fg_secp256r1_fe *a, fg_secp256r1_fe *b, int flag)
  *
  * Swaps a and b, unless flag is 0.
- * Arguments: a in r12, b in r13, flag in r14.
+ * Arguments: a (r12), b (r13), flag (r14).
  * Bounds: a, b < 2^256.
  * Aliasing: any of a, b may coincide.
  * 214 cycles, 230 bytes, 2 bytes of stack.
@@ -2305,8 +2305,9 @@ fg_secp256r1_fe_cswap:
 
 /* void fg_secp256r1_part_half(fg_secp256r1_fe *r, const fg_secp256r1_fe *a)
  *
- * Private. r = a / 2. Point formulas call it.
- * Arguments: r in r12, a in r13.
+ * r = a / 2. Point formulas call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: a masked sum, then a shift.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -2326,8 +2327,9 @@ fg_secp256r1_part_half:
 
 /* void fg_secp256r1_bare_fe_add(fg_secp256r1_fe *r, const fg_secp256r1_fe *a, const fg_secp256r1_fe *b)
  *
- * Private. r = a + b. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, b in r14.
+ * r = a + b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: fold, then fold the overflow.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -2441,8 +2443,9 @@ fg_secp256r1_bare_fe_add:
 
 /* void fg_secp256r1_bare_fe_sub(fg_secp256r1_fe *r, const fg_secp256r1_fe *a, const fg_secp256r1_fe *b)
  *
- * Private. r = a - b. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, b in r14.
+ * r = a - b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: fold, then fold the overflow.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -2556,8 +2559,9 @@ fg_secp256r1_bare_fe_sub:
 
 /* void fg_secp256r1_bare_fe_neg(fg_secp256r1_fe *r, const fg_secp256r1_fe *a)
  *
- * Private. r = -a. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13.
+ * r = -a. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -2568,7 +2572,7 @@ fg_secp256r1_bare_fe_sub:
     .global fg_secp256r1_bare_fe_neg
     .type   fg_secp256r1_bare_fe_neg, @function
 fg_secp256r1_bare_fe_neg:
-    /* top */
+    /* sum of the top words */
     mov     #0xfffe, r14
     sub     30(r13), r14            ; a[15]
     mov     #1, r15
@@ -2685,8 +2689,9 @@ fg_secp256r1_bare_fe_neg:
 
 /* void fg_secp256r1_bare_part_half(fg_secp256r1_fe *r, const fg_secp256r1_fe *a)
  *
- * Private. r = a / 2. Point formulas call it. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13.
+ * r = a / 2. Point formulas call it. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: a masked sum, then a shift.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -2774,8 +2779,9 @@ fg_secp256r1_bare_part_half:
 
 /* void fg_secp256r1_bare_fe_mul(fg_secp256r1_fe *r, const fg_secp256r1_fe *a, const fg_secp256r1_fe *b)
  *
- * Private. r = a * b. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, b in r14.
+ * r = a * b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
  * Method: Comba, then fold, top word first.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
@@ -3335,7 +3341,7 @@ fg_secp256r1_bare_fe_mul:
     mov     r11, 60(sp)             ; t[29]
     /* product, words 30 to 31 */
     mov     r7, 62(sp)              ; t[30]
-    /* top, words 0 to 1 */
+    /* sum of the top words, words 0 to 1 */
     mov     #4, r14
     add     36(sp), r15             ; t[17]
     adc     r14
@@ -3629,8 +3635,9 @@ fg_secp256r1_bare_fe_mul:
 
 /* void fg_secp256r1_bare_fe_sqr(fg_secp256r1_fe *r, const fg_secp256r1_fe *a)
  *
- * Private. r = a * a. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13.
+ * r = a * a. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Method: Comba, then fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -4112,7 +4119,7 @@ fg_secp256r1_bare_fe_sqr:
     mov     r5, 60(sp)              ; t[29]
     /* product, words 30 to 31 */
     mov     r14, 62(sp)             ; t[30]
-    /* top, words 0 to 1 */
+    /* sum of the top words, words 0 to 1 */
     mov     32(sp), r4              ; t[15]
     mov     #4, r8
     add     36(sp), r4              ; t[17]
@@ -4408,8 +4415,9 @@ fg_secp256r1_bare_fe_sqr:
 
 /* void fg_secp256r1_bare_fe_mul_small(fg_secp256r1_fe *r, const fg_secp256r1_fe *a, uint32_t k)
  *
- * Private. r = a * k. It restores no register, so C must not call it.
- * Arguments: r in r12, a in r13, k in r15:r14.
+ * r = a * k. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), k (r15:r14).
  * Method: fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
@@ -4425,7 +4433,7 @@ fg_secp256r1_bare_fe_mul_small:
     dint
     nop
     clr     &MPY32CTL0
-    /* top, words 0 to 1 */
+    /* sum of the top words, words 0 to 1 */
     mov     r14, &MPY32L
     mov     r15, &MPY32H
     mov     20(r13), &OP2L          ; a[10]
@@ -4439,7 +4447,7 @@ fg_secp256r1_bare_fe_mul_small:
     addc    @r9+, r8                ; RES2
     clr     r7
     addc    @r9+, r7                ; RES3
-    /* top, words 2 to 3 */
+    /* sum of the top words, words 2 to 3 */
     mov     24(r13), &OP2L          ; a[12]
     mov     26(r13), &OP2H          ; a[13]
     add     #1, r8
@@ -4452,7 +4460,7 @@ fg_secp256r1_bare_fe_mul_small:
     addc    @r9+, r6                ; RES2
     clr     r5
     addc    @r9+, r5                ; RES3
-    /* top, words 4 to 5 */
+    /* sum of the top words, words 4 to 5 */
     mov     28(r13), &OP2L          ; a[14]
     mov     30(r13), &OP2H          ; a[15]
     add     #0xfffe, r6
@@ -4660,8 +4668,9 @@ fg_secp256r1_bare_fe_mul_small:
 
 /* void fg_secp256r1_part_canonical(fg_secp256r1_fe *r, const fg_secp256r1_fe *a)
  *
- * Private. r = the integer a modulo p, below p.
- * Arguments: r in r12, a in r13.
+ * r = the integer a modulo p, below p.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
  * Aliasing: any of r, a may coincide.
  * 170 cycles, 206 bytes, 2 bytes of stack.
  */
@@ -4747,8 +4756,9 @@ fg_secp256r1_part_canonical:
 
 /* void fg_secp256r1_part_encode(uint8_t *out, const fg_secp256r1_fe *a)
  *
- * Private. out = the integer a, big-endian. Needs a < p.
- * Arguments: out in r12, a in r13.
+ * out = the integer a, big-endian. Needs a < p.
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), a (r13).
  * Aliasing: the arguments must not overlap.
  * 148 cycles, 194 bytes, 2 bytes of stack.
  */
@@ -4826,8 +4836,9 @@ fg_secp256r1_part_encode:
 
 /* void fg_secp256r1_part_gcd_start(void *state, void *matrix, const fg_secp256r1_fe *a)
  *
- * Private. (f, g, d, e) = (p, a, 0, the scale that the rounds divide out), and delta = 1/2. Needs a < p.
- * Arguments: state in r12, matrix in r13, a in r14.
+ * (f, g, d, e) = (p, a, 0, the scale that the rounds divide out), and delta = 1/2. Needs a < p.
+ * Private: only the code of this directory may call it.
+ * Arguments: state (r12), matrix (r13), a (r14).
  * Aliasing: the arguments must not overlap.
  * 228 cycles, 280 bytes, 2 bytes of stack.
  */
@@ -4910,8 +4921,9 @@ fg_secp256r1_part_gcd_start:
 
 /* void fg_secp256r1_part_gcd_steps(void *matrix, void *state)
  *
- * Private. Runs one round of divsteps on the low words of f and g. Updates delta and writes their matrix, negated.
- * Arguments: matrix in r12, state in r13.
+ * Runs one round of divsteps on the low words of f and g. Updates delta and writes their matrix, negated.
+ * Private: only the code of this directory may call it.
+ * Arguments: matrix (r12), state (r13).
  * Aliasing: the arguments must not overlap.
  * 636 cycles, 124 bytes, 16 bytes of stack.
  */
@@ -4984,8 +4996,9 @@ fg_secp256r1_part_gcd_steps:
 
 /* void fg_secp256r1_part_gcd_exact_row(void *out, void *pair, void *row)
  *
- * Private. out = (u * f + v * g) / 2^steps, for the row (u, v). All are signed.
- * Arguments: out in r12, pair in r13, row in r14.
+ * out = (u * f + v * g) / 2^steps, for the row (u, v). All are signed.
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), pair (r13), row (r14).
  * Aliasing: the arguments must not overlap.
  * 572 cycles, 820 bytes, 32 bytes of stack. Masks interrupts.
  */
@@ -5316,9 +5329,9 @@ fg_secp256r1_part_gcd_exact_row:
 
 /* void fg_secp256r1_part_gcd_modular_row(void *out, void *pair, void *row)
  *
- * Private. out = (u * d + v * e) / 2^(steps + 1) modulo p, for the row (u, v). d, e and out lie between -2p and
- * 2p.
- * Arguments: out in r12, pair in r13, row in r14.
+ * out = (u * d + v * e) / 2^(steps + 1) modulo p, for the row (u, v). d, e and out lie between -2p and 2p.
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), pair (r13), row (r14).
  * Method: 0 products for q p.
  * Aliasing: the arguments must not overlap.
  * 560 cycles, 782 bytes, 34 bytes of stack. Masks interrupts.
@@ -5624,8 +5637,9 @@ fg_secp256r1_part_gcd_modular_row:
 
 /* void fg_secp256r1_part_gcd_result(fg_secp256r1_fe *r, void *state)
  *
- * Private. r = d times the sign of f, below p. Overwrites d.
- * Arguments: r in r12, state in r13.
+ * r = d times the sign of f, below p. Overwrites d.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), state (r13).
  * Aliasing: the arguments must not overlap.
  * 604 cycles, 718 bytes, 6 bytes of stack.
  */
@@ -5881,11 +5895,13 @@ fg_secp256r1_part_gcd_result:
 
 /* void fg_secp256r1_part_power_step(fg_secp256r1_fe *r, const fg_secp256r1_fe *a, const fg_secp256r1_fe *b, int count)
  *
- * Private. r = a^(2^(count + 1)) * b. r may not be b; count is public.
- * Arguments: r in r12, a in r13, b in r14, count in r15.
+ * r = a^(2^(count + 1)) * b. r may not be b; count is public.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14), count (r15).
  * Method: one link of an addition chain.
  * Bounds: r, a, b < 2^256.
- * Cycles as the count decides, 42 bytes, 102 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 42 bytes, 102 bytes of stack. Its time depends on the public count. Some of the routines that it calls mask
+ * interrupts.
  */
     .section .text.fg_secp256r1_part_power_step, "ax", @progbits
     .balign 2
@@ -5896,20 +5912,20 @@ fg_secp256r1_part_power_step:
     mov     r12, r10
     mov     r14, r9
     mov     r15, r8
-    /* fe_sqr(r, a) */
+    /* r = a^2 */
     call    #fg_secp256r1_fe_sqr
     /* repeat count times */
     mov     r8, r7
     jmp     2f
 1:
-    /* fe_sqr(r, r) */
+    /* r = r^2 */
     mov     r10, r12
     mov     r12, r13
     call    #fg_secp256r1_fe_sqr
 2:
     sub     #1, r7
     jc      1b
-    /* fe_mul(r, r, b) */
+    /* r = r * b */
     mov     r10, r12
     mov     r12, r13
     mov     r9, r14
@@ -5921,8 +5937,9 @@ fg_secp256r1_part_power_step:
 
 /* int fg_secp256r1_part_low_bit(const fg_secp256r1_fe *a)
  *
- * Private. Returns bit 0 of the integer a.
- * Arguments: a in r12.
+ * Returns bit 0 of the integer a.
+ * Private: only the code of this directory may call it.
+ * Arguments: a (r12).
  * Bounds: a < 2^256.
  * 8 cycles, 8 bytes, 2 bytes of stack.
  */
@@ -5939,8 +5956,9 @@ fg_secp256r1_part_low_bit:
 
 /* fg_status fg_secp256r1_part_root_result(fg_secp256r1_fe *r, const fg_secp256r1_fe *a, int found)
  *
- * Private. r = a if found is 1. If it is 0, r = 0 and the status is FG_ERROR_NO_ROOT.
- * Arguments: r in r12, a in r13, found in r14.
+ * r = a if found is 1. If it is 0, r = 0 and the status is FG_ERROR_NO_ROOT.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), found (r14).
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
  * 136 cycles, 138 bytes, 2 bytes of stack.

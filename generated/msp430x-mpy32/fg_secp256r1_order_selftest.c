@@ -5,11 +5,12 @@
 #include "fg_secp256r1_order.h"
 #include "fg_constants.inc"
 
+/* The set's public names, the bytes of an encoded element, and the yield hook if there is one. */
 #define NAME(function) fg_secp256r1_order_##function
 #define FE_BYTES FG_SECP256R1_ORDER_FE_BYTES
 #define YIELD() ((void)0)
 
-/* As they are stored, so that they reach the largest values that a function accepts. */
+/* They are given as they are stored, so that they reach the largest values that a function accepts. */
 static const NAME(fe) OPERANDS[] FG_TABLE(secp256r1_order_operands) = {
     {{0xb3ee, 0x7c6a, 0xf4af, 0x0910, 0xe473, 0x90d9, 0x92f6, 0xf823, 0x162b, 0x3961, 0x090b, 0x0868,
       0x66bf, 0xd288, 0xde88, 0x85c8}},
@@ -35,6 +36,7 @@ static const NAME(fe) OPERANDS[] FG_TABLE(secp256r1_order_operands) = {
       0x1e1f, 0x228b, 0x7fc3, 0x54ef}},
 };
 
+/* The CRC-32 of the right results of each check. */
 #define CRC_FE_ADD UINT32_C(0xf49b7c97)
 #define CRC_FE_SUB UINT32_C(0x6512f34b)
 #define CRC_FE_MUL UINT32_C(0x579db0d1)

@@ -1,5 +1,13 @@
-/* Runs a field's functions on the operands of the file that includes this, and compares checksums of the results. */
+/* Runs a field's functions on fixed operands, and compares checksums of the results.
+ *
+ * Needs the constant OPERANDS, and a macro such as CRC_FE_ADD for each checksum.
+ * Gives basics_are_right, fe_selftest and KNOWN.
+ */
+#ifndef FG_SELFTEST_INC
+#define FG_SELFTEST_INC
+
 #include "fg_checksum.inc"
+#include "fg_constants.inc"
 
 typedef NAME(fe) fe;
 typedef void unary(fe *r, const fe *a);
@@ -11,8 +19,8 @@ typedef void binary(fe *r, const fe *a, const fe *b);
 /* Declares a pointer to the bytes of a constant, where a function needs several at once. */
 #if FG_HAS_PROGRAM_SPACE
 #define KNOWN(name, constant)              \
-    uint8_t name##_room[sizeof(constant)]; \
-    const uint8_t *name = fg_read_rom(name##_room, FG_ROM(constant), sizeof(constant))
+    uint8_t name##_buffer[sizeof(constant)]; \
+    const uint8_t *name = fg_read_rom(name##_buffer, FG_ROM(constant), sizeof(constant))
 #else
 #define KNOWN(name, constant) const uint8_t *name = constant
 #endif
@@ -30,7 +38,7 @@ SHARED uint32_t of_each(unary *function, fg_rom end)
     uint32_t crc = 0;
     fg_rom a;
     fe r;
-    FG_ROOM(fe);
+    FG_FETCH_BUFFER(fe);
     for (a = FG_ROM(OPERANDS); a != end; a += sizeof r) {
         function(&r, FG_FETCH_AT(a, sizeof r));
         crc = with_element(crc, &r);
@@ -42,7 +50,7 @@ static uint32_t with_each(uint32_t crc, binary *function, const fe *a)
 {
     fg_rom b;
     fe r;
-    FG_ROOM(fe);
+    FG_FETCH_BUFFER(fe);
     for (b = FG_ROM(OPERANDS); b != ALL; b += sizeof r) {
         function(&r, a, FG_FETCH_AT(b, sizeof r));
         crc = with_element(crc, &r);
@@ -54,7 +62,7 @@ SHARED uint32_t of_pairs(binary *function)
 {
     uint32_t crc = 0;
     fg_rom a;
-    FG_ROOM(fe);
+    FG_FETCH_BUFFER(fe);
     for (a = FG_ROM(OPERANDS); a != ALL; a += sizeof(fe))
         crc = with_each(crc, function, FG_FETCH_AT(a, sizeof(fe)));
     return crc;
@@ -164,4 +172,6 @@ fg_status NAME(fe_selftest)(void)
 #endif
     return right ? FG_OK : FG_ERROR_SELFTEST;
 }
+#endif
+
 #endif

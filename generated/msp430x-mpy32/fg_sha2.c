@@ -1,6 +1,6 @@
 /* Blocks and padding for all of SHA-2.
  *
- * A context is a state, a block of twice that size, the count of bits compressed, and the block's fill.
+ * A context is a state, a block of twice that size, the count of bits compressed, and how many bytes the block holds.
  */
 #include "fg_private.inc"
 
@@ -21,7 +21,7 @@ static FG_NOINLINE void count_bytes(uint8_t *count, unsigned bytes)
 FG_HELPER void compress(fg_stack *stack, fg_sha2 hash, uint16_t *context)
 {
     fg_mark(stack);
-    FG_ROOM(fg_sha2_shape);
+    FG_FETCH_BUFFER(fg_sha2_shape);
     const fg_sha2_shape *shape = FG_FETCH_AT(hash, sizeof *shape);
     FG_YIELD();
     FG_COMPRESS(shape->compress, shape->stack_bytes, context);

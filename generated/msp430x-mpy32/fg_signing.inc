@@ -1,8 +1,17 @@
-/* What ECDSA and ECSS share in signing: the checks, and the nonces of RFC 6979. */
-#include "fg_drbg_steps.inc"
+/* What ECDSA and ECSS share in signing: the checks, and the nonces of RFC 6979.
+ *
+ * Needs SCALAR_BYTES.
+ * Gives the types `signer` and signing_equation, and `sign`.
+ */
+#ifndef FG_SIGNING_INC
+#define FG_SIGNING_INC
 
-#define HEDGE_BYTES 32
-#define TAG_BYTES 4
+#include "fg_drbg_steps.inc"
+#include "fg_generator.inc"
+#include "fg_scalars.inc"
+
+#define HEDGE_BYTES 32 /* random bytes that join the seed of the nonces, if there is an rng */
+#define TAG_BYTES 4    /* of the name by which a scheme keeps its nonces apart */
 
 typedef struct {
     scalar d, z, k;   /* the secret key, the digest and the nonce */
@@ -11,13 +20,13 @@ typedef struct {
     size_t digest_length;
 } signer;
 
-/* Gives the two halves of a signature. */
+/* Computes the two halves of a signature. */
 typedef void signing_equation(fg_stack *stack, scalar *first, scalar *second, signer *s);
 
-/* A scheme other than ECDSA adds its tag, a hedge even if it is zeros, and the whole digest. Its seed is then longer
- * than any of ECDSA's, so no two equations share a nonce, whatever the rng gives. */
-FG_FRAME fg_status seed_nonces(fg_stack *stack, fg_drbg *drbg, const signer *s, const uint8_t *secret, const char *tag,
-                               const fg_rng *rng)
+/* Two schemes must never share a nonce, whatever the rng gives. So a scheme other than ECDSA adds its tag, the
+ * random bytes even if they are zeros, and the whole digest. Its seed is then longer than any of ECDSA's. */
+static FG_NOINLINE fg_status seed_nonces(fg_stack *stack, fg_drbg *drbg, const signer *s, const uint8_t *secret,
+                                         const char *tag, const fg_rng *rng)
 {
     fg_mark(stack);
     uint8_t seed[2 * SCALAR_BYTES + TAG_BYTES + HEDGE_BYTES], *end = seed + 2 * SCALAR_BYTES;
@@ -37,7 +46,8 @@ FG_FRAME fg_status seed_nonces(fg_stack *stack, fg_drbg *drbg, const signer *s, 
     return FG_OK;
 }
 
-FG_FRAME int solve(fg_stack *stack, uint8_t *sig, signer *s, signing_equation *equation)
+/* Writes the signature. Returns 0 if a half of it is zero, which calls for another nonce. */
+static FG_NOINLINE int solve(fg_stack *stack, uint8_t *sig, signer *s, signing_equation *equation)
 {
     fg_mark(stack);
     scalar first, second;
@@ -47,8 +57,9 @@ FG_FRAME int solve(fg_stack *stack, uint8_t *sig, signer *s, signing_equation *e
     return !(scalar_is_zero(&first) | scalar_is_zero(&second));
 }
 
-FG_FRAME fg_status find_signature(fg_stack *stack, uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
-                                  size_t digest_length, const fg_rng *rng, const char *tag, signing_equation *equation)
+static FG_NOINLINE fg_status find_signature(fg_stack *stack, uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
+                                            size_t digest_length, const fg_rng *rng, const char *tag,
+                                            signing_equation *equation)
 {
     fg_mark(stack);
     uint8_t nonce[SCALAR_BYTES];
@@ -83,3 +94,5 @@ static fg_status sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest
     fg_scrub(stack);
     return fg_zero_on_failure(status, sig, 2 * SCALAR_BYTES);
 }
+
+#endif

@@ -1,6 +1,14 @@
-/* Key agreement from identities alone (Sakai, Ohgishi and Kasahara 2000). The identity that sorts first stands in G1, and
- * the other in G2, so each side needs one pairing (Gouvea and Lopez 2009).
+/* Key agreement from identities alone (Sakai, Ohgishi and Kasahara 2000). The identity that sorts first is hashed to
+ * G1 and the other to G2, so each side needs one pairing (Gouvea and Lopez 2009).
+ *
+ * Needs SYMMETRIC, with which the order of the identities does not matter to the pairing.
+ * Gives sok_agree.
  */
+#ifndef FG_SOK_INC
+#define FG_SOK_INC
+
+#include "fg_bilinear.inc"
+
 #define LONGEST_IDENTITY 0xffffu
 
 static const uint8_t SOK_TAG[] FG_TABLE(sok_tag) = "fieldgen SOK 1";
@@ -16,8 +24,8 @@ static int compare_identities(const fg_piece *a, const fg_piece *b)
 }
 
 /* HKDF-SHA-256, whose info is both identities, each after its length in two bytes. */
-FG_FRAME void derive_key(fg_stack *stack, uint8_t *key, const gt *e, const fg_piece *tag, const fg_piece *low,
-                         const fg_piece *high)
+static FG_NOINLINE void derive_key(fg_stack *stack, uint8_t *key, const gt *e, const fg_piece *tag, const fg_piece *low,
+                                   const fg_piece *high)
 {
     fg_mark(stack);
     uint8_t secret[sizeof(gt) / sizeof(fe) * FE_BYTES], prepared[FG_HMAC_KEY_BYTES];
@@ -33,10 +41,11 @@ FG_FRAME void derive_key(fg_stack *stack, uint8_t *key, const gt *e, const fg_pi
 }
 
 /* Returns whether the node key is valid. */
-FG_FRAME int pair_with_peer(fg_stack *stack, gt *e, const uint8_t *node_key, int is_in_first, const fg_piece *peer,
-                            const fg_piece *tag)
+static FG_NOINLINE int pair_with_peer(fg_stack *stack, gt *e, const uint8_t *node_key, int is_in_first,
+                                      const fg_piece *peer, const fg_piece *tag)
 {
     fg_mark(stack);
+    FG_NEVER_REACHES(multiply_by_pair); /* There is only one pair. */
     pair only;
     int is_valid;
     if (is_in_first)
@@ -48,11 +57,11 @@ FG_FRAME int pair_with_peer(fg_stack *stack, gt *e, const uint8_t *node_key, int
     return is_valid && miller_product(stack, e, &only, &only + 1);
 }
 
-FG_FRAME fg_status agree_sok(fg_stack *stack, uint8_t *key, const uint8_t *node_key, const fg_piece *own,
-                             const fg_piece *peer)
+static FG_NOINLINE fg_status agree_sok(fg_stack *stack, uint8_t *key, const uint8_t *node_key, const fg_piece *own,
+                                       const fg_piece *peer)
 {
     fg_mark(stack);
-    FG_ROOM(SOK_TAG);
+    FG_FETCH_BUFFER(SOK_TAG);
     const fg_piece tag = {FG_FETCH(SOK_TAG), sizeof SOK_TAG - 1};
     gt e;
     int order;
@@ -76,3 +85,5 @@ fg_status NAME(sok_agree)(uint8_t *key, const uint8_t *node_key, const uint8_t *
     fg_scrub(stack);
     return fg_zero_on_failure(status, key, FG_SHA256_BYTES);
 }
+
+#endif

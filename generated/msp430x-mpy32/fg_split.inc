@@ -1,8 +1,18 @@
-/* Writes k as k0 + k1 * lambda modulo n, with both halves odd and half as long, for the eigenvalue lambda of the
- * curve's endomorphism. There is no division: the quotients are the high halves of products (Gouvea, Oliveira and
- * Lopez 2012), rounded up or down so that the parities come out right.
+/* Writes k as k0 + k1 * lambda modulo n, where lambda is the eigenvalue of the curve's endomorphism. Both halves are
+ * odd, and half as long as k.
+ *
+ * A division would be slow, so the quotients are the high halves of products (Gouvea, Oliveira and Lopez 2012). They
+ * are rounded up or down so that the parities come out right.
+ *
+ * Needs the constant LATTICE, and scalar_mul_wide.
+ * Gives `split`.
  */
-FG_FRAME void split(fg_stack *stack, fg_word *halves, const uint8_t *bytes)
+#ifndef FG_SPLIT_INC
+#define FG_SPLIT_INC
+
+#include "fg_elements.inc"
+
+static FG_NOINLINE void split(fg_stack *stack, fg_word *halves, const uint8_t *bytes)
 {
     fg_mark(stack);
     enum { WORDS = sizeof(scalar) / sizeof(fg_word) };
@@ -11,7 +21,7 @@ FG_FRAME void split(fg_stack *stack, fg_word *halves, const uint8_t *bytes)
     fg_integer_load(k.words, WORDS, bytes, SCALAR_BYTES);
     fg_integer_load(halves, HALF_WORDS, bytes, SCALAR_BYTES);
     fg_wipe(halves + HALF_WORDS, HALF_WORDS * sizeof *halves);
-    FG_ROOM(lattice_vector);
+    FG_FETCH_BUFFER(lattice_vector);
     for (fg_rom at = FG_ROM(LATTICE); at != FG_ROM_END(LATTICE); at += sizeof(lattice_vector)) {
         const lattice_vector *v = FG_FETCH_AT(at, sizeof *v);
         scalar_mul_wide(&product, &k, &v->reciprocal);
@@ -24,3 +34,5 @@ FG_FRAME void split(fg_stack *stack, fg_word *halves, const uint8_t *bytes)
         fg_integer_add(halves + HALF_WORDS, product.words, HALF_WORDS, v->positive[1]);
     }
 }
+
+#endif

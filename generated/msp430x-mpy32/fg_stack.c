@@ -3,5 +3,5 @@
 
 FG_NOINLINE void fg_note_depth(fg_stack *stack, size_t below)
 {
-    fg_lower_record(stack, below);
+    fg_update_lowest(stack, below);
 }

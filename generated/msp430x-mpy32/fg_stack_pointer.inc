@@ -1,4 +1,11 @@
-/* The MSP430's stack pointer, for fg_stack.inc. */
+/* The MSP430's stack pointer, for fg_stack.inc.
+ *
+ * Needs FG_INLINE.
+ * Gives fg_stack_pointer and fg_clear_down_to.
+ */
+#ifndef FG_STACK_MSP430_INC
+#define FG_STACK_MSP430_INC
+
 #if defined(__MSP430X_LARGE__)
 #define FG_ON_ADDRESSES(instruction) instruction "a "
 #else
@@ -18,7 +25,7 @@ FG_INLINE uintptr_t fg_stack_pointer(void)
     return (uintptr_t)pointer;
 }
 
-/* Those that a callee need not restore. */
+/* Clears the registers that a callee need not restore. */
 #define FG_ZERO_REGISTERS "mov #0, r11\n\tmov #0, r12\n\tmov #0, r13\n\tmov #0, r14\n\tmov #0, r15\n"
 
 /* It pushes, since nothing may be written below the stack pointer. It also clears the registers. */
@@ -32,3 +39,5 @@ FG_INLINE void fg_clear_down_to(uintptr_t lowest)
                      FG_ON_ADDRESSES("mov") "%[top], r1"
                      : [top] "=&r"(top) : [lowest] "r"((void *)lowest) : "r11", "r12", "r13", "r14", "r15", "memory");
 }
+
+#endif

@@ -5,13 +5,14 @@
 typedef uint16_t fg_word;
 typedef int16_t fg_signed_word;
 typedef uint32_t fg_double_word;
-#define FG_WORD_BYTES 2
-#define FG_COMPACT 0
-#define FG_KERNELS_IN_C 0
+#define FG_WORD_BYTES 2            /* the bytes of an fg_word */
+#define FG_COMPACT 0               /* whether the shared C prefers size to speed */
+#define FG_KERNELS_IN_C 0          /* whether the target has no assembly */
 
 /* The bytes of stack that a leaf may take, as fg_stack.inc defines one, and that the hashes' kernels take. */
 #define FG_LEAF_STACK 44
 #define FG_SHA256_STACK 308
 #define FG_SHA512_STACK 724
 
+/* Long functions call the yield hook, if there is one. */
 #define FG_YIELD() ((void)0)

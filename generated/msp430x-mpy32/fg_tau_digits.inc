@@ -1,4 +1,12 @@
-/* The functions of fg_binary_digits.inc, in base tau. The digit u stands for the least number that is u modulo tau^w. */
+/* As fg_binary_digits.inc, in base tau. The digit u stands for the smallest number that is u modulo tau^w.
+ *
+ * Needs the kernel tau_step, and the constants TAU_DIGITS and TAU_GENERATOR_DIGITS.
+ * Gives the type `stream`, recode_sparse, top_term and next_term; and `residue` and take_digit for secret scalars
+ * too.
+ */
+#ifndef FG_TAU_DIGITS_INC
+#define FG_TAU_DIGITS_INC
+
 #define LEAST_WIDTH (GENERATOR_WIDTH && GENERATOR_WIDTH <= WINDOW_BITS ? GENERATOR_WIDTH : WINDOW_BITS + 1)
 
 /* Terms in this base are found from the lowest, so all are stored. */
@@ -11,7 +19,7 @@ typedef struct {
 #define top_term(s) (*(s)->term)
 #define next_term(s) ((s)->term--)
 
-/* The integer that it equals modulo tau^9. */
+/* The integer that equals r modulo tau^9, which is enough for the widest digit. */
 static unsigned residue(const fg_word *r)
 {
     return LOW_BITS(r) - fg_times(LOW_BITS(r + HALF_WORDS), TAU_RESIDUE);
@@ -27,11 +35,11 @@ FG_INLINE void take_digit(fg_stack *stack, fg_word *r, const fg_signed_word *ent
 FG_INLINE void recode_sparse(fg_stack *stack, stream *s, fg_word *r, unsigned width)
 {
     const fg_rom digits = width == WINDOW_BITS + 1 ? FG_ROM(TAU_DIGITS) : FG_ROM(TAU_GENERATOR_DIGITS);
-    FG_ROOM(fg_signed_word[2]);
+    FG_FETCH_BUFFER(fg_signed_word[2]);
     const unsigned modulus = 1u << width;
     uint16_t *term = s->terms;
     *term = 0; /* below every position */
-    for (unsigned place = POSITION; place <= SPARSE_POSITIONS * POSITION; place += POSITION) {
+    for (unsigned place = POSITION_UNIT; place <= SPARSE_POSITIONS * POSITION_UNIT; place += POSITION_UNIT) {
         FG_YIELD();
         if (r[0] & 1u) {
             unsigned odd = residue(r) & (modulus - 1), digit = odd > modulus / 2 ? modulus - odd : odd - 1;
@@ -44,23 +52,4 @@ FG_INLINE void recode_sparse(fg_stack *stack, stream *s, fg_word *r, unsigned wi
     s->term = term;
 }
 
-#if WINDOWS
-/* Each digit leaves an odd quotient (Oliveira, Aranha, Lopez and Rodriguez-Henriquez 2014). There are enough windows
- * for the last quotient to be a digit itself. */
-FG_FRAME void recode_regular(fg_stack *stack, uint8_t *digits, const uint8_t *k)
-{
-    fg_mark(stack);
-    fg_word r[2 * HALF_WORDS];
-    fg_signed_word entry[2];
-    split(stack, r, k);
-    for (const uint8_t *last = digits + WINDOWS - 1; digits != last; digits++) {
-        FG_YIELD();
-        *digits = (uint8_t)signed_digit(residue(r) >> 1, WINDOW_BITS);
-        scan_digits(entry, FG_ROM(TAU_DIGITS), *digits >> 1);
-        take_digit(stack, r, entry, *digits);
-        for (unsigned i = 1; i < WINDOW_BITS; i++)
-            tau_step(r, 0, 0);
-    }
-    *digits = (uint8_t)signed_digit((residue(r) ^ 1u << WINDOW_BITS) >> 1, WINDOW_BITS);
-}
 #endif

@@ -1,6 +1,13 @@
-/* Scalars in base tau, the Frobenius map of a Koblitz curve (Solinas 2000). A number r0 - r1 tau is two integers of
- * HALF_WORDS words.
+/* Recodes a secret scalar in base tau, the Frobenius map of a Koblitz curve (Solinas 2000). A number r0 - r1 tau is
+ * stored as two integers of HALF_WORDS words.
+ *
+ * Needs the kernel tau_step, which subtracts a digit and divides by tau.
+ * Gives signed_bits, in base tau.
  */
+#ifndef FG_TAU_STEPS_INC
+#define FG_TAU_STEPS_INC
+
+#include "fg_split.inc"
 
 /* As in fg_signed_bits.inc: bits 1 to `length` are the signs of as many terms +tau^i or -tau^i. Each sign leaves an odd
  * quotient, and the parity that the split gives r1 makes the last quotient 1 or -1. */
@@ -20,3 +27,5 @@ FG_HELPER void signed_bits(fg_stack *stack, fg_word *signs, const uint8_t *bytes
         tau_step(r, ~FG_MASK(int, is_plus) | 1, 0);
     }
 }
+
+#endif

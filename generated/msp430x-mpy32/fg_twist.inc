@@ -1,7 +1,17 @@
-/* G2, the points of order n on the twist over Fp2. */
+/* G2, the points of order n on the twist over Fp2.
+ *
+ * Needs the point formulas over Fp2, and the constants PSI and PARAMETER_DIGITS.
+ * Gives `psi`, twist_to_affine, and fg_group.inc's functions with twist_ before their names.
+ */
+#ifndef FG_TWIST_INC
+#define FG_TWIST_INC
+
+#include "fg_g1.inc"
+#include "fg_quadratic.inc"
+
 #define G2_BYTES (!ZCASH + 4 * FE_BYTES)
 
-FG_FRAME int twist_to_affine(fg_stack *stack, twist_affine *r, twist_point *p)
+static FG_NOINLINE int twist_to_affine(fg_stack *stack, twist_affine *r, twist_point *p)
 {
     fg_mark(stack);
     fe2_copy(&r->x, &p->x);
@@ -25,18 +35,18 @@ FG_HELPER int twist_is_on_curve(fg_stack *stack, const twist_affine *p)
 #define DEGREE 2
 #include "fg_group.inc"
 
-/* The Frobenius map, as the twist sees it. On G2 it multiplies by p. */
-FG_FRAME void psi(fg_stack *stack, fe2 *x, fe2 *y)
+/* The Frobenius map, carried over to the twist. On G2 it multiplies by p. */
+static FG_NOINLINE void psi(fg_stack *stack, fe2 *x, fe2 *y)
 {
     fg_mark(stack);
-    FG_ROOM(PSI[0]);
+    FG_FETCH_BUFFER(fe2);
     fe2_conjugate(x, x);
     fe2_mul(x, x, FG_FETCH(PSI[0]));
     fe2_conjugate(y, y);
     fe2_mul(y, y, FG_FETCH(PSI[1]));
 }
 
-FG_FRAME void psi_then_add(fg_stack *stack, twist_point *sum, const twist_affine *term)
+static FG_NOINLINE void psi_then_add(fg_stack *stack, twist_point *sum, const twist_affine *term)
 {
     fg_mark(stack);
     psi(stack, &sum->x, &sum->y);
@@ -44,8 +54,9 @@ FG_FRAME void psi_then_add(fg_stack *stack, twist_point *sum, const twist_affine
     twist_add_complete(sum, term);
 }
 
-/* By a polynomial in psi that is a multiple of the cofactor, so that only x is ever multiplied by. */
-FG_FRAME int twist_clear_cofactor(fg_stack *stack, twist_affine *p)
+/* Multiplies by a polynomial in psi that is a multiple of the cofactor. The only long multiplications are then by
+ * the curve's parameter x. */
+static FG_NOINLINE int twist_clear_cofactor(fg_stack *stack, twist_affine *p)
 {
     fg_mark(stack);
     twist_affine once;
@@ -72,34 +83,4 @@ FG_FRAME int twist_clear_cofactor(fg_stack *stack, twist_affine *p)
     return twist_to_affine(stack, p, &sum);
 }
 
-#if TWIST_TEETH
-/* r = k times the generator, for any secret k. As in fg_comb.inc, with one table and complete additions. */
-FG_FRAME void twist_multiply_generator(fg_stack *stack, twist_point *r, const uint8_t *k)
-{
-    fg_mark(stack);
-    fg_word parts[PARTS * PART_WORDS];
-    twist_affine entry;
-#if GLV
-    FG_ROOM(fe);
-#endif
-    signed_bits(stack, parts, k, TWIST_TEETH * TWIST_COLUMNS);
-    for (unsigned column = TWIST_COLUMNS; column; column--) {
-        if (column != TWIST_COLUMNS)
-            twist_point_double(r);
-        for (const fg_word *part = parts; part != parts + PARTS * PART_WORDS; part += PART_WORDS) {
-            const unsigned top = column + (TWIST_TEETH - 1) * TWIST_COLUMNS;
-            const unsigned digit = signed_digit(fg_integer_bits(part, top, TWIST_COLUMNS, TWIST_TEETH), TWIST_TEETH);
-            scan_twist_comb(&entry, FG_ROM(TWIST_COMB), (int)(digit >> 1));
-            twist_negate_if(&entry, (int)(digit & 1u));
-#if GLV
-            if (part != parts)
-                fe2_scale(&entry.x, &entry.x, FG_FETCH(TWIST_BETA));
-#endif
-            if (column == TWIST_COLUMNS && part == parts)
-                twist_point_lift(r, &entry);
-            else
-                twist_add_complete(r, &entry);
-        }
-    }
-}
 #endif

@@ -1,6 +1,17 @@
-/* What ECDSA and ECSS share in verifying: the checks, and a sum of two multiples. */
+/* What ECDSA and ECSS share in verifying: the checks, and a sum of two multiples.
+ *
+ * Needs SCALAR_BYTES.
+ * Gives read_signed and sum_to_affine.
+ */
+#ifndef FG_VERIFYING_INC
+#define FG_VERIFYING_INC
 
-FG_FRAME int sum_to_affine(fg_stack *stack, affine *table, const scalar *u, const scalar *v)
+#include "fg_interleave.inc"
+#include "fg_public_keys.inc"
+#include "fg_scalars.inc"
+
+/* Replaces the table's first entry P by u G + v P. Returns 0 for the point at infinity. */
+static FG_NOINLINE int sum_to_affine(fg_stack *stack, affine *table, const scalar *u, const scalar *v)
 {
     fg_mark(stack);
     point sum;
@@ -8,7 +19,7 @@ FG_FRAME int sum_to_affine(fg_stack *stack, affine *table, const scalar *u, cons
     return to_affine(stack, table, &sum);
 }
 
-/* Reads the key into the first entry of a table, and the signature's halves. */
+/* Reads the key into the first entry of a table, and the signature's halves into `first` and `second`. */
 FG_INLINE fg_status read_signed(fg_stack *stack, affine *table, scalar *first, scalar *second, const uint8_t *sig,
                                 const uint8_t *pub, size_t pub_length, size_t digest_length)
 {
@@ -17,3 +28,5 @@ FG_INLINE fg_status read_signed(fg_stack *stack, affine *table, scalar *first, s
         return FG_ERROR_SIGNATURE;
     return status;
 }
+
+#endif

@@ -1,7 +1,7 @@
 /* Clearing and copying. The pointers are volatile, or a compiler would drop the stores or call libc. */
 #include "fg_private.inc"
 
-/* For speed, four at a time. */
+/* For speed, the loops take four items at a time. */
 #if FG_COMPACT || defined(__OPTIMIZE_SIZE__)
 #define HAS_FOUR(count) 0
 #else

@@ -1,4 +1,16 @@
-/* X25519 (RFC 7748) and its analogues. Public keys are computed on the Edwards curve. */
+/* X25519 (RFC 7748) and its analogues. Public keys are computed on the Edwards curve, where a comb is quicker than
+ * the ladder.
+ *
+ * Needs the constant TOP_BIT_WEIGHT.
+ * Gives xdh_keygen, xdh_public_key and `xdh`.
+ */
+#ifndef FG_XDH_INC
+#define FG_XDH_INC
+
+#include "fg_clamp.inc"
+#include "fg_comb.inc"
+#include "fg_ladder.inc"
+#include "fg_points.inc"
 
 FG_INLINE fg_status write_coordinate(fg_stack *stack, uint8_t *out, const fe *u)
 {
@@ -6,7 +18,7 @@ FG_INLINE fg_status write_coordinate(fg_stack *stack, uint8_t *out, const fe *u)
     return fe_is_zero(u) ? FG_ERROR_POINT : FG_OK;
 }
 
-FG_FRAME fg_status derive_coordinate(fg_stack *stack, uint8_t *pub, const uint8_t *secret)
+static FG_NOINLINE fg_status derive_coordinate(fg_stack *stack, uint8_t *pub, const uint8_t *secret)
 {
     fg_mark(stack);
     uint8_t k[FE_BYTES];
@@ -41,10 +53,11 @@ fg_status NAME(xdh_keygen)(uint8_t *secret, uint8_t *pub, const fg_rng *rng)
     return fg_zero_on_failure(fg_zero_on_failure(status, secret, FE_BYTES), pub, FE_BYTES);
 }
 
-FG_FRAME fg_status multiply_coordinate(fg_stack *stack, uint8_t *shared, const uint8_t *secret, const uint8_t *peer)
+static FG_NOINLINE fg_status multiply_coordinate(fg_stack *stack, uint8_t *shared, const uint8_t *secret,
+                                                 const uint8_t *peer)
 {
     fg_mark(stack);
-    FG_ROOM(TOP_BIT_WEIGHT);
+    FG_FETCH_BUFFER(fe);
     uint8_t bytes[FE_BYTES];
     fe u;
     fg_reverse(bytes, peer, FE_BYTES);
@@ -64,3 +77,5 @@ fg_status NAME(xdh)(uint8_t *shared, const uint8_t *secret, const uint8_t *peer)
     fg_scrub(stack);
     return status;
 }
+
+#endif

@@ -1,5 +1,26 @@
-/* Short signatures of Zhang, Safavi-Naini and Susilo (2004): G / (h + secret), for the message's hash h. */
-FG_FRAME fg_status hash_to_scalar(fg_stack *stack, scalar *h, const fg_piece *message, const fg_piece *tag)
+/* Short signatures of Zhang, Safavi-Naini and Susilo (2004): G / (h + secret), for the message's hash h.
+ *
+ * Needs the constant PAIRING_OF_GENERATORS, to verify.
+ * Gives zss_keygen, zss_public_key, zss_sign and zss_verify, as they are wanted.
+ */
+#ifndef FG_ZSS_INC
+#define FG_ZSS_INC
+
+#include "fg_bilinear.inc"
+#include "fg_scalars.inc"
+#if SYMMETRIC
+#include "fg_relative_comb.inc"
+#else
+#include "fg_twist_comb.inc"
+#endif
+#if WITH_ZSS_SIGN
+#include "fg_g2_keys.inc"
+#endif
+#if WITH_ZSS_SIGN && !SYMMETRIC
+#include "fg_generator.inc"
+#endif
+
+static FG_NOINLINE fg_status hash_to_scalar(fg_stack *stack, scalar *h, const fg_piece *message, const fg_piece *tag)
 {
     fg_mark(stack);
     uint8_t drawn[BLOCKS_FOR(SCALAR_BITS) * BLOCK_BYTES];
@@ -23,8 +44,8 @@ fg_status NAME(zss_public_key)(uint8_t *pub, const uint8_t *secret)
     return g2_public_key(pub, secret, SCALAR_BYTES);
 }
 
-FG_FRAME fg_status sign_zss(fg_stack *stack, uint8_t *sig, const uint8_t *secret, const fg_piece *message,
-                            const fg_piece *tag)
+static FG_NOINLINE fg_status sign_zss(fg_stack *stack, uint8_t *sig, const uint8_t *secret, const fg_piece *message,
+                                      const fg_piece *tag)
 {
     fg_mark(stack);
     uint8_t k[SCALAR_BYTES];
@@ -65,7 +86,7 @@ fg_status NAME(zss_sign)(uint8_t *sig, const uint8_t *secret, const uint8_t *mes
 
 #if WITH_ZSS_VERIFY
 /* q = q + h times G2's generator. Returns 0 for the point at infinity. */
-FG_FRAME int add_multiple(fg_stack *stack, twist_affine *q, const scalar *h)
+static FG_NOINLINE int add_multiple(fg_stack *stack, twist_affine *q, const scalar *h)
 {
     fg_mark(stack);
     uint8_t k[SCALAR_BYTES];
@@ -76,18 +97,19 @@ FG_FRAME int add_multiple(fg_stack *stack, twist_affine *q, const scalar *h)
     return twist_to_affine(stack, q, &sum);
 }
 
-FG_FRAME int is_pairing_of_generators(fg_stack *stack, const gt *e)
+static FG_NOINLINE int is_pairing_of_generators(fg_stack *stack, const gt *e)
 {
     fg_mark(stack);
-    FG_ROOM(gt);
+    FG_FETCH_BUFFER(gt);
     return gt_equal(stack, e, FG_FETCH(PAIRING_OF_GENERATORS));
 }
 
-/* The sum lies in G2 just if the key does, and the loop shows that. */
-FG_FRAME fg_status pair_zss(fg_stack *stack, gt *e, const uint8_t *sig, const fg_piece *pub, const fg_piece *message,
-                            const fg_piece *tag)
+/* The key needs no check of its own: key + h G2 lies in G2 just if the key does, and the Miller loop shows that. */
+static FG_NOINLINE fg_status pair_zss(fg_stack *stack, gt *e, const uint8_t *sig, const fg_piece *pub,
+                                      const fg_piece *message, const fg_piece *tag)
 {
     fg_mark(stack);
+    FG_NEVER_REACHES(multiply_by_pair); /* There is only one pair. */
     pair only;
     scalar h;
     fg_status status = hash_to_scalar(stack, &h, message, tag);
@@ -111,4 +133,6 @@ fg_status NAME(zss_verify)(const uint8_t *sig, const uint8_t *pub, size_t pub_le
     final_power(stack, &e);
     return is_pairing_of_generators(stack, &e) ? FG_OK : FG_ERROR_SIGNATURE;
 }
+#endif
+
 #endif
