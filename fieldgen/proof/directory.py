@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from fieldgen.interface.functions import BARE, MUL_PREPARED, PREPARE, Function, symbol_name
+from fieldgen.interface.functions import ADD_WIDE, BARE, HALF, MUL_PREPARED, PREPARE, SUB_WIDE, Function, symbol_name
 from fieldgen.interface.manifest import FILE_NAME, Manifest, SetEntry, digest
 from fieldgen.proof.declarations import STATUS_HEADER, faults_in_headers, header_name
 from fieldgen.proof.execution import Code
@@ -18,6 +18,8 @@ Verdicts = dict[str, Verdict]  # by symbol, or by the name of a file
 Progress = Callable[[Collection[str], str], Iterable[str]]
 
 _C_SUFFIXES, _UNREAD_SUFFIXES = (".c", ".h", ".inc"), (".s", ".sx", ".asm")
+# What C may call in only some fields of a kind. GCM, for one, keeps a product's table in its key.
+_OPTIONAL = {"prime": (HALF, ADD_WIDE, SUB_WIDE), "binary": (PREPARE, MUL_PREPARED)}
 
 
 class DirectoryProver:
@@ -35,12 +37,15 @@ class DirectoryProver:
         return [name for name in files if digest((self._directory / name).read_bytes()) != files[name]]
 
     def sections(self, progress: Progress = lambda symbols, title: symbols) -> Iterator[tuple[str, Verdicts]]:
-        """Yields each section of the report with its title, as soon as it is decided. No symbol is in two sections."""
+        """Yields each section of the report with its title, as soon as it is decided.
+
+        A symbol comes a second time only if it then fails, so no later verdict can clear an earlier one.
+        """
         shared: Verdicts = {}
         decided: set[str] = set()
         for entry in self._manifest.fields:
             verdicts, symbols = self._of_field(entry, progress), self._own_symbols(entry)
-            own = {symbol: verdict for symbol, verdict in verdicts.items() if symbol in symbols}
+            own = {s: v for s, v in verdicts.items() if s in symbols and (v.fails or s not in decided)}
             # A routine that several sets share fails if it fails for one of them.
             shared |= {s: v for s, v in verdicts.items() if s not in own and not (s in shared and shared[s].fails)}
             decided |= own.keys()
@@ -64,7 +69,7 @@ class DirectoryProver:
 
     def _of_field(self, entry: SetEntry, progress: Progress) -> Verdicts:
         """The public functions come first, and the formulas last."""
-        functions = {function.symbol(entry.prefix): function for function in _called_by_c(entry)}
+        functions = self._called_by_c(entry)
         stated = [*functions, *(symbol_name(entry.prefix, name) for name in entry.routines)]
         formulas = [symbol for symbol, signature in self.signatures.items() if signature.field == entry.name]
         if fault := self._fault_in_premises(entry, functions):
@@ -76,6 +81,15 @@ class DirectoryProver:
         faults = {symbol: self._fault_in_definition(symbol) for symbol in stated}
         verdicts |= {symbol: Verdict(Outcome.NOT_PROVED, fault) for symbol, fault in faults.items() if fault}
         return verdicts | {symbol: v for symbol, v in safe.items() if symbol in formulas or symbol not in verdicts}
+
+    def _called_by_c(self, entry: SetEntry) -> dict[str, Function]:
+        """By symbol. C can call whatever the files define, even if an edited manifest denies that the field has it."""
+        optional = (
+            function
+            for function in _OPTIONAL[entry.kind]
+            if function.name in entry.routines or function.symbol(entry.prefix) in self._code.routines
+        )
+        return {function.symbol(entry.prefix): function for function in (*entry.storage.entry_points, *optional)}
 
     def _fault_in_premises(self, entry: SetEntry, symbols: Iterable[str]) -> str | None:
         headers = (self._header_faults.get(name) for name in (header_name(entry), STATUS_HEADER))
@@ -89,7 +103,7 @@ class DirectoryProver:
             return f"the manifest has no field {signature.field}"
         if signature.is_bare and not (prover and symbol.startswith(prover.prefix + BARE)):
             return "its signature says that it need not restore registers, but C may call it"
-        if any(symbol == each.symbol(entry.prefix) for entry in self._manifest.fields for each in _called_by_c(entry)):
+        if any(symbol in self._called_by_c(entry) for entry in self._manifest.fields):
             return "the manifest gives it a signature, but it is a field's function, which has a contract to meet"
         return None
 
@@ -104,8 +118,10 @@ class DirectoryProver:
 
     def _own_symbols(self, entry: SetEntry) -> set[str]:
         """The routines that are listed under a field. Any other that its proofs reach counts as shared."""
-        stated = {*(function.name for function in _called_by_c(entry)), *entry.routines}
-        symbols = {entry.prefix + name for name in stated} - self.signatures.keys()
+        symbols = {
+            *self._called_by_c(entry),
+            *(entry.prefix + name for name in entry.routines),
+        } - self.signatures.keys()
         return symbols | {symbol for symbol, signature in self.signatures.items() if signature.field == entry.name}
 
     def _of_unsigned(self, decided: Collection[str]) -> Verdicts:
@@ -143,9 +159,3 @@ class DirectoryProver:
         if self._field_faults:
             verdicts[FILE_NAME] = Verdict(Outcome.REFUTED, "; ".join(dict.fromkeys(self._field_faults.values())))
         return verdicts
-
-
-def _called_by_c(entry: SetEntry) -> list[Function]:
-    """GCM keeps a product's table in its key, so C calls those two parts as well as the entry points."""
-    of_tables = (PREPARE, MUL_PREPARED) if entry.kind == "binary" else ()
-    return [*entry.storage.entry_points, *(function for function in of_tables if function.name in entry.routines)]

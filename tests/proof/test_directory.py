@@ -18,7 +18,7 @@ from fieldgen.proof.verdicts import Outcome, Verdict
 from fieldgen.support.errors import BadInput, CheckFailed
 from tests.commands.test_prove import edit_manifest
 from tests.runtime.library import AVR, MPY32, emit_protocols
-from tests.support import edit_routine, swept
+from tests.support import edit_routine, emit_sets, swept, write_set
 
 FIELD, FORMULAS, LADDER_STEP = "fg_mote159_field.S", "fg_mote159_formulas.S", "fg_mote159_formula_ladder_step"
 
@@ -123,6 +123,65 @@ def test_a_signature_cannot_stand_in_for_the_proof_of_a_fields_function(mote, ca
     edit_manifest(mote, lambda manifest: manifest["signatures"].update({symbol: {"field": field}}))
     verdict, reason = run(mote, capsys)[1][symbol]
     assert verdict == "not proved" and "a field's function" in reason
+
+
+@pytest.mark.parametrize(
+    ("name", "operations", "function", "denial"),
+    [
+        ("secp160r1", ("ecdh",), "part_half", {"has_half": False}),
+        ("bn158", ("pairing",), "fe_add_wide", {"is_lazy": False}),
+        ("aes_gcm", (), "part_prepare", {}),
+    ],
+    ids=["half", "lazy", "table"],
+)
+def test_nor_can_it_if_the_manifest_denies_that_the_field_has_the_function(
+    original, tmp_path, name, operations, function, denial
+):
+    directory = shutil.copytree(original(MPY32, name, only=operations), tmp_path / "copy")
+    symbol = read_manifest(directory).fields[0].prefix + function
+
+    def deny(manifest):
+        field = manifest["sets"][0] if manifest["sets"] else manifest["ciphers"][0]["field"]
+        field.update(denial)
+        del field["routines"][function]
+        manifest["signatures"][symbol] = {}
+
+    edit_manifest(directory, deny)
+    verdicts = DirectoryProver(directory, read_manifest(directory), code_of(directory)).of_signed(symbol)
+    assert "a field's function" in verdicts[symbol].detail
+
+
+@pytest.fixture
+def nested(tmp_path):
+    """Two fields, of which the second has a name that starts the first one's."""
+    sets = write_set(tmp_path, "a_b", "2^31 - 1"), write_set(tmp_path, "a", "2^31 - 19")
+    return emit_sets(tmp_path / "out", "cortex-m4", *sets)
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["afterwards", "beforehand"])
+def test_a_field_cannot_clear_anothers_function_by_listing_it_as_a_part(nested, capsys, step):
+    edit_routine(nested / "fg_a_b_field.S", "fg_a_b_fe_zero", r"(?s).*?\blr\n", "bx lr\n")
+    edit_routine(nested / "fg_a_field.S", "fg_a_fe_one", "^", "push {r0, lr}\nbl fg_a_b_fe_zero\npop {r0, lr}\n")
+
+    def claim(manifest):
+        owner, claimant = sorted(manifest["sets"], key=lambda entry: entry["name"], reverse=True)
+        claimant["routines"]["b_fe_zero"] = owner["routines"]["fe_zero"]
+        manifest["sets"] = [owner, claimant][::step]
+
+    edit_manifest(nested, claim)
+    passed, verdicts, _ = run(nested, capsys)
+    assert not passed and verdicts["fg_a_b_fe_zero"][0] == "refuted"
+
+
+@pytest.mark.parametrize("position", [0, 2], ids=["first", "last"])
+def test_a_field_that_is_listed_twice_must_be_right_both_times(nested, capsys, position):
+    def repeat(manifest):
+        (entry,) = (entry for entry in manifest["sets"] if entry["name"] == "a")
+        manifest["sets"].insert(position, entry | {"modulus": hex(2**31 - 61)})
+
+    edit_manifest(nested, repeat)
+    passed, verdicts, _ = run(nested, capsys)
+    assert not passed and verdicts["fg_a_fe_mul"][0] == "refuted"
 
 
 @pytest.mark.parametrize(
