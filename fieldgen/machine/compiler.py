@@ -21,7 +21,8 @@ def _operator(symbol: str) -> tuple[Any, Any]:
     template = f"{{}} {symbol} {{}}"
 
     def apply(x: "Expression", y: Any) -> "Expression":
-        return x if y == 0 and symbol not in "&*" else Expression(x.trace, template, x, y)
+        is_neutral = isinstance(y, int) and y == 0 and symbol not in "&*"
+        return x if is_neutral else Expression(x.trace, template, x, y)
 
     return apply, lambda y, x: Expression(y.trace, template, x, y)
 
@@ -36,6 +37,10 @@ class Expression:
 
     def __bool__(self) -> bool:
         raise TypeError("only a method that is marked as an effect may look at a value")
+
+    def __eq__(self, other: object) -> bool:
+        """Python's own answer would be False, and the function would then follow that for every value."""
+        return bool(self)
 
     __add__, __radd__ = _operator("+")
     __sub__, __rsub__ = _operator("-")

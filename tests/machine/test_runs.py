@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from fieldgen.interface.functions import Function, Kind
+from fieldgen.machine.compiler import compiled
 from fieldgen.machine.interpreter import Cost
 from fieldgen.machine.load_store import LABEL, ONES, Address, Label, instruction
 from fieldgen.machine.terms import Pool, joined
@@ -108,6 +109,12 @@ def test_a_fault_is_named(name):
     if on_integers:
         with pytest.raises(MachineFault, match=on_integers):
             toy.Interpreter(*program([*steps, (RET,)])).run("routine", R, A)
+
+
+@pytest.mark.parametrize("look", [bool, lambda x: x == 0, lambda x: x != 0, lambda x: x < 1, lambda x: x in {0}])
+def test_a_core_that_looks_at_a_value_is_not_compiled_for_one_outcome(look):
+    with pytest.raises(TypeError):
+        compiled(toy.Interpreter(*program(SUM)), lambda core: look(core.registers[T0]))
 
 
 def test_compiled_code_checks_each_access():

@@ -61,7 +61,7 @@ class Processor(SymbolicRun[Instruction], Core):
 
     def _summarise(self, callee: str, summary: Summary) -> None:
         if self.registers[abi.ZERO] != 0:
-            raise NotProved(f"r1 is not shown to be zero when {summary.function.name} is called")
+            raise NotProved(f"r1 is not shown to be zero when {callee} is called")
         super()._summarise(callee, summary)
 
     def _check_return(self, symbol: str, function: Function) -> None:
