@@ -133,6 +133,7 @@ class Build:
     simulator: str = "native"
     compiler: Sequence[str] = ()  # the command, if it is not the usual one
     flags: Sequence[str] = ()
+    has_pairing: bool = False  # which needs a deeper stack than a small simulated part has by default
 
 
 class Harness(Protocol):

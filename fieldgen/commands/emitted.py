@@ -57,5 +57,6 @@ def built(directory: Path, build: Build | None = None, more: Sequence[Path] = ()
     warn_of_strays(directory, manifest.files)
     includes = [f"-I{directory / manifest.source_directory}"] if more else []
     flags = [*(build.flags or [LEVELS[manifest.optimize]]), *includes]
-    with target_of(manifest).harness(sources, replace(build, flags=flags)) as harness:
+    has_pairing = any(entry.curve and entry.curve.uses_pairing for entry in manifest.sets)
+    with target_of(manifest).harness(sources, replace(build, flags=flags, has_pairing=has_pairing)) as harness:
         yield manifest, harness

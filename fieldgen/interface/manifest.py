@@ -62,13 +62,17 @@ class CurveEntry(BaseModel):
     def functions(self) -> list[Function]:
         return functions_of(self.operations)
 
+    @property
+    def uses_pairing(self) -> bool:
+        return any(OPERATIONS[name].family == "pairing" for name in self.operations)
+
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         needed = {"a", "b", "x", "y", "order", "cofactor"}
         families = {OPERATIONS[name].family for name in self.operations}
         if families & {"xdh", "eddsa"}:
             needed |= {"montgomery_a", "u"}
-        if "pairing" in families:
+        if self.uses_pairing:
             ate = {"nonresidue", "xi", "twist_b", "m_twist", "g2", "bn" if "bn" in self.pairing else "bls12"}
             needed |= {"a3"} if self.encoding == "symmetric" else ate if self.encoding else {"encoding"}
         if missing := sorted(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from fieldgen.backends.arm import abi, accounting
 from fieldgen.backends.arm.assembly import ArmWriter, callers_checks
-from fieldgen.backends.arm.chip import CHIPS, FAMILY_NAMES, Chip, find_part
+from fieldgen.backends.arm.chip import CHIPS, FAMILY_NAMES, XSCALE, Chip, find_part
 from fieldgen.backends.arm.fields import FieldCode, generate
 from fieldgen.backends.arm.policy import bench_note, policy
 from fieldgen.backends.arm.run import emulator, toolchain
@@ -62,7 +62,7 @@ def _target(chip: Chip, choices: Choices) -> ArmTarget:
         calling_convention=abi.DESCRIPTION,
         policy=policy(chip),
         bench_notes=[bench_note(chip)],
-        compiled_as=chip.name.removesuffix("-wmmx"),
+        compiled_as=XSCALE.name if chip.vectors == "wmmx" else chip.name,  # the C does not use Wireless MMX
         stack_costs=STACK_COSTS,
         runtime_plan=RuntimePlan(
             "arm", chip.table_bytes, _LONGEST_SCAN, longest_unrolled_order=0, stores_differences=False

@@ -31,6 +31,7 @@ SIMULATORS = ("native", "mspsim")
 class _Harness(SimulatedHarness[Chip, Toolchain]):
     boot: Callable[..., Cpu] | None = None  # from an image and its `memory`, if that is not for the native simulator
     place: str = "the native simulator"
+    has_pairing: bool = False
 
     @staticmethod
     def _compile(chip: Chip, toolchain: Toolchain, sources: Sequence[Path], flags: Sequence[str]) -> list[Path]:
@@ -57,9 +58,8 @@ class _Harness(SimulatedHarness[Chip, Toolchain]):
         return fingerprint(unlinked(code, links, addresses))
 
     def _memory(self, entry: Entry, function: str) -> MemoryMap:
-        has_pairing = any(source.name == "fg_group.inc" for source in self.sources)
         stated_stack = max(entry.curve.stack.values()) if isinstance(entry, SetEntry) and entry.curve else 0
-        is_deep = _is_in_c(entry, function) and (has_pairing or stated_stack > len(STACK))
+        is_deep = _is_in_c(entry, function) and (self.has_pairing or stated_stack > len(STACK))
         return memory_map(self.chip, is_deep=is_deep, is_wide=isinstance(entry, CipherEntry))
 
 
@@ -74,4 +74,4 @@ def open_harness(chip: Chip, sources: Sequence[Path], build: Build) -> Iterator[
     with ExitStack() as cleanup:
         boot = cleanup.enter_context(closing(Mspsim(chip))).load if build.simulator == "mspsim" else None
         harness = cleanup.enter_context(_Harness.built(chip, Toolchain, sources, build))
-        yield replace(harness, boot=boot, place=f"the {build.simulator} simulator")
+        yield replace(harness, boot=boot, place=f"the {build.simulator} simulator", has_pairing=build.has_pairing)
