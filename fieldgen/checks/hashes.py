@@ -8,7 +8,7 @@ from itertools import chain
 from random import Random
 
 from fieldgen.checks.buffers import Arguments, call_with_buffers
-from fieldgen.checks.machine import Machine, Outcome, require_masked_within
+from fieldgen.checks.machine import Machine, Outcome, require_masked_within, trace_difference
 from fieldgen.interface.functions import Function, Kind, Status
 from fieldgen.reference.hashes import Drbg, hkdf
 from fieldgen.support.errors import CheckFailed
@@ -52,8 +52,8 @@ class HashTrial:
                 case()
                 traces.append(self._outcomes[start:])
             for (function, first), (_, second) in zip(*traces, strict=True):
-                if (first.path, first.residue) != (second.path, second.residue):
-                    raise CheckFailed(f"fg_{function.name} is not constant-time, or leaves its data behind")
+                if difference := trace_difference(first, second):
+                    raise CheckFailed(f"fg_{function.name}: {difference}")
         return len(self._outcomes)
 
     def _cases(self, family: str) -> list[Callable[[], None]]:

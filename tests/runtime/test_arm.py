@@ -4,6 +4,7 @@ import pytest
 
 from fieldgen.bench import measurement
 from fieldgen.bench.measurement import measure, timed_functions
+from fieldgen.checks.hashes import HMAC, HashTrial
 from fieldgen.commands.test import all_checks, check_protocol
 from fieldgen.sets import bundled_sets
 from fieldgen.support.errors import CheckFailed
@@ -89,3 +90,13 @@ def test_the_checks_can_fail(tmp_path, fault):
     built = Library(tmp_path)
     with built.cleanup, pytest.raises(CheckFailed, match=complaint):
         check_protocol(built.harness, built.entry, built.functions["ecdh"], cases=1, seed=1)
+
+
+def test_an_address_that_a_hashed_secret_picks_is_seen(tmp_path):
+    path = emit_protocols(tmp_path, "armv7-neon", "secp160r1", only=["ecdsa-sign"], optimize="size") / "fg_hmac.c"
+    padding = "*next++ = *byte++ ^ pad;"
+    assert path.read_text().count(padding) == 1
+    path.write_text(path.read_text().replace(padding, f"{{ (void)block[*byte & 1u]; {padding} }}"))
+    built = Library(tmp_path)
+    with built.cleanup, pytest.raises(CheckFailed, match="other addresses"):
+        HashTrial(built.harness.load(None, HMAC.name).machine, seed=1).run(HMAC.name)
