@@ -11,7 +11,7 @@ from fieldgen.backends.msp430.isa import WORD_BITS
 from fieldgen.backends.msp430.kernels import divsteps, elements
 from fieldgen.backends.msp430.tuning import Order, PointerCosts, Tuning
 from fieldgen.codegen.field_code import Needs
-from fieldgen.codegen.recipes import trimmed_programs
+from fieldgen.codegen.recipes import square_by_product, trimmed_programs
 from fieldgen.interface import functions as fn
 from fieldgen.plan import compact, conversions, inversion, powers, roots
 from fieldgen.plan.digits import products, recodings
@@ -19,6 +19,7 @@ from fieldgen.plan.representation import Folding, LazyMontgomery, Montgomery, Re
 
 _ROW_TUNING = Tuning(order=Order.BACKWARDS, pointer_costs=PointerCosts(2.5, 0.08))
 _LONGEST_WITH_CHAIN = 32  # bytes; past this, a pairing leaves no room in 48 KB for a root's addition chain
+_MOST_LINKED_BYTES = 54 * 1024  # what 16-bit addresses leave for one function, beside RAM and its caller
 
 
 def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
@@ -37,6 +38,11 @@ def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
     _add_inversion(recipes, field)
     if needs.trimmed:
         recipes.programs(*trimmed_programs(field))
+    code = recipes.field_code(field)
+    # A root calls the product, the square and the reduction, each of which a tight limit on masking lengthens.
+    if chip.abi.is_large or code.flash(fn.SQRT.name) <= _MOST_LINKED_BYTES:
+        return code
+    recipes.programs(square_by_product())
     return recipes.field_code(field)
 
 
