@@ -104,7 +104,7 @@ def test_the_outline_has_the_compilers_arrays_and_calls(tmp_path, monkeypatch, n
         assert "__indirect_call" not in compiled or INDIRECT in calls, key
 
 
-@pytest.mark.parametrize("name", ["secp160k1", "k163"])
+@pytest.mark.parametrize("name", ["secp160k1", swept("k163")])
 def test_what_is_remembered_from_other_tables_changes_no_bound(tmp_path, monkeypatch, name):
     pairs, bounds = [], StackBounds.bounds
 

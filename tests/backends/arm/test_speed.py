@@ -10,7 +10,7 @@ from tools.performance.builds import build_of
 from tools.performance.measuring import opened
 
 ROWS = [row for row in baselines() if row.target in ARM_NAMES]
-ALWAYS = {("cortex-m4", "curve25519"), ("cortex-m4", "secp256r1"), ("armv7-neon", "b251"), ("armv5te-wmmx", "ss271t")}
+ALWAYS = {("cortex-m4", "curve25519"), ("cortex-m4", "secp256r1"), ("armv5te-wmmx", "ss271t")}
 BUILDS = dict.fromkeys((row.target, row.set) for row in ROWS)
 
 

@@ -7,7 +7,7 @@ from tests.moduli import SHAPES, polynomials, primes, with_one_spare_bit
 from tests.support import GOALS, check_directory, emit_sets, swept, usual_if
 
 # One for each way to multiply and to reduce.
-ALWAYS = {"speed": ("secp160r1", "secp256r1", "bn158", "k163"), "size": ("secp256r1", "k163")}
+ALWAYS = {"speed": ("secp256r1", "bn158", "k163"), "size": ("secp256r1", "k163")}
 SHORT_CORNERS = ("smallest", "mersenne31", "one_limb", "one_bit_over", "goldilocks", "odd_words_full", "poly1305")
 
 

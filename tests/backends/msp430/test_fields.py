@@ -31,7 +31,7 @@ LOOPED_CORNERS = {
 ALWAYS_FOR_SIZE = ("secp160r1", "secp224r1", "curve25519", "k163", "ss271t")
 ONLY_SWEPT = ("secp384r1", "secp224r1", "k571", "b251", "ss353a", "ss271", "lite223", "mote191", "alt_bn128")
 # `make test` runs another field of the same kind as each of these.
-REPEATS = ("ss353", "bls12_381", "mote159", "k233", "k283", "secp256k1")
+REPEATS = ("ss353", "bls12_381", "mote159", "k233", "k283", "secp256k1", "bn254")
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,10 @@ def test_corner(name, target):
 
 @pytest.mark.parametrize(
     ("name", "target"),
-    [swept(*pair) if pair[0] == "largest" else pair for pair in zip(LOOPED_CORNERS, cycle(TARGET_NAMES), strict=False)],
+    [
+        swept(*pair) if pair[0] in ("largest", "longest_fold") else pair
+        for pair in zip(LOOPED_CORNERS, cycle(TARGET_NAMES), strict=False)
+    ],
 )
 def test_corner_for_size(name, target):
     entry = check_modulus(int(LOOPED_CORNERS[name]), target, "size")
