@@ -124,7 +124,7 @@ FG_MUST_USE fg_status fg_curve25519_eddsa_keygen(uint8_t *seed, uint8_t *pub, co
 FG_MUST_USE fg_status fg_curve25519_eddsa_public_key(uint8_t *pub, const uint8_t *seed);
 
 /* Ed25519 as in RFC 8032. The message is read twice: if it changes meanwhile, the signature can give the seed
- * away. Stack: 1455 bytes. */
+ * away. Stack: 1559 bytes. */
 FG_MUST_USE fg_status fg_curve25519_eddsa_sign(uint8_t *sig, const uint8_t *seed, const uint8_t *message,
     size_t length);
 
