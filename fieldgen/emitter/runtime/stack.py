@@ -17,6 +17,8 @@ from fieldgen.backends.base import Target
 from fieldgen.emitter.runtime.outline import INDIRECT, CFunction, Expression, Unit, evaluate
 
 _MARKS = ("FG_STACK", "FG_NO_STACK", "fg_mark_below", "fg_clear_stack")  # of fg_stack.inc, besides fg_mark
+# At -O3 a helper with this many arrays is copied into each caller. A longer one may be too, which the margins cover.
+_FEW_ARRAYS = 2
 
 
 class _Level(NamedTuple):
@@ -24,7 +26,7 @@ class _Level(NamedTuple):
 
     frame_share: float  # of the target's smallest frame without optimisation
     most_variables: float  # that add to one frame, with parameters and those of what is inlined
-    most_callers: float  # of a helper that it may inline
+    inlines: Collection[str]  # which helpers: those with "one caller", with "few arrays", or under "no clearing"
     shares_slots: bool  # whether an inlined array may lie where one of the caller's will
     # In whole frames, what is allowed below the deepest callee. A mark is itself a call, and clearing overshoots it.
     margin_if_cleared: float
@@ -32,9 +34,10 @@ class _Level(NamedTuple):
 
 
 _LEVELS = (
-    _Level(1, inf, -1, False, 1.5, 1),  # -O0
-    _Level(0.5, 8, 1, False, 0.5, 1),  # -O1
-    _Level(0.5, 8, inf, True, 1.25, 0.75),  # -O2 and -O3
+    _Level(1, inf, (), False, 1.5, 1),  # -O0
+    _Level(0.5, 8, ("one caller",), False, 0.5, 1),  # -O1
+    # -O2 and -O3. Where nothing is cleared the marks are dropped, which leaves any helper short enough to be inlined.
+    _Level(0.5, 8, ("one caller", "few arrays", "no clearing"), True, 1.25, 0.75),
 )
 
 
@@ -132,7 +135,7 @@ class StackBounds:
                 home = unit if callee in unit.functions or callee in self.formulas else self.unit.linked[callee]
                 use = self._use(home, callee, context)
                 inputs |= use.inputs
-                if self._is_inlined(home, callee, level, is_direct=home is unit and callee in function.calls):
+                if self._is_inlined(home, callee, use, context, is_direct=home is unit and callee in function.calls):
                     later = (size for size, array in own if level.shares_slots and callee in array.follows)
                     inlined.append(_beyond(use.arrays, later))
                     variables += use.variables * function.calls.get(callee, 1)
@@ -145,11 +148,15 @@ class StackBounds:
         self.remembered[unit, name, context] = use = _Use(arrays, variables, max(depths), inputs)
         return use
 
-    def _is_inlined(self, unit: Unit, name: str, level: _Level, *, is_direct: bool) -> bool:
-        inlining = (unit.functions.get(name) or self.formulas[name]).inlining
+    def _is_inlined(self, unit: Unit, name: str, use: _Use, context: _Context, *, is_direct: bool) -> bool:
+        inlining, reasons = (unit.functions.get(name) or self.formulas[name]).inlining, context.level.inlines
         if inlining != "allowed" or not is_direct:
             return inlining == "always"
-        return self._callers[name] <= level.most_callers
+        return (
+            ("one caller" in reasons and self._callers[name] <= 1)
+            or ("few arrays" in reasons and len(use.arrays) <= _FEW_ARRAYS)
+            or ("no clearing" in reasons and not context.clears)
+        )
 
     @cached_property
     def _callers(self) -> Counter[str]:
