@@ -41,9 +41,10 @@ _AES_METHODS = {"speed": "assembly with four tables of 16-bit words", "size": "l
 def stack_costs(abi: Abi) -> StackCosts:
     besides_array = (len(abi.preserved) + 3) * abi.pointer_bytes  # two pointers and the return address
     sha256, sha512 = (sha2.array_bytes(sha) + besides_array for sha in (SHA256, SHA512))
-    frame = _C_FRAME_POINTERS * abi.pointer_bytes
+    pointer = abi.pointer_bytes
+    frame = _C_FRAME_POINTERS * pointer
     return StackCosts(
-        frame, sha256, sha512, leaf=2 * frame, smallest_frame=4 * abi.pointer_bytes, pointer_bytes=abi.pointer_bytes
+        frame, sha256, sha512, 2 * frame, smallest_frame=4 * pointer, pointer_bytes=pointer, temporaries=5 * pointer
     )
 
 

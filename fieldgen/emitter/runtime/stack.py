@@ -1,8 +1,8 @@
 """Bounds on the stack that the runtime's functions take, from the arrays and the calls in their C.
 
 The arrays and the assembly are counted exactly. The rest of a frame, and what is inlined, are up to the compiler, so a
-bound is the largest of three estimates, for GCC's ways at three levels of optimisation. Headers state the bounds, and
-`fieldgen test` fails if one is too low. How much is cleared does not depend on them: that is measured as the code runs.
+bound is the largest of three estimates, for GCC and clang at three levels of optimisation. Headers state the bounds,
+and `fieldgen test` fails if one is too low. How much is cleared does not rest on them: it is measured as code runs.
 """
 
 from collections import Counter
@@ -10,7 +10,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import zip_longest
-from math import inf
 from typing import NamedTuple
 
 from fieldgen.backends.base import Target
@@ -19,25 +18,23 @@ from fieldgen.emitter.runtime.outline import INDIRECT, CFunction, Expression, Un
 _MARKS = ("FG_STACK", "FG_NO_STACK", "fg_mark_below", "fg_clear_stack")  # of fg_stack.inc, besides fg_mark
 # At -O3 a helper with this many arrays is copied into each caller. A longer one may be too, which the margins cover.
 _FEW_ARRAYS = 2
+_MOST_SAVED = 8  # of the variables of an optimised function, with its parameters and those of what is inlined
 
 
 class _Level(NamedTuple):
     """What a compiler does at some levels of optimisation."""
 
-    frame_share: float  # of the target's smallest frame without optimisation
-    most_variables: float  # that add to one frame, with parameters and those of what is inlined
-    inlines: Collection[str]  # which helpers: those with "one caller", with "few arrays", or under "no clearing"
-    shares_slots: bool  # whether an inlined array may lie where one of the caller's will
     # In whole frames, what is allowed below the deepest callee. A mark is itself a call, and clearing overshoots it.
     margin_if_cleared: float
     margin: float
+    optimises: bool = True  # Then most variables lie in registers, and a helper with one caller is inlined.
+    inlines_freely: bool = False  # Then short helpers are too, and their arrays may lie where the caller's will.
 
 
 _LEVELS = (
-    _Level(1, inf, (), False, 1.5, 1),  # -O0
-    _Level(0.5, 8, ("one caller",), False, 0.5, 1),  # -O1
-    # -O2 and -O3. Where nothing is cleared the marks are dropped, which leaves any helper short enough to be inlined.
-    _Level(0.5, 8, ("one caller", "few arrays", "no clearing"), True, 1.25, 0.75),
+    _Level(1.5, 1, optimises=False),  # -O0
+    _Level(0.5, 1),  # -O1
+    _Level(1.25, 0.75, inlines_freely=True),  # -O2 and -O3
 )
 
 
@@ -100,8 +97,10 @@ class StackBounds:
     def _depth(self, use: _Use, level: _Level) -> int:
         """Of a function with a frame of its own."""
         costs = self.target.stack_costs
-        variables = min(use.variables, level.most_variables)
-        frame = int(level.frame_share * costs.smallest_frame + variables * costs.pointer_bytes)
+        if level.optimises:
+            frame = costs.smallest_frame // 2 + min(use.variables, _MOST_SAVED) * costs.pointer_bytes
+        else:
+            frame = costs.smallest_frame + costs.temporaries + use.variables * costs.pointer_bytes
         return frame + sum(use.arrays) + use.below
 
     def _use(self, unit: Unit, name: str, given: _Context) -> _Use:
@@ -136,7 +135,7 @@ class StackBounds:
                 use = self._use(home, callee, context)
                 inputs |= use.inputs
                 if self._is_inlined(home, callee, use, context, is_direct=home is unit and callee in function.calls):
-                    later = (size for size, array in own if level.shares_slots and callee in array.follows)
+                    later = (size for size, array in own if level.inlines_freely and callee in array.follows)
                     inlined.append(_beyond(use.arrays, later))
                     variables += use.variables * function.calls.get(callee, 1)
                     depths.append(use.below)
@@ -149,14 +148,12 @@ class StackBounds:
         return use
 
     def _is_inlined(self, unit: Unit, name: str, use: _Use, context: _Context, *, is_direct: bool) -> bool:
-        inlining, reasons = (unit.functions.get(name) or self.formulas[name]).inlining, context.level.inlines
+        inlining, level = (unit.functions.get(name) or self.formulas[name]).inlining, context.level
         if inlining != "allowed" or not is_direct:
             return inlining == "always"
-        return (
-            ("one caller" in reasons and self._callers[name] <= 1)
-            or ("few arrays" in reasons and len(use.arrays) <= _FEW_ARRAYS)
-            or ("no clearing" in reasons and not context.clears)
-        )
+        # Where nothing is cleared the marks are dropped, which leaves any helper short.
+        is_short = len(use.arrays) <= _FEW_ARRAYS or not context.clears
+        return (level.optimises and self._callers[name] <= 1) or (level.inlines_freely and is_short)
 
     @cached_property
     def _callers(self) -> Counter[str]:
