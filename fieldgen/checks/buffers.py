@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from random import Random
 
-from fieldgen.checks.machine import Machine, Outcome
+from fieldgen.checks.machine import Machine, Noise, Outcome
 from fieldgen.interface.functions import Function, Kind
 from fieldgen.support.errors import BadInput, CheckFailed
 
@@ -31,7 +30,7 @@ ANYWHERE = Placement()
 
 
 def call_with_buffers(
-    machine: Machine, function: Function, arguments: Arguments, noise: Random, placement: Placement = ANYWHERE
+    machine: Machine, function: Function, arguments: Arguments, noise: Noise, placement: Placement = ANYWHERE
 ) -> tuple[Outcome, dict[str, bytes]]:
     """Calls a function on buffers. Returns the outcome, and the outputs and structs by name."""
     image, values, places, length = bytearray(), [], dict[str, slice](), 0

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from random import Random
 from typing import Protocol
 
 from fieldgen.interface.functions import Function
@@ -31,6 +30,16 @@ class Outcome:
     addresses: int | None = None  # differs if other data was touched, where a cache would show that
 
 
+class Noise(Protocol):
+    """What fills all that a call leaves open: a `Random`, or a background of equal bits."""
+
+    def getrandbits(self, count: int, /) -> int: ...
+
+    def randbytes(self, count: int, /) -> bytes: ...
+
+    def randrange(self, stop: int, /) -> int: ...
+
+
 class Machine(Protocol):
     ram: range  # free for operands
     int_bits: int
@@ -41,7 +50,7 @@ class Machine(Protocol):
     def write(self, address: int, data: bytes) -> None: ...
 
     def call(
-        self, function: Function, arguments: Sequence[int], noise: Random, buffers: Sequence[range] | None = None
+        self, function: Function, arguments: Sequence[int], noise: Noise, buffers: Sequence[range] | None = None
     ) -> Outcome:
         """Whatever the calling convention leaves open is filled from `noise`. May raise MachineFault.
 

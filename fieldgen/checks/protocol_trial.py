@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from random import Random
 
 from fieldgen.checks.buffers import Arguments, call_with_buffers
-from fieldgen.checks.machine import Machine, Outcome, trace_difference
+from fieldgen.checks.machine import Machine, Noise, Outcome, trace_difference
 from fieldgen.interface import protocols
 from fieldgen.interface.functions import Access, Content, Function, Kind, Status
 from fieldgen.interface.storage import Storage
@@ -35,7 +35,7 @@ class Protocols:
     storage: Storage | None = None  # for pairings
 
     def call(
-        self, function: Function, inputs: Inputs, noise: Random, stale: tuple[bytes, ...] = ()
+        self, function: Function, inputs: Inputs, noise: Noise, stale: tuple[bytes, ...] = ()
     ) -> tuple[Result, Outcome]:
         """The outputs hold noise at first, or else the `stale` ones."""
         if self.in_pieces:
@@ -79,9 +79,9 @@ class Protocols:
             raise CheckFailed("a coordinate is stored past the bound that other functions accept")
         return b"".join(storage.meaning(Kind.IN, x).to_bytes(storage.size(Kind.BYTES_IN)) for x in contents)
 
-    def _verify_in_pieces(self, inputs: Inputs, noise: Random) -> tuple[Result, Outcome]:
+    def _verify_in_pieces(self, inputs: Inputs, noise: Noise) -> tuple[Result, Outcome]:
         (sig, pub, message), (init, update, final) = inputs, protocols.IN_PIECES
-        cut = noise.randint(0, len(message := message or b""))
+        cut = noise.randrange(len(message := message or b"") + 1)
         calls: list[tuple[Function, Arguments]] = [(init, {"sig": sig, "pub": pub})]
         calls += [(update, {"message": message[:cut]}), (update, {"message": message[cut:]}), (final, {})]
         state = {"verifier": noise.randbytes(_VERIFIER_BYTES)}
@@ -90,22 +90,24 @@ class Protocols:
         return Result(outcome.returned, ()), outcome
 
 
-class _Zeros(Random):
-    def getrandbits(self, k: int) -> int:
-        return 0
+@dataclass(frozen=True)
+class _Background:
+    """No `Random`, whose methods may draw until the bits are in range, which all ones never are."""
 
+    bit: int
 
-class _Ones(Random):
-    def getrandbits(self, k: int) -> int:
-        return (1 << k) - 1
+    def getrandbits(self, count: int) -> int:
+        return (self.bit << count) - self.bit
 
-    def randrange(self, start: int, *_: object) -> int:
-        """The inherited method draws until its bits are in range, which all ones never are."""
+    def randbytes(self, count: int) -> bytes:
+        return self.getrandbits(8).to_bytes() * count
+
+    def randrange(self, stop: int) -> int:
         return 0
 
 
 # Zeros are what a wipe leaves in the stack and the registers. Ones enable interrupts, which noise may never do.
-BACKGROUNDS = (_Zeros(), _Ones())
+BACKGROUNDS = (_Background(0), _Background(1))
 
 
 class ProtocolTrial:
@@ -117,7 +119,7 @@ class ProtocolTrial:
         self._first: dict[object, tuple[Inputs, Outcome]] = {}
         self._last_valid: tuple[bytes, ...] = ()
 
-    def run(self, inputs: Inputs, background: Random | None = None) -> Outcome:
+    def run(self, inputs: Inputs, background: Noise | None = None) -> Outcome:
         """One of the BACKGROUNDS may take the place of the noise."""
         try:
             return self._run(inputs, background)
@@ -132,7 +134,7 @@ class ProtocolTrial:
             return Result(failure.status, tuple(map(bytes, self._output_sizes.values())))
         return Result(Status.OK, (outputs,) if isinstance(outputs, bytes) else outputs or ())
 
-    def _run(self, inputs: Inputs, background: Random | None) -> Outcome:
+    def _run(self, inputs: Inputs, background: Noise | None) -> Outcome:
         expected, names = self.expect(inputs), input_names(self._function)
         shown = (len(x) if x and name in _SECRET_PARAMETERS else x for name, x in zip(names, inputs, strict=True))
         public = (*shown, int(expected.status), self._scheme.candidates, background or False)

@@ -9,13 +9,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from random import Random
 
 from fieldgen.backends.base import Build, Loaded
 from fieldgen.backends.shared.harness import size_assertions
 from fieldgen.backends.shared.toolchain import run_compiler
 from fieldgen.checks import hashes
-from fieldgen.checks.machine import FILL, RANDOM_SOURCE, Outcome
+from fieldgen.checks.machine import FILL, RANDOM_SOURCE, Noise, Outcome
 from fieldgen.interface.functions import Function, Kind
 from fieldgen.interface.manifest import CipherEntry, SetEntry
 from fieldgen.support.errors import BadInput, MachineFault
@@ -44,7 +43,7 @@ class _Process:
         self._memory[address : address + len(data)] = data
 
     def call(
-        self, function: Function, arguments: Sequence[int], noise: Random, buffers: Sequence[range] | None = None
+        self, function: Function, arguments: Sequence[int], noise: Noise, buffers: Sequence[range] | None = None
     ) -> Outcome:
         size, driver = len(self._memory), self._driver
         assert driver.stdin and driver.stdout

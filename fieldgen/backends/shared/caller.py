@@ -2,11 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from random import Random
 from typing import Any, ClassVar
 
 from fieldgen.backends.shared.cpu import Cpu, Run, Values
-from fieldgen.checks.machine import Outcome, fill_for
+from fieldgen.checks.machine import Noise, Outcome, fill_for
 from fieldgen.interface.functions import Function, Kind, symbol_name
 from fieldgen.machine.core import Convention
 from fieldgen.support.errors import BadInput, MachineFault
@@ -41,7 +40,7 @@ class BaseCaller(ABC):
         self._cpu.write(address, data)
 
     def call(
-        self, function: Function, arguments: Sequence[int], noise: Random, buffers: Sequence[range] | None = None
+        self, function: Function, arguments: Sequence[int], noise: Noise, buffers: Sequence[range] | None = None
     ) -> Outcome:
         stack = self._stack
         before = {register: noise.getrandbits(bits) for register, bits in self._bits.items()}
@@ -71,7 +70,7 @@ class BaseCaller(ABC):
         return Outcome(self._result(function, after), *counts, residue, run.yield_gap, run.masked, run.addresses)
 
     @abstractmethod
-    def _place(self, function: Function, arguments: Sequence[int], registers: Values, noise: Random) -> bytes:
+    def _place(self, function: Function, arguments: Sequence[int], registers: Values, noise: Noise) -> bytes:
         """Sets the registers that the convention fixes at a call, and returns the arguments that go on the stack."""
 
     def _run(self, symbol: str, registers: Values, buffers: Sequence[range] | None) -> Run[Values]:
@@ -81,7 +80,7 @@ class BaseCaller(ABC):
         bits = self._convention.word_bits
         return sum(registers[r] % (1 << bits) << bits * index for index, r in enumerate(self._convention.result))
 
-    def _frame_bytes(self, argument_bytes: int, noise: Random) -> int:
+    def _frame_bytes(self, argument_bytes: int, noise: Noise) -> int:
         """Of the caller's frame, which must have room for an fg_rng."""
         return 16
 

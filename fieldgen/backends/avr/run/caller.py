@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from random import Random
 
 from fieldgen.backends.avr import abi
 from fieldgen.backends.avr.chip import Chip
@@ -10,6 +9,7 @@ from fieldgen.backends.avr.core import Core
 from fieldgen.backends.avr.run.cpu import INTERRUPTS, OPERANDS, RAMPZ, SP, SREG, STACK
 from fieldgen.backends.shared.caller import BaseCaller, require_at_most
 from fieldgen.backends.shared.cpu import Cpu, Values
+from fieldgen.checks.machine import Noise
 from fieldgen.interface.functions import Function
 from fieldgen.support.errors import MachineFault
 
@@ -26,14 +26,14 @@ class Caller(BaseCaller):
         super().__init__(cpu, prefix, fill, _CONVENTION, range(OPERANDS.start, stack.start), stack)
         self._has_short_enums, self.return_address = short_enums, bytes(cpu.chip.return_bytes)
 
-    def _place(self, function: Function, arguments: Sequence[int], registers: Values, noise: Random) -> bytes:
+    def _place(self, function: Function, arguments: Sequence[int], registers: Values, noise: Noise) -> bytes:
         require_at_most(len(abi.ARGUMENTS), arguments, "the AVR")
         registers[abi.ZERO] = 0
         for value, numbers in zip(arguments, abi.argument_registers(function.parameters.values()), strict=True):
             registers.update(zip(numbers, value.to_bytes(len(numbers), "little"), strict=True))
         return b""
 
-    def _frame_bytes(self, argument_bytes: int, noise: Random) -> int:
+    def _frame_bytes(self, argument_bytes: int, noise: Noise) -> int:
         """It varies, so that the callee's frames come to lie across pages."""
         return super()._frame_bytes(argument_bytes, noise) + noise.randrange(256)
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from random import Random
 from typing import Any
 
 from fieldgen.backends.msp430.abi import Abi
@@ -15,6 +14,7 @@ from fieldgen.backends.msp430.run.cpu import Cpu
 from fieldgen.backends.msp430.run.native import NativeCpu
 from fieldgen.backends.shared.caller import BaseCaller
 from fieldgen.backends.shared.cpu import Run, Values
+from fieldgen.checks.machine import Noise
 from fieldgen.interface.functions import Function, Kind
 from fieldgen.support.errors import MachineFault
 
@@ -34,7 +34,7 @@ class Caller(BaseCaller):
         self.enables_interrupts: bool | None = None  # None leaves it to the noise
         self.modes: int | None = None  # of the multiplier, and likewise
 
-    def _place(self, function: Function, arguments: Sequence[int], registers: Values, noise: Random) -> bytes:
+    def _place(self, function: Function, arguments: Sequence[int], registers: Values, noise: Noise) -> bytes:
         self._set_state(registers, noise)
         abi, kinds = self._abi, function.parameters.values()
         words: list[tuple[int, int]] = []  # each with its bytes on the stack
@@ -47,7 +47,7 @@ class Caller(BaseCaller):
             registers[register] = word if size > 2 else registers[register] & ~WORD_MASK | word
         return b"".join(word.to_bytes(size, "little") for word, size in words[len(abi.arguments) :])
 
-    def _set_state(self, registers: Values, noise: Random) -> None:
+    def _set_state(self, registers: Values, noise: Noise) -> None:
         """As other code may have left the core and its peripherals. Any mode bits are never all clear."""
         status = noise.getrandbits(WORD_BITS)
         enables = status & INTERRUPTS_ENABLED if self.enables_interrupts is None else self.enables_interrupts

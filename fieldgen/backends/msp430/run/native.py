@@ -4,7 +4,6 @@ import ctypes
 import functools
 from collections.abc import Sequence
 from pathlib import Path
-from random import Random
 
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.parts import Core
@@ -12,6 +11,7 @@ from fieldgen.backends.msp430.run.cpu import MemoryMap, Run, memory_map
 from fieldgen.backends.shared.image import Image
 from fieldgen.backends.shared.library import C_FLAGS, cached_library
 from fieldgen.backends.shared.simulator import POINTER, Simulator, load_library
+from fieldgen.checks.machine import Noise
 from fieldgen.support.host import GET_COMPILER
 
 SOURCES = Path(__file__).parent / "simulator"
@@ -120,7 +120,7 @@ class NativeCpu(Simulator):
         addresses = None if self.chip.indexes_constants else p.addresses  # they matter where FRAM's cache shows them
         return Run(tuple(p.r), *counts, addresses, multiplier.raw + self._aes_contents())
 
-    def soil_aes(self, noise: Random) -> None:
+    def soil_aes(self, noise: Noise) -> None:
         """Leaves the accelerator, if there is one, as another user might: idle, with some key, state and settings."""
         if self.chip.aes:
             self._library.machine_soil_aes(self._machine, noise.randbytes(_AES_KEY_AND_STATE_BYTES + 1))

@@ -3,12 +3,12 @@
 import struct
 from collections.abc import Sequence
 from dataclasses import replace
-from random import Random
 from typing import Any
 
 from fieldgen.backends.shared.caller import BaseCaller, require_at_most
 from fieldgen.backends.shared.cpu import Cpu, Run, Values
 from fieldgen.backends.shared.run32.cpu import OPERANDS, RETURN_ADDRESS, STACK
+from fieldgen.checks.machine import Noise
 from fieldgen.interface.functions import Function
 from fieldgen.machine.core import Convention
 from fieldgen.machine.load_store import WORD_BYTES, Register
@@ -30,7 +30,7 @@ class Caller32(BaseCaller):
         super().__init__(cpu, prefix, fill, convention, OPERANDS, STACK)
         self._may_leak = may_leak
 
-    def _place(self, function: Function, arguments: Sequence[int], registers: Values, noise: Random) -> bytes:
+    def _place(self, function: Function, arguments: Sequence[int], registers: Values, noise: Noise) -> bytes:
         require_at_most(_MOST_ARGUMENTS, arguments, self.architecture)
         used = [register for (register,) in self._convention.arguments(function.parameters.values())]
         registers.update(zip(used, arguments, strict=False))
@@ -39,7 +39,7 @@ class Caller32(BaseCaller):
         on_stack = arguments[len(used) :]
         return struct.pack(f"<{len(on_stack)}I", *on_stack)
 
-    def _frame_bytes(self, argument_bytes: int, noise: Random) -> int:
+    def _frame_bytes(self, argument_bytes: int, noise: Noise) -> int:
         """The stack pointer is then aligned as the convention promises, and no better."""
         return WORD_BYTES * _MOST_ARGUMENTS + self._convention.stack_alignment - argument_bytes
 
