@@ -4,7 +4,7 @@ Terms are unbounded, and each knows a range. Equal terms of one pool are one obj
 """
 
 import operator
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias, TypeVar, Union, cast
 
@@ -30,7 +30,7 @@ class Pool:
         key = kind, *fields
         if (term := self._terms.get(key)) is None:
             term = self._terms[key] = kind(*fields)
-            term.pool, term.age = self, len(self._terms)
+            term.pool, term.age, term.key = self, len(self._terms), key
             if kind is Sum and len(term.operands) > _LONG_SUM:
                 self._extra += len(term.operands) // _OPERANDS_PER_TERM
         return term  # type: ignore[return-value]
@@ -42,6 +42,7 @@ class Pool:
 class Term:
     pool: Pool
     age: int  # greater than its operands'
+    key: tuple[Hashable, ...]  # its class, and all that it was made from
     low: int
     high: int
     operands: Sequence[Value] = ()
@@ -342,12 +343,24 @@ def _runs(mask: int) -> Iterator[tuple[int, int]]:
         mask ^= ((1 << width) - 1) << start
 
 
-def cone(roots: Iterable[Value], leaves: Iterable[Term] = ()) -> list[Term]:
+def cone(roots: Iterable[Value], leaves: Container[Term] = ()) -> list[Term]:
     """The terms that the roots depend on, operands first. Nothing below a leaf counts."""
-    found, stop = set[Term](), set(leaves)
-    waiting = list(roots)
+    found, waiting = set[Term](), list(roots)
     while waiting:
         if isinstance(term := waiting.pop(), Term) and term not in found:
             found.add(term)
-            waiting += () if term in stop else term.operands
+            waiting += () if term in leaves else term.operands
     return sorted(found, key=age)
+
+
+def pattern(values: Sequence[Value]) -> Hashable:
+    """Is equal for two sequences only if they differ in nothing but the names of their inputs."""
+    places = {term: ("term", place) for place, term in enumerate(cone(values))}
+
+    def unnamed(part: Hashable) -> Hashable:
+        if isinstance(part, Term):
+            return places[part]
+        return tuple(map(unnamed, part)) if isinstance(part, tuple) else part
+
+    keys = ((Input, term.low, term.high) if isinstance(term, Input) else term.key for term in places)
+    return unnamed((*keys, tuple(values)))

@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 from itertools import combinations
+from operator import or_, xor
 from random import Random
 
 import pytest
 
-from fieldgen.machine.terms import Lookup, Pool, bounds, field
+from fieldgen.machine.terms import Lookup, Pool, bounds, field, pattern
 from fieldgen.proof.boolean.diagrams import Diagrams
 from fieldgen.proof.boolean.polynomials import Polynomials
 from fieldgen.proof.integers import Integers
@@ -29,6 +30,17 @@ def test_simplified_terms_keep_their_values_and_stay_in_their_ranges():
         for term, column in zip(program.terms, program.columns, strict=True):
             low, high = bounds(term)
             assert samples[term] == column and low <= min(column) and max(column) <= high, seed
+
+
+def test_terms_share_a_pattern_only_if_nothing_but_their_inputs_names_differs():
+    def made(names="xy", high=15, operation=xor, factor=3, start=1, swapped=False):
+        pool = Pool()
+        x, y = (pool.input(name, 0, high) for name in names)
+        return pattern([field(operation(x, y) + factor * (y if swapped else x), start, 3), y])
+
+    changes = {"names": "xx"}, {"high": 14}, {"operation": or_}, {"factor": 5}, {"start": 2}, {"swapped": True}
+    assert made() == made("ab")
+    assert len({made(), *(made(**change) for change in changes)}) == 1 + len(changes)
 
 
 def test_a_term_cannot_decide_a_branch():

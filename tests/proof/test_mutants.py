@@ -235,6 +235,20 @@ def test_operands_alone_are_not_blamed_for_a_fault_that_needs_a_high_stack(emitt
 
 
 @pytest.mark.parametrize(
+    ("name", "part", "reason"),
+    [("solinas", fn.GCD_STEPS, "more than 15 divsteps"), ("neon_binary", fn.SQUARES, "it squares more than")],
+    ids=["divsteps", "squarings"],
+)
+def test_a_loop_that_never_ends_is_rejected_after_its_last_right_pass(emitted_field, no_search, name, part, reason):
+    field = emitted_field(name)
+    lines = field.lines[part.symbol(field.entry.prefix)]
+    *_, counting = (line for line in lines if line.mnemonic.startswith("sub") and "#1" in line.operands)
+    with Mutant(counting, str(counting).replace("#1", "#0")).applied(), at_most(CALLS):
+        _, verdict = field.rejection([part])
+    assert reason in verdict.detail
+
+
+@pytest.mark.parametrize(
     ("modulus", "target", "optimize", "routine", "function"),
     [
         ("secp256k1", MPY32, "speed", "fe_mul$", fn.MUL),

@@ -190,7 +190,7 @@ class _Squarings:
 
         for shared in aliasings(fn.SQUARES):
             call = Call(self._subject, fn.SQUARES, self._pool)
-            self._passes, call.world.at_loop = 0, partial(self._rename, call)
+            self._passes, call.world.at_loop = 0, partial(self._rename, call, count)
             call.run(shared, {"count": (count, count)})
             self._require_square(call, call.outputs["r"])
             if self._passes != count + 1:
@@ -203,8 +203,10 @@ class _Squarings:
             _require_formula(call, lambda a, count: _square(a))
             self._proved.add(words)
 
-    def _rename(self, call: Call, registers: MutableMapping[Any, Value]) -> None:
+    def _rename(self, call: Call, count: int, registers: MutableMapping[Any, Value]) -> None:
         """Samples find the registers that hold the square. Whatever else was computed from the last a is forgotten."""
+        if self._passes >= count:
+            raise NotProved(f"it squares more than {count + 1} times")
         subject, a, f = self._subject, call.inputs["a"], self._subject.storage.modulus
         self._outdated.add(a)
         squared = list(zip(*(subject.split(polynomials.square(x, f)) for x in self._samples[a]), strict=True))

@@ -1,13 +1,13 @@
 """The two parts of a round of divsteps: finding its matrix, and applying a row of that to two numbers."""
 
-from collections.abc import Iterator, MutableMapping, Sequence
+from collections.abc import Hashable, Iterator, MutableMapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any
 
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
-from fieldgen.machine.terms import Field, Pool, Value, cone, field, joined, split
+from fieldgen.machine.terms import Field, Pool, Value, cone, field, joined, pattern, split
 from fieldgen.plan import looped
 from fieldgen.plan.inversion import MATRIX_ENTRIES, matrix_words, steps_per_round
 from fieldgen.proof.boolean.diagrams import Diagrams
@@ -18,6 +18,8 @@ from fieldgen.proof.subject import Call, Subject, Words, require_same_path
 from fieldgen.proof.verdicts import NotProved, Refuted
 
 _SAMPLES = 64
+_NO_DIVSTEP = "a pass of its loop is not shown to be a divstep"
+_EQUAL: set[Hashable] = set()  # the patterns of the pairs proved so far, since all passes and all fields have the same
 
 
 @dataclass(frozen=True)
@@ -86,8 +88,7 @@ def steps(subject: Subject, function: Function) -> str:
     diagrams prove it, and fresh inputs take its place.
     """
     bits, partner = subject.word_bits, Shape.of(subject, function).partner
-    length, claim = matrix_words(bits), "a pass of its loop is not shown to be a divstep"
-    call = Call(subject, function, Pool())
+    length, call = matrix_words(bits), Call(subject, function, Pool())
     f, g, *zeta = call.fresh_words(2 + length - MATRIX_ENTRIES)
     state: list[Value] = [f, g, *zeta, (1 << bits) - 1, 0, 0, (1 << bits) - 1]
     passes, samples = 1, Samples([{}] * _SAMPLES, Random(0))
@@ -95,11 +96,13 @@ def steps(subject: Subject, function: Function) -> str:
     def rename(registers: MutableMapping[Any, Value]) -> None:
         nonlocal state, passes
         stepped, state, passes = divstep(state, bits), list(call.fresh_words(len(state))), passes + 1
+        if passes > steps_per_round(bits):
+            raise NotProved(f"it takes more than {steps_per_round(bits)} divsteps")
         for store in (registers, *(region.cells for region in call.memory.regions.values() if region.writable)):
             for place, value in list(store.items()):
                 for old, new in zip(stepped, state, strict=True):
                     if samples[value] == samples[old]:
-                        Diagrams().require_equal([(value, old)], claim)
+                        _require_equal(value, old)
                         store[place] = new
 
     numbers = call.operand("state", {0: f, partner: g})
@@ -108,10 +111,19 @@ def steps(subject: Subject, function: Function) -> str:
     call.enter([matrix.address, numbers.address])
     _require_gaps_untouched(call, numbers, (0, partner))
     _, _, *zeta, u, v, q, r = divstep(state, bits)
-    Diagrams().require_equal(zip(call.read(matrix.address, length), [u, v, q, r, *zeta], strict=True), claim)
+    for value, wanted in zip(call.read(matrix.address, length), [u, v, q, r, *zeta], strict=True):
+        if samples[value] != samples[wanted]:  # Its diagram may span several passes.
+            raise NotProved(_NO_DIVSTEP)
+        _require_equal(value, wanted)
     if passes != steps_per_round(bits):
         raise NotProved(f"it takes {passes} divsteps, not {steps_per_round(bits)}")
     return f"{steps_per_round(bits)} divsteps"
+
+
+def _require_equal(value: Value, wanted: Value) -> None:
+    if (key := pattern((value, wanted))) not in _EQUAL:
+        Diagrams().require_equal([(value, wanted)], _NO_DIVSTEP)
+        _EQUAL.add(key)
 
 
 def row(subject: Subject, function: Function) -> None:

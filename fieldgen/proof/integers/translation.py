@@ -28,9 +28,9 @@ class Integers:
         self._fields: dict[Term, list[Field]] = defaultdict(list)
         self._users: dict[Value, list[Term]] = defaultdict(list)
         self._uses = Counter(roots := list(values))
-        terms = _factors_first(cone(roots))
+        self._untranslated = _factors_first(cone(roots))
         samples.evaluate(roots)
-        for term in terms:
+        for term in self._untranslated:
             if isinstance(term, Field):
                 self._fields[term.base].append(term)
             if isinstance(term, Sum):
@@ -40,20 +40,18 @@ class Integers:
                 self._uses[operand] += 1
                 if isinstance(term, Logic) and isinstance(operand, Sum):  # a mask is used once per bit
                     self._uses.update(operand.operands)
-        for term in terms:
-            self._polynomials[term] = self._translate(term)
-            if term in self._fields:
-                self._pieces[term] = self._cut(term)
 
     def require_within(self, value: Value, low: int, high: int, claim: str) -> None:
         if not all(low <= sample <= high for sample in self._samples[value]):
             raise NotProved(claim)
+        self._translate_all()
         if not bound(self._system, self._of(value), (low, high)):
             raise NotProved(claim)
 
     def require_multiple(self, value: Value, modulus: int, claim: str) -> None:
         if any(sample % modulus for sample in self._samples[value]):
             raise NotProved(claim)
+        self._translate_all()
         left = residue(self._system, self._of(value), modulus)
         if known := constants_in(self._system, left):
             left = residue(self._system, self._of(value), modulus, known)
@@ -61,6 +59,14 @@ class Integers:
             owners = {self._system.owners[variable] for monomial in left for variable in monomial} - {-1}
             lost = (self._system.equations[owner].lost_from for owner in sorted(owners))
             raise NotProved(claim, lost_carry=next((term for term in lost if term is not None), None))
+
+    def _translate_all(self) -> None:
+        """It waits until the samples agree with a claim, since lemmas about wrong code take long to fail."""
+        for term in self._untranslated:
+            self._polynomials[term] = self._translate(term)
+            if term in self._fields:
+                self._pieces[term] = self._cut(term)
+        self._untranslated = []
 
     def _of(self, value: Value) -> Polynomial:
         return constant(value) if isinstance(value, int) else self._polynomials[value]
