@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from gmpy2 import legendre, mpz
+from gmpy2 import legendre, lucasv_mod
 
 T = TypeVar("T")
 
@@ -18,13 +18,8 @@ def repeated(combine: Callable[[T, T], T], neutral: T, value: T, count: int) -> 
 
 
 def square_root(square: int, p: int) -> int:
-    """By Cipolla's method: (t + w)^((p + 1)/2), where w^2 = t^2 - square is no square."""
+    """By Cipolla's method: (t + w)^((p + 1)/2), where w^2 = t^2 - square is no square. Twice that is a Lucas number."""
     if square == 0:
         return 0
     t = next(t for t in range(p) if legendre(t * t - square, p) < 0)
-    w2, x, y, modulus = mpz(t * t - square), mpz(1), mpz(0), mpz(p)
-    for bit in f"{(p + 1) // 2:b}":
-        x, y = (x * x + y * y * w2) % modulus, 2 * x * y % modulus
-        if bit == "1":
-            x, y = (x * t + y * w2) % modulus, (x + y * t) % modulus
-    return int(x)
+    return int(lucasv_mod(2 * t, square, (p + 1) // 2, p) * ((p + 1) // 2) % p)
