@@ -1,4 +1,6 @@
 /* Executes decoded instructions. */
+#include <stddef.h>
+
 #include "alu.h"
 #include "bus.h"
 
@@ -210,17 +212,57 @@ static void execute_any(Machine *m, const Instruction *i)
     m->now.cycles += repeats * (i->cycles - 1u); /* the extension word is fetched only once */
 }
 
-HOT void step(Machine *m, const Instruction *i)
+static void step(Machine *m, const Instruction *i)
 {
     Progress *now = &m->now;
     now->r[PC] += 2; /* as a source, PC points just past the opcode */
     if (i->operation == JUMP)
         now->r[PC] = holds(i->condition, now->r[SR]) ? i->source.value : i->next;
-    else if (i->mask == MASK16 && i->encoding == PLAIN)
-        execute(m, i, MASK16); /* nearly all code: worth a copy in which the width is a constant */
     else
         execute_any(m, i);
     now->cycles += i->cycles;
+}
+
+/* Nearly all code is plain arithmetic on words. The compiler makes a copy of `execute` for each form of that, in which
+   the operation and the modes are constants. */
+#define FORM(operation, source, destination) (((operation) * 8 + (source)) * 3 + ((destination) + 3) / 5)
+
+static unsigned form_of(const Instruction *i)
+{
+    const Operand *from = &i->source, *to = &i->destination;
+    const bool reads_pc = i->operation <= AND && from->reg == PC && from->mode < IMMEDIATE;
+    const bool is_ordinary = to->mode == REGISTER ? to->reg > CG : to->mode == INDEXED || to->mode == ABSOLUTE;
+    if (i->mask != MASK16 || i->encoding != PLAIN || reads_pc || !is_ordinary)
+        return 0;
+    return FORM(i->operation, from->mode == IMMEDIATE ? CONSTANT : from->mode, to->mode);
+}
+
+HOT void execute_form(Machine *m, Instruction i, Operation operation, Mode source, Mode destination)
+{
+    if (destination == REGISTER && i.destination.reg <= CG)
+        __builtin_unreachable();
+    i.operation = operation, i.source.mode = source, i.destination.mode = destination;
+    i.encoding = PLAIN, i.zero_carry = false;
+    execute(m, &i, MASK16);
+}
+
+#define CASE(o, s, d) case FORM(o, s, d): execute_form(m, *i, o, s, d); return true;
+#define FROM_ANY(o, d) \
+    CASE(o, REGISTER, d) CASE(o, CONSTANT, d) CASE(o, INDIRECT, d) CASE(o, AUTOINCREMENT, d) CASE(o, INDEXED, d) \
+    CASE(o, ABSOLUTE, d)
+#define TWO_OPERANDS(o) FROM_ANY(o, REGISTER) FROM_ANY(o, INDEXED)
+#define ONE_OPERAND(o) CASE(o, REGISTER, REGISTER) CASE(o, REGISTER, INDEXED)
+
+/* Returns whether there is a copy for it. No such instruction jumps. */
+HOT bool execute_common(Machine *m, const Instruction *i)
+{
+    switch (i->form) {
+    TWO_OPERANDS(MOV) FROM_ANY(MOV, ABSOLUTE)
+    TWO_OPERANDS(ADD) TWO_OPERANDS(ADDC) TWO_OPERANDS(SUB) TWO_OPERANDS(SUBC) TWO_OPERANDS(CMP)
+    TWO_OPERANDS(XOR) TWO_OPERANDS(AND) FROM_ANY(BIS, REGISTER) FROM_ANY(BIC, REGISTER)
+    ONE_OPERAND(RRC) ONE_OPERAND(RRA) ONE_OPERAND(SWPB)
+    }
+    return false;
 }
 
 static uint64_t end_gap(Progress *now, uint64_t since)
@@ -230,7 +272,7 @@ static uint64_t end_gap(Progress *now, uint64_t since)
     return now->cycles;
 }
 
-HOT const Instruction *fetch(Machine *m, uint32_t pc)
+HOT Instruction *fetch(Machine *m, uint32_t pc)
 {
     Instruction *i = &m->decoded[pc / 2];
     if (pc & 1)
@@ -240,6 +282,7 @@ HOT const Instruction *fetch(Machine *m, uint32_t pc)
             fault(m, "execution reaches 0x%04x, outside the image", pc);
         m->now.address = pc;
         *i = decode(m, pc);
+        i->form = form_of(i);
     }
     m->now.address = pc;
     return i;
@@ -266,6 +309,29 @@ HOT bool is_interruptible(const Machine *m)
     return m->now.r[SR] & FLAG_GIE || (m->masked_from && m->now.instructions <= m->masked_from);
 }
 
+/* Runs an instruction, and those that are known to follow it. Returns the last, if it is one that cannot jump. */
+HOT Instruction *run_straight(Machine *m, Instruction *i, uint32_t pc)
+{
+    Progress *now = &m->now;
+    for (;; pc = now->address = i->next, i = i->following) {
+        if (now->instructions == m->config.instruction_limit)
+            fault(m, "runaway: no return after %llu instructions", (unsigned long long)now->instructions);
+        now->path = (now->path ^ pc) * PATH_PRIME;
+        const uint64_t start = now->cycles;
+        if (!execute_common(m, i)) {
+            step(m, i);
+            i->spent += now->cycles - start;
+            now->instructions++;
+            return NULL;
+        }
+        now->cycles = start + i->cycles;
+        i->spent += i->cycles;
+        now->instructions++;
+        if (!i->following)
+            return i;
+    }
+}
+
 void cpu_run(Machine *m)
 {
     Progress *now = &m->now;
@@ -278,21 +344,19 @@ void cpu_run(Machine *m)
     now->lowest_sp = MEMORY_BYTES;
     set_sp(m, now->r[SP]);
 
-    for (uint32_t pc; (pc = now->r[PC]) != m->config.return_address; now->instructions++) {
+    Instruction *before = NULL;
+    for (uint32_t pc; (pc = now->r[PC]) != m->config.return_address;) {
         if (m->config.handler && is_interruptible(m))
             interrupt(m);
-        const Instruction *i = fetch(m, pc);
-        if (now->instructions == m->config.instruction_limit)
-            fault(m, "runaway: no return after %llu instructions", (unsigned long long)now->instructions);
-        now->path = (now->path ^ pc) * PATH_PRIME;
+        Instruction *i = fetch(m, pc);
         if (pc == m->config.yield_hook) {
             if ((now->r[SR] ^ callers_status) & FLAG_GIE)
                 fault(m, "the yield hook is not called in the caller's interrupt state");
             last_yield = end_gap(now, last_yield);
+        } else if (before && !m->config.handler) {
+            before->following = i;
         }
-        uint64_t before = now->cycles;
-        step(m, i);
-        m->spent[pc / 2] += now->cycles - before;
+        before = run_straight(m, i, pc);
     }
     end_gap(now, last_yield);
 }

@@ -39,7 +39,7 @@ typedef struct {
     uint32_t value; /* the constant, the index (sign-extended) or the address */
 } Operand;
 
-typedef struct {
+typedef struct Instruction {
     uint8_t operation;
     uint8_t encoding;
     uint8_t condition;
@@ -47,10 +47,13 @@ typedef struct {
     uint8_t count_register;
     uint8_t cycles;         /* without repeats */
     bool zero_carry;
+    uint16_t form;          /* which copy of `execute` runs it: see cpu.c */
     uint32_t mask;          /* the width of the data */
     uint32_t next;          /* the address of the following instruction */
     Operand source;         /* also what is pushed, called or jumped to */
     Operand destination;    /* also the operand of a shift, SWPB or SXT */
+    uint64_t spent;         /* its cycles over all runs */
+    struct Instruction *following; /* once it is known that control always goes there, with nothing to look out for */
 } Instruction;
 
 static inline bool in_memory(const Operand *operand)

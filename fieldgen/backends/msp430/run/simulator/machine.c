@@ -36,7 +36,7 @@ uint64_t machine_spent(const Machine *m, uint32_t start, uint32_t length)
 {
     uint64_t cycles = 0;
     for (uint32_t address = start; address < start + length; address += 2)
-        cycles += m->spent[address / 2];
+        cycles += m->decoded[address / 2].spent;
     return cycles;
 }
 

@@ -64,7 +64,6 @@ typedef struct Machine {
     uint8_t memory[MEMORY_BYTES];
     uint8_t region[MEMORY_BYTES];
     Instruction decoded[MEMORY_BYTES / 2];
-    uint64_t spent[MEMORY_BYTES / 2]; /* the cycles of each instruction, over all runs */
 } Machine;
 
 EXPORT Machine *machine_new(const Config *config);
