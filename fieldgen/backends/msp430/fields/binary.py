@@ -25,6 +25,23 @@ _WIDE_PREPARED = Function(
     "t = a * b, not yet reduced, for the b that the table was prepared from.",
     role=Role.PART,
 )
+_HALF_PREPARED = Function(
+    "mul_half_prepared",
+    {"t": Kind.WORDS_OUT, "a": Kind.WORDS_IN, "table": Kind.TABLE},
+    "t = a * b, for an a of half an element's words.",
+    role=Role.PART,
+)
+_UPPER_HALF = Function(
+    "upper_half", {"out": Kind.WORDS_OUT, "a": Kind.IN}, "out = the upper half of a's words.", role=Role.PART
+)
+_ADD_UPPER = Function(
+    "add_upper_product",
+    {"t": Kind.WORDS_OUT, "upper": Kind.WORDS_IN},
+    "t = the whole product, from those of the lower half in t and of the upper half.",
+    role=Role.PART,
+)
+# A product by a table takes 16 bytes times the words squared. Past this, a curve would not link within 64 KiB.
+_MOST_WORDS_AT_ONCE = 32
 _MOST_SEPARATE_BITS = 6  # in the top word of a masked product
 _SHORTEST_LEAF_WORDS = 9  # for Karatsuba
 # Multiplying by sqrt(z) row by row beats fe_mul however many terms it has, but takes some 3 bytes per word and term.
@@ -53,14 +70,34 @@ def generate(exponents: tuple[int, ...], chip: Chip, needs: Needs) -> FieldCode:
 
 def _with_separate_table(recipes: Recipes, field: Polynomials) -> None:
     """fe_mul is made of the two halves, so that whatever tests and proves it covers them."""
-    multiply, widths = partial(product.multiply_prepared, field=field), (WIDEST_BLOCK - 2, WIDEST_BLOCK - 1)
-    recipes.variants(_WIDE_PREPARED, {str(Method(width=width)): partial(multiply, width=width) for width in widths})
+    if field.words <= _MOST_WORDS_AT_ONCE:
+        recipes.variants(_WIDE_PREPARED, _products_by_table(field, field.words))
+    else:
+        _in_halves(recipes, field)
     for function, by_table in ((fn.MUL, fn.MUL_PREPARED), (fn.MUL_WIDE, _WIDE_PREPARED)):
         out, x, y = (whole := Program(function, "prepares a table, and multiplies by it")).parameters
         whole.call(fn.PREPARE, table := whole.local("table", fn.multiples_words(field.words)), y)
         whole.call(by_table, out, x, table)
         recipes.programs(whole)
     recipes.programs(conversions.product_then_reduction(field, fn.MUL_PREPARED, _WIDE_PREPARED))
+
+
+def _products_by_table(field: Polynomials, factor_words: int) -> dict[str, Kernel]:
+    multiply = partial(product.multiply_prepared, field=field, factor_words=factor_words)
+    return {str(Method(width=width)): partial(multiply, width=width) for width in (WIDEST_BLOCK - 2, WIDEST_BLOCK - 1)}
+
+
+def _in_halves(recipes: Recipes, field: Polynomials) -> None:
+    half = -(-field.words // 2)
+    recipes.variants(_HALF_PREPARED, _products_by_table(field, half))
+    recipes.kernels({_UPPER_HALF: product.upper_half, _ADD_UPPER: product.add_upper_product}, field=field, half=half)
+    t, a, table = (program := Program(_WIDE_PREPARED, "one routine for each half of a")).parameters
+    factor, upper = program.local("factor", half), program.local("upper", field.words + half)
+    program.call(_HALF_PREPARED, t, a, table)
+    program.call(_UPPER_HALF, factor, a)
+    program.call(_HALF_PREPARED, upper, factor, table)
+    program.call(_ADD_UPPER, t, upper)
+    recipes.programs(program)
 
 
 def _products(field: Polynomials) -> dict[str, Kernel]:

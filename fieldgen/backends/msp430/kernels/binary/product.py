@@ -52,12 +52,27 @@ def prepare(b: Builder, field: Polynomials) -> None:
     _fill_table(b, b.array("table", multiples_words(field.words)), element(b, "b", field))
 
 
-def multiply_prepared(b: Builder, field: Polynomials, width: int) -> None:
-    x, (table,) = element(b, "a", field), b.scalar("table")
-    words, length = b.spill("x", x.words) if width == WIDEST_BLOCK - 1 else x.words, _row_length(x)
+def multiply_prepared(b: Builder, field: Polynomials, width: int, factor_words: int) -> None:
+    """It takes that many of the words of a."""
+    a, (table,) = element(b, "a", field), b.scalar("table")
+    x, length = a.part(0, factor_words), _row_length(a)
+    words = b.spill("x", x.words) if width == WIDEST_BLOCK - 1 else x.words
     bits = range(0, x.values.bits, _NIBBLE)
     rows = [Row(bit, length, _Lookup(b, table, 0, length, words, bit).read) for bit in bits]
-    sum_rows(b, rows, b.array("t", 2 * field.words), width, "product")
+    sum_rows(b, rows, b.array("t", field.words + factor_words), width, "product")
+
+
+def upper_half(b: Builder, field: Polynomials, half: int) -> None:
+    b.copy(element(b, "a", field).above(half).padded(half), b.array("out", half))
+
+
+def add_upper_product(b: Builder, field: Polynomials, half: int) -> None:
+    """t has the product of the lower half, and nothing above that yet."""
+    out = b.array("t", 2 * field.words)[half:]
+    upper = b.array("upper", len(out))
+    for source, word in zip(upper[: field.words], out, strict=False):
+        b.emit(isa.XOR, source, word)
+    b.copy(upper[field.words :], out[field.words :])
 
 
 def _karatsuba(
