@@ -163,14 +163,15 @@ def test_secrets_decide_no_path_and_the_stack_is_as_stated(kernels):
         pytest.skip("the host shows neither")
     target, goal = kernels.target, kernels.manifest.optimize
     stated, deepest = _primitive("aes", target, goal).stack, 0
-    is_fram = kernels.form.options.get("mcu", "").startswith("msp430fr")
-    may_have_cache = is_fram or kernels.form.target.startswith(("arm", "cortex"))
+    options = kernels.form.options
+    hides_from_fram = options.get("mcu", "").startswith("msp430fr") and not options.get("allow_cache_leaks")
+    may_have_cache = hides_from_fram or kernels.form.target.startswith(("arm", "cortex"))
     for function, runs in outcomes(kernels).items():
         assert runs[0].path is not None
         assert (runs[0].addresses is not None) == may_have_cache
         assert len({(run.path, run.cycles, run.addresses) for run in runs}) == 1, function.name
         deepest = max(deepest, runs[0].stack)
-    if kernels.form.options.get("abi") == "mspgcc":
+    if options.get("abi") == "mspgcc":
         deepest -= 2  # the return address of the harness's adapter
     assert deepest == stated if kernels.form.source == GENERATED else deepest <= stated
 
