@@ -38,6 +38,7 @@ def assert_bounds(fit, linked, share=0.07):
         (MSP430, "aes_ccm", ""),
         ("avr", "secp160r1 mote159 aes_gcm", "ecdsa-verify xdh"),
         ("cortex-m4", "bn158", "bls-verify"),
+        ("cortex-m4", "ss271t", "pairing"),  # only the unrolled field's Miller loop takes roots
     ],
 )
 def test_the_smallest_and_the_fastest_link_within_their_bounds(target, sets, only, tmp_path):

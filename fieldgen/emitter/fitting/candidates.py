@@ -60,7 +60,7 @@ class SetCandidates:
         for variant in self._variants:
             design = variant.design
             c = compiled_c(self._target, common.level, curve_shape(design, variant.plan), self._operations)
-            roots = [*c.calls, *(OWN + name for name in variant.routines_in_formulas)]
+            roots = [*c.calls, *(OWN + name for name in variant.unsampled_routines)]
             own, shared = _linked({**self._sections(design), **kernels}, roots, design.field.entry.prefix, design.order)
             shared = shared.union(c.shared.items())
             slowdown = cycles.level_score(common.level, self._target.word_bits)

@@ -46,11 +46,13 @@ class Variant:
         return self.design.plan(self._usual.budget)
 
     @property
-    def routines_in_formulas(self) -> set[str]:
+    def unsampled_routines(self) -> set[str]:
         """Those that the C of only some curves of a form calls, so that a sample may lack them."""
         formulas = (f for f in self.design.formulas_in_c if self._includes("ladder") or "ladder" not in f.name)
         called = {step.method.function for formula in formulas for step in formula.steps}
-        return {function.name for function in (fn.HALF, fn.MUL_SMALL) if function in called}
+        if self._includes("eta") and self._source.unit.switches["QUICK_ROOTS"]:
+            called.add(fn.BINARY_SQRT)
+        return {function.name for function in (fn.HALF, fn.MUL_SMALL, fn.BINARY_SQRT) if function in called}
 
     @cached_property
     def table_choices(self) -> list[TableChoice]:
