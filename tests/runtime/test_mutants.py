@@ -80,8 +80,8 @@ def test_a_simulator_sees_a_dropped_scrub(tmp_path, subject, file):
         (Subject("aes_ocb3"), None, "case 5: SHIFT_LEFT(r, in, «5→4»)"),
         (Subject("hummingbird2"), None, "«from = to = block.bytes;→»"),
         (Subject("hummingbird2"), None, "i % «4→3» ?"),
-        (Subject("aes_ctr", "size"), "CC430F6137", "run: for (size_t i = «0→1»;"),
-        (Subject("aes_ctr", "size"), "CC430F6137", "run: if ( «i % FG_BLOCK_BYTES == 0→1»)"),
+        (Subject("aes_ctr", "size"), "CC430F6137", "run: «next = pad.bytes;→»"),
+        (Subject("aes_ctr", "size"), "CC430F6137", "run: if ( «next == end→1»)"),
     ],
     ids=str,
 )

@@ -177,7 +177,9 @@ class CipherTrial:
             yield _changed(call, **{name: genuine[:at] + changed + genuine[at + 1 :]})
 
     def _key(self, message: Message) -> bytes:
-        return self._expect(init_call(self._entry, message), None, Status.OK)[1]
+        """The struct starts as noise, or as the zeros of a static one. Either hides some word that init forgets."""
+        before = self._random.choice((self._entry.key_bytes, bytes(self._entry.key_bytes)))
+        return self._expect(_changed(init_call(self._entry, message), key=before), None, Status.OK)[1]
 
     def _alike(self, expectations: Sequence[Expectation], status: Status) -> None:
         seed, model = self._random.getrandbits(64), expectations[0][0]
