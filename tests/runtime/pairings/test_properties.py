@@ -18,7 +18,12 @@ from tests.runtime.library import AVR, MPY32, PAIRINGS, Library, emit_protocols
 from tests.support import GOALS, TARGET_NAMES, swept
 
 SETS = [parameters.name for parameters in bundled_sets() if pairing_encoding(parameters)]
-LIMITS = {("bls12_381", "msp430"): {"max_flash": "48K"}}  # unrolled, it is past the address space
+# Unrolled for the 16-bit multiplier, it is past the small model's address space.
+LIMITS = {
+    ("bls12_381", "msp430", "speed"): {"max_flash": "48K"},
+    ("bls12_381", "msp430", "size"): {"max_flash": "48K"},
+    ("bls12_381", "msp430x", "speed"): {"memory_model": "large"},
+}
 
 
 def check_all(built, functions=fn.FUNCTIONS):
@@ -38,7 +43,7 @@ def check_all(built, functions=fn.FUNCTIONS):
         swept("bn158", AVR, {"optimize": "size"}, "-O0"),
         swept("ss271t", AVR, {}, "-O2"),
         *(
-            swept(name, target, {"optimize": goal, **LIMITS.get((name, target), {})}, "-Os")
+            swept(name, target, {"optimize": goal, **LIMITS.get((name, target, goal), {})}, "-Os")
             for name, target, goal in product(SETS, TARGET_NAMES, GOALS)
         ),
     ],
@@ -48,6 +53,13 @@ def test_on_the_simulator(library, name, target, options, level):
     built = library(target, name, [level], only=PAIRINGS, extras=["selftest"], **options)
     check_all(built)
     assert all(check_selftest(built.harness, built.entry, f, 1) for f in built.entry.selftest_functions)
+
+
+@pytest.mark.sweep
+def test_a_scheme_that_is_past_the_address_space_is_told_so(library):
+    built = library("msp430", "bls12_381", only=["sok"])
+    with pytest.raises(CheckFailed, match=r"it takes 5\d,\d{3} bytes of flash.*--max-flash"):
+        built.harness.load(built.entry, "sok_agree")
 
 
 def test_ate_on_the_avr(library):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from fieldgen.backends.base import Build
+from fieldgen.backends.base import Build, Loaded
 from fieldgen.backends.msp430.abi import EABI, MSPGCC
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.encoding import fingerprint, unlinked
@@ -20,8 +20,9 @@ from fieldgen.backends.shared.fingerprints import Addresses, Links
 from fieldgen.backends.shared.harness import Booted, Entry, SimulatedHarness
 from fieldgen.backends.shared.image import Image
 from fieldgen.checks.machine import FILL
+from fieldgen.interface.functions import symbol_name
 from fieldgen.interface.manifest import CipherEntry, SetEntry
-from fieldgen.support.errors import BadInput
+from fieldgen.support.errors import BadInput, CheckFailed
 from fieldgen.support.yamlfile import excerpt, suggest
 
 SIMULATORS = ("native", "mspsim")
@@ -41,6 +42,18 @@ class _Harness(SimulatedHarness[Chip, Toolchain]):
         header = toolchain.write("adapters.h", renaming)
         by_suffix = {".c": [*flags, "-include", str(header)], ".S": [*flags, *AS_IF_MSPGCC]}
         return [*toolchain.compile_all(sources, by_suffix), toolchain.assemble("adapters", assembly)]
+
+    def load(self, entry: Entry, *functions: str) -> Loaded:
+        try:
+            return super().load(entry, *functions)
+        except CheckFailed:
+            size = self.flash([symbol_name(entry.prefix if entry else "fg_", function) for function in functions])
+            if size <= (room := len(self._memory(entry, functions[0]).code)):
+                raise
+        raise CheckFailed(
+            f"it takes {size:,} bytes of flash, and 16-bit addresses leave {room:,} beside its RAM. "
+            "Emit it with --max-flash or --optimize size, or for an MSP430X with --memory-model large."
+        )
 
     def _linker_script(self, entry: Entry, function: str) -> str:
         return linker_script(self._memory(entry, function).code)
