@@ -46,8 +46,15 @@ FG_NOINLINE void MARKED(fe_neg)(fg_stack *stack, fe *r, const fe *a)
     fe_sub(r, &zero, a);
 }
 
+/* Without optimisation, a row of masked sums has too large a frame for a leaf. It then joins one that is marked. */
+#if PRODUCTS == NO_PRODUCTS && !defined(__OPTIMIZE__)
+#define ROW_LEAF FG_INLINE
+#else
+#define ROW_LEAF static
+#endif
+
 /* row += a * b, over that many words. Returns the word that carries out. */
-static uint32_t add_multiple(uint32_t *row, const uint32_t *a, unsigned words, uint32_t b)
+ROW_LEAF uint32_t add_multiple(uint32_t *row, const uint32_t *a, unsigned words, uint32_t b)
 {
     uint32_t carry = 0;
     factor prepared;
@@ -58,7 +65,7 @@ static uint32_t add_multiple(uint32_t *row, const uint32_t *a, unsigned words, u
 }
 
 /* The same for p, which is public. Without a multiplier, its words 0, 1 and 2^32 - 1 take none. */
-static uint32_t add_prime_multiple(uint32_t *row, uint32_t b)
+ROW_LEAF uint32_t add_prime_multiple(uint32_t *row, uint32_t b)
 {
     if (PRODUCTS != NO_PRODUCTS || !PLAIN_WORDS)
         return add_multiple(row, PRIME.words, WORDS, b);

@@ -161,12 +161,19 @@ def test_every_kind_of_curve(tmp_path, target, name, goal):
     assert_wiped_within_the_bounds(out, "-O3")
 
 
-COMPILERS = {
-    MPY32: lambda: [find_tool("gcc"), "-mcpu=msp430xv2"],
-    AVR: lambda: ["avr-gcc", "-mmcu=atmega128"],
-    "cortex-m4": lambda: ["arm-none-eabi-gcc", "-mcpu=cortex-m4", "-mthumb"],
-    "c": lambda: ["arm-none-eabi-gcc", "-mcpu=cortex-m0plus", "-mthumb"],
-}
+RV32 = "riscv64-unknown-elf-gcc -mabi=ilp32 -march=rv32imc"
+# The target c has other leaves for each kind of product, and without a multiplier also for optimised builds.
+LEAF_BUILDS = [
+    (MPY32, "msp430-elf-gcc -mcpu=msp430xv2", "-O0"),
+    swept(AVR, "avr-gcc -mmcu=atmega128", "-O0"),
+    swept("cortex-m4", "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb", "-O0"),
+    swept("c", "arm-none-eabi-gcc -mcpu=cortex-m4 -mthumb", "-O0"),
+    swept("c", "arm-none-eabi-gcc -mcpu=cortex-m0plus -mthumb", "-O0"),
+    ("c", RV32, "-O0"),
+    swept("c", RV32, "-Og"),
+    swept("c", "clang --target=riscv32 -march=rv32imc", "-O0"),
+    swept("c", "clang --target=riscv32 -march=rv32imc", "-O1"),
+]
 
 
 def frames_and_calls(directory, compiler, level):
@@ -183,12 +190,13 @@ def frames_and_calls(directory, compiler, level):
     return frames, calls
 
 
-@pytest.mark.parametrize("target", [MPY32, *map(swept, (AVR, "cortex-m4", "c"))])
-def test_no_leaf_takes_more_than_a_mark_covers(tmp_path, target):
+@pytest.mark.parametrize(("target", "command", "level"), LEAF_BUILDS)
+def test_no_leaf_takes_more_than_a_mark_covers(tmp_path, target, command, level):
     """Without optimisation every variable has a place on the stack, and every leaf a frame."""
     sets = ("secp160k1", "k163", "ss271t", *CIPHERS)
     out = emit_protocols(tmp_path / "out", target, *sets, optimize="size")
-    frames, calls = frames_and_calls(out, COMPILERS[target](), "-O0")
+    compiler, *flags = command.split()
+    frames, calls = frames_and_calls(out, [find_tool("gcc") if target == MPY32 else compiler, *flags], level)
     shared = {name: (source, name) for source, name in frames}
 
     def callees(function):
