@@ -99,9 +99,9 @@ class StackCosts:
     sha256_kernel: int
     sha512_kernel: int
     leaf: int  # a bound on a C function that has no array, with its callees, and on a table's scan in assembly
-    smallest_frame: int  # what a C function with no parameter or variable takes, without optimisation
+    smallest_frame: int  # what a C function with no parameter or variable takes without optimisation, with a canary
     pointer_bytes: int
-    temporaries: int = 0  # what clang and a stack protector add to such a frame, where its margins do not cover that
+    temporaries: int = 0  # what clang spills in a chain of such frames, where the margins do not cover that
     fetches_constants: bool = False  # whether a function copies a constant to its frame before it uses it
     far_addresses: int = 0  # what the C of a hash takes more, where its constants' addresses are longer than pointers
 

@@ -139,118 +139,118 @@ typedef struct { fg_bn254_fe c0, c1; } fg_bn254_fe2;
 typedef struct { fg_bn254_fe2 x, y; } fg_bn254_g2;
 typedef struct { fg_bn254_fe2 c[6]; } fg_bn254_gt;
 
-/* Draws a secret key, and gives its public key. Stack: 925 bytes. */
+/* Draws a secret key, and gives its public key. Stack: 891 bytes. */
 FG_MUST_USE fg_status fg_bn254_keygen(uint8_t *secret, uint8_t *pub, const fg_rng *rng);
 
-/* The public key of a secret from 1 to n - 1. Stack: 893 bytes. */
+/* The public key of a secret from 1 to n - 1. Stack: 867 bytes. */
 FG_MUST_USE fg_status fg_bn254_public_key(uint8_t *pub, const uint8_t *secret);
 
-/* Whether it is a point of order n. Every reader of a key checks this itself. Stack: 534 bytes. */
+/* Whether it is a point of order n. Every reader of a key checks this itself. Stack: 532 bytes. */
 FG_MUST_USE fg_status fg_bn254_public_key_check(const uint8_t *pub, size_t pub_length);
 
-/* Writes a key's compressed form. Stack: 564 bytes. */
+/* Writes a key's compressed form. Stack: 567 bytes. */
 FG_MUST_USE fg_status fg_bn254_public_key_compress(uint8_t *out, const uint8_t *pub, size_t pub_length);
 
-/* Writes a key's uncompressed form. Stack: 538 bytes. */
+/* Writes a key's uncompressed form. Stack: 536 bytes. */
 FG_MUST_USE fg_status fg_bn254_public_key_decompress(uint8_t *out, const uint8_t *pub, size_t pub_length);
 
-/* The x of secret * peer, without the cofactor. It is not yet a key: pass it through fg_hkdf_sha256. Stack: 1317
+/* The x of secret * peer, without the cofactor. It is not yet a key: pass it through fg_hkdf_sha256. Stack: 1291
  * bytes. */
 FG_MUST_USE fg_status fg_bn254_ecdh(uint8_t *shared, const uint8_t *secret, const uint8_t *peer, size_t peer_length);
 
 /* The shared value of ECMQV as in SEC 1. ephemeral_pub is ephemeral_secret's key, uncompressed. It is not yet a
- * key: pass it through fg_hkdf_sha256. Stack: 2157 bytes. */
+ * key: pass it through fg_hkdf_sha256. Stack: 2135 bytes. */
 FG_MUST_USE fg_status fg_bn254_mqv_agree(uint8_t *shared, const uint8_t *secret, const uint8_t *ephemeral_secret,
     const uint8_t *ephemeral_pub, const uint8_t *peer, size_t peer_length, const uint8_t *peer_ephemeral,
     size_t peer_ephemeral_length);
 
 /* sig = r, s. The nonce is RFC 6979's with HMAC-SHA-256; unless rng is NULL, 32 random bytes enter it too. Stack:
- * 1167 bytes. */
+ * 1117 bytes. */
 FG_MUST_USE fg_status fg_bn254_ecdsa_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
     size_t digest_length, const fg_rng *rng);
 
-/* Writes r, s in DER, and returns the length. Stack: 104 bytes. */
+/* Writes r, s in DER, and returns the length. Stack: 94 bytes. */
 size_t fg_bn254_signature_to_der(uint8_t *der, const uint8_t *sig);
 
-/* Reads r, s from strict DER, with nothing after. Stack: 140 bytes. */
+/* Reads r, s from strict DER, with nothing after. Stack: 122 bytes. */
 FG_MUST_USE fg_status fg_bn254_signature_from_der(uint8_t *sig, const uint8_t *der, size_t der_length);
 
-/* FG_OK only if sig = r, s is valid. Stack: 1354 bytes. */
+/* FG_OK only if sig = r, s is valid. Stack: 1356 bytes. */
 FG_MUST_USE fg_status fg_bn254_ecdsa_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_length,
     const uint8_t *digest, size_t digest_length);
 
 /* A Schnorr signature e, s: e is SHA-256 of the uncompressed k G and the digest, cut and reduced as ECDSA does a
- * digest, and s = k + e * secret. rng may be NULL, as for ECDSA, with which it never shares a nonce. Stack: 1167
+ * digest, and s = k + e * secret. rng may be NULL, as for ECDSA, with which it never shares a nonce. Stack: 1117
  * bytes. */
 FG_MUST_USE fg_status fg_bn254_ecss_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
     size_t digest_length, const fg_rng *rng);
 
-/* FG_OK only if the Schnorr signature sig = e, s is valid. Stack: 1294 bytes. */
+/* FG_OK only if the Schnorr signature sig = e, s is valid. Stack: 1300 bytes. */
 FG_MUST_USE fg_status fg_bn254_ecss_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_length,
     const uint8_t *digest, size_t digest_length);
 
-/* Reads a point in either form, and checks that it lies in G1 and is not the neutral element. Stack: 707 bytes. */
+/* Reads a point in either form, and checks that it lies in G1 and is not the neutral element. Stack: 681 bytes. */
 FG_MUST_USE fg_status fg_bn254_g1_from_bytes(fg_bn254_g1 *p, const uint8_t *point, size_t length);
 
-/* Writes the uncompressed form. Stack: 405 bytes. */
+/* Writes the uncompressed form. Stack: 403 bytes. */
 void fg_bn254_g1_to_bytes(uint8_t *out, const fg_bn254_g1 *p);
 
-/* Writes the compressed form. Stack: 405 bytes. */
+/* Writes the compressed form. Stack: 403 bytes. */
 void fg_bn254_g1_compress(uint8_t *out, const fg_bn254_g1 *p);
 
-/* Hashes a public message to G1. Stack: 844 bytes. */
+/* Hashes a public message to G1. Stack: 810 bytes. */
 FG_MUST_USE fg_status fg_bn254_g1_hash(fg_bn254_g1 *p, const uint8_t *message, size_t length, const uint8_t *tag,
     size_t tag_length);
 
-/* Reads a point in either form, and checks that it lies in G2 and is not the neutral element. Stack: 2679 bytes. */
+/* Reads a point in either form, and checks that it lies in G2 and is not the neutral element. Stack: 2661 bytes. */
 FG_MUST_USE fg_status fg_bn254_g2_from_bytes(fg_bn254_g2 *p, const uint8_t *point, size_t length);
 
-/* Writes the uncompressed form. Stack: 459 bytes. */
+/* Writes the uncompressed form. Stack: 449 bytes. */
 void fg_bn254_g2_to_bytes(uint8_t *out, const fg_bn254_g2 *p);
 
-/* Writes the compressed form. Stack: 459 bytes. */
+/* Writes the compressed form. Stack: 449 bytes. */
 void fg_bn254_g2_compress(uint8_t *out, const fg_bn254_g2 *p);
 
-/* Hashes a public message to G2. Stack: 1504 bytes. */
+/* Hashes a public message to G2. Stack: 1478 bytes. */
 FG_MUST_USE fg_status fg_bn254_g2_hash(fg_bn254_g2 *p, const uint8_t *message, size_t length, const uint8_t *tag,
     size_t tag_length);
 
-/* e = the pairing of p and q, each from a call that gave FG_OK. Stack: 3409 bytes. */
+/* e = the pairing of p and q, each from a call that gave FG_OK. Stack: 3399 bytes. */
 void fg_bn254_pairing(fg_bn254_gt *e, const fg_bn254_g1 *p, const fg_bn254_g2 *q);
 
-/* Writes e's coefficients. Stack: 345 bytes. */
+/* Writes e's coefficients. Stack: 351 bytes. */
 void fg_bn254_gt_to_bytes(uint8_t *out, const fg_bn254_gt *e);
 
 /* The 32-byte key that this node shares with the peer, from their identities alone. It is the same every time.
- * Stack: 3843 bytes. */
+ * Stack: 3825 bytes. */
 FG_MUST_USE fg_status fg_bn254_sok_agree(uint8_t *key, const uint8_t *node_key, const uint8_t *id, size_t id_length,
     const uint8_t *peer_id, size_t peer_id_length);
 
-/* Draws a secret key, and gives its public key. Stack: 1323 bytes. */
+/* Draws a secret key, and gives its public key. Stack: 1304 bytes. */
 FG_MUST_USE fg_status fg_bn254_zss_keygen(uint8_t *secret, uint8_t *pub, const fg_rng *rng);
 
-/* The secret's multiple in G2. Stack: 1287 bytes. */
+/* The secret's multiple in G2. Stack: 1281 bytes. */
 FG_MUST_USE fg_status fg_bn254_zss_public_key(uint8_t *pub, const uint8_t *secret);
 
-/* sig = G / (secret + the message's hash), compressed. Stack: 977 bytes. */
+/* sig = G / (secret + the message's hash), compressed. Stack: 951 bytes. */
 FG_MUST_USE fg_status fg_bn254_zss_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *message, size_t length,
     const uint8_t *tag, size_t tag_length);
 
-/* FG_OK only if sig is valid. Stack: 3804 bytes. */
+/* FG_OK only if sig is valid. Stack: 3794 bytes. */
 FG_MUST_USE fg_status fg_bn254_zss_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_length,
     const uint8_t *message, size_t length, const uint8_t *tag, size_t tag_length);
 
-/* Draws a secret key, and gives its public key. Stack: 1323 bytes. */
+/* Draws a secret key, and gives its public key. Stack: 1304 bytes. */
 FG_MUST_USE fg_status fg_bn254_bls_keygen(uint8_t *secret, uint8_t *pub, const fg_rng *rng);
 
-/* The secret's multiple in G2. Stack: 1287 bytes. */
+/* The secret's multiple in G2. Stack: 1281 bytes. */
 FG_MUST_USE fg_status fg_bn254_bls_public_key(uint8_t *pub, const uint8_t *secret);
 
-/* sig = secret * the message's hash in G1, compressed. The message is taken to be public. Stack: 1433 bytes. */
+/* sig = secret * the message's hash in G1, compressed. The message is taken to be public. Stack: 1391 bytes. */
 FG_MUST_USE fg_status fg_bn254_bls_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *message, size_t length,
     const uint8_t *tag, size_t tag_length);
 
-/* FG_OK only if sig is valid. Stack: 3804 bytes. */
+/* FG_OK only if sig is valid. Stack: 3794 bytes. */
 FG_MUST_USE fg_status fg_bn254_bls_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_length,
     const uint8_t *message, size_t length, const uint8_t *tag, size_t tag_length);
 

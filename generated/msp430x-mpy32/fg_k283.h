@@ -110,53 +110,53 @@ void fg_k283_fe_cswap(fg_k283_fe *a, fg_k283_fe *b, int flag);
 #define FG_K283_SIGNATURE_BYTES 72
 #define FG_K283_DER_MAX_BYTES 80
 
-/* Draws a secret key, and gives its public key. Stack: 1917 bytes. */
+/* Draws a secret key, and gives its public key. Stack: 1883 bytes. */
 FG_MUST_USE fg_status fg_k283_keygen(uint8_t *secret, uint8_t *pub, const fg_rng *rng);
 
-/* The public key of a secret from 1 to n - 1. Stack: 1885 bytes. */
+/* The public key of a secret from 1 to n - 1. Stack: 1859 bytes. */
 FG_MUST_USE fg_status fg_k283_public_key(uint8_t *pub, const uint8_t *secret);
 
-/* Whether it is a point of order n. Every reader of a key checks this itself. Stack: 1370 bytes. */
+/* Whether it is a point of order n. Every reader of a key checks this itself. Stack: 1360 bytes. */
 FG_MUST_USE fg_status fg_k283_public_key_check(const uint8_t *pub, size_t pub_length);
 
-/* Writes a key's compressed form. Stack: 1436 bytes. */
+/* Writes a key's compressed form. Stack: 1439 bytes. */
 FG_MUST_USE fg_status fg_k283_public_key_compress(uint8_t *out, const uint8_t *pub, size_t pub_length);
 
-/* Writes a key's uncompressed form. Stack: 1374 bytes. */
+/* Writes a key's uncompressed form. Stack: 1365 bytes. */
 FG_MUST_USE fg_status fg_k283_public_key_decompress(uint8_t *out, const uint8_t *pub, size_t pub_length);
 
-/* The x of secret * peer, without the cofactor. It is not yet a key: pass it through fg_hkdf_sha256. Stack: 2495
+/* The x of secret * peer, without the cofactor. It is not yet a key: pass it through fg_hkdf_sha256. Stack: 2477
  * bytes. */
 FG_MUST_USE fg_status fg_k283_ecdh(uint8_t *shared, const uint8_t *secret, const uint8_t *peer, size_t peer_length);
 
 /* The shared value of ECMQV as in SEC 1. ephemeral_pub is ephemeral_secret's key, uncompressed. It is not yet a
- * key: pass it through fg_hkdf_sha256. Stack: 2619 bytes. */
+ * key: pass it through fg_hkdf_sha256. Stack: 2593 bytes. */
 FG_MUST_USE fg_status fg_k283_mqv_agree(uint8_t *shared, const uint8_t *secret, const uint8_t *ephemeral_secret,
     const uint8_t *ephemeral_pub, const uint8_t *peer, size_t peer_length, const uint8_t *peer_ephemeral,
     size_t peer_ephemeral_length);
 
 /* sig = r, s. The nonce is RFC 6979's with HMAC-SHA-256; unless rng is NULL, 32 random bytes enter it too. Stack:
- * 2143 bytes. */
+ * 2109 bytes. */
 FG_MUST_USE fg_status fg_k283_ecdsa_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
     size_t digest_length, const fg_rng *rng);
 
-/* Writes r, s in DER, and returns the length. Stack: 104 bytes. */
+/* Writes r, s in DER, and returns the length. Stack: 94 bytes. */
 size_t fg_k283_signature_to_der(uint8_t *der, const uint8_t *sig);
 
-/* Reads r, s from strict DER, with nothing after. Stack: 140 bytes. */
+/* Reads r, s from strict DER, with nothing after. Stack: 122 bytes. */
 FG_MUST_USE fg_status fg_k283_signature_from_der(uint8_t *sig, const uint8_t *der, size_t der_length);
 
-/* FG_OK only if sig = r, s is valid. Stack: 2510 bytes. */
+/* FG_OK only if sig = r, s is valid. Stack: 2507 bytes. */
 FG_MUST_USE fg_status fg_k283_ecdsa_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_length,
     const uint8_t *digest, size_t digest_length);
 
 /* A Schnorr signature e, s: e is SHA-256 of the uncompressed k G and the digest, cut and reduced as ECDSA does a
- * digest, and s = k + e * secret. rng may be NULL, as for ECDSA, with which it never shares a nonce. Stack: 2143
+ * digest, and s = k + e * secret. rng may be NULL, as for ECDSA, with which it never shares a nonce. Stack: 2109
  * bytes. */
 FG_MUST_USE fg_status fg_k283_ecss_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
     size_t digest_length, const fg_rng *rng);
 
-/* FG_OK only if the Schnorr signature sig = e, s is valid. Stack: 2474 bytes. */
+/* FG_OK only if the Schnorr signature sig = e, s is valid. Stack: 2464 bytes. */
 FG_MUST_USE fg_status fg_k283_ecss_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_length,
     const uint8_t *digest, size_t digest_length);
 

@@ -44,7 +44,7 @@ def stack_costs(abi: Abi) -> StackCosts:
     pointer = abi.pointer_bytes
     frame = _C_FRAME_POINTERS * pointer
     return StackCosts(
-        frame, sha256, sha512, 2 * frame, smallest_frame=4 * pointer, pointer_bytes=pointer, temporaries=5 * pointer
+        frame, sha256, sha512, 2 * frame, smallest_frame=5 * pointer, pointer_bytes=pointer, temporaries=frame
     )
 
 

@@ -90,7 +90,8 @@ class StackBounds:
 
     def bounds(self) -> dict[str, int]:
         def bound(name: str, level: _Level) -> int:
-            return self._depth(self._use(self.unit, f"NAME({name})", _Context(level)), level)
+            temporaries = 0 if level.optimises else self.target.stack_costs.temporaries
+            return self._depth(self._use(self.unit, f"NAME({name})", _Context(level)), level) + temporaries
 
         return {name: max(bound(name, level) for level in _LEVELS) for name in self.public}
 
@@ -100,7 +101,7 @@ class StackBounds:
         if level.optimises:
             frame = costs.smallest_frame // 2 + min(use.variables, _MOST_SAVED) * costs.pointer_bytes
         else:
-            frame = costs.smallest_frame + costs.temporaries + use.variables * costs.pointer_bytes
+            frame = costs.smallest_frame + use.variables * costs.pointer_bytes
         return frame + sum(use.arrays) + use.below
 
     def _use(self, unit: Unit, name: str, given: _Context) -> _Use:
