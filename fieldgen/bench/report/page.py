@@ -1,7 +1,9 @@
 """Writes the report: one file, which fetches nothing and runs nothing."""
 
 import tempfile
+from contextlib import suppress
 from pathlib import Path
+from stat import S_ISREG
 
 from fieldgen.backends.accounts import ABOVE_THE_FLOOR
 from fieldgen.bench.benchmark import Benchmark
@@ -19,10 +21,11 @@ def require_writable(path: Path) -> None:
     if path.suffix.lower() not in (".html", ".htm"):  # so a slip overwrites no source
         raise BadInput(f"--report {path} does not end in .html; name the page's file, as in --report bench.html")
     try:
-        if path.is_file():
+        # From Python 3.14 on, is_file and exists hide every error, such as that of a name that is too long.
+        with suppress(FileNotFoundError):
+            if not S_ISREG(path.stat().st_mode):
+                raise BadInput(f"--report {path} is not a file; give another name")
             path.open("a").close()
-        elif path.exists():
-            raise BadInput(f"--report {path} is not a file; give another name")
         tempfile.TemporaryFile(dir=path.resolve().parent).close()
     except FileNotFoundError:
         raise BadInput(f"--report {path} cannot be written: there is no directory {path.resolve().parent}") from None
