@@ -1,7 +1,7 @@
 """Runs an emitted directory on the native simulator, or on mspsim."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -47,7 +47,9 @@ class _Harness(SimulatedHarness[Chip, Toolchain]):
         try:
             return super().load(entry, *functions)
         except CheckFailed:
-            size = self.flash([symbol_name(entry.prefix if entry else "fg_", function) for function in functions])
+            size = 0
+            with suppress(CheckFailed):  # as when a function is absent, which the first error names
+                size = self.flash([symbol_name(entry.prefix if entry else "fg_", function) for function in functions])
             if size <= (room := len(self._memory(entry, functions[0]).code)):
                 raise
         raise CheckFailed(
