@@ -22,7 +22,7 @@ MSP430 = "msp430x-mpy32"
 RECALIBRATE = "if runtime-c/ or a formula has changed, run `make calibration`"
 SWEPT_SETS = (
     *("secp192r1", "secp256k1", "brainpoolp256r1", "b233", "b251", "k233", "curve25519", "lite223"),
-    *("alt_bn128", "bls12_381", "ss353a", "aes_sgcm", "aes_ocb3"),
+    *("alt_bn128", "bls12_381", "ss353", "ss353a", "aes_sgcm", "aes_ocb3"),
 )
 MAIN = (protocols.PUBLIC_KEY, protocols.ECDH, protocols.MQV, protocols.ECDSA_SIGN, protocols.ECDSA_VERIFY)
 
@@ -38,7 +38,7 @@ def assert_bounds(fit, linked, share=0.07):
         (MSP430, "aes_ccm", ""),
         ("avr", "secp160r1 mote159 aes_gcm", "ecdsa-verify xdh"),
         ("cortex-m4", "bn158", "bls-verify"),
-        ("cortex-m4", "ss271t", "pairing"),  # only the unrolled field's Miller loop takes roots
+        ("cortex-m4", "ss271t", "pairing"),  # it has a cofactor, and only its unrolled field takes roots
     ],
 )
 def test_the_smallest_and_the_fastest_link_within_their_bounds(target, sets, only, tmp_path):

@@ -34,8 +34,10 @@ def curve_shape(design: Design, plan: Multiplication) -> Shape:
         )
         form, traits = "binary", {"tau" if model.tau else "ladder": True, subgroup: True}
         traits |= {"even degree": model.parameters.field.bits % 2 == 0, "slopes": model.coordinates.holds_slopes}
+    elif isinstance(curve, SupersingularCurve):
+        form, traits = "supersingular", {"cofactor": model.cofactor > 1}
     else:
-        form, traits = "supersingular" if isinstance(curve, SupersingularCurve) else "edwards", {}
+        form, traits = "edwards", {}
     traits["clears the stack"] = design.has_secrets
     traits["low s"] = model.parameters.low_s and "ecdsa-sign" in design.operations
     if isinstance(pairing, Ate):
