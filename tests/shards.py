@@ -18,7 +18,7 @@ PLANNED_MINUTES = 14
 @dataclass(frozen=True)
 class Topic:
     name: str
-    cpu_minutes: float  # estimated from samples; a run prints the true figure at its end
+    cpu_minutes: float  # measured, or estimated from samples; a run prints the true figure at its end
     summary: str
     places: str  # folders, files and functions of tests/, with spaces between
     only: str = ""  # a pattern that a case's parameters must contain
@@ -51,14 +51,14 @@ _PROOFS = " ".join(
 )
 
 TOPICS = [
-    Topic("fields-msp430", 7, "bundled and awkward fields on the MSP430", "backends/msp430/test_fields.py"),
+    Topic("fields-msp430", 5, "bundled and awkward fields on the MSP430", "backends/msp430/test_fields.py"),
     Topic("fields-avr", 6, "bundled and awkward fields on the AVR", "backends/avr/test_fields.py"),
-    Topic("fields-arm", 20, "bundled, awkward and random fields on ARM", "backends/arm/test_fields.py"),
+    Topic("fields-arm", 21, "bundled, awkward and random fields on ARM", "backends/arm/test_fields.py"),
     Topic("random-fields-msp430", 190, "random fields on the MSP430", "backends/msp430/test_fields.py::test_sweep"),
     Topic("random-fields-avr", 35, "random fields on the AVR", "backends/avr/test_fields.py::test_sweep"),
     Topic("options-msp430", 27, "parts, memory models, conventions and interrupts", "backends/msp430"),
-    Topic("firmware", 10, "builds and instructions of the AVR and ARM", "backends"),
-    Topic("codegen", 4, "the compiler for 32-bit cores, on random steps and on sketches of other cores", "codegen"),
+    Topic("firmware", 5, "builds and instructions of the AVR and ARM", "backends"),
+    Topic("codegen", 1, "the compiler for 32-bit cores, on random steps and on sketches of other cores", "codegen"),
     Topic("proofs-msp430", 38, "every bundled set is proved on the MSP430", _PROOFS, only="msp430"),
     Topic("proofs-avr", 32, "every bundled set is proved on the AVR", _PROOFS, only="avr"),
     Topic("proofs-arm", 40, "every bundled set is proved on ARM", _PROOFS, only="armv|cortex"),
@@ -72,16 +72,16 @@ TOPICS = [
     ),
     Topic("curves-msp430-avr-c", 110, "protocols on the MSP430, the AVR and the host", "runtime/test_reference.py"),
     Topic("curves-arm", 70, "protocols on ARM", "runtime/test_arm.py"),
-    Topic("vectors-and-costs", 14, "published vectors, OpenSSL, and the stated figures", "runtime"),
-    Topic("pairings", 50, "pairings, their schemes and their budgets", "runtime/pairings"),
-    Topic("ciphers", 12, "ciphers on every kind of chip", "runtime/ciphers"),
-    Topic("wiping", 50, "no secret stays on the stack, and the stated depths hold", "runtime/test_wiping.py"),
-    Topic("timing-clang", 60, "constant time under clang", "runtime/timing/test_clang.py"),
-    Topic("timing-portable", 24, "constant time of the target c on small cores", "runtime/timing"),
-    Topic("runtime-mutants", 45, "`fieldgen test` finds faults in the C", "runtime/test_mutants.py"),
-    Topic("fitting", 14, "--max-flash and --max-stack", "fitting"),
-    Topic("selftests", 12, "the emitted self-test, and the other extras", "extras"),
-    Topic("commands", 8, "compilers and flags, keys, examples, packaging, and all that is left", "."),
+    Topic("vectors-and-costs", 5, "published vectors, OpenSSL, and the stated figures", "runtime"),
+    Topic("pairings", 25, "pairings, their schemes and their budgets", "runtime/pairings"),
+    Topic("ciphers", 8, "ciphers on every kind of chip", "runtime/ciphers"),
+    Topic("wiping", 60, "no secret stays on the stack, and the stated depths hold", "runtime/test_wiping.py"),
+    Topic("timing-clang", 30, "constant time under clang", "runtime/timing/test_clang.py"),
+    Topic("timing-portable", 33, "constant time of the target c on small cores", "runtime/timing"),
+    Topic("runtime-mutants", 6, "`fieldgen test` finds faults in the C", "runtime/test_mutants.py"),
+    Topic("fitting", 15, "--max-flash and --max-stack", "fitting"),
+    Topic("selftests", 8, "the emitted self-test, and the other extras", "extras"),
+    Topic("commands", 3, "compilers and flags, keys, examples, packaging, and all that is left", "."),
 ]
 SHARDS = [shard for topic in TOPICS for shard in topic.shards]
 
