@@ -80,6 +80,18 @@ def test_two_levels_of_karatsuba_on_the_avr(tmp_path, capsys):
     assert "2 levels" in read_manifest(out).sets[0].routines["fe_mul"].method
 
 
+@pytest.mark.parametrize(
+    ("name", "choices"),
+    [("k163", {}), swept("k283", {"memory_model": "large"}), swept("b163", {"abi": "mspgcc", "hook": "feed"})],
+    ids=str,
+)
+def test_a_binary_product_in_halves(name, choices, tmp_path, capsys, monkeypatch):
+    """No bundled field that is long enough has an odd number of words, as those of 163 bits have."""
+    monkeypatch.setattr("fieldgen.backends.msp430.fields.binary._MOST_WORDS_AT_ONCE", 4)
+    require_all_proved(emit_protocols(tmp_path, "msp430x", name, only=["ecdh"], **choices), capsys)
+    assert "part_upper_half" in " ".join(check_directory(tmp_path, 50).sets[0].routines)
+
+
 def test_a_pairing_with_its_formulas(tmp_path, capsys):
     require_all_proved(emit_protocols(tmp_path, "msp430x", "ss271t", only=["pairing"]), capsys)
 

@@ -69,7 +69,7 @@ def generate(exponents: tuple[int, ...], chip: Chip, needs: Needs) -> FieldCode:
 
 
 def _with_separate_table(recipes: Recipes, field: Polynomials) -> None:
-    """fe_mul is made of the two halves, so that whatever tests and proves it covers them."""
+    """fe_mul calls both the preparing and the product, so that whatever tests and proves it covers them."""
     if field.words <= _MOST_WORDS_AT_ONCE:
         recipes.variants(_WIDE_PREPARED, _products_by_table(field, field.words))
     else:

@@ -225,7 +225,7 @@ static void step(Machine *m, const Instruction *i)
 
 /* Nearly all code is plain arithmetic on words. The compiler makes a copy of `execute` for each form of that, in which
    the operation and the modes are constants. */
-#define FORM(operation, source, destination) (((operation) * 8 + (source)) * 3 + ((destination) + 3) / 5)
+#define FORM(operation, from, to) (((operation) * (ABSOLUTE + 1) + (from)) * 3 + ((to) >= INDEXED) + ((to) == ABSOLUTE))
 
 static unsigned form_of(const Instruction *i)
 {
