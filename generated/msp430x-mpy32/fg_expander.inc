@@ -68,6 +68,9 @@ static FG_NOINLINE void draw_blocks(fg_stack *stack, uint8_t *out, unsigned bloc
     fg_mark(stack);
     fg_sha256_context context;
     for (; blocks; blocks--, out += BLOCK_BYTES) {
+#if defined(__clang__) /* At -O3 on the AVR it would keep each byte's address in the frame, past the stated bound. */
+#pragma clang loop unroll(disable)
+#endif
         for (unsigned i = 0; i < BLOCK_BYTES; i++)
             source->block[i] ^= source->first[i];
         source->counter++;
