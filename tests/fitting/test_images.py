@@ -13,6 +13,7 @@ from fieldgen.bench.measurement import measure
 from fieldgen.commands.emitted import built
 from fieldgen.commands.test import check_protocol
 from fieldgen.emitter.configuration import Configuration
+from fieldgen.emitter.runtime.curve import supported_operations
 from fieldgen.interface import protocols
 from fieldgen.sets import ParameterSet, bundled_sets, load_any
 from tests.fitting.builds import problem
@@ -53,8 +54,7 @@ def test_the_smallest_and_the_fastest_link_within_their_bounds(target, sets, onl
 @pytest.mark.parametrize("parameters", bundled_sets(), ids=lambda parameters: parameters.name)
 def test_every_sets_smallest_image_keeps_its_bound(parameters, tmp_path):
     """With one operation at -Os the margins are least, so they hide no code that the sample lacks."""
-    first = problem("cortex-m4", parameters.name, "field").request
-    operations = replace(first, operations=protocols.ALL).wanted(parameters)
+    operations = supported_operations(parameters)
     for operation in {*operations[:1], *operations[-1:]}:
         chosen = problem("cortex-m4", parameters.name, operation)
         fit = chosen.fastest(chosen.search.least_flash(inf))
