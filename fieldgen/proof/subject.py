@@ -68,16 +68,19 @@ class Subject:
     ) -> Iterator["Call"]:
         """Runs it under every aliasing, in `cases` that together cover all operands.
 
-        Runs that end in the same terms need only one proof, so only the first of them is yielded.
+        Runs that end in the same terms need only one proof, so only the first of them is yielded. One in which only
+        inputs coincide needs none: the first run holds for any values at any addresses, so also for equal ones.
         """
         pool, seen = Pool(), set()
         for shared in aliasings(function):
+            is_implied = shared and not any(function.parameters[name].is_writable for name in shared)
             calls = [Call(self, function, pool, effects).run(shared, ranges) for ranges in cases]
             require_same_path(calls)
             for call in calls:
                 if (key := (*call.inputs.items(), *call.outputs.items(), *call.notes)) not in seen:
                     seen.add(key)
-                    yield call
+                    if not is_implied:
+                        yield call
 
     def new_world(self, pool: Pool) -> World:
         tables = isinstance(self.storage, BinaryStorage) and self.code.hides_addresses

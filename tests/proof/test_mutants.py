@@ -234,6 +234,20 @@ def test_operands_alone_are_not_blamed_for_a_fault_that_needs_a_high_stack(emitt
         assert verdict.outcome == Outcome.REFUTED and "also depends on an address" in verdict.detail
 
 
+@pytest.mark.parametrize("name", ["solinas", "binary"])
+def test_a_fault_that_needs_all_three_operands_to_be_one_is_refuted(emitted_field, name):
+    """The run in which only a and b coincide gets no proof, so it must not stand in for one that differs from it."""
+    field, function = emitted_field(name), fn.MUL
+    first = field.lines[function.symbol(field.entry.prefix)][0]
+    # r11 becomes all ones if a write to r changes both a and b, and otherwise zero.
+    probe = "mov @r13, r11; mov @r14, r15; inv 0(r12); xor @r13, r11; xor @r14, r15; inv 0(r12); and r15, r11"
+    with Mutant(first, f"{probe}; {first}".replace("; ", "\n    ")).applied():
+        assert not field.rejection([function])
+    with Mutant(first, f"{probe}; xor r11, 0(r12); {first}".replace("; ", "\n    ")).applied():
+        _, verdict = field.rejection([function])
+    assert verdict.outcome == Outcome.REFUTED and "with r and a and b the same object" in verdict.detail
+
+
 @pytest.mark.parametrize(
     ("name", "part", "reason"),
     [("solinas", fn.GCD_STEPS, "more than 15 divsteps"), ("neon_binary", fn.SQUARES, "it squares more than")],
