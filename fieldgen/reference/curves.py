@@ -55,6 +55,7 @@ class Curve(ABC):
     def multiply(self, k: int, point: Point) -> Point:
         return repeated(self.add, self.neutral, point, k)
 
+    @lru_cache(maxsize=256)  # noqa: B019  (many cases share a secret or a nonce)
     def times_generator(self, k: int) -> Point:
         total = self.neutral
         for position, power in enumerate(self._powers):

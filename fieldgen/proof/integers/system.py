@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import repeat
+from operator import mul
 
 from fieldgen.machine.terms import Term
 
@@ -73,13 +75,12 @@ class System:
         return sum(low for low, _ in ends), sum(high for _, high in ends)
 
     def evaluate(self, polynomial: Polynomial) -> list[int]:
-        totals = [0] * self.sample_count
+        terms: list[Iterable[int]] = [repeat(0, self.sample_count)]
         for monomial, factor in polynomial.items():
-            values = [factor] * self.sample_count
+            terms.append(repeat(factor))
             for variable in monomial:
-                values = [x * y for x, y in zip(values, self.columns[variable], strict=True)]
-            totals = [x + y for x, y in zip(totals, values, strict=True)]
-        return totals
+                terms[-1] = map(mul, terms[-1], self.columns[variable])
+        return list(map(sum, zip(*terms, strict=False)))
 
 
 def constant(value: int) -> Polynomial:
