@@ -18,6 +18,11 @@ from tests.sharing import SHARING
 
 MPY32, AVR = "msp430x-mpy32", "avr"
 PAIRINGS = ("pairing", "sok", "zss", "bls")
+# Unrolled for the 16-bit multiplier, it is past the small model's address space. These are the manual's ways out.
+OPTIONS_TO_LINK = {
+    ("bls12_381", "msp430", "speed"): {"max_flash": "48K"},
+    ("bls12_381", "msp430x", "speed"): {"memory_model": "large"},
+}
 SANITIZERS = ("-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
 
 

@@ -6,7 +6,7 @@ from fieldgen.checks import hashes
 from fieldgen.commands.test import check_protocol, check_selftest
 from fieldgen.sets import bundled_sets
 from fieldgen.support.errors import CheckFailed
-from tests.runtime.library import AVR, MPY32, Library, emit_protocols
+from tests.runtime.library import AVR, MPY32, OPTIONS_TO_LINK, Library, emit_protocols
 from tests.support import GOALS, TARGET_NAMES, check_directory, swept
 
 # Between them: every method, target, goal and level of optimisation.
@@ -70,7 +70,7 @@ def test_more_curves_on_the_avr(library, name):
 @pytest.mark.parametrize("target", [*TARGET_NAMES, "c"])
 @pytest.mark.parametrize("name", [s.name for s in bundled_sets()])
 def test_every_bundled_curve(library, name, target, optimize):
-    check_all(library(target, name, optimize=optimize))
+    check_all(library(target, name, optimize=optimize, **OPTIONS_TO_LINK.get((name, target, optimize), {})))
 
 
 def test_the_field_modulo_the_order_is_tested_like_any_other(tmp_path):

@@ -14,16 +14,11 @@ from fieldgen.reference.pairings.fields import Duodecic, Quartic, power
 from fieldgen.sets import bundled_sets, load_set
 from fieldgen.support.errors import CheckFailed
 from tests.references import pairing_reference
-from tests.runtime.library import AVR, MPY32, PAIRINGS, Library, emit_protocols
+from tests.runtime.library import AVR, MPY32, OPTIONS_TO_LINK, PAIRINGS, Library, emit_protocols
 from tests.support import GOALS, TARGET_NAMES, swept
 
 SETS = [parameters.name for parameters in bundled_sets() if pairing_encoding(parameters)]
-# Unrolled for the 16-bit multiplier, it is past the small model's address space.
-LIMITS = {
-    ("bls12_381", "msp430", "speed"): {"max_flash": "48K"},
-    ("bls12_381", "msp430", "size"): {"max_flash": "48K"},
-    ("bls12_381", "msp430x", "speed"): {"memory_model": "large"},
-}
+LIMITS = OPTIONS_TO_LINK | {("bls12_381", "msp430", "size"): {"max_flash": "48K"}}
 
 
 def check_all(built, functions=fn.FUNCTIONS):
