@@ -11,7 +11,8 @@ from fieldgen.support.errors import BadInput, MissingProgram
 from fieldgen.support.host import host_compiler
 from fieldgen.support.locations import cache_directory
 
-C_FLAGS = ("-std=c11", "-O2", "-fPIC", "-shared", "-fvisibility=hidden")
+# Counters that are raised together as a vector make each simulated instruction wait for the last one's store.
+C_FLAGS = ("-std=c11", "-O2", "-fno-tree-slp-vectorize", "-fPIC", "-shared", "-fvisibility=hidden")
 
 
 def cached_library(name: str, sources: Sequence[Path], flags: Sequence[str], way_out: str) -> Path:

@@ -48,7 +48,7 @@ static void touch_operand(machine *m, const memory_access *a)
     if (a->index != NO_REGISTER)
         address += a->subtracts_index ? -index_of(m, a) : index_of(m, a);
     const bool is_from_sp = a->base == SP;
-    touch(m, (data_access){address, a->length, a->alignment, a->is_store, is_from_sp, is_from_sp && a->moves_base});
+    touch(m, &(data_access){address, a->length, a->alignment, a->is_store, is_from_sp, is_from_sp && a->moves_base});
 }
 
 /* How soon the XScale's multiplier is done. */

@@ -20,26 +20,26 @@ const char *cause_of_stop(const machine *m, uc_err error, uint32_t pc)
     return error ? uc_strerror(error) : "it waits for an interrupt";
 }
 
-static const char *check_access(const machine *m, data_access a)
+static const char *check_access(const machine *m, const data_access *a)
 {
-    if (a.address & (a.alignment - 1))
+    if (a->address & (a->alignment - 1))
         return "an access is not aligned";
-    if (holds(m->setup.stack, a.address, a.length)) {
-        const bool is_safe = a.address >= m->stack_pointer || a.moves_sp;
+    if (holds(m->setup.stack, a->address, a->length)) {
+        const bool is_safe = a->address >= m->stack_pointer || a->moves_sp;
         return is_safe ? NULL : "the stack is touched below SP, where an interrupt would overwrite it";
     }
-    if (holds(m->setup.operands, a.address, a.length)) {
-        const bool strays = memchr(m->is_buffer + (a.address - m->setup.operands.start), false, a.length);
+    if (holds(m->setup.operands, a->address, a->length)) {
+        const bool strays = memchr(m->is_buffer + (a->address - m->setup.operands.start), false, a->length);
         return strays ? "memory is touched outside the operands and the stack" : NULL;
     }
-    if (holds(m->setup.image, a.address, a.length))
-        return a.is_store ? "code or constants are written" : NULL;
-    return a.is_from_sp && a.address < m->setup.stack.start ? "the stack overflows" : "unmapped memory is touched";
+    if (holds(m->setup.image, a->address, a->length))
+        return a->is_store ? "code or constants are written" : NULL;
+    return a->is_from_sp && a->address < m->setup.stack.start ? "the stack overflows" : "unmapped memory is touched";
 }
 
-void touch(machine *m, data_access a)
+void touch(machine *m, const data_access *a)
 {
-    mix(&m->progress.addresses, (uint64_t)a.is_store << 40 | (uint64_t)a.length << 32 | a.address);
+    mix(&m->progress.addresses, (uint64_t)a->is_store << 40 | (uint64_t)a->length << 32 | a->address);
     const char *cause = check_access(m, a);
     if (cause)
         fault(m, cause);

@@ -16,7 +16,17 @@ static uint32_t whole_pages(uint32_t length)
 static uc_err map_ram(machine *m, span ram)
 {
     uint8_t *bytes = m->ram + (ram.start - m->setup.operands.start);
-    return uc_mem_map_ptr(m->engine, ram.start, ram.length, UC_PROT_ALL, bytes);
+    return uc_mem_map_ptr(m->engine, ram.start, ram.length, UC_PROT_READ | UC_PROT_WRITE, bytes);
+}
+
+/* Unicorn searches for code to discard at each store to a page that may be executed, so RAM must not be one. */
+static bool translate(uc_engine *engine, uint64_t address, uc_mem_type type, uc_tlb_entry *entry, void *context)
+{
+    const machine *m = context;
+    (void)engine;
+    const bool is_data = address >= m->setup.operands.start && type != UC_MEM_FETCH;
+    *entry = (uc_tlb_entry){address, is_data ? UC_PROT_READ | UC_PROT_WRITE : UC_PROT_ALL};
+    return true;
 }
 
 static bool start_engine(machine *m, const char *core)
@@ -28,6 +38,8 @@ static bool start_engine(machine *m, const char *core)
              || uc_mem_write(m->engine, image.start, m->image, image.length) || map_ram(m, m->setup.operands)
              || map_ram(m, m->setup.stack)
              || uc_hook_add(m->engine, &hook, UC_HOOK_CODE, (void *)core_instruction, m, 1, 0)
+             || uc_ctl_tlb_mode(m->engine, UC_TLB_VIRTUAL)
+             || uc_hook_add(m->engine, &hook, UC_HOOK_TLB_FILL, (void *)translate, m, 1, 0)
              || !core_enable(m) || uc_context_alloc(m->engine, &m->reset)
              || uc_context_save(m->engine, m->reset));
 }

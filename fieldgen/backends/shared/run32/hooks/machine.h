@@ -56,7 +56,7 @@ void core_return(machine *m);
 void fault(machine *m, const char *cause);
 const char *cause_of_stop(const machine *m, uc_err error, uint32_t pc); /* if that is not the return */
 void follow_stack(machine *m, uint32_t stack_pointer);
-void touch(machine *m, data_access access);
+void touch(machine *m, const data_access *access);
 void end_yield_gap(machine *m);
 
 static inline uint32_t read_register(const machine *m, int id)
