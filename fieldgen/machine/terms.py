@@ -6,6 +6,7 @@ Terms are unbounded, and each knows a range. Equal terms of one pool are one obj
 import operator
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import Any, TypeAlias, TypeVar, Union, cast
 
 Value: TypeAlias = Union[int, "Term"]
@@ -47,7 +48,8 @@ class Term:
     high: int
     operands: Sequence[Value] = ()
 
-    def compute(self, *operands: int) -> int:
+    def compute(self, *operands: list[int]) -> list[int]:
+        """Its value in each of several cases, from those of its operands."""
         raise NotImplementedError
 
     def __add__(self, other: Value) -> Value:
@@ -114,9 +116,9 @@ class Sum(Term):
             self.low += factor * (term.low if factor > 0 else term.high)
             self.high += factor * (term.high if factor > 0 else term.low)
 
-    def compute(self, *operands: int) -> int:
-        total: int = sum(map(operator.mul, map(_factor, self.parts), operands), self.constant)
-        return total
+    def compute(self, *operands: list[int]) -> list[int]:
+        addends = (map(operator.mul, values, repeat(k)) for (_, k), values in zip(self.parts, operands, strict=True))
+        return list(map(sum, zip(repeat(self.constant), *addends, strict=False)))
 
     @cached_property
     def seam(self) -> tuple[Value, int, Value] | None:
@@ -136,8 +138,8 @@ class Product(Term):
         corners = [first * second for first in (x.low, x.high) for second in (y.low, y.high)]
         self.low, self.high = min(corners), max(corners)
 
-    def compute(self, *operands: int) -> int:
-        return operands[0] * operands[1]
+    def compute(self, *operands: list[int]) -> list[int]:
+        return list(map(operator.mul, *operands))
 
 
 class Field(Term):
@@ -147,8 +149,9 @@ class Field(Term):
         self.base, self.start, self.width, self.operands = base, start, width, (base,)
         self.low, self.high = (0, (1 << width) - 1) if width else (base.low >> start, base.high >> start)
 
-    def compute(self, *operands: int) -> int:
-        return operands[0] >> self.start & (self.high if self.width else -1)
+    def compute(self, *operands: list[int]) -> list[int]:
+        start, mask = self.start, self.high if self.width else -1
+        return [value >> start & mask for value in operands[0]]
 
 
 class Logic(Term):
@@ -158,8 +161,8 @@ class Logic(Term):
         self.operation, self.operands, self.low = operation, (x, y), 0
         self.high = min(x.high, bounds(y)[1]) if operation is operator.and_ else _ones(x) | _ones(y)
 
-    def compute(self, *operands: int) -> int:
-        return int(self.operation(*operands))
+    def compute(self, *operands: list[int]) -> list[int]:
+        return list(map(self.operation, *operands))
 
 
 class Carryless(Term):
@@ -169,8 +172,8 @@ class Carryless(Term):
         self.operands, self.low = (x, y), 0
         self.high = (1 << bounds(x)[1].bit_length() + bounds(y)[1].bit_length() - 1) - 1
 
-    def compute(self, *operands: int) -> int:
-        return _carryless_product(*operands)
+    def compute(self, *operands: list[int]) -> list[int]:
+        return list(map(_carryless_product, *operands))
 
 
 class Lookup(Term):
@@ -180,8 +183,8 @@ class Lookup(Term):
         self.index, self.entries, self.operands = index, entries, (index, *entries)
         self.low, self.high = 0, max(bounds(entry)[1] for entry in entries)
 
-    def compute(self, *operands: int) -> int:
-        return operands[1 + operands[0]]
+    def compute(self, *operands: list[int]) -> list[int]:
+        return [operands[1 + index][case] for case, index in enumerate(operands[0])]
 
 
 class Residue(Term):
@@ -190,13 +193,15 @@ class Residue(Term):
     def __init__(self, value: Value, modulus: int, bound: int, serial: int) -> None:
         self.operands, self.modulus, self.low, self.high = (value,), modulus, 0, bound - 1
 
-    def compute(self, *operands: int) -> int:
-        choices = range(operands[0] % self.modulus, self.high + 1, self.modulus)
-        return choices[operands[0] // self.modulus % len(choices)]
+    def compute(self, *operands: list[int]) -> list[int]:
+        return list(map(self._chosen, operands[0]))
+
+    def _chosen(self, value: int) -> int:
+        choices = range(value % self.modulus, self.high + 1, self.modulus)
+        return choices[value // self.modulus % len(choices)]
 
 
 age: Callable[[Term], int] = operator.attrgetter("age")
-_factor = operator.itemgetter(1)
 
 
 def bounds(value: Value) -> tuple[int, int]:

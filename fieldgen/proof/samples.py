@@ -30,7 +30,7 @@ class Samples:
             if isinstance(term, Input):
                 self._columns[term] = [row[term] if term in row else self._draw(term) for row in self._rows]
             else:
-                self._columns[term] = list(map(term.compute, *(self[operand] for operand in term.operands)))
+                self._columns[term] = term.compute(*(self[operand] for operand in term.operands))
 
     def _draw(self, term: Input) -> int:
         inside = self._random.randint(term.low, term.high)

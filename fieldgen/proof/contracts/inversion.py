@@ -22,6 +22,7 @@ from fieldgen.proof.contracts import prime
 from fieldgen.proof.contracts.chains import Operations, chains_to
 from fieldgen.proof.contracts.divsteps import Shape, extended, modulus_descriptor, row_law
 from fieldgen.proof.contracts.prime import Claim
+from fieldgen.proof.memory import Region
 from fieldgen.proof.subject import Call, Effects, Subject, Words, require_same_path
 from fieldgen.proof.verdicts import NotProved
 
@@ -211,7 +212,10 @@ def _by_fermat(subject: Subject, function: Function) -> str:
 
 def _require_apart(call: Call, written: tuple[Value, Sequence[int]], *read: tuple[Value, Sequence[int]]) -> None:
     """Operands must not overlap. Each is given as an address, and its words' distances from that."""
-    size = call.subject.code.word_bytes
-    places = [{call.memory.locate(address + size * at) for at in distances} for address, distances in (written, *read)]
-    if any(places[0] & other for other in places[1:]):
+
+    def places(address: Value, distances: Sequence[int]) -> set[tuple[Region, Value]]:
+        (region, start), size = call.memory.locate(address), call.subject.code.word_bytes
+        return {(region, start + size * at) for at in distances}
+
+    if places(*written) & {place for operand in read for place in places(*operand)}:
         raise NotProved("a part of the inversion is given operands that overlap")
