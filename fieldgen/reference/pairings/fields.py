@@ -6,7 +6,7 @@ from itertools import accumulate
 from operator import mul
 from typing import Any, Self
 
-from gmpy2 import invert, legendre, mpz, pack, powmod, unpack
+from gmpy2 import invert, legendre, mpz, pack, unpack
 
 from fieldgen.reference import polynomials
 from fieldgen.reference.integers import square_root
@@ -66,9 +66,7 @@ class Quadratic:
 
 
 def _root(square: Any, p: Any) -> Any:
-    if legendre(square, p) < 0:
-        return None
-    return powmod(square, (p + 1) // 4, p) if p % 4 == 3 else square_root(square % p, p)
+    return None if legendre(square, p) < 0 else square_root(square % p, p)
 
 
 def power(base: Any, exponent: int) -> Any:
