@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
-from typing import Any, TypeAlias, TypeVar, Union, cast
+from typing import Any, TypeAlias, TypeVar, Union
 
 Value: TypeAlias = Union[int, "Term"]
 Row: TypeAlias = Mapping["Term", int]  # values for some inputs
@@ -22,6 +22,7 @@ class Pool:
     def __init__(self) -> None:
         self._terms: dict[Hashable, Term] = {}
         self._extra = 0
+        self.fields_of_logic: dict[tuple[Term, int, int], Value] = {}  # by the term, the start and the width
 
     def __len__(self) -> int:
         """It measures memory, so a long sum counts as several terms. A loop that only adds makes ever longer ones."""
@@ -271,11 +272,22 @@ def field(value: Value, start: int, width: int | None = None) -> Value:
     if isinstance(value, Field):
         widths = [w for w in (width, value.width and value.width - start) if w is not None]
         return field(value.base, value.start + start, min(widths, default=None))
-    if isinstance(value, Logic) and width and any(_is_fixed(operand, start, width) for operand in value.operands):
-        return cast(Value, value.operation(*(field(operand, start, width) for operand in value.operands)))
+    if isinstance(value, Logic) and width:
+        return _field_of_logic(value, start, width)
     if isinstance(value, Sum) and (traced := _field_of_sum(value, start, width)) is not None:
         return traced
     return value.pool.get(Field, value, start, width)
+
+
+def _field_of_logic(value: Logic, start: int, width: int) -> Value:
+    """A loop of shifts and XORs makes a chain that branches at every link, so each answer is kept."""
+    known = value.pool.fields_of_logic
+    if (key := (value, start, width)) not in known:
+        if any(_is_fixed(operand, start, width) for operand in value.operands):
+            known[key] = value.operation(*(field(operand, start, width) for operand in value.operands))
+        else:
+            known[key] = value.pool.get(Field, *key)
+    return known[key]
 
 
 def _is_fixed(value: Value, start: int, width: int) -> bool:

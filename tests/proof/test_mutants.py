@@ -262,6 +262,15 @@ def test_a_loop_that_never_ends_is_rejected_after_its_last_right_pass(emitted_fi
     assert reason in verdict.detail
 
 
+def test_late_passes_of_shifts_and_xors_cost_the_prover_no_more_than_early_ones(emitted_field, no_search):
+    """Further passes over the top word change nothing, but lengthen its chain of terms."""
+    field = emitted_field("looped_binary")
+    lines = field.lines[fn.REDUCE.symbol(field.entry.prefix)]
+    *_, count = (line for line in lines if line.mnemonic == "mov" and "#1" in line.operands)
+    with Mutant(count, str(count).replace("#1", "#200")).applied(), at_most(CALLS):
+        assert not field.rejection([fn.REDUCE])
+
+
 @pytest.mark.parametrize(
     ("modulus", "target", "optimize", "routine", "function"),
     [
