@@ -133,6 +133,7 @@ def test_the_longest_run_is_within_the_provers_limits(target, tmp_path, capsys):
         pytest.param("2^39 - 7", "msp430x-mpy32", id="one byte of a masked sum is used"),
         pytest.param("2^31 - 1", "avr", id="a masked constant is a power of two"),
         pytest.param("2^78 - 2^23 - 37", "avr", id="a piece that is always zero is dropped once and used once"),
+        pytest.param("2^176 - 233", "avr", id="an inner level of Karatsuba has unequal halves"),
     ],
 )
 def test_primes_that_need_a_rare_lemma(prime, target, tmp_path, capsys):

@@ -192,3 +192,17 @@ def _representatives(system: System, total: Polynomial, modulus: int) -> Iterato
         if (multiples := Centring(system, total, modulus, centre).multiples()) not in tried:
             tried.append(multiples)
             yield linear(((total, 1), (multiples, 1)))
+    # Karatsuba's last sum leaves out an operand's top carry if the halves are unequal, though other sums take it.
+    if carries := _carries_above(system, total, modulus):
+        yield linear(((value, 1), (carries, 1)))
+
+
+def _carries_above(system: System, total: Polynomial, modulus: int) -> Polynomial:
+    """What would make each whole word of the total the sum that it was cut from."""
+    words = {m[0]: c for m, c in total.items() if len(m) == 1 and system.owners[m[0]] >= 0}
+    cuts = ((word, system.equations[system.owners[word]]) for word in words)
+    return {
+        (cut.quotient,): modulus * words[word]
+        for word, cut in cuts
+        if cut.word == word and cut.weight == modulus and cut.quotient is not None
+    }
