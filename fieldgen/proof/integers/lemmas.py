@@ -198,11 +198,13 @@ def _representatives(system: System, total: Polynomial, modulus: int) -> Iterato
 
 
 def _carries_above(system: System, total: Polynomial, modulus: int) -> Polynomial:
-    """What would make each whole word of the total the sum that it was cut from."""
-    words = {m[0]: c for m, c in total.items() if len(m) == 1 and system.owners[m[0]] >= 0}
-    cuts = ((word, system.equations[system.owners[word]]) for word in words)
-    return {
-        (cut.quotient,): modulus * words[word]
-        for word, cut in cuts
-        if cut.word == word and cut.weight == modulus and cut.quotient is not None
-    }
+    """What makes each word of the total the sum that it was cut from. It looks through sums whose carry is dropped."""
+    parts = []
+    for monomial, factor in total.items():
+        if len(monomial) == 1 and (owner := system.owners[monomial[0]]) >= 0:
+            cut = system.equations[owner]
+            if cut.lost_from is not None and (cut.word,) == monomial:
+                parts.append((_carries_above(system, cut.total, modulus), factor))
+            elif cut.quotient is not None and (cut.word,) == monomial and cut.weight == modulus:
+                parts.append(({(cut.quotient,): modulus}, factor))
+    return linear(parts)
