@@ -172,11 +172,7 @@ def _representatives(system: System, total: Polynomial, modulus: int) -> Iterato
     if any(len(monomial) > 1 for monomial in ones):
         yield total | {monomial: -c // (modulus - 1) for monomial, c in ones.items()}
     walk = Unwrapping(system, total, modulus)
-    for _ in walk.steps():
-        low, high = walk.interval
-        if low // modulus == high // modulus or 4 * (high - low) < modulus:
-            break
-    if (value := linear(((total, 1), (walk.multiples, 1)))) != total:
+    if (value := walk.unwrapped()) != total:
         yield value
     if walk.selectors:  # an addition under a mask, which carries whenever the mask is set
         mask = max(walk.selectors)
@@ -192,19 +188,6 @@ def _representatives(system: System, total: Polynomial, modulus: int) -> Iterato
         if (multiples := Centring(system, total, modulus, centre).multiples()) not in tried:
             tried.append(multiples)
             yield linear(((total, 1), (multiples, 1)))
-    # Karatsuba's last sum leaves out an operand's top carry if the halves are unequal, though other sums take it.
-    if carries := _carries_above(system, total, modulus):
-        yield linear(((value, 1), (carries, 1)))
-
-
-def _carries_above(system: System, total: Polynomial, modulus: int) -> Polynomial:
-    """What makes each word of the total the sum that it was cut from. It looks through sums whose carry is dropped."""
-    parts = []
-    for monomial, factor in total.items():
-        if len(monomial) == 1 and (owner := system.owners[monomial[0]]) >= 0:
-            cut = system.equations[owner]
-            if cut.lost_from is not None and (cut.word,) == monomial:
-                parts.append((_carries_above(system, cut.total, modulus), factor))
-            elif cut.quotient is not None and (cut.word,) == monomial and cut.weight == modulus:
-                parts.append(({(cut.quotient,): modulus}, factor))
-    return linear(parts)
+    # If Karatsuba's halves are unequal, its last sum leaves out an operand's top carries, though other sums take them.
+    if (whole := Unwrapping(system, total, modulus, every_carry=True).unwrapped()) != value:
+        yield whole

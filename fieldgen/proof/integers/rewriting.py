@@ -220,24 +220,35 @@ class _Shares(Bounding):
 
 
 class Unwrapping(Bounding):
-    """Finds multiples of `modulus` that bring a sum in two's complement back to the small number that it stands for."""
+    """Finds multiples of `modulus` that bring a sum in two's complement back to the small number that it stands for.
 
-    def __init__(self, system: System, total: Polynomial, modulus: int) -> None:
+    They are those of signs and of dropped carries. With `every_carry`, a word also gets back a carry that is used.
+    """
+
+    def __init__(self, system: System, total: Polynomial, modulus: int, *, every_carry: bool = False) -> None:
         super().__init__(system, total, {})
+        self._total, self._modulus, self._every_carry = total, modulus, every_carry
         self._unit = modulus * SCALE
-        self._modulus = modulus
-        self.multiples: Polynomial = {}
+        self._multiples: Polynomial = {}
+
+    def unwrapped(self) -> Polynomial:
+        for _ in self.steps():
+            low, high = self.interval
+            if low // self._modulus == high // self._modulus or 4 * (high - low) < self._modulus:
+                break
+        return linear(((self._total, 1), (self._multiples, 1)))
 
     def use(self, equation: Equation) -> None:
         word, quotient = equation.word, equation.quotient
         if quotient is not None and (equation.lost_from is not None or self.system.is_bit(quotient)):
             of_word, of_quotient = (self.coefficients_of(v).get((), 0) for v in (word, quotient))
             excess = of_quotient - equation.weight * of_word
-            is_sign = quotient in self.system.selectors or 2 * abs(of_quotient) >= self._unit
-            if is_sign if equation.lost_from is None else excess % self._unit == 0:
+            is_lost = equation.lost_from is not None
+            is_sign = not is_lost and (quotient in self.system.selectors or 2 * abs(of_quotient) >= self._unit)
+            if is_sign or ((is_lost or self._every_carry) and excess % self._unit == 0):
                 count = _nearest(excess, self._unit)
                 self.add((quotient,), -count * self._unit)
-                self.multiples[quotient,] = -count * self._modulus
+                self._multiples[quotient,] = -count * self._modulus
         super().use(equation)
 
 
