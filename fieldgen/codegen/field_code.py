@@ -73,7 +73,7 @@ class FieldCode(Generic[C, R]):
     def flash(self, *names: str) -> int:
         """Of these routines, with those that they call and the constants that they read."""
         routines, layout = [self.routines[name] for name in self.reached(*names)], self.representation
-        words = sum(map(len, constant_words(routines, layout.word_bits, layout.words).values()))
+        words = sum(map(len, constant_tables(routines, layout.word_bits, layout.words).values()))
         return sum(routine.size for routine in routines) + words * layout.word_bits // 8
 
     def yields(self, name: str) -> bool:
@@ -83,10 +83,10 @@ class FieldCode(Generic[C, R]):
 
     @property
     def constants(self) -> dict[str, list[int]]:
-        return constant_words(self.routines.values(), self.representation.word_bits, self.representation.words)
+        return constant_tables(self.routines.values(), self.representation.word_bits, self.representation.words)
 
 
-def constant_words(routines: Iterable[Routine], bits: int, element_words: int = 0) -> dict[str, list[int]]:
+def constant_tables(routines: Iterable[Routine], bits: int, element_words: int = 0) -> dict[str, list[int]]:
     return {
         constant.name: [constant.value >> bits * i & (1 << bits) - 1 for i in range(constant.words or element_words)]
         for routine in routines

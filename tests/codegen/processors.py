@@ -6,7 +6,7 @@ from fieldgen.backends.arm.chip import CHIPS
 from fieldgen.backends.arm.run.caller import Caller
 from fieldgen.backends.arm.run.interpreter import Interpreter
 from fieldgen.backends.arm.selection import Arm
-from fieldgen.codegen.field_code import constant_words
+from fieldgen.codegen.field_code import constant_tables
 from fieldgen.interface.functions import symbol_name
 from fieldgen.machine.load_store import WORD_BITS
 from tests.codegen.rv32 import Rv32
@@ -18,7 +18,7 @@ PROCESSORS = {name: Arm(CHIPS[name]) for name in ("cortex-m4", "armv5te")} | {"r
 
 class Runner:
     def __init__(self, processor, routine):
-        routines, constants = {symbol_name("", routine.function.name): routine}, constant_words([routine], WORD_BITS)
+        routines, constants = {symbol_name("", routine.function.name): routine}, constant_tables([routine], WORD_BITS)
         if isinstance(processor, Arm):
             self._machine = Caller(Interpreter(processor.chip, routines, constants), "")
         else:

@@ -8,7 +8,7 @@ from typing import ClassVar, Generic
 
 from fieldgen.backends.shared.fingerprints import Links
 from fieldgen.backends.units import AssemblyUnit, Style, UnitConstant, UnitRoutine
-from fieldgen.codegen.field_code import C, FieldCode, R, constant_words
+from fieldgen.codegen.field_code import C, FieldCode, R, constant_tables
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, symbol_name
 from fieldgen.interface.manifest import RoutineEntry, SetEntry
@@ -97,7 +97,7 @@ class Writer(ABC, Generic[C, R]):
 
     def _constants(self, routines: Sequence[R], prefix: str, element_words: int) -> list[UnitConstant]:
         alignments = {each.name: self.alignment(each) for routine in routines for each in routine.constants}
-        tables = constant_words(routines, self.word_bits, element_words)
+        tables = constant_tables(routines, self.word_bits, element_words)
         return [UnitConstant(symbol_name(prefix, name), words, alignments[name]) for name, words in tables.items()]
 
     def _interface(self, routine: R) -> list[str]:

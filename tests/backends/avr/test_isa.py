@@ -15,7 +15,7 @@ from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.avr.run.cpu import GENERAL, INTERRUPTS, OPERANDS, RAMPZ, SP, SREG, STACK
 from fieldgen.backends.avr.run.interpreter import Interpreter
 from fieldgen.backends.avr.run.simavr import Simavr
-from fieldgen.codegen.field_code import constant_words
+from fieldgen.codegen.field_code import constant_tables
 from fieldgen.interface.functions import Function
 from fieldgen.plan.program import Constant
 from tests.backends.avr.snippets import ENTRY, linked
@@ -115,7 +115,7 @@ def test_the_encoder_agrees_with_the_assembler(program):
 
 def test_the_interpreter_agrees_with_simavr_on_results_and_cycles(program):
     chip, routines, image = program
-    named, constants = {r.function.name: r for r in routines}, constant_words(routines, 8)
+    named, constants = {r.function.name: r for r in routines}, constant_tables(routines, 8)
     machines, random = (Interpreter(chip, named, constants), Simavr(chip, image)), Random(0)
     machines[0].compiles_after = 2  # so that later runs are of compiled code
     for _ in range(5):

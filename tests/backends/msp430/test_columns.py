@@ -14,7 +14,7 @@ from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.backends.msp430.search import cheapest
 from fieldgen.backends.msp430.tuning import PointerCosts, Tuning
-from fieldgen.codegen.field_code import constant_words
+from fieldgen.codegen.field_code import constant_tables
 from fieldgen.interface import functions as fn
 from fieldgen.plan.digits import recode
 
@@ -59,7 +59,7 @@ def value_of(recipe, operands):
 def test_any_sum_is_right_even_onto_its_operand(target, recipe, tuning):
     chip, random = CHIPS[target], Random(0)
     routine = cheapest(chip, fn.MUL, {"": lambda b: write_sum(recipe, b)}, tuning).routine
-    machine = Caller(Interpreter(chip, {fn.MUL.name: routine}, constant_words([routine], 16)), "")
+    machine = Caller(Interpreter(chip, {fn.MUL.name: routine}, constant_tables([routine], 16)), "")
     places = {name: machine.ram.start + 64 * index for index, name in enumerate("rab")}
     for result in "rab":
         for draw in (lambda: MODULUS - 1, lambda: random.randrange(MODULUS), lambda: random.choice((0, MODULUS - 1))):

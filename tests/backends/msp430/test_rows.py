@@ -15,7 +15,7 @@ from fieldgen.backends.msp430.kernels.words import Number
 from fieldgen.backends.msp430.run.caller import Caller
 from fieldgen.backends.msp430.run.interpreter import Interpreter
 from fieldgen.backends.msp430.search import only
-from fieldgen.codegen.field_code import constant_words
+from fieldgen.codegen.field_code import constant_tables
 from fieldgen.interface import functions as fn
 from fieldgen.plan.interval import Interval
 from fieldgen.reference import polynomials
@@ -26,7 +26,7 @@ CHIP = CHIPS["msp430"]
 def run(write, a, b, words):
     """t, for a kernel with fe_mul_wide's arguments."""
     routine = only(CHIP, fn.MUL_WIDE, write)
-    machine = Caller(Interpreter(CHIP, {fn.MUL_WIDE.name: routine}, constant_words([routine], 16)), "")
+    machine = Caller(Interpreter(CHIP, {fn.MUL_WIDE.name: routine}, constant_tables([routine], 16)), "")
     places = [machine.ram.start + 256 * index for index in range(3)]
     for place, value in zip(places, ((1 << 2048) - 1, a, b), strict=True):
         machine.write(place, value.to_bytes(256, "little"))
