@@ -2,8 +2,12 @@
 
 import pytest
 
+from fieldgen.backends.avr.assembler import Assembler
+from fieldgen.backends.avr.kernels import comb
+from fieldgen.backends.registry import find_target
+from fieldgen.plan.polynomial import Polynomials
 from tests.backends.fields import CORNERS, FIELDS, POLYNOMIAL_CORNERS, check_drawn, check_modulus
-from tests.moduli import SHAPES, polynomials, primes, with_one_spare_bit
+from tests.moduli import LARGEST_BITS, SHAPES, SMALLEST_BITS, polynomials, primes, with_one_spare_bit
 from tests.support import GOALS, check_directory, emit_sets, swept, usual_if
 
 # One for each way to multiply and to reduce.
@@ -36,6 +40,22 @@ def test_corner(name, optimize):
 @pytest.mark.parametrize("name", [swept(name) if name == "largest" else name for name in POLYNOMIAL_CORNERS])
 def test_polynomial_corner(name, optimize):
     check_modulus(POLYNOMIAL_CORNERS[name], "avr", optimize, cases=50)
+
+
+@pytest.mark.parametrize("exponents", [[181, 7, 6, 1, 0], swept([359, 68, 0]), swept([527, 47, 0])], ids=str)
+def test_a_row_that_fills_the_combs_window(exponents):
+    check_modulus(exponents, "avr", cases=50)
+
+
+@pytest.mark.sweep
+def test_the_comb_has_registers_enough_for_every_degree():
+    chip = find_target("avr").chip
+    for bits in range(SMALLEST_BITS, LARGEST_BITS + 1):
+        comb.multiply(Assembler(chip), bits)
+        if len(comb.blocks(bits)) == 1:
+            assert comb.multiply_into_registers(Assembler(chip), bits, is_prepared=False)
+        for second in (3, bits // 2, bits - 8) if comb.can_reduce(bits) else ():
+            comb.multiply_reduced(Assembler(chip), Polynomials((bits, second, 2, 1, 0), 8))
 
 
 @pytest.mark.parametrize("shape", [usual_if(shape in SHAPES[::2], shape) for shape in SHAPES])

@@ -7,6 +7,7 @@ down, which is the order that a reduction needs.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.isa import Indirect, X, Y, Z, after, before
@@ -33,8 +34,19 @@ def product_bytes(bits: int) -> int:
 def blocks(bits: int) -> list[range]:
     """The table's columns, as the window takes them."""
     columns = column_count(bits)
-    width = -(-columns // -(-columns // len(_REGISTERS)))
+    widths = (-(-columns // block_count) for block_count in count(1))
+    width = next(width for width in widths if _widest_window(bits, width) <= len(_REGISTERS))
     return [range(start, min(start + width, columns)) for start in range(0, columns, width)]
+
+
+def _widest_window(bits: int, width: int) -> int:
+    """If a's top byte has a high nibble, the shift moves that row into one more byte, unless the product ends there."""
+    length = -(-bits // 8)
+    return width + (_high_nibbles(bits) == length and length - 1 + width < product_bytes(bits))
+
+
+def _high_nibbles(bits: int) -> int:
+    return -(-bits // 4) // 2
 
 
 def can_reduce(bits: int) -> bool:
@@ -158,7 +170,7 @@ class _Comb:
         return [window[position] for position in range(field.words)]
 
     def _sweep(self, after_row: Callable[[int], None]) -> None:
-        a, high_nibbles = self._a, -(-self._bits // 4) // 2
+        a, high_nibbles = self._a, _high_nibbles(self._bits)
         a.phase("add the table row for each high nibble of a, from the lowest byte up")
         a.movw(X, SECOND)
         for position in range(high_nibbles):
