@@ -71,7 +71,7 @@ TOPICS = [
         "proof/test_mutants.py::test_mutants_of_bundled_sets",
     ),
     Topic("curves-msp430-avr-c", 57, "protocols on the MSP430, the AVR and the host", "runtime/test_reference.py"),
-    Topic("curves-arm", 62, "protocols on ARM", "runtime/test_arm.py"),
+    Topic("curves-arm", 68, "protocols on ARM", "runtime/test_arm.py"),
     Topic("vectors-and-costs", 5, "published vectors, OpenSSL, and the stated figures", "runtime"),
     Topic("pairings", 25, "pairings, their schemes and their budgets", "runtime/pairings"),
     Topic("ciphers", 8, "ciphers on every kind of chip", "runtime/ciphers"),
