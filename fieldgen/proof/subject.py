@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, islice
+from functools import partial
+from itertools import islice, permutations
 from random import Random
-from typing import Self
+from typing import NamedTuple, Self
 
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.trial import Shared, aliasings
@@ -15,7 +16,7 @@ from fieldgen.proof.arguments import number_limit
 from fieldgen.proof.execution import Code, Summary, World, reachable
 from fieldgen.proof.memory import Memory, Region
 from fieldgen.proof.samples import Samples
-from fieldgen.proof.verdicts import NotProved, Refuted, Unsupported, Verdict
+from fieldgen.proof.verdicts import Leak, NotProved, Refuted, Unsupported, Verdict
 
 Words = tuple[Value, ...]  # lowest first
 Ranges = Mapping[str, tuple[int, int]]  # of some operands, by name; the others may be anything valid
@@ -87,10 +88,20 @@ class Subject:
         return World(pool, Memory(pool, self.code.addresses), self.stack_bytes, tables, reached=self.reached)
 
 
+class _Use(NamedTuple):
+    """Words that a callee's effect reads or writes through one of its arguments."""
+
+    argument: Value
+    region: Region
+    offsets: range
+    is_write: bool
+
+
 class Call:
     """One symbolic run of a routine. A contract calls `run`, or else lays out the operands itself and calls `enter`.
 
     A callee that has an entry in `effects` is not run. It must be proved, and its effect then stands in for it.
+    An effect reaches memory only by `read` and `write`, from which it follows whether the operands overlap.
     """
 
     def __init__(self, subject: Subject, function: Function, pool: Pool, effects: Effects | None = None) -> None:
@@ -107,6 +118,7 @@ class Call:
             for callee, effect in (effects or {}).items()
             for form in (callee, bare(callee))
         }
+        self._uses: list[_Use] = []  # by the effect that is being applied
         self.world.summaries = self._summary
 
     def run(self, shared: Shared = (), ranges: Ranges = _ANY_OPERANDS) -> Self:
@@ -161,25 +173,19 @@ class Call:
         """An output, as one integer."""
         return joined(self.outputs[name], self.unit_bits(name))
 
-    def read(self, address: Value, count: int | None = None, stride: int = 1) -> Words:
-        """An element, or `count` words that lie `stride` words apart."""
-        size = self.subject.code.word_bytes
-        return self.memory.read_all(address, count or self.subject.words, size, stride * size)
+    def read(self, address: Value, count: int | None = None, stride: int = 1, start: int = 0) -> Words:
+        """An element, or `count` words that lie `stride` words apart, from the word `start` on."""
+        size, count = self.subject.code.word_bytes, count or self.subject.words
+        self._note_use(address, range(start, start + count * stride, stride), is_write=False)
+        return self.memory.read_all(address + start * size, count, size, stride * size)
 
-    def write(self, address: Value, words: Sequence[Value], stride: int = 1) -> None:
+    def write(self, address: Value, words: Sequence[Value], stride: int = 1, start: int = 0) -> None:
         size = self.subject.code.word_bytes
-        self.memory.write_all(address, words, size, stride * size)
+        self._note_use(address, range(start, start + len(words) * stride, stride), is_write=True)
+        self.memory.write_all(address + start * size, words, size, stride * size)
 
     def fresh_words(self, count: int) -> Words:
         return tuple(self.memory.unknown(self.subject.word_bits) for _ in range(count))
-
-    def require_same_or_apart(self, *elements: Value) -> None:
-        """Elements that overlap in part are outside every contract."""
-        size = self.subject.storage.element_bytes
-        for (region, offset), (other, start) in combinations(map(self.memory.locate, elements), 2):
-            distance = offset - start
-            if other is region and (not isinstance(distance, int) or 0 < abs(distance) < size):
-                raise NotProved("it passes elements that overlap in part")
 
     def samples(self) -> Samples:
         """Operands that provoke carries, as far as they lie in this call's ranges."""
@@ -197,7 +203,27 @@ class Call:
         callee, form, effect = self._effects[symbol]
         if (verdict := self.subject.verdict(callee)).fails:
             raise Unsupported(f"it calls {symbol}, which is {verdict.outcome.value}", callee)
-        return Summary(form, lambda *arguments: effect(self, *arguments))
+        return Summary(form, partial(self._stand_in, callee, effect))
+
+    def _stand_in(self, callee: Function, effect: Callable[..., Value | None], *arguments: Value) -> Value | None:
+        """A callee is proved only if what it writes lies apart from its other operands, or may be one of them."""
+        self._uses = []
+        result = effect(self, *arguments)
+        for written, other in permutations(self._uses, 2):
+            if written.is_write and written.region is other.region and set(written.offsets) & set(other.offsets):
+                passed = zip(callee.parameters, arguments, strict=True)
+                names = [name for name, value in passed if value in (written.argument, other.argument)]
+                is_allowed = len(names) == 1 or {*names} <= {*callee.may_coincide}
+                if written.argument != other.argument or not is_allowed:
+                    raise NotProved(f"it passes {' and '.join(names)} of {callee.name} overlapping")
+        return result
+
+    def _note_use(self, address: Value, words: range, *, is_write: bool) -> None:
+        (region, offset), size = self.memory.locate(address), self.subject.code.word_bytes
+        if not isinstance(offset, int):
+            raise Leak(f"secret data picks an operand in {region.name}", offset)
+        offsets = range(offset + words.start * size, offset + words.stop * size, words.step * size)
+        self._uses.append(_Use(address, region, offsets, is_write))
 
 
 def require_same_path(calls: Sequence[Call]) -> None:

@@ -72,7 +72,6 @@ def product(subject: Subject, function: Function) -> None:
         call.notes.append((fn.PREPARE, (*factor, table, *content)))
 
     def multiply(call: Call, r: Value, a: Value, table: Value) -> None:
-        call.require_same_or_apart(r, a)
         operands = *call.read(a), table, *call.read(table, length)
         call.write(r, result := call.fresh_words(subject.words))
         call.notes.append((fn.MUL_PREPARED, (*operands, *result)))

@@ -43,8 +43,7 @@ class Chain(Generic[Abstract]):
 
     def apply(self, function: Function, operation: Callable[..., Any], call: Call, *arguments: Value) -> Any:
         """The operation's result is written to r if the function has one, and is otherwise returned."""
-        pairs = [*zip(function.parameters.values(), arguments, strict=True)]
-        call.require_same_or_apart(*(value for kind, value in pairs if kind.is_element))
+        pairs = zip(function.parameters.values(), arguments, strict=True)
         inputs = ((kind, value) for kind, value in pairs if kind.is_input)
         result = operation(*(self.meaning(call, call.read(x)) if kind.is_element else x for kind, x in inputs))
         if "r" not in function.parameters:

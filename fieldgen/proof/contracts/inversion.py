@@ -22,7 +22,6 @@ from fieldgen.proof.contracts import prime
 from fieldgen.proof.contracts.chains import Operations, chains_to
 from fieldgen.proof.contracts.divsteps import Shape, extended, modulus_descriptor, row_law
 from fieldgen.proof.contracts.prime import Claim
-from fieldgen.proof.memory import Region
 from fieldgen.proof.subject import Call, Effects, Subject, Words, require_same_path
 from fieldgen.proof.verdicts import NotProved
 
@@ -59,7 +58,7 @@ class _Rounds:
 
     def __init__(self, subject: Subject, gcd: int) -> None:
         self._subject, self._p, self._gcd = subject, subject.storage.modulus, gcd
-        self._bits, self._size = subject.word_bits, subject.code.word_bytes
+        self._bits = subject.word_bits
         self._per_round = steps_per_round(self._bits)
         self.steps = 0  # including those of the open round
         self.claims: list[Claim] = []
@@ -84,7 +83,6 @@ class _Rounds:
 
     def _find_matrix(self, function: Function, call: Call, matrix: Value, state: Value) -> None:
         partner, length = Shape.of(self._subject, function).partner, matrix_words(self._bits)
-        _require_apart(call, (matrix, range(length)), (state, (0, partner)))
         if self._open:
             raise NotProved(_OUT_OF_TURN)
         self.steps += self._per_round
@@ -97,17 +95,15 @@ class _Rounds:
 
     def _apply_row(self, function: Function, call: Call, out: Value, pair: Value, row: Value, *modulus: Value) -> None:
         shape, descriptor = Shape.of(self._subject, function), modulus_descriptor(self._subject)
-        operands = [(pair, shape.places()), (pair, shape.places(shape.partner)), (row, range(2))]
-        _require_apart(call, (out, shape.written), *operands, *((m, range(len(descriptor))) for m in modulus))
         if any(call.read(address, len(descriptor)) != descriptor for address in modulus):
             raise NotProved("it passes a modulus that is not the field's")
-        x, y = (call.read(pair + start * self._size, shape.length, shape.stride) for start in (0, shape.partner))
+        x, y = (call.read(pair, shape.length, shape.stride, start) for start in (0, shape.partner))
         follow = partial(self._in_round, self._open) if self._open else self._after_rounds
         value = follow(call, function, x, y, call.read(row, 2))
         if max(map(abs, bounds(value))) >> (shape.words * self._bits - 1):  # the row's proof is modulo that weight
             raise NotProved("a number of the inversion may outgrow its words")
         words = [*call.fresh_words(shape.sign_words), *extended(value, shape, self._bits)]
-        call.write(out + shape.written.start * self._size, words, shape.stride)
+        call.write(out, words, shape.stride, shape.written.start)
 
     def _in_round(self, current: _Round, call: Call, function: Function, x: Words, y: Words, row: Words) -> Value:
         """The next f, g, d or e. Which it is follows from the words that the row is applied to."""
@@ -208,14 +204,3 @@ def _by_fermat(subject: Subject, function: Function) -> str:
     operations: Operations = {fn.MUL: product, fn.SQR: lambda i: product(i, i)}
     chains_to(subject, function, operations, 1, wanted, "a^(p - 2)")
     return "through its parts: the chain computes a^(p - 2)"
-
-
-def _require_apart(call: Call, written: tuple[Value, Sequence[int]], *read: tuple[Value, Sequence[int]]) -> None:
-    """Operands must not overlap. Each is given as an address, and its words' distances from that."""
-
-    def places(address: Value, distances: Sequence[int]) -> set[tuple[Region, Value]]:
-        (region, start), size = call.memory.locate(address), call.subject.code.word_bytes
-        return {(region, start + size * at) for at in distances}
-
-    if places(*written) & {place for operand in read for place in places(*operand)}:
-        raise NotProved("a part of the inversion is given operands that overlap")

@@ -119,7 +119,6 @@ def require(call: Call, claims: Iterable[Claim], samples: Samples) -> None:
 def _multiply(call: Call, r: Value, *operands: Value) -> None:
     """Stands in for fe_mul. The note makes `require` prove that its operands are valid."""
     subject, p = call.subject, call.subject.storage.modulus
-    call.require_same_or_apart(r, *operands)
     a, b = (joined(call.read(operand), subject.word_bits) for operand in operands)
     call.notes.append((fn.MUL, (a, b)))
     product = a * b * pow(radix(subject), -1, p)
