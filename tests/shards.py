@@ -18,7 +18,7 @@ PLANNED_MINUTES = 14
 @dataclass(frozen=True)
 class Topic:
     name: str
-    cpu_minutes: float  # measured, or estimated from samples; a run prints the true figure at its end
+    cpu_minutes: float  # as measured, with a quarter or so to spare; a run prints the true figure at its end
     summary: str
     places: str  # folders, files and functions of tests/, with spaces between
     only: str = ""  # a pattern that a case's parameters must contain
@@ -76,7 +76,7 @@ TOPICS = [
     Topic("pairings", 25, "pairings, their schemes and their budgets", "runtime/pairings"),
     Topic("ciphers", 8, "ciphers on every kind of chip", "runtime/ciphers"),
     Topic("wiping", 60, "no secret stays on the stack, and the stated depths hold", "runtime/test_wiping.py"),
-    Topic("timing-clang", 30, "constant time under clang", "runtime/timing/test_clang.py"),
+    Topic("timing-clang", 48, "constant time under clang", "runtime/timing/test_clang.py"),
     Topic("timing-portable", 33, "constant time of the target c on small cores", "runtime/timing"),
     Topic("runtime-mutants", 6, "`fieldgen test` finds faults in the C", "runtime/test_mutants.py"),
     Topic("fitting", 15, "--max-flash and --max-stack", "fitting"),
