@@ -18,7 +18,7 @@ PLANNED_MINUTES = 14
 @dataclass(frozen=True)
 class Topic:
     name: str
-    cpu_minutes: float  # as measured, with a quarter or so to spare; a run prints the true figure at its end
+    cpu_minutes: float  # roughly, under Python 3.11; a run prints the true figure at its end
     summary: str
     places: str  # folders, files and functions of tests/, with spaces between
     only: str = ""  # a pattern that a case's parameters must contain
