@@ -3,19 +3,23 @@
 from collections.abc import Iterator
 from itertools import cycle, product
 from random import Random
+from typing import cast
 
 from gmpy2 import bit_scan1, invert, legendre, powmod
 
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.fused import FUSED
 from fieldgen.interface.storage import PrimeStorage, Storage
+from fieldgen.reference.fields import expect
 from fieldgen.reference.integers import square_root
 
 Inputs = dict[str, int]
 
 _AWKWARD_WORDS = (0, 0, 0xFFFF, 0xFFFF, 0xFFFF, 1, 0xFFFE, 0x8000, 0x7FFF)
 _NUMBERS = {16: (0, 1, 2, 0x100, 0x8000, 0xFFFF), 32: (0xFFFFFFFF, 0, 1, 0xFFFF, 0x10000, 0x80000000)}  # by width
-_REDUCING = (fn.ADD, fn.SUB, fn.MUL, fn.SQR, fn.REDUCE, fn.MUL_SMALL)
+_REDUCING = (fn.ADD, fn.SUB, fn.MUL, fn.SQR, fn.REDUCE, fn.MUL_SMALL, *FUSED.values())
+_MOST_EDGES_OF_THREE = 8  # for each of three inputs, since all their combinations are run
 
 
 class Cases:
@@ -28,6 +32,7 @@ class Cases:
 
     def edges(self, depth: int | None = None) -> list[Inputs]:
         """Every combination of the first `depth` edge values, the largest operands first."""
+        depth = depth or (_MOST_EDGES_OF_THREE if len(self._kinds) > 2 else None)
         values = [self._edge_values(kind)[:depth] for kind in self._kinds.values()]
         if self._function in (fn.CMOV, fn.CSWAP):
             values = [column[:3] for column in values[:2]] + values[2:]  # they carry nothing
@@ -136,6 +141,19 @@ class Cases:
             ((name, kind),) = self._kinds.items()
             near = congruent(0, self._limit(kind)) ^ 1 << self._random.randrange(p.bit_length())
             inputs[name] = near % self._limit(kind)
+        elif function.name in FUSED:
+            name, solution = self._solved(inputs, goal)
+            inputs[name] = congruent(solution)
         elif "a" in inputs:
             inputs["a"] = congruent(goal)
         return inputs
+
+    def _solved(self, inputs: Inputs, goal: int) -> tuple[str, int]:
+        """A fused routine is linear in its last element, so two values of that show which one gives the goal."""
+        storage, kinds = self._storage, self._kinds
+        name = [name for name, kind in kinds.items() if kind.is_element][-1]
+        meanings = {other: storage.meaning(kinds[other], value) for other, value in inputs.items()}
+        outputs = [expect(storage, self._function, *(meanings | {name: x}).values()) for x in (0, 1)]
+        aimed = self._random.choice(sorted(outputs[0]))
+        start, end = (cast(int, output[aimed]) for output in outputs)
+        return name, (goal - storage.stored(start)) * invert(end - start, storage.order)

@@ -19,7 +19,9 @@ Shared = tuple[str, ...]  # the parameters that are passed the same object
 
 
 def aliasings(function: Function) -> list[Shared]:
-    return [(), *(shared for count in (2, 3) for shared in combinations(function.may_coincide, count))]
+    """Only one of a group may be written. So a second group is only read, and is as good as separate operands."""
+    names = function.may_coincide
+    return [(), *(shared for count in range(2, len(names) + 1) for shared in combinations(names, count))]
 
 
 def wrong_outputs(

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Generic, Protocol, TypeVar
 
 from fieldgen.interface.functions import HALF, Function, hook_function
+from fieldgen.interface.fused import FUSED
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Constant
@@ -58,10 +59,6 @@ class FieldCode(Generic[C, R]):
     chip: C
     representation: Layout
     routines: dict[str, R]  # the public ones first
-
-    @property
-    def has_half(self) -> bool:
-        return HALF.name in self.routines
 
     def reached(self, *names: str) -> list[str]:
         """These routines, and those that they call."""
@@ -117,8 +114,9 @@ class Recipes(Generic[C, R]):
         return built
 
     def field_code(self, field: Layout) -> FieldCode[C, R]:
-        """With a halving, if there is a recipe for one."""
-        return FieldCode(self.chip, field, self.build(function.name for function in (*field.functions, HALF)))
+        """With a halving and with fused routines, as far as there are recipes for them."""
+        names = (*(function.name for function in field.functions), HALF.name, *FUSED)
+        return FieldCode(self.chip, field, self.build(names))
 
 
 def _itself(routine: R) -> R:

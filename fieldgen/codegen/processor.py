@@ -44,6 +44,7 @@ class Processor(ABC, Generic[C]):
 
     cached_words: Sequence[int]  # how many words of one factor are worth trying to keep in registers
     has_umaal = False  # whether one instruction adds two words to a product, and leaves the carry alone
+    has_quick_products = False  # whether `multiply_low` costs no more than a sum, whatever its factors are
     shifts_operands = False  # whether a shift of the second operand is free
     slowest_factor = 0  # if the multiplier finishes early, the least second factor on which it does not
     allows_cache_leaks = False
@@ -69,6 +70,10 @@ class Processor(ABC, Generic[C]):
     def multiply_add(self, b: "Builder", x: Value, y: Value, addends: Sequence[Word]) -> tuple[Value, Value]:
         """The two words of x y plus up to two words, which never overflows."""
         return self.multiply_accumulate(b, x, y, *b.sum_of_words(addends))
+
+    def multiply_low(self, b: "Builder", op: Op, result: Value, addend: Value, x: Value, y: Value) -> None:
+        """`result` = `addend` + x y or `addend` - x y, modulo 2^32. It is a new value, or else it is the addend."""
+        self.compute(b, op, result, addend, b.compute(Op.MUL, x, y))
 
     @abstractmethod
     def count_down(self, b: "Builder", counter: Value, head: Label) -> None:

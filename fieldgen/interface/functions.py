@@ -172,6 +172,7 @@ class Function:
     extents: Mapping[str, Extent] = field(default_factory=dict)  # of each address, unless the function is a field's
     # For each byte string of a protocol that has a fixed length, the NAME of that length's macro FG_SET_NAME_BYTES.
     lengths: Mapping[str, str] = field(default_factory=dict)
+    apart: tuple[str, ...] = ()  # the elements that may not be the same object as another
 
     def __post_init__(self) -> None:
         if self.role is Role.PUBLIC and self.stem.startswith(_ROLES_NAMES):
@@ -196,7 +197,8 @@ class Function:
     def may_coincide(self) -> list[str]:
         """The parameters that may be one object."""
         adds_wide = Kind.WIDE_TERM in self.parameters.values()
-        return [name for name, kind in self.parameters.items() if kind.is_element or (adds_wide and kind.is_wide)]
+        alike = (name for name, kind in self.parameters.items() if kind.is_element or (adds_wide and kind.is_wide))
+        return [name for name in alike if name not in self.apart]
 
     def prototype(self, prefix: str) -> str:
         parameters = ", ".join(kind.declaration(prefix, name) for name, kind in self.parameters.items())

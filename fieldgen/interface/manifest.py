@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_va
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.ciphers import KEY_BYTES, MODES, SELFTEST
 from fieldgen.interface.functions import SELFTESTS, Function, Kind
+from fieldgen.interface.fused import FUSED
 from fieldgen.interface.pairings import Encoding, pairing_sizes
 from fieldgen.interface.protocols import OPERATIONS, functions_of, sizes
 from fieldgen.interface.signatures import Signature, one_of
@@ -105,13 +106,15 @@ class SetEntry(_Named):
     selftests: list[Annotated[str, one_of(SELFTESTS, "a self-test")]] = []
     is_lazy: bool = False  # whether wide values can be added
     has_half: bool = False  # whether the point formulas can halve an element
+    fused: list[Annotated[str, one_of(FUSED, "a fused routine")]] = []
 
     @property
     def storage(self) -> Storage:
         layout = int(self.modulus, 16), self.element_bytes, int(self.bound, 16)
         if self.kind == "binary":
             return BinaryStorage(*layout)
-        return PrimeStorage(*layout, self.radix_bits, self.is_lazy, self.has_half)
+        fused = tuple(FUSED[name] for name in self.fused)
+        return PrimeStorage(*layout, self.radix_bits, self.is_lazy, self.has_half, fused)
 
     @property
     def functions(self) -> list[Function]:

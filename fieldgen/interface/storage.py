@@ -28,7 +28,7 @@ class Storage(ABC):
 
     @property
     def entry_points(self) -> tuple[Function, ...]:
-        """The public functions, and those that only the runtime's C calls."""
+        """The public functions, and those that only formulas call."""
         return self.functions
 
     @property
@@ -59,6 +59,7 @@ class PrimeStorage(Storage):
     radix_bits: int
     is_lazy: bool = False  # whether wide values can be added
     has_half: bool = False
+    fused: tuple[Function, ...] = ()
 
     @property
     def order(self) -> int:
@@ -70,7 +71,7 @@ class PrimeStorage(Storage):
 
     @property
     def entry_points(self) -> tuple[Function, ...]:
-        return (*self.functions, fn.HALF) if self.has_half else self.functions
+        return (*self.functions, *([fn.HALF] if self.has_half else []), *self.fused)
 
     @property
     def wide_bound(self) -> int:

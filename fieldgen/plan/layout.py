@@ -1,9 +1,11 @@
 """What the representations of all kinds of field have in common."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Container
 from typing import ClassVar
 
-from fieldgen.interface.functions import ADD_WIDE, Function
+from fieldgen.interface.functions import ADD_WIDE, HALF, Function
+from fieldgen.interface.fused import FUSED
 from fieldgen.interface.manifest import FieldKind, SetEntry
 from fieldgen.plan.interval import Interval
 
@@ -61,8 +63,8 @@ class Layout(ABC):
     def element(self) -> Interval:
         return Interval.below(self.bound)
 
-    def manifest_entry(self, name: str, *, has_half: bool = False) -> SetEntry:
-        """It has no routines yet."""
+    def manifest_entry(self, name: str, routines: Container[str] = ()) -> SetEntry:
+        """It lists no routines yet, but their names say which optional ones the field has."""
         return SetEntry(
             name=name,
             kind=self.kind,
@@ -73,7 +75,8 @@ class Layout(ABC):
             bound=hex(self.bound),
             routines={},
             is_lazy=ADD_WIDE in self.functions,
-            has_half=has_half,
+            has_half=HALF.name in routines,
+            fused=[name for name in FUSED if name in routines],
         )
 
     # For the comments in emitted files.

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from fieldgen.interface.functions import ADD_WIDE, BARE, HALF, MUL_PREPARED, PREPARE, SUB_WIDE, Function, symbol_name
+from fieldgen.interface.fused import FUSED
 from fieldgen.interface.manifest import FILE_NAME, Manifest, SetEntry, digest
 from fieldgen.proof.declarations import STATUS_HEADER, faults_in_headers, header_name
 from fieldgen.proof.execution import Code
@@ -19,7 +20,7 @@ Progress = Callable[[Collection[str], str], Iterable[str]]
 
 _C_SUFFIXES, _UNREAD_SUFFIXES = (".c", ".h", ".inc"), (".s", ".sx", ".asm")
 # What C may call in only some fields of a kind. GCM, for one, keeps a product's table in its key.
-_OPTIONAL = {"prime": (HALF, ADD_WIDE, SUB_WIDE), "binary": (PREPARE, MUL_PREPARED)}
+_OPTIONAL = {"prime": (HALF, ADD_WIDE, SUB_WIDE, *FUSED.values()), "binary": (PREPARE, MUL_PREPARED)}
 
 
 class DirectoryProver:

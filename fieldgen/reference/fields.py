@@ -8,6 +8,7 @@ from operator import xor
 from gmpy2 import invert, legendre, mpz
 
 from fieldgen.interface import functions as fn
+from fieldgen.interface import fused
 from fieldgen.interface.functions import RETURNED, Function, Kind, Status
 from fieldgen.interface.storage import BinaryStorage, Storage
 from fieldgen.reference import polynomials
@@ -88,6 +89,10 @@ _PRIME: _Table = {
     fn.MUL_SMALL: lambda p, a, k: {"r": a * k % p},
     fn.INV: lambda p, a: {"r": invert(a, p) if a else 0},
     fn.SQRT: _sqrt,
+    fused.DOUBLE: lambda p, a: {"r": 2 * a % p},
+    fused.SUB_FROM: lambda p, a, b: {"r": (b - a) % p},
+    fused.MUL_SMALL_ADD: lambda p, a, b, k: {"r": (a * k + b) % p},
+    fused.SUM_DIFFERENCE: lambda p, a, b: {"r": (a + b) % p, "s": (a - b) % p},
 }
 _BINARY: _Table = {
     **_ANY_FIELD,

@@ -59,7 +59,7 @@ def check_field(processor, modulus, needs, tmp_path):
     else:
         code = binary_recipes(processor, Polynomials(modulus, WORD_BITS), needs.goal).code()
     assembled(processor, code.routines.values(), tmp_path)
-    storage = code.representation.manifest_entry("sketch", has_half=code.has_half).storage
+    storage = code.representation.manifest_entry("sketch", code.routines).storage
     machine, interpreter = processor.machine(code.routines, code.constants)
     for function in (each for each in storage.entry_points if each not in fn.LONG):
         cases = Cases(storage, function, random := Random(1), WORD_BITS)

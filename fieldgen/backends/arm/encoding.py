@@ -43,6 +43,8 @@ _OPCODES = {
     isa.MOVW: (0xE300_0000, 0xF240_0000),
     isa.MOVT: (0xE340_0000, 0xF2C0_0000),
     isa.MUL: (0xE000_0090, 0xFB00_F000),
+    isa.MLA: (0xE020_0090, 0xFB00_0000),
+    isa.MLS: (0xE060_0090, 0xFB00_0010),
     isa.UMULL: (0xE080_0090, 0xFBA0_0000),
     isa.UMLAL: (0xE0A0_0090, 0xFBE0_0000),
     isa.UMAAL: (0xE040_0090, 0xFBE0_0060),
@@ -251,6 +253,8 @@ def _anywhere(chip: Chip, operation: Operation, operands: tuple[Any, ...]) -> tu
         fields = _core(operands[0]) << 3 * chip.is_thumb
     elif operation in isa.PRODUCTS:
         fields = _product(chip, *map(_core, operands))
+    elif operation in (isa.MLA, isa.MLS):
+        fields = _product(chip, *map(_core, operands[:-1])) | _core(operands[-1]) << 12
     else:
         fields = _BY_LAST_OPERAND[operation.form[-1]](chip, operation, *operands)
     return _halves(_OPCODES[operation][chip.is_thumb] | fields, chip)

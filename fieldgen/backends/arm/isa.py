@@ -66,6 +66,9 @@ UMULL = Operation("umull", "wwrr", lambda x, y: _long(x * y))
 UMLAL = Operation("umlal", "mmrr", lambda low, high, x, y: _long(x * y + low + (high << WORD_BITS)))
 UMAAL = Operation("umaal", "mmrr", lambda first, second, x, y: _long(x * y + first + second), needs="umaal")
 PRODUCTS = (MUL, UMULL, UMLAL, UMAAL)
+# Only where a product takes one cycle. The last operand is the addend.
+MLA = Operation("mla", "wrrr", lambda x, y, addend: x * y + addend & ONES, needs="mla")
+MLS = Operation("mls", "wrrr", lambda x, y, addend: addend - x * y & ONES, needs="mla")
 
 LDR, LDRB = Operation("ldr", "wA"), Operation("ldrb", "wA")
 STR, STRB = Operation("str", "rA"), Operation("strb", "rA")
@@ -154,7 +157,7 @@ LOADS, STORES = (LDR, LDRB, VLDR, WLDRD), (STR, STRB, VSTR, WSTRD)
 
 
 def is_available(operation: Operation, chip: Chip) -> bool:
-    has = {"": True, "movw": chip.has_movw, "umaal": chip.has_umaal}
+    has = {"": True, "movw": chip.has_movw, "umaal": chip.has_umaal, "mla": chip.has_one_cycle_products}
     return has.get(operation.needs, operation.needs == chip.vectors)
 
 

@@ -10,7 +10,7 @@ from fieldgen.interface.functions import symbol_name
 from fieldgen.machine.load_store import COMMENT, LABEL, Address, Instruction, Operation, Register, Shifted
 
 NAMES = {isa.SP: "sp", isa.LR: "lr", isa.PC: "pc"}
-_ONE_WIDTH = (isa.MOVW, isa.MOVT, *isa.PRODUCTS, isa.BL, isa.BX, isa.ADDRESS_OF)  # in Thumb
+_ONE_WIDTH = (isa.MOVW, isa.MOVT, *isa.PRODUCTS, isa.MLA, isa.MLS, isa.BL, isa.BX, isa.ADDRESS_OF)  # in Thumb
 
 
 def directives(chip: Chip) -> list[str]:

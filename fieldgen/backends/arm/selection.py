@@ -50,7 +50,7 @@ class Arm(FlagProcessor[Chip]):
     shifts_operands = True
 
     def __init__(self, chip: Chip) -> None:
-        self.chip, self.has_umaal = chip, chip.has_umaal
+        self.chip, self.has_umaal, self.has_quick_products = chip, chip.has_umaal, chip.has_one_cycle_products
         self.cached_words = (3, 4, 5) if chip.has_umaal else (2, 3, 4)
         self.slowest_factor = SLOWEST_FACTOR if chip.finishes_early else 0
         self.allows_cache_leaks, self.searches_long = chip.allows_cache_leaks, chip.searches_long
@@ -103,6 +103,9 @@ class Arm(FlagProcessor[Chip]):
             return super().multiply_add(b, x, y, addends)
         b.emit(isa.UMAAL, low := b.variable(addends[0]), high := b.variable(addends[1]), x, y)
         return low, high
+
+    def multiply_low(self, b: Builder, op: Op, result: Value, addend: Value, x: Value, y: Value) -> None:
+        b.emit(isa.MLA if op is Op.ADD else isa.MLS, result, x, y, addend)
 
     def count_down(self, b: Builder, counter: Value, head: Label) -> None:
         b.emit(isa.SUBS, counter, counter, 1)

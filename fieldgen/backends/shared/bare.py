@@ -9,6 +9,7 @@ from dataclasses import replace
 from fieldgen.codegen.field_code import C, FieldCode, R
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, bare
+from fieldgen.interface.fused import FUSED
 from fieldgen.plan.formulas.operations import frequent_functions
 from fieldgen.plan.program import Program
 
@@ -39,5 +40,6 @@ def with_bare_routines(
 
     in_formulas = frequent_functions(is_lazy=fn.ADD_WIDE.name in routines)
     called = [cheapest_form(function) for function in in_formulas if function.name in routines]
-    wanted = [f.name for f in (*code.representation.functions, fn.HALF, *called) if f.name in routines]
+    tested = (*code.representation.functions, fn.HALF, *FUSED.values())
+    wanted = [f.name for f in (*tested, *called) if f.name in routines]
     return replace(code, routines={name: routines[name] for name in replace(code, routines=routines).reached(*wanted)})

@@ -114,7 +114,7 @@ class AssemblyTarget(Target, Generic[C, R]):
 
     def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
         code = self.generate(field, needs)
-        entry = code.representation.manifest_entry(set_name, has_half=code.has_half)
+        entry = code.representation.manifest_entry(set_name, code.routines)
         interpreter = self.self_check(code, entry.storage)
         entry.routines = {
             name: self._entry(routine, interpreter.costs[name]) for name, routine in code.routines.items()

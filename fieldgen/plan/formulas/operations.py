@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
+from fieldgen.interface.fused import FUSED
 from fieldgen.plan.formulas.types import FE, FLAG, MULTIPLES, SMALL, WIDE, Type
 
 
@@ -27,6 +28,12 @@ class Operation(Enum):
     IS_ZERO = "{r} = whether {a} is 0"
     CMOV = "{r} = {b} if {c}"
     CSWAP = "swap {r} and {s} if {c}"
+
+    # Only where a field has the fused routine.
+    DOUBLE = "{r} = 2 {a}"
+    SUB_FROM = "{r} = {b} - {a}"
+    MUL_SMALL_ADD = "{r} = {a} * {c} + {b}"
+    SUM_DIFFERENCE = "{r}, {s} = {a} + {b}, {a} - {b}"
 
     # Only in a binary field.
     FLIP = "{r} = {a} + 1 if {b}"
@@ -54,9 +61,13 @@ class Operation(Enum):
         return {Operation.CMOV: 1, Operation.FLIP: 1, Operation.CSWAP: 2}.get(self, 0)
 
     @property
-    def needs_separate_result(self) -> bool:
-        """Whether the result must lie apart from the operands. To allow an overlap would cost these a copy."""
-        return self in (Operation.XI, Operation.PREPARE)
+    def commutes(self) -> bool:
+        return self in (Operation.ADD, Operation.MUL)
+
+    @property
+    def separate_results(self) -> tuple[int, ...]:
+        """Those that must lie apart from the operands. To allow an overlap would cost a copy."""
+        return {Operation.XI: (0,), Operation.PREPARE: (0,), Operation.SUM_DIFFERENCE: (1,)}.get(self, ())
 
     @property
     def destroys_operand(self) -> bool:
@@ -81,8 +92,9 @@ class Method(NamedTuple):
 
     @property
     def result_types(self) -> tuple[Type, ...]:
-        special = {Operation.IS_ZERO: (FLAG,), Operation.TABULATE: (MULTIPLES,), Operation.CSWAP: (self.type,) * 2}
-        return special.get(self.operation, (self.type,))
+        if self.operation in (Operation.CSWAP, Operation.SUM_DIFFERENCE):
+            return self.type, self.type
+        return ({Operation.IS_ZERO: FLAG, Operation.TABULATE: MULTIPLES}.get(self.operation, self.type),)
 
     @property
     def operand_types(self) -> tuple[Type, ...]:
@@ -92,6 +104,10 @@ class Method(NamedTuple):
                 return ()
             case Operation.ADD | Operation.SUB | Operation.ADD_V | Operation.SUB_V:
                 return own, own
+            case Operation.SUB_FROM | Operation.SUM_DIFFERENCE:
+                return own, own
+            case Operation.MUL_SMALL_ADD:
+                return own, own, SMALL
             case Operation.SQR:
                 return (factor,)
             case Operation.MUL:
@@ -138,6 +154,7 @@ FIELD_FUNCTIONS = {
     Method(WIDE, Operation.MUL): fn.MUL_WIDE,
     Method(WIDE, Operation.SQR): fn.SQR_WIDE,
     Method(FE, Operation.REDUCE): fn.REDUCE,
+    **{Method(FE, Operation[function.stem.upper()]): function for function in FUSED.values()},
 }
 
 

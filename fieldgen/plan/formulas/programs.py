@@ -1,12 +1,14 @@
 """Formulas as programs of calls, which a back end turns into assembly. The others stay in C."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Extent, Function, Kind, Role, bare
+from fieldgen.interface.manifest import RoutineEntry
 from fieldgen.plan.formulas.allocation import allocate
 from fieldgen.plan.formulas.form import Constant, Formula, Place
+from fieldgen.plan.formulas.fusing import fused
 from fieldgen.plan.formulas.operations import RARE, Method, Operation
 from fieldgen.plan.formulas.rewriting import with_shared_tables
 from fieldgen.plan.formulas.types import MULTIPLES
@@ -15,6 +17,7 @@ from fieldgen.plan.program import Argument, Local, Program, Variable
 from fieldgen.plan.program import Constant as StoredConstant
 
 _FEWEST_PRODUCTS = 3  # that repay the saving of all registers
+_CALL_COST = 5  # about the least that a call and its arguments take, on any core
 
 
 def signature(formula: Formula) -> Function:
@@ -34,7 +37,7 @@ class Lowering:
     """For one field. A formula in assembly saves the registers once, and then calls bare routines, which save none."""
 
     layout: Layout
-    routines: Container[str]  # the names of the field's
+    routines: Mapping[str, RoutineEntry]  # the field's
     table_words: int  # of the table that binary products can share, or 0
     constants: Mapping[str, int]  # those of the base field, by name
     _tower: dict[Method, Function] = field(default_factory=dict)  # the methods that are lowered so far
@@ -43,7 +46,7 @@ class Lowering:
         """By the formula's name, of those with enough products to gain by it."""
         return {
             formula.name: self._program(formula, signature(formula))
-            for formula in map(self._with_tables, formulas)
+            for formula in map(self._rewritten, formulas)
             if self._can_lower(formula)
             and (formula.count(Operation.MUL, Operation.SQR) >= _FEWEST_PRODUCTS or formula.count(Operation.TABULATE))
         }
@@ -55,7 +58,7 @@ class Lowering:
         them through wrappers.
         """
         programs = []
-        for formula in map(self._with_tables, formulas):
+        for formula in map(self._rewritten, formulas):
             operations = {statement.method.operation for statement in allocate(formula).statements}
             if operations.intersection(RARE) or not self._can_lower(formula):
                 continue
@@ -67,8 +70,12 @@ class Lowering:
             programs.append(self._program(formula, function))
         return programs
 
-    def _with_tables(self, formula: Formula) -> Formula:
-        return with_shared_tables(formula) if self.table_words else formula
+    def _rewritten(self, formula: Formula) -> Formula:
+        return with_shared_tables(formula) if self.table_words else fused(formula, self._cost)
+
+    def _cost(self, method: Method) -> int | None:
+        callee = self._callee(method) if method.function else None
+        return (self.routines[callee.name].cost or 0) + _CALL_COST if callee else None
 
     def _can_lower(self, formula: Formula) -> bool:
         return (

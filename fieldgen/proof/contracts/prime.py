@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from fieldgen.interface import functions as fn
+from fieldgen.interface import fused
 from fieldgen.interface.functions import RETURNED, Function, Kind, Status
 from fieldgen.interface.storage import PrimeStorage
 from fieldgen.machine.terms import Residue, Value, bounds, joined
@@ -15,7 +16,7 @@ from fieldgen.proof.subject import Call, Effects, Subject
 from fieldgen.proof.verdicts import NotProved
 
 # What each stored result is congruent to. x is stored as x R, so each takes the radix R and its inverse first.
-FORMULAS: dict[Function, Callable[..., Value]] = {
+FORMULAS: dict[Function, Callable[..., Value | tuple[Value, ...]]] = {
     fn.ZERO: lambda radix, inverse: 0,
     fn.ONE: lambda radix, inverse: radix,
     fn.ADD: lambda radix, inverse, a, b: a + b,
@@ -31,6 +32,10 @@ FORMULAS: dict[Function, Callable[..., Value]] = {
     fn.MUL_SMALL: lambda radix, inverse, a, k: a * k,
     fn.TO_BYTES: lambda radix, inverse, a: a * inverse,
     fn.CANONICAL: lambda radix, inverse, a: a,
+    fused.DOUBLE: lambda radix, inverse, a: a + a,
+    fused.SUB_FROM: lambda radix, inverse, a, b: b - a,
+    fused.MUL_SMALL_ADD: lambda radix, inverse, a, b, k: a * k + b,
+    fused.SUM_DIFFERENCE: lambda radix, inverse, a, b: (a + b, a - b),
 }
 _FULLY_REDUCED = (fn.TO_BYTES, fn.CANONICAL)
 
@@ -53,10 +58,10 @@ def arithmetic(subject: Subject, function: Function) -> None:
     # In the shortest fields, k may be past the bound that fe_mul's contract asks for.
     is_inlined = function is fn.MUL or (function is fn.MUL_SMALL and subject.limit(Kind.UINT32) > storage.bound)
     for call in subject.every_call(function, effects=None if is_inlined else BY_PRODUCTS):
-        (name,) = call.outputs
         expected = FORMULAS[function](radix(subject), pow(radix(subject), -1, p), *call.inputs.values())
-        limit = p if function in _FULLY_REDUCED else storage.limit(function.parameters[name])
-        require(call, [Claim(name, call.number(name), limit, expected)], call.samples())
+        for name, value in zip(call.outputs, expected if isinstance(expected, tuple) else [expected], strict=True):
+            limit = p if function in _FULLY_REDUCED else storage.limit(function.parameters[name])
+            require(call, [Claim(name, call.number(name), limit, value)], call.samples())
 
 
 def half(subject: Subject, function: Function) -> None:

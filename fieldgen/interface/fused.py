@@ -1,0 +1,32 @@
+"""Routines that do several steps of a formula at once. A prime field has those that are quicker on its target.
+
+Each is tested and proved as the public functions are. `plan/formulas/fusing.py` says which steps it replaces.
+"""
+
+from functools import partial
+
+from fieldgen.interface.functions import Function, Kind, Role
+
+_part = partial(Function, role=Role.PART)
+_UNARY = {"r": Kind.OUT, "a": Kind.IN}
+_BINARY = {**_UNARY, "b": Kind.IN}
+
+DOUBLE = _part("double", _UNARY, "r = a + a.")
+SUB_FROM = _part("sub_from", _BINARY, "r = b - a.")
+MUL_SMALL_ADD = _part("mul_small_add", {**_BINARY, "k": Kind.UINT32}, "r = a * k + b.")
+SUM_DIFFERENCE = _part(
+    "sum_difference",
+    {"r": Kind.OUT, "s": Kind.OUT, "a": Kind.IN, "b": Kind.IN},
+    "r = a + b, and s = a - b. s must lie apart from the others.",
+    apart=("s",),
+)
+
+FUSED = {
+    function.name: function
+    for function in (
+        DOUBLE,
+        SUB_FROM,
+        MUL_SMALL_ADD,
+        SUM_DIFFERENCE,
+    )
+}
