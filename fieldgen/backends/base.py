@@ -113,6 +113,7 @@ class RuntimePlan:
     architecture: str = "portable"  # names its file in runtime-c/stack, and its measurements for fitting
     table_bytes: int = 0  # for speed, if the tables are not to get just what the code leaves of a small part's flash
     longest_scan: int = 4096  # in bytes
+    has_runs: bool = False  # whether its formulas in assembly can loop; see plan/formulas/runs.py
     # What the C, the formulas and the kernels take when all protocols of a curve, or one scheme of a pairing, link.
     code_flash: Mapping[Family, Flash] = field(default_factory=dict)
     generator_share: float = 1 / 3  # the most of the tables that may serve verification alone

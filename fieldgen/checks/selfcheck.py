@@ -1,6 +1,6 @@
 """Interprets every function on edge cases before `emit` writes anything."""
 
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Container, MutableMapping, Sequence
 from functools import partial
 from itertools import islice
 from random import Random
@@ -9,7 +9,7 @@ from fieldgen.checks.cases import Cases
 from fieldgen.checks.machine import Machine
 from fieldgen.checks.trial import Trial
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function, Kind
+from fieldgen.interface.functions import Function, Kind, form_for_runtime
 from fieldgen.interface.storage import Storage
 from fieldgen.reference.fields import result
 from fieldgen.support.errors import CheckFailed, MachineFault
@@ -20,7 +20,8 @@ _EDGE_DEPTH, _DRAWN = 3, 2
 _STOOD_IN_FOR = (fn.MUL, fn.SQR, fn.ADD)
 
 
-def check_all(machine: Machine, stand_ins: StandIns, storage: Storage) -> None:
+def check_all(machine: Machine, stand_ins: StandIns, storage: Storage, routines: Container[str] = ()) -> None:
+    """Also runs the wrapped forms that are among the `routines`."""
     random = Random(0)
     # These call products, which have been checked by their turn. A factor of 32 bits is no element of a shorter field.
     composite = [*fn.LONG, fn.FROM_BYTES, fn.TO_BYTES]
@@ -35,7 +36,8 @@ def check_all(machine: Machine, stand_ins: StandIns, storage: Storage) -> None:
         if function in composite:
             stand_ins.update({f.name: partial(_by_contract, machine, storage, f) for f in _STOOD_IN_FOR})
         try:
-            list(Trial(machine, storage, function, random).run_all(operands, every_aliasing=False))
+            for form in dict.fromkeys((function, form_for_runtime(function, routines))):
+                list(Trial(machine, storage, function, random, form).run_all(operands, every_aliasing=False))
         except CheckFailed as error:
             raise CheckFailed(f"{function.name} failed its self-check, which is a fault in fieldgen: {error}") from None
 

@@ -45,6 +45,7 @@ class Trial:
     storage: Storage
     function: Function
     random: Random
+    form: Function | None = None  # that is called in the function's place
     _first: tuple[Inputs, Outcome] | None = None
     _traces: dict[tuple[int, ...], tuple[Inputs, int | None]] = field(default_factory=dict)  # by where operands lie
     _layouts: dict[Shared, tuple[dict[str, slice], int]] = field(default_factory=dict)  # those that never vary
@@ -84,7 +85,7 @@ class Trial:
         machine.write(machine.ram.start, bytes(before))
         arguments = [machine.ram.start + places[name].start if name in places else inputs[name] for name in parameters]
 
-        outcome = machine.call(self.function, arguments, self.random)
+        outcome = machine.call(self.form or self.function, arguments, self.random)
 
         others, addresses = self._traces.setdefault((*(p.start for p in places.values()),), (inputs, outcome.addresses))
         if outcome.addresses != addresses:

@@ -41,7 +41,7 @@ class _Allocator:
         self.code: list[Instruction] = []
         self.frame_bytes = b.frame_bytes
         self._processor, self._supply, self._stack = b.processor, supply, b.processor.stack_pointer
-        arguments = dict(zip(b.arguments.values(), b.processor.argument_registers, strict=False))
+        arguments = b.received
         self._uses: dict[Value, deque[int]] = defaultdict(deque)  # the positions that are still to come
         self._loops: dict[Label, _Loop] = {}
         self._open_loops: list[_Loop] = []

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from fieldgen.codegen.processor import Op, Processor
-from fieldgen.codegen.steps import BEFORE_STORE, COPY, FETCH, RETURN, mentions, substituted
+from fieldgen.codegen.steps import BEFORE_STORE, COPY, DELIVER, FETCH, RETURN, mentions, substituted
 from fieldgen.codegen.values import Carry, Element, Operand, Value, Word, shifted
 from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import (
@@ -31,7 +31,10 @@ class Builder:
         """`chunk` words of an operand are loaded together, and as many are stored together."""
         self.processor, self.function, self.chunk = processor, function, chunk
         self.steps: list[Instruction] = []
-        self.arguments = {name: Value() for name in function.parameters}
+        self.held = function.held if processor.accumulator else (None, None)
+        passed = function.beside_held if processor.accumulator else function
+        self.arguments = {name: Value() for name in passed.parameters}
+        self.received = dict(zip(self.arguments.values(), processor.registers_of(passed), strict=True))
         self.frame_bytes = 0
         self.tables: list[Constant] = []
         self._constants: dict[int, Value] = {}
@@ -57,11 +60,19 @@ class Builder:
     def return_value(self, result: Word) -> None:
         self.emit(RETURN, self.in_register(result))
 
+    def deliver(self, result: Element) -> None:
+        """Leaves it in the accumulator. This is the last step."""
+        self.emit(DELIVER, *map(self.variable, list(result)))
+
     # Memory
 
     def operand(self, name: str, count: int, bound: int = 0) -> Element:
         """The words that a parameter points to, of a number below `bound` if that is given."""
-        words = self.in_memory(name, [Value() for _ in range(count)], WORD_BYTES)
+        words = [Value() for _ in range(count)]
+        if name == self.held[0]:
+            self.received.update(zip(words, self.processor.accumulator, strict=True))
+        else:
+            self.in_memory(name, words, WORD_BYTES)
         for index, word in enumerate(words if bound else ()):
             word.high = min(bound - 1 >> WORD_BITS * index, ONES)
         return Element.of(words, bound)

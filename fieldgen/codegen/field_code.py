@@ -97,6 +97,7 @@ class Recipes(Generic[C, R]):
     def __init__(self, chip: C) -> None:
         self.chip = chip
         self._recipes: dict[str, Callable[[], R]] = {}
+        self.wanted: list[str] = []  # besides the field's functions, even if nothing calls them
 
     def add(self, function: Function, recipe: Callable[[], R]) -> None:
         self._recipes[function.name] = recipe
@@ -115,7 +116,7 @@ class Recipes(Generic[C, R]):
 
     def field_code(self, field: Layout) -> FieldCode[C, R]:
         """With a halving and with fused routines, as far as there are recipes for them."""
-        names = (*(function.name for function in field.functions), HALF.name, *FUSED)
+        names = (*(function.name for function in field.functions), HALF.name, *FUSED, *self.wanted)
         return FieldCode(self.chip, field, self.build(names))
 
 

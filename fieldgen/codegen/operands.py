@@ -1,4 +1,7 @@
-"""Makes a routine of a kernel: its operands come from where the parameters point, and its results go there."""
+"""Makes a routine of a kernel: its operands come from where the parameters point, and its results go there.
+
+A bare routine may have one of each in the accumulator instead.
+"""
 
 from collections.abc import Callable
 
@@ -29,7 +32,10 @@ def through_memory(kernel: Kernel, field: Layout, b: Builder) -> None:
         length, bound = _extent(parameters[name], field)
         assert len(element) == length
         require_below(bound, element)
+    held = elements.pop(b.held[1] or "", None)
     _store_in_turn(b, elements, field.words)
+    if held:
+        b.deliver(held)
     if not isinstance(results[-1], Element):
         b.return_value(results[-1])
 

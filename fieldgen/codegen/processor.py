@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Generic
 
 from fieldgen.codegen.field_code import C
 from fieldgen.codegen.routine import Routine
+from fieldgen.codegen.steps import mentions
 from fieldgen.codegen.values import CORE, Carry, Operand, Value, Word
 from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import WORD_BYTES, Address, Instruction, Label, Register, Shifted
@@ -31,16 +32,30 @@ class Op(Enum):
     XOR = auto()
 
 
+class Saving(Enum):
+    """Which of the preserved registers a routine saves."""
+
+    WRITTEN = auto()
+    NONE = auto()  # It is bare.
+    ALL = auto()  # It calls bare routines.
+
+
 class Processor(ABC, Generic[C]):
     chip: C
 
     stack_pointer: Register
+    link_register: Register  # Only a core that has bare routines needs to name it.
     argument_registers: Sequence[Register]
     result_register: Register
     preserved_registers: Sequence[Register]  # across a call
     registers: Mapping[str, Sequence[Register]]  # that may be allocated, by bank, the preferred first
     unsaved_registers: int  # how many of the first core registers a routine may use without saving any
     register_bytes: Mapping[str, int] = MappingProxyType({CORE: WORD_BYTES})
+
+    # Only for a field with bare routines, and then only if an element fits these registers.
+    accumulator: Sequence[Register] = ()
+    beside_accumulator: Sequence[Register] = ()  # for the other arguments of a routine that takes the accumulator
+    transfer_pointers: Sequence[Register] = ()  # two more, for a store and a load of the accumulator before a call
 
     cached_words: Sequence[int]  # how many words of one factor are worth trying to keep in registers
     has_umaal = False  # whether one instruction adds two words to a product, and leaves the carry alone
@@ -105,7 +120,20 @@ class Processor(ABC, Generic[C]):
 
     @abstractmethod
     def displaced(self, target: Register, base: Register, distance: int) -> list[Instruction]:
-        """`target` = `base` + `distance`, which is positive."""
+        """`target` = `base` + `distance`, which is negative only on a core that has bare routines."""
+
+    def registers_of(self, function: Function) -> Sequence[Register]:
+        """Those of its parameters, in their order."""
+        registers = self.beside_accumulator if function.is_beside_held else self.argument_registers
+        return registers[: len(function.parameters)]
+
+    def transfer(self, pointer: Register, *, is_load: bool) -> list[Instruction]:
+        """Loads or stores the accumulator, in one instruction. The pointer may change."""
+        raise NotImplementedError
+
+    def flag_at(self) -> list[Instruction]:
+        """`plan.formulas.runs.FLAG_AT` in line, with the registers of a call."""
+        raise NotImplementedError
 
     @abstractmethod
     def call(self, symbol: str) -> list[Instruction]: ...
@@ -127,8 +155,13 @@ class Processor(ABC, Generic[C]):
         return ()
 
     @abstractmethod
-    def finished(self, body: list[Instruction], frame_bytes: int) -> Iterable[list[Instruction]]:
+    def finished(self, body: list[Instruction], frame_bytes: int, saving: Saving) -> Iterable[list[Instruction]]:
         """With its prologue and epilogue, in each order of instructions that is worth pricing."""
+
+    def saved_by_wrapper(self, code: Sequence[Instruction]) -> int:
+        """How many of the preserved registers a bare routine changes."""
+        written = {register for step in code for register, role in mentions(step, Register) if role != "r"}
+        return len(written.intersection(self.preserved_registers))
 
     @abstractmethod
     def cost(self, code: Sequence[Instruction]) -> int:

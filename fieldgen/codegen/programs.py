@@ -6,7 +6,7 @@ from typing import Any
 
 from fieldgen.codegen.calls import CallWriter
 from fieldgen.codegen.field_code import C
-from fieldgen.codegen.processor import Processor
+from fieldgen.codegen.processor import Processor, Saving
 from fieldgen.codegen.routine import Routine
 from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import COMMENT, LABEL, WORD_BYTES, Instruction, Label, Register, instruction
@@ -15,20 +15,20 @@ from fieldgen.plan.yielding import with_yields
 
 
 def lower(processor: Processor[C], program: Program) -> Routine[C]:
-    writer = _Writer(processor, with_yields(program, processor.chip.yield_hook))
+    writer = Writer(processor, with_yields(program, processor.chip.yield_hook))
     writer.receive_parameters()
     writer.write_body()
-    code = min(processor.finished(writer.code, WORD_BYTES * program.frame_words), key=processor.cost)
+    code = min(processor.finished(writer.code, WORD_BYTES * program.frame_words, Saving.WRITTEN), key=processor.cost)
     return processor.routine(program.function, program.method, code, program.constants)
 
 
-class _Writer(CallWriter[Register]):
+class Writer(CallWriter[Register]):
     def __init__(self, processor: Processor[Any], program: Program) -> None:
         self._processor, self.code = processor, list[Instruction]()
         super().__init__(program, processor.result_register, processor.preserved_registers)
 
     def argument_registers(self, function: Function) -> list[list[Register]]:
-        return [[register] for register in self._processor.argument_registers[: len(function.parameters)]]
+        return [[register] for register in self._processor.registers_of(function)]
 
     def comment(self, text: str) -> None:
         self.code.append(instruction(COMMENT, text))

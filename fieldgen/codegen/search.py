@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from fieldgen.codegen.allocation import TooFewRegisters, allocate
 from fieldgen.codegen.builder import Builder
 from fieldgen.codegen.field_code import C
-from fieldgen.codegen.processor import Processor
+from fieldgen.codegen.processor import Processor, Saving
+from fieldgen.codegen.renaming import delivering
 from fieldgen.codegen.routine import Routine
 from fieldgen.codegen.values import CORE
 from fieldgen.interface.functions import Function
@@ -58,10 +59,13 @@ def _builds(
 ) -> Iterator[Routine[C]]:
     variant.body(b := Builder(processor, function, variant.chunk))
     steps, core = processor.before_allocation(b.steps), processor.registers[CORE]
-    for count in dict.fromkeys(
-        min(processor.unsaved_registers + saved, len(core)) for saved in variant.saved_registers
-    ):
+    supplies = [core[: processor.unsaved_registers + saved] for saved in variant.saved_registers]
+    if function.is_bare:  # Only the return address has to be saved, which a short routine may do without.
+        is_short = min(variant.saved_registers) < _ALL
+        supplies = [core, *([tuple(r for r in core if r != processor.link_register)] if is_short else [])]
+    for supply in dict.fromkeys(map(tuple, supplies)):
         with suppress(TooFewRegisters):
-            body, frame_bytes = allocate(b, steps, {**processor.registers, CORE: core[:count]}, most_pinned)
-            for code in processor.finished(body, frame_bytes):
+            body, frame_bytes = allocate(b, steps, {**processor.registers, CORE: supply}, most_pinned)
+            body = delivering(processor, body, supply) if b.held[1] else body
+            for code in processor.finished(body, frame_bytes, Saving.NONE if function.is_bare else Saving.WRITTEN):
                 yield processor.routine(function, variant.method, code, b.tables)

@@ -1,38 +1,48 @@
 """A step is an instruction whose operands may still be values, or a request to the register allocator."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from itertools import zip_longest
+from typing import Any, TypeVar
 
 from fieldgen.codegen.values import Part, Value
-from fieldgen.machine.load_store import Address, Instruction, Operation, Shifted
+from fieldgen.machine.load_store import Address, Instruction, Operation, Register, Shifted
 
 COPY = Operation("copy", "wr")  # costs nothing if it is the source's last use
 FETCH = Operation("fetch", "*")  # loads these memory operands together, into rising registers
 BEFORE_STORE = Operation("before store", "")  # these memory operands are about to be overwritten
 RETURN = Operation("return", "r")
+DELIVER = Operation("deliver", "*")  # the words of the result that stays in the accumulator
+
+T = TypeVar("T", Value, Register)
 
 
-def mentions(step: Instruction) -> Iterator[tuple[Value, str]]:
-    """Each value, and whether it is read, written or modified: r, w or m."""
-    form = "r" * len(step.operands) if step.operation is FETCH else step.operation.form.lower()
+def mentions(step: Instruction, kind_of_place: type[T] = Value) -> Iterator[tuple[T, str]]:  # type: ignore[assignment]
+    """Each value or each register, and whether it is read, written or modified: r, w or m."""
+    form = "r" * len(step.operands) if step.operation.form == "*" else step.operation.form.lower()
     for kind, operand in zip(form, step.operands, strict=False):
         if isinstance(operand, Address):
             parts = [(operand.base, "m" if operand.advances else "r"), (operand.offset, "r")]
         else:
             parts = [(operand, kind if kind in "wm" else "r")]
         for part, role in parts:
-            if type(part) is Value:
+            if type(part) is kind_of_place:
                 yield part, role
             elif isinstance(part, Shifted):
                 yield part.register, role
             elif isinstance(part, Part):
-                yield part.whole, role
+                yield part.whole, role  # type: ignore[misc]
 
 
-def substituted(step: Instruction, replacement: Callable[[Value], Any]) -> Instruction:
+def substituted(
+    step: Instruction, replacement: Callable[[Any], Any], for_written: Callable[[Any], Any] | None = None
+) -> Instruction:
+    """Replaces its values. With `for_written`, which serves what is only written, it replaces registers instead."""
+
     def replaced(operand: Any) -> Any:
         match operand:
             case Value():
+                return replacement(operand)
+            case Register() if for_written:
                 return replacement(operand)
             case Shifted(inner, kind, amount):
                 return Shifted(replaced(inner), kind, amount)
@@ -42,4 +52,7 @@ def substituted(step: Instruction, replacement: Callable[[Value], Any]) -> Instr
                 return operand.within(replacement(operand.whole))
         return operand
 
+    if for_written:
+        pairs = zip_longest(step.operation.form, step.operands)
+        return Instruction(step.operation, tuple(for_written(x) if kind == "w" else replaced(x) for kind, x in pairs))
     return Instruction(step.operation, tuple(map(replaced, step.operands)))

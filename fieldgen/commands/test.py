@@ -19,7 +19,7 @@ from fieldgen.commands.console import progress, say
 from fieldgen.commands.emitted import built
 from fieldgen.interface import functions as fn
 from fieldgen.interface import protocols
-from fieldgen.interface.functions import Function, Role, Status
+from fieldgen.interface.functions import Function, Role, Status, form_for_runtime
 from fieldgen.interface.manifest import CipherEntry, Entry, Manifest, SetEntry
 from fieldgen.support.errors import CheckFailed, FieldgenError
 
@@ -86,6 +86,10 @@ def all_checks(manifest: Manifest, harness: Harness, cases: int, seed: int) -> I
         for function in (*entry.storage.entry_points, *(entry.curve.functions if entry.curve else ())):
             check = check_protocol if function.role is Role.PUBLIC else check_function
             checks[function.symbol(entry.prefix)] = partial(check, harness, entry, function, cases, seed, masked)
+            if (form := form_for_runtime(function, entry.routines)) is not function:
+                checks[form.symbol(entry.prefix)] = partial(
+                    check_function, harness, entry, function, cases, seed, masked, form
+                )
         yield entry.name, checks | _selftests(harness, entry, seed)
     for cipher in manifest.ciphers:
         harness.check_header(cipher)
@@ -131,13 +135,20 @@ def check_protocol(
 
 
 def check_function(
-    harness: Harness, entry: SetEntry, function: Function, cases: int, seed: int, longest_masked: int | None = None
+    harness: Harness,
+    entry: SetEntry,
+    function: Function,
+    cases: int,
+    seed: int,
+    longest_masked: int | None = None,
+    form: Function | None = None,
 ) -> int:
-    """Returns the number of calls made."""
-    loaded, random = harness.load(entry, function.name), Random(f"{seed} {entry.name} {function.name}")
+    """Calls the function, or that form of it. Returns the number of calls made."""
+    name = (form or function).name
+    loaded, random = harness.load(entry, name), Random(f"{seed} {entry.name} {name}")
     operands = Cases(entry.storage, function, random, loaded.machine.int_bits)
-    trial = Trial(loaded.machine, entry.storage, function, random)
-    stated = entry.routines.get(function.name)
+    trial = Trial(loaded.machine, entry.storage, function, random, form)
+    stated = entry.routines.get(name)
     quick = (stated.cost or 0) < _QUICK_CYCLES if stated else function not in fn.LONG
     outcomes = [
         *trial.run_all([*operands.edges(), *operands.ripples()], every_aliasing=True),

@@ -1,13 +1,14 @@
 """The functions of a field: their C signatures and their contracts. Headers, kernels and checks all read this."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum, IntEnum, auto
 from functools import cache, cached_property, partial
 from typing import Literal, NamedTuple
 
-BARE = "bare_"
+BARE, WRAPPED = "bare_", "wrapped_"
 RETURNED = "return"  # names the returned value among a function's outputs
+MOST_COUNT = 8  # The prover tries each count, so there are few.
 
 
 class Status(IntEnum):
@@ -88,6 +89,7 @@ class Kind(Enum):
     KEY_IN = ("key of a cipher", Content.KEY, Access.READS)
     SIZE = ("length", Content.SIZE, Access.BY_VALUE)
     INT = ("number", Content.INT, Access.BY_VALUE)
+    COUNT = (f"public number from 1 to {MOST_COUNT}", Content.INT, Access.BY_VALUE)
     UINT32 = ("long number", Content.UINT32, Access.BY_VALUE)
 
     def __init__(self, description: str, content: Content, access: Access) -> None:
@@ -169,6 +171,8 @@ class Function:
     returns: str = "void"
     role: Role = Role.PUBLIC
     is_bare: bool = False  # whether it may change the registers that the calling convention preserves
+    is_wrapped: bool = False  # whether it calls the bare form, where the usual one does not
+    is_beside_held: bool = False  # whether it stands for a bare form, without what that has in the accumulator
     extents: Mapping[str, Extent] = field(default_factory=dict)  # of each address, unless the function is a field's
     # For each byte string of a protocol that has a fixed length, the NAME of that length's macro FG_SET_NAME_BYTES.
     lengths: Mapping[str, str] = field(default_factory=dict)
@@ -181,7 +185,7 @@ class Function:
     @cached_property
     def name(self) -> str:
         """What instructions, the manifest and messages call it. It is unique within a set."""
-        return (BARE if self.is_bare else "") + self.role.value + self.stem
+        return (BARE if self.is_bare else WRAPPED if self.is_wrapped else "") + self.role.value + self.stem
 
     def symbol(self, prefix: str) -> str:
         """What the linker calls it, in the set that has this prefix."""
@@ -191,7 +195,22 @@ class Function:
 
     @property
     def is_private(self) -> bool:
-        return self.is_bare or self.role.is_private
+        return self.is_bare or self.is_wrapped or self.role.is_private
+
+    @cached_property
+    def held(self) -> tuple[str | None, str | None]:
+        """The element that a bare form takes in the accumulator, and the one that it leaves there, if there is one."""
+        elements = [(name, kind) for name, kind in self.parameters.items() if kind.is_element]
+        if not self.is_bare or self.is_beside_held:
+            return None, None
+        operand = next((name for name, kind in elements if kind.is_input), None)
+        return operand, next((name for name, kind in elements if kind.is_writable), None)
+
+    @cached_property
+    def beside_held(self) -> "Function":
+        """The same routine, with only the parameters that are passed besides the accumulator."""
+        others = {name: kind for name, kind in self.parameters.items() if name not in self.held}
+        return replace(self, parameters=others, is_beside_held=True) if any(self.held) else self
 
     @property
     def may_coincide(self) -> list[str]:
@@ -211,6 +230,21 @@ def bare(function: Function) -> Function:
     return replace(
         function, formula=f"{function.formula} It restores no register, so C must not call it.", is_bare=True
     )
+
+
+@cache
+def wrapped(function: Function) -> Function:
+    """The form by which the runtime's C calls the bare one, so that a protocol does not link the usual one too."""
+    return replace(function, is_wrapped=True)
+
+
+def forms(function: Function) -> tuple[Function, ...]:
+    """All that a field's function may have. They meet one contract."""
+    return function, bare(function), wrapped(function)
+
+
+def form_for_runtime(function: Function, routines: Container[str]) -> Function:
+    return wrapped(function) if wrapped(function).name in routines else function
 
 
 def foreign_function(symbol: str, parameters: dict[str, Kind]) -> Function:

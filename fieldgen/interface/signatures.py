@@ -50,6 +50,10 @@ class Signature(BaseModel):
         }
         return cls(parameters=parameters, is_bare=function.is_bare, field=field)
 
+    @property
+    def has_count(self) -> bool:
+        return any(Kind[parameter.kind] is Kind.COUNT for parameter in self.parameters.values())
+
     def function(self, symbol: str) -> Function:
         kinds = {name: Kind[parameter.kind] for name, parameter in self.parameters.items()}
         extents = {name: parameter.extent for name, parameter in self.parameters.items() if parameter.extent}

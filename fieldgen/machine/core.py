@@ -35,6 +35,10 @@ class Convention:
     preserved: Mapping[Any, str]  # with their names
     stack_alignment: int = 1  # at a call
     has_bare_routines: bool = False  # whether a private routine may be excused from preserving any register
+    kept_by_bare: Collection[Any] = ()  # those that it must preserve all the same
+    # Where a bare routine of a prime field takes and leaves an element of that many words, and its other arguments.
+    accumulator: Callable[[int], Sequence[Any]] = lambda words: ()
+    beside_accumulator: Sequence[Any] = ()
 
 
 def effect(method: Method) -> Method:

@@ -1,8 +1,8 @@
 """Functions that are sequences of calls. Each is written once, as data, and every back end turns it into code."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
@@ -101,6 +101,7 @@ class Program:
     # A field descriptor, and how many more words the frame has for each word of that field's elements.
     growth: tuple[Variable, int] | None = None
     result: Argument | None = None
+    may_alias: bool = True  # whether a parameter that is written may overlap another
 
     @property
     def parameters(self) -> list[Variable]:
@@ -150,6 +151,16 @@ def walk(statements: list[Statement]) -> Iterator[Statement]:
         yield statement
         if isinstance(statement, Loop):
             yield from walk(statement.body)
+
+
+def with_calls(program: Program, replacement: Callable[[Call], list[Statement]]) -> Program:
+    """In place of each call, also inside loops."""
+
+    def rewritten(statements: list[Statement]) -> list[Statement]:
+        parts = (replacement(x) if isinstance(x, Call) else [replace(x, body=rewritten(x.body))] for x in statements)
+        return [statement for part in parts for statement in part]
+
+    return replace(program, body=rewritten(program.body))
 
 
 def spelling(argument: Argument) -> str:

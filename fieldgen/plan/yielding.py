@@ -1,11 +1,9 @@
 """Where long programs call the firmware's yield hook."""
 
-from dataclasses import replace
-
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, hook_function
 from fieldgen.plan import looped
-from fieldgen.plan.program import Call, Loop, Program, Statement
+from fieldgen.plan.program import Call, Program, with_calls
 
 _LONG = (*fn.LONG, fn.POWER_STEP, looped.GCD_ROUND)
 _PRODUCTS = (fn.MUL, fn.SQR, fn.MUL_PREPARED, fn.MUL_WIDE, fn.SQR_WIDE)
@@ -19,16 +17,4 @@ def with_yields(program: Program, hook: str | None) -> Program:
 
 def yielding_before_products(program: Program, hook: Function) -> Program:
     """Calls the hook before each product, and before each round of an inversion."""
-
-    def yielding(statements: list[Statement]) -> list[Statement]:
-        result: list[Statement] = []
-        for statement in statements:
-            if isinstance(statement, Loop):
-                result.append(replace(statement, body=yielding(statement.body)))
-            elif statement.function in _STEPS:
-                result += [Call(hook, (), None), statement]
-            else:
-                result.append(statement)
-        return result
-
-    return replace(program, body=yielding(program.body))
+    return with_calls(program, lambda call: [Call(hook, (), None), call] if call.function in _STEPS else [call])

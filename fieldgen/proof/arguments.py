@@ -6,7 +6,7 @@ from random import Random
 
 from fieldgen.interface.functions import Extent, Function, Kind
 from fieldgen.interface.storage import Storage
-from fieldgen.machine.terms import Field, Input, Sum, Term, cone, split
+from fieldgen.machine.terms import Field, Input, Sum, Term, Value, cone, split
 from fieldgen.proof.execution import Code, World
 from fieldgen.proof.memory import Region
 from fieldgen.proof.samples import MOST_EVALUATIONS, Samples
@@ -34,17 +34,22 @@ def field_extents(code: Code, storage: Storage, function: Function) -> dict[str,
 
 
 class Arguments:
-    """The arguments of one run. Every number is secret, and so is all memory that an address leads to."""
+    """The arguments of one run. Every number but a count is secret, and so is all memory that an address leads to."""
 
     def __init__(
-        self, code: Code, world: World, storage: Storage | None, function: Function, extents: Mapping[str, Extent]
+        self,
+        code: Code,
+        world: World,
+        storage: Storage | None,
+        function: Function,
+        extents: Mapping[str, Extent],
+        count: int = 1,
     ) -> None:
         self.code, self.world, self.storage, self.extents = code, world, storage, extents
         self.regions: dict[str, Region] = {}
         self._secrets: list[Input] = []  # the numbers come first
         self.values = [
-            self._object(name, kind).address if kind.is_address else self._secret(name, number_limit(code, kind))
-            for name, kind in function.parameters.items()
+            count if kind is Kind.COUNT else self._any(name, kind) for name, kind in function.parameters.items()
         ]
         # Any of the objects may overlap, so a write to one leaves the others unknown.
         in_ram = [region for region in self.regions.values() if function.parameters[region.name] is not Kind.ROM]
@@ -63,6 +68,11 @@ class Arguments:
             assert self.storage
             return self.storage.size(extent.kind)
         return {"bytes": 1, "halfwords": 2, "words": self.code.word_bytes}[extent.unit]
+
+    def _any(self, name: str, kind: Kind) -> Value:
+        return (
+            self._object(name, kind).address if kind.is_address else self._secret(name, number_limit(self.code, kind))
+        )
 
     def _object(self, name: str, kind: Kind) -> Region:
         unit = self.unit_bytes(extent := self.extents[name])

@@ -4,7 +4,17 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from fieldgen.interface.functions import ADD_WIDE, BARE, HALF, MUL_PREPARED, PREPARE, SUB_WIDE, Function, symbol_name
+from fieldgen.interface.functions import (
+    ADD_WIDE,
+    BARE,
+    HALF,
+    MUL_PREPARED,
+    PREPARE,
+    SUB_WIDE,
+    Function,
+    symbol_name,
+    wrapped,
+)
 from fieldgen.interface.fused import FUSED
 from fieldgen.interface.manifest import FILE_NAME, Manifest, SetEntry, digest
 from fieldgen.proof.declarations import STATUS_HEADER, faults_in_headers, header_name
@@ -19,6 +29,7 @@ Verdicts = dict[str, Verdict]  # by symbol, or by the name of a file
 Progress = Callable[[Collection[str], str], Iterable[str]]
 
 _C_SUFFIXES, _UNREAD_SUFFIXES = (".c", ".h", ".inc"), (".s", ".sx", ".asm")
+_COUNTED = ("_formula_point_double_run", "_formula_frobenius_run")  # The C passes these a public count.
 # What C may call in only some fields of a kind. GCM, for one, keeps a product's table in its key.
 _OPTIONAL = {"prime": (HALF, ADD_WIDE, SUB_WIDE, *FUSED.values()), "binary": (PREPARE, MUL_PREPARED)}
 
@@ -90,7 +101,10 @@ class DirectoryProver:
             for function in _OPTIONAL[entry.kind]
             if function.name in entry.routines or function.symbol(entry.prefix) in self._code.routines
         )
-        return {function.symbol(entry.prefix): function for function in (*entry.storage.entry_points, *optional)}
+        functions = (*entry.storage.entry_points, *optional)
+        wrappers = {wrapped(function).symbol(entry.prefix): function for function in functions}
+        defined = {symbol: function for symbol, function in wrappers.items() if symbol in self._code.routines}
+        return {function.symbol(entry.prefix): function for function in functions} | defined
 
     def _fault_in_premises(self, entry: SetEntry, symbols: Iterable[str]) -> str | None:
         headers = (self._header_faults.get(name) for name in (header_name(entry), STATUS_HEADER))
@@ -104,6 +118,8 @@ class DirectoryProver:
             return f"the manifest has no field {signature.field}"
         if signature.is_bare and not (prover and symbol.startswith(prover.prefix + BARE)):
             return "its signature says that it need not restore registers, but C may call it"
+        if signature.has_count and not (prover and symbol.endswith(_COUNTED)):
+            return "its signature says that a number is public, but C may pass it a secret"
         if any(symbol in self._called_by_c(entry) for entry in self._manifest.fields):
             return "the manifest gives it a signature, but it is a field's function, which has a contract to meet"
         return None

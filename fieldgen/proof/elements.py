@@ -1,7 +1,8 @@
 """Stands in for the field routines that a formula calls, and holds the formula to their contracts.
 
 Their proofs, of constant time too, hold only for valid operands that coincide or lie apart. So each operand must be a
-whole member of a parameter, a valid constant, or what such a routine has left.
+whole member of a parameter, a valid constant, or what such a routine has left. A formula itself may write to a
+parameter only a whole valid element, in one instruction.
 """
 
 from collections.abc import Callable
@@ -15,6 +16,9 @@ from fieldgen.proof.arguments import Arguments, field_extents
 from fieldgen.proof.execution import Summary
 from fieldgen.proof.memory import Region
 from fieldgen.proof.verdicts import Leak, NotProved, Refuted
+
+_Label = tuple[Extent, Value | None]
+_AN_ELEMENT: _Label = Extent(1, "elements"), None
 
 
 class _Operand(NamedTuple):
@@ -38,16 +42,30 @@ class Elements:
         self._arguments, self._storage, self._memory = arguments, arguments.storage, arguments.world.memory
         self._members = {arguments.regions[name]: extent for name, extent in arguments.extents.items()}
         self._callee = callee
-        self._results: dict[tuple[Value, ...], tuple[Extent, Value | None]] = {}  # their labels, by their words
+        self._results: dict[tuple[Value, ...], _Label] = {}  # their labels, by their words
         self._spent: set[tuple[Region, range]] = set()  # the wide members that a reduction has overwritten
+        self._followed = len(self._memory.accesses)
 
     def summary(self, symbol: str) -> Summary | None:
         function = self._callee(symbol)
         return Summary(function, partial(self._apply, function)) if function else None
 
-    def require_kept_valid(self) -> None:
-        if written := [region.name for region in self._members if region.is_written]:
-            raise NotProved(f"it writes to {written[0]} itself, and not through a routine of the field")
+    def follow_transfers(self, _: object = None) -> None:
+        """Is called after each instruction, which may have loaded or stored the accumulator."""
+        accesses, self._followed = self._memory.accesses[self._followed :], len(self._memory.accesses)
+        for region, extent in self._members.items():
+            offsets = [offset for name, offset in accesses if name == region.name]
+            if not offsets and not region.is_written:
+                continue
+            size, start = self._storage.element_bytes, min(offsets, default=0)
+            member = range(start, start + size, region.unit)
+            is_whole = extent.unit == "elements" and offsets == [*member] and start % size == 0
+            words = tuple(region.cells.get(offset, 0) for offset in offsets)
+            if region.is_written and not (is_whole and self._is_result(words, _AN_ELEMENT, Kind.IN)):
+                raise NotProved(f"it writes to {region.name} itself, and not a whole valid element")
+            if is_whole:
+                self._results[words] = _AN_ELEMENT
+            region.is_written = False
 
     def _apply(self, function: Function, *values: Value) -> Value | None:
         extents = field_extents(self._arguments.code, self._storage, function)
@@ -85,9 +103,13 @@ class Elements:
         if operand.region in self._members:
             return (operand.region, operand.offsets) not in self._spent
         words = self._memory.read_all(operand.address, len(operand.offsets), operand.offsets.step)
-        if operand.extent.is_of_field and all(isinstance(word, int) for word in words):
-            return joined(words, 8 * operand.offsets.step) < self._storage.limit(operand.kind)  # type: ignore[operator]
-        return self._results.get(words) == _label(operand)
+        return self._is_result(words, _label(operand), operand.kind)
+
+    def _is_result(self, words: tuple[Value, ...], label: _Label, kind: Kind) -> bool:
+        """A valid constant counts as one too."""
+        if label[0].is_of_field and all(isinstance(word, int) for word in words):
+            return joined(words, 8 * self._arguments.code.word_bytes) < self._storage.limit(kind)  # type: ignore[operator]
+        return self._results.get(words) == label
 
     def _write(self, operand: _Operand) -> None:
         is_result = operand.kind is not Kind.WIDE_IN  # which a reduction overwrites with no value of use
@@ -104,6 +126,6 @@ class Elements:
             self._results[words] = _label(operand)
 
 
-def _label(operand: _Operand) -> tuple[Extent, Value | None]:
+def _label(operand: _Operand) -> _Label:
     """What a result may be used as. A table's layout may depend on its address, so it serves only where it is."""
     return operand.extent, None if operand.extent.is_of_field else operand.address

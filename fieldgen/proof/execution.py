@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from fieldgen.interface.functions import Function, Role
-from fieldgen.interface.storage import Storage
+from fieldgen.interface.storage import PrimeStorage, Storage
 from fieldgen.machine.terms import Pool, Value
 from fieldgen.proof.memory import Memory
 from fieldgen.proof.verdicts import NotProved, Refuted
@@ -47,6 +47,7 @@ class World:
     memory: Memory
     stack_bytes: int  # that the routine is known to take
     tables: bool  # whether secret data may pick an address at all, where the target hides that
+    prime_words: int = 0  # the length of an element, if the routine is a prime field's or one of its formulas
     most_instructions: int = MOST_INSTRUCTIONS
     summaries: Callable[[str], Summary | None] = lambda symbol: None
     # At each backward jump. It may replace any value, in a register or in memory, by one that covers it.
@@ -98,6 +99,9 @@ class Code(Protocol):
     def multiples_words(self, storage: Storage) -> int:
         """The length of the table that PREPARE writes."""
 
+    def has_accumulator(self, storage: Storage) -> bool:
+        """Whether this field's bare routines take an element in registers."""
+
     def file_of(self, symbol: str) -> str:
         """The name of the file that defines a routine."""
 
@@ -109,6 +113,10 @@ class Code(Protocol):
 
         Returns its result. Raises Refuted, NotProved or StackTooShallow.
         """
+
+
+def prime_words(code: Code, storage: Storage | None) -> int:
+    return storage.element_bytes // code.word_bytes if isinstance(storage, PrimeStorage) else 0
 
 
 def with_room(attempt: Callable[[int], T]) -> T:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from fieldgen.interface.functions import COPY, MUL_PREPARED, PREPARE, Function, bare
+from fieldgen.interface.functions import COPY, MUL_PREPARED, PREPARE, Function, forms, wrapped
 from fieldgen.interface.storage import Storage
 from fieldgen.proof.contracts import Contract, contracts
 from fieldgen.proof.contracts.wrappers import forwarding
@@ -59,12 +59,15 @@ class FieldProver:
     def _callees(self) -> dict[str, tuple[Function, Function]]:
         """What formulas may call: by each symbol, the function and its form. The manifest has no say in this."""
         functions = (each for each in (*self.storage.entry_points, *_PARTS_IN_FORMULAS) if each in self._contracts)
-        return {form.symbol(self.prefix): (each, form) for each in functions for form in (each, bare(each))}
+        return {form.symbol(self.prefix): (each, form) for each in functions for form in forms(each)}
 
     def _symbols(self, function: Function) -> list[str]:
         """The symbols of its forms that the files define, or else its usual symbol."""
-        symbols = [form.symbol(self.prefix) for form in (function, bare(function))]
+        symbols = [form.symbol(self.prefix) for form in forms(function)]
         return [symbol for symbol in symbols if symbol in self.code.routines] or symbols[:1]
+
+    def _has_wrapped_form(self, function: Function) -> bool:
+        return wrapped(function).symbol(self.prefix) in self.code.routines
 
     def _as_part_of(self, functions: list[Function]) -> Verdict:
         if failed := [function.symbol(self.prefix) for function in functions if self.verdicts[function].fails]:
@@ -77,12 +80,16 @@ class FieldProver:
         contract = self._contracts[function]
         try:
             with_room(lambda room: forwarding(subject(room), function))
+            if self._has_wrapped_form(function):  # The usual form is then a routine of its own.
+                with_room(lambda room: contract(subject(room, function), function))
             return Verdict(Outcome.PROVED, with_room(lambda room: contract(subject(room), function)) or "")
         except Refuted as fault:
             return Verdict.of(fault)
         except NotProved as failure:
             is_shown_elsewhere = isinstance(failure, Unsupported) and failure.callee in self.storage.functions
             is_worth_a_search = function in self.storage.entry_points and not is_shown_elsewhere
-            if is_worth_a_search and (shown := refutation(subject, function, failure.suspects)):
-                return Verdict(Outcome.REFUTED, shown)
+            for form in (None, function) if self._has_wrapped_form(function) else (None,):
+                in_form = partial(subject, form=form)
+                if is_worth_a_search and (shown := refutation(in_form, function, failure.suspects)):
+                    return Verdict(Outcome.REFUTED, shown)
             return Verdict.of(failure)

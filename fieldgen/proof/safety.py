@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from fieldgen.interface.functions import Extent, Function, Kind, Role
+from fieldgen.interface.functions import MOST_COUNT, Extent, Function, Kind, Role
 from fieldgen.interface.signatures import MOST_PARAMETERS
 from fieldgen.interface.storage import Storage
 from fieldgen.machine.terms import Pool
 from fieldgen.proof.arguments import Arguments
 from fieldgen.proof.elements import Elements
-from fieldgen.proof.execution import Code, World, run_with_room
+from fieldgen.proof.execution import Code, World, prime_words, run_with_room
 from fieldgen.proof.verdicts import NotProved, Outcome, Refuted, Verdict
 
 _ASSUMED_BYTES = {1: 4096, 2: 4096, 4: 16384}  # behind a pointer with no signature, by those of a word
@@ -26,12 +26,14 @@ class Safety:
     reached: set[str] = field(default_factory=set)
 
     def verdict(self, function: Function) -> Verdict:
+        is_counted = Kind.COUNT in function.parameters.values()
         try:
-            if untouched := function.extents.keys() - self._touched(function):
-                raise NotProved(f"it never uses {min(untouched)}, which its signature says is an address")
+            for count in range(1, MOST_COUNT + 1) if is_counted else [1]:
+                if untouched := function.extents.keys() - self._touched(function, count):
+                    raise NotProved(f"it never uses {min(untouched)}, which its signature says is an address")
         except (Refuted, NotProved) as failure:
             return Verdict.of(failure)
-        return Verdict(Outcome.SAFE)
+        return Verdict(Outcome.SAFE, f"for each public count from 1 to {MOST_COUNT}" if is_counted else "")
 
     def verdict_without_signature(self) -> Verdict:
         """For the firmware's own assembly. An argument is any number, unless memory is reached through it."""
@@ -47,17 +49,17 @@ class Safety:
             return Verdict(Outcome.NOT_PROVED, f"with no signature to go by, {failure}")
         return Verdict(Outcome.SAFE, f"with {size:,} bytes at each of: {', '.join(pointers)}" if pointers else "")
 
-    def _touched(self, function: Function) -> set[str]:
+    def _touched(self, function: Function, count: int = 1) -> set[str]:
         """Runs it, and returns the parameters through which it reaches memory."""
 
         def run(world: World) -> set[str]:
-            world.reached = self.reached
-            arguments = Arguments(self.code, world, self.storage, function, function.extents)
+            world.reached, world.prime_words = self.reached, prime_words(self.code, self.storage)
+            arguments = Arguments(self.code, world, self.storage, function, function.extents, count)
             if elements := self.storage and Elements(arguments, self.callee):
-                world.summaries = elements.summary
+                world.summaries, world.at_instruction = elements.summary, elements.follow_transfers
             arguments.pass_to(self.symbol, function)
             if elements:
-                elements.require_kept_valid()
+                elements.follow_transfers()
             if world.skipped:
                 raise NotProved("{}:{}: this instruction never runs".format(*min(world.skipped)))
             return {name for name, region in arguments.regions.items() if region.is_touched}

@@ -9,11 +9,11 @@ from typing import NamedTuple, Self
 
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.trial import Shared, aliasings
-from fieldgen.interface.functions import RETURNED, Function, Kind, bare
+from fieldgen.interface.functions import RETURNED, Function, Kind, bare, forms, wrapped
 from fieldgen.interface.storage import BinaryStorage, Storage
 from fieldgen.machine.terms import Input, Pool, Row, Value, joined, split
 from fieldgen.proof.arguments import number_limit
-from fieldgen.proof.execution import Code, Summary, World, reachable
+from fieldgen.proof.execution import Code, Summary, World, prime_words, reachable
 from fieldgen.proof.memory import Memory, Region
 from fieldgen.proof.samples import Samples
 from fieldgen.proof.verdicts import Leak, NotProved, Refuted, Unsupported, Verdict
@@ -36,6 +36,7 @@ class Subject:
     verdict: Callable[[Function], Verdict]  # proves a callee, once
     reached: set[str]  # gathers the routines that run
     stack_bytes: int  # the room that a run assumes; see `with_room`
+    form: Function | None = None  # the one to run, of the function that is being proved
 
     @property
     def word_bits(self) -> int:
@@ -53,7 +54,9 @@ class Subject:
         return function.symbol(self.prefix)
 
     def working_form(self, function: Function) -> Function:
-        """The form that a proof runs: the bare one, if the files define it."""
+        """The form that a proof runs: the one that is asked for, or else the bare one if the files define it."""
+        if self.form in (function, wrapped(function)):
+            return self.form
         return bare(function) if self.symbol(bare(function)) in self.code.routines else function
 
     def calls(self, function: Function, callee: Function) -> bool:
@@ -85,7 +88,8 @@ class Subject:
 
     def new_world(self, pool: Pool) -> World:
         tables = isinstance(self.storage, BinaryStorage) and self.code.hides_addresses
-        return World(pool, Memory(pool, self.code.addresses), self.stack_bytes, tables, reached=self.reached)
+        memory, words = Memory(pool, self.code.addresses), prime_words(self.code, self.storage)
+        return World(pool, memory, self.stack_bytes, tables, words, reached=self.reached)
 
 
 class _Use(NamedTuple):
@@ -116,7 +120,7 @@ class Call:
         self._effects = {
             subject.symbol(form): (callee, form, effect)
             for callee, effect in (effects or {}).items()
-            for form in (callee, bare(callee))
+            for form in forms(callee)
         }
         self._uses: list[_Use] = []  # by the effect that is being applied
         self.world.summaries = self._summary

@@ -22,6 +22,15 @@
 #define next_position point_double
 #endif
 
+/* The same, from 1 to 8 times. */
+#if HAS_POSITION_RUN && TAU_RESIDUE
+#define next_positions frobenius_run
+#define frobenius(p) frobenius_run(p, 1)
+#elif HAS_POSITION_RUN
+#define next_positions point_double_run
+#define point_double(p) point_double_run(p, 1)
+#endif
+
 /* Where an address cannot leak, the field's products already index tables by secrets, so no scan is needed here. */
 #if INDEXES_TABLES
 #define pick(entry, table, index, bytes) \

@@ -68,8 +68,13 @@ static FG_NOINLINE void add_windows(fg_stack *stack, point *r, const affine *fir
     step_kind kind = FIRST_STEP;
     for (unsigned window = WINDOWS; window--;) {
         unsigned place = window * PARTS;
+#if HAS_POSITION_RUN
+        if (kind != FIRST_STEP)
+            next_positions(r, WINDOW_BITS);
+#else
         for (unsigned i = 0; kind != FIRST_STEP && i < WINDOW_BITS; i++)
             next_position(r);
+#endif
         for (const affine *table = first; table != end; table += TABLE_ENTRIES, place += DIGITS) {
             const uint8_t *digit = digits + place;
             for (int part = 0; part < PARTS; part++) {

@@ -49,7 +49,7 @@ class Sketch:
     def address_of(self, target, symbol):
         return [instruction(self.ADDRESS_OF, target, symbol)]
 
-    def finished(self, body, frame_bytes):
+    def finished(self, body, frame_bytes, saving):
         """Saves every preserved register and the link register, by way of the first, which any store can take."""
         saved = first, *_ = (*self.preserved_registers, self.link)
         saves, restores = [], []

@@ -34,6 +34,10 @@ def convention_of(chip: Chip) -> Convention:
         scratch=[cell for register in (*abi.SCRATCH, *scratch) for cell in cells_of(register)],
         preserved={cell: register_name(r) for r in (*abi.PRESERVED, *preserved) for cell in cells_of(r)},
         stack_alignment=abi.STACK_ALIGNMENT,
+        has_bare_routines=True,
+        kept_by_bare=[cell for register in preserved for cell in cells_of(register)],
+        accumulator=abi.accumulator,
+        beside_accumulator=abi.BESIDE_ACCUMULATOR,
     )
 
 

@@ -40,6 +40,7 @@ _OPCODES = {
     isa.SBCS: (0xE0D0_0000, 0x0170_0000),
     isa.RSB: (0xE060_0000, 0x01C0_0000),
     isa.RSBS: (0xE070_0000, 0x01D0_0000),
+    isa.ROR: (0xE1A0_0070, 0xFA60_F000),
     isa.MOVW: (0xE300_0000, 0xF240_0000),
     isa.MOVT: (0xE340_0000, 0xF2C0_0000),
     isa.MUL: (0xE000_0090, 0xFB00_F000),
@@ -253,6 +254,9 @@ def _anywhere(chip: Chip, operation: Operation, operands: tuple[Any, ...]) -> tu
         fields = _core(operands[0]) << 3 * chip.is_thumb
     elif operation in isa.PRODUCTS:
         fields = _product(chip, *map(_core, operands))
+    elif operation is isa.ROR:
+        result, word, amount = map(_core, operands)
+        fields = word << 16 | result << 8 | amount if chip.is_thumb else result << 12 | amount << 8 | word
     elif operation in (isa.MLA, isa.MLS):
         fields = _product(chip, *map(_core, operands[:-1])) | _core(operands[-1]) << 12
     else:

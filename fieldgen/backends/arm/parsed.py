@@ -1,9 +1,12 @@
 """A directory's assembly, as the prover sees it."""
 
+from fieldgen.backends.arm import abi
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.symbolic import Processor
 from fieldgen.backends.shared.parsed import Parsed
+from fieldgen.interface.storage import Storage
 from fieldgen.machine.load_store import ONES, WORD_BYTES, Instruction
+from fieldgen.proof.execution import prime_words
 
 
 class ParsedCode(Parsed[Chip, Instruction]):
@@ -17,3 +20,6 @@ class ParsedCode(Parsed[Chip, Instruction]):
     @property
     def hides_addresses(self) -> bool:
         return self.chip.allows_cache_leaks
+
+    def has_accumulator(self, storage: Storage) -> bool:
+        return bool(abi.accumulator(prime_words(self, storage)))

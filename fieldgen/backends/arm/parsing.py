@@ -108,7 +108,7 @@ class _Reader(Reader[Chip, Instruction]):
         mnemonic = written.lower()
         if self._chip.is_thumb and mnemonic != "bx.w":
             mnemonic = mnemonic.removesuffix(".w")
-        if mnemonic in _SHIFTS and len(texts) in (2, 3):
+        if mnemonic in _SHIFTS and len(texts) in (2, 3) and texts[-1].startswith("#"):
             mnemonic, texts = "mov", [texts[0], texts[-2], f"{mnemonic} {texts[-1]}"]
         operation = _OPERATIONS.get(_SYNONYMS.get(mnemonic, mnemonic))
         if operation is None:

@@ -6,12 +6,12 @@ from types import MappingProxyType
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import SLOWEST_FACTOR, Chip
 from fieldgen.backends.arm.constants import setting
-from fieldgen.backends.arm.passes.frame import framed
+from fieldgen.backends.arm.passes.frame import framed, with_link_saved
 from fieldgen.backends.arm.passes.transfers import with_loads_paired, with_runs_merged
 from fieldgen.backends.arm.timing import straight_cost
 from fieldgen.codegen.builder import Builder
 from fieldgen.codegen.carries import FlagProcessor
-from fieldgen.codegen.processor import Op, Place
+from fieldgen.codegen.processor import Op, Place, Saving
 from fieldgen.codegen.values import CORE, Operand, Value, Word
 from fieldgen.machine.load_store import (
     ONES,
@@ -36,7 +36,8 @@ _D_BYTES = 8
 
 class Arm(FlagProcessor[Chip]):
     stack_pointer, argument_registers, result_register = isa.SP, abi.ARGUMENTS, abi.RESULT
-    preserved_registers = abi.PRESERVED
+    link_register, preserved_registers = isa.LR, abi.PRESERVED
+    beside_accumulator, transfer_pointers = abi.BESIDE_ACCUMULATOR, (isa.R[12], isa.LR)
     # Once any register is saved, so is lr. It therefore comes after the first that needs saving.
     registers = MappingProxyType(
         {
@@ -49,7 +50,8 @@ class Arm(FlagProcessor[Chip]):
     register_bytes = MappingProxyType({CORE: WORD_BYTES, "wr": 8, "q": 2 * _D_BYTES})
     shifts_operands = True
 
-    def __init__(self, chip: Chip) -> None:
+    def __init__(self, chip: Chip, accumulator: Sequence[Register] = ()) -> None:
+        self.accumulator = accumulator
         self.chip, self.has_umaal, self.has_quick_products = chip, chip.has_umaal, chip.has_one_cycle_products
         self.cached_words = (3, 4, 5) if chip.has_umaal else (2, 3, 4)
         self.slowest_factor = SLOWEST_FACTOR if chip.finishes_early else 0
@@ -136,8 +138,20 @@ class Arm(FlagProcessor[Chip]):
         )
 
     def displaced(self, target: Register, base: Register, distance: int) -> list[Instruction]:
-        first, *rest = isa.in_immediates(distance)
-        return [instruction(isa.ADD, target, base, first), *(instruction(isa.ADD, target, target, n) for n in rest)]
+        operation, (first, *rest) = isa.ADD if distance > 0 else isa.SUB, isa.in_immediates(abs(distance))
+        return [instruction(operation, target, base, first), *(instruction(operation, target, target, n) for n in rest)]
+
+    def transfer(self, pointer: Register, *, is_load: bool) -> list[Instruction]:
+        return [instruction(isa.LDM if is_load else isa.STM, pointer, tuple(self.accumulator))]
+
+    def flag_at(self) -> list[Instruction]:
+        word, position, index, _ = abi.ARGUMENTS
+        return [
+            instruction(isa.MOV, index, Shifted(position, "lsr", 5)),
+            instruction(isa.LDR, word, Address(word, Shifted(index, "lsl", 2))),
+            instruction(isa.ROR, word, word, position),
+            instruction(isa.AND, abi.RESULT, word, 1),
+        ]
 
     def call(self, symbol: str) -> list[Instruction]:
         return [instruction(isa.BL, symbol)]
@@ -152,10 +166,12 @@ class Arm(FlagProcessor[Chip]):
         is_restricted = step.operation in isa.PRODUCTS and not self.chip.may_overwrite_factor
         return [step.operands[-2]] if is_restricted else ()
 
-    def finished(self, body: list[Instruction], frame_bytes: int) -> Iterator[list[Instruction]]:
-        yield framed(with_runs_merged(body, self.chip), frame_bytes, self.chip)
+    def finished(self, body: list[Instruction], frame_bytes: int, saving: Saving) -> Iterator[list[Instruction]]:
+        if saving is Saving.NONE:
+            body, frame_bytes = with_link_saved(body, frame_bytes)
+        yield framed(with_runs_merged(body, self.chip), frame_bytes, self.chip, saving)
         if self.chip.has_cycles:
-            yield framed(with_loads_paired(body), frame_bytes, self.chip)
+            yield framed(with_loads_paired(body), frame_bytes, self.chip, saving)
 
     def cost(self, code: Sequence[Instruction]) -> int:
         return straight_cost(code, self.chip)

@@ -29,7 +29,8 @@ class Processor(LoadStoreRun, Core):
         if operation in isa.PRODUCTS:
             self._check_factor(operation, inputs[-1])
             self._world.factors += inputs[-2:]
-        if operation in (isa.WSLLD, isa.WSRLD) and not isinstance(inputs[1][0], int):
+        distance = inputs[1][0] if operation in (isa.WSLLD, isa.WSRLD) else inputs[1] if operation is isa.ROR else 0
+        if not isinstance(distance, int):
             raise NotProved("the distance of a shift is not shown to be fixed")
         if operation is isa.UMLAL and (whole := self._products.get(tuple(inputs[:2]))) is not None:
             inputs = [whole, 0, *inputs[2:]]

@@ -11,19 +11,24 @@ from fieldgen.backends.arm import abi, accounting
 from fieldgen.backends.arm.assembly import ArmWriter, callers_checks
 from fieldgen.backends.arm.chip import CHIPS, FAMILY_NAMES, XSCALE, Chip, find_part
 from fieldgen.backends.arm.fields import FieldCode, generate
+from fieldgen.backends.arm.passes.frame import stack_taken
 from fieldgen.backends.arm.policy import bench_note, policy
 from fieldgen.backends.arm.run import emulator, toolchain
 from fieldgen.backends.arm.run.caller import Caller
 from fieldgen.backends.arm.run.harness import open_harness
 from fieldgen.backends.arm.run.interpreter import Interpreter
 from fieldgen.backends.arm.runtime import STACK_COSTS, ArmRuntime
+from fieldgen.backends.arm.selection import Arm
 from fieldgen.backends.base import Backend, Guard, Primitive, RuntimePlan, Tool
 from fieldgen.backends.shared.target import AssemblyTarget
+from fieldgen.codegen.bare_programs import lower_over_bare
 from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.routine import Routine
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.machine.load_store import WORD_BITS
+from fieldgen.plan.layout import Layout
+from fieldgen.plan.program import Program
 from fieldgen.sets import BinaryField, PrimeField
 from fieldgen.support.errors import BadChoice
 from fieldgen.support.yamlfile import excerpt
@@ -37,6 +42,13 @@ _LONGEST_SCAN = 16 * 1024  # in bytes
 class ArmTarget(AssemblyTarget[Chip, Routine[Chip]]):
     def generate(self, field: PrimeField | BinaryField, needs: Needs) -> FieldCode:
         return generate(field, self.chip, needs)
+
+    def lower_formula(self, program: Program, layout: Layout) -> Routine[Chip]:
+        accumulator = abi.accumulator(layout.words) if layout.kind == "prime" else ()
+        return lower_over_bare(Arm(self.chip, accumulator), program)
+
+    def formula_frame_bytes(self, program: Program, layout: Layout) -> int:
+        return stack_taken(self.lower_formula(program, layout).code)
 
     def is_reserved(self, name: str) -> bool:
         return bool(re.fullmatch(r"(?i)([avrsdq]|wr)\d+|s[bl]|fp|ip|sp|lr|pc", name))
@@ -65,7 +77,7 @@ def _target(chip: Chip, choices: Choices) -> ArmTarget:
         compiled_as=XSCALE.name if chip.vectors == "wmmx" else chip.name,  # the C does not use Wireless MMX
         stack_costs=STACK_COSTS,
         runtime_plan=RuntimePlan(
-            "arm", chip.table_bytes, _LONGEST_SCAN, longest_unrolled_order=0, stores_differences=False
+            "arm", chip.table_bytes, _LONGEST_SCAN, longest_unrolled_order=0, stores_differences=False, has_runs=True
         ),
         accountant=partial(accounting.charges, chip) if chip.has_cycles else None,
         writer_type=ArmWriter,

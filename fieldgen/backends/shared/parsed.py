@@ -44,6 +44,9 @@ class Parsed(ABC, Generic[C, Instruction]):
     def multiples_words(self, storage: Storage) -> int:
         return multiples_words(storage.element_bytes // self.word_bytes)
 
+    def has_accumulator(self, storage: Storage) -> bool:
+        return False
+
     def file_of(self, symbol: str) -> str:
         return self.assembly.routines[symbol].file
 

@@ -41,7 +41,7 @@ class SymbolicRun(Executor[Instruction]):
         """Returns the result. The routine must restore the registers in `keeping`, or else those of the convention."""
         convention, kinds = self.convention, function.parameters.values()
         self._open_frame(function)
-        for value, kind, registers in zip(arguments, kinds, convention.arguments(kinds), strict=False):
+        for value, kind, registers in zip(arguments, kinds, self._argument_registers(function), strict=False):
             self._pass(value, kind, registers)
         before = dict(self.registers)
         try:
@@ -52,7 +52,7 @@ class SymbolicRun(Executor[Instruction]):
         except MachineFault as fault:
             raise Refuted(self._with_place(fault)) from None
         if keeping is None:
-            keeping = () if self._is_bare(function) else convention.preserved
+            keeping = self._kept_by(function)
         changed = (r for r, value in before.items() if r in keeping and self.registers[r] is not value)
         if names := dict.fromkeys(convention.preserved.get(r, "a scratch register") for r in changed):
             raise NotProved(f"it is not shown to restore {', '.join(names)}")
@@ -116,8 +116,14 @@ class SymbolicRun(Executor[Instruction]):
     def _check_return(self, symbol: str, function: Function) -> None:
         """Checks whatever the convention promises besides the registers and the interrupt state."""
 
-    def _is_bare(self, function: Function) -> bool:
-        return function.is_bare and self.convention.has_bare_routines
+    def _argument_registers(self, function: Function) -> Sequence[Sequence[Any]]:
+        if function.is_beside_held:
+            return [[register] for register in self.convention.beside_accumulator]
+        return self.convention.arguments(function.parameters.values())
+
+    def _kept_by(self, function: Function) -> Container[Any]:
+        is_bare = function.is_bare and self.convention.has_bare_routines
+        return self.convention.kept_by_bare if is_bare else self.convention.preserved
 
     def _with_place(self, fault: Exception) -> str:
         return "{}:{}: {}".format(*self._place, fault) if self._place else str(fault)
@@ -174,9 +180,10 @@ class SymbolicRun(Executor[Instruction]):
 
     def _summarise(self, callee: str, summary: Summary) -> None:
         convention, kinds = self.convention, summary.function.parameters.values()
-        passed = zip(kinds, convention.arguments(kinds), strict=False)
+        passed = zip(kinds, self._argument_registers(summary.function), strict=False)
         result = summary.apply(*(self._pointer_in(r) if kind.is_pointer else self._number_in(r) for kind, r in passed))
-        self._forget([*convention.scratch, *(convention.preserved if self._is_bare(summary.function) else ())])
+        kept = self._kept_by(summary.function)
+        self._forget([*convention.scratch, *(register for register in convention.preserved if register not in kept)])
         if result is not None:
             self._put_number(result, convention.result)
 

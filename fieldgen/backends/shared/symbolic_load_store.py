@@ -1,6 +1,7 @@
 """The symbolic run of a 32-bit load-store core, on which one register holds a whole address."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 from fieldgen.backends.shared.symbolic import SymbolicRun
@@ -8,6 +9,7 @@ from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import ONES, WORD_BYTES, Instruction, Operation
 from fieldgen.machine.load_store_core import LoadStoreCore
 from fieldgen.machine.terms import Sum, Value
+from fieldgen.proof.execution import Summary
 from fieldgen.proof.frame import Frame
 
 
@@ -19,9 +21,57 @@ class LoadStoreRun(SymbolicRun[Instruction], LoadStoreCore):
     moves: ClassVar[Sequence[Operation]]  # those that copy a register
     offsets: ClassVar[Mapping[Operation, int]]  # those that add to their first input or subtract, by their signs
 
+    def call(
+        self, symbol: str, function: Function, arguments: Sequence[Value], keeping: Container[Any] | None = None
+    ) -> Value:
+        """A contract speaks of memory. So what a bare routine has in the accumulator is moved from there, and back."""
+        if not (self._accumulator and any(function.held)):
+            return super().call(symbol, function, arguments, keeping)
+        (operand, result), named = function.held, dict(zip(function.parameters, arguments, strict=True))
+        if operand:
+            self._load_accumulator(named[operand])
+        others = function.beside_held
+        returned = super().call(symbol, others, [named[name] for name in others.parameters], keeping)
+        if result:
+            self._store_accumulator(named[result])
+        return returned
+
     def store(self, address: Value, size: int, value: Value) -> None:
         is_spill = self._memory.locate(address)[0] is self._frame.region
         super().store(address, size, value if is_spill else self._as_word(value))
+
+    @cached_property
+    def _accumulator(self) -> Sequence[Any]:
+        return self.convention.accumulator(self._world.prime_words)
+
+    @cached_property
+    def _accumulator_in_memory(self) -> Value:
+        """For the stand-in of a callee. Its address is in no register, so no code can reach it."""
+        extent = range(WORD_BYTES * len(self._accumulator))
+        return self._memory.add("the accumulator", extent, WORD_BYTES, writable=True).address
+
+    def _load_accumulator(self, address: Value) -> None:
+        words = self._memory.read_all(address, len(self._accumulator), WORD_BYTES)
+        self.registers.update(zip(self._accumulator, words, strict=True))
+
+    def _store_accumulator(self, address: Value) -> None:
+        words = [self._as_word(self.registers[register]) for register in self._accumulator]
+        self._memory.write_all(address, words, WORD_BYTES)
+
+    def _summarise(self, callee: str, summary: Summary) -> None:
+        function = summary.function
+        if not (self._accumulator and any(function.held)):
+            super()._summarise(callee, summary)
+            return
+
+        def apply(*others: Value) -> Value | None:
+            named = dict(zip(function.beside_held.parameters, others, strict=True))
+            return summary.apply(*(named.get(name, self._accumulator_in_memory) for name in function.parameters))
+
+        self._store_accumulator(self._accumulator_in_memory)
+        super()._summarise(callee, Summary(function.beside_held, apply))
+        if function.held[1]:
+            self._load_accumulator(self._accumulator_in_memory)
 
     def _open_frame(self, function: Function) -> None:
         self._frame = Frame(self._world, WORD_BYTES, secret_index=self._indexes_constants)

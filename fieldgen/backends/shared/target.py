@@ -109,7 +109,7 @@ class AssemblyTarget(Target, Generic[C, R]):
     def self_check(self, code: FieldCode[C, R], storage: Storage) -> BaseInterpreter[Any]:
         """Runs every routine. Returns the interpreter, which then knows what each costs."""
         interpreter = self.interpreter_type(code.chip, code.routines, code.constants)
-        check_all(self.caller_type(interpreter, ""), interpreter.stand_ins, storage)
+        check_all(self.caller_type(interpreter, ""), interpreter.stand_ins, storage, code.routines)
         return interpreter
 
     def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
@@ -120,7 +120,8 @@ class AssemblyTarget(Target, Generic[C, R]):
             name: self._entry(routine, interpreter.costs[name]) for name, routine in code.routines.items()
         }
         scan_cycles = self.runtime_type(self.chip, needs.goal).scan_cycles(field)
-        called = [*_CALLED_BY_PROTOCOLS, *(f for f in map(fn.bare, frequent_functions()) if f.name in code.routines)]
+        called = [fn.form_for_runtime(function, code.routines) for function in _CALLED_BY_PROTOCOLS]
+        called += (f for f in map(fn.bare, frequent_functions()) if f.name in code.routines)
         if entry.has_half:
             called.append(fn.HALF)
         return EmittedField(

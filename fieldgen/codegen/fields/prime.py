@@ -12,6 +12,7 @@ from fieldgen.codegen.recipes import folding_or_montgomery, square_by_product, t
 from fieldgen.codegen.search import Variant, short_variants
 from fieldgen.codegen.values import Element
 from fieldgen.interface import functions as fn
+from fieldgen.interface import fused
 from fieldgen.machine.load_store import WORD_BITS
 from fieldgen.plan import conversions, inversion, roots
 from fieldgen.plan.digits import recode
@@ -68,6 +69,8 @@ def _representation(prime: int, is_lazy: bool) -> Representation:
 def _differences(recipes: _Recipes, subtract: Kernel) -> None:
     zero = Element.constant(0, recipes.field.words)
     recipes.short(recipes.bodies({fn.SUB: subtract, fn.NEG: lambda b, a: subtract(b, zero, a)}))
+    if recipes.processor.accumulator:  # It spares a store and a load, where the last result is to be subtracted.
+        recipes.short(recipes.bodies({fused.SUB_FROM: lambda b, x, y: subtract(b, y, x)}))
 
 
 def _folded(recipes: _Recipes, field: Folding) -> None:

@@ -81,7 +81,7 @@ class Estimate:
 
     def secret(self, plan: Multiplication, points: int = 1) -> float:
         """The sum of secret multiples of so many other points, with the windows of `plan`."""
-        if plan.uses_ladder:
+        if plan.model.uses_ladder:
             return plan.part_bits * self._formulas["ladder_step"] + self._inversion
         bits, (windows, risky) = plan.budget.window_bits, plan.windows
         additions = (

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from fieldgen.backends.base import EmittedField
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function
+from fieldgen.interface.functions import Function, form_for_runtime
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.plan.curves.kernels import Kernel, TauStep
 from fieldgen.plan.formulas.allocation import allocate
@@ -53,8 +53,9 @@ class Calls:
         entry = field.entry
 
         def call(function: Function) -> Call:
-            name, symbol = f"{element}_{function.stem}", function.symbol(entry.prefix)
             first = "FG_YIELD()" if self.yields and function in _PRODUCTS else ""
+            function = form_for_runtime(function, entry.routines)
+            name, symbol = f"{element}_{function.stem}", function.symbol(entry.prefix)
             prototype, stack = function.prototype(entry.prefix), field.stacks[function.name]
             if not entry.routines:
                 return self.in_c(name, f"{symbol}_marked", stack, prototype, first=first)
@@ -70,7 +71,7 @@ class Calls:
             if callee.operation is Operation.COPY:
                 return self.leaf
             if callee.function:
-                return entry.routines[callee.function.name].stack
+                return entry.routines[form_for_runtime(callee.function, entry.routines).name].stack
             return depths.get(callee.name, self.marked)
 
         for formula in in_c if entry.routines else ():

@@ -10,12 +10,13 @@ from fieldgen.emitter.runtime.calls import Call, Calls
 from fieldgen.emitter.runtime.stack import Remembered
 from fieldgen.interface import functions as fn
 from fieldgen.interface import protocols
-from fieldgen.interface.functions import hook_function
+from fieldgen.interface.functions import form_for_runtime, hook_function
 from fieldgen.plan.curves.model import Model, curve_model
 from fieldgen.plan.curves.multiplication import Budget, Multiplication
 from fieldgen.plan.formulas.bounds import checked_bounds
 from fieldgen.plan.formulas.form import Formula
 from fieldgen.plan.formulas.programs import Lowering
+from fieldgen.plan.formulas.runs import counted, for_each_flag
 from fieldgen.plan.pairings.model import Ate, Eta, pairing_model
 from fieldgen.plan.program import Program
 from fieldgen.plan.representation import Representation
@@ -61,12 +62,27 @@ class Design:
         return model
 
     @cached_property
+    def formulas(self) -> list[Formula]:
+        """Those on points. A run takes the place of the formula that it repeats, if it can be in assembly."""
+        model, runs = self.model, dict[str, Formula]()
+        if self.target.runtime_plan.has_runs:
+            word_bits = self.field.representation.word_bits
+            if not model.uses_ladder:
+                step = model.coordinates["frobenius" if model.tau else "point_double"]
+                runs[step.name] = counted(step)
+            elif model.multiplier_bits - model.ladder_steps < word_bits:  # The C shifts the flags by less than a word.
+                runs["ladder_step"] = for_each_flag(model.coordinates["ladder_step"], model.ladder_steps, word_bits)
+        lowered = self._lowering(model.constants).point_programs(runs.values())
+        kept = {name: run for name, run in runs.items() if run.name in lowered}
+        return [kept.get(formula.name, formula) for formula in model.coordinates.formulas]
+
+    @cached_property
     def formula_programs(self) -> dict[str, Program]:
-        return self._lowering(self.model.constants).point_programs(self.model.coordinates.formulas)
+        return self._lowering(self.model.constants).point_programs(self.formulas)
 
     @property
     def formulas_in_c(self) -> list[Formula]:
-        return [formula for formula in self.model.coordinates.formulas if formula.name not in self.formula_programs]
+        return [formula for formula in self.formulas if formula.name not in self.formula_programs]
 
     @cached_property
     def pairing_programs(self) -> list[Program]:
@@ -132,7 +148,7 @@ class Design:
         if not self.has_secrets:
             return Calls(0, leaf)
         fields = [field for field in (self.field, self.order) if field and field.entry.routines]
-        products = [field.stacks[function.name] for field in fields for function in _CALLED_MOST]
+        products = [field.stacks[form_for_runtime(f, field.stacks).name] for field in fields for f in _CALLED_MOST]
         products += (field.stacks[fn.HALF.name] for field in fields if field.entry.has_half)
         formulas = (self._program_stacks[program.function.name] for program in self.formula_programs.values())
         return Calls(max([leaf, *products, *formulas]), leaf)

@@ -43,7 +43,6 @@ def curve_macros(plan: Multiplication) -> dict[str, Macro]:
     model, field, coordinates = plan.model, plan.model.parameters.field, plan.model.coordinates
     is_edwards, is_binary = coordinates.is_complete, isinstance(field, BinaryField)
     order_bits = model.order.bit_length()
-    multiplier_bits = field.bits if is_edwards else order_bits
     keeps_z = bool(model.tau) or isinstance(model.parameters.curve, SupersingularCurve)
     return {
         "FE_BITS": Macro(field.bits, "the bits of a field element"),
@@ -52,7 +51,7 @@ def curve_macros(plan: Multiplication) -> dict[str, Macro]:
         "SCALAR_BITS": Macro(order_bits, "the bits of the order n"),
         "SCALAR_BYTES": Macro(-(-order_bits // 8), "the bytes of a number modulo n"),
         "CLAMPS_SCALARS": Macro(is_edwards, "whether secrets are clamped, and so are as long as an element"),
-        "MULTIPLIER_BYTES": Macro(-(-multiplier_bits // 8), "the bytes of a secret that multiplies a point"),
+        "MULTIPLIER_BYTES": Macro(-(-model.multiplier_bits // 8), "the bytes of a secret that multiplies a point"),
         "SCALAR_WORDS": Macro(lambda: plan.scalar_words, "the words of a scalar while it is recoded"),
         "PRIME_ORDER": Macro(model.cofactor == 1, "whether the cofactor is 1"),
         "SMALL_COFACTOR": Macro(model.cofactor <= _SMALL_COFACTOR, "whether r + n, r + 2n... are few enough to try"),
@@ -78,8 +77,8 @@ def curve_macros(plan: Multiplication) -> dict[str, Macro]:
         "COMB_RISKY_COLUMNS": Macro(
             lambda: plan.risky_columns(plan.comb), "how many of the last columns need the complete addition"
         ),
-        "USES_LADDER": Macro(plan.uses_ladder, "whether a ladder multiplies a peer's point, rather than windows"),
-        "LADDER_BITS": Macro(multiplier_bits, "the bits of the ladder's scalar"),
+        "USES_LADDER": Macro(plan.model.uses_ladder, "whether a ladder multiplies a peer's point, rather than windows"),
+        "LADDER_BITS": Macro(model.multiplier_bits, "the bits of the ladder's scalar"),
         "WINDOW_BITS": Macro(lambda: plan.budget.window_bits, "the digits of a secret that one window takes"),
         "WINDOWS": Macro(lambda: plan.windows[0], "the windows in each part of a secret"),
         "RISKY_WINDOWS": Macro(lambda: plan.windows[1], "how many of the last windows need the complete addition"),

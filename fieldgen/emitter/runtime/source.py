@@ -43,9 +43,12 @@ class CurveSource:
     @cached_property
     def macros(self) -> dict[str, Macro]:
         plan, is_verifying = self.plan, self.is_verifying
+        runs = [formula.run for formula in self.design.formulas if formula.run]
         own = {
             "HAS_SCALARS": Macro(bool(self.design.order), "whether there is a field modulo n, with the type `scalar`"),
             "INDEXES_TABLES": Macro(self._indexes_tables, "whether a secret may index a table, as no address leaks"),
+            "HAS_POSITION_RUN": Macro(any(r.times == "count" for r in runs), "whether assembly repeats next_position"),
+            "HAS_LADDER_RUN": Macro(any(r.flag for r in runs), "whether the ladder's loop is in assembly"),
             "VERIFIES": Macro(is_verifying, "whether an operation needs GENERATOR_TABLE"),
             "GENERATOR_WIDTH": Macro(
                 lambda: plan.generator_width if is_verifying else 0, "the width of that table's digits, or 0"
@@ -87,7 +90,7 @@ class CurveSource:
     @property
     def _outlines(self) -> dict[str, CFunction]:
         """Of the formulas in C."""
-        formulas = (*self.plan.model.coordinates.formulas, *(self.pairing.formulas if self.pairing else ()))
+        formulas = (*self.design.formulas, *(self.pairing.formulas if self.pairing else ()))
         in_c = (FormulaInC(formula) for formula in formulas if formula.name not in self.design.assembled)
         return {formula.name: formula.outline(self.unit) for formula in in_c}
 
@@ -122,13 +125,13 @@ class CurveSource:
             macros=macros,
             field_calls=design.field_calls,
             assembled=design.assembled,
-            leaves=design.calls.leaves(design.field.entry, coordinates.formulas),
+            leaves=design.calls.leaves(design.field.entry, design.formulas_in_c),
             point=typedef(coordinates.point),
             affine=typedef(coordinates.affine),
             xz=typedef(XZ),
             has_glv=model.has_glv,
             constants=constants(plan, design.order.representation if design.order else None, unit.needs),
-            formulas=[*map(FormulaInC, coordinates.formulas)],
+            formulas=[*map(FormulaInC, design.formulas)],
             of_differences=self._stores_differences,
             comb=comb_table(plan, of_differences=self._stores_differences) if "COMB" in unit.needs else None,
             generator_table=generator_table(plan) if self.is_verifying else None,

@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 
+from gmpy2 import bit_scan1
+
 from fieldgen.plan.curves import binary_formulas, formulas
 from fieldgen.plan.curves.coordinates import Coordinates
 from fieldgen.plan.curves.digits import Tau
@@ -66,6 +68,21 @@ class Model:
     def radix(self) -> int:
         """What a point is multiplied by from one position of a scalar's digits to the next."""
         return self.eigenvalue if self.tau and self.eigenvalue else 2
+
+    @property
+    def multiplier_bits(self) -> int:
+        """Of a secret that multiplies a point. A clamped one is as long as the field."""
+        return self.parameters.field.bits if self.coordinates.is_complete else self.order.bit_length()
+
+    @property
+    def uses_ladder(self) -> bool:
+        """Whether secret multiples of points other than the generator take the ladder, or else windows."""
+        return "ladder_step" in self.coordinates and not self.tau
+
+    @property
+    def ladder_steps(self) -> int:
+        """The leading one and the trailing zeros of a clamped scalar need only doublings."""
+        return self.multiplier_bits - (1 + int(bit_scan1(self.cofactor)) if self.coordinates.is_complete else 0)
 
     @property
     def is_jacobian(self) -> bool:

@@ -132,11 +132,6 @@ class Multiplication:
         tables = (teeth[first : first + comb.teeth] for first in range(0, len(teeth), comb.teeth))
         return [model.entry(point) for table in tables for point in group.curve.comb_table(table)]
 
-    @property
-    def uses_ladder(self) -> bool:
-        """Whether secret multiples of points other than the generator take the ladder, or else windows."""
-        return "ladder_step" in self.model.coordinates and not self.model.tau
-
     @cached_property
     def windows(self) -> tuple[int, int]:
         """The number of windows, and how many of the last ones can meet an exception of the addition."""

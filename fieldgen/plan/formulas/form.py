@@ -55,6 +55,13 @@ class Constant(NamedTuple):
     type: Type
 
 
+class Run(NamedTuple):
+    """How a formula is repeated."""
+
+    times: int | str  # or the name of the parameter that says so
+    flag: str | None = None  # the name of the flag that each pass takes from the parameter `flags`
+
+
 @dataclass(frozen=True, eq=False)
 class Value:
     type: Type
@@ -89,6 +96,7 @@ class Formula:
     method: Method | None = None  # if it is an operation of a tower, which other formulas use
     hints: Mapping[Value, Place] = field(default_factory=dict)  # where its author would keep a value
     scratch: tuple[Place, ...] = ()  # members of parameters that it may use as temporaries, to spare the stack
+    run: Run | None = None  # only in assembly
 
     @cached_property
     def uses(self) -> dict[Value, list[int]]:

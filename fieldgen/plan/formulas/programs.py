@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Extent, Function, Kind, Role, bare
+from fieldgen.interface.functions import Extent, Function, Kind, Role, bare, wrapped
 from fieldgen.interface.manifest import RoutineEntry
-from fieldgen.plan.formulas.allocation import allocate
+from fieldgen.plan.formulas.allocation import Allocation, allocate
 from fieldgen.plan.formulas.form import Constant, Formula, Place
 from fieldgen.plan.formulas.fusing import fused
 from fieldgen.plan.formulas.operations import RARE, Method, Operation
 from fieldgen.plan.formulas.rewriting import with_shared_tables
-from fieldgen.plan.formulas.types import MULTIPLES
+from fieldgen.plan.formulas.runs import FLAG_AT
+from fieldgen.plan.formulas.types import COUNT, FE, MULTIPLES, WIDE, WORD, Type
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Argument, Local, Program, Variable
 from fieldgen.plan.program import Constant as StoredConstant
 
 _FEWEST_PRODUCTS = 3  # that repay the saving of all registers
 _CALL_COST = 5  # about the least that a call and its arguments take, on any core
+_UNITS: dict[Type, Literal["elements", "wides", "words"]] = {FE: "elements", WIDE: "wides", WORD: "words"}
 
 
 def signature(formula: Formula) -> Function:
@@ -25,10 +28,10 @@ def signature(formula: Formula) -> Function:
     kinds, extents = {}, {}
     for name, type in formula.parameters.items():
         if type.is_number:
-            kinds[name] = Kind.INT
+            kinds[name] = Kind.COUNT if type == COUNT else Kind.INT
         else:
             kinds[name] = Kind.STATE if name in formula.written else Kind.TABLE
-            extents[name] = Extent(type.leaves, "wides" if type.is_wide else "elements")
+            extents[name] = Extent(type.leaves, _UNITS[type.leaf])
     return Function(formula.name, kinds, formula.summary, role=Role.FORMULA, extents=extents)
 
 
@@ -47,8 +50,7 @@ class Lowering:
         return {
             formula.name: self._program(formula, signature(formula))
             for formula in map(self._rewritten, formulas)
-            if self._can_lower(formula)
-            and (formula.count(Operation.MUL, Operation.SQR) >= _FEWEST_PRODUCTS or formula.count(Operation.TABULATE))
+            if self._can_lower(formula) and self._gains(formula)
         }
 
     def tower_programs(self, formulas: Iterable[Formula]) -> list[Program]:
@@ -70,6 +72,15 @@ class Lowering:
             programs.append(self._program(formula, function))
         return programs
 
+    @property
+    def _has_accumulator(self) -> bool:
+        return wrapped(fn.MUL).name in self.routines
+
+    def _gains(self, formula: Formula) -> bool:
+        if self._has_accumulator:  # Each call from C would save all registers.
+            return sum(step.operation not in RARE for step in formula.steps) > 1
+        return formula.count(Operation.MUL, Operation.SQR) >= _FEWEST_PRODUCTS or formula.count(Operation.TABULATE) > 0
+
     def _rewritten(self, formula: Formula) -> Formula:
         return with_shared_tables(formula) if self.table_words else fused(formula, self._cost)
 
@@ -87,11 +98,32 @@ class Lowering:
     def _callee(self, method: Method) -> Function | None:
         if not method.function:
             return self._tower.get(method)
+        if method.function is fn.COPY and self._has_accumulator:
+            return fn.COPY  # It is a load and a store, and no call.
         return next((form for form in (bare(method.function), method.function) if form.name in self.routines), None)
 
     def _program(self, formula: Formula, function: Function) -> Program:
-        program, allocation = Program(function, ""), allocate(formula)
+        program, allocation = Program(function, "", may_alias=formula.may_alias), allocate(formula)
         frame = {place: program.local(place.name, self._words(place)) for place in allocation.by_use}
+        if not formula.run:
+            self._write_calls(program, allocation, frame)
+            return program
+        # Over a long run it pays to keep the parameters in the frame, where an address takes one instruction.
+        (times, flag), parameters = formula.run, (Place(*each) for each in formula.parameters.items())
+        members = (member for place in parameters for member in place.members or [place] if member.type == FE)
+        moved = {place: self._argument(place, frame) for place in members if flag and self._has_accumulator}
+        for place, outside in moved.items():
+            frame[place] = program.local(place.name, self.layout.words)
+            program.call(fn.COPY, frame[place], outside, comment=f"bring {place.name} into the frame")
+        with program.loop("pass", Variable(times) if isinstance(times, str) else times) as position:
+            if flag:
+                program.evaluate(flag, FLAG_AT, Variable("flags"), position, comment=f"{flag} = the next of the flags")
+            self._write_calls(program, allocation, frame)
+        for place in (place for place in moved if place.variable in formula.written):
+            program.call(fn.COPY, moved[place], frame[place], comment=f"return {place.name}")
+        return program
+
+    def _write_calls(self, program: Program, allocation: Allocation, frame: Mapping[Place, Local]) -> None:
         for statement in allocation.statements:
             callee = self._callee(statement.method)
             assert callee
@@ -100,14 +132,14 @@ class Lowering:
                 program.evaluate(statement.returned.name, callee, *arguments, comment=statement.comment)
             else:
                 program.call(callee, *arguments, comment=statement.comment)
-        return program
 
     def _words(self, place: Place) -> int:
         return self.table_words if place.type == MULTIPLES else place.type.elements * self.layout.words
 
     def _argument(self, operand: Place | Constant, frame: Mapping[Place, Local]) -> Argument:
         if isinstance(operand, Place):
-            return frame.get(operand) or Variable(operand.variable, operand.offset * self.layout.words)
+            member = operand.name.partition(".")[2]
+            return frame.get(operand) or Variable(operand.variable, operand.offset * self.layout.words, member)
         value = self.constants[operand.name]
         if operand.type.is_number:
             return value

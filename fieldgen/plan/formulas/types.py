@@ -33,7 +33,7 @@ class Type:
     @property
     def is_number(self) -> bool:
         """Whether it is passed by value. Everything else is passed by address."""
-        return self in (FLAG, SMALL)
+        return self in (FLAG, SMALL, COUNT)
 
     @property
     def wide(self) -> "Type":
@@ -63,6 +63,8 @@ FE = Type("fe")  # an element of the field
 WIDE = Type("wide")  # a product, or a sum of products, that is not yet reduced
 FLAG = Type("int")  # 0 or 1, and perhaps secret
 SMALL = Type("uint32_t")  # a constant factor that is much shorter than an element
+COUNT = Type("unsigned")  # how often a formula runs, which is public
+WORD = Type("fg_word")  # of an array of flags
 MULTIPLES = Type("multiples")  # the table of one factor that a binary field's product works from
 
 FE2, WIDE2 = struct("fe2", FE, ("c0", "c1")), struct("wide2", WIDE, ("c0", "c1"))

@@ -3,14 +3,26 @@
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.isa import LR, PC, SP
+from fieldgen.codegen.processor import Saving
 from fieldgen.machine.load_store import WORD_BYTES, Address, Instruction, Register, instruction
 
 
-def framed(body: list[Instruction], frame_bytes: int, chip: Chip) -> list[Instruction]:
+def with_link_saved(body: list[Instruction], frame_bytes: int) -> tuple[list[Instruction], int]:
+    """For a bare routine, with its new frame's size. A slot there takes less time than PUSH and POP."""
+    if not any(step.operation is isa.BL or LR in isa.registers_of(step)[1] for step in body):
+        return body, frame_bytes
+    slot = Address(SP, frame_bytes)
+    return [instruction(isa.STR, LR, slot), *body, instruction(isa.LDR, LR, slot)], frame_bytes + WORD_BYTES
+
+
+def framed(body: list[Instruction], frame_bytes: int, chip: Chip, saving: Saving = Saving.WRITTEN) -> list[Instruction]:
+    """Even a bare routine preserves the vector registers."""
     written = {register for step in body for register in isa.registers_of(step)[1]}
     calls = any(step.operation is isa.BL for step in body)
-    saved = [register for register in abi.PRESERVED if register in written]
-    if saved or calls or LR in written:
+    saved = [register for register in abi.PRESERVED if register in written or saving is Saving.ALL]
+    if saving is Saving.NONE:
+        saved = []
+    elif saved or calls or LR in written:
         saved = saved or [abi.PRESERVED[0]]  # Thumb has no wide list of one
         if calls and not frame_bytes and len(saved) % 2 == 0:
             saved.insert(0, abi.ARGUMENTS[-1])  # only to align the stack
@@ -33,3 +45,10 @@ def framed(body: list[Instruction], frame_bytes: int, chip: Chip) -> list[Instru
         for part in isa.in_immediates(frame_bytes):
             entry, exit_ = [*entry, instruction(isa.SUB, SP, SP, part)], [instruction(isa.ADD, SP, SP, part), *exit_]
     return [*entry, *body, *exit_]
+
+
+def stack_taken(code: list[Instruction]) -> int:
+    """In bytes, by a routine that `framed` has finished and that saves no vector register. Callees are left out."""
+    pushed = sum(len(operands[0]) for operation, operands in code if operation is isa.PUSH)
+    opened = sum(operands[2] for operation, operands in code if operation is isa.SUB and operands[0] == SP)
+    return int(WORD_BYTES * pushed + opened)

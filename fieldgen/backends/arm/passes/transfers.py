@@ -33,7 +33,9 @@ def _may_precede(load: Instruction, other: Instruction) -> bool:
     target, address = load.operands
     read, written = isa.registers_of(other)
     is_stored = other.operation in isa.STORES and other.operands[1].base == address.base
-    if other.operation.form == "L" or (is_stored and abs(other.operands[1].offset - address.offset) < WORD_BYTES):
+    if other.operation.form in ("L", "S") or (
+        is_stored and abs(other.operands[1].offset - address.offset) < WORD_BYTES
+    ):
         return False
     return target not in read | written and address.base not in written
 
@@ -78,7 +80,7 @@ def _rebased(code: list[Instruction], start: int, base: Register, distance: int,
     for index in range(start, len(code)):
         operation, operands = code[index]
         read, written = isa.registers_of(code[index])
-        if operation.form == "L":
+        if operation.form in ("L", "S"):
             return False
         if operation is isa.ADD and operands[:2] == (base, base) and isinstance(operands[2], int):
             if (left := operands[2] - distance) < 0 or not isa.is_immediate(left, chip):

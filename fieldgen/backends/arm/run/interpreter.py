@@ -46,5 +46,6 @@ class Interpreter(BaseInterpreter[Instruction], Core):
         return isa.instruction_count(instruction.operation, self.chip)
 
     def _can_compile(self, instruction: Instruction) -> bool:
-        """Vector arithmetic has carryless products, and shifts by a register."""
-        return not (instruction.operation.compute and instruction.operation.needs in ("neon", "wmmx"))
+        """Vector arithmetic has carryless products, and it and ROR shift by a register."""
+        operation = instruction.operation
+        return not (operation is isa.ROR or (operation.compute and operation.needs in ("neon", "wmmx")))
