@@ -154,7 +154,7 @@ class Group:
 
 def kernels(directory, target, goal):
     plan = target.runtime_plan
-    scans = {Scan(4, 6), Scan(4, 6, plan.stores_differences, plan.has_program_space)}
+    scans = {Scan(4, 6), Scan(4, 6, plan.stores_differences, plan.has_program_space, plan.stores_coefficients)}
     files = target.kernel_files([*sorted(scans, key=repr), TauStep(3, 1)], goal)
     for primitive in filter(None, (target.primitive(name, goal) for name in ("aes", "hummingbird2"))):
         files |= primitive.files

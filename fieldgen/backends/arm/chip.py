@@ -57,7 +57,7 @@ CORTEX_M4 = Chip(
     "armv7e-m",
     "cortex-m4",
     table_bytes=10 * 1024,
-    scan_cost=3.9,
+    scan_cost=2.45,
     is_thumb=True,
     has_cycles=True,
     has_one_cycle_products=True,

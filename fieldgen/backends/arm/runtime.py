@@ -11,7 +11,7 @@ from fieldgen.backends.arm.selection import Arm
 from fieldgen.backends.base import StackCosts
 from fieldgen.backends.shared.target import RuntimeRoutines
 from fieldgen.codegen.builder import Builder
-from fieldgen.codegen.kernels import runtime, sha2
+from fieldgen.codegen.kernels import runtime, scans, sha2
 from fieldgen.codegen.processor import Op
 from fieldgen.codegen.routine import Routine
 from fieldgen.codegen.search import Variant, best, short_variants
@@ -38,8 +38,13 @@ class ArmRuntime(RuntimeRoutines[Chip, Routine[Chip]]):
     def scan(self, scan: Scan) -> Routine[Chip]:
         if self.chip.vectors == "neon" and scan.words % 2 == 0:
             variants = [Variant("VBIT", partial(neon.scan, shape=scan), chunk) for chunk in (2, 4)]
+        elif scan.of_coefficients:
+            variants = scans.of_coefficients(scan, self.goal)
+        elif self.chip.has_one_cycle_products:
+            looped, unrolled = runtime.scan_variants(scan, _by_product), scans.by_choices(scan)
+            variants = (unrolled or looped) if self.goal == "speed" else looped + unrolled
         else:
-            variants = runtime.scan_variants(scan, _by_product if self.chip.has_one_cycle_products else runtime.by_mask)
+            variants = runtime.scan_variants(scan)
         return self._best(scan.function, variants)
 
     def scan_cycles(self, field: PrimeField | BinaryField) -> float:

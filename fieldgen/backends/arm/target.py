@@ -77,7 +77,13 @@ def _target(chip: Chip, choices: Choices) -> ArmTarget:
         compiled_as=XSCALE.name if chip.vectors == "wmmx" else chip.name,  # the C does not use Wireless MMX
         stack_costs=STACK_COSTS,
         runtime_plan=RuntimePlan(
-            "arm", chip.table_bytes, _LONGEST_SCAN, longest_unrolled_order=0, stores_differences=False, has_runs=True
+            "arm",
+            chip.table_bytes,
+            _LONGEST_SCAN,
+            longest_unrolled_order=0,
+            stores_differences=False,
+            stores_coefficients=chip.has_one_cycle_products,
+            has_runs=True,
         ),
         accountant=partial(accounting.charges, chip) if chip.has_cycles else None,
         writer_type=ArmWriter,

@@ -3,10 +3,14 @@
 from collections.abc import Collection, Iterable
 from operator import xor
 from textwrap import fill, indent
+from typing import TypeVar
 
+from fieldgen.plan.curves.kernels import Scan, coefficients
 from fieldgen.plan.curves.multiplication import Multiplication
 from fieldgen.plan.layout import Layout
 from fieldgen.support.rendering import c_words
+
+T = TypeVar("T")
 
 _NUMBERS_WIDTH = 100
 
@@ -48,14 +52,29 @@ def constants(plan: Multiplication, order: Layout | None, needed: Collection[str
     return found
 
 
-def comb_table(plan: Multiplication, *, of_differences: bool) -> str:
-    """`of_differences` stores each entry XOR the next of its table."""
-    entries, per_table = _stored(plan, plan.comb_entries()), plan.comb.entries if of_differences else 1
+def comb_table(plan: Multiplication, scan: Scan) -> str:
+    """In the form that this scan reads."""
+    entries, per_table = _stored(plan, plan.comb_entries()), scan.entries if scan.of_differences else 1
+    if scan.of_coefficients:
+        entries = [entry for table in _chunks(entries, scan.entries) for entry in _as_coefficients(plan.layout, table)]
     return _table(plan, (map(xor, entry, entries[i]) if i % per_table else entry for i, entry in enumerate(entries, 1)))
 
 
 def generator_table(plan: Multiplication) -> str:
     return _table(plan, _stored(plan, plan.generator_entries()))
+
+
+def _as_coefficients(layout: Layout, table: list[list[int]]) -> list[list[int]]:
+    """The polynomials of one word after another, cut up to fill the same C type as the entries."""
+    bits, words = layout.word_bits, layout.words
+    rows = ([x >> bits * index & (1 << bits) - 1 for x in entry for index in range(words)] for entry in table)
+    flat = [word for column in zip(*rows, strict=True) for word in coefficients(column, bits)]
+    elements = [sum(word << bits * index for index, word in enumerate(chunk)) for chunk in _chunks(flat, words)]
+    return _chunks(elements, len(table[0]))
+
+
+def _chunks(items: list[T], length: int) -> list[list[T]]:
+    return [items[start : start + length] for start in range(0, len(items), length)]
 
 
 def _stored(plan: Multiplication, entries: list[list[int]]) -> list[list[int]]:

@@ -64,7 +64,7 @@ class CurveSource:
         in_flash = self.design.target.runtime_plan.has_program_space
         offered: dict[str, Kernel] = {"tau_step": TauStep(plan.half_words, tau.mu)} if tau else {}
         offered |= {
-            "scan_comb": Scan(plan.comb.entries, plan.entry_words, self._stores_differences, in_flash),
+            "scan_comb": self._comb_scan,
             "scan_table": Scan(entries, plan.entry_words),
             "scan_digits": Scan(entries, 2, in_flash=in_flash),
             **(self.pairing.kernels if self.pairing else {}),
@@ -132,8 +132,8 @@ class CurveSource:
             has_glv=model.has_glv,
             constants=constants(plan, design.order.representation if design.order else None, unit.needs),
             formulas=[*map(FormulaInC, design.formulas)],
-            of_differences=self._stores_differences,
-            comb=comb_table(plan, of_differences=self._stores_differences) if "COMB" in unit.needs else None,
+            comb_scan=self._comb_scan,
+            comb=comb_table(plan, self._comb_scan) if "COMB" in unit.needs else None,
             generator_table=generator_table(plan) if self.is_verifying else None,
             kernels=self._kernel_calls,
             includes=self._includes,
@@ -163,5 +163,12 @@ class CurveSource:
         return not self.plan.scan_cost and not self.design.target.runtime_plan.has_program_space
 
     @property
-    def _stores_differences(self) -> bool:
-        return self.design.target.runtime_plan.stores_differences and not self._indexes_tables
+    def _comb_scan(self) -> Scan:
+        runtime, is_scanned = self.design.target.runtime_plan, not self._indexes_tables
+        return Scan(
+            self.plan.comb.entries,
+            self.plan.entry_words,
+            of_differences=runtime.stores_differences and is_scanned,
+            in_flash=runtime.has_program_space,
+            of_coefficients=runtime.stores_coefficients and is_scanned,
+        )

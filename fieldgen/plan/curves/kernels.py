@@ -1,6 +1,8 @@
 """The routines that a curve asks its target for, besides field arithmetic. Curves share those of one shape."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import sub
 
 from fieldgen.interface.functions import Extent, Function, Kind, Role
 
@@ -13,16 +15,30 @@ class Scan:
     words: int  # the length of each entry
     of_differences: bool = False  # the table holds each entry XOR the next, which is quicker to scan
     in_flash: bool = False  # the table lies in the AVR's program memory, which no pointer reaches
+    of_coefficients: bool = False  # the table holds what `coefficients` gives
 
     @property
     def function(self) -> Function:
         verb = "sum" if self.of_differences else "fetch" if self.in_flash else "scan"
-        name = f"{verb}_{self.entries}x{self.words}"
+        name = f"{'evaluate' if self.of_coefficients else verb}_{self.entries}x{self.words}"
         result = "the XOR of the table from index on" if self.of_differences else "table[index]"
+        if self.of_coefficients:
+            result = "the table's polynomials, one for each word, at the bits of index"
         parameters = {"entry": Kind.STATE, "table": Kind.ROM if self.in_flash else Kind.TABLE, "index": Kind.INT}
         formula = f"entry = {result}, for {self.entries} entries of {self.words} words."
         extents = {"entry": Extent(self.words, "words"), "table": Extent(self.entries * self.words, "words")}
         return Function(name, parameters, formula, role=Role.KERNEL, extents=extents)
+
+
+def coefficients(column: Sequence[int], word_bits: int) -> list[int]:
+    """Of the polynomial in an index's bits that gives these words: its Moebius transform, modulo 2^word_bits.
+
+    Word i is the sum of the coefficients whose own indices have no bit that i lacks.
+    """
+    if len(column) == 1:
+        return [column[0] % (1 << word_bits)]
+    lower, upper = column[: len(column) // 2], column[len(column) // 2 :]
+    return coefficients(lower, word_bits) + coefficients([*map(sub, upper, lower)], word_bits)
 
 
 @dataclass(frozen=True)
