@@ -279,6 +279,22 @@ def field(value: Value, start: int, width: int | None = None) -> Value:
     return value.pool.get(Field, value, start, width)
 
 
+def signed(word: Value, bits: int) -> Value:
+    """What a word stands for in two's complement. If it was cut from a number that fits it, that is the number."""
+    half = 1 << bits - 1
+    if bounds(word)[1] < half:
+        return word
+    if isinstance(word, Sum) and len(word.parts) == 1 and not word.constant:
+        ((term, factor),) = word.parts
+        if factor == 1 << _twos(factor):
+            return factor * signed(term, bits - _twos(factor))
+    if isinstance(word, Field) and word.width == bits:
+        low, high = bounds(whole := field(word.base, word.start))
+        if -half <= low and high < half:
+            return whole
+    return field(word + half, 0, bits) - half
+
+
 def _field_of_logic(value: Logic, start: int, width: int) -> Value:
     """A loop of shifts and XORs makes a chain that branches at every link, so each answer is kept."""
     known = value.pool.fields_of_logic

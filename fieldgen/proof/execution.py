@@ -53,6 +53,7 @@ class World:
     # At each backward jump. It may replace any value, in a register or in memory, by one that covers it.
     at_loop: Callable[[MutableMapping[Any, Value]], None] = lambda registers: None
     at_instruction: Callable[[Any], None] = lambda instruction: None  # before each runs
+    registers: MutableMapping[Any, Value] = field(default_factory=dict)  # of the run, which that may rename likewise
     reached: set[str] = field(default_factory=set)  # the routines whose instructions ran
     skipped: set[Place] = field(default_factory=set)  # those routines' instructions that never ran
     jumps: list[bool] = field(default_factory=list)  # whether each was taken

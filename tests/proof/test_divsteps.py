@@ -6,8 +6,7 @@ from random import Random
 
 import pytest
 
-from fieldgen.proof.contracts.divsteps import divstep
-from fieldgen.proof.contracts.inversion import steps_needed
+from fieldgen.proof.contracts.divsteps import divstep, steps_needed
 
 
 def textbook(delta, f, g):

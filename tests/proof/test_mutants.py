@@ -55,11 +55,13 @@ FIELDS = {
     "avr_looped": (DENSE, "avr", "size", ["Montgomery, in loops"], "fe_(add|sub|mul|reduce)|loop_|correct|order"),
     "avr_binary": ([47, 5, 0], "avr", "speed", ["Dahab comb"], ""),
     "m4_montgomery": (DENSE, "cortex-m4", "speed", ["Montgomery"], "^(?!.*(gcd|inv|sqrt|power))"),
+    "m4_divsteps": ("2^127 - 1", "cortex-m4", "speed", ["30 Bernstein-Yang"], "gcd|inv"),
     "xscale_folded": ("2^63 - 25", "armv5te", "speed", ["pseudo-Mersenne"], "fe_(add|sub|mul|reduce|cmov|is_zero)"),
     "neon_binary": ([47, 5, 0], "armv7-neon", "speed", [], "^(?!.*(inv|half_trace))"),
 }
 # Between them, each architecture, each kind of field, both goals and the divsteps. The sweep takes the others.
 USUAL = ("solinas", "montgomery", "looped_folded", "binary", "avr_folded", "avr_looped", "avr_binary", "m4_montgomery")
+USUAL += ("m4_divsteps",)
 on_each_field = pytest.mark.parametrize("name", [usual_if(name in USUAL, name) for name in FIELDS])
 PARTS = [(drop_carry, change_constant), (swap_register,), (delete_instruction,), INSERTIONS]
 assert {*chain(*PARTS)} == {*OPERATORS}

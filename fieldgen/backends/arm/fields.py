@@ -8,7 +8,7 @@ from typing import Any
 
 from fieldgen.backends.arm import abi
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.backends.arm.kernels import limbs, neon, wmmx
+from fieldgen.backends.arm.kernels import divsteps, limbs, neon, wmmx
 from fieldgen.backends.arm.selection import Arm
 from fieldgen.codegen import field_code
 from fieldgen.codegen.builder import Builder
@@ -40,6 +40,8 @@ def generate(field: PrimeField | BinaryField, chip: Chip, needs: Needs) -> Field
     if isinstance(field, PrimeField):
         accumulator = abi.accumulator(words_of(field.prime)) if needs.bare_routines else ()
         recipes = prime_recipes(Arm(chip, accumulator), field.prime, needs)
+        if chip.has_one_cycle_products and not needs.trimmed:
+            divsteps.add_inversion(recipes)
     else:
         recipes = _binary_recipes(field, chip, needs)
     if needs.bare_routines:

@@ -47,6 +47,10 @@ def _long(total: Word) -> Words:
     return total & ONES, total >> WORD_BITS & ONES
 
 
+def _signed(x: Word) -> Word:
+    return x - (x >> WORD_BITS - 1 << WORD_BITS)
+
+
 MOV = Operation("mov", "wo", lambda x: x)
 MVN = Operation("mvn", "wo", lambda x: ONES - x)
 MOVW = Operation("movw", "wn", lambda x: x, needs="movw")
@@ -66,7 +70,11 @@ MUL = Operation("mul", "wrr", lambda x, y: x * y & ONES)
 UMULL = Operation("umull", "wwrr", lambda x, y: _long(x * y))
 UMLAL = Operation("umlal", "mmrr", lambda low, high, x, y: _long(x * y + low + (high << WORD_BITS)))
 UMAAL = Operation("umaal", "mmrr", lambda first, second, x, y: _long(x * y + first + second), needs="umaal")
-PRODUCTS = (MUL, UMULL, UMLAL, UMAAL)
+SMULL = Operation("smull", "wwrr", lambda x, y: _long(_signed(x) * _signed(y)), needs="mla")
+SMLAL = Operation(
+    "smlal", "mmrr", lambda low, high, x, y: _long(_signed(x) * _signed(y) + low + (high << WORD_BITS)), needs="mla"
+)
+PRODUCTS = (MUL, UMULL, UMLAL, UMAAL, SMULL, SMLAL)
 # Only where a product takes one cycle. The last operand is the addend.
 MLA = Operation("mla", "wrrr", lambda x, y, addend: x * y + addend & ONES, needs="mla")
 MLS = Operation("mls", "wrrr", lambda x, y, addend: addend - x * y & ONES, needs="mla")

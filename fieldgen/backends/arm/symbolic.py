@@ -8,7 +8,7 @@ from fieldgen.backends.arm.core import Core, convention_of
 from fieldgen.backends.shared.reading import Assembly
 from fieldgen.backends.shared.symbolic_load_store import LoadStoreRun
 from fieldgen.machine.load_store import ONES, WORD_BITS, Instruction, Operation, Register
-from fieldgen.machine.terms import Value, bounds
+from fieldgen.machine.terms import Value, bounds, joined, signed, split
 from fieldgen.proof.execution import World
 from fieldgen.proof.verdicts import Leak, NotProved
 
@@ -32,12 +32,22 @@ class Processor(LoadStoreRun, Core):
         distance = inputs[1][0] if operation in (isa.WSLLD, isa.WSRLD) else inputs[1] if operation is isa.ROR else 0
         if not isinstance(distance, int):
             raise NotProved("the distance of a shift is not shown to be fixed")
+        if operation in (isa.SMULL, isa.SMLAL):
+            return self._signed_product(*inputs)
         if operation is isa.UMLAL and (whole := self._products.get(tuple(inputs[:2]))) is not None:
             inputs = [whole, 0, *inputs[2:]]
         results = super()._evaluate_words(operation, inputs)
         if operation is isa.UMULL:
             self._products[results] = inputs[0] * inputs[1]
         return results
+
+    def _signed_product(self, *inputs: Value) -> tuple[Value, ...]:
+        """As the table has it, but on the numbers that the words were cut from, whose sums are seen not to wrap."""
+        *addend, x, y = inputs
+        total = self._products.get(tuple(addend), joined(addend, WORD_BITS))
+        total += signed(x, WORD_BITS) * signed(y, WORD_BITS)
+        self._products[halves := split(total, 2, WORD_BITS)] = total
+        return halves
 
     def _check_factor(self, operation: Operation, second: Value) -> None:
         """Some multipliers finish early on a small second factor, and in MUL also on a small negative one."""

@@ -32,7 +32,7 @@ class SymbolicRun(Executor[Instruction]):
         self._constant_space: range | None = None  # if the constants have addresses of their own
         self._place: Place | None = None
         self._callers_interrupts = self.interrupts
-        self.registers = {}
+        self.registers = world.registers = {}
         self._forget([*self.convention.preserved, *self.convention.scratch])
 
     def call(

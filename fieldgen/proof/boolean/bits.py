@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from functools import reduce
-from itertools import product
+from itertools import groupby, permutations, product
 from operator import and_, xor
 from typing import Generic, TypeVar
 
@@ -14,6 +14,7 @@ from fieldgen.proof.verdicts import NotProved
 Bit = TypeVar("Bit", bound=Hashable)
 
 _MOST_ADDENDS = 3  # in a column whose carries are followed
+_MOST_RUNS = 2  # of equal bits, in the factor of a product whose carries are followed
 
 
 class Algebra(ABC, Generic[Bit]):
@@ -96,6 +97,8 @@ class _Evaluation(Generic[Bit]):
             case Logic():
                 operation = {xor: algebra.xor, and_: algebra.both}.get(term.operation, algebra.either)
                 return list(map(operation, *(self.bits(operand, width) for operand in term.operands)))
+            case Product() if not algebra.skips_carries and (by_runs := self._product_by_runs(term, width)):
+                return by_runs
             case Carryless() | Product() if min(bounds(operand)[0] for operand in term.operands) >= 0:
                 columns = self._partial_products(term, width)
                 if isinstance(term, Carryless):
@@ -115,6 +118,21 @@ class _Evaluation(Generic[Bit]):
             case Lookup():
                 return self._look_up(term, width)
         raise NotProved("it multiplies integers where only logic is expected")
+
+    def _product_by_runs(self, term: Term, width: int) -> list[Bit] | None:
+        """If a factor is -1, 0 or 1 as a word, its bits form two runs. Each run is a difference of two powers of 2."""
+        algebra = self._algebra
+        for x, y in permutations(term.operands):
+            runs = [(bit, len([*alike])) for bit, alike in groupby(self.bits(x, width))]
+            if sum(bool(bit) for bit, _ in runs) <= _MOST_RUNS:
+                total, start = algebra.constant(0, width), 0
+                for bit, length in runs:
+                    chosen = [algebra.both(bit, other) for other in self.bits(y, width)]
+                    algebra.add(total, chosen, start, subtract=length > 1)
+                    start += length
+                    algebra.add(total, chosen if length > 1 else [], start, subtract=False)
+                return total
+        return None
 
     def _partial_products(self, term: Term, width: int) -> list[list[Bit]]:
         """The bits to add for a product, column by column."""

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.interface.storage import PrimeStorage, Storage
-from fieldgen.plan import looped
-from fieldgen.proof.contracts import binary, divsteps, inversion, prime, roots, selection
+from fieldgen.plan import limb_inversion, looped
+from fieldgen.proof.contracts import binary, divsteps, inversion, limb_divsteps, prime, roots, selection
 from fieldgen.proof.subject import Subject
 
 Contract = Callable[[Subject, Function], str | None]
@@ -33,6 +33,8 @@ _PRIME: dict[Function, Contract] = {
     fn.INV: inversion.inverse,
     **dict.fromkeys((fn.GCD_STEPS, looped.GCD_STEPS), divsteps.steps),
     **dict.fromkeys((fn.GCD_EXACT_ROW, fn.GCD_MODULAR_ROW, looped.GCD_ROW), divsteps.row),
+    limb_inversion.STEPS: limb_divsteps.steps,
+    **dict.fromkeys((limb_inversion.EXACT_PAIR, limb_inversion.MODULAR_PAIR), limb_divsteps.pair),
 }
 _BINARY: dict[Function, Contract] = {
     **_ANY_FIELD,

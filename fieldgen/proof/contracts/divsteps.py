@@ -1,13 +1,13 @@
 """The two parts of a round of divsteps: finding its matrix, and applying a row of that to two numbers."""
 
-from collections.abc import Hashable, Iterator, MutableMapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any
 
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
-from fieldgen.machine.terms import Field, Pool, Value, cone, field, joined, pattern, split
+from fieldgen.machine.terms import Field, Pool, Value, cone, field, joined, pattern, signed, split
 from fieldgen.plan import looped
 from fieldgen.plan.inversion import MATRIX_ENTRIES, matrix_words, steps_per_round
 from fieldgen.proof.boolean.diagrams import Diagrams
@@ -17,7 +17,7 @@ from fieldgen.proof.samples import Samples
 from fieldgen.proof.subject import Call, Subject, Words, require_same_path
 from fieldgen.proof.verdicts import NotProved, Refuted
 
-_SAMPLES = 64
+SAMPLES = 64
 _NO_DIVSTEP = "a pass of its loop is not shown to be a divstep"
 _EQUAL: set[Hashable] = set()  # the patterns of the pairs proved so far, since all passes and all fields have the same
 
@@ -81,29 +81,47 @@ def divstep(state: Sequence[Value], bits: int) -> list[Value]:
     return [f, halved, *split(less_one, len(zeta), bits), field(2 * u, 0, bits), field(2 * v, 0, bits), q, r]
 
 
-def steps(subject: Subject, function: Function) -> str:
-    """Proves that each pass of the loop is one divstep.
+def steps_needed(p: int) -> int:
+    return -(-(9437 * p.bit_length() + 1) // 4096)
 
-    The diagrams of several steps would be too large. So after each pass, samples find where the new state lies,
-    diagrams prove it, and fresh inputs take its place.
+
+class Renaming:
+    """The diagrams of several steps would be too large.
+
+    So after each step, samples find where the new state lies, diagrams prove it, and fresh inputs take its place.
     """
+
+    def __init__(self, call: Call) -> None:
+        self._regions, self.samples = call.memory.regions, Samples([{}] * SAMPLES, Random(0))
+
+    def finds(self, registers: Mapping[Any, Value], wanted: Sequence[Value]) -> bool:
+        """Whether they all seem to be in registers."""
+        held = [self.samples[value] for value in registers.values()]
+        return all(self.samples[value] in held for value in wanted)
+
+    def replace(self, registers: MutableMapping[Any, Value], olds: Sequence[Value], news: Sequence[Value]) -> None:
+        for store in (registers, *(region.cells for region in self._regions.values() if region.writable)):
+            for place, value in list(store.items()):
+                for old, new in zip(olds, news, strict=True):
+                    if self.samples[value] == self.samples[old]:
+                        _require_equal(value, old)
+                        store[place] = new
+
+
+def steps(subject: Subject, function: Function) -> str:
+    """Proves that each pass of the loop is one divstep."""
     bits, partner = subject.word_bits, Shape.of(subject, function).partner
     length, call = matrix_words(bits), Call(subject, function, Pool())
     f, g, *zeta = call.fresh_words(2 + length - MATRIX_ENTRIES)
     state: list[Value] = [f, g, *zeta, (1 << bits) - 1, 0, 0, (1 << bits) - 1]
-    passes, samples = 1, Samples([{}] * _SAMPLES, Random(0))
+    passes, renaming = 1, Renaming(call)
 
     def rename(registers: MutableMapping[Any, Value]) -> None:
         nonlocal state, passes
         stepped, state, passes = divstep(state, bits), list(call.fresh_words(len(state))), passes + 1
         if passes > steps_per_round(bits):
             raise NotProved(f"it takes more than {steps_per_round(bits)} divsteps")
-        for store in (registers, *(region.cells for region in call.memory.regions.values() if region.writable)):
-            for place, value in list(store.items()):
-                for old, new in zip(stepped, state, strict=True):
-                    if samples[value] == samples[old]:
-                        _require_equal(value, old)
-                        store[place] = new
+        renaming.replace(registers, stepped, state)
 
     numbers = call.operand("state", {0: f, partner: g})
     matrix = call.operand("matrix", dict(enumerate(zeta, MATRIX_ENTRIES)), range(length))
@@ -112,7 +130,7 @@ def steps(subject: Subject, function: Function) -> str:
     _require_gaps_untouched(call, numbers, (0, partner))
     _, _, *zeta, u, v, q, r = divstep(state, bits)
     for value, wanted in zip(call.read(matrix.address, length), [u, v, q, r, *zeta], strict=True):
-        if samples[value] != samples[wanted]:  # Its diagram may span several passes.
+        if renaming.samples[value] != renaming.samples[wanted]:  # Its diagram may span several passes.
             raise NotProved(_NO_DIVSTEP)
         _require_equal(value, wanted)
     if passes != steps_per_round(bits):
@@ -145,8 +163,8 @@ def row(subject: Subject, function: Function) -> None:
 def _apply_row(call: Call, u: tuple[int, int], v: tuple[int, int]) -> Call:
     subject, shape = call.subject, Shape.of(call.subject, call.function)
     bits = subject.word_bits
-    signed = -1 << shape.words * bits - 1, (1 << shape.words * bits - 1) - 1
-    ranges = {"u": u, "v": v, "x": signed, "y": signed}
+    number = -1 << shape.words * bits - 1, (1 << shape.words * bits - 1) - 1
+    ranges = {"u": u, "v": v, "x": number, "y": number}
     call.inputs = {name: call.world.pool.input(name, *values) for name, values in ranges.items()}
     cells = {
         place: word
@@ -179,11 +197,16 @@ def _require_row(call: Call) -> None:
     if any(word != field(words[shape.words - 1], bits - 1) * ((1 << bits) - 1) for word in words[shape.words :]):
         raise NotProved("the top word of out is not shown to repeat its sign")
     excess = joined(words[: shape.words], bits) * (1 << bits) - (u * x + v * y) * times
-    samples = Samples([{}] * _SAMPLES, Random(0))
-    # The law holds for some word k. Samples show which of the words in the code that is.
+    require_law(call, excess, multiple, modulus, claim)
+
+
+def require_law(call: Call, excess: Value, multiple: int, modulus: int, claim: str, *, is_signed: bool = False) -> None:
+    """Proves that the excess is k times the multiple, for some word k. Samples show which word of the code that is."""
+    bits, samples = call.subject.word_bits, Samples([{}] * SAMPLES, Random(0))
     wanted = [sample * pow(multiple, -1, modulus) % modulus for sample in samples[excess]]
     candidates = (*(field(factor, 0, bits) for factor in call.world.factors), *_words_inside(excess, bits))
-    k = next((word for word in candidates if samples[word] == wanted), None)
+    numbers = (signed(word, bits) if is_signed else word for word in candidates)
+    k = next((number for number in numbers if [sample % modulus for sample in samples[number]] == wanted), None)
     if k is None:
         raise NotProved(claim)
     Integers([difference := excess - k * multiple], samples).require_multiple(difference, modulus, claim)

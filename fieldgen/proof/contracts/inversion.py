@@ -16,11 +16,13 @@ from fieldgen.checks.trial import aliasings
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.machine.terms import Pool, Value, bounds, joined
-from fieldgen.plan import looped
+from fieldgen.plan import limb_inversion, looped
 from fieldgen.plan.inversion import MATRIX_ENTRIES, matrix_words, steps_per_round
+from fieldgen.plan.limb_inversion import EXACT_PAIR, LIMB_BITS, MODULAR_PAIR, PAIR
 from fieldgen.proof.contracts import prime
 from fieldgen.proof.contracts.chains import Operations, chains_to
-from fieldgen.proof.contracts.divsteps import Shape, extended, modulus_descriptor, row_law
+from fieldgen.proof.contracts.divsteps import Shape, extended, modulus_descriptor, row_law, steps_needed
+from fieldgen.proof.contracts.limb_divsteps import doubled, in_limbs, limb_count, require_limbs
 from fieldgen.proof.contracts.prime import Claim
 from fieldgen.proof.subject import Call, Effects, Subject, Words, require_same_path
 from fieldgen.proof.verdicts import NotProved
@@ -44,10 +46,6 @@ class _Round:
     rows: tuple[Words, Words]
     results: dict[str, _Number] = field(default_factory=dict)
     times: int = 0  # the factor c of `row_law` for d and e, once it is known
-
-
-def steps_needed(p: int) -> int:
-    return -(-(9437 * p.bit_length() + 1) // 4096)
 
 
 class _Rounds:
@@ -82,7 +80,7 @@ class _Rounds:
         return Claim("r", call.number("r"), self._subject.storage.bound, number * factor)
 
     def _find_matrix(self, function: Function, call: Call, matrix: Value, state: Value) -> None:
-        partner, length = Shape.of(self._subject, function).partner, matrix_words(self._bits)
+        partner, length = self._partner(function), matrix_words(self._bits)
         if self._open:
             raise NotProved(_OUT_OF_TURN)
         self.steps += self._per_round
@@ -100,9 +98,7 @@ class _Rounds:
         x, y = (call.read(pair, shape.length, shape.stride, start) for start in (0, shape.partner))
         follow = partial(self._in_round, self._open) if self._open else self._after_rounds
         value = follow(call, function, x, y, call.read(row, 2))
-        if max(map(abs, bounds(value))) >> (shape.words * self._bits - 1):  # the row's proof is modulo that weight
-            raise NotProved("a number of the inversion may outgrow its words")
-        words = [*call.fresh_words(shape.sign_words), *extended(value, shape, self._bits)]
+        words = [*call.fresh_words(shape.sign_words), *self._words(function, value)]
         call.write(out, words, shape.stride, shape.written.start)
 
     def _in_round(self, current: _Round, call: Call, function: Function, x: Words, y: Words, row: Words) -> Value:
@@ -115,7 +111,7 @@ class _Rounds:
         pair = [self._numbers[name] for name in names]
         if row not in current.rows or [x, y] != [number.words for number in pair]:
             raise NotProved(_OUT_OF_TURN)
-        name, (times, multiple) = names[current.rows.index(row)], row_law(function, self._p)
+        name, (times, multiple) = names[current.rows.index(row)], self._law(function)
         if is_exact:
             if (x[0], y[0]) != current.low_words or times << self._per_round != 1 << self._bits:
                 raise NotProved("f and g are not divided exactly")
@@ -127,14 +123,14 @@ class _Rounds:
             is_zero = name == "d" and abs(self._gcd) == self._p  # g is 0 throughout, so nothing is ever added to d
             _, most = self._quotient((times * size) << self._per_round)
             value = 0 if is_zero else call.memory.fresh(-most, most)  # wider than need be, and alike for either sign
-        current.results[name] = _Number(value, extended(value, Shape.of(self._subject, function), self._bits))
+        current.results[name] = _Number(value, self._words(function, value))
         if len(current.results) == len("fgde"):
             self._scale = self._scale * current.times * pow(2, self._per_round - self._bits, self._p) % self._p
             self._numbers, self._open = current.results, None
         return value
 
     def _start(self, call: Call, names: str, x: Words, y: Words) -> None:
-        first, second = (joined(words, self._bits) for words in (x, y))
+        first, second = map(self._number, (x, y))
         if names == "fg" and first == self._p:
             self.claims.append(Claim("the first g", second, self._p, call.inputs["a"]))
         elif names == "de" and first == 0 and isinstance(second, int) and 0 < second < self._p:
@@ -153,16 +149,33 @@ class _Rounds:
         return self._gcd if surplus < self._per_round else 0 - self._numbers["f"].value  # the matrix is negated
 
     def _after_rounds(self, call: Call, function: Function, x: Words, y: Words, row: Words) -> Value:
-        """The looped inversion ends with the row (f, g), which gives d its sign and shrinks it."""
+        """Some inversions end with one more row, which gives d its sign and shrinks it."""
         f, g, d, e = self._final_numbers()
-        times, multiple = row_law(function, self._p)
-        if (x, y, row, multiple) != (d.words, e.words, (f.words[0], g.words[0]), self._p):
+        times, multiple = self._law(function)
+        if (x, y, row, multiple) != (d.words, e.words, self._last_row(f, g), self._p):
             raise NotProved(_OUT_OF_TURN)
         if abs(self._gcd) == self._p:
             return 0
         value = call.memory.fresh(*self._quotient(times * max(map(abs, bounds(d.value)))))
         self._signed = value, self._scale * times * pow(2, -self._bits, self._p)
         return value
+
+    def _last_row(self, f: _Number, g: _Number) -> Words:
+        return f.words[0], g.words[0]
+
+    def _partner(self, function: Function) -> int:
+        return Shape.of(self._subject, function).partner
+
+    def _law(self, function: Function) -> tuple[int, int]:
+        return row_law(function, self._p)
+
+    def _words(self, function: Function, number: Value) -> Words:
+        shape = Shape.of(self._subject, function)
+        return extended(_fitting(number, shape.words * self._bits), shape, self._bits)
+
+    def _number(self, words: Words) -> Value:
+        """For one that is not negative."""
+        return joined(words, self._bits)
 
     def _quotient(self, size: int) -> tuple[int, int]:
         """The range of (a sum of this size + a word times p) / 2^word."""
@@ -176,12 +189,66 @@ class _Rounds:
         return [self._numbers[name] for name in "fgde"]
 
 
+class _LimbRounds(_Rounds):
+    """The same on limbs, where one call applies both rows in place."""
+
+    def __init__(self, subject: Subject, gcd: int) -> None:
+        super().__init__(subject, gcd)
+        self._per_round, self._limbs = LIMB_BITS, limb_count(subject)
+
+    @property
+    def effects(self) -> Effects:
+        pairs = {f: partial(self._apply_matrix, f) for f in (EXACT_PAIR, MODULAR_PAIR)}
+        return pairs | {limb_inversion.STEPS: partial(self._find_matrix, limb_inversion.STEPS)}
+
+    def _apply_matrix(self, function: Function, call: Call, pair: Value, matrix: Value) -> None:
+        x, y = (call.read(pair, self._limbs, PAIR, start) for start in range(PAIR))
+        first, second = (call.read(matrix, 2, start=start) for start in (0, 2))
+        if current := self._open:
+            numbers = [self._in_round(current, call, function, x, y, row) for row in (first, second)]
+        elif second == (0, 0):
+            numbers = [self._after_rounds(call, function, x, y, first), 0]
+        else:
+            raise NotProved(_OUT_OF_TURN)
+        for start, number in enumerate(numbers):
+            call.write(pair, self._words(function, number), PAIR, start)
+
+    def _last_row(self, f: _Number, g: _Number) -> Words:
+        return doubled(1 if bounds(f.value)[0] > 0 else -1), 0
+
+    def _partner(self, function: Function) -> int:
+        return 1
+
+    def _law(self, function: Function) -> tuple[int, int]:
+        return 4, self._p if function is MODULAR_PAIR else -1
+
+    def _words(self, function: Function, number: Value) -> Words:
+        return in_limbs(_fitting(number, self._limbs * LIMB_BITS), self._limbs)
+
+    def _number(self, words: Words) -> Value:
+        require_limbs(words)
+        return joined((word >> 1 for word in words), LIMB_BITS)
+
+    def _quotient(self, size: int) -> tuple[int, int]:
+        """Here the word is signed."""
+        most = size + (self._p << self._bits - 1) >> self._bits
+        return -most, most
+
+
+def _fitting(number: Value, bits: int) -> Value:
+    """A row's proof is modulo the weight above its result."""
+    if max(map(abs, bounds(number))) >> bits - 1:
+        raise NotProved("a number of the inversion may outgrow its words")
+    return number
+
+
 def inverse(subject: Subject, function: Function) -> str:
-    if not any(subject.calls(function, steps) for steps in _STEPS):
+    on_limbs = subject.calls(function, limb_inversion.STEPS)
+    if not on_limbs and not any(subject.calls(function, steps) for steps in _STEPS):
         return _by_fermat(subject, function)
     p, pool, proved = subject.storage.modulus, Pool(), set()
     for shared in aliasings(function):
-        runs = [_Rounds(subject, gcd) for gcd in (1, -1, p, -p)]
+        runs = [(_LimbRounds if on_limbs else _Rounds)(subject, gcd) for gcd in (1, -1, p, -p)]
         calls = [Call(subject, function, pool, {**prime.BY_PRODUCTS, **run.effects}).run(shared) for run in runs]
         require_same_path(calls)
         for run, call in zip(runs, calls, strict=True):
