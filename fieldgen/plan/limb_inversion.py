@@ -8,7 +8,7 @@ The limbs of f and g alternate in memory, as do those of d and e, and each pair 
 from dataclasses import dataclass, replace
 
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Function, Kind, Role
+from fieldgen.interface.functions import Function, Kind, Role, bare
 from fieldgen.plan.inversion import Divsteps, matrix_words
 from fieldgen.plan.program import Program
 
@@ -64,6 +64,7 @@ def limbs(p: int, rounds: int) -> int:
 
 
 def inversion(plan: LimbDivsteps) -> Program:
+    """The routines of a round take all registers, so they are bare, and those are saved once."""
     field = plan.field
     program = Program(fn.INV, f"{plan.rounds} rounds of {plan.steps} Bernstein-Yang divsteps")
     r, a = program.parameters
@@ -73,10 +74,10 @@ def inversion(plan: LimbDivsteps) -> Program:
         program.call(fn.CANONICAL, r, a)
     program.call(fn.GCD_START, state, matrix, r if field.bound > field.prime else a)
     with program.loop("rounds", plan.rounds):
-        program.call(STEPS, matrix, exact, comment="matrix = one round of divsteps on (f, g)")
-        program.call(EXACT_PAIR, exact, matrix, comment="(f, g) = matrix times (f, g)")
-        program.call(MODULAR_PAIR, modular, matrix, comment="(d, e) = matrix times (d, e), modulo p")
+        program.call(bare(STEPS), matrix, exact, comment="matrix = one round of divsteps on (f, g)")
+        program.call(bare(EXACT_PAIR), exact, matrix, comment="(f, g) = matrix times (f, g)")
+        program.call(bare(MODULAR_PAIR), modular, matrix, comment="(d, e) = matrix times (d, e), modulo p")
     program.call(SIGN, matrix, exact)
-    program.call(MODULAR_PAIR, modular, matrix, comment="give d the sign of f; the division brings it below p")
+    program.call(bare(MODULAR_PAIR), modular, matrix, comment="give d the sign of f; the division brings it below p")
     program.call(RESULT, r, modular)
     return program

@@ -7,7 +7,7 @@ from fieldgen.plan.program import Call, Program, with_calls
 
 _LONG = (*fn.LONG, fn.POWER_STEP, looped.GCD_ROUND)
 _PRODUCTS = (fn.MUL, fn.SQR, fn.MUL_PREPARED, fn.MUL_WIDE, fn.SQR_WIDE)
-_STEPS = (*_PRODUCTS, *map(fn.bare, _PRODUCTS), fn.GCD_STEPS, looped.GCD_STEPS, limb_inversion.STEPS)
+_STEPS = (*_PRODUCTS, *map(fn.bare, _PRODUCTS), fn.GCD_STEPS, looped.GCD_STEPS, fn.bare(limb_inversion.STEPS))
 
 
 def with_yields(program: Program, hook: str | None) -> Program:
