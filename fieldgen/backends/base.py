@@ -123,7 +123,7 @@ class RuntimePlan:
     is_all_in_c: bool = False  # whether the target has no assembly, and so runs on this computer
     spares_stack: bool = False  # whether a pairing gives a little speed for it
     stores_differences: bool = True  # whether a comb holds each entry XOR the next, which is quicker to scan
-    stores_coefficients: bool = False  # whether it holds polynomials in an index's bits, which quick products evaluate
+    stores_coefficients: bool = False  # whether tables hold polynomials in an index's bits, for quick products
     has_program_space: bool = False  # whether constants lie where no pointer reaches, so that they are fetched
     indexes_constants: bool = False  # whether a secret may pick the address of one
     copies_multiples: bool = True  # whether a product's table still serves at another address, as one in a key must

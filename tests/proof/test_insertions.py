@@ -15,7 +15,7 @@ from fieldgen.interface import functions as fn
 from fieldgen.interface.choices import Choices
 from fieldgen.interface.functions import Kind, foreign_function
 from fieldgen.interface.manifest import read_manifest
-from fieldgen.plan.curves.kernels import Scan, TauStep
+from fieldgen.plan.curves.kernels import Preparation, Scan, TauStep
 from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.safety import Safety
 from fieldgen.proof.verdicts import Outcome
@@ -154,7 +154,8 @@ class Group:
 
 def kernels(directory, target, goal):
     plan = target.runtime_plan
-    scans = {Scan(4, 6), Scan(4, 6, plan.stores_differences, plan.has_program_space, plan.stores_coefficients)}
+    scans = {Scan(4, 6), Scan(4, 6, plan.stores_differences, plan.has_program_space, *[plan.stores_coefficients] * 2)}
+    scans |= {Preparation(4, 6), Scan(4, 6, of_coefficients=True)} if plan.stores_coefficients else set()
     files = target.kernel_files([*sorted(scans, key=repr), TauStep(3, 1)], goal)
     for primitive in filter(None, (target.primitive(name, goal) for name in ("aes", "hummingbird2"))):
         files |= primitive.files

@@ -18,7 +18,7 @@ from tools.calibration import samples
 from tools.calibration.objects import reached, read_object
 
 TOOLCHAINS = {"msp430": msp430.Toolchain, "avr": avr.Toolchain, "arm": arm.Toolchain}
-_SHAPED_KERNELS = re.compile(r"fg_kernel_(scan|sum|evaluate|fetch|tau)_")  # which fitting counts by itself
+_SHAPED_KERNELS = re.compile(r"fg_kernel_(scan|sum|evaluate|prepare|fetch|tau)_")  # which fitting counts by itself
 _LIBRARY, _GUARD = "libgcc", "fieldgen_guard.h"
 
 

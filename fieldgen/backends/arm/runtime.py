@@ -18,7 +18,7 @@ from fieldgen.codegen.search import Variant, best, short_variants
 from fieldgen.codegen.values import Value
 from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import WORD_BYTES, Register, instruction
-from fieldgen.plan.curves.kernels import Scan, TauStep
+from fieldgen.plan.curves.kernels import Preparation, Scan, TauStep
 from fieldgen.plan.sha2 import SHA256, SHA512, Sha2
 from fieldgen.sets import BinaryField, PrimeField
 
@@ -38,13 +38,12 @@ class ArmRuntime(RuntimeRoutines[Chip, Routine[Chip]]):
     def scan(self, scan: Scan) -> Routine[Chip]:
         if self.chip.vectors == "neon" and scan.words % 2 == 0:
             variants = [Variant("VBIT", partial(neon.scan, shape=scan), chunk) for chunk in (2, 4)]
+        elif isinstance(scan, Preparation):
+            variants = [Variant("", partial(scans.prepare, shape=scan))]
         elif scan.of_coefficients:
-            variants = scans.of_coefficients(scan, self.goal)
-        elif self.chip.has_one_cycle_products:
-            looped, unrolled = runtime.scan_variants(scan, _by_product), scans.by_choices(scan)
-            variants = (unrolled or looped) if self.goal == "speed" else looped + unrolled
+            variants = [Variant("", partial(scans.evaluate, shape=scan, goal=self.goal))]
         else:
-            variants = runtime.scan_variants(scan)
+            variants = runtime.scan_variants(scan, _by_product if self.chip.has_one_cycle_products else runtime.by_mask)
         return self._best(scan.function, variants)
 
     def scan_cycles(self, field: PrimeField | BinaryField) -> float:

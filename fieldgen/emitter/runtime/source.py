@@ -13,7 +13,7 @@ from fieldgen.emitter.runtime.pairing import PairingSource
 from fieldgen.emitter.runtime.stack import StackBounds, target_switches
 from fieldgen.interface.protocols import IN_PIECES, PAIRING_OPERATIONS, VERIFICATIONS, functions_of
 from fieldgen.plan.curves.coordinates import XZ
-from fieldgen.plan.curves.kernels import Kernel, Scan, TauStep
+from fieldgen.plan.curves.kernels import Kernel, Preparation, Scan, TauStep
 from fieldgen.plan.curves.multiplication import Multiplication
 from fieldgen.plan.formulas.types import FE
 from fieldgen.support.rendering import Template
@@ -49,6 +49,7 @@ class CurveSource:
             "INDEXES_TABLES": Macro(self._indexes_tables, "whether a secret may index a table, as no address leaks"),
             "HAS_POSITION_RUN": Macro(any(r.times == "count" for r in runs), "whether assembly repeats next_position"),
             "HAS_LADDER_RUN": Macro(any(r.flag for r in runs), "whether the ladder's loop is in assembly"),
+            "PREPARES_TABLES": Macro(self._stores_coefficients, "whether scan_table needs prepare_table first"),
             "VERIFIES": Macro(is_verifying, "whether an operation needs GENERATOR_TABLE"),
             "GENERATOR_WIDTH": Macro(
                 lambda: plan.generator_width if is_verifying else 0, "the width of that table's digits, or 0"
@@ -65,7 +66,8 @@ class CurveSource:
         offered: dict[str, Kernel] = {"tau_step": TauStep(plan.half_words, tau.mu)} if tau else {}
         offered |= {
             "scan_comb": self._comb_scan,
-            "scan_table": Scan(entries, plan.entry_words),
+            "prepare_table": Preparation(entries, plan.entry_words),
+            "scan_table": Scan(entries, plan.entry_words, of_coefficients=self._stores_coefficients),
             "scan_digits": Scan(entries, 2, in_flash=in_flash),
             **(self.pairing.kernels if self.pairing else {}),
         }
@@ -163,12 +165,17 @@ class CurveSource:
         return not self.plan.scan_cost and not self.design.target.runtime_plan.has_program_space
 
     @property
+    def _stores_coefficients(self) -> bool:
+        return self.design.target.runtime_plan.stores_coefficients and not self._indexes_tables
+
+    @property
     def _comb_scan(self) -> Scan:
-        runtime, is_scanned = self.design.target.runtime_plan, not self._indexes_tables
+        runtime = self.design.target.runtime_plan
         return Scan(
             self.plan.comb.entries,
             self.plan.entry_words,
-            of_differences=runtime.stores_differences and is_scanned,
+            of_differences=runtime.stores_differences and not self._indexes_tables,
             in_flash=runtime.has_program_space,
-            of_coefficients=runtime.stores_coefficients and is_scanned,
+            of_coefficients=self._stores_coefficients,
+            by_words=self._stores_coefficients,
         )

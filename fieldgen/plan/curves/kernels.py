@@ -16,18 +16,34 @@ class Scan:
     of_differences: bool = False  # the table holds each entry XOR the next, which is quicker to scan
     in_flash: bool = False  # the table lies in the AVR's program memory, which no pointer reaches
     of_coefficients: bool = False  # the table holds what `coefficients` gives
+    by_words: bool = False  # it starts with the first word of every entry, and so on, which suits block loads
 
     @property
     def function(self) -> Function:
         verb = "sum" if self.of_differences else "fetch" if self.in_flash else "scan"
-        name = f"{'evaluate' if self.of_coefficients else verb}_{self.entries}x{self.words}"
         result = "the XOR of the table from index on" if self.of_differences else "table[index]"
         if self.of_coefficients:
+            verb = "evaluate_by_words" if self.by_words else "evaluate"
             result = "the table's polynomials, one for each word, at the bits of index"
+        name = f"{verb}_{self.entries}x{self.words}"
         parameters = {"entry": Kind.STATE, "table": Kind.ROM if self.in_flash else Kind.TABLE, "index": Kind.INT}
         formula = f"entry = {result}, for {self.entries} entries of {self.words} words."
         extents = {"entry": Extent(self.words, "words"), "table": Extent(self.entries * self.words, "words")}
         return Function(name, parameters, formula, role=Role.KERNEL, extents=extents)
+
+
+@dataclass(frozen=True)
+class Preparation(Scan):
+    """Makes a table in RAM ready for a scan of coefficients."""
+
+    @property
+    def function(self) -> Function:
+        formula = (
+            f"Replaces {self.entries} entries of {self.words} words by the coefficients of polynomials, "
+            "one for each word, whose values at the bits of an index are that entry."
+        )
+        name, extents = f"prepare_{self.entries}x{self.words}", {"table": Extent(self.entries * self.words, "words")}
+        return Function(name, {"table": Kind.STATE}, formula, role=Role.KERNEL, extents=extents)
 
 
 def coefficients(column: Sequence[int], word_bits: int) -> list[int]:
