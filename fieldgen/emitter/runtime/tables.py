@@ -10,6 +10,7 @@ from fieldgen.plan.curves.multiplication import Budget
 _CURVE_FLASH = 32 * 1024
 _PAIRING_FLASH = (42 * 1024, 48_000)  # The second is the fallback: an F5529's flash below 64 KiB.
 _MOST_TABLE_BYTES, _TABLE_BYTES_IF_NONE_FIT = 10240, 3456
+_QUICK_SCAN_WEIGHT = 1.6  # or else some combs would take twice the flash, to save a twentieth of the time
 _TWIST_TEETH = {"speed": 5, "size": 3}
 _LONGEST_FOR_ALL_TEETH = 32  # bytes; past this, one tooth fewer keeps ZSS within 48 KB
 
@@ -22,10 +23,11 @@ class Tables:
     @property
     def budget(self) -> Budget:
         runtime = self._runtime
+        weight = _QUICK_SCAN_WEIGHT if runtime.stores_coefficients else 1
         if self.goal == "size":
-            return Budget(runtime.compact_table_bytes, generator_share=1 / 6, window_bits=3)
+            return Budget(runtime.compact_table_bytes, generator_share=1 / 6, window_bits=3, scan_weight=weight)
         if runtime.table_bytes:
-            return Budget(runtime.table_bytes, runtime.generator_share, 4, runtime.longest_scan)
+            return Budget(runtime.table_bytes, runtime.generator_share, 4, runtime.longest_scan, weight)
         tables = self._left(_CURVE_FLASH, self._family) or _TABLE_BYTES_IF_NONE_FIT
         if left := self._left_by_pairing:  # a supersingular curve has no other protocols
             tables = min(tables, left - self.twist_bytes(self.twist_teeth)) if self._is_prime else left

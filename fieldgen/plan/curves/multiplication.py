@@ -27,6 +27,7 @@ class Budget(NamedTuple):
     generator_share: float  # the largest share of those bytes that the generator's multiples may take
     window_bits: int  # a table on the stack has 2^(this - 1) entries
     longest_scan: int = 4096  # in bytes
+    scan_weight: float = 1  # above 1, a comb's tables stay shorter than is quickest
     # These two, if given, take the place of what the bytes would allow.
     comb: "Comb | None" = None
     generator_width: int = 0
@@ -225,7 +226,8 @@ class Multiplication:
         squaring = _BINARY_SQUARING if isinstance(self.layout, Polynomials) else 1
         double, add = (self.model.coordinates[name].weight(squaring) for name in ("point_double", "point_add"))
         per_column = self.parts.count * comb.tables
-        additions = per_column * comb.columns * (add + self.scan_cost * comb.entries * self.entry_words)
+        scan = self.budget.scan_weight * self.scan_cost * comb.entries * self.entry_words
+        additions = per_column * comb.columns * (add + scan)
         completion = _JACOBIAN_COMPLETION if self.model.is_jacobian else double
         step = self.model.coordinates["frobenius"].weight(squaring) if self.model.tau else double
         products = additions + step * comb.columns + completion * per_column * self.risky_columns(comb)
