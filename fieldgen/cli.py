@@ -105,6 +105,9 @@ def _emit(
     allow_insecure: Annotated[
         bool, typer.Option("--allow-insecure", help="Accept a broken or very weak curve.")
     ] = False,
+    fpu: Annotated[
+        bool, typer.Option("--fpu", help="On the Cortex-M4, keep values in the FPU's registers, which is quicker.")
+    ] = False,
     allow_cache_leaks: Annotated[
         bool,
         typer.Option(

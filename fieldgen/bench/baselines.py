@@ -91,7 +91,7 @@ def _is_comparable(row: Baseline, entry: Entry, choices: Choices) -> bool:
     """By the mode, or by the modulus and the order, so that it does not matter what a set is called."""
     if isinstance(entry, CipherEntry):
         return row.accelerator == entry.is_accelerated and load_cipher(row.set).mode == entry.mode
-    if row.choices.allow_cache_leaks and not choices.allow_cache_leaks:
+    if (row.choices.allow_cache_leaks and not choices.allow_cache_leaks) or (row.choices.fpu and not choices.fpu):
         return False
     parameters = load_set(row.set)
     field, curve = parameters.field, parameters.curve

@@ -56,6 +56,8 @@ class _Allocator:
         self._free = {bank: [r for r in all_ if r not in self._registers.values()] for bank, all_ in supply.items()}
         self._spill_slots: dict[Value, Address] = {}
         self._free_slots: dict[str, list[Address]] = defaultdict(list)
+        self._stashes: dict[Value, Register] = {}  # Such a value counts as in memory, at `_in_stash`.
+        self._in_stash = Address(self._stack)
 
     def _find_uses(self, steps: Sequence[Instruction], arguments: Collection[Value], most_pinned: int | None) -> None:
         """The branch at a loop's end counts as a use of all that the next pass needs."""
@@ -193,6 +195,8 @@ class _Allocator:
         if (source := self._registers.get(value)) is not None:
             if source != register:
                 self.code += self._processor.move(register, source)
+        elif self._in_memory.get(value) is self._in_stash:
+            self.code += self._processor.move(register, self._stashes[value])
         elif value.rematerialization:
             self.code += [substituted(step, lambda _: register) for step in value.rematerialization]
         else:
@@ -226,9 +230,20 @@ class _Allocator:
                 if self._is_at_its_location(pointee):
                     del self._in_memory[pointee]
         elif not value.rematerialization and value not in self._in_memory:
+            if stash := self._stash_for(value):
+                self._in_memory[value], self._stashes[value] = self._in_stash, stash
+                self.code += self._processor.move(stash, self._registers[value])
+                return
             slot = self._spill_slots.get(value) or self._new_slot(value.bank)
             self._in_memory[value] = self._spill_slots[value] = slot
             self.code += self._processor.store(self._registers[value], slot, self._size(value))
+
+    def _stash_for(self, value: Value) -> Register | None:
+        """A value keeps the place where it was first spilled, since a loop must find it there in every pass."""
+        if value.bank != CORE or value in self._spill_slots:
+            return None
+        free = (stash for stash in self._processor.stashes if stash not in self._stashes.values())
+        return self._stashes.get(value) or next(free, None)
 
     def _new_slot(self, bank: str) -> Address:
         if self._free_slots[bank]:
@@ -263,6 +278,7 @@ class _Allocator:
             return
         if register := self._registers.pop(value, None):
             self._free[value.bank].append(register)
+        self._stashes.pop(value, None)
         if slot := self._spill_slots.pop(value, None):
             self._free_slots[value.bank].append(slot)
         if value.location:

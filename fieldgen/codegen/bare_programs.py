@@ -13,7 +13,7 @@ from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import LABEL, WORD_BYTES, Address, Label, Register, instruction
 from fieldgen.plan.accumulator import LOAD, STORE, through_accumulator
 from fieldgen.plan.formulas.runs import FLAG_AT
-from fieldgen.plan.program import Call, Loop, Program, Statement, Variable
+from fieldgen.plan.program import Call, Local, Loop, Program, Statement, Variable
 
 
 def lower_over_bare(processor: Processor[C], program: Program) -> Routine[C]:
@@ -42,14 +42,23 @@ class _Bundle(Function):
         return Call(bundle, arguments, calls[-1].result, "; ".join(call.description for call in calls))
 
 
-def _bundled(statements: Sequence[Statement]) -> list[Statement]:
+class _WordByWord(Call):
+    """A LOAD or a STORE of a local."""
+
+
+def _bundled(statements: Sequence[Statement], *, is_hot: bool = False) -> list[Statement]:
+    """In a loop, an element of the frame is moved word by word, which is a little quicker but takes more flash."""
+
     def rank(call: Call) -> int:
         return 0 if call.function is STORE else 1 if call.function is LOAD else 2
 
-    groups: list[list[Call] | Loop] = []
+    groups: list[list[Call] | Statement] = []
     for statement in statements:
         if isinstance(statement, Loop):
-            groups.append(replace(statement, body=_bundled(statement.body)))
+            groups.append(replace(statement, body=_bundled(statement.body, is_hot=True)))
+            continue
+        if is_hot and rank(statement) < 2 and isinstance(statement.arguments[0], Local):
+            groups.append(_WordByWord(statement.function, statement.arguments, comment=statement.comment))
             continue
         takes_accumulator = rank(statement) < 2 or statement.function.is_beside_held
         if takes_accumulator and groups and isinstance(last := groups[-1], list) and rank(last[-1]) < rank(statement):
@@ -71,6 +80,17 @@ class _SlotWriter(Writer):
         if not isinstance(function, _Bundle):
             return super().argument_registers(function)
         return [[register] for step in function.steps for register in self._registers_of(step)]
+
+    def write_call(self, call: Call) -> None:
+        if not isinstance(call, _WordByWord):
+            super().write_call(call)
+            return
+        (local,), processor = call.arguments, self._processor
+        assert isinstance(local, Local)
+        self.comment(call.description)
+        for index, register in enumerate(processor.accumulator, local.offset):
+            address = Address(processor.stack_pointer, WORD_BYTES * index)
+            self.code += (processor.load if call.function is LOAD else processor.store)(register, address, WORD_BYTES)
 
     def call(self, function: Function) -> None:
         assert isinstance(function, _Bundle)

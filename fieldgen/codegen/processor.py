@@ -50,6 +50,7 @@ class Processor(ABC, Generic[C]):
     preserved_registers: Sequence[Register]  # across a call
     registers: Mapping[str, Sequence[Register]]  # that may be allocated, by bank, the preferred first
     unsaved_registers: int  # how many of the first core registers a routine may use without saving any
+    stashes: Sequence[Register] = ()  # Each holds a spilled word. `move` reaches them, more quickly than the frame.
     register_bytes: Mapping[str, int] = MappingProxyType({CORE: WORD_BYTES})
 
     # Only for a field with bare routines, and then only if an element fits these registers.
@@ -149,6 +150,10 @@ class Processor(ABC, Generic[C]):
 
     def before_allocation(self, steps: list[Instruction]) -> list[Instruction]:
         return steps
+
+    def reordered(self, code: list[Instruction]) -> list[Instruction]:
+        """Quicker, if the registers that were allocated allow that. They are renamed next, which packs them tightly."""
+        return code
 
     def unshared_operands(self, step: Instruction) -> Sequence[Value]:
         """Those whose registers no result of the step may take."""

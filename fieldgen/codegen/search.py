@@ -66,6 +66,6 @@ def _builds(
     for supply in dict.fromkeys(map(tuple, supplies)):
         with suppress(TooFewRegisters):
             body, frame_bytes = allocate(b, steps, {**processor.registers, CORE: supply}, most_pinned)
-            body = delivering(processor, body, supply) if b.held[1] else body
+            body = delivering(processor, processor.reordered(body), supply) if b.held[1] else body
             for code in processor.finished(body, frame_bytes, Saving.NONE if function.is_bare else Saving.WRITTEN):
                 yield processor.routine(function, variant.method, code, b.tables)

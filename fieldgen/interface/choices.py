@@ -29,6 +29,7 @@ class Choices(BaseModel, frozen=True, extra="forbid"):
     cpu: str | None = None
     multiplier: str | None = None
     fram: bool | None = None
+    fpu: bool | None = None
     memory_model: str | None = None
     abi: str | None = None
     interrupts: str | None = None

@@ -81,7 +81,7 @@ def _read(key: str, given: Any, directory: Path) -> object:
             return directory / _path(given)
         case "optimize":
             return given.choice(get_args(Goal))
-        case "allow_insecure" | "fram" | "allow_cache_leaks":
+        case "allow_insecure" | "fram" | "fpu" | "allow_cache_leaks":
             return given.truth()
         case "max_masked" | "max_flash" | "max_stack":
             try:

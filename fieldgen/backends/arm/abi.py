@@ -13,6 +13,10 @@ PRESERVED = (*R[4:9], R[10], R[11])
 ACCUMULATOR, BESIDE_ACCUMULATOR = R[:8], (R[8], R[10], R[11])
 STACK_ALIGNMENT = 8  # at a call
 
+# With --fpu a leaf spills to these, and a bare one keeps its return address in the last.
+STASHES, LINK_STASH = [Register("s", number) for number in range(15)], Register("s", 15)
+_VECTOR_BANKS = {"neon": ("d", 32, range(8, 16)), "wmmx": ("wr", 16, range(10, 16)), "fpu": ("d", 16, range(8, 16))}
+
 DESCRIPTION = (
     "The assembly follows the AAPCS and never touches r9. It passes nothing in floating-point registers, so it links "
     "with soft- and hard-float code, and ARM and Thumb code can both call it."
@@ -26,7 +30,5 @@ def accumulator(words: int) -> Sequence[Register]:
 
 def vector_registers(chip: Chip) -> tuple[list[Register], list[Register]]:
     """Those that a callee may change, and those that it must preserve. For Wireless MMX that is GCC's convention."""
-    bank, count, preserved = {"neon": ("d", 32, range(8, 16)), "wmmx": ("wr", 16, range(10, 16))}.get(
-        chip.vectors or "", ("", 0, range(0))
-    )
+    bank, count, preserved = _VECTOR_BANKS.get(chip.vectors or "", ("", 0, range(0)))
     return [Register(bank, n) for n in range(count) if n not in preserved], [Register(bank, n) for n in preserved]

@@ -10,7 +10,7 @@ from fieldgen.machine.load_store import Shifted
 
 _ACCOUNTS = {
     **dict.fromkeys(isa.PRODUCTS, Account.PRODUCTS),  # binary fields too, which use products with holes
-    **dict.fromkeys((*isa.LOADS, *isa.STORES, isa.LDM, isa.STM), Account.MEMORY),
+    **dict.fromkeys((*isa.LOADS, *isa.STORES, isa.LDM, isa.STM, isa.STASH, isa.UNSTASH), Account.MEMORY),
     **dict.fromkeys((isa.MOV, isa.MOVW, isa.MOVT, isa.ADDRESS_OF), Account.MOVES),
     **dict.fromkeys((isa.PUSH, isa.POP, isa.BL, isa.BX, *isa.CONDITIONS), Account.CONTROL),
 }

@@ -27,6 +27,10 @@ _WRONG_CORE = {
 }
 _WRONG_VECTORS = {
     "neon": ("defined(__ARM_FP) && !defined(__ARM_NEON)", "This code needs NEON. Build with -mfpu=neon."),
+    "fpu": (
+        "!defined(__ARM_FP)",
+        "This code needs the FPU. Build with -mfpu=fpv4-sp-d16 and -mfloat-abi=hard or softfp, or emit without --fpu.",
+    ),
     "wmmx": (
         "!defined(__XSCALE__) && !defined(__IWMMXT__)",
         "This code needs Wireless MMX. Build with -mcpu=xscale or -mcpu=iwmmxt.",

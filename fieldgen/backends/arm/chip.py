@@ -16,7 +16,7 @@ class Chip:
     cpu: str  # for -mcpu
     table_bytes: int  # of flash, for a curve's tables
     scan_cost: float  # of one word of a table
-    vectors: Literal["neon", "wmmx", None] = None
+    vectors: Literal["neon", "wmmx", "fpu", None] = None  # The FPU's registers only hold words.
     is_thumb: bool = False  # the others run our code in ARM state, whichever state their callers are in
     has_cycles: bool = False  # the application cores' caches and pipelines are not modelled
     has_movw: bool = True  # and MOVT
@@ -73,6 +73,7 @@ _FAMILIES = {
     r"pxa2[56]|ixp4|xscale$": XSCALE,
     r"(at91)?sam9|arm926": _ARM9E,
 }
+_WITHOUT_FPU = r"stm32wl[5e]|nrf528(05|1[01]|20)|(at)?sam4[lns]"
 FAMILY_NAMES = (
     "STM32F3, F4, G4, L4, WB and WL, nRF52, SAM4, SAMD5, SAME5, SAMG5, TM4C, MSP432, AM335x, PXA25x to 27x, IXP4xx, "
     "SAM9 and ARM926"
@@ -82,5 +83,12 @@ FAMILY_NAMES = (
 def find_part(given: str) -> Chip | None:
     if not re.fullmatch(r"[A-Za-z0-9 _-]{1,32}", given):
         return None
-    name = re.sub(r"[ _-]", "", given.lower())
-    return next((chip for start, chip in _FAMILIES.items() if re.match(start, name)), None)
+    return next((chip for start, chip in _FAMILIES.items() if re.match(start, _plain(given))), None)
+
+
+def lacks_fpu(part: str) -> bool:
+    return bool(re.match(_WITHOUT_FPU, _plain(part)))
+
+
+def _plain(part: str) -> str:
+    return re.sub(r"[ _-]", "", part.lower())

@@ -20,6 +20,8 @@ _LIST_LOADS = (isa.LDM, isa.POP, isa.VLDM, isa.VPOP)
 def cells_of(register: Register) -> tuple[Cell, ...]:
     if register.bank == "r":
         return (register,)
+    if register.bank == "s":
+        return ((Register("d", register.number // 2), register.number % 2),)
     return tuple((part, half) for part in isa.parts_of(register) for half in (0, 1))
 
 

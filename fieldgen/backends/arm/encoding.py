@@ -1,6 +1,6 @@
 """The machine code that a routine is meant to assemble to."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import accumulate, pairwise
@@ -8,6 +8,7 @@ from typing import Any
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
+from fieldgen.backends.arm.narrow import narrowed
 from fieldgen.backends.shared.fingerprints import Addresses, Links, halfwords
 from fieldgen.interface.functions import hook_function
 from fieldgen.machine.load_store import (
@@ -41,6 +42,8 @@ _OPCODES = {
     isa.RSB: (0xE060_0000, 0x01C0_0000),
     isa.RSBS: (0xE070_0000, 0x01D0_0000),
     isa.ROR: (0xE1A0_0070, 0xFA60_F000),
+    isa.STASH: (0xEE00_0A10, 0xEE00_0A10),
+    isa.UNSTASH: (0xEE10_0A10, 0xEE10_0A10),
     isa.MOVW: (0xE300_0000, 0xF240_0000),
     isa.MOVT: (0xE340_0000, 0xF2C0_0000),
     isa.MUL: (0xE000_0090, 0xFB00_F000),
@@ -116,7 +119,7 @@ def encode(code: Sequence[Instruction], chip: Chip) -> tuple[list[int], Links]:
     words: list[int] = []
     links: Links = {}
     starts = []
-    for (operation, operands), halves in zip(code, encodings(code, chip), strict=True):
+    for (operation, operands), halves in zip(code, encodings(code, chip, narrowed(code, chip)), strict=True):
         if operation is isa.BL or (operation is isa.ADDRESS_OF and chip.is_thumb):
             links.setdefault(operands[-1], []).append(len(words))
         starts.append(2 * len(words))
@@ -127,14 +130,16 @@ def encode(code: Sequence[Instruction], chip: Chip) -> tuple[list[int], Links]:
     return words, links
 
 
-def encodings(code: Sequence[Instruction], chip: Chip) -> Iterator[tuple[int, ...]]:
-    """The 16-bit words of each instruction in turn."""
+def encodings(code: Sequence[Instruction], chip: Chip, narrow: Mapping[int, int]) -> Iterator[tuple[int, ...]]:
+    """The 16-bit words of each instruction in turn. `narrow` has those that take only one, by their indices."""
     is_thumb, anywhere = chip.is_thumb, _cached_encoder(chip)
-    *starts, pool = accumulate((isa.code_bytes(operation, chip) for operation, _ in code), initial=0)
+    *starts, pool = accumulate(sizes(code, chip, narrow), initial=0)
     places = {i.operands[0]: start for i, start in zip(code, starts, strict=True) if i.operation is LABEL}
-    for (operation, operands), start in zip(code, starts, strict=True):
+    for index, ((operation, operands), start) in enumerate(zip(code, starts, strict=True)):
         if not operation.mnemonic:
             yield ()
+        elif index in narrow:
+            yield (narrow[index],)
         elif operation is isa.ADDRESS_OF and is_thumb:
             yield _address_in_thumb(operands[0], 0, chip)
         elif operation is isa.ADDRESS_OF:
@@ -147,6 +152,10 @@ def encodings(code: Sequence[Instruction], chip: Chip) -> Iterator[tuple[int, ..
             yield _halves(_branch(operation, places[operands[0]] - _pc(start, is_thumb), is_thumb), chip)
         else:
             yield anywhere(operation, operands)
+
+
+def sizes(code: Sequence[Instruction], chip: Chip, narrow: Container[int]) -> Iterator[int]:
+    return (2 if index in narrow else isa.code_bytes(step.operation, chip) for index, step in enumerate(code))
 
 
 def unlinked(machine_code: bytes, links: Links, address: int, addresses: Addresses, chip: Chip) -> list[int]:
@@ -256,6 +265,10 @@ def _anywhere(chip: Chip, operation: Operation, operands: tuple[Any, ...]) -> tu
         fields = _core(operands[0]) << 3 * chip.is_thumb
     elif operation in isa.PRODUCTS:
         fields = _product(chip, *map(_core, operands))
+    elif operation in (isa.STASH, isa.UNSTASH):
+        single, core = operands if operation is isa.STASH else operands[::-1]
+        _require(single.bank == "s", "`vmov` needs a core register and an s register")
+        fields = single.number >> 1 << 16 | (single.number & 1) << 7 | _core(core) << 12
     elif operation is isa.ROR:
         result, word, amount = map(_core, operands)
         fields = word << 16 | result << 8 | amount if chip.is_thumb else result << 12 | amount << 8 | word

@@ -8,7 +8,7 @@ from fieldgen.backends.arm.chip import Chip
 from fieldgen.machine.load_store import ONES, WORD_BITS, Instruction, Operation, Register
 from fieldgen.machine.terms import carryless
 
-INSTRUCTION_BYTES = 4  # in Thumb too, so that none straddles a word; only BX and the end of ADDRESS_OF are shorter
+INSTRUCTION_BYTES = 4  # in Thumb too, but for BX, the end of ADDRESS_OF, and the pairs of narrow.py
 
 Word = Any  # an integer or a term
 Words = tuple[Word, ...]  # of a vector register, lowest first
@@ -161,6 +161,10 @@ WSRLD = _wmmx("wsrld", "WRR", lambda x, count: _lanes_right(x, count[0] & 0xFF))
 TMCRR = _wmmx("tmcrr", "Wrr", lambda low, high: (low, high))
 TMRRC = _wmmx("tmrrc", "wwR", lambda x: x)
 WLDRD, WSTRD = _wmmx("wldrd", "WA"), _wmmx("wstrd", "RA")  # at a multiple of 8
+
+# The FPU's registers s, two of which make a d, only hold words.
+STASH = Operation("vmov", "Wr", lambda word: (word,), needs="fpu")
+UNSTASH = Operation("vmov", "wR", operator.itemgetter(0), needs="fpu")
 
 LOADS, STORES = (LDR, LDRB, VLDR, WLDRD), (STR, STRB, VSTR, WSTRD)
 

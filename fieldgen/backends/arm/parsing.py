@@ -51,7 +51,11 @@ _OPERATIONS = {op.mnemonic: op for op in vars(isa).values() if isinstance(op, Op
 _SYNONYMS = {"ldmia": "ldm", "stmia": "stm", "vldmia": "vldm", "vstmia": "vstm", "bhs": "bcs", "blo": "bcc"}
 _SHIFTS = ("lsl", "lsr", "asr", "ror")
 _LOWER_CASE_REGISTERS = {
-    **{f"{bank}{n}": Register(bank, n) for bank in ("r", "d", "q", "wr") for n in range(32 if bank == "d" else 16)},
+    **{
+        f"{bank}{n}": Register(bank, n)
+        for bank in ("r", "s", "d", "q", "wr")
+        for n in range(32 if bank in "sd" else 16)
+    },
     **{name: register for register, name in NAMES.items()},
     "sb": R[9],
     "sl": R[10],
@@ -94,7 +98,7 @@ class _Reader(Reader[Chip, Instruction]):
         for branch, target in self._targets(statements, branches):
             code[branch] = Instruction(code[branch].operation, code[target].operands)
         # The encoder knows the architecture's rules. Where one is broken, gas may choose another instruction.
-        encoded = encodings(code, self._chip)
+        encoded = encodings(code, self._chip, {})
         try:
             for self._line, _ in statements:
                 next(encoded)
@@ -107,10 +111,12 @@ class _Reader(Reader[Chip, Instruction]):
         texts = [text.strip() for text in _SEPARATOR.split(rest[0])] if rest else []
         mnemonic = written.lower()
         if self._chip.is_thumb and mnemonic != "bx.w":
-            mnemonic = mnemonic.removesuffix(".w")
+            mnemonic = re.sub(r"\.[nw]$", "", mnemonic)
         if mnemonic in _SHIFTS and len(texts) in (2, 3) and texts[-1].startswith("#"):
             mnemonic, texts = "mov", [texts[0], texts[-2], f"{mnemonic} {texts[-1]}"]
         operation = _OPERATIONS.get(_SYNONYMS.get(mnemonic, mnemonic))
+        if operation in (isa.STASH, isa.UNSTASH) and texts:
+            operation = isa.UNSTASH if _register(texts[0]).bank == "r" else isa.STASH
         if operation is None:
             raise Refused(f"unsupported instruction `{written}`")
         if not isa.is_available(operation, self._chip):

@@ -4,6 +4,7 @@ from fieldgen.backends.arm.chip import Chip
 
 _VECTORS = {
     "neon": "NEON must be enabled. d8 to d15 are preserved; an interrupt or a task switch must save the others.",
+    "fpu": "The FPU must be enabled, and saved at a task switch. Only s0 to s15 are changed, and hold secrets.",
     "wmmx": "Wireless MMX must be enabled, and saved at a task switch. wr10 to wr15 are preserved.",
 }
 

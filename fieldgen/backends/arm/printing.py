@@ -4,21 +4,33 @@ from collections.abc import Iterator, Sequence
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
+from fieldgen.backends.arm.narrow import narrowed
 from fieldgen.backends.arm.preamble import PAST_POOL
 from fieldgen.backends.shared.labels import LocalLabels
 from fieldgen.interface.functions import symbol_name
 from fieldgen.machine.load_store import COMMENT, LABEL, Address, Instruction, Operation, Register, Shifted
 
 NAMES = {isa.SP: "sp", isa.LR: "lr", isa.PC: "pc"}
-_ONE_WIDTH = (isa.MOVW, isa.MOVT, *isa.PRODUCTS, isa.MLA, isa.MLS, isa.BL, isa.BX, isa.ADDRESS_OF)  # in Thumb
+_ONE_WIDTH = (
+    isa.MOVW,
+    isa.MOVT,
+    *isa.PRODUCTS,
+    isa.MLA,
+    isa.MLS,
+    isa.STASH,
+    isa.UNSTASH,
+    isa.BL,
+    isa.BX,
+    isa.ADDRESS_OF,
+)  # in Thumb
 
 
 def directives(chip: Chip) -> list[str]:
     """What a file starts with. The attributes say that SP stays aligned, and that either float ABI will do."""
-    machine = {"neon": [".arch armv7-a", ".fpu neon"], "wmmx": [".arch iwmmxt"]}.get(chip.vectors or "")
+    machine = {"neon": [".arch armv7-a", ".fpu neon"], "wmmx": [".arch iwmmxt"], "fpu": [".fpu fpv4-sp-d16"]}
     return [
         ".syntax unified",
-        *(machine or ()),
+        *machine.get(chip.vectors or "", ()),
         ".thumb" if chip.is_thumb else ".arm",
         ".eabi_attribute Tag_ABI_align_preserved, 1",
         ".eabi_attribute Tag_ABI_VFP_args, 3",
@@ -33,6 +45,7 @@ def code_flags(chip: Chip) -> str:
 def listing(code: Sequence[Instruction], chip: Chip, prefix: str) -> Iterator[str]:
     """`prefix` starts the names of the set's symbols."""
     labels = LocalLabels({i.operands[0]: index for index, i in enumerate(code) if i.operation is LABEL})
+    narrow = narrowed(code, chip)
     for index, (operation, operands) in enumerate(code):
         if operation is COMMENT:
             yield f"    /* {operands[0]} */"
@@ -48,7 +61,9 @@ def listing(code: Sequence[Instruction], chip: Chip, prefix: str) -> Iterator[st
                 text = labels.reference(operands[0], index)
             else:
                 text = ", ".join(_operand(kind, operand, prefix) for kind, operand in zip(form, operands, strict=True))
-            if chip.is_thumb and _has_two_widths(operation, operands[-1]):
+            if index in narrow:
+                mnemonic += ".n"
+            elif chip.is_thumb and _has_two_widths(operation, operands[-1]):
                 mnemonic += ".w"
             yield f"    {mnemonic:<8} {text}"
     if isa.pool(code, chip):

@@ -58,6 +58,8 @@ class ArmRuntime(RuntimeRoutines[Chip, Routine[Chip]]):
         vectors, _preserved = abi.vector_registers(self.chip)
         if self.chip.vectors == "neon":
             code += [instruction(isa.VMOV_BYTES, Register("q", d.number // 2), 0) for d in vectors[::2]]
+        elif self.chip.vectors == "fpu":
+            code += [instruction(isa.STASH, register, zero) for register in (*abi.STASHES, abi.LINK_STASH)]
         else:
             code += [instruction(isa.TMCRR, register, zero, zero) for register in vectors]
         return Arm(self.chip).routine(function, "", framed(code, 0, self.chip))

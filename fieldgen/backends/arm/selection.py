@@ -6,6 +6,8 @@ from types import MappingProxyType
 from fieldgen.backends.arm import abi, isa
 from fieldgen.backends.arm.chip import SLOWEST_FACTOR, Chip
 from fieldgen.backends.arm.constants import setting
+from fieldgen.backends.arm.encoding import sizes
+from fieldgen.backends.arm.narrow import narrowed
 from fieldgen.backends.arm.passes.frame import framed, with_link_saved
 from fieldgen.backends.arm.passes.transfers import with_loads_paired, with_runs_merged
 from fieldgen.backends.arm.timing import straight_cost
@@ -51,7 +53,7 @@ class Arm(FlagProcessor[Chip]):
     shifts_operands = True
 
     def __init__(self, chip: Chip, accumulator: Sequence[Register] = ()) -> None:
-        self.accumulator = accumulator
+        self.accumulator, self.stashes = accumulator, abi.STASHES if chip.vectors == "fpu" else ()
         self.chip, self.has_umaal, self.has_quick_products = chip, chip.has_umaal, chip.has_one_cycle_products
         self.cached_words = (3, 4, 5) if chip.has_umaal else (2, 3, 4)
         self.slowest_factor = SLOWEST_FACTOR if chip.finishes_early else 0
@@ -123,6 +125,8 @@ class Arm(FlagProcessor[Chip]):
         return [instruction(isa.ADDRESS_OF, target, symbol)]
 
     def move(self, target: Place, source: Place) -> list[Instruction]:
+        if "s" in (target.bank, source.bank):
+            return [instruction(isa.STASH if source.bank == CORE else isa.UNSTASH, target, source)]
         if target.bank == CORE:
             return [instruction(isa.MOV, target, source)]
         return [instruction(isa.VORR, target, source, source)]
@@ -139,6 +143,8 @@ class Arm(FlagProcessor[Chip]):
 
     def displaced(self, target: Register, base: Register, distance: int) -> list[Instruction]:
         operation, (first, *rest) = isa.ADD if distance > 0 else isa.SUB, isa.in_immediates(abs(distance))
+        if self.chip.is_thumb and target == base and abs(distance) < 0x100:  # Only this form can be narrow.
+            operation = self.setting_carry(operation)
         return [instruction(operation, target, base, first), *(instruction(operation, target, target, n) for n in rest)]
 
     def transfer(self, pointer: Register, *, is_load: bool) -> list[Instruction]:
@@ -162,13 +168,16 @@ class Arm(FlagProcessor[Chip]):
     def repeat_unless_negative(self, counter: Register, stride: int, head: Label) -> list[Instruction]:
         return [instruction(isa.SUBS, counter, counter, stride), instruction(isa.BCS, head)]
 
+    def reordered(self, code: list[Instruction]) -> list[Instruction]:
+        return with_loads_paired(code) if self.chip.has_cycles else code
+
     def unshared_operands(self, step: Instruction) -> Sequence[Value]:
         is_restricted = step.operation in isa.PRODUCTS and not self.chip.may_overwrite_factor
         return [step.operands[-2]] if is_restricted else ()
 
     def finished(self, body: list[Instruction], frame_bytes: int, saving: Saving) -> Iterator[list[Instruction]]:
         if saving is Saving.NONE:
-            body, frame_bytes = with_link_saved(body, frame_bytes)
+            body, frame_bytes = with_link_saved(body, frame_bytes, self.chip)
         yield framed(with_runs_merged(body, self.chip), frame_bytes, self.chip, saving)
         if self.chip.has_cycles:
             yield framed(with_loads_paired(body), frame_bytes, self.chip, saving)
@@ -178,7 +187,7 @@ class Arm(FlagProcessor[Chip]):
 
     def size(self, code: Sequence[Instruction]) -> int:
         pool_bytes = WORD_BYTES * len(isa.pool(code, self.chip))
-        return sum(isa.code_bytes(step.operation, self.chip) for step in code) + pool_bytes
+        return sum(sizes(code, self.chip, narrowed(code, self.chip))) + pool_bytes
 
 
 def _transfer(by_bank: dict[str, Operation], place: Place, address: Address, size: int) -> list[Instruction]:

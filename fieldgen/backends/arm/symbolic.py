@@ -16,7 +16,7 @@ from fieldgen.proof.verdicts import Leak, NotProved
 class Processor(LoadStoreRun, Core):
     """One run."""
 
-    moves = (isa.MOV,)
+    moves = (isa.MOV, isa.STASH, isa.UNSTASH)
     offsets: ClassVar = {isa.ADD: 1, isa.SUB: -1}
 
     def __init__(self, chip: Chip, assembly: Assembly[Instruction], world: World) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from fieldgen.backends.arm import abi, accounting
 from fieldgen.backends.arm.assembly import ArmWriter, callers_checks
-from fieldgen.backends.arm.chip import CHIPS, FAMILY_NAMES, XSCALE, Chip, find_part
+from fieldgen.backends.arm.chip import CHIPS, FAMILY_NAMES, XSCALE, Chip, find_part, lacks_fpu
 from fieldgen.backends.arm.fields import FieldCode, generate
 from fieldgen.backends.arm.passes.frame import stack_taken
 from fieldgen.backends.arm.policy import bench_note, policy
@@ -110,11 +110,14 @@ def target_for(name: str | None, choices: Choices) -> ArmTarget:
         chip = CHIPS[name]
     elif name not in (None, (chip := found).name):
         raise BadChoice("mcu", f"--mcu {choices.mcu} is for the target {found.name}, not {name}; leave --target out")
-    choices.refuse_all_but("mcu", "allow_cache_leaks", "search", target=chip.name)
+    choices.refuse_all_but("mcu", "allow_cache_leaks", "search", *(["fpu"] if chip.is_thumb else []), target=chip.name)
+    if choices.fpu and choices.mcu and lacks_fpu(choices.mcu):
+        raise BadChoice("fpu", f"the {excerpt(choices.mcu)} has no FPU; leave --fpu out")
+    chip = replace(chip, vectors="fpu", description="Cortex-M4 with its FPU") if choices.fpu else chip
     allows_leaks = bool(choices.allow_cache_leaks) and chip.vectors != "neon"  # where no table is quicker
     kept = Choices(mcu=choices.mcu and re.sub(r"\s", "", choices.mcu).upper(), allow_cache_leaks=allows_leaks or None)
     chip = replace(chip, allows_cache_leaks=allows_leaks, searches_long=bool(choices.search))
-    return _target(chip, kept.but(search=choices.search))
+    return _target(chip, kept.but(search=choices.search, fpu=choices.fpu or None))
 
 
 BACKEND = Backend(

@@ -79,16 +79,23 @@ def _folded(recipes: _Recipes, field: Folding) -> None:
     recipes.search(fn.ADD, [variant for method, body in sums.items() for variant in short_variants(body, method)])
     _differences(recipes, partial(folding.subtract, field=field))
     recipes.long({fn.MUL_SMALL: recipes.body(partial(folding.scale, field=field))})
+    if recipes.processor.accumulator:  # Elsewhere they would not repay their flash.
+        scaling = {name: partial(folding.scale_and_add, field=field, top_first=flag) for name, flag in orders.items()}
+        recipes.search(fused.MUL_SMALL_ADD, [Variant(name, recipes.body(kernel)) for name, kernel in scaling.items()])
     _unrolled(recipes, {name: partial(folding.reduced, field=field, top_first=flag) for name, flag in orders.items()})
 
 
 def _in_montgomerys_form(recipes: _Recipes, field: Montgomery) -> None:
     recipes.programs(conversions.from_bytes(field), conversions.small_product(field))
     recipes.short({conversions.FROM_INTEGER: lambda b: b.store("r", [b.arguments["k"], *[0] * (field.words - 1)])})
+    sums = {"": montgomery.add} | (
+        {"less an estimated multiple of p": montgomery.add_by_estimate} if montgomery.can_estimate(field) else {}
+    )
+    bodies = {method: recipes.body(partial(kernel, field=field)) for method, kernel in sums.items()}
+    recipes.search(fn.ADD, [variant for method, body in bodies.items() for variant in short_variants(body, method)])
     recipes.short(
         recipes.bodies(
             {
-                fn.ADD: partial(montgomery.add, field=field),
                 fn.ADD_WIDE: partial(montgomery.wide_sum, field=field, subtracts=False),
                 fn.SUB_WIDE: partial(montgomery.wide_sum, field=field, subtracts=True),
             }
@@ -122,10 +129,13 @@ def _unrolled(recipes: _Recipes, reductions: dict[str, Kernel]) -> None:
         recipes.search(function, [Variant(method, recipes.body(kernel)) for method, kernel in kernels.items()])
 
     search(fn.REDUCE, reductions)
-    kinds: list[tuple[fn.Function, fn.Function, Kernel]]
-    kinds = [(fn.MUL, fn.MUL_WIDE, numbers.product), (fn.SQR, fn.SQR_WIDE, numbers.square)]
-    for function, unreduced, kernel in kinds:
-        products: dict[str, Kernel] = {f"{w} cached words": partial(kernel, width=w) for w in _widths(recipes)}
+    multiplying: dict[str, Kernel] = {
+        f"{width} cached words{loads}": partial(numbers.product, width=width, rows=rows)
+        for width in _widths(recipes)
+        for rows, loads in ((1, ""), (2, ", two rows to a load"))
+    }
+    squaring: dict[str, Kernel] = {f"{w} cached words": partial(numbers.square, width=w) for w in _widths(recipes)}
+    for function, unreduced, products in ((fn.MUL, fn.MUL_WIDE, multiplying), (fn.SQR, fn.SQR_WIDE, squaring)):
         search(unreduced, products)
         fused = {
             f"{first}, fused with {second}": composed(product, reduction)

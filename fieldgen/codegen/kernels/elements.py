@@ -42,8 +42,18 @@ def _changes(b: Builder, x: Element, y: Element, flag: Word) -> Callable[[int], 
 
 def selected(b: Builder, x: Element, y: Element, flag: Word) -> Element:
     """x if the flag is 0, and otherwise y."""
-    change = _changes(b, x, y, flag)
-    return Element(len(x), max(x.bound, y.bound), lambda index: b.compute(Op.XOR, x[index], change(index)))
+    bound = max(x.bound, y.bound)
+    if not b.processor.has_quick_products:
+        change = _changes(b, x, y, flag)
+        return Element(len(x), bound, lambda index: b.compute(Op.XOR, x[index], change(index)))
+    bit = b.compute(Op.AND, nonzero_mask(b, flag), 1)
+
+    def by_product(index: int) -> Word:
+        old, new = b.in_register(x[index]), Value()
+        b.processor.multiply_low(b, Op.ADD, new, old, bit, b.compute(Op.SUB, y[index], old))
+        return new
+
+    return Element(len(x), bound, by_product)
 
 
 def swapped(b: Builder, x: Element, y: Element, flag: Word) -> tuple[Element, Element]:

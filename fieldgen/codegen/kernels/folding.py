@@ -52,6 +52,12 @@ def scale(b: Builder, a: Element, k: Word, *, field: Folding) -> Element:
     return _folded(b, [[(word, second)] for word in a], (a.bound - 1) * largest(k), field, top_first=False)
 
 
+def scale_and_add(b: Builder, x: Element, y: Element, k: Word, *, field: Folding, top_first: bool) -> Element:
+    second = factor(b, k)
+    columns: Sum = [[addend, (word, second)] for word, addend in zip(x, y, strict=True)]
+    return _folded(b, columns, (x.bound - 1) * largest(k) + y.bound - 1, field, top_first)
+
+
 def _plus_multiple(low: Sequence[Word], high: Sequence[Word], times: int) -> Sum:
     digits = recode(times, WORD_BITS, 1)
     columns: Sum = [[*low[index : index + 1]] for index in range(max(len(low), len(high) + digits[-1].position))]

@@ -1,7 +1,7 @@
 """Arithmetic in Montgomery's form, and the corrections that keep a number below a modulus."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from fieldgen.codegen.builder import Builder
 from fieldgen.codegen.kernels.numbers import Chain, Columns, Term, add_row, joined, low_product, multiply_add
@@ -18,16 +18,30 @@ def masked(b: Builder, number: int, count: int, mask: Value) -> Iterator[Operand
         zeros = WORD_BITS - word.bit_count()
         if word == 0:
             yield 0
-        elif word in (ONES >> zeros, ONES << zeros & ONES):
+        elif _is_shifted_mask(word):
             yield shifted(mask, -zeros if word & 1 else zeros)
         else:
             yield b.compute(Op.AND, mask, word)
 
 
+def _plus_masked(b: Builder, words: Sequence[Word], modulus: int, mask: Value) -> Iterator[Word]:
+    """Adds the modulus if the mask is set. A product by one bit spares the AND that a dense modulus needs."""
+    digits = constant_words(modulus, len(words))
+    needing_and = sum(0 < digit and not _is_shifted_mask(digit) for digit in digits)
+    if b.processor.has_umaal and b.processor.has_quick_products and needing_and > len(digits) // 2 + 1:
+        return islice(_row_of_constants(b, words, digits, b.compute(Op.AND, mask, 1, 1)), len(words))
+    return Chain(b).add(words, masked(b, modulus, len(words), mask))
+
+
+def _is_shifted_mask(word: int) -> bool:
+    zeros = WORD_BITS - word.bit_count()
+    return word in (ONES >> zeros, ONES << zeros & ONES)
+
+
 def _difference(b: Builder, chain: Chain, xs: Iterable[Word], ys: Iterable[Word], modulus: int) -> Iterator[Word]:
     """Goes on with a chain, and adds the modulus if that ends in a borrow."""
     words = list(chain.subtract(xs, ys))
-    return Chain(b).add(words, masked(b, modulus, len(words), chain.borrow_mask(words[-1])))
+    return _plus_masked(b, words, modulus, chain.borrow_mask(words[-1]))
 
 
 def corrected(b: Builder, words: Sequence[Word], top: Word, modulus: int) -> Iterator[Word]:
@@ -37,7 +51,7 @@ def corrected(b: Builder, words: Sequence[Word], top: Word, modulus: int) -> Ite
     if top == 0:
         return _difference(b, chain, words, subtrahend, modulus)
     *rest, mask = chain.subtract([*words, top], [*subtrahend, 0])
-    return Chain(b).add(rest, masked(b, modulus, len(words), b.in_register(mask)))
+    return _plus_masked(b, rest, modulus, b.in_register(mask))
 
 
 def _corrected_sum(b: Builder, chain: Chain, xs: Iterable[Word], ys: Iterable[Word], modulus: int) -> Iterator[Word]:
@@ -54,6 +68,28 @@ def _element(words: Iterable[Word], field: Representation) -> Element:
 def add(b: Builder, x: Element, y: Element, *, field: Montgomery) -> Element:
     require_below(field.bound, x, y)
     return _element(_corrected_sum(b, Chain(b), x, y, field.bound), field)
+
+
+def _reciprocal(field: Montgomery) -> int:
+    """The high word of this times a number's top word is never more than the number over p."""
+    return (ONES + 1) // ((field.prime >> WORD_BITS * (field.words - 1)) + 1)
+
+
+def can_estimate(field: Montgomery) -> bool:
+    """Whether that quotient of any sum is so nearly right that less than 2p is left."""
+    if not field.loose or not 0 < _reciprocal(field) <= ONES:
+        return False
+    first_with_next = (-(-(quotient + 1 << WORD_BITS) // _reciprocal(field)) for quotient in range(4))
+    limits = (min(top << WORD_BITS * (field.words - 1), 2 * field.bound) for top in first_with_next)
+    return all(limit - quotient * field.prime <= field.bound for quotient, limit in enumerate(limits))
+
+
+def add_by_estimate(b: Builder, x: Element, y: Element, *, field: Montgomery) -> Element:
+    """Subtracts a multiple of p that the top word alone decides, so each word of p is needed only once."""
+    require_below(field.bound, x, y)
+    words, negated = list(Chain(b).add(x, y)), constant_words(field.capacity - field.prime, field.words)
+    _, quotient = multiply_add(b, words[-1], _reciprocal(field))
+    return _element(_row_of_constants(b, words, negated, quotient), field)
 
 
 def subtract(b: Builder, x: Element, y: Element, *, field: Montgomery) -> Element:
@@ -116,12 +152,13 @@ def reduced_in_blocks(b: Builder, t: Element, *, field: Montgomery, width: int) 
     return _element(_corrected_sum(b, Chain(b), low, words[n:], field.prime), field)
 
 
-def _row_of_constants(b: Builder, window: Sequence[Word], digits: Sequence[Word], word: Word) -> list[Word]:
+def _row_of_constants(b: Builder, window: Sequence[Word], digits: Sequence[Word], word: Word) -> Iterator[Word]:
     """As `add_row`, but the constants are the second factors, which need no padding."""
-    words: list[Word] = [0]
+    carry: Word = 0
     for old, digit in zip(window, digits, strict=True):
-        words[-1:] = multiply_add(b, word, digit, old, words[-1])
-    return words
+        low, carry = multiply_add(b, word, digit, old, carry)
+        yield low
+    yield carry
 
 
 def sparse_digits(field: Montgomery) -> Digits:

@@ -1,7 +1,7 @@
 """Sums and products of long numbers. Their words come lowest first and, where that saves registers, only on demand."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, repeat
+from itertools import chain, islice, pairwise, repeat
 from typing import NamedTuple
 
 from fieldgen.codegen.builder import Builder
@@ -137,7 +137,8 @@ class Columns:
         return total
 
     def _accumulate(self, words: list[Word], x: Word, y: Factor) -> None:
-        low, high = multiply_add(self._b, x, y, *words[:2])
+        # In this order the sum takes a term's register, and not a carry's.
+        low, high = multiply_add(self._b, x, y, *words[:2][::-1])
         words[:2] = [low]
         self.carries.append(high)
 
@@ -158,8 +159,12 @@ def add_row(b: Builder, window: Sequence[Word], xs: Sequence[Word], y: Word, car
     return [*words, carry]
 
 
-def product(b: Builder, x: Element, y: Element, *, width: int) -> Element:
-    """Operand caching (Hutter and Wenger 2011): `width` words of x stay in registers while all of y passes by."""
+def product(b: Builder, x: Element, y: Element, *, width: int, rows: int = 1) -> Element:
+    """Operand caching (Hutter and Wenger 2011): `width` words of x stay in registers while all of y passes by.
+
+    The words of y are loaded `rows` at a time. UMAAL adds two words, and a zero for either costs an instruction. So
+    there the first row's products stand alone, and each high word waits for the row that starts in its column.
+    """
 
     def words() -> Iterator[Word]:
         partial: list[Word] = [0] * len(y)
@@ -169,7 +174,14 @@ def product(b: Builder, x: Element, y: Element, *, width: int) -> Element:
             b.phase(f"words {start} to {start + len(cached) - 1} of one operand, times the other")
             b.fetch(cached)
             for row, multiplier in enumerate(y):
-                word, *window = add_row(b, window, cached, multiplier, below[row])
+                if rows > 1 and row % rows == 0:
+                    b.fetch(y[row : row + rows])
+                if row == start == 0 and b.processor.has_umaal:
+                    lows, highs = zip(*(multiply_add(b, each, multiplier) for each in cached), strict=True)
+                    word, *window = *lows, highs[-1]
+                    below[1 : len(cached)] = highs[:-1]
+                else:
+                    word, *window = add_row(b, window, cached, multiplier, below[row])
                 partial.append(word)
                 if row < len(cached) or start + width >= len(x):
                     yield partial.pop()
@@ -181,6 +193,8 @@ def product(b: Builder, x: Element, y: Element, *, width: int) -> Element:
 
 def square(b: Builder, a: Element, *, width: int) -> Element:
     """As `product`, but word j meets itself and twice all that lies below it, so that nothing is left to double."""
+    # UMAAL leaves the carry alone, so there a word is doubled by one sum.
+    twice = Chain(b).add(a, a) if b.processor.has_umaal else _shifted_left(b, a)
 
     def words() -> Iterator[Word]:
         partial: list[Word] = [0] * len(a)
@@ -195,9 +209,7 @@ def square(b: Builder, a: Element, *, width: int) -> Element:
                     window.append(b.compute(Op.AND, y, sign(a[j - 1])) if j else 0)
                     word, *window = add_row(b, window, [*doubled, y], y, below[row])
                     if j + 1 < len(a):
-                        doubled.append(
-                            joined(b, a[j - 1], y, WORD_BITS - 1, Op.ADD) if j else b.in_register(shifted(y, 1))
-                        )
+                        doubled.append(next(twice))
                 else:
                     word, *window = add_row(b, window, doubled, y, below[row])
                 partial.append(word)
@@ -207,3 +219,8 @@ def square(b: Builder, a: Element, *, width: int) -> Element:
             del partial[:final]
 
     return Element.streamed(words(), 2 * len(a), (a.bound - 1) ** 2 + 1)
+
+
+def _shifted_left(b: Builder, a: Element) -> Iterator[Word]:
+    yield b.in_register(shifted(a[0], 1))
+    yield from (joined(b, low, high, WORD_BITS - 1, Op.ADD) for low, high in pairwise(a))

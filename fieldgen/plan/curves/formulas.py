@@ -80,8 +80,8 @@ def _ladder_doubling(a24: tuple[int, int] | None) -> str:
     numerator, denominator = a24 or (1, 1)
     sign = "-" if numerator < 0 else "+"
     if denominator > 1:
-        return f"u = u * A24; low.x = t * u; u = u {sign} low.z; low.z = low.z * u"
-    return f"low.x = t * u; t = low.z * A24; u = u {sign} t; low.z = low.z * u"
+        return f"u = u * A24; low.x = u {sign} low.z; low.z = low.z * low.x; low.x = t * u"
+    return f"low.x = low.z * A24; low.x = u {sign} low.x; low.z = low.z * low.x; low.x = t * u"
 
 
 def edwards(*, a_is_minus_one: bool, a24: tuple[int, int] | None) -> Coordinates:
@@ -116,8 +116,8 @@ def edwards(*, a_is_minus_one: bool, a24: tuple[int, int] | None) -> Coordinates
     )
     of_low, twice = "t = low.x + low.z; u = low.x - low.z", f"t = t^2; u = u^2; low.z = t - u; {_ladder_doubling(a24)}"
     ladder = f"""{of_low}; low.x = high.x + high.z; low.z = high.x - high.z
-        high.x = low.x * u; high.z = low.z * t; t = low.x if flag else t; u = low.z if flag else u
-        low.x = high.z + high.x; high.z = high.z - high.x; high.x = low.x^2; high.z = high.z^2; high.z = high.z * x
+        high.z = low.z * t; t = low.x if flag else t; low.x = low.x * u; u = low.z if flag else u
+        high.x = high.z + low.x; high.x = high.x^2; high.z = high.z - low.x; high.z = high.z^2; high.z = high.z * x
         {twice}"""
     formulas.append(on.ladder_step(ladder))
     formulas.append(on.formula("ladder_double", "low = 2 low.", f"{of_low}; {twice}", low=XZ))

@@ -15,7 +15,7 @@ from fieldgen.plan.formulas.rewriting import with_shared_tables
 from fieldgen.plan.formulas.runs import FLAG_AT
 from fieldgen.plan.formulas.types import COUNT, FE, MULTIPLES, WIDE, WORD, Type
 from fieldgen.plan.layout import Layout
-from fieldgen.plan.program import Argument, Local, Program, Variable
+from fieldgen.plan.program import Argument, Call, Local, Program, Variable
 from fieldgen.plan.program import Constant as StoredConstant
 
 _FEWEST_PRODUCTS = 3  # that repay the saving of all registers
@@ -116,9 +116,11 @@ class Lowering:
             frame[place] = program.local(place.name, self.layout.words)
             program.call(fn.COPY, frame[place], outside, comment=f"bring {place.name} into the frame")
         with program.loop("pass", Variable(times) if isinstance(times, str) else times) as position:
-            if flag:
-                program.evaluate(flag, FLAG_AT, Variable("flags"), position, comment=f"{flag} = the next of the flags")
             self._write_calls(program, allocation, frame)
+            if flag:  # It is fetched as late as can be, since that clears the accumulator.
+                first_use = next(i for i, call in enumerate(program.calls) if Variable(flag) in call.arguments)
+                comment = f"{flag} = the next of the flags"
+                program.body.insert(first_use, Call(FLAG_AT, (Variable("flags"), position), Variable(flag), comment))
         for place in (place for place in moved if place.variable in formula.written):
             program.call(fn.COPY, moved[place], frame[place], comment=f"return {place.name}")
         return program

@@ -30,7 +30,7 @@ def assert_assembles(chip, directory, code, *options):
         found = unlinked(image.contents("routine"), links, addresses["routine"], addresses, chip)
         if found != words:
             rest = iter(found)
-            for line, halves in zip(code, encodings(code, chip), strict=True):
+            for line, halves in zip(code, encodings(code, chip, {}), strict=True):
                 assert tuple(next(rest) for _ in halves) == halves, (compiler, line.operation.mnemonic, line.operands)
         assert found == words, compiler
 

@@ -7,10 +7,14 @@ from fieldgen.codegen.processor import Saving
 from fieldgen.machine.load_store import WORD_BYTES, Address, Instruction, Register, instruction
 
 
-def with_link_saved(body: list[Instruction], frame_bytes: int) -> tuple[list[Instruction], int]:
+def with_link_saved(body: list[Instruction], frame_bytes: int, chip: Chip) -> tuple[list[Instruction], int]:
     """For a bare routine, with its new frame's size. A slot there takes less time than PUSH and POP."""
-    if not any(step.operation is isa.BL or LR in isa.registers_of(step)[1] for step in body):
+    calls = any(step.operation is isa.BL for step in body)
+    if not calls and not any(LR in isa.registers_of(step)[1] for step in body):
         return body, frame_bytes
+    if not calls and chip.vectors == "fpu":
+        stash = abi.LINK_STASH
+        return [instruction(isa.STASH, stash, LR), *body, instruction(isa.UNSTASH, LR, stash)], frame_bytes
     slot = Address(SP, frame_bytes)
     return [instruction(isa.STR, LR, slot), *body, instruction(isa.LDR, LR, slot)], frame_bytes + WORD_BYTES
 

@@ -31,6 +31,8 @@ def _is_plain_load(step: Instruction) -> bool:
 def _may_precede(load: Instruction, other: Instruction) -> bool:
     """No kernel loads through one pointer what it has stored through another, unless it made that pointer since."""
     target, address = load.operands
+    if other.operation is isa.STM:  # Its pointer may lead into the frame.
+        return False
     read, written = isa.registers_of(other)
     is_stored = other.operation in isa.STORES and other.operands[1].base == address.base
     if other.operation.form in ("L", "S") or (

@@ -19,7 +19,7 @@ class Emulator(Unicorn):
         self.chip, (scratch, preserved) = chip, abi.vector_registers(chip)
         core = Core(
             _HOOKS,
-            "iwmmxt" if chip.vectors == "wmmx" else chip.cpu,
+            {"wmmx": "iwmmxt", "fpu": "cortex-m4f"}.get(chip.vectors or "", chip.cpu),
             chip.description,
             general=R[: LR.number + 1],
             vectors=[cells_of(register) for register in sorted(scratch + preserved)],

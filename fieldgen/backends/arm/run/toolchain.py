@@ -17,7 +17,7 @@ def find_compiler() -> str:
 
 class Toolchain(Toolchain32):
     def __init__(self, chip: Chip, scratch: Path, compiler: Sequence[str] = (), flags: Sequence[str] = ()) -> None:
-        state = "thumb" if chip.is_thumb else "arm"
+        state, uses_fpu = "thumb" if chip.is_thumb else "arm", chip.vectors == "fpu"
         tools = Tools(
             "ARM",
             find_compiler,
@@ -28,7 +28,8 @@ class Toolchain(Toolchain32):
             defaults={
                 f"-mcpu={chip.cpu}": ("-mcpu=", "-march="),
                 f"-m{state}": ("-mthumb", "-marm"),
-                "-mfloat-abi=soft": ("-mfloat-abi=", "-mhard-float", "-msoft-float"),
+                f"-mfloat-abi={'softfp' if uses_fpu else 'soft'}": ("-mfloat-abi=", "-mhard-float", "-msoft-float"),
+                **({"-mfpu=fpv4-sp-d16": ("-mfpu=",)} if uses_fpu else {}),
             },
             shared=("-fshort-enums", "-fno-short-enums"),
             library_choices=("-mcpu=", "-march=", "-mthumb", "-marm", "-mfloat-abi=", "-mfpu="),

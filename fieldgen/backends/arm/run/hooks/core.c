@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NO_VECTORS, NEON, WMMX };
+enum { NO_VECTORS, NEON, WMMX, FPU };
 /* Unicorn's API lacks the wr registers, so two runs of instructions move them through a page of their own. */
 enum { WR_COUNT = 16, WR_LOADS = 0x200, WR_STORES = 0x300, WR_VALUES = 0x30000000 };
 static const uint32_t WLDRD = 0xedd00100, WSTRD = 0xedc00100;
@@ -17,7 +17,7 @@ static const struct {
 } CORES[] = {
     {"arm926ej-s", UC_CPU_ARM_926, NO_VECTORS},      {"xscale", UC_CPU_ARM_PXA255, NO_VECTORS},
     {"iwmmxt", UC_CPU_ARM_PXA270, WMMX},             {"cortex-a9", UC_CPU_ARM_CORTEX_A15, NEON},
-    {"cortex-m4", UC_CPU_ARM_CORTEX_M4, NO_VECTORS},
+    {"cortex-m4", UC_CPU_ARM_CORTEX_M4, NO_VECTORS}, {"cortex-m4f", UC_CPU_ARM_CORTEX_M4, FPU},
 };
 
 bool core_open(machine *m, const char *name)
@@ -61,6 +61,11 @@ bool core_enable(machine *m)
            || !uc_reg_write(m->engine, UC_ARM_REG_FPEXC, &float_enable);
 }
 
+static int d_count(const machine *m)
+{
+    return m->core->vectors == NEON ? 32 : m->core->vectors == FPU ? 16 : 0;
+}
+
 static void move_wr(machine *m, uint32_t moves)
 {
     const uint32_t values = WR_VALUES;
@@ -75,7 +80,7 @@ void core_set_registers(machine *m, const progress *p)
         uc_mem_write(m->engine, WR_VALUES, p->vectors, WR_COUNT * sizeof *p->vectors);
         move_wr(m, WR_LOADS);
     }
-    for (int n = 0; m->core->vectors == NEON && n < 32; n++)
+    for (int n = 0; n < d_count(m); n++)
         uc_reg_write(m->engine, UC_ARM_REG_D0 + n, &p->vectors[n]);
     uc_reg_write(m->engine, UC_ARM_REG_APSR_NZCV, &flags);
     for (unsigned n = 0; n < PC; n++)
@@ -87,7 +92,7 @@ void core_get_registers(machine *m, progress *p)
     p->flags = read_register(m, UC_ARM_REG_CPSR) >> FLAGS_SHIFT;
     for (unsigned n = 0; n < PC; n++)
         p->general[n] = read_register(m, register_id(n));
-    for (int n = 0; m->core->vectors == NEON && n < 32; n++)
+    for (int n = 0; n < d_count(m); n++)
         uc_reg_read(m->engine, UC_ARM_REG_D0 + n, &p->vectors[n]);
     if (m->core->vectors == WMMX) {
         move_wr(m, WR_STORES);
