@@ -74,6 +74,7 @@ class _SlotWriter(Writer):
     def __init__(self, processor: Processor[Any], program: Program) -> None:
         super().__init__(processor, program)
         self._slots: dict[str, Address] = {}
+        self._is_beside_arguments = False  # whether the next call leaves the usual registers of arguments alone
         self.frame_bytes = WORD_BYTES * program.frame_words
 
     def argument_registers(self, function: Function) -> list[list[Register]]:
@@ -83,6 +84,8 @@ class _SlotWriter(Writer):
 
     def write_call(self, call: Call) -> None:
         if not isinstance(call, _WordByWord):
+            taken = (register for (register,) in self.argument_registers(call.function))
+            self._is_beside_arguments = set(self._processor.argument_registers).isdisjoint(taken)
             super().write_call(call)
             return
         (local,), processor = call.arguments, self._processor
@@ -101,6 +104,11 @@ class _SlotWriter(Writer):
                 self.code += self._processor.flag_at()
             else:
                 super().call(step)
+
+    def unsaved_source(self, to: Register, variable: Variable) -> Register | None:
+        if self._is_beside_arguments:
+            return self._received.get(variable.name)
+        return super().unsaved_source(to, variable)
 
     def save(self, variable: Variable, source: Register) -> None:
         if variable.name not in self._slots:

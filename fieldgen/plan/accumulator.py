@@ -4,7 +4,7 @@ Those registers are the accumulator. Calls are put in the order that lets most r
 The others are stored and loaded, by calls of LOAD and STORE that a back end writes in line.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
@@ -27,7 +27,7 @@ _ORDERS_KEPT = 24  # at each step of the search
 
 def through_accumulator(program: Program, words: int) -> Program:
     """`words` is the length of an element."""
-    memory = _Memory(words, program.may_alias)
+    memory = _Memory(words, program.coinciding)
     body = _without_loads(_expanded(program.body, memory))
     return replace(program, body=_without_dead_stores(body, [], memory))
 
@@ -37,7 +37,7 @@ class _Memory:
     """What calls do to memory. An access of anything but one element counts as one of all that follows it too."""
 
     words: int
-    may_alias: bool
+    coinciding: Collection[str] | None
 
     def accesses(self, call: Call, *, written: bool) -> Iterator[tuple[Argument, Kind]]:
         for kind, argument in zip(call.function.parameters.values(), call.arguments, strict=True):
@@ -70,8 +70,8 @@ class _Memory:
     def _overlap(self, x: Argument, x_kind: Kind, y: Argument, y_kind: Kind) -> bool:
         if not isinstance(x, Local | Variable) or not isinstance(y, Local | Variable) or type(x) is not type(y):
             return False
-        if isinstance(x, Variable) and x.name != y.name:
-            return self.may_alias
+        if isinstance(x, Variable) and x.name != y.name and not {x.name, y.name} <= {*(self.coinciding or ())}:
+            return self.coinciding is None
         kind = x_kind if x.offset <= y.offset else y_kind
         length = self.words * (1 + kind.is_wide)
         return abs(x.offset - y.offset) < length or not (kind.is_element or kind.is_wide)

@@ -1,6 +1,6 @@
 """Functions that are sequences of calls. Each is written once, as data, and every back end turns it into code."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -101,7 +101,7 @@ class Program:
     # A field descriptor, and how many more words the frame has for each word of that field's elements.
     growth: tuple[Variable, int] | None = None
     result: Argument | None = None
-    may_alias: bool = True  # whether a parameter that is written may overlap another
+    coinciding: Collection[str] | None = None  # the parameters that may be one object, or None if any may overlap
 
     @property
     def parameters(self) -> list[Variable]:

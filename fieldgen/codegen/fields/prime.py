@@ -1,6 +1,8 @@
 """A prime field."""
 
+from collections.abc import Mapping
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from fieldgen.codegen.field_code import C, Needs
@@ -16,7 +18,14 @@ from fieldgen.interface import fused
 from fieldgen.machine.load_store import WORD_BITS
 from fieldgen.plan import conversions, inversion, roots
 from fieldgen.plan.digits import recode
-from fieldgen.plan.representation import Folding, LoopedMontgomery, Montgomery, PseudoMersenne, Representation
+from fieldgen.plan.representation import (
+    Folding,
+    LazyMontgomery,
+    LoopedMontgomery,
+    Montgomery,
+    PseudoMersenne,
+    Representation,
+)
 
 _Recipes = Recipes[Any, Representation]
 
@@ -66,6 +75,16 @@ def _representation(prime: int, is_lazy: bool) -> Representation:
     return folding_or_montgomery(prime, WORD_BITS, folds_quickly, is_lazy=is_lazy)
 
 
+def _cheapest(recipes: _Recipes, function: fn.Function, kernels: Mapping[str, Kernel]) -> None:
+    """Of short kernels, by their methods."""
+    variants = (short_variants(recipes.body(kernel), method) for method, kernel in kernels.items())
+    recipes.search(function, chain.from_iterable(variants))
+
+
+def _on_itself(kernel: Kernel) -> Kernel:
+    return lambda b, a: kernel(b, a, a)
+
+
 def _differences(recipes: _Recipes, subtract: Kernel) -> None:
     zero = Element.constant(0, recipes.field.words)
     recipes.short(recipes.bodies({fn.SUB: subtract, fn.NEG: lambda b, a: subtract(b, zero, a)}))
@@ -75,24 +94,27 @@ def _differences(recipes: _Recipes, subtract: Kernel) -> None:
 
 def _folded(recipes: _Recipes, field: Folding) -> None:
     orders = {"folding": False} | ({"folding, top word first": True} if field.k % WORD_BITS else {})
-    sums = {name: recipes.body(partial(folding.add, field=field, top_first=flag)) for name, flag in orders.items()}
-    recipes.search(fn.ADD, [variant for method, body in sums.items() for variant in short_variants(body, method)])
+
+    def in_each_order(kernel: Kernel) -> dict[str, Kernel]:
+        return {method: partial(kernel, field=field, top_first=flag) for method, flag in orders.items()}
+
+    _cheapest(recipes, fn.ADD, in_each_order(folding.add))
     _differences(recipes, partial(folding.subtract, field=field))
     recipes.long({fn.MUL_SMALL: recipes.body(partial(folding.scale, field=field))})
     if recipes.processor.accumulator:  # Elsewhere they would not repay their flash.
-        scaling = {name: partial(folding.scale_and_add, field=field, top_first=flag) for name, flag in orders.items()}
-        recipes.search(fused.MUL_SMALL_ADD, [Variant(name, recipes.body(kernel)) for name, kernel in scaling.items()])
-    _unrolled(recipes, {name: partial(folding.reduced, field=field, top_first=flag) for name, flag in orders.items()})
+        _cheapest(recipes, fused.MUL_SMALL_ADD, in_each_order(folding.scale_and_add))
+    _unrolled(recipes, in_each_order(folding.reduced))
 
 
 def _in_montgomerys_form(recipes: _Recipes, field: Montgomery) -> None:
     recipes.programs(conversions.from_bytes(field), conversions.small_product(field))
     recipes.short({conversions.FROM_INTEGER: lambda b: b.store("r", [b.arguments["k"], *[0] * (field.words - 1)])})
-    sums = {"": montgomery.add} | (
-        {"less an estimated multiple of p": montgomery.add_by_estimate} if montgomery.can_estimate(field) else {}
-    )
-    bodies = {method: recipes.body(partial(kernel, field=field)) for method, kernel in sums.items()}
-    recipes.search(fn.ADD, [variant for method, body in bodies.items() for variant in short_variants(body, method)])
+    sums: dict[str, Kernel] = {"": partial(montgomery.add, field=field)}
+    if montgomery.can_estimate(field):
+        sums["less an estimated multiple of p"] = partial(montgomery.add_by_estimate, field=field)
+    _cheapest(recipes, fn.ADD, sums)
+    if recipes.processor.accumulator and isinstance(field, LazyMontgomery):  # Only towers double often enough.
+        _cheapest(recipes, fused.DOUBLE, {method: _on_itself(kernel) for method, kernel in sums.items()})
     recipes.short(
         recipes.bodies(
             {

@@ -118,6 +118,12 @@ class Formula:
         return {place.variable for place in (*self.results, *self.scratch, *destroyed) if isinstance(place, Place)}
 
     @cached_property
+    def coinciding(self) -> set[str]:
+        """The parameters that may be the same object as the one that is written."""
+        types = {self.parameters[name] for name in self.written} if self.may_alias else ()
+        return {name for name, type in self.parameters.items() if type in types}
+
+    @cached_property
     def constants(self) -> list[Constant]:
         """Those that lie in memory."""
         return [constant for constant in self._constants if not constant.type.is_number]
@@ -129,8 +135,7 @@ class Formula:
     def may_overlap(self, one: Place, other: Place) -> bool:
         if one.variable != other.variable:
             names = {one.variable, other.variable}
-            are_alike = one.whole == other.whole and names <= self.parameters.keys()
-            if not (self.may_alias and are_alike and len(names & self.written) == 1):
+            if not (names <= self.coinciding and len(names & self.written) == 1):
                 return False
         return all(i == j for i, j in zip(one.path, other.path, strict=False))
 

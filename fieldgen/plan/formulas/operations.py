@@ -51,6 +51,9 @@ class Operation(Enum):
     UNLESS_ZERO = "{r} = {a}, or {c} if {b} is 0"
     ADD_V = "{r} = {a} + {b} v"
     SUB_V = "{r} = {a} - {b} v"
+    ADD_REST_OF_XI = "{r} = {a} + {b} (xi - 1)"
+    THRICE_PLUS = "{r} = 3 {a} + 2 {b}"
+    THRICE_MINUS = "{r} = 3 {a} - 2 {b}"
 
     def notation(self, results: list[str], operands: list[str]) -> str:
         return self.value.format_map(dict(zip("rs", results, strict=False)) | dict(zip("abc", operands, strict=False)))
@@ -67,7 +70,9 @@ class Operation(Enum):
     @property
     def separate_results(self) -> tuple[int, ...]:
         """Those that must lie apart from the operands. To allow an overlap would cost a copy."""
-        return {Operation.XI: (0,), Operation.PREPARE: (0,), Operation.SUM_DIFFERENCE: (1,)}.get(self, ())
+        if self in (Operation.XI, Operation.ADD_REST_OF_XI, Operation.PREPARE):
+            return (0,)
+        return (1,) if self is Operation.SUM_DIFFERENCE else ()
 
     @property
     def destroys_operand(self) -> bool:
@@ -102,9 +107,7 @@ class Method(NamedTuple):
         match self.operation:
             case Operation.ZERO | Operation.ONE:
                 return ()
-            case Operation.ADD | Operation.SUB | Operation.ADD_V | Operation.SUB_V:
-                return own, own
-            case Operation.SUB_FROM | Operation.SUM_DIFFERENCE:
+            case operation if operation in _SUMS:
                 return own, own
             case Operation.MUL_SMALL_ADD:
                 return own, own, SMALL
@@ -125,6 +128,10 @@ class Method(NamedTuple):
 
 # These, and the towers' formulas that have them, run too seldom to gain by the convention of bare routines.
 RARE = (Operation.ZERO, Operation.ONE, Operation.COPY, Operation.INV, Operation.IS_ZERO, Operation.CSWAP)
+_SUMS = (
+    *(Operation.ADD, Operation.SUB, Operation.SUB_FROM, Operation.SUM_DIFFERENCE),
+    *(Operation.ADD_V, Operation.SUB_V, Operation.ADD_REST_OF_XI, Operation.THRICE_PLUS, Operation.THRICE_MINUS),
+)
 _SECOND_OPERANDS = {
     Operation.MUL_SMALL: SMALL,
     Operation.SCALE: FE,

@@ -103,7 +103,7 @@ class Lowering:
         return next((form for form in (bare(method.function), method.function) if form.name in self.routines), None)
 
     def _program(self, formula: Formula, function: Function) -> Program:
-        program, allocation = Program(function, "", may_alias=formula.may_alias), allocate(formula)
+        program, allocation = Program(function, "", coinciding=formula.coinciding), allocate(formula)
         frame = {place: program.local(place.name, self._words(place)) for place in allocation.by_use}
         if not formula.run:
             self._write_calls(program, allocation, frame)

@@ -44,7 +44,7 @@ def allows_lazy_reduction(parameters: ParameterSet) -> bool:
     if not (pairing and isinstance(field, PrimeField)):
         return False
     beta, (c0, c1) = pairing.fp2_nonresidue, pairing.fp6_nonresidue
-    return Quadratic(field.prime, beta, is_lazy=True).is_small(beta, beta + 1, c0, c1, c1 * beta)
+    return Quadratic(field.prime, beta, is_lazy=True).is_small(beta, beta + 1, c0, c0 - 1, c1, c1 * beta)
 
 
 @dataclass(frozen=True)

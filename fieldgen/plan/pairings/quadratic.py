@@ -36,9 +36,13 @@ class Quadratic:
             yield method(type, Operation.MUL, lambda a, b: self._product(a, b, self._prepared(b)))
             yield method(type, Operation.MUL_PREPARED, self._product)
             yield method(type, Operation.SQR, partial(self._square, reduces=not type.is_wide))
+        if self._centred(self.nonresidue) == -1:  # Only then are squares quick enough for the formula that needs it.
+            yield method(WIDE2 if self.is_lazy else FE2, Operation.ADD_REST_OF_XI, partial(self._plus_rest, xi))
         if self.is_lazy:
             yield method(FE2, Operation.REDUCE, lambda a: a)
         yield method(FE2, Operation.PREPARE, self._prepared)
+        yield method(FE2, Operation.THRICE_PLUS, lambda a, b: [x + 2 * (x + y) for x, y in zip(a, b, strict=True)])
+        yield method(FE2, Operation.THRICE_MINUS, lambda a, b: [x + 2 * (x - y) for x, y in zip(a, b, strict=True)])
         yield method(FE2, Operation.NEG, lambda a: (-a[0], -a[1]))
         yield method(FE2, Operation.HALF, self._half)
         yield method(FE2, Operation.CONJUGATE, lambda a: (a[0].apply(Operation.COPY), -a[1]))
@@ -84,6 +88,11 @@ class Quadratic:
         k0, k1 = k0 // common, k1 // common
         halves = self._combination((k0, a[0]), (k1 * self.nonresidue, a[1])), self._combination((k0, a[1]), (k1, a[0]))
         return common * halves[0], common * halves[1]
+
+    def _plus_rest(self, xi: Fp2, a: Pair, b: Pair) -> Pair:
+        k0, k1 = xi[0] - 1, xi[1]
+        first = self._combination((1, a[0]), (k0, b[0]), (k1 * self.nonresidue, b[1]))
+        return first, self._combination((1, a[1]), (k0, b[1]), (k1, b[0]))
 
     def _combination(self, *terms: tuple[int, Term]) -> Term:
         """Small factors are additions. Those that are positive come first, to save a negation."""

@@ -101,9 +101,9 @@ def _frobenius_twice(f: Terms) -> Changes:
 
 def _quartic_by_squares(a: Term, b: Term) -> Terms:
     low, high = a * a, b * b
-    difference = a - b
-    cross = low - difference * difference + high
-    return (low + xi(high)).reduced(), cross.reduced()
+    both, difference = low + high, a - b
+    first = both.builder.step(both.type, Operation.ADD_REST_OF_XI, both, high).reduced()
+    return first, (both - difference * difference).reduced()
 
 
 def _quartic_by_products(a: Term, b: Term) -> Terms:
@@ -113,7 +113,7 @@ def _quartic_by_products(a: Term, b: Term) -> Terms:
 
 def _spread(term: Term, old: Term, sign: int) -> Term:
     """3 term + 2 sign old."""
-    return term + 2 * (term + old if sign > 0 else term - old)
+    return term.apply(Operation.THRICE_PLUS if sign > 0 else Operation.THRICE_MINUS, old)
 
 
 def compressed_square(f: Terms, quartic: QuarticSquare) -> Changes:
