@@ -112,7 +112,7 @@ class _Reader(Reader[Chip, Instruction]):
         mnemonic = written.lower()
         if self._chip.is_thumb and mnemonic != "bx.w":
             mnemonic = re.sub(r"\.[nw]$", "", mnemonic)
-        if mnemonic in _SHIFTS and len(texts) in (2, 3) and texts[-1].startswith("#"):
+        if mnemonic in _SHIFTS and len(texts) in (2, 3) and (mnemonic != "ror" or texts[-1].startswith("#")):
             mnemonic, texts = "mov", [texts[0], texts[-2], f"{mnemonic} {texts[-1]}"]
         operation = _OPERATIONS.get(_SYNONYMS.get(mnemonic, mnemonic))
         if operation in (isa.STASH, isa.UNSTASH) and texts:

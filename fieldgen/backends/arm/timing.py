@@ -29,7 +29,8 @@ def cost(step: Instruction, previous: Instruction, chip: Chip, *, jumps: bool = 
         address = {base, getattr(offset, "register", offset)}
         is_pipelined = previous.operation in _SINGLE_LOADS and previous.operands[0] not in address
         cycles = 1 if is_pipelined or (operation in isa.STORES and isinstance(offset, int)) else 2
-    waits = previous.operation.compute is not None and not address.isdisjoint(isa.registers_of(previous)[1])
+    is_arithmetic = previous.operation.compute is not None and previous.operation is not isa.UNSTASH
+    waits = is_arithmetic and not address.isdisjoint(isa.registers_of(previous)[1])
     return cycles + waits
 
 
