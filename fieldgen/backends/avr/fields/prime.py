@@ -30,7 +30,7 @@ def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
     recipes, plan = Recipes(chip, field, goal), inversion.Divsteps(field)
     # A pairing seldom takes a root, and its tables need the flash.
     power: Power = (
-        partial(compact.short_power, field, doubling=looped.DOUBLE) if goal == "size" or is_lazy else raise_to
+        partial(compact.short_power, field, doubling=looped.SHIFT) if goal == "size" or is_lazy else raise_to
     )
     recipes.programs(conversions.to_bytes(field), inversion.inversion(field), roots.square_root(field, power))
     if field.radix_bits:
@@ -39,7 +39,7 @@ def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
         {
             conversions.FROM_INTEGER: lambda a: elements.from_integer(a, field),
             looped.CORRECT: lambda a: looped.correct(a, field),
-            looped.DOUBLE: lambda a: looped.double(a, field),
+            looped.SHIFT: lambda a: looped.shift(a, field),
             fn.ENCODE: lambda a: elements.encode(a, field),
             fn.CANONICAL: lambda a: looped.canonical(a, field),
             fn.LOW_BIT: elements.low_bit,

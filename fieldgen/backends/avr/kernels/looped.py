@@ -18,7 +18,7 @@ ROW_OF_CONSTANT = Function("constant_row", {}, _ROW_FORMULA.format(" in flash"),
 CORRECT = Function(
     "correct", {"r": Kind.STATE, "top": Kind.INT}, "Subtracts p from (top, r), unless it is less.", role=Role.PART
 )
-DOUBLE = Function("double", {"x": Kind.STATE}, "Doubles the integer x, and returns the carry.", "int", role=Role.PART)
+SHIFT = Function("shift", {"x": Kind.STATE}, "Doubles the integer x, and returns the carry.", "int", role=Role.PART)
 
 _FACTOR, _WINDOW, _NEXT = range(18, 22), range(14, 18), range(10, 14)
 _LENGTH, _BLOCKS, _BYTE, _OLD, _CLEARED = 22, 23, 9, 8, 7
@@ -90,7 +90,7 @@ def negate(a: Assembler, field: Representation) -> None:
     _restore(a, field)
 
 
-def double(a: Assembler, field: Representation) -> None:
+def shift(a: Assembler, field: Representation) -> None:
     a.movw(X, FIRST)
     a.clr(RESULT, RESULT + 1)
     a.clc()
