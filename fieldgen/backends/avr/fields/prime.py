@@ -46,8 +46,8 @@ def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
             fn.ROOT_RESULT: lambda a: elements.root_result(a, field),
             fn.GCD_START: lambda a: divsteps.start(a, plan),
             fn.GCD_STEPS: lambda a: divsteps.steps(a, plan),
-            fn.GCD_EXACT_ROW: lambda a: divsteps.apply_row(a, plan, modular=False),
-            fn.GCD_MODULAR_ROW: lambda a: divsteps.apply_row(a, plan, modular=True),
+            fn.GCD_EXACT_ROW: lambda a: divsteps.apply_row(a, plan, goal, modular=False),
+            fn.GCD_MODULAR_ROW: lambda a: divsteps.apply_row(a, plan, goal, modular=True),
             fn.GCD_RESULT: lambda a: divsteps.result(a, plan),
         }
     )

@@ -1,13 +1,12 @@
 """The parts of an inversion. `plan.inversion` explains the method and calls them."""
 
-from itertools import pairwise
-
 from fieldgen.backends.avr.abi import ZERO
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.isa import WORD_BITS, Indirect, X, Y, Z, after
 from fieldgen.backends.avr.kernels import elements
 from fieldgen.backends.avr.kernels.elements import COUNTER, FIRST, MASK, SECOND, THIRD, order_of
 from fieldgen.backends.avr.kernels.looped import add_prime
+from fieldgen.interface.manifest import Goal
 from fieldgen.plan.inversion import MATRIX_ENTRIES, D, Divsteps, matrix_words
 from fieldgen.plan.program import Constant
 
@@ -66,45 +65,34 @@ def steps(a: Assembler, plan: Divsteps) -> None:
     a.store_all(matrix, Z)
 
 
-def apply_row(a: Assembler, plan: Divsteps, *, modular: bool) -> None:
-    """For a negative u, u x is |u| times the complement of x, plus |u|. The sum's lowest byte is dropped."""
-    n, total, magnitudes, signs, bytes_ = plan.words, (20, 21, 22), (24, 25), (23, 19), (17, 16)
-    zero, last = 15, 14  # `last` holds the quotient if `modular`, and otherwise the byte before
+def apply_row(a: Assembler, plan: Divsteps, goal: Goal, *, modular: bool) -> None:
+    """For a negative u, u x is |u| times the complement of x, plus |u|. The sum's lowest byte is dropped.
 
-    def accumulate(x: int, y: int) -> None:
-        a.mul(x, y)
-        a.add_long(total, (0, 1, zero))
+    |u| + |v| fits a byte, so a column fits two. The multiple of p has a carry of its own, as has the doubling.
+    """
+    n, magnitudes, signs, (low, high) = plan.words, (24, 25), (23, 19), (20, 21)
+    carry, quotient, unrolled = 22, 17, 2 if goal == "speed" else 1
 
-    def column(*, is_first: bool = False, is_sign: bool = False) -> None:
-        if not is_sign:
-            a.load_at(bytes_[1], Y, n)
-            a.ld(bytes_[0], after(Y))
-        for byte, magnitude, sign in zip(bytes_, magnitudes, signs, strict=True):
-            if is_sign:  # the top byte is complemented already
-                a.sign_mask(byte, byte)
+    def add_products() -> None:
+        for index in (1, 0):
+            if index:
+                a.load_at(0, Y, n)
             else:
-                a.eor(byte, sign)
-            accumulate(byte, magnitude)
-        if modular and is_first:
-            a.ldi(COUNTER, pow(-plan.field.prime, -1, 0x100))
-            a.mul(total[0], COUNTER)
-            a.mov(last, 0)
-        if modular and not is_sign:
-            a.load_constant(0)
-            accumulate(0, last)
-        if not modular and not is_first:
-            a.lsl(last)
-            a.mov(0, total[0])
-            a.rol(0)
-        if not is_first:
-            a.st(after(X), total[0] if modular else 0)
-        if not is_sign:
-            for lower, upper in pairwise(total if modular else (last, *total)):
-                a.mov(lower, upper)
-            a.clr(total[2])
+                a.ld(0, after(Y))
+            a.eor(0, signs[index])
+            a.mul(0, magnitudes[index])
+            a.add_long((low, high), (0, 1))
+
+    def move_on() -> None:
+        nonlocal low, high
+        if unrolled == 1:
+            a.mov(low, high)
+        else:
+            low, high = high, low
+        a.clr(high)
 
     a.point_at_arguments(X, Y, Z)
-    a.clr(zero, *total)
+    a.clr(low, high)
     for magnitude, sign in zip(magnitudes, signs, strict=True):
         a.ld(magnitude, after(Z))
         a.sign_mask(sign, magnitude)
@@ -112,13 +100,48 @@ def apply_row(a: Assembler, plan: Divsteps, *, modular: bool) -> None:
         a.sub(magnitude, sign)
         a.mov(0, magnitude)
         a.and_(0, sign)
-        a.add(total[0], 0)
+        a.add(low, 0)
+    add_products()
     if modular:
         a.point_at_constant(order_of(plan.field))
-    column(is_first=True)
-    with a.loop(COUNTER, n - 1):
-        column()
-    column(is_sign=True)
+        a.ldi(quotient, pow(-plan.field.prime, -1, 0x100))
+        a.mul(low, quotient)
+        a.mov(quotient, 0)
+        a.load_constant(0)
+        a.mul(0, quotient)
+        a.clr(carry)
+        a.add_long((low, carry), (0, 1))
+    else:
+        a.sign_mask(carry, low)
+    move_on()
+    for _ in a.repeat(COUNTER, n - 1, unrolled):
+        if modular:  # `high` is still 0
+            a.load_constant(0)
+            a.mul(0, quotient)
+            a.add_long((0, 1), (carry, high))
+            a.add_long((low, 1), (0, high))
+            a.mov(carry, 1)
+        add_products()
+        if not modular:
+            a.asr(carry)
+            a.rol(low)
+            a.carry_mask(carry)
+        a.st(after(X), low)
+        move_on()
+    a.phase("the column of the signs")
+    a.move(Y, -1)
+    for offset, magnitude, sign in zip((0, n), magnitudes, signs, strict=True):
+        a.load_at(0, Y, offset)
+        a.eor(0, sign)
+        a.sign_mask(0, 0)
+        a.and_(0, magnitude)
+        a.sub(low, 0)
+    if modular:
+        a.add(low, carry)
+    else:
+        a.asr(carry)
+        a.rol(low)
+    a.st(Indirect(X), low)
 
 
 def result(a: Assembler, plan: Divsteps) -> None:
