@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import takewhile
 from operator import attrgetter
 
-from fieldgen.backends.avr import abi, isa
+from fieldgen.backends.avr import abi
 from fieldgen.backends.avr.assembler import FLASH, STACK_POINTER_TO_Y, Assembler
 from fieldgen.backends.avr.calls import Writer
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.recipes import UNROLLED, FieldCode
-from fieldgen.backends.avr.isa import Instruction, X, Y
+from fieldgen.backends.avr.isa import X, Y
 from fieldgen.backends.avr.kernels.elements import READ, transfer
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.shared.bare import with_bare_routines
@@ -20,7 +19,6 @@ from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
 from fieldgen.plan.program import Argument, Call, Constant, Loop, Program, Statement, Variable, walk
 
-_FEWEST_SAVES = 3  # fewer saved registers than this cost less than a wrapper's call
 _SLOT_BYTES = 2
 
 
@@ -29,7 +27,7 @@ def for_formulas(code: FieldCode) -> FieldCode:
     lowered = partial(lower_over_bare, chip=code.chip, element_bytes=code.representation.words)
     wrapper = partial(_wrapper, code.chip)
     code = with_bare_routines(
-        code, program_of=attrgetter("program"), without_saves=_without_saves, lowered=lowered, wrapper=wrapper
+        code, program_of=attrgetter("program"), without_saves=attrgetter("bare_form"), lowered=lowered, wrapper=wrapper
     )
     step = code.routines.get(fn.POWER_STEP.name)
     if not (step and step.program and isinstance(code.representation, Polynomials)):
@@ -54,7 +52,7 @@ def lower_over_bare(program: Program, chip: Chip, element_bytes: int) -> Routine
     a.move_stack(writer.frame_bytes)
     a.clobber(abi.PRESERVED)
     routine = a.finish(program.function, program.method)
-    return replace(routine, code=_unsaved(routine)) if program.function.is_bare else routine
+    return replace(routine, code=routine.unsaved_code) if program.function.is_bare else routine
 
 
 def frame_bytes(chip: Chip, program: Program, layout: Layout) -> int:
@@ -63,26 +61,9 @@ def frame_bytes(chip: Chip, program: Program, layout: Layout) -> int:
     return chip.return_bytes + saved + _SlotWriter(program, Assembler(chip), layout.words).frame_bytes
 
 
-def _saved(routine: Routine) -> list[int]:
-    return [
-        push.first for push in takewhile(lambda i: i.operation is isa.PUSH and i.first in abi.PRESERVED, routine.code)
-    ]
-
-
-def _unsaved(routine: Routine) -> list[Instruction]:
-    count = len(_saved(routine))
-    return [*routine.code[count : -1 - count], routine.code[-1]]
-
-
-def _without_saves(routine: Routine) -> Routine | None:
-    if len(_saved(routine)) < _FEWEST_SAVES:
-        return None
-    return replace(routine, function=bare(routine.function), code=_unsaved(routine))
-
-
 def _wrapper(chip: Chip, routine: Routine) -> Routine:
     (a := Assembler(chip)).call(bare(routine.function))
-    a.clobber(abi.PRESERVED if routine.program else _saved(routine))
+    a.clobber(abi.PRESERVED if routine.program else routine.saved)
     return replace(a.finish(routine.function, routine.method), rivals=routine.rivals)
 
 

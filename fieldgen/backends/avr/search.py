@@ -1,6 +1,6 @@
 """Builds straight-line code in several ways, and keeps the quickest."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle
@@ -33,6 +33,7 @@ class Variant:
     chunk: int = 8
     registers: int = ALL_REGISTERS  # the first 8 need not be saved
     reuses_pointers: bool = False  # whether X, and Y if there is no frame, hold values once the operands have been read
+    reload_weight: float = 2  # as in `RegisterPool`
 
 
 class _Price(NamedTuple):
@@ -54,15 +55,18 @@ def best(
     callees: Mapping[str, Routine],
     *,
     is_inner: bool = False,
+    may_be_bare: bool = False,
 ) -> Routine:
+    """A routine that `may_be_bare` is chosen by the cost of its bare form, if it has one."""
+
     def cost(draft: _Draft) -> _Price:
-        return _price(draft.routine, callees)
+        return _price((may_be_bare and draft.routine.bare_form) or draft.routine, callees)
 
     make = partial(_draft, chip, function, is_inner)
     drafts = sorted((make(variant, {}) for variant in variants), key=lambda draft: cost(draft).cycles)
     if chip.searches_long:
         drafts[0] = _improved(drafts[0], partial(make, drafts[0].variant), cost)
-    return cheapest((draft.routine for draft in drafts), callees)
+    return _with_rivals([(cost(draft), draft.routine) for draft in drafts])
 
 
 def _improved(leader: _Draft, make: Callable[[Picks], _Draft], cost: Callable[[_Draft], _Price]) -> _Draft:
@@ -87,7 +91,7 @@ def _draft(chip: Chip, function: Function, is_inner: bool, variant: Variant, pic
     )
     b.chunk = b.choose("chunk of sums", variant.chunk, *_CHUNKS)
     variant.write(b)
-    weight, runs = b.choose("reload weight", 2, 1, 1.5, 3), b.choose("runs", 3, 2, 4)
+    weight, runs = b.choose("reload weight", variant.reload_weight, 2, 1, 1.5, 3), b.choose("runs", 3, 2, 4)
     beam = b.choose("beam", 12, 48)
     pointers = (X, Y) if b.page else (X, Y, Z)
 
@@ -137,5 +141,10 @@ def cheapest(routines: Iterable[Routine], callees: Mapping[str, Routine], most_b
     """The quickest of those that keep to the size, or else the smallest."""
     priced = [(_price(routine, callees), routine) for routine in routines]
     priced.sort(key=lambda pair: (max(pair[0].size - most_bytes, 0) if most_bytes else 0, pair[0].cycles))
+    return _with_rivals(priced)
+
+
+def _with_rivals(priced: Sequence[tuple[_Price, Routine]]) -> Routine:
+    """The first of them."""
     rivals = {routine.method: cost.cycles for cost, routine in reversed(priced)}
     return replace(priced[0][1], rivals=tuple(reversed(rivals.items())))

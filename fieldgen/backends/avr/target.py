@@ -12,7 +12,7 @@ from fieldgen.backends.avr.assembly import AvrWriter, build_checks
 from fieldgen.backends.avr.chip import DEFAULT, PARTS, Chip, find_part
 from fieldgen.backends.avr.fields import binary, prime
 from fieldgen.backends.avr.fields.binary_products import kept_bytes
-from fieldgen.backends.avr.fields.recipes import FieldCode
+from fieldgen.backends.avr.fields.recipes import FieldCode, has_bare_routines
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.avr.run import simavr, toolchain
 from fieldgen.backends.avr.run.caller import Caller
@@ -72,9 +72,7 @@ class AvrTarget(AssemblyTarget[Chip, Routine]):
             code = prime.generate(field.prime, self.chip, needs)
         else:
             code = binary.generate(field.exponents, self.chip, needs)
-        # With wide sums there are no bare routines, since a pairing's C would pay for their wrappers.
-        has_bare_routines = needs.bare_routines and needs.goal == "speed" and not needs.wide_sums
-        return bare.for_formulas(code) if has_bare_routines else code
+        return bare.for_formulas(code) if has_bare_routines(needs) else code
 
     def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
         emitted = super().emit_field(set_name, field, needs)

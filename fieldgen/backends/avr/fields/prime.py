@@ -4,9 +4,9 @@ from functools import partial
 
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.products import Products
-from fieldgen.backends.avr.fields.recipes import FieldCode, Recipes
+from fieldgen.backends.avr.fields.recipes import FieldCode, Recipes, has_bare_routines
 from fieldgen.backends.avr.isa import WORD_BITS
-from fieldgen.backends.avr.kernels import divsteps, elements, looped, modular
+from fieldgen.backends.avr.kernels import divsteps, elements, folding, looped, modular
 from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.recipes import folding_or_montgomery, square_by_product, trimmed_programs
 from fieldgen.interface import functions as fn
@@ -27,11 +27,9 @@ _MOST_FOLDED_DIGITS = 6  # each is a long addition, or two, of its own
 def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
     goal, is_lazy = needs.goal, needs.wide_sums
     field = looped.BlockedMontgomery(prime, WORD_BITS) if goal == "size" else _representation(prime, is_lazy)
-    recipes, plan = Recipes(chip, field, goal), inversion.Divsteps(field)
+    recipes, plan = Recipes(chip, field, goal, has_bare_routines=has_bare_routines(needs)), inversion.Divsteps(field)
     # A pairing seldom takes a root, and its tables need the flash.
-    power: Power = (
-        partial(compact.short_power, field, doubling=looped.SHIFT) if goal == "size" or is_lazy else raise_to
-    )
+    power: Power = partial(compact.short_power, field, doubling=looped.SHIFT) if goal == "size" or is_lazy else raise_to
     recipes.programs(conversions.to_bytes(field), inversion.inversion(field), roots.square_root(field, power))
     if field.radix_bits:
         recipes.programs(conversions.from_bytes(field), conversions.small_product(field))
@@ -90,7 +88,7 @@ def _in_loops(recipes: Recipes, field: LoopedMontgomery) -> None:
 
 def _unrolled(recipes: Recipes, field: Representation) -> None:
     if isinstance(field, Folding):
-        add, subtract = partial(modular.folded_sum, field=field), partial(modular.folded_difference, field=field)
+        add, subtract = partial(folding.folded_sum, field=field), partial(folding.folded_difference, field=field)
     else:
         assert isinstance(field, Montgomery)
         add, subtract = partial(modular.modular_sum, field=field), partial(modular.modular_difference, field=field)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from fieldgen.backends.avr.builder import Builder
+from fieldgen.backends.avr.builder import Builder, Value
 from fieldgen.backends.avr.fields.recipes import Recipes
-from fieldgen.backends.avr.kernels import modular, product
+from fieldgen.backends.avr.kernels import folding, modular, product
 from fieldgen.backends.avr.kernels.numbers import Number, largest, store
 from fieldgen.backends.avr.kernels.product import Method
 from fieldgen.backends.avr.routine import Routine
@@ -62,25 +62,39 @@ class Products:
         yield from (Method(levels, 2 * length) for levels in depths)
 
     def _best(self, function: Function, length: int, longest: int, finish: Finish) -> Routine:
-        is_square = "b" not in function.parameters
+        field, is_square = self._field, "b" not in function.parameters
+        is_fused, is_inner = function in (fn.MUL, fn.SQR), function.role is Role.PART
+
+        def factors(b: Builder) -> tuple[list[Value], list[Value]]:
+            x = b.operand("a", length)
+            return x, x if is_square else b.operand("b", length)
 
         def write(method: Method, b: Builder) -> None:
-            x, y = (b.operand(name, length) for name in ("aa" if is_square else "ab"))
+            x, y = factors(b)
             finish(b, product.square(b, x, method) if is_square else product.multiply(b, x, y, method))
 
-        def variant(method: Method) -> Variant:
-            name = f"{method}, fused with the reduction" if function in (fn.MUL, fn.SQR) else str(method)
-            leaf = -(-length >> method.levels)
-            chunk = 3 if method.calls else leaf if leaf <= 8 else 4
-            return Variant(name, partial(write, method), chunk, reuses_pointers=not method.calls)
+        def folded(field: Folding, b: Builder) -> None:
+            folding.product_of_halves(b, field, *factors(b))
 
-        variants = map(variant, self._candidates(length, is_square, longest))
-        return best(self._chip, function, variants, self._parts, is_inner=function.role is Role.PART)
+        def variants(method: Method) -> Iterator[Variant]:
+            name = f"{method}, fused with the reduction" if is_fused else str(method)
+            leaf, written = -(-length >> method.levels), partial(write, method)
+            if method.calls:
+                yield from (Variant(name, written, chunk) for chunk in ((3, 4, 8) if is_fused else (3,)))
+                return
+            for weight in (2, 1) if is_square and is_inner else (2,):
+                yield Variant(name, written, leaf if leaf <= 8 else 4, reuses_pointers=True, reload_weight=weight)
+
+        found = [variant for method in self._candidates(length, is_square, longest) for variant in variants(method)]
+        if is_fused and length > longest and isinstance(field, Folding) and folding.folds_halves(field):
+            name = "Karatsuba over a routine for the halves, folded inside its sums"
+            found = [Variant(name, partial(folded, field), chunk) for chunk in (2, 4, 6, 8)]
+        return best(self._chip, function, found, self._parts, is_inner=is_inner)
 
     def _reduce(self, b: Builder, t: Number, width: int = _STEP_WIDTHS[0]) -> None:
         field, out = self._field, modular.result(b, self._field)
         if isinstance(field, Folding):
-            modular.fold(b, field, t, out)
+            folding.fold(b, field, t, out)
         else:
             assert isinstance(field, Montgomery)
             modular.montgomery(b, field, t, out, width, calls=self._calls_steps)

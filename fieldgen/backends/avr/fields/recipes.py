@@ -15,6 +15,7 @@ from fieldgen.codegen.recipes import basic_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import Goal
+from fieldgen.plan.formulas.operations import frequent_functions
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
 
@@ -23,6 +24,7 @@ Kernel = Callable[[Assembler], None]
 
 UNROLLED = {"speed": 4, "size": 1}  # bytes for each iteration, in the loops that protocols use most
 _CHUNKS_AND_REGISTERS = ((4, 8), (4, 12), (8, ALL_REGISTERS))
+_BARE_CHUNKS = (1, 4, 16)
 
 
 def assembled(chip: Chip, function: Function, kernel: Kernel, method: str = "", *, is_inner: bool = False) -> Routine:
@@ -30,17 +32,27 @@ def assembled(chip: Chip, function: Function, kernel: Kernel, method: str = "", 
     return a.finish(function, method, is_inner=is_inner)
 
 
-def unrolled(chip: Chip, function: Function, method: str, *writers: Callable[[Builder], None]) -> Routine:
+def has_bare_routines(needs: code.Needs) -> bool:
+    """With wide sums there are none, since a pairing's C would pay for their wrappers."""
+    return needs.bare_routines and needs.goal == "speed" and not needs.wide_sums
+
+
+def unrolled(
+    chip: Chip, function: Function, method: str, *writers: Callable[[Builder], None], may_be_bare: bool = False
+) -> Routine:
     """Saving a register may cost more than the spills that it avoids, so several numbers of registers are tried."""
-    variants = (Variant(method, write, chunk, count) for write in writers for chunk, count in _CHUNKS_AND_REGISTERS)
-    return best(chip, function, variants, {})
+    variants = [Variant(method, write, chunk, count) for write in writers for chunk, count in _CHUNKS_AND_REGISTERS]
+    if may_be_bare:
+        variants += [Variant(method, write, chunk, reuses_pointers=True) for write in writers for chunk in _BARE_CHUNKS]
+    return best(chip, function, variants, {}, may_be_bare=may_be_bare)
 
 
 class Recipes(code.Recipes[Chip, Routine]):
-    def __init__(self, chip: Chip, field: Layout, goal: Goal) -> None:
+    def __init__(self, chip: Chip, field: Layout, goal: Goal, *, has_bare_routines: bool = False) -> None:
         """It starts with the recipes that every kind of field has."""
         super().__init__(chip)
         self._element_bytes, copies = field.words, UNROLLED[goal]
+        self._in_formulas = frequent_functions(is_lazy=fn.ADD_WIDE in field.functions) if has_bare_routines else []
         self.programs(*basic_programs(field))
         self.kernels({elements.READ: elements.read}, is_inner=True)
         self.kernels(
@@ -61,7 +73,8 @@ class Recipes(code.Recipes[Chip, Routine]):
 
     def unrolled(self, writers: Mapping[Function, Callable[[Builder], None]], method: str = "") -> None:
         for function, write in writers.items():
-            self.add(function, partial(unrolled, self.chip, function, method, write))
+            may_be_bare = function in self._in_formulas
+            self.add(function, partial(unrolled, self.chip, function, method, write, may_be_bare=may_be_bare))
 
     def programs(self, *programs: Program) -> None:
         for program in programs:

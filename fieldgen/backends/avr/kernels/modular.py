@@ -1,4 +1,4 @@
-"""Reductions and sums modulo a prime, unrolled."""
+"""Reductions and sums modulo a prime, unrolled. Those by folding are in `folding.py`."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,18 +8,16 @@ from fieldgen.backends.avr.kernels.numbers import (
     ZERO,
     Number,
     add,
-    add_multiple,
-    joined,
     largest,
     masked,
     store,
     subtract,
 )
-from fieldgen.backends.avr.kernels.product import Window, add_row
+from fieldgen.backends.avr.kernels.product import Window, add_multiple, add_row
 from fieldgen.interface.functions import Function, Kind, Role
 from fieldgen.plan.digits import products, recode
 from fieldgen.plan.layout import Layout
-from fieldgen.plan.representation import Folding, Montgomery, Representation
+from fieldgen.plan.representation import Montgomery, Representation
 
 _SHORTEST_LEAD = 8  # bytes by which a quotient must be known before it is added
 
@@ -32,7 +30,7 @@ def result(b: Builder, field: Layout) -> list[Place]:
     return b.places("r", field.words)
 
 
-def _spilling_to(x: Number, where: Sequence[Place]) -> Number:
+def spilling_to(x: Number, where: Sequence[Place]) -> Number:
     """Computes x. Each byte gets, as its spill slot, the place where its final value will be stored."""
     for byte, place in zip(x.computed(), where, strict=False):
         if isinstance(byte, Byte):
@@ -40,79 +38,10 @@ def _spilling_to(x: Number, where: Sequence[Place]) -> Number:
     return x
 
 
-def fold(b: Builder, field: Folding, t: Number, out: Sequence[Place]) -> None:
-    """What lies above the element's bytes is multiplied by their weight modulo p, and added in at the bottom."""
-    n, factor = field.words, field.fold_factor
-    while t.high >= field.bound:
-        _spilling_to(t, out if t.length < 2 * n else ())
-        b.phase("fold: multiply the top by its weight modulo p, and add it at the bottom")
-        spare_bits = 8 * n - field.k
-        if spare_bits and (t.high >> field.k) * field.c < 1 << field.k:
-            t = _fold_bits(b, field, t)
-        elif spare_bits or t.high >= field.capacity + (field.capacity >> 1):
-            t = _fold_bytes(b, t.below(n), t.above(n), factor)
-        else:
-            t = _wrap(b, field, t)
-    store(b, out, t)
-
-
-def _fold_bytes(b: Builder, low: Number, excess: Number, factor: int) -> Number:
-    """A short multiple is summed first, so that only one carry runs through the rest."""
-    if (excess.high * factor).bit_length() < 8 * low.length:
-        return add(b, low, add_multiple(b, ZERO, excess, factor).computed())
-    return add_multiple(b, low, excess, factor)
-
-
-def _fold_bits(b: Builder, field: Folding, t: Number) -> Number:
-    """Folds at bit k and not at a byte, which leaves room for the sum."""
-    top, spare_bits = t.above(field.words - 1), 8 * field.words - field.k
-    aligned = add(b, top, top) if spare_bits == 1 else add_multiple(b, ZERO, top, 1 << spare_bits)
-    kept = Number([b.and_(top[0], 0xFF >> spare_bits)], 0xFF >> spare_bits)
-    excess = add_multiple(b, ZERO, aligned.above(1), field.c)
-    return add(b, joined(t.below(field.words - 1), field.words - 1, kept), excess)
-
-
-def _wrap(b: Builder, field: Folding, t: Number) -> Number:
-    """After a carry out of the top, what is left is small, so adding to it carries only a short way."""
-    length = Number.constant(t.high - field.capacity + field.fold_factor).length
-    mask = b.unary(isa.NEG, t[field.words])
-    low = add(b, t.below(length), masked(b, field.fold_factor, mask), largest(length))
-    return joined(low, length, t.below(field.words).above(length))
-
-
-def folded_sum(b: Builder, field: Folding) -> None:
-    x, y, out = element(b, "a", field), element(b, "b", field), result(b, field)
-    if field.k < 8 * field.words:
-        fold(b, field, add(b, x, y), out)
-    else:
-        _wrap_twice(b, field, add(b, x, y, largest(field.words)), out, is_sum=True)
-
-
-def folded_difference(b: Builder, field: Folding, *, negates: bool) -> None:
-    x, y = (ZERO, element(b, "a", field)) if negates else (element(b, "a", field), element(b, "b", field))
-    if field.bound == field.capacity:
-        _wrap_twice(b, field, subtract(b, x, y, largest(field.words)), result(b, field), is_sum=False)
-    else:
-        multiple = Number.constant(-(-field.bound // field.prime) * field.prime)
-        fold(b, field, subtract(b, add(b, multiple, x), y), result(b, field))
-
-
-def _wrap_twice(b: Builder, field: Folding, x: Number, out: Sequence[Place], *, is_sum: bool) -> None:
-    """Each carry or borrow out of the top is worth the fold factor. A second one reaches only a few bytes."""
-    operation, factor = add if is_sum else subtract, field.fold_factor
-    short = Number.constant(2 * factor).length
-    b.phase("a carry or borrow out of the top is folded back in at the bottom")
-    once = operation(b, x, masked(b, factor, b.mask(_spilling_to(x, out).carry)), largest(field.words))
-    low = _spilling_to(once.below(short), out)
-    store(b, out[short:], once.above(short))
-    b.phase("fold a second carry or borrow, which reaches only the low bytes")
-    store(b, out[:short], operation(b, low, masked(b, factor, b.mask(once.carry)), largest(short)))
-
-
 def half(b: Builder, field: Representation) -> None:
     """Adds p to an odd value, and shifts the sum from its top down."""
     a, out = element(b, "a", field), result(b, field)
-    even = _spilling_to(add(b, a, masked(b, field.prime, b.unary(isa.NEG, b.and_(a[0], 1)))), out)
+    even = spilling_to(add(b, a, masked(b, field.prime, b.unary(isa.NEG, b.and_(a[0], 1)))), out)
     halves = b.halved([*even.stream(0, field.words + 1)])
     for place, byte in zip(reversed(out), reversed(halves[:-1]), strict=True):
         b.store(place, byte)
@@ -128,7 +57,7 @@ def correct(b: Builder, x: Number, modulus: int, out: Sequence[Place]) -> None:
 
 def restore(b: Builder, difference: Number, modulus: int, out: Sequence[Place]) -> None:
     """Stores it, plus the modulus if it has borrowed."""
-    mask = b.mask(_spilling_to(difference, out).carry)
+    mask = b.mask(spilling_to(difference, out).carry)
     b.phase("add the modulus after a borrow")
     store(b, out, add(b, difference.below(len(out)), masked(b, modulus, mask), largest(len(out))))
 

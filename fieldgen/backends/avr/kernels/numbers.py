@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from fieldgen.backends.avr.builder import Builder, Carry, Place, Value
-from fieldgen.plan.digits import recode
 
 ByteOperation = Callable[[Value, Value, Carry | None], tuple[Value, Carry | None]]
 
@@ -110,30 +109,6 @@ def distance(b: Builder, x: Sequence[Value], y: Sequence[Value]) -> tuple[list[V
         byte, borrow = b.subtract(b.xor(byte, sign), sign, borrow)
         magnitude.append(byte)
     return magnitude, sign
-
-
-def add_multiple(b: Builder, total: Number, x: Number, constant: int) -> Number:
-    """total + x * constant. A run of ones in the constant costs one subtraction, and a byte that is 1 no product."""
-    digits, high = recode(constant, 8, 1, signed=True), total.high + x.high * constant
-    for position, digit in sorted(digits, key=lambda digit: digit.value < 0):
-        if digit < 0:
-            total = subtract(b, total, x.shifted(position))
-        elif digit == 1:
-            total = add(b, total, x.shifted(position))
-        else:  # the products of every second byte do not overlap
-            limit = total.high + (x.high * digit << 8 * position)
-            for first in (0, 1):
-                products = Number(_products(b, x, first, digit), min(x.high * digit, largest(x.length + 1)))
-                total = add(
-                    b, total, products.shifted(position), min(limit, total.high + (products.high << 8 * position))
-                )
-    return Number(total, high)
-
-
-def _products(b: Builder, x: Number, first: int, digit: int) -> Iterator[Value]:
-    yield from [0] * first
-    for index in range(first, x.length, 2):
-        yield from b.multiply(x[index], digit)
 
 
 def store(b: Builder, where: Sequence[Place], x: Number) -> None:

@@ -15,9 +15,11 @@ from fieldgen.backends.avr.kernels.numbers import (
     distance,
     largest,
     ripple,
+    subtract,
     with_complement,
 )
 from fieldgen.interface.functions import Function, Kind, Role
+from fieldgen.plan.digits import recode
 
 Window = dict[int, Value]  # a running sum, by position
 _MOST_CACHED = (8, 10)  # bytes of an operand that stay in registers
@@ -49,19 +51,22 @@ def part(length: int, *, is_square: bool) -> Function:
     )
 
 
-def add_row(b: Builder, window: Window, position: int, xs: Sequence[Value], y: Value) -> None:
+def add_row(b: Builder, window: Window, position: int, xs: Sequence[Value], y: Value, carried: Value = 0) -> None:
     """Adds xs * y. The sum must fit the bytes up to the row's top one, which the window does not hold yet.
+
+    A row of even length has room for one more byte at its start, which is `carried`.
 
     MUL clobbers the carry, so every second product waits in registers for one long addition. Its high byte is below
     255, so meanwhile it can take the carry of the product below it.
     """
-    length, waiting = len(xs), Window()
+    length, waiting = len(xs), {0: carried}
+    assert carried == 0 or (length % 2 == 0 and y not in (0, 1))
     if y == 0:
         return
     if y == 1:
         _add_bytes(b, window, position, [*xs, 0])
         return
-    if not any(window.get(position + offset) for offset in range(length)):
+    if carried == 0 and not any(window.get(position + offset) for offset in range(length)):
         _first_row(b, window, position, xs, y)
         return
 
@@ -106,6 +111,34 @@ def _add_bytes(b: Builder, window: Window, position: int, values: Sequence[Value
     return carry
 
 
+def add_multiple(b: Builder, total: Number, x: Number, constant: int) -> Number:
+    """total + x * constant. A run of ones in the constant costs one subtraction, and a byte that is 1 no product."""
+    digits, high = recode(constant, 8, 1, signed=True), total.high + x.high * constant
+    for position, digit in sorted(digits, key=lambda digit: digit.value < 0):
+        if digit < 0:
+            total = subtract(b, total, x.shifted(position))
+        elif digit == 1:
+            total = add(b, total, x.shifted(position))
+        else:
+            total = Number(_short_rows(b, total, x, position, digit), total.high + (x.high * digit << 8 * position))
+    return Number(total, high)
+
+
+def _short_rows(b: Builder, total: Number, x: Number, position: int, digit: int) -> Iterator[Value]:
+    """Each row hands its top byte to the next, so no carry has to outlive a MUL."""
+    yield from total.stream(0, position)
+    total, start = total.above(position), 0
+    top: Value = 0
+    while start < x.length:
+        width = min(b.chunk + b.chunk % 2, x.length - start)
+        width += width % 2 if start else 0
+        window, xs = Window(enumerate(total.stream(start, start + width))), [*x.stream(start, start + width)]
+        add_row(b, window, 0, xs, digit, top)
+        yield from (window[offset] for offset in range(width))
+        top, start = window.get(width, 0), start + width
+    yield from add(b, total.above(start), Number([top], digit))
+
+
 def multiply(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Method, addend: Number = ZERO) -> Number:
     high = largest(len(x)) * largest(len(y))
     if method.levels:
@@ -143,7 +176,7 @@ def _karatsuba(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Metho
     def of_halves(name: str, u: Sequence[Value], v: Sequence[Value], addend: Number = ZERO) -> Number:
         b.phase(f"{len(x)} bytes: the {name} product")
         if method.calls:
-            return _plus(b, _by_routine(b, [u] if is_square else [u, v], half), addend, method)
+            return _plus(b, by_routine(b, [u] if is_square else [u, v], half), addend, method)
         if is_square:
             return _plus(b, square(b, u, method.inner(name)), addend, method)
         u, v = (v, u) if b.choose(f"{method.path}{name} swaps", False, True) else (u, v)
@@ -212,7 +245,7 @@ def _plus(b: Builder, x: Number, addend: Number, method: Method) -> Number:
     return ripple(b, b.add, x, addend, x.high + addend.high, chunk=chunk)
 
 
-def _by_routine(b: Builder, operands: Sequence[Sequence[Value]], length: int) -> Number:
+def by_routine(b: Builder, operands: Sequence[Sequence[Value]], length: int) -> Number:
     starts = [b.in_memory("half", [*operand, *[0] * (length - len(operand))]) for operand in operands]
     result = places(Buffer("product", 2 * length))
     b.call(part(length, is_square=len(operands) == 1), result[0], *starts)
