@@ -213,6 +213,9 @@ class Builder:
         assert isinstance(mask, Byte) or mask == 0
         return Carry(-1, mask) if isinstance(mask, Byte) else None
 
+    def ones(self) -> Byte:
+        return self._byte(0xFF)
+
     def look_up(self, page: Page, index: Value) -> Value:
         assert self.page in (None, page), "Z stays at one page"
         self.page = page

@@ -80,7 +80,7 @@ class Products:
             name = f"{method}, fused with the reduction" if is_fused else str(method)
             leaf, written = -(-length >> method.levels), partial(write, method)
             if method.calls:
-                yield from (Variant(name, written, chunk) for chunk in ((3, 4, 8) if is_fused else (3,)))
+                yield from (Variant(name, written, chunk) for chunk in ((4, 8) if is_fused else (3,)))
                 return
             for weight in (2, 1) if is_square and is_inner else (2,):
                 yield Variant(name, written, leaf if leaf <= 8 else 4, reuses_pointers=True, reload_weight=weight)

@@ -9,7 +9,6 @@ from fieldgen.backends.avr.kernels.numbers import (
     ZERO,
     Number,
     add,
-    distance,
     joined,
     largest,
     masked,
@@ -117,22 +116,12 @@ def product_of_halves(b: Builder, field: Folding, x: Sequence[Value], y: Sequenc
     x y = (1 + B) V - M B = (V0 + f (V1 - M1)) + (V0 + V1 - M0) B.
     """
     half, factor, is_square = field.words // 2, field.fold_factor, x is y
-    factors = [x] if is_square else [x, y]
-
-    def product(name: str, operands: Sequence[Sequence[Value]]) -> tuple[Number, Number]:
-        b.phase(f"the {name} product")
-        whole = by_routine(b, operands, half)
-        return whole.below(half), whole.above(half)
-
-    l0, l1 = product("low", [z[:half] for z in factors])
-    h0, h1 = product("high", [z[half:] for z in factors])
-    magnitudes, signs = zip(*(distance(b, z[half:], z[:half]) for z in factors), strict=True)
-    subtracts = 0 if is_square else b.unary(isa.COM, b.xor(*signs))
-    m0, m1 = product("middle", magnitudes)
+    low, high, middle, subtracts = by_routine(b, x, y)
+    (l0, l1), (h0, h1), (m0, m1) = ((z.below(half), z.above(half)) for z in (low, high, middle))
 
     def with_middle(z: Number, m: Number) -> Number:
         """z + m, or z - m + B - 1. For a square it is z - m + B."""
-        if is_square:
+        if subtracts is None:
             return subtract(b, joined(z.below(half), half, _next(b, z.above(half))), m)
         return add(b, z, Number((b.xor(byte, subtracts) for byte in m.stream(0, half)), largest(half)))
 
@@ -152,7 +141,7 @@ def product_of_halves(b: Builder, field: Folding, x: Sequence[Value], y: Sequenc
     kept = _next(b, kept).computed()
     bottom = subtract(b, excess, Number.constant(field.c + factor * is_square), largest(2)).computed()
     sign = b.mask(bottom.carry)
-    debt = Number.constant(factor) if is_square else masked(b, factor - 1, subtracts)
+    debt = Number.constant(factor) if subtracts is None else masked(b, factor - 1, subtracts)
     middle = ripple(b, b.subtract, lower.above(half), debt, largest(lower.length - half), bottom.carry).computed()
     rest = [*bottom, *[sign] * (half - bottom.length), *middle, *[b.mask(middle.carry)] * half]
     whole = joined(lower.below(half), half, joined(upper.below(half - 1), half - 1, kept))

@@ -8,8 +8,10 @@ from fieldgen.backends.avr.kernels.numbers import (
     ZERO,
     Number,
     add,
+    joined,
     largest,
     masked,
+    ripple,
     store,
     subtract,
 )
@@ -119,7 +121,7 @@ def montgomery(b: Builder, field: Montgomery, t: Number, out: Sequence[Place], w
     """Divides by R. The low half is divided in steps of `width` bytes, and the high half is added at the end."""
     n, high = field.words, (t.high + largest(field.words) * field.prime) >> 8 * field.words
     if is_additive(field):
-        correct(b, Number(_additive(b, field, t), high), field.bound, out)
+        _additive(b, field, t, high, out)
         return
     s, widths = t.below(n), [min(width, n - start) for start in range(0, n, width)]
     if calls:
@@ -135,16 +137,33 @@ def montgomery(b: Builder, field: Montgomery, t: Number, out: Sequence[Place], w
     correct(b, add(b, s, t.above(n), high), field.bound, out)
 
 
-def _additive(b: Builder, field: Montgomery, t: Number) -> Iterator[Value]:
+def _additive(b: Builder, field: Montgomery, t: Number, high: int, out: Sequence[Place]) -> None:
     """With p = -1 modulo many bytes, the quotient is the low half of t + quotient * (p + 1) itself."""
-    n, lead = field.words, ((field.prime + 1 & -field.prime - 1).bit_length() - 1) // 8
-    assert b.chunk <= lead
+    n, digits = field.words, recode(field.prime + 1, 8, 1, signed=True)
+    (lead, first), *others, last = digits
+    b.chunk = min(b.chunk, lead)
 
-    def quotient() -> Iterator[Value]:
+    def low_half() -> Iterator[Value]:
         yield from total.stream(0, n)
 
-    total = add_multiple(b, t, Number(quotient(), largest(n)), field.prime + 1)
-    yield from total.above(n)
+    quotient = Number(low_half(), largest(n))
+    if last != (n, 1) or field.loose:
+        total = add_multiple(b, t, quotient, field.prime + 1)
+        correct(b, Number(total.above(n), high), field.bound, out)
+        return
+    # R - p is added to the high half on the way. Its 1 is a carry into the sum that starts there, and its other bytes
+    # stand for the zeros through which the lowest sum would carry.
+    rest = field.capacity - field.prime - 1 >> 8 * lead
+    lowest = joined(quotient, n, Number.constant(rest if first > 0 else -rest % 256 ** (n - lead))).shifted(lead)
+    total = t
+    for position, digit in sorted([(lead, first), *others], key=lambda digit: digit[1] < 0):
+        term = lowest if position == lead else quotient.shifted(position)
+        total = ripple(b, b.add if digit > 0 else b.subtract, total, term, largest(2 * n + 1))
+    top = quotient if first > 0 else joined(quotient, n, Number.constant(1))
+    upper = ripple(b, b.add, total.above(n), top, largest(n + 1), b.carry_of(b.ones()))
+    mask = b.unary(isa.DEC, spilling_to(upper, out)[n])
+    b.phase("add the modulus after a borrow")
+    store(b, out, add(b, upper.below(n), masked(b, field.prime, mask), largest(n)))
 
 
 def is_zero(b: Builder, field: Representation) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
+from typing import NamedTuple
 
 from fieldgen.backends.avr import isa
-from fieldgen.backends.avr.builder import Buffer, Builder, Carry, Value, places
+from fieldgen.backends.avr.builder import Buffer, Builder, Carry, Place, Value, places
 from fieldgen.backends.avr.kernels.numbers import (
     ZERO,
     ByteOperation,
@@ -15,6 +16,7 @@ from fieldgen.backends.avr.kernels.numbers import (
     distance,
     largest,
     ripple,
+    store,
     subtract,
     with_complement,
 )
@@ -41,6 +43,15 @@ class Method:
         if self.levels > 1:
             return f"{self.levels} levels of Karatsuba"
         return "1 level of Karatsuba" if self.levels else "operand caching"
+
+
+class Halves(NamedTuple):
+    """Karatsuba's three products. The middle one is a magnitude."""
+
+    low: Number
+    high: Number
+    middle: Number
+    subtracts: Value | None  # a mask that is set if the middle one is subtracted, or None if it always is
 
 
 def part(length: int, *, is_square: bool) -> Function:
@@ -171,12 +182,13 @@ def _karatsuba(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Metho
 
     That is the refined, subtractive form, which Hutter and Schwabe (2015) brought to the AVR.
     """
+    if method.calls:
+        yield from _over_routine(b, x, y, method)
+        return
     half, is_square = (len(x) + 1) // 2, x is y
 
     def of_halves(name: str, u: Sequence[Value], v: Sequence[Value], addend: Number = ZERO) -> Number:
         b.phase(f"{len(x)} bytes: the {name} product")
-        if method.calls:
-            return _plus(b, by_routine(b, [u] if is_square else [u, v], half), addend, method)
         if is_square:
             return _plus(b, square(b, u, method.inner(name)), addend, method)
         u, v = (v, u) if b.choose(f"{method.path}{name} swaps", False, True) else (u, v)
@@ -193,15 +205,26 @@ def _karatsuba(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Metho
     low.computed()
     for name in b.choose(f"{method.path}early differences", "", *names):
         difference(name)
-    upper = of_halves("high", x[half:], y[half:], low.above(half))
-    if not method.calls:  # a routine's result can stay in memory until it is needed
-        upper.computed()
+    upper = of_halves("high", x[half:], y[half:], low.above(half)).computed()
     signs = [difference(name)[1] for name in names]
     subtracts = None if is_square else b.unary(isa.COM, b.xor(*signs))
     middle = of_halves("middle", difference("x")[0], difference("x" if is_square else "y")[0]).computed()
-    b.phase(f"{len(x)} bytes: the sums")
+    yield from _upper_quarters(b, Halves(low, upper, middle, subtracts), len(x), method)
+
+
+def _over_routine(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Method) -> Iterator[Value]:
+    half, halves = (len(x) + 1) // 2, by_routine(b, x, y)
+    yield from halves.low.stream(0, half)
+    upper = _plus(b, halves.high, halves.low.above(half), method)
+    yield from _upper_quarters(b, halves._replace(high=upper), len(x), method)
+
+
+def _upper_quarters(b: Builder, halves: Halves, length: int, method: Method) -> Iterator[Value]:
+    """The high product has taken the top of the low one."""
+    half, (low, upper, middle, subtracts) = (length + 1) // 2, halves
+    b.phase(f"{length} bytes: the sums")
     chunk = b.choose(f"{method.path}chunk", min(half, method.chunk), half, -(-half // 2))
-    rest = _sums(b, low.below(half), upper, middle, subtracts, len(x), chunk)
+    rest = _sums(b, low.below(half), upper, middle, subtracts, length, chunk)
     yield from list(rest) if half <= chunk else rest
 
 
@@ -245,11 +268,31 @@ def _plus(b: Builder, x: Number, addend: Number, method: Method) -> Number:
     return ripple(b, b.add, x, addend, x.high + addend.high, chunk=chunk)
 
 
-def by_routine(b: Builder, operands: Sequence[Sequence[Value]], length: int) -> Number:
-    starts = [b.in_memory("half", [*operand, *[0] * (length - len(operand))]) for operand in operands]
-    result = places(Buffer("product", 2 * length))
-    b.call(part(length, is_square=len(operands) == 1), result[0], *starts)
-    return Number(b.contents(result), largest(len(operands[0])) ** 2)
+def by_routine(b: Builder, x: Sequence[Value], y: Sequence[Value]) -> Halves:
+    """The middle product comes first, so that its factors can lie where the low one is to go."""
+    half, factors = (len(x) + 1) // 2, [x] if x is y else [x, y]
+    low, high, middle = (places(Buffer(name, 2 * half)) for name in ("low", "high", "middle"))
+
+    def product(result: Sequence[Place], starts: Sequence[Place], length: int = half) -> Number:
+        b.phase(f"{len(x)} bytes: the {result[0].buffer.name} product")
+        b.call(part(half, is_square=x is y), result[0], *starts)
+        return Number(b.contents(result), largest(length) ** 2)
+
+    b.phase(f"{len(x)} bytes: the distance between the halves")
+    signs, starts = [], low[::half][: len(factors)]
+    for z, where in zip(factors, (low[:half], low[half:]), strict=False):
+        magnitude, sign = distance(b, z[half:], z[:half])
+        store(b, where, Number.of(magnitude))
+        signs.append(sign)
+    subtracts = None if x is y else b.unary(isa.COM, b.xor(*signs))
+    of_middle = product(middle, starts)
+    if len(x) % 2:
+        for z, where in zip(factors, (low[:half], low[half:]), strict=False):
+            store(b, where, Number.of(z[half:]))
+    else:
+        starts = [b.in_memory("half", z[half:]) for z in factors]
+    of_high = product(high, starts, len(x) - half)
+    return Halves(product(low, [b.in_memory("half", z[:half]) for z in factors]), of_high, of_middle, subtracts)
 
 
 def square(b: Builder, x: Sequence[Value], method: Method) -> Number:
