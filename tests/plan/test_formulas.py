@@ -41,11 +41,11 @@ def binary_chord(a, x, y, other_x, rise, width):
     return (x3, width**2), (rise * (x * width**2 + x3) + x3 * width + y * width**3, width**3)
 
 
-@pytest.mark.parametrize("halves", [False, True])
+@pytest.mark.parametrize(("halves", "trades"), [(False, False), (True, False), (True, True)])
 @pytest.mark.parametrize("kind", [0, -3, 7])
-def test_jacobian(kind, halves):
+def test_jacobian(kind, halves, trades):
     _, y1, y2, x1, x2, z, _, a, b = ring(SYMBOLS, QQ)
-    a, coordinates = a if kind == 7 else kind, formulas.jacobian(kind % P, P, halves=halves)
+    a, coordinates = a if kind == 7 else kind, formulas.jacobian(kind % P, P, halves=halves, trades_products=trades)
     constants, p, powers = {"CURVE_A": a, "CURVE_B": b}, (x1 * z**2, y1 * z**3, z), (2, 3)
     total, twice = chord(x1, y1, x2, y2 - y1, x2 - x1), chord(x1, y1, x1, 3 * x1**2 + a, 2 * y1)
 

@@ -38,6 +38,7 @@ class Design:
     @cached_property
     def model(self) -> Model:
         offers = {"halves": self.field.entry.has_half, "keeps_tables": self.field.multiples_words > 0}
+        offers["trades_products"] = self._lowering({}).trades_products
         # Only MQV and the pairings meet exceptions in more than the last few additions.
         has_few_exceptions = {"mqv", *protocols.PAIRING_OPERATIONS}.isdisjoint(self.operations)
         mends_sums = has_few_exceptions and not self.endomorphisms and not self.field.entry.has_half

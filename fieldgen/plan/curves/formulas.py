@@ -10,19 +10,39 @@ from fieldgen.plan.formulas.types import FE, SMALL, struct
 _EXTENDED, _EDWARDS_ENTRY = struct("point", FE, "xyzeh"), struct("affine", FE, "xyt")
 
 
-def _halved_doubling(a: int, p: int) -> str:
-    """With Z half as large, a halving stands for five sums (Longa and Gebotys 2010). m is half the tangent's."""
+def _half_tangent(a: int, p: int) -> str:
+    """m = (3 X^2 + a Z^4) / 2, which may take Z^2 from t."""
     tangent = "m = p.x^2; t = m / 2"
     if a and a == p - 3:
-        tangent = "t = p.z^2; m = p.x - t; t = p.x + t; m = m * t; t = m / 2"
+        tangent = "m = p.x - t; t = p.x + t; m = m * t; t = m / 2"
     elif a:
-        tangent = "t = p.z^2; t = t^2; t = t * CURVE_A; m = p.x^2; t = t + m; t = t / 2"
-    return f"""{tangent}; m = m + t; p.z = p.z * p.y; t = p.y^2; p.y = t^2; t = t * p.x
+        tangent = "t = t^2; t = t * CURVE_A; m = p.x^2; t = t + m; t = t / 2"
+    return f"{tangent}; m = m + t"
+
+
+def _halved_doubling(a: int, p: int) -> str:
+    """With Z half as large, a halving stands for five sums (Longa and Gebotys 2010)."""
+    return f"""{"t = p.z^2" if a else ""}; {_half_tangent(a, p)}; p.z = p.z * p.y; t = p.y^2; p.y = t^2; t = t * p.x
         p.x = m^2; p.x = p.x - t; p.x = p.x - t; t = t - p.x; t = t * m; p.y = t - p.y"""
 
 
-def jacobian(a: int, p: int, *, halves: bool = False, mends_sums: bool = False, on: Points = PLAIN) -> Coordinates:
-    """Where a sum costs a tenth of a product, no product is worth trading for a square and three sums.
+def _doubling_by_squares(a: int, p: int) -> str:
+    """The halved doubling, with one product taken from the squares of its factors and of their difference.
+
+    Where that product is Y Z it comes out negated, so Y is negated too.
+    """
+    if not a:
+        return """p.z = p.z * p.y; t = p.y^2; p.y = t^2; t = p.x - t; t = t^2; t = p.y - t; m = p.x^2; t = t + m
+            p.x = m / 2; m = m + p.x; p.x = m^2; p.x = p.x - t; t = t / 2; t = t - p.x; t = t * m; p.y = t - p.y"""
+    return f"""t = p.z^2; p.z = p.y - p.z; p.z = p.z^2; p.z = p.z - t; {_half_tangent(a, p)}
+        t = p.y^2; p.z = p.z - t; p.z = p.z / 2; p.y = t^2; t = t * p.x
+        p.x = m^2; p.x = p.x - t; p.x = p.x - t; t = t - p.x; t = t * m; p.y = p.y - t"""
+
+
+def jacobian(
+    a: int, p: int, *, halves: bool = False, trades_products: bool = False, mends_sums: bool = False, on: Points = PLAIN
+) -> Coordinates:
+    """`trades_products` says that a square, three differences and a halving cost less than a product.
 
     `mends_sums` leaves out the complete addition. The runtime then mends the usual one, in less flash but more time.
     """
@@ -37,14 +57,20 @@ def jacobian(a: int, p: int, *, halves: bool = False, mends_sums: bool = False, 
         p.z = p.z * p.y; p.z = p.z + p.z
         t = p.y^2; t = t + t; p.y = t^2; p.y = p.y + p.y; t = t * p.x; t = t + t
         p.x = m^2; {finish}; t = t * m; p.y = t - p.y"""
+    new_z, new_y = "p.z = p.z * h; t = h^2", "p.y = t - h"
+    if trades_products:
+        double, new_y = _doubling_by_squares(a, p), "p.y = h - t"
+        new_z = "p.z = p.z - h; p.z = p.z^2; p.z = p.z - t; t = h^2; p.z = p.z - t; p.z = p.z / 2"
+    elif halves:
+        double = _halved_doubling(a, p)
     formulas = on.group_law(
         neutral="p.x = 1; p.y = 1; p.z = 0",
         lift="p.x = q.x; p.y = q.y; p.z = 1",
-        double=_halved_doubling(a, p) if halves else double,
+        double=double,
         add=f"""
             t = p.z^2; m = t * p.z; m = m * q.y; m = m - p.y; h = t * q.x; h = h - p.x
-            p.z = p.z * h; t = h^2; h = h * t; t = t * p.x
-            p.x = m^2; p.x = p.x - h; {finish}; t = t * m; h = h * p.y; p.y = t - h""",
+            {new_z}; h = h * t; t = t * p.x
+            p.x = m^2; p.x = p.x - h; {finish}; t = t * m; h = h * p.y; {new_y}""",
         normalise="t = inverse^2; q.x = q.x * t; t = t * inverse; q.y = q.y * t",
         negate="t = -q.y; q.y = t if flag else q.y",
     )

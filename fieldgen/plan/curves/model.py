@@ -104,6 +104,7 @@ def curve_model(
     *,
     endomorphisms: bool,
     halves: bool = False,
+    trades_products: bool = False,
     keeps_tables: bool = False,
     mends_sums: bool = False,
 ) -> Model:
@@ -123,7 +124,9 @@ def curve_model(
         coordinates = system(curve.a, curve.b)
         constants |= {} if layout.degree % 2 else {"TRACE_ONE": layout.trace_mask & -layout.trace_mask}
     else:
-        coordinates = formulas.jacobian(curve.a, layout.modulus, halves=halves, mends_sums=mends_sums)
+        coordinates = formulas.jacobian(
+            curve.a, layout.modulus, halves=halves, trades_products=trades_products, mends_sums=mends_sums
+        )
     model = Model(parameters, curve, coordinates, constants)
     if not endomorphisms or curve.cofactor % curve.order == 0:  # then points of order n may have other eigenvalues
         return model

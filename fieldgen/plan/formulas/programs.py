@@ -20,6 +20,7 @@ from fieldgen.plan.program import Constant as StoredConstant
 
 _FEWEST_PRODUCTS = 3  # that repay the saving of all registers
 _CALL_COST = 5  # about the least that a call and its arguments take, on any core
+_LEAST_GAIN = 1.03  # for which more calls are worth their flash
 _UNITS: dict[Type, Literal["elements", "wides", "words"]] = {FE: "elements", WIDE: "wides", WORD: "words"}
 
 
@@ -71,6 +72,13 @@ class Lowering:
                 wrapper.call(function, *wrapper.parameters)
             programs.append(self._program(formula, function))
         return programs
+
+    @property
+    def trades_products(self) -> bool:
+        """Whether a b costs less as (a^2 + b^2 - (a - b)^2) / 2, where the squares of a and b are needed anyway."""
+        steps = (Operation.MUL, Operation.SQR, Operation.HALF, *[Operation.SUB] * 3)
+        product, *instead = costs = [self._cost(Method(FE, operation)) or 0 for operation in steps]
+        return all(costs) and _LEAST_GAIN * sum(instead) < product
 
     @property
     def _has_accumulator(self) -> bool:
