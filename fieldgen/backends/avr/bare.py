@@ -4,17 +4,18 @@ from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 
-from fieldgen.backends.avr import abi
+from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.assembler import FLASH, STACK_POINTER_TO_Y, Assembler
 from fieldgen.backends.avr.calls import Writer
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.recipes import UNROLLED, FieldCode
-from fieldgen.backends.avr.isa import X, Y
+from fieldgen.backends.avr.isa import Indirect, X, Y, Z
 from fieldgen.backends.avr.kernels.elements import READ, transfer
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.backends.shared.bare import with_bare_routines
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, bare
+from fieldgen.plan.formulas.runs import FLAG_AT
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
 from fieldgen.plan.program import Argument, Call, Constant, Loop, Program, Statement, Variable, walk
@@ -67,6 +68,24 @@ def _wrapper(chip: Chip, routine: Routine) -> Routine:
     return replace(a.finish(routine.function, routine.method), rivals=routine.rivals)
 
 
+def _flag_at(a: Assembler) -> None:
+    """The position is public, so it may count the shifts."""
+    flags, position, shifts = abi.ARGUMENTS[:3]
+    a.mov(shifts, position)
+    a.andi(shifts, isa.WORD_BITS - 1)
+    for _ in range(3):
+        a.lsr(position + 1)
+        a.ror(position)
+    a.movw(Z, flags)
+    a.add_long((Z, Z + 1), (position, position + 1))
+    a.ld(0, Indirect(Z))
+    a.inc(shifts)
+    with a.loop(shifts):
+        a.lsr(0)
+    a.clr(abi.RESULT, abi.RESULT + 1)
+    a.rol(abi.RESULT)
+
+
 class _SlotWriter(Writer):
     """A bare routine preserves no register, so variables are saved in stack slots, below the locals."""
 
@@ -108,6 +127,9 @@ class _SlotWriter(Writer):
         self._a.move(to, variable.offset)
 
     def call(self, function: Function) -> None:
+        if function is FLAG_AT:
+            _flag_at(self._a)
+            return
         super().call(function)
         self._has_frame_in_y &= not function.is_bare
 

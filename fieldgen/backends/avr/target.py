@@ -63,6 +63,7 @@ _RUNTIME_PLAN = RuntimePlan(
     has_program_space=True,
     indexes_constants=True,
     copies_multiples=False,
+    has_runs=True,
 )
 
 
