@@ -1,6 +1,7 @@
 """The search for a prime field's products, squares and reductions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from fieldgen.backends.avr.builder import Builder, Value
@@ -20,8 +21,6 @@ _STEP_WIDTHS, _MORE_STEP_WIDTHS, _LONGEST_INLINE_REDUCTION = (5, 7), (4, 5, 6, 7
 # protocols do not link its wide ones, so those may be longer.
 _LONGEST_INLINE, _LONGEST_INLINE_ALONE = 24, 32
 
-Finish = Callable[[Builder, Number], None]
-
 
 class Products:
     def __init__(self, recipes: Recipes, field: Representation) -> None:
@@ -34,34 +33,25 @@ class Products:
         fuses = isinstance(field, Folding) or (isinstance(field, Montgomery) and modular.is_additive(field))
         self._recipes.routines(self._reduction())
         for wide in (fn.MUL_WIDE, fn.SQR_WIDE):
-            self._recipes.routines(self._wide(wide, field.words, _LONGEST_INLINE_ALONE if fuses else _LONGEST_INLINE))
+            self._recipes.routines(self._best(wide, field.words, _LONGEST_INLINE_ALONE if fuses else _LONGEST_INLINE))
         for fused in (fn.MUL, fn.SQR) if fuses else ():
-            self._recipes.routines(self._best(fused, field.words, _LONGEST_INLINE, self._reduce_product))
+            self._recipes.routines(self._best(fused, field.words))
         if isinstance(field, Folding):
             self._recipes.unrolled({fn.MUL_SMALL: self._small_product})
         self._recipes.routines(*self._parts.values())
-
-    def _wide(self, function: Function, length: int, longest: int = _LONGEST_INLINE) -> Routine:
-        def finish(b: Builder, number: Number) -> None:
-            store(b, b.places("t", 2 * length), number)
-
-        return self._best(function, length, longest, finish)
-
-    def _reduce_product(self, b: Builder, t: Number) -> None:
-        self._reduce(b, Number(t, self._field.wide.high))
 
     def _candidates(self, length: int, is_square: bool, longest: int) -> Iterator[Method]:
         if length > longest:
             part = product.part(half := -(-length // 2), is_square=is_square)
             if part.name not in self._parts:
-                self._parts[part.name] = self._wide(part, half)
+                self._parts[part.name] = self._best(part, half)
             yield from (Method(1, chunk, calls=True) for chunk in (4, 8))
             return
         leaves = _MORE_LEAF_BYTES if self._chip.searches_long else _LEAF_BYTES
         depths = [levels for levels in range(3) if -(-length >> levels) in leaves] or [0]
         yield from (Method(levels, 2 * length) for levels in depths)
 
-    def _best(self, function: Function, length: int, longest: int, finish: Finish) -> Routine:
+    def _best(self, function: Function, length: int, longest: int = _LONGEST_INLINE) -> Routine:
         field, is_square = self._field, "b" not in function.parameters
         is_fused, is_inner = function in (fn.MUL, fn.SQR), function.role is Role.PART
 
@@ -71,7 +61,12 @@ class Products:
 
         def write(method: Method, b: Builder) -> None:
             x, y = factors(b)
-            finish(b, product.square(b, x, method) if is_square else product.multiply(b, x, y, method))
+            method = method if is_fused else replace(method, result=b.places("t", 2 * length))
+            t = product.square(b, x, method) if is_square else product.multiply(b, x, y, method)
+            if is_fused:
+                self._reduce(b, Number(t, field.wide.high))
+            else:
+                store(b, method.result, t)
 
         def folded(field: Folding, b: Builder) -> None:
             folding.product_of_halves(b, field, *factors(b))
@@ -80,7 +75,7 @@ class Products:
             name = f"{method}, fused with the reduction" if is_fused else str(method)
             leaf, written = -(-length >> method.levels), partial(write, method)
             if method.calls:
-                yield from (Variant(name, written, chunk) for chunk in ((4, 8) if is_fused else (3,)))
+                yield from (Variant(name, written, chunk) for chunk in ((4, 8)))
                 return
             for weight in (2, 1) if is_square and is_inner else (2,):
                 yield Variant(name, written, leaf if leaf <= 8 else 4, reuses_pointers=True, reload_weight=weight)

@@ -33,6 +33,7 @@ class Method:
     chunk: int = 8  # how many bytes of one of its sums are computed before the next sum has its turn
     calls: bool = False  # whether a routine computes the top level's three products
     path: str = ""  # the products that this one is part of, which set its choices apart
+    result: Sequence[Place] = ()  # where the whole product will be stored, if it will
 
     def inner(self, name: str) -> "Method":
         return replace(self, levels=self.levels - 1, calls=False, path=f"{self.path}{name} ")
@@ -213,7 +214,7 @@ def _karatsuba(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Metho
 
 
 def _over_routine(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Method) -> Iterator[Value]:
-    half, halves = (len(x) + 1) // 2, by_routine(b, x, y)
+    half, halves = (len(x) + 1) // 2, by_routine(b, x, y, method.result)
     yield from halves.low.stream(0, half)
     upper = _plus(b, halves.high, halves.low.above(half), method)
     yield from _upper_quarters(b, halves._replace(high=upper), len(x), method)
@@ -268,31 +269,38 @@ def _plus(b: Builder, x: Number, addend: Number, method: Method) -> Number:
     return ripple(b, b.add, x, addend, x.high + addend.high, chunk=chunk)
 
 
-def by_routine(b: Builder, x: Sequence[Value], y: Sequence[Value]) -> Halves:
-    """The middle product comes first, so that its factors can lie where the low one is to go."""
+def by_routine(b: Builder, x: Sequence[Value], y: Sequence[Value], result: Sequence[Place] = ()) -> Halves:
+    """The middle product comes first, so that its factors can lie where the high one is to go.
+
+    If the whole product is to be stored as `result`, the low one goes straight there.
+    """
     half, factors = (len(x) + 1) // 2, [x] if x is y else [x, y]
     low, high, middle = (places(Buffer(name, 2 * half)) for name in ("low", "high", "middle"))
 
-    def product(result: Sequence[Place], starts: Sequence[Place], length: int = half) -> Number:
-        b.phase(f"{len(x)} bytes: the {result[0].buffer.name} product")
-        b.call(part(half, is_square=x is y), result[0], *starts)
-        return Number(b.contents(result), largest(length) ** 2)
+    def product(name: str, where: Sequence[Place], starts: Sequence[Place], length: int = half) -> Number:
+        b.phase(f"{len(x)} bytes: the {name} product")
+        b.call(part(half, is_square=x is y), where[0], *starts)
+        return Number(b.contents(where[: 2 * half]), largest(length) ** 2)
+
+    def stored(values: Sequence[Value], where: Sequence[Place], index: int) -> Place:
+        store(b, where[index * half :][:half], Number.of(values))
+        return where[index * half]
 
     b.phase(f"{len(x)} bytes: the distance between the halves")
-    signs, starts = [], low[::half][: len(factors)]
-    for z, where in zip(factors, (low[:half], low[half:]), strict=False):
+    signs, starts = [], []
+    for index, z in enumerate(factors):
         magnitude, sign = distance(b, z[half:], z[:half])
-        store(b, where, Number.of(magnitude))
+        starts.append(stored(magnitude, high, index))
         signs.append(sign)
     subtracts = None if x is y else b.unary(isa.COM, b.xor(*signs))
-    of_middle = product(middle, starts)
-    if len(x) % 2:
-        for z, where in zip(factors, (low[:half], low[half:]), strict=False):
-            store(b, where, Number.of(z[half:]))
+    of_middle = product("middle", middle, starts)
+    if len(x) % 2:  # The high halves are a byte short, so they are copied.
+        starts, result = [stored(z[half:], low, index) for index, z in enumerate(factors)], ()
     else:
         starts = [b.in_memory("half", z[half:]) for z in factors]
-    of_high = product(high, starts, len(x) - half)
-    return Halves(product(low, [b.in_memory("half", z[:half]) for z in factors]), of_high, of_middle, subtracts)
+    of_high = product("high", high, starts, len(x) - half)
+    of_low = product("low", result or low, [b.in_memory("half", z[:half]) for z in factors])
+    return Halves(of_low, of_high, of_middle, subtracts)
 
 
 def square(b: Builder, x: Sequence[Value], method: Method) -> Number:
