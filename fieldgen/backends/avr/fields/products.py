@@ -1,11 +1,12 @@
 """The search for a prime field's products, squares and reductions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
-from fieldgen.backends.avr.builder import Builder
+from fieldgen.backends.avr.builder import Builder, Value
 from fieldgen.backends.avr.fields.recipes import Recipes
-from fieldgen.backends.avr.kernels import modular, product
+from fieldgen.backends.avr.kernels import folding, modular, product
 from fieldgen.backends.avr.kernels.numbers import Number, largest, store
 from fieldgen.backends.avr.kernels.product import Method
 from fieldgen.backends.avr.routine import Routine
@@ -20,8 +21,6 @@ _STEP_WIDTHS, _MORE_STEP_WIDTHS, _LONGEST_INLINE_REDUCTION = (5, 7), (4, 5, 6, 7
 # protocols do not link its wide ones, so those may be longer.
 _LONGEST_INLINE, _LONGEST_INLINE_ALONE = 24, 32
 
-Finish = Callable[[Builder, Number], None]
-
 
 class Products:
     def __init__(self, recipes: Recipes, field: Representation) -> None:
@@ -34,53 +33,63 @@ class Products:
         fuses = isinstance(field, Folding) or (isinstance(field, Montgomery) and modular.is_additive(field))
         self._recipes.routines(self._reduction())
         for wide in (fn.MUL_WIDE, fn.SQR_WIDE):
-            self._recipes.routines(self._wide(wide, field.words, _LONGEST_INLINE_ALONE if fuses else _LONGEST_INLINE))
+            self._recipes.routines(self._best(wide, field.words, _LONGEST_INLINE_ALONE if fuses else _LONGEST_INLINE))
         for fused in (fn.MUL, fn.SQR) if fuses else ():
-            self._recipes.routines(self._best(fused, field.words, _LONGEST_INLINE, self._reduce_product))
+            self._recipes.routines(self._best(fused, field.words))
         if isinstance(field, Folding):
             self._recipes.unrolled({fn.MUL_SMALL: self._small_product})
         self._recipes.routines(*self._parts.values())
-
-    def _wide(self, function: Function, length: int, longest: int = _LONGEST_INLINE) -> Routine:
-        def finish(b: Builder, number: Number) -> None:
-            store(b, b.places("t", 2 * length), number)
-
-        return self._best(function, length, longest, finish)
-
-    def _reduce_product(self, b: Builder, t: Number) -> None:
-        self._reduce(b, Number(t, self._field.wide.high))
 
     def _candidates(self, length: int, is_square: bool, longest: int) -> Iterator[Method]:
         if length > longest:
             part = product.part(half := -(-length // 2), is_square=is_square)
             if part.name not in self._parts:
-                self._parts[part.name] = self._wide(part, half)
+                self._parts[part.name] = self._best(part, half)
             yield from (Method(1, chunk, calls=True) for chunk in (4, 8))
             return
         leaves = _MORE_LEAF_BYTES if self._chip.searches_long else _LEAF_BYTES
         depths = [levels for levels in range(3) if -(-length >> levels) in leaves] or [0]
         yield from (Method(levels, 2 * length) for levels in depths)
 
-    def _best(self, function: Function, length: int, longest: int, finish: Finish) -> Routine:
-        is_square = "b" not in function.parameters
+    def _best(self, function: Function, length: int, longest: int = _LONGEST_INLINE) -> Routine:
+        field, is_square = self._field, "b" not in function.parameters
+        is_fused, is_inner = function in (fn.MUL, fn.SQR), function.role is Role.PART
+
+        def factors(b: Builder) -> tuple[list[Value], list[Value]]:
+            x = b.operand("a", length)
+            return x, x if is_square else b.operand("b", length)
 
         def write(method: Method, b: Builder) -> None:
-            x, y = (b.operand(name, length) for name in ("aa" if is_square else "ab"))
-            finish(b, product.square(b, x, method) if is_square else product.multiply(b, x, y, method))
+            x, y = factors(b)
+            method = method if is_fused else replace(method, result=b.places("t", 2 * length))
+            t = product.square(b, x, method) if is_square else product.multiply(b, x, y, method)
+            if is_fused:
+                self._reduce(b, Number(t, field.wide.high))
+            else:
+                store(b, method.result, t)
 
-        def variant(method: Method) -> Variant:
-            name = f"{method}, fused with the reduction" if function in (fn.MUL, fn.SQR) else str(method)
-            leaf = -(-length >> method.levels)
-            chunk = 3 if method.calls else leaf if leaf <= 8 else 4
-            return Variant(name, partial(write, method), chunk, reuses_pointers=not method.calls)
+        def folded(field: Folding, b: Builder) -> None:
+            folding.product_of_halves(b, field, *factors(b))
 
-        variants = map(variant, self._candidates(length, is_square, longest))
-        return best(self._chip, function, variants, self._parts, is_inner=function.role is Role.PART)
+        def variants(method: Method) -> Iterator[Variant]:
+            name = f"{method}, fused with the reduction" if is_fused else str(method)
+            leaf, written = -(-length >> method.levels), partial(write, method)
+            if method.calls:
+                yield from (Variant(name, written, chunk) for chunk in ((4, 8)))
+                return
+            for weight in (2, 1) if is_square and is_inner else (2,):
+                yield Variant(name, written, leaf if leaf <= 8 else 4, reuses_pointers=True, reload_weight=weight)
+
+        found = [variant for method in self._candidates(length, is_square, longest) for variant in variants(method)]
+        if is_fused and length > longest and isinstance(field, Folding) and folding.folds_halves(field):
+            name = "Karatsuba over a routine for the halves, folded inside its sums"
+            found = [Variant(name, partial(folded, field), chunk) for chunk in (2, 4, 6, 8)]
+        return best(self._chip, function, found, self._parts, is_inner=is_inner)
 
     def _reduce(self, b: Builder, t: Number, width: int = _STEP_WIDTHS[0]) -> None:
         field, out = self._field, modular.result(b, self._field)
         if isinstance(field, Folding):
-            modular.fold(b, field, t, out)
+            folding.fold(b, field, t, out)
         else:
             assert isinstance(field, Montgomery)
             modular.montgomery(b, field, t, out, width, calls=self._calls_steps)

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
+from typing import NamedTuple
 
 from fieldgen.backends.avr import isa
-from fieldgen.backends.avr.builder import Buffer, Builder, Carry, Value, places
+from fieldgen.backends.avr.builder import Buffer, Builder, Carry, Place, Value, places
 from fieldgen.backends.avr.kernels.numbers import (
     ZERO,
     ByteOperation,
@@ -15,9 +16,12 @@ from fieldgen.backends.avr.kernels.numbers import (
     distance,
     largest,
     ripple,
+    store,
+    subtract,
     with_complement,
 )
 from fieldgen.interface.functions import Function, Kind, Role
+from fieldgen.plan.digits import recode
 
 Window = dict[int, Value]  # a running sum, by position
 _MOST_CACHED = (8, 10)  # bytes of an operand that stay in registers
@@ -29,6 +33,7 @@ class Method:
     chunk: int = 8  # how many bytes of one of its sums are computed before the next sum has its turn
     calls: bool = False  # whether a routine computes the top level's three products
     path: str = ""  # the products that this one is part of, which set its choices apart
+    result: Sequence[Place] = ()  # where the whole product will be stored, if it will
 
     def inner(self, name: str) -> "Method":
         return replace(self, levels=self.levels - 1, calls=False, path=f"{self.path}{name} ")
@@ -41,6 +46,15 @@ class Method:
         return "1 level of Karatsuba" if self.levels else "operand caching"
 
 
+class Halves(NamedTuple):
+    """Karatsuba's three products. The middle one is a magnitude."""
+
+    low: Number
+    high: Number
+    middle: Number
+    subtracts: Value | None  # a mask that is set if the middle one is subtracted, or None if it always is
+
+
 def part(length: int, *, is_square: bool) -> Function:
     operands = dict.fromkeys("a" if is_square else "ab", Kind.STATE)
     formula = f"t = a * {'a' if is_square else 'b'}, for integers of {length} bytes."
@@ -49,19 +63,22 @@ def part(length: int, *, is_square: bool) -> Function:
     )
 
 
-def add_row(b: Builder, window: Window, position: int, xs: Sequence[Value], y: Value) -> None:
+def add_row(b: Builder, window: Window, position: int, xs: Sequence[Value], y: Value, carried: Value = 0) -> None:
     """Adds xs * y. The sum must fit the bytes up to the row's top one, which the window does not hold yet.
+
+    A row of even length has room for one more byte at its start, which is `carried`.
 
     MUL clobbers the carry, so every second product waits in registers for one long addition. Its high byte is below
     255, so meanwhile it can take the carry of the product below it.
     """
-    length, waiting = len(xs), Window()
+    length, waiting = len(xs), {0: carried}
+    assert carried == 0 or (length % 2 == 0 and y not in (0, 1))
     if y == 0:
         return
     if y == 1:
         _add_bytes(b, window, position, [*xs, 0])
         return
-    if not any(window.get(position + offset) for offset in range(length)):
+    if carried == 0 and not any(window.get(position + offset) for offset in range(length)):
         _first_row(b, window, position, xs, y)
         return
 
@@ -106,6 +123,34 @@ def _add_bytes(b: Builder, window: Window, position: int, values: Sequence[Value
     return carry
 
 
+def add_multiple(b: Builder, total: Number, x: Number, constant: int) -> Number:
+    """total + x * constant. A run of ones in the constant costs one subtraction, and a byte that is 1 no product."""
+    digits, high = recode(constant, 8, 1, signed=True), total.high + x.high * constant
+    for position, digit in sorted(digits, key=lambda digit: digit.value < 0):
+        if digit < 0:
+            total = subtract(b, total, x.shifted(position))
+        elif digit == 1:
+            total = add(b, total, x.shifted(position))
+        else:
+            total = Number(_short_rows(b, total, x, position, digit), total.high + (x.high * digit << 8 * position))
+    return Number(total, high)
+
+
+def _short_rows(b: Builder, total: Number, x: Number, position: int, digit: int) -> Iterator[Value]:
+    """Each row hands its top byte to the next, so no carry has to outlive a MUL."""
+    yield from total.stream(0, position)
+    total, start = total.above(position), 0
+    top: Value = 0
+    while start < x.length:
+        width = min(b.chunk + b.chunk % 2, x.length - start)
+        width += width % 2 if start else 0
+        window, xs = Window(enumerate(total.stream(start, start + width))), [*x.stream(start, start + width)]
+        add_row(b, window, 0, xs, digit, top)
+        yield from (window[offset] for offset in range(width))
+        top, start = window.get(width, 0), start + width
+    yield from add(b, total.above(start), Number([top], digit))
+
+
 def multiply(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Method, addend: Number = ZERO) -> Number:
     high = largest(len(x)) * largest(len(y))
     if method.levels:
@@ -138,12 +183,13 @@ def _karatsuba(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Metho
 
     That is the refined, subtractive form, which Hutter and Schwabe (2015) brought to the AVR.
     """
+    if method.calls:
+        yield from _over_routine(b, x, y, method)
+        return
     half, is_square = (len(x) + 1) // 2, x is y
 
     def of_halves(name: str, u: Sequence[Value], v: Sequence[Value], addend: Number = ZERO) -> Number:
         b.phase(f"{len(x)} bytes: the {name} product")
-        if method.calls:
-            return _plus(b, _by_routine(b, [u] if is_square else [u, v], half), addend, method)
         if is_square:
             return _plus(b, square(b, u, method.inner(name)), addend, method)
         u, v = (v, u) if b.choose(f"{method.path}{name} swaps", False, True) else (u, v)
@@ -160,15 +206,26 @@ def _karatsuba(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Metho
     low.computed()
     for name in b.choose(f"{method.path}early differences", "", *names):
         difference(name)
-    upper = of_halves("high", x[half:], y[half:], low.above(half))
-    if not method.calls:  # a routine's result can stay in memory until it is needed
-        upper.computed()
+    upper = of_halves("high", x[half:], y[half:], low.above(half)).computed()
     signs = [difference(name)[1] for name in names]
     subtracts = None if is_square else b.unary(isa.COM, b.xor(*signs))
     middle = of_halves("middle", difference("x")[0], difference("x" if is_square else "y")[0]).computed()
-    b.phase(f"{len(x)} bytes: the sums")
+    yield from _upper_quarters(b, Halves(low, upper, middle, subtracts), len(x), method)
+
+
+def _over_routine(b: Builder, x: Sequence[Value], y: Sequence[Value], method: Method) -> Iterator[Value]:
+    half, halves = (len(x) + 1) // 2, by_routine(b, x, y, method.result)
+    yield from halves.low.stream(0, half)
+    upper = _plus(b, halves.high, halves.low.above(half), method)
+    yield from _upper_quarters(b, halves._replace(high=upper), len(x), method)
+
+
+def _upper_quarters(b: Builder, halves: Halves, length: int, method: Method) -> Iterator[Value]:
+    """The high product has taken the top of the low one."""
+    half, (low, upper, middle, subtracts) = (length + 1) // 2, halves
+    b.phase(f"{length} bytes: the sums")
     chunk = b.choose(f"{method.path}chunk", min(half, method.chunk), half, -(-half // 2))
-    rest = _sums(b, low.below(half), upper, middle, subtracts, len(x), chunk)
+    rest = _sums(b, low.below(half), upper, middle, subtracts, length, chunk)
     yield from list(rest) if half <= chunk else rest
 
 
@@ -212,11 +269,38 @@ def _plus(b: Builder, x: Number, addend: Number, method: Method) -> Number:
     return ripple(b, b.add, x, addend, x.high + addend.high, chunk=chunk)
 
 
-def _by_routine(b: Builder, operands: Sequence[Sequence[Value]], length: int) -> Number:
-    starts = [b.in_memory("half", [*operand, *[0] * (length - len(operand))]) for operand in operands]
-    result = places(Buffer("product", 2 * length))
-    b.call(part(length, is_square=len(operands) == 1), result[0], *starts)
-    return Number(b.contents(result), largest(len(operands[0])) ** 2)
+def by_routine(b: Builder, x: Sequence[Value], y: Sequence[Value], result: Sequence[Place] = ()) -> Halves:
+    """The middle product comes first, so that its factors can lie where the high one is to go.
+
+    If the whole product is to be stored as `result`, the low one goes straight there.
+    """
+    half, factors = (len(x) + 1) // 2, [x] if x is y else [x, y]
+    low, high, middle = (places(Buffer(name, 2 * half)) for name in ("low", "high", "middle"))
+
+    def product(name: str, where: Sequence[Place], starts: Sequence[Place], length: int = half) -> Number:
+        b.phase(f"{len(x)} bytes: the {name} product")
+        b.call(part(half, is_square=x is y), where[0], *starts)
+        return Number(b.contents(where[: 2 * half]), largest(length) ** 2)
+
+    def stored(values: Sequence[Value], where: Sequence[Place], index: int) -> Place:
+        store(b, where[index * half :][:half], Number.of(values))
+        return where[index * half]
+
+    b.phase(f"{len(x)} bytes: the distance between the halves")
+    signs, starts = [], []
+    for index, z in enumerate(factors):
+        magnitude, sign = distance(b, z[half:], z[:half])
+        starts.append(stored(magnitude, high, index))
+        signs.append(sign)
+    subtracts = None if x is y else b.unary(isa.COM, b.xor(*signs))
+    of_middle = product("middle", middle, starts)
+    if len(x) % 2:  # The high halves are a byte short, so they are copied.
+        starts, result = [stored(z[half:], low, index) for index, z in enumerate(factors)], ()
+    else:
+        starts = [b.in_memory("half", z[half:]) for z in factors]
+    of_high = product("high", high, starts, len(x) - half)
+    of_low = product("low", result or low, [b.in_memory("half", z[:half]) for z in factors])
+    return Halves(of_low, of_high, of_middle, subtracts)
 
 
 def square(b: Builder, x: Sequence[Value], method: Method) -> Number:
