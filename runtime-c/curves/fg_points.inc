@@ -161,10 +161,8 @@ typedef enum { FIRST_STEP, SAFE_STEP, RISKY_STEP } step_kind;
 
 /* Adds the entry that has been fetched for a secret digit. With `is_mapped`, the endomorphism is applied to it
  * first. */
-static FG_NOINLINE void add_secret(fg_stack *stack, point *p, affine *entry, unsigned digit, int is_mapped,
-                                   step_kind kind)
+FG_INLINE void add_secret(fg_stack *stack, point *p, affine *entry, unsigned digit, int is_mapped, step_kind kind)
 {
-    fg_mark(stack);
     negate_entry_if(entry, (int)(digit & 1u));
     if (GLV && is_mapped)
         endomorphism(entry);

@@ -3,20 +3,36 @@
 
 #include "fg_carries.inc"
 
-void fg_integer_load(fg_word *r, unsigned words, const uint8_t *big_endian, size_t length)
+/* Where an integer's byte lies, counted from the lowest. Only the target c may put a word's highest byte first. */
+FG_INLINE size_t place_of(size_t byte)
 {
-    for (; words; words--) {
-        fg_word word = 0;
-        for (unsigned shift = 0; shift < FG_WORD_BITS && length; shift += 8)
-            word |= (fg_word)((fg_word)big_endian[--length] << shift);
-        *r++ = word;
-    }
+    const fg_word one = 1;
+    return !FG_KERNELS_IN_C || *(const uint8_t *)&one ? byte : byte ^ (FG_WORD_BYTES - 1);
 }
 
-void fg_integer_add(fg_word *r, const fg_word *a, unsigned words, fg_word negative)
+void fg_integer_load(fg_word *r, unsigned words, const uint8_t *big_endian, size_t length)
 {
-    for (fg_word carry = negative & 1u; words; words--, r++)
-        *r = fg_add_words(*r, *a++ ^ negative, &carry);
+    volatile uint8_t *const bytes = (uint8_t *)r;
+    const size_t size = FG_WORD_BYTES * (size_t)words, given = length < size ? length : size;
+    size_t i = 0;
+    for (big_endian += length; i != given; i++)
+        bytes[place_of(i)] = *--big_endian;
+    for (; i != size; i++)
+        bytes[place_of(i)] = 0;
+}
+
+void fg_integer_store(uint8_t *big_endian, size_t length, const fg_word *a)
+{
+    for (size_t i = 0; length; i++)
+        big_endian[--length] = ((const uint8_t *)a)[place_of(i)];
+}
+
+fg_word fg_integer_add(fg_word *r, const fg_word *a, unsigned words, fg_word mask, fg_word negative)
+{
+    fg_word carry = negative & 1u;
+    for (; words; words--, r++)
+        *r = fg_add_words(*r, (*a++ & mask) ^ negative, &carry);
+    return carry;
 }
 
 /* On the MSP430 a shift takes a cycle for each bit, and a call if its count is not a constant. So for speed it

@@ -23,7 +23,7 @@ def constants(plan: Multiplication, order: Layout | None, needed: Collection[str
     found["fg_word ORDER[]"] = braced([c_words(model.order, plan.scalar_words, layout.word_bits)])
     if order:
         bits = model.order.bit_length()
-        scalars = {"CHUNK_WEIGHT": 256 ** ((bits - 1) // 8), "LEADING_BIT": 1 << bits - 1, "COFACTOR": model.cofactor}
+        scalars = {"CHUNK_WEIGHT": 256 ** ((bits - 1) // 8), "RADIX": order.stored(1), "COFACTOR": model.cofactor}
         found |= {f"scalar {name}": struct(order, order.stored(value)) for name, value in scalars.items()}
     if order and plan.split and "LATTICE" in needed:
         split = plan.split

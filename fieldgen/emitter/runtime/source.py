@@ -42,10 +42,12 @@ class CurveSource:
 
     @cached_property
     def macros(self) -> dict[str, Macro]:
-        plan, is_verifying = self.plan, self.is_verifying
+        plan, is_verifying, order = self.plan, self.is_verifying, self.design.order
+        excess = (order.representation.bound - 1) // plan.model.order if order else 0
         runs = [formula.run for formula in self.design.formulas if formula.run]
         own = {
-            "HAS_SCALARS": Macro(bool(self.design.order), "whether there is a field modulo n, with the type `scalar`"),
+            "HAS_SCALARS": Macro(bool(order), "whether there is a field modulo n, with the type `scalar`"),
+            "SCALAR_EXCESS": Macro(excess, "how often n may have to be taken off a `scalar` to reduce it fully"),
             "INDEXES_TABLES": Macro(self._indexes_tables, "whether a secret may index a table, as no address leaks"),
             "HAS_POSITION_RUN": Macro(any(r.times == "count" for r in runs), "whether assembly repeats next_position"),
             "HAS_LADDER_RUN": Macro(any(r.flag for r in runs), "whether the ladder's loop is in assembly"),
