@@ -1,7 +1,8 @@
 """The compression functions of SHA-256 and SHA-512 (FIPS 180-4).
 
-The frame holds the state, from h up to a, and then the whole schedule. A round may leave its new a in the place of the
-value that it has just used, so that the state slides up the frame.
+The frame holds the state, and then the whole schedule. For speed, SHA-256 runs its rounds in registers. Otherwise the
+state lies from h up to a, and a round leaves its new a in the place of the value that it has just used. So the state
+slides up the frame.
 """
 
 from collections.abc import Iterable, Sequence
@@ -9,6 +10,7 @@ from functools import partial, reduce
 
 from fieldgen.codegen.builder import Builder
 from fieldgen.codegen.kernels.binary.sums import xor
+from fieldgen.codegen.kernels.looped import advancing
 from fieldgen.codegen.kernels.numbers import Chain
 from fieldgen.codegen.processor import Op
 from fieldgen.codegen.values import Operand, Value, Word, shifted
@@ -18,6 +20,7 @@ from fieldgen.plan.sha2 import BLOCK_VALUES, Amounts, Sha2
 
 _STATE_VALUES = 8
 H, G, F, E, D, C, B, A, W = range(_STATE_VALUES + 1)
+_LOADING = "the state and the block, which may lie at any address"
 
 Number = Sequence[Word]  # of one word or two
 
@@ -27,30 +30,9 @@ def array_bytes(sha: Sha2) -> int:
 
 
 def compress(b: Builder, sha: Sha2, goal: Goal) -> None:
-    writer, size = _Writer(b, sha), sha.value_bytes
+    writer = _Writer(b, sha)
     b.reserve(array_bytes(sha))
-    b.phase("the state and the block, which may lie at any address")
-    source, place = b.variable(b.arguments["state"]), writer.place(A)
-    for count, step, then in ((_STATE_VALUES, -size, size * (W + 1)), (BLOCK_VALUES, size, -size * BLOCK_VALUES)):
-        with b.loop(count):
-            writer.store(place, 0, writer.from_bytes(source))
-            writer.move(source, size)
-            writer.move(place, step)
-        writer.move(place, then)
-    b.phase("the schedule")
-    with b.loop(sha.rounds - BLOCK_VALUES):
-        first, early, middle, late = writer.load(place, 0, 1, 9, 14)
-        total = writer.sum(first, middle, writer.mixed(early, sha.sigmas[0], shifts=True))
-        writer.store(place, BLOCK_VALUES, writer.sum(total, writer.mixed(late, sha.sigmas[1], shifts=True)))
-        writer.move(place, size)
-    b.phase("the rounds")
-    (writer.rounds_in_registers if size == WORD_BYTES and goal == "speed" else writer.sliding_rounds)()
-    b.phase("add to the state")
-    target, place = b.arguments["state"], writer.place(sha.rounds + A)
-    with b.loop(_STATE_VALUES):
-        writer.to_bytes(target, writer.sum(writer.from_bytes(target), *writer.load(place, 0)))
-        writer.move(target, size)
-        writer.move(place, -size)
+    (writer.in_registers if sha.value_bytes == WORD_BYTES and goal == "speed" else writer.sliding)()
 
 
 class _Writer:
@@ -70,17 +52,22 @@ class _Writer:
         for address, word in zip(self._addresses(pointer, index), number, strict=True):
             self._b.write(word, address)
 
-    def from_bytes(self, pointer: Value) -> Number:
-        b, words = self._b, []
-        for start in reversed(range(0, self._sha.value_bytes, WORD_BYTES)):
-            parts = [b.read(Address(pointer, start + index), 1) for index in reversed(range(WORD_BYTES))]
-            words.append(xor(b, (shifted(byte, 8 * index) for index, byte in enumerate(parts))))
-        return words
+    def from_bytes(self, pointer: Value, *, advances: bool = False) -> Number:
+        b, size = self._b, self._sha.value_bytes
+
+        def byte(index: int) -> Operand:
+            offset = size - 1 - index
+            address = Address(pointer, size, advances=True) if advances and not offset else Address(pointer, offset)
+            return shifted(b.read(address, 1), 8 * (index % WORD_BYTES))
+
+        return [xor(b, [*map(byte, range(start, start + WORD_BYTES))]) for start in range(0, size, WORD_BYTES)]
 
     def to_bytes(self, pointer: Value, number: Number) -> None:
-        for index in range(self._sha.value_bytes):
+        """The pointer moves past them."""
+        size = self._sha.value_bytes
+        for index, offset in enumerate(reversed(range(size))):
             byte = shifted(number[index // WORD_BYTES], -8 * (index % WORD_BYTES))
-            self._b.write(byte, Address(pointer, self._sha.value_bytes - 1 - index), 1)
+            self._b.write(byte, Address(pointer, offset) if offset else Address(pointer, size, advances=True), 1)
 
     def sum(self, first: Number, *others: Sequence[Operand]) -> Number:
         return reduce(lambda total, other: list(Chain(self._b).add(total, other)), others, first)
@@ -103,13 +90,65 @@ class _Writer:
         ways = list(zip(amounts, (True, True, not shifts), strict=True))
         return [xor(b, (part for way in ways for part in parts(index, *way))) for index in range(n)]
 
-    def sliding_rounds(self) -> None:
+    def sliding(self) -> None:
+        b, sha, size = self._b, self._sha, self._sha.value_bytes
+        b.phase(_LOADING)
+        source, place = b.variable(b.arguments["state"]), self.place(A)
+        for count, step, then in ((_STATE_VALUES, -size, size * (W + 1)), (BLOCK_VALUES, size, -size * BLOCK_VALUES)):
+            with b.loop(count):
+                self.store(place, 0, self.from_bytes(source, advances=True))
+                self.move(place, step)
+            self.move(place, then)
+        b.phase("the schedule")
+        with b.loop(sha.rounds - BLOCK_VALUES):
+            first, early, middle, late = self.load(place, 0, 1, 9, 14)
+            self.store(place, BLOCK_VALUES, self._scheduled(first, early, middle, late))
+            self.move(place, size)
+        b.phase("the rounds")
+        self._sliding_rounds()
+        b.phase("add to the state")
+        target, place = b.arguments["state"], self.place(sha.rounds + A)
+        with b.loop(_STATE_VALUES):
+            self.to_bytes(target, self.sum(self.from_bytes(target), *self.load(place, 0)))
+            self.move(place, -size)
+
+    def in_registers(self) -> None:
+        """The frame keeps the first state, from a down to h, and the rounds leave theirs over the schedule."""
+        b, sha = self._b, self._sha
+        b.phase(_LOADING)
+        source, place = b.variable(b.arguments["state"]), self.place(0)
+        with b.loop((_STATE_VALUES + BLOCK_VALUES) // 2):
+            for _ in range(2):
+                b.write(self.from_bytes(source, advances=True)[0], advancing(place))
+        b.phase("the schedule, by two values, which the next two need")
+        place = self.place(W)
+        latest = [word for (word,) in self.load(place, 14, 15)]
+        with b.loop((sha.rounds - BLOCK_VALUES) // 2):
+            earlies, middles = self.load(place, 1, 2), self.load(place, 9, 10)
+            firsts = [[b.read(Address(place, 2 * WORD_BYTES, advances=True))], earlies[0]]
+            for index, late in enumerate(latest):
+                b.assign(late, self._scheduled(firsts[index], earlies[index], middles[index], [late])[0])
+                self.store(place, 14 + index, [late])
+        b.phase("the rounds")
+        for index, word in enumerate(self._rounds_in_registers(), _STATE_VALUES):
+            b.write(word, Address(b.processor.stack_pointer, WORD_BYTES * index))
+        b.phase("add to the state")
+        place = self.place(0)
+        with b.loop(_STATE_VALUES):
+            self.to_bytes(b.arguments["state"], self.sum(*self.load(place, _STATE_VALUES), [b.read(advancing(place))]))
+
+    def _scheduled(self, first: Number, early: Number, middle: Number, late: Number) -> Number:
+        total = self.sum(first, middle, self.mixed(early, self._sha.sigmas[0], shifts=True))
+        return self.sum(total, self.mixed(late, self._sha.sigmas[1], shifts=True))
+
+    def _sliding_rounds(self) -> None:
         b, sha = self._b, self._sha
         place, constants = self.place(H), b.variable(b.table(sha.round_constants(WORD_BITS)))
         load = partial(self.load, place)
         with b.loop(sha.rounds):
             total = self.sum(*load(H, W), *self.load(constants, 0))
-            total = self.sum(total, self._from_e(*load(E, F, G)))
+            e, f, g = load(E, F, G)
+            total = self.sum(total, self.sum(self._choice(e, f, g), self.mixed(e, sha.sums[1])))
             self.store(place, D, self.sum(total, *load(D)))
             x, y, z = load(A, B, C)
             total = self.sum(total, self._each(Op.AND, x, y), self._each(Op.AND, self._each(Op.XOR, x, y), z))
@@ -117,11 +156,13 @@ class _Writer:
             for pointer in (place, constants):
                 self.move(pointer, sha.value_bytes)
 
-    def rounds_in_registers(self) -> None:
-        """Eight to a pass, after which each value is back in its register."""
+    def _rounds_in_registers(self) -> list[Value]:
+        """Eight to a pass, after which each value is back in its register. Returns them, from a down to h."""
         b, sha = self._b, self._sha
         state = [b.read(Address(b.processor.stack_pointer, WORD_BYTES * index)) for index in range(_STATE_VALUES)]
-        pointers = self.place(W), b.variable(b.table(sha.round_constants(WORD_BITS)))
+        schedule, constants = self.place(W), b.variable(b.table(sha.round_constants(WORD_BITS)))
+        # The majority is b ^ (a ^ b) & (b ^ c), and one round's a ^ b is the next one's b ^ c.
+        differing, spare = b.compute(Op.XOR, state[1], state[2]), b.variable(0)
 
         def add(total: Value, terms: Iterable[Operand]) -> None:
             for term in terms:
@@ -129,19 +170,21 @@ class _Writer:
 
         with b.loop(sha.rounds // _STATE_VALUES):
             for turn in range(_STATE_VALUES):
-                h, g, f, e, d, z, y, x = state[turn:] + state[:turn]
-                add(h, [b.read(Address(pointer, WORD_BYTES, advances=True)) for pointer in pointers])
-                add(h, self._from_e([e], [f], [g]))
+                x, y, _, d, e, f, g, h = state[-turn:] + state[:-turn]
+                b.assign(spare, b.read(advancing(schedule)))
+                add(h, [spare, b.read(advancing(constants))])
+                add(h, self._choice([e], [f], [g]))
+                add(h, self.mixed([e], sha.sums[1]))
                 add(d, [h])
-                add(h, self._each(Op.AND, [x], [y]))
-                add(h, self._each(Op.AND, self._each(Op.XOR, [x], [y]), [z]))
-                add(h, self.mixed([x], sha.sums[0]))
-        for index, word in enumerate(state, sha.rounds):
-            b.write(word, Address(b.processor.stack_pointer, WORD_BYTES * index))
+                b.assign(spare, b.compute(Op.XOR, x, y))
+                b.update(differing, Op.AND, spare)
+                b.update(differing, Op.XOR, y)
+                add(h, [differing, *self.mixed([x], sha.sums[0])])
+                differing, spare = spare, differing
+        return state
 
-    def _from_e(self, e: Number, f: Number, g: Number) -> Number:
-        choice = self._each(Op.XOR, self._each(Op.AND, self._each(Op.XOR, f, g), e), g)
-        return self.sum(choice, self.mixed(e, self._sha.sums[1]))
+    def _choice(self, e: Number, f: Number, g: Number) -> Number:
+        return self._each(Op.XOR, self._each(Op.AND, self._each(Op.XOR, f, g), e), g)
 
     def _each(self, op: Op, xs: Number, ys: Number) -> Number:
         return [self._b.compute(op, x, y) for x, y in zip(xs, ys, strict=True)]
