@@ -63,8 +63,15 @@ static FG_NOINLINE void add_streams(fg_stack *stack, point *r, stream *first, st
                 highest = s, is_mapped = is_second;
         }
         const unsigned term = top_term(highest), next = term ? term / POSITION_UNIT : 1;
+#if HAS_POSITION_RUN
+        for (unsigned count; position > next; position -= count) {
+            count = position - next < LONGEST_RUN ? position - next : LONGEST_RUN;
+            next_positions(r, count);
+        }
+#else
         for (; position > next; position--)
             next_position(r);
+#endif
         if (!term)
             return;
         position = next;

@@ -22,7 +22,8 @@
 #define next_position point_double
 #endif
 
-/* The same, from 1 to 8 times. */
+/* The same, from 1 to LONGEST_RUN times. */
+#define LONGEST_RUN 8
 #if HAS_POSITION_RUN && TAU_RESIDUE
 #define next_positions frobenius_run
 #define frobenius(p) frobenius_run(p, 1)
