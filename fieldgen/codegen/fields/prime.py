@@ -1,6 +1,6 @@
 """A prime field."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -147,10 +147,11 @@ def _widths(recipes: _Recipes) -> list[int]:
 
 
 def _unrolled(recipes: _Recipes, reductions: dict[str, Kernel]) -> None:
-    def search(function: fn.Function, kernels: dict[str, Kernel]) -> None:
-        recipes.search(function, [Variant(method, recipes.body(kernel)) for method, kernel in kernels.items()])
+    def search(function: fn.Function, kernels: dict[str, Kernel], chunks: Sequence[int] = (1,)) -> None:
+        bodies = {method: recipes.body(kernel) for method, kernel in kernels.items()}
+        recipes.search(function, [Variant(*each, chunk) for each in bodies.items() for chunk in chunks])
 
-    search(fn.REDUCE, reductions)
+    search(fn.REDUCE, reductions, chunks=(1, 4))
     multiplying: dict[str, Kernel] = {
         f"{width} cached words{loads}": partial(numbers.product, width=width, rows=rows)
         for width in _widths(recipes)

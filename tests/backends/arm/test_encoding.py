@@ -10,6 +10,7 @@ from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import CHIPS, CORTEX_M4, NEON, WMMX, XSCALE
 from fieldgen.backends.arm.encoding import encode, encodings, unlinked
 from fieldgen.backends.arm.isa import LR, R
+from fieldgen.backends.arm.narrow import narrowed
 from fieldgen.backends.arm.printing import listing
 from fieldgen.backends.shared.fingerprints import fingerprint
 from fieldgen.interface.functions import hook_function
@@ -18,7 +19,7 @@ from tests.backends.arm.samples import CLANG, GCC, linked, random_code, routine,
 
 every_chip = pytest.mark.parametrize("chip", CHIPS.values(), ids=CHIPS)
 both_states = pytest.mark.parametrize("chip", [XSCALE, CORTEX_M4], ids=["arm", "thumb"])
-RETURN, FILLER = instruction(isa.BX, LR), instruction(isa.MOV, R[0], R[1])
+RETURN, FILLER = instruction(isa.BX, LR), instruction(isa.MVN, R[0], R[1])
 LOAD, CALL = instruction(isa.ADDRESS_OF, R[0], "table"), instruction(isa.BL, "callee")
 D = [Register("d", number) for number in range(32)]
 
@@ -30,7 +31,7 @@ def assert_assembles(chip, directory, code, *options):
         found = unlinked(image.contents("routine"), links, addresses["routine"], addresses, chip)
         if found != words:
             rest = iter(found)
-            for line, halves in zip(code, encodings(code, chip, {}), strict=True):
+            for line, halves in zip(code, encodings(code, chip, narrowed(code, chip)), strict=True):
                 assert tuple(next(rest) for _ in halves) == halves, (compiler, line.operation.mnemonic, line.operands)
         assert found == words, compiler
 

@@ -125,7 +125,7 @@ ANYWHERE = [
     ("lsls r0, r1, #1", "unsupported instruction `lsls`"),
     ("bmi 1f | 1:", "unsupported instruction `bmi`"),
     ("it eq", "unsupported instruction `it`"),
-    ("add.n r0, r1", "unsupported instruction `add.n`"),
+    ("add.x r0, r1", "unsupported instruction `add.x`"),
     ("bx.w lr", "unsupported instruction `bx.w`"),
     (".word 0", "unsupported instruction `.word`"),
     ("mov r0, r1; mov r2, r3", "not a single plain instruction"),
