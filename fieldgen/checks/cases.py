@@ -156,4 +156,5 @@ class Cases:
         outputs = [expect(storage, self._function, *(meanings | {name: x}).values()) for x in (0, 1)]
         aimed = self._random.choice(sorted(outputs[0]))
         start, end = (cast(int, output[aimed]) for output in outputs)
-        return name, (goal - storage.stored(start)) * invert(end - start, storage.order)
+        slope = (end - start) % storage.order  # which a factor may make zero
+        return name, (goal - storage.stored(start)) * invert(slope, storage.order) if slope else inputs[name]

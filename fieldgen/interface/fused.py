@@ -14,6 +14,7 @@ _BINARY = {**_UNARY, "b": Kind.IN}
 DOUBLE = _part("double", _UNARY, "r = a + a.")
 SUB_FROM = _part("sub_from", _BINARY, "r = b - a.")
 MUL_SMALL_ADD = _part("mul_small_add", {**_BINARY, "k": Kind.UINT32}, "r = a * k + b.")
+ADD_MULTIPLE = _part("add_multiple", {"r": Kind.IN_OUT, "a": Kind.IN, "k": Kind.UINT32}, "r = r + a * k.")
 SUM_DIFFERENCE = _part(
     "sum_difference",
     {"r": Kind.OUT, "s": Kind.OUT, "a": Kind.IN, "b": Kind.IN},
@@ -27,6 +28,7 @@ FUSED = {
         DOUBLE,
         SUB_FROM,
         MUL_SMALL_ADD,
+        ADD_MULTIPLE,
         SUM_DIFFERENCE,
     )
 }

@@ -92,6 +92,7 @@ _PRIME: _Table = {
     fused.DOUBLE: lambda p, a: {"r": 2 * a % p},
     fused.SUB_FROM: lambda p, a, b: {"r": (b - a) % p},
     fused.MUL_SMALL_ADD: lambda p, a, b, k: {"r": (a * k + b) % p},
+    fused.ADD_MULTIPLE: lambda p, r, a, k: {"r": (r + a * k) % p},
     fused.SUM_DIFFERENCE: lambda p, a, b: {"r": (a + b) % p, "s": (a - b) % p},
 }
 _BINARY: _Table = {

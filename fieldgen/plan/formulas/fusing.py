@@ -15,6 +15,7 @@ Costs = Callable[[Method], int | None]  # None if the field has no routine for i
 # What each stands for, over the letters of its notation. Where two overlap, the earlier one wins.
 _MEANINGS = {
     Operation.MUL_SMALL_ADD: "r = a * c + b",
+    Operation.ADD_MULTIPLE: "r = b * c + a",
     Operation.SUM_DIFFERENCE: "s = a - b; r = a + b",
     Operation.DOUBLE: "r = a + a",
 }

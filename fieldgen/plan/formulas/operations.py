@@ -33,6 +33,7 @@ class Operation(Enum):
     DOUBLE = "{r} = 2 {a}"
     SUB_FROM = "{r} = {b} - {a}"
     MUL_SMALL_ADD = "{r} = {a} * {c} + {b}"
+    ADD_MULTIPLE = "{r} = {a} + {b} * {c}"
     SUM_DIFFERENCE = "{r}, {s} = {a} + {b}, {a} - {b}"
 
     # Only in a binary field.
@@ -58,7 +59,7 @@ class Operation(Enum):
     @property
     def updated_operands(self) -> int:
         """So many of the first operands are changed in place. Each shares one argument with its result."""
-        return {Operation.CMOV: 1, Operation.FLIP: 1, Operation.CSWAP: 2}.get(self, 0)
+        return {Operation.CMOV: 1, Operation.FLIP: 1, Operation.ADD_MULTIPLE: 1, Operation.CSWAP: 2}.get(self, 0)
 
     @property
     def commutes(self) -> bool:
@@ -106,7 +107,7 @@ class Method(NamedTuple):
                 return own, own
             case Operation.SUB_FROM | Operation.SUM_DIFFERENCE:
                 return own, own
-            case Operation.MUL_SMALL_ADD:
+            case Operation.MUL_SMALL_ADD | Operation.ADD_MULTIPLE:
                 return own, own, SMALL
             case Operation.SQR:
                 return (factor,)

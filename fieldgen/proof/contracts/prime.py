@@ -35,6 +35,7 @@ FORMULAS: dict[Function, Callable[..., Value | tuple[Value, ...]]] = {
     fused.DOUBLE: lambda radix, inverse, a: a + a,
     fused.SUB_FROM: lambda radix, inverse, a, b: b - a,
     fused.MUL_SMALL_ADD: lambda radix, inverse, a, b, k: a * k + b,
+    fused.ADD_MULTIPLE: lambda radix, inverse, r, a, k: r + a * k,
     fused.SUM_DIFFERENCE: lambda radix, inverse, a, b: (a + b, a - b),
 }
 _FULLY_REDUCED = (fn.TO_BYTES, fn.CANONICAL)
