@@ -206,6 +206,10 @@ class Target(ABC):
         """Point formulas and towers in assembly. Only a target whose fields have bare routines is asked for them."""
         raise NotImplementedError
 
+    def has_accumulator(self, layout: Layout) -> bool:
+        """Whether this field's bare routines, if it has any, take an element in registers."""
+        return False
+
     def formula_frame_bytes(self, program: Program, layout: Layout) -> int:
         """The stack that one of those takes, with its return address but without its callees."""
         raise NotImplementedError

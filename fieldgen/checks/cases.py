@@ -8,6 +8,7 @@ from typing import cast
 from gmpy2 import bit_scan1, invert, legendre, powmod
 
 from fieldgen.interface import functions as fn
+from fieldgen.interface import fused
 from fieldgen.interface.functions import Function, Kind
 from fieldgen.interface.fused import FUSED
 from fieldgen.interface.storage import PrimeStorage, Storage
@@ -123,7 +124,7 @@ class Cases:
         elif function in (fn.SUB, fn.EQUAL):
             differs = function is fn.SUB or self._random.getrandbits(1)
             inputs["b"] = congruent(a - goal if differs else a)
-        elif function in (fn.MUL, fn.MUL_WIDE) and a % p:
+        elif function in (fn.MUL, fn.MUL_WIDE, fused.MUL_LOOSE) and a % p:
             inputs["b"] = congruent(storage.stored(goal) * invert(a, p))
         elif function is fn.MUL_SMALL and inputs["k"] % p:
             inputs["a"] = congruent(goal * invert(inputs["k"], p))
@@ -141,7 +142,7 @@ class Cases:
             ((name, kind),) = self._kinds.items()
             near = congruent(0, self._limit(kind)) ^ 1 << self._random.randrange(p.bit_length())
             inputs[name] = near % self._limit(kind)
-        elif function.name in FUSED:
+        elif function.name in FUSED and function is not fused.MUL_LOOSE:
             name, solution = self._solved(inputs, goal)
             inputs[name] = congruent(solution)
         elif "a" in inputs:

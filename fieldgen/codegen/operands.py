@@ -14,7 +14,7 @@ from fieldgen.plan.layout import Layout
 # It gives the outputs in their order, and then what the routine returns, if anything.
 Kernel = Callable[..., Element | Word | tuple[Element | Word, ...]]
 
-_ONLY_WRITTEN = (Kind.OUT, Kind.WIDE_OUT)
+_ONLY_WRITTEN = (Kind.OUT, Kind.LOOSE_OUT, Kind.WIDE_OUT)
 
 
 def through_memory(kernel: Kernel, field: Layout, b: Builder) -> None:
@@ -42,6 +42,8 @@ def through_memory(kernel: Kernel, field: Layout, b: Builder) -> None:
 
 def _extent(kind: Kind, field: Layout) -> tuple[int, int]:
     """The length and the bound."""
+    if kind.is_loose:
+        return field.words, 2 * field.bound - 1
     return (2 * field.words, field.wide_bound) if kind.is_wide else (field.words, field.bound)
 
 

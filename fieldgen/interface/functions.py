@@ -65,6 +65,8 @@ class Kind(Enum):
     OUT = ("result", Content.ELEMENT, Access.WRITES)
     IN = ("operand", Content.ELEMENT, Access.READS)
     IN_OUT = ("operand and result", Content.ELEMENT, Access.UPDATES)
+    LOOSE_OUT = ("result below twice an element's bound", Content.ELEMENT, Access.WRITES)
+    LOOSE_IN = ("operand below twice an element's bound", Content.ELEMENT, Access.READS)
     WIDE_OUT = ("wide result", Content.WIDE, Access.WRITES)
     WIDE_IN = ("wide operand that may be overwritten", Content.WIDE, Access.UPDATES)
     WIDE_TERM = ("wide operand that is kept", Content.WIDE, Access.READS)
@@ -101,6 +103,10 @@ class Kind(Enum):
         self.is_wide = content is Content.WIDE
         self.is_bytes = content is Content.BYTES
         self.is_group_member = content in (Content.G1, Content.G2, Content.GT)
+
+    @property
+    def is_loose(self) -> bool:
+        return self in (Kind.LOOSE_OUT, Kind.LOOSE_IN)
 
     @property
     def is_address(self) -> bool:

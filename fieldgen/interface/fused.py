@@ -21,10 +21,17 @@ SUM_DIFFERENCE = _part(
     "r = a + b, and s = a - b. s must lie apart from the others.",
     apart=("s",),
 )
+# Where p leaves three bits to spare, one factor of a wide product may be a sum that is not reduced.
+ADD_LOOSE = _part("add_loose", {**_BINARY, "r": Kind.LOOSE_OUT}, "r = a + b, with no reduction.")
+MUL_LOOSE = _part(
+    "mul_loose", {"t": Kind.WIDE_OUT, "a": Kind.LOOSE_IN, "b": Kind.IN}, "t = a * b, not yet reduced.", apart=("a",)
+)
 
 FUSED = {
     function.name: function
     for function in (
+        ADD_LOOSE,
+        MUL_LOOSE,
         DOUBLE,
         SUB_FROM,
         MUL_SMALL_ADD,

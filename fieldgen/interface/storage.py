@@ -49,7 +49,9 @@ class Storage(ABC):
 
     def limit(self, kind: Kind) -> int:
         """The first integer that is no valid content."""
-        return self.bound if kind.is_element else self.wide_bound if kind.is_wide else 256 ** self.size(kind)
+        if kind.is_element:
+            return 2 * self.bound - 1 if kind.is_loose else self.bound
+        return self.wide_bound if kind.is_wide else 256 ** self.size(kind)
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,11 @@ class LazyMontgomery(Montgomery):
         return Interval.below(self.prime << self.radix_bits)
 
     @property
+    def takes_loose_sums(self) -> bool:
+        """Whether an element times the sum of two is still a valid wide value."""
+        return self.element.plus(self.element).times(self.element).within(self.wide)
+
+    @property
     def wide_text(self) -> str:
         return f"< p * 2^{self.radix_bits}"
 

@@ -17,8 +17,8 @@ from fieldgen.proof.execution import Summary
 from fieldgen.proof.memory import Region
 from fieldgen.proof.verdicts import Leak, NotProved, Refuted
 
-_Label = tuple[Extent, Value | None]
-_AN_ELEMENT: _Label = Extent(1, "elements"), None
+_Label = tuple[Extent, Value | None, bool]  # with the address of a table, and whether it is a loose sum
+_AN_ELEMENT: _Label = Extent(1, "elements"), None, False
 
 
 class _Operand(NamedTuple):
@@ -109,11 +109,13 @@ class Elements:
         """A valid constant counts as one too."""
         if label[0].is_of_field and all(isinstance(word, int) for word in words):
             return joined(words, 8 * self._arguments.code.word_bytes) < self._storage.limit(kind)  # type: ignore[operator]
-        return self._results.get(words) == label
+        return self._results.get(words) in (label, *([_AN_ELEMENT] if kind.is_loose else []))
 
     def _write(self, operand: _Operand) -> None:
         is_result = operand.kind is not Kind.WIDE_IN  # which a reduction overwrites with no value of use
         if operand.region in self._members:
+            if operand.kind.is_loose:
+                raise NotProved(f"it leaves a sum that is not reduced in {operand.region.name}")
             for region in self._members:
                 region.cells.clear()
             place = {(operand.region, operand.offsets)}
@@ -128,4 +130,4 @@ class Elements:
 
 def _label(operand: _Operand) -> _Label:
     """What a result may be used as. A table's layout may depend on its address, so it serves only where it is."""
-    return operand.extent, None if operand.extent.is_of_field else operand.address
+    return operand.extent, None if operand.extent.is_of_field else operand.address, operand.kind.is_loose

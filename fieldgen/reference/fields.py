@@ -89,6 +89,8 @@ _PRIME: _Table = {
     fn.MUL_SMALL: lambda p, a, k: {"r": a * k % p},
     fn.INV: lambda p, a: {"r": invert(a, p) if a else 0},
     fn.SQRT: _sqrt,
+    fused.ADD_LOOSE: lambda p, a, b: {"r": (a + b) % p},
+    fused.MUL_LOOSE: lambda p, a, b: {"t": a * b % p},
     fused.DOUBLE: lambda p, a: {"r": 2 * a % p},
     fused.SUB_FROM: lambda p, a, b: {"r": (b - a) % p},
     fused.MUL_SMALL_ADD: lambda p, a, b, k: {"r": (a * k + b) % p},

@@ -44,8 +44,11 @@ class ArmTarget(AssemblyTarget[Chip, Routine[Chip]]):
         return generate(field, self.chip, needs)
 
     def lower_formula(self, program: Program, layout: Layout) -> Routine[Chip]:
-        accumulator = abi.accumulator(layout.words) if layout.kind == "prime" else ()
+        accumulator = abi.accumulator(layout.words) if self.has_accumulator(layout) else ()
         return lower_over_bare(Arm(self.chip, accumulator), program)
+
+    def has_accumulator(self, layout: Layout) -> bool:
+        return layout.kind == "prime" and bool(abi.accumulator(layout.words))
 
     def formula_frame_bytes(self, program: Program, layout: Layout) -> int:
         return stack_taken(self.lower_formula(program, layout).code)

@@ -1,11 +1,11 @@
 """The forms of a field's routines that formulas call. `backends/shared/bare.py` says why.
 
-Where an element fits the accumulator, a wrapper would make a public function a tenth slower. So that stays a routine of
-its own, which no protocol links: the runtime's C calls the wrapper by another name.
+A wrapper would make a public kernel up to a tenth slower, and a sum far more. So that stays a routine of its own, which
+no protocol links: the runtime's C calls the wrapper by another name.
 """
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from fieldgen.codegen.bare_programs import lower_over_bare
@@ -14,37 +14,44 @@ from fieldgen.codegen.routine import Routine
 from fieldgen.codegen.search import best
 from fieldgen.interface.functions import Function, bare, wrapped
 from fieldgen.plan.formulas.operations import frequent_functions
-from fieldgen.plan.program import Call, Program, Statement, with_calls
+from fieldgen.plan.program import Call, Program, with_calls
 from fieldgen.plan.yielding import with_yields
 
 _FEWEST_SAVES = 3  # fewer saved registers than this cost less than a wrapper's call
 
 
 def add_bare_forms(recipes: Recipes[Any, Any], *, is_lazy: bool) -> None:
-    processor, forms = recipes.processor, dict[Function, Function]()
+    processor, forms = recipes.processor, dict[str, Function]()  # by the usual name
+    frequent = frequent_functions(is_lazy=is_lazy)
 
     def over_bare(program: Program) -> Routine[Any]:
         program = with_yields(program, processor.chip.yield_hook)
-        return lower_over_bare(processor, with_calls(program, quickest))
+        return lower_over_bare(processor, with_calls(program, lambda call: [quickest(call)]))
 
-    def quickest(call: Call) -> list[Statement]:
-        return [replace(call, function=forms.get(call.function, call.function))]
+    def quickest(call: Call) -> Call:
+        return replace(call, function=forms.get(call.function.name, call.function))
 
-    def add(function: Function, routine: Routine[Any]) -> None:
-        forms[function] = bare(function)
+    def add(function: Function, routine: Routine[Any], outer: Function) -> None:
+        forms[function.name] = bare(function)
         recipes.routines(routine)
-        outer = wrapped(function) if processor.accumulator and not function.is_private else function
-        (wrapper := Program(outer, "")).call(bare(function), *wrapper.parameters)
-        recipes.add(outer, lambda: replace(over_bare(wrapper), method=routine.method, rivals=routine.rivals))
-        recipes.wanted.append(outer.name)
+        if function in frequent or not function.is_private:
+            (wrapper := Program(outer, "")).call(bare(function), *wrapper.parameters)
+            recipes.add(outer, lambda: replace(over_bare(wrapper), method=routine.method, rivals=routine.rivals))
+            recipes.wanted.append(outer.name)
 
-    frequent = frequent_functions(is_lazy=is_lazy)
-    for function in (each for each in frequent if each in recipes.searched):
-        routine = best(processor, bare(function), recipes.searched[function], recipes.goal)
-        if processor.accumulator or processor.saved_by_wrapper(routine.code) >= _FEWEST_SAVES:
-            add(function, routine)
-    for function in (each for each in frequent if each in recipes.lowered and not processor.accumulator):
-        add(function, over_bare(replace(recipes.lowered[function], function=bare(function))))
-    for function, program in recipes.lowered.items():
-        if function not in forms and any(call.function in forms for call in program.calls):
-            recipes.add(function, partial(over_bare, program))
+    @cache
+    def make_bare(function: Function) -> None:
+        if function.name in recipes.searched:
+            routine = best(processor, bare(function), recipes.searched[function.name], recipes.goal)
+            if processor.accumulator or processor.saved_by_wrapper(routine.code) >= _FEWEST_SAVES:
+                add(function, routine, function if function.is_private else wrapped(function))
+        elif (program := recipes.lowered.get(function.name)) and not processor.accumulator:
+            for call in program.calls:
+                make_bare(call.function)
+            add(function, over_bare(replace(program, function=bare(function))), function)
+
+    for function in frequent:
+        make_bare(function)
+    for name, program in recipes.lowered.items():
+        if name not in forms and any(call.function.name in forms for call in program.calls):
+            recipes.add(program.function, partial(over_bare, program))

@@ -29,9 +29,9 @@ class Recipes(field_code.Recipes[C, Routine[C]], Generic[C, L]):
     def __init__(self, processor: Processor[C], field: L, goal: Goal) -> None:
         super().__init__(processor.chip)
         self.processor, self.field, self.goal = processor, field, goal
-        # What the latest recipes are made from, for their bare forms.
-        self.searched: dict[Function, list[Variant]] = {}
-        self.lowered: dict[Function, Program] = {}
+        # What the latest recipes are made from, by name, for their bare forms.
+        self.searched: dict[str, list[Variant]] = {}
+        self.lowered: dict[str, Program] = {}
         self.programs(*basic_programs(field))
         self.short(
             self.bodies(
@@ -56,8 +56,8 @@ class Recipes(field_code.Recipes[C, Routine[C]], Generic[C, L]):
     def search(self, function: Function, variants: Iterable[Variant]) -> None:
         tried = with_every_tuning(variants) if self.processor.searches_long else list(variants)
         self.add(function, partial(best, self.processor, function, tried, self.goal))
-        self.searched[function] = tried
-        self.lowered.pop(function, None)
+        self.searched[function.name] = tried
+        self.lowered.pop(function.name, None)
 
     def short(self, bodies: Mapping[Function, Body], method: str = "") -> None:
         """For routines that may be quicker with fewer registers, since those need not be saved."""
@@ -72,8 +72,8 @@ class Recipes(field_code.Recipes[C, Routine[C]], Generic[C, L]):
     def programs(self, *programs: Program) -> None:
         for program in programs:
             self.add(program.function, partial(lower, self.processor, program))
-            self.lowered[program.function] = program
-            self.searched.pop(program.function, None)
+            self.lowered[program.function.name] = program
+            self.searched.pop(program.function.name, None)
 
     def code(self) -> field_code.FieldCode[C, Routine[C]]:
         return self.field_code(self.field)

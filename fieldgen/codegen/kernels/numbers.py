@@ -150,6 +150,12 @@ def column_sums(b: Builder, columns: Iterable[Iterable[Term]], count: int) -> It
         yield total.next(terms, is_last=index == count - 1)
 
 
+def loose_sum(b: Builder, x: Element, y: Element) -> Element:
+    """For a sum that fits their words."""
+    assert x.bound + y.bound - 1 <= 1 << WORD_BITS * len(x)
+    return Element.streamed(Chain(b).add(x, y), len(x), x.bound + y.bound - 1)
+
+
 def add_row(b: Builder, window: Sequence[Word], xs: Sequence[Word], y: Word, carry: Word) -> list[Word]:
     """window + xs y + carry, which is one word longer."""
     second, words = factor(b, y), []

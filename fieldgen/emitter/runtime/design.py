@@ -116,7 +116,8 @@ class Design:
 
     def _lowering(self, constants: Mapping[str, int]) -> Lowering:
         field = self.field
-        return Lowering(field.representation, field.entry.routines, field.multiples_words, constants)
+        has_accumulator = self.target.has_accumulator(field.representation)
+        return Lowering(field.representation, field.entry.routines, field.multiples_words, constants, has_accumulator)
 
     @cached_property
     def _programs(self) -> list[Program]:

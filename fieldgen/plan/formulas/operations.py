@@ -30,6 +30,8 @@ class Operation(Enum):
     CSWAP = "swap {r} and {s} if {c}"
 
     # Only where a field has the fused routine.
+    ADD_LOOSE = "{r} = {a} + {b}, not reduced"
+    MUL_LOOSE = "{r} = {a} * {b}, where the first need not be reduced"
     DOUBLE = "{r} = 2 {a}"
     SUB_FROM = "{r} = {b} - {a}"
     MUL_SMALL_ADD = "{r} = {a} * {c} + {b}"
@@ -114,7 +116,7 @@ class Method(NamedTuple):
                 return own, own, SMALL
             case Operation.SQR:
                 return (factor,)
-            case Operation.MUL:
+            case Operation.MUL | Operation.MUL_LOOSE:
                 return factor, factor
             case Operation.MUL_PREPARED | Operation.UNLESS_ZERO:
                 return factor, factor, factor
@@ -130,7 +132,7 @@ class Method(NamedTuple):
 # These, and the towers' formulas that have them, run too seldom to gain by the convention of bare routines.
 RARE = (Operation.ZERO, Operation.ONE, Operation.COPY, Operation.INV, Operation.IS_ZERO, Operation.CSWAP)
 _SUMS = (
-    *(Operation.ADD, Operation.SUB, Operation.SUB_FROM, Operation.SUM_DIFFERENCE),
+    *(Operation.ADD, Operation.SUB, Operation.ADD_LOOSE, Operation.SUB_FROM, Operation.SUM_DIFFERENCE),
     *(Operation.ADD_V, Operation.SUB_V, Operation.ADD_REST_OF_XI, Operation.THRICE_PLUS, Operation.THRICE_MINUS),
 )
 _SECOND_OPERANDS = {
@@ -162,7 +164,7 @@ FIELD_FUNCTIONS = {
     Method(WIDE, Operation.MUL): fn.MUL_WIDE,
     Method(WIDE, Operation.SQR): fn.SQR_WIDE,
     Method(FE, Operation.REDUCE): fn.REDUCE,
-    **{Method(FE, Operation[function.stem.upper()]): function for function in FUSED.values()},
+    **{Method(FE if "r" in f.parameters else WIDE, Operation[f.stem.upper()]): f for f in FUSED.values()},
 }
 
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, cast
 
 from fieldgen.interface import functions as fn
-from fieldgen.interface.functions import Extent, Function, Kind, Role, bare, wrapped
+from fieldgen.interface.functions import Extent, Function, Kind, Role, bare
 from fieldgen.interface.manifest import RoutineEntry
 from fieldgen.plan.formulas.allocation import Allocation, allocate
+from fieldgen.plan.formulas.bounds import checked_bounds
 from fieldgen.plan.formulas.form import Constant, Formula, Place
 from fieldgen.plan.formulas.fusing import fused
+from fieldgen.plan.formulas.loosening import LOOSE_PRODUCT, LOOSE_SUM, with_loose_sums
 from fieldgen.plan.formulas.operations import RARE, Method, Operation
 from fieldgen.plan.formulas.rewriting import with_shared_tables
 from fieldgen.plan.formulas.runs import FLAG_AT
@@ -17,6 +19,7 @@ from fieldgen.plan.formulas.types import COUNT, FE, MULTIPLES, WIDE, WORD, Type
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Argument, Call, Local, Program, Variable
 from fieldgen.plan.program import Constant as StoredConstant
+from fieldgen.plan.representation import Representation
 
 _FEWEST_PRODUCTS = 3  # that repay the saving of all registers
 _CALL_COST = 5  # about the least that a call and its arguments take, on any core
@@ -44,6 +47,7 @@ class Lowering:
     routines: Mapping[str, RoutineEntry]  # the field's
     table_words: int  # of the table that binary products can share, or 0
     constants: Mapping[str, int]  # those of the base field, by name
+    has_accumulator: bool = False  # whether bare routines take an element in registers
     _tower: dict[Method, Function] = field(default_factory=dict)  # the methods that are lowered so far
 
     def point_programs(self, formulas: Iterable[Formula]) -> dict[str, Program]:
@@ -80,17 +84,17 @@ class Lowering:
         product, *instead = costs = [self._cost(Method(FE, operation)) or 0 for operation in steps]
         return all(costs) and _LEAST_GAIN * sum(instead) < product
 
-    @property
-    def _has_accumulator(self) -> bool:
-        return wrapped(fn.MUL).name in self.routines
-
     def _gains(self, formula: Formula) -> bool:
-        if self._has_accumulator:  # Each call from C would save all registers.
+        if self.has_accumulator:  # Each call from C would save all registers.
             return sum(step.operation not in RARE for step in formula.steps) > 1
         return formula.count(Operation.MUL, Operation.SQR) >= _FEWEST_PRODUCTS or formula.count(Operation.TABULATE) > 0
 
     def _rewritten(self, formula: Formula) -> Formula:
-        return with_shared_tables(formula) if self.table_words else fused(formula, self._cost)
+        if self.table_words:
+            return with_shared_tables(formula)
+        if self._callee(LOOSE_SUM) and self._callee(LOOSE_PRODUCT):
+            checked_bounds(formula := with_loose_sums(formula), cast(Representation, self.layout))
+        return fused(formula, self._cost)
 
     def _cost(self, method: Method) -> int | None:
         callee = self._callee(method) if method.function else None
@@ -106,7 +110,7 @@ class Lowering:
     def _callee(self, method: Method) -> Function | None:
         if not method.function:
             return self._tower.get(method)
-        if method.function is fn.COPY and self._has_accumulator:
+        if method.function is fn.COPY and self.has_accumulator:
             return fn.COPY  # It is a load and a store, and no call.
         return next((form for form in (bare(method.function), method.function) if form.name in self.routines), None)
 
@@ -119,7 +123,7 @@ class Lowering:
         # Over a long run it pays to keep the parameters in the frame, where an address takes one instruction.
         (times, flag), parameters = formula.run, (Place(*each) for each in formula.parameters.items())
         members = (member for place in parameters for member in place.members or [place] if member.type == FE)
-        moved = {place: self._argument(place, frame) for place in members if flag and self._has_accumulator}
+        moved = {place: self._argument(place, frame) for place in members if flag and self.has_accumulator}
         for place, outside in moved.items():
             frame[place] = program.local(place.name, self.layout.words)
             program.call(fn.COPY, frame[place], outside, comment=f"bring {place.name} into the frame")

@@ -32,6 +32,8 @@ FORMULAS: dict[Function, Callable[..., Value | tuple[Value, ...]]] = {
     fn.MUL_SMALL: lambda radix, inverse, a, k: a * k,
     fn.TO_BYTES: lambda radix, inverse, a: a * inverse,
     fn.CANONICAL: lambda radix, inverse, a: a,
+    fused.ADD_LOOSE: lambda radix, inverse, a, b: a + b,
+    fused.MUL_LOOSE: lambda radix, inverse, a, b: a * b,
     fused.DOUBLE: lambda radix, inverse, a: a + a,
     fused.SUB_FROM: lambda radix, inverse, a, b: b - a,
     fused.MUL_SMALL_ADD: lambda radix, inverse, a, b, k: a * k + b,
