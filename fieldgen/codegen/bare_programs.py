@@ -19,7 +19,7 @@ from fieldgen.plan.program import Call, Local, Loop, Program, Statement, Variabl
 def lower_over_bare(processor: Processor[C], program: Program) -> Routine[C]:
     if processor.accumulator:
         program = through_accumulator(program, len(processor.accumulator))
-    writer = _SlotWriter(processor, replace(program, body=_bundled(program.body)))
+    writer = _SlotWriter(processor, replace(program, body=_bundled(program.body, processor.moves_single_words)))
     writer.receive_parameters()
     writer.write_body()
     saving = Saving.NONE if program.function.is_bare else Saving.ALL
@@ -46,8 +46,8 @@ class _WordByWord(Call):
     """A LOAD or a STORE of a local."""
 
 
-def _bundled(statements: Sequence[Statement], *, is_hot: bool = False) -> list[Statement]:
-    """In a loop, an element of the frame is moved word by word, which is a little quicker but takes more flash."""
+def _bundled(statements: Sequence[Statement], by_words: bool, *, is_hot: bool = False) -> list[Statement]:
+    """In a loop, an element of the frame may be moved word by word, which is a little quicker but takes more flash."""
 
     def rank(call: Call) -> int:
         return 0 if call.function is STORE else 1 if call.function is LOAD else 2
@@ -55,7 +55,7 @@ def _bundled(statements: Sequence[Statement], *, is_hot: bool = False) -> list[S
     groups: list[list[Call] | Statement] = []
     for statement in statements:
         if isinstance(statement, Loop):
-            groups.append(replace(statement, body=_bundled(statement.body, is_hot=True)))
+            groups.append(replace(statement, body=_bundled(statement.body, by_words, is_hot=by_words)))
             continue
         if is_hot and rank(statement) < 2 and isinstance(statement.arguments[0], Local):
             groups.append(_WordByWord(statement.function, statement.arguments, comment=statement.comment))

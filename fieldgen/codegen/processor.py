@@ -57,6 +57,7 @@ class Processor(ABC, Generic[C]):
     accumulator: Sequence[Register] = ()
     beside_accumulator: Sequence[Register] = ()  # for the other arguments of a routine that takes the accumulator
     transfer_pointers: Sequence[Register] = ()  # two more, for a store and a load of the accumulator before a call
+    moves_single_words = False  # whether the accumulator reaches the frame more quickly word by word
 
     cached_words: Sequence[int]  # how many words of one factor are worth trying to keep in registers
     has_umaal = False  # whether one instruction adds two words to a product, and leaves the carry alone

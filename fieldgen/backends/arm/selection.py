@@ -55,6 +55,7 @@ class Arm(FlagProcessor[Chip]):
     def __init__(self, chip: Chip, accumulator: Sequence[Register] = ()) -> None:
         self.accumulator, self.stashes = accumulator, abi.STASHES if chip.vectors == "fpu" else ()
         self.chip, self.has_umaal, self.has_quick_products = chip, chip.has_umaal, chip.has_one_cycle_products
+        self.moves_single_words = chip.has_cycles
         self.cached_words = (3, 4, 5) if chip.has_umaal else (2, 3, 4)
         self.slowest_factor = SLOWEST_FACTOR if chip.finishes_early else 0
         self.allows_cache_leaks, self.searches_long = chip.allows_cache_leaks, chip.searches_long
@@ -176,7 +177,7 @@ class Arm(FlagProcessor[Chip]):
         return [step.operands[-2]] if is_restricted else ()
 
     def finished(self, body: list[Instruction], frame_bytes: int, saving: Saving) -> Iterator[list[Instruction]]:
-        if saving is Saving.NONE:
+        if saving is Saving.NONE and self.chip.has_cycles:
             body, frame_bytes = with_link_saved(body, frame_bytes, self.chip)
         yield framed(with_runs_merged(body, self.chip), frame_bytes, self.chip, saving)
         if self.chip.has_cycles:

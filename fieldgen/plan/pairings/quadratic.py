@@ -49,7 +49,7 @@ class Quadratic:
         yield method(FE2, Operation.SCALE, lambda a, b: (a[0] * b[0], a[1] * b[0]))
         yield method(FE2, Operation.THREE_B, partial(self._times, three_b))
         yield method(FE2, Operation.NORM, lambda a: (self._norm(a),))
-        yield method(FE2, Operation.INV, self._inverse)
+        yield tower_method(FE2, Operation.INV, self._inverse, is_lazy=False)
 
     def _prepared(self, b: Pair) -> Pair:
         if self._centred(self.nonresidue) == -2:
@@ -79,7 +79,9 @@ class Quadratic:
         return self._combination((1, a[0] * a[0]), (-self.nonresidue, a[1] * a[1]))
 
     def _inverse(self, a: Pair) -> Pair:
-        factor = self._norm(a).apply(Operation.INV)
+        """It squares by products, since a pairing needs no squaring in Fp besides."""
+        low, high = (x.product(Operation.MUL, x) for x in a)
+        factor = self._combination((1, low), (-self.nonresidue, high)).apply(Operation.INV)
         return a[0] * factor, -a[1] * factor
 
     def _times(self, k: Fp2, a: Pair) -> Pair:

@@ -8,7 +8,7 @@ from fieldgen.machine.load_store import WORD_BYTES, Address, Instruction, Regist
 
 
 def with_link_saved(body: list[Instruction], frame_bytes: int, chip: Chip) -> tuple[list[Instruction], int]:
-    """For a bare routine, with its new frame's size. A slot there takes less time than PUSH and POP."""
+    """For a bare routine, with its new frame's size. On the Cortex-M4 a slot there is quicker than PUSH and POP."""
     calls = any(step.operation is isa.BL for step in body)
     if not calls and not any(LR in isa.registers_of(step)[1] for step in body):
         return body, frame_bytes
@@ -24,8 +24,8 @@ def framed(body: list[Instruction], frame_bytes: int, chip: Chip, saving: Saving
     written = {register for step in body for register in isa.registers_of(step)[1]}
     calls = any(step.operation is isa.BL for step in body)
     saved = [register for register in abi.PRESERVED if register in written or saving is Saving.ALL]
-    if saving is Saving.NONE:
-        saved = []
+    if saving is Saving.NONE:  # On the Cortex-M4 `with_link_saved` has seen to lr.
+        saved = [abi.SCRATCH[-2], LR] if (calls or LR in written) and not chip.has_cycles else []
     elif saved or calls or LR in written:
         saved = saved or [abi.PRESERVED[0]]  # Thumb has no wide list of one
         if calls and not frame_bytes and len(saved) % 2 == 0:
