@@ -116,8 +116,8 @@ class Design:
 
     def _lowering(self, constants: Mapping[str, int]) -> Lowering:
         field = self.field
-        has_accumulator = self.target.has_accumulator(field.representation)
-        return Lowering(field.representation, field.entry.routines, field.multiples_words, constants, has_accumulator)
+        traits = self.target.has_accumulator(field.representation), self.target.timing != "none"
+        return Lowering(field.representation, field.entry.routines, field.multiples_words, constants, *traits)
 
     @cached_property
     def _programs(self) -> list[Program]:

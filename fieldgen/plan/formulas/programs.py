@@ -48,6 +48,7 @@ class Lowering:
     table_words: int  # of the table that binary products can share, or 0
     constants: Mapping[str, int]  # those of the base field, by name
     has_accumulator: bool = False  # whether bare routines take an element in registers
+    has_cycles: bool = False  # whether the target's time is known, so that a few cycles are worth more flash
     _tower: dict[Method, Function] = field(default_factory=dict)  # the methods that are lowered so far
 
     def point_programs(self, formulas: Iterable[Formula]) -> dict[str, Program]:
@@ -123,7 +124,8 @@ class Lowering:
         # Over a long run it pays to keep the parameters in the frame, where an address takes one instruction.
         (times, flag), parameters = formula.run, (Place(*each) for each in formula.parameters.items())
         members = (member for place in parameters for member in place.members or [place] if member.type == FE)
-        moved = {place: self._argument(place, frame) for place in members if flag and self.has_accumulator}
+        is_moving = flag and self.has_accumulator and self.has_cycles
+        moved = {place: self._argument(place, frame) for place in members if is_moving}
         for place, outside in moved.items():
             frame[place] = program.local(place.name, self.layout.words)
             program.call(fn.COPY, frame[place], outside, comment=f"bring {place.name} into the frame")
