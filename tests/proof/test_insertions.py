@@ -56,6 +56,7 @@ def lengths(symbol, word, element):
         "aes_invert": [176, 176],
         "aes_..crypt": [16, 16, 176],
         "hummingbird2": [26, 32, 16, 16],
+        "prepare_4x6$": [24 * word],
         "_4x6$": [6 * word, 24 * word],
         "tau_": [6 * word],
         "ladder_step": [2 * element, 2 * element, element],
