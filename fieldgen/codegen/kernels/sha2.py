@@ -122,7 +122,7 @@ class _Writer:
                 b.write(self.from_bytes(source, advances=True)[0], advancing(place))
         b.phase("the schedule, by two values, which the next two need")
         place = self.place(W)
-        latest = [word for (word,) in self.load(place, 14, 15)]
+        latest = [b.read(Address(place, WORD_BYTES * index)) for index in (14, 15)]
         with b.loop((sha.rounds - BLOCK_VALUES) // 2):
             earlies, middles = self.load(place, 1, 2), self.load(place, 9, 10)
             firsts = [[b.read(Address(place, 2 * WORD_BYTES, advances=True))], earlies[0]]
