@@ -71,6 +71,15 @@ def test_the_yield_hook_is_called_every_100_000_cycles_or_instructions(library, 
     assert {result.function: result.yield_gap for result in results if not 0 < result.yield_gap <= 100_000} == {}
 
 
+@pytest.mark.parametrize(("function", "products"), [("public_key", 0), ("ecdsa_sign", 3), ("ecdsa_verify", 3)])
+def test_no_product_modulo_the_order_only_converts(library, monkeypatch, function, products):
+    monkeypatch.setattr(measurement, "_INPUTS", 1)
+    built = library("cortex-m4", "secp160r1")
+    profile = measure(built.harness, built.manifest, built.entry, built.functions[function]).profile
+    order = built.entry.curve.order
+    assert round(profile.get(f"{order.prefix}fe_mul_wide", 0) / order.routines["fe_mul_wide"].cost) == products
+
+
 NEGATION = "negate_entry_if(entry, (int)(digit & 1u));"
 # The file, what is replaced by what, and the complaint.
 FAULTS = {
@@ -94,9 +103,9 @@ def test_the_checks_can_fail(tmp_path, fault):
 
 def test_an_address_that_a_hashed_secret_picks_is_seen(tmp_path):
     path = emit_protocols(tmp_path, "armv7-neon", "secp160r1", only=["ecdsa-sign"], optimize="size") / "fg_hmac.c"
-    padding = "*next++ = *byte++ ^ pad;"
+    padding = "word[0] ^= change, word[1] ^= change;"
     assert path.read_text().count(padding) == 1
-    path.write_text(path.read_text().replace(padding, f"{{ (void)block[*byte & 1u]; {padding} }}"))
+    path.write_text(path.read_text().replace(padding, f"{{ (void)((volatile fg_word *)block)[*word & 1u]; {padding} }}"))
     built = Library(tmp_path)
     with built.cleanup, pytest.raises(CheckFailed, match="other addresses"):
         HashTrial(built.harness.load(None, HMAC.name).machine, seed=1).run(HMAC.name)
