@@ -54,6 +54,7 @@ TOPICS = [
     Topic("fields-msp430", 5, "bundled and awkward fields on the MSP430", "backends/msp430/test_fields.py"),
     Topic("fields-avr", 6, "bundled and awkward fields on the AVR", "backends/avr/test_fields.py"),
     Topic("fields-arm", 21, "bundled, awkward and random fields on ARM", "backends/arm/test_fields.py"),
+    Topic("bare-arm", 5, "ARM's bare and fused routines are proved for more primes", "backends/arm/test_bare.py"),
     Topic("random-fields-msp430", 150, "random fields on the MSP430", "backends/msp430/test_fields.py::test_sweep"),
     Topic("random-fields-avr", 33, "random fields on the AVR", "backends/avr/test_fields.py::test_sweep"),
     Topic("options-msp430", 27, "parts, memory models, conventions and interrupts", "backends/msp430"),

@@ -6,12 +6,12 @@ import pytest
 
 from fieldgen.interface.choices import Choices
 from tests.figures import FIGURES, STATED
-from tools.performance.builds import Build, curve_build, field_build
+from tools.performance.builds import Build, curve_build, default_build_of, field_build
 from tools.performance.ciphers import ACCELERATED, FLASH_MARGIN, cipher_build, per_byte, their_flash
 from tools.performance.comparisons import ROWS, our_flash
 from tools.performance.msp430 import VERIFIER
 from tools.performance.pages import PAGES
-from tools.performance.summary import FPU_RECORD, family, misses, their_bytes
+from tools.performance.summary import family, misses, their_bytes
 from tools.performance.tradeoffs import UNLIMITED
 
 COMPARING = re.compile(r"\b(beat|outperform|faster|quicker|slower|fewer cycles|level with|missed|within \d+%)", re.I)
@@ -31,9 +31,10 @@ def ratio(target, name, function):
     return STATED[row] / row.cycles
 
 
-def the_m4s_product_is_level_and_all_else_but_key_generation_slower():
-    slower = [("curve25519", "xdh"), *(("secp256r1", f) for f in ("ecdh", "ecdsa_sign", "ecdsa_verify"))]
-    return 0.95 <= ratio("cortex-m4", "curve25519", "fe_mul") <= 1.05 and missed("Cortex-M4") == slower
+def x25519_on_the_m4():
+    """By default, with --fpu, and the record with the FPU."""
+    (row,) = (row for row in STATED if row.choices.fpu)
+    return FIGURES.cost(default_build_of(row), row.function), STATED[row], row.cycles
 
 
 def the_m4s_records_take_under_half_our_flash():
@@ -105,11 +106,9 @@ CLAIMS = {
     "On the AVR, ours is slower for two inversions and two products": (
         lambda: (avr_misses("fe_inv"), avr_misses("fe_mul"), avr_misses("")) == (2, 2, 4)
     ),
-    "the product is level with the record, and X25519 and all of P-256 but key generation are slower": (
-        the_m4s_product_is_level_and_all_else_but_key_generation_slower
-    ),
-    "Curve25519's product is level with the record, and every protocol but P-256's key generation is slower": (
-        the_m4s_product_is_level_and_all_else_but_key_generation_slower
+    "On the Cortex-M4, ours takes fewer cycles than each record": lambda: not missed("Cortex-M4"),
+    "Ours takes fewer cycles than each of these records, and more flash": (
+        lambda: not missed("Cortex-M4") and the_m4s_records_take_under_half_our_flash()
     ),
     "On NEON, GCM is several times slower": lambda: ratio("armv7-neon", "aes_gcm", "seal/4096") > 3,
     "GCM is missed by far": lambda: ratio("armv7-neon", "aes_gcm", "seal/4096") > 3,
@@ -124,7 +123,8 @@ CLAIMS = {
     "Counter mode on the accelerator misses the aim even for size": counter_mode_misses_in_flash,
     "all protocols of P-256 take up to 32 KB of flash": p256_takes_up_to_32_kb,
     "Verification alone takes 6 KB": lambda: round(FIGURES.flash(VERIFIER, "ecdsa_verify") / 1024) == 6,
-    f"His X25519 takes {FPU_RECORD.cycles:,} cycles": lambda: FPU_RECORD in misses(STATED),
+    "which leaves the FPU alone, misses that record": lambda: x25519_on_the_m4()[0] > x25519_on_the_m4()[2],
+    "X25519 about 5% quicker": lambda: 0.94 < x25519_on_the_m4()[1] / x25519_on_the_m4()[0] < 0.96,
 }
 NO_CLAIMS = ("a remark if ours is slower", "is no claim to be faster")
 

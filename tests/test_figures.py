@@ -16,7 +16,7 @@ from tools.performance.figures import DATA, Figures, MissingFigure, Question, qu
 from tools.performance.measuring import measured
 from tools.performance.msp430 import images
 from tools.performance.pages import CHART, GROUPS, PAGES, PLACE, TABLES, rendered
-from tools.performance.summary import FPU_RECORD, means
+from tools.performance.summary import means
 
 # Every baseline that is missed, with the most that ours may take over it. None stands for the row's ceiling.
 KNOWN_MISSES = {
@@ -24,10 +24,6 @@ KNOWN_MISSES = {
     ("avr", "secp192r1", "fe_mul"): None,
     ("avr", "k163", "fe_inv"): 1.38,
     ("avr", "k233", "fe_inv"): 1.48,
-    ("cortex-m4", "curve25519", "xdh"): 1.25,
-    ("cortex-m4", "secp256r1", "ecdsa_sign"): 1.25,
-    ("cortex-m4", "secp256r1", "ecdsa_verify"): 1.25,
-    ("cortex-m4", "secp256r1", "ecdh"): 1.25,
     ("armv7-neon", "aes_gcm", "seal/4096"): 6.6,
 }
 
@@ -71,9 +67,9 @@ def test_a_known_miss_gets_no_worse(name):
 
 
 @pytest.mark.parametrize("names", [["misses"], ["msp430-misses", "avr-misses", "arm-misses"]], ids=["all", "by family"])
-def test_the_lists_of_misses_have_each_of_them_and_the_record_with_the_fpu(names):
+def test_the_lists_of_misses_have_each_of_them(names):
     listed = [(line["Target"], line["Set"], line["Function"], line[THEIRS]) for name in names for line in rows(name)]
-    wanted = [*(row for row in STATED if name_of(row) in KNOWN_MISSES), FPU_RECORD]
+    wanted = [row for row in STATED if name_of(row) in KNOWN_MISSES]
     assert sorted(listed) == sorted((*name_of(row), f"{row.cycles:,}") for row in wanted)
 
 
@@ -171,5 +167,4 @@ def test_the_baselines_are_those_of_the_reference_table():
         pytest.skip("there is no shared/baselines.csv beside the checkout")
     with path.open() as file:
         reference = [row[:7] for row in csv.reader(file) if row[1] in TARGETS]
-    ours = [*baselines(), FPU_RECORD._replace(options="--fpu")]
-    assert sorted(reference) == sorted([str(cell or "").lower() for cell in row[:7]] for row in ours)
+    assert sorted(reference) == sorted([str(cell or "").lower() for cell in row[:7]] for row in baselines())

@@ -6,6 +6,7 @@ from fieldgen.bench import measurement
 from fieldgen.bench.measurement import measure, timed_functions
 from fieldgen.checks.hashes import HMAC, HashTrial
 from fieldgen.commands.test import all_checks, check_protocol
+from fieldgen.interface.functions import forms
 from fieldgen.sets import bundled_sets
 from fieldgen.support.errors import CheckFailed
 from tests.runtime.library import PAIRINGS, Library, emit_protocols
@@ -16,7 +17,9 @@ HARD = "-mfloat-abi=hard"
 
 
 def check_all_above_the_field(built):
-    of_fields = {entry.prefix + f.name for entry in built.manifest.fields for f in entry.storage.entry_points}
+    of_fields = {
+        e.prefix + form.name for e in built.manifest.fields for f in e.storage.entry_points for form in forms(f)
+    }
     for _, checks in all_checks(built.manifest, built.harness, cases=1, seed=1):
         for symbol in (symbol for symbol in checks if symbol not in of_fields):
             try:
@@ -31,7 +34,10 @@ def check_all_above_the_field(built):
         ("secp160r1", "cortex-m4", f"-O3 {HARD} -mfpu=fpv4-sp-d16", {"hook": "feed"}),
         ("k163", "armv7-neon", f"-O2 -mthumb {HARD} -mfpu=neon", {}),
         swept("secp160k1", "armv5te", "-Os -mthumb", {"hook": "feed"}),
+        ("mote159", "cortex-m4", f"-O2 {HARD}", {"fpu": True}),
         swept("curve25519", "cortex-m4", "-O2", {}),
+        swept("secp256r1", "cortex-m4", "-Os", {"fpu": True, "hook": "feed"}),
+        swept("bn158", "cortex-m4", f"-O3 {HARD}", {"only": PAIRINGS, "fpu": True}),
         swept("b163", "armv5te-wmmx", "-O0", LEAKS),
         swept("bn158", "cortex-m4", "-Os", {"only": PAIRINGS}),
         swept("ss271t", "armv7-neon", f"-O3 {HARD} -mfpu=neon", {"only": PAIRINGS}),
@@ -105,7 +111,8 @@ def test_an_address_that_a_hashed_secret_picks_is_seen(tmp_path):
     path = emit_protocols(tmp_path, "armv7-neon", "secp160r1", only=["ecdsa-sign"], optimize="size") / "fg_hmac.c"
     padding = "word[0] ^= change, word[1] ^= change;"
     assert path.read_text().count(padding) == 1
-    path.write_text(path.read_text().replace(padding, f"{{ (void)((volatile fg_word *)block)[*word & 1u]; {padding} }}"))
+    leak = "(void)((volatile fg_word *)block)[*word & 1u];"
+    path.write_text(path.read_text().replace(padding, f"{{ {leak} {padding} }}"))
     built = Library(tmp_path)
     with built.cleanup, pytest.raises(CheckFailed, match="other addresses"):
         HashTrial(built.harness.load(None, HMAC.name).machine, seed=1).run(HMAC.name)

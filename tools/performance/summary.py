@@ -7,17 +7,13 @@ from typing import NamedTuple
 
 from fieldgen.backends.arm.chip import CHIPS as ARM_CHIPS
 from fieldgen.backends.arm.chip import CORTEX_M4
-from fieldgen.bench.baselines import Baseline, baselines, cipher_baselines
+from fieldgen.bench.baselines import Baseline, cipher_baselines
 from tools.performance.builds import build_of, default_build_of
 from tools.performance.comparisons import ROWS, THEIRS, is_protocol, marked, our_figures, our_flash
 from tools.performance.figures import Figures, Table
 from tools.performance.layout import table
 
 Counts = Mapping[Baseline, int]  # our cycles or instructions for each baseline
-
-_X25519_ON_M4 = next(row for row in baselines() if (row.target, row.function) == (CORTEX_M4.name, "xdh"))
-# No option of ours uses the FPU's registers, so baselines.csv has no row for this record. It is still the one to beat.
-FPU_RECORD = _X25519_ON_M4._replace(cycles=476_007, flash="1,876", source="Lenngren, X25519-Cortex-M4 with the FPU")
 
 
 class Mean(NamedTuple):
@@ -45,11 +41,11 @@ def means(ours: Counts) -> dict[str, Mean]:
 
 def published(ours: Counts) -> dict[Baseline, int]:
     """The comparisons with hand-written code, which leaves out other tools' C."""
-    return {row: ours[row] for row in ours if row.kind != "peer"} | _with_the_fpu_record(ours)
+    return {row: ours[row] for row in ours if row.kind != "peer"}
 
 
 def misses(ours: Counts) -> dict[Baseline, int]:
-    return {row: count for row, count in {**ours, **published(ours)}.items() if count > row.cycles}
+    return {row: count for row, count in ours.items() if count > row.cycles}
 
 
 def family(row: Baseline) -> str:
@@ -89,8 +85,7 @@ def by_family(figures: Figures) -> str:
 
 
 def by_source(rows: Sequence[Baseline], figures: Figures) -> str:
-    ours = our_figures(rows, figures)
-    return _grouped("Source", lambda row: row.source, {**ours, **_with_the_fpu_record(ours)})
+    return _grouped("Source", lambda row: row.source, our_figures(rows, figures))
 
 
 def by_set(rows: Sequence[Baseline], figures: Figures) -> str:
@@ -107,10 +102,6 @@ def family_tables(name: str, rows: Sequence[Baseline]) -> dict[str, Table]:
     if any(build_of(row) != default_build_of(row) for row in rows):
         tables[f"{name}-default-misses"] = lambda figures: _listed(default_misses(rows, figures))
     return tables
-
-
-def _with_the_fpu_record(ours: Counts) -> dict[Baseline, int]:
-    return {FPU_RECORD: ours[_X25519_ON_M4]} if _X25519_ON_M4 in ours else {}
 
 
 def _grouped(title: str, group_of: Callable[[Baseline], str], ours: Counts) -> str:

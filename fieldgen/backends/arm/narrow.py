@@ -44,7 +44,10 @@ def _halfword(step: Instruction) -> int | None:
         case isa.ADD, (target, first, Register() as second) if target == first and SP not in (first, second):
             return 0x4400 | _any_two(target, second)
         case isa.ADDS | isa.SUBS as chain, (target, first, int(number)) if target == first and target in _LOW:
-            return _scaled((0x3000 if chain is isa.ADDS else 0x3800) | target.number << 8, number, 1, 8)
+            opcode = (0x3000 if chain is isa.ADDS else 0x3800) | target.number << 8
+            return (
+                _scaled(opcode, number, 1, 8) if number >= 8 else None
+            )  # Below 8, gas and clang pick different forms.
         case isa.ADDS | isa.SUBS as chain, (target, first, second) if all(x in _LOW for x in (target, first, second)):
             return int(
                 (0x1800 if chain is isa.ADDS else 0x1A00) | second.number << 6 | first.number << 3 | target.number

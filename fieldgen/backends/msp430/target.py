@@ -125,7 +125,9 @@ def _capacity(chip: Chip) -> Capacity | None:
 
 
 def target_for(name: str | None, choices: Choices) -> Msp430Target:
-    return _target(*configure(name, choices))
+    target = _target(*configure(name, choices))
+    choices.refuse_all_but(*Choices.model_fields.keys() - {"fpu"}, target=target.name)
+    return target
 
 
 BACKEND = Backend(

@@ -1,14 +1,17 @@
 """Random instructions of every shape, and what the real assembler and linker make of a file."""
 
 import subprocess
+from dataclasses import replace
 
 from fieldgen.backends.arm import isa
+from fieldgen.backends.arm.chip import CHIPS, CORTEX_M4
 from fieldgen.backends.arm.isa import SP, R
 from fieldgen.backends.arm.preamble import preamble
 from fieldgen.backends.arm.printing import directives
 from fieldgen.backends.shared.image import Image
 from fieldgen.machine.load_store import LABEL, ONES, Address, Label, Operation, Register, Shifted, instruction
 
+EVERY_CHIP = CHIPS | {"fpu": replace(CORTEX_M4, vectors="fpu")}
 OPERATIONS = [op for op in vars(isa).values() if isinstance(op, Operation) and op.mnemonic]
 GENERAL = [register for register in R if register not in (isa.PLATFORM, SP, isa.PC)]
 GCC, CLANG = ["arm-none-eabi-gcc"], ["clang", "--target=arm-none-eabi"]
@@ -68,6 +71,9 @@ def vector_number(random, operation, bank):
 def sample(random, chip, operation, labels):
     if "{" in operation.form:
         return with_list(random, chip, operation)
+    if operation.needs == "fpu":
+        single = Register("s", edgy(random, range(32)))
+        return instruction(operation, *(single if kind in "WR" else random.choice(GENERAL) for kind in operation.form))
     bank = "wr" if operation.needs == "wmmx" else "d" if "A" in operation.form else random.choice("dq")
     bank, operands = "d" if operation is isa.VDUP_BYTE else bank, []
     for kind in operation.form:

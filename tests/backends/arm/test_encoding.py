@@ -2,22 +2,23 @@
 
 import struct
 from dataclasses import replace
+from itertools import accumulate
 from random import Random
 
 import pytest
 
 from fieldgen.backends.arm import isa
-from fieldgen.backends.arm.chip import CHIPS, CORTEX_M4, NEON, WMMX, XSCALE
-from fieldgen.backends.arm.encoding import encode, encodings, unlinked
+from fieldgen.backends.arm.chip import CORTEX_M4, NEON, WMMX, XSCALE
+from fieldgen.backends.arm.encoding import encode, encodings, sizes, unlinked
 from fieldgen.backends.arm.isa import LR, R
 from fieldgen.backends.arm.narrow import narrowed
 from fieldgen.backends.arm.printing import listing
 from fieldgen.backends.shared.fingerprints import fingerprint
 from fieldgen.interface.functions import hook_function
 from fieldgen.machine.load_store import COMMENT, LABEL, Address, Label, Register, Shifted, instruction
-from tests.backends.arm.samples import CLANG, GCC, linked, random_code, routine, source, write
+from tests.backends.arm.samples import CLANG, EVERY_CHIP, GCC, linked, random_code, routine, source, write
 
-every_chip = pytest.mark.parametrize("chip", CHIPS.values(), ids=CHIPS)
+every_chip = pytest.mark.parametrize("chip", EVERY_CHIP.values(), ids=EVERY_CHIP)
 both_states = pytest.mark.parametrize("chip", [XSCALE, CORTEX_M4], ids=["arm", "thumb"])
 RETURN, FILLER = instruction(isa.BX, LR), instruction(isa.MVN, R[0], R[1])
 LOAD, CALL = instruction(isa.ADDRESS_OF, R[0], "table"), instruction(isa.BL, "callee")
@@ -54,6 +55,25 @@ def test_every_operation_is_what_the_assembler_makes_of_it(tmp_path, chip):
 )
 def test_the_pool_is_where_the_assembler_puts_it(tmp_path, chip, code):
     assert_assembles(chip, tmp_path, code)
+
+
+def test_narrow_pairs_are_what_the_assembler_makes_of_them(tmp_path):
+    random, code = Random(1), []
+    for _ in range(300):
+        (x, y, z), offset = (random.choice([*R[:9], R[12], LR]) for _ in range(3)), random.choice((0, 4, 124, 128, 508))
+        code += [instruction(op, x, Address(base, offset)) for op in (isa.LDR, isa.STR) for base in (y, isa.SP)]
+        code += [instruction(op, x, Address(y, random.randrange(34))) for op in (isa.LDRB, isa.STRB)]
+        sums = (isa.ADD, isa.ADDS, isa.SUBS, isa.ADCS, isa.SBCS)
+        code += [instruction(op, x, first, last) for op in sums for first in (x, y) for last in (z, 7, offset)]
+        code += [instruction(op, to, isa.SP, offset) for op in (isa.ADD, isa.SUB) for to in (x, isa.SP)]
+        code += [instruction(isa.MOV, x, source) for source in (y, isa.SP)]
+    random.shuffle(code)
+    narrow = narrowed(code, CORTEX_M4)
+    assert len({code[index].operation for index in narrow}) == 11
+    assert all(
+        start % 4 == 0 for i, start in enumerate(accumulate(sizes(code, CORTEX_M4, narrow)), 1) if i not in narrow
+    )
+    assert_assembles(CORTEX_M4, tmp_path, [*code, RETURN])
 
 
 def test_far_branches_in_thumb(tmp_path):

@@ -5,7 +5,6 @@ from random import Random
 import pytest
 
 from fieldgen.backends.arm import abi, isa
-from fieldgen.backends.arm.chip import CHIPS
 from fieldgen.backends.arm.isa import LR, SP
 from fieldgen.backends.arm.printing import listing
 from fieldgen.backends.arm.run.interpreter import Interpreter
@@ -14,7 +13,7 @@ from fieldgen.backends.shared.run32.cpu import FLAGS, RETURN_ADDRESS
 from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import instruction
 from tests.backends.arm.emulated import TOP, emulated, in_cells
-from tests.backends.arm.samples import GENERAL, OPERATIONS, sample
+from tests.backends.arm.samples import EVERY_CHIP, GENERAL, OPERATIONS, sample
 
 SAMPLES, STATES = 12, 6
 
@@ -23,7 +22,7 @@ def edgy_bits(random, bits):
     return random.choice((0, 1, 2**bits - 1, 2 ** (bits - 1), *(random.getrandbits(bits) for _ in range(5))))
 
 
-@pytest.mark.parametrize("chip", CHIPS.values(), ids=CHIPS)
+@pytest.mark.parametrize("chip", EVERY_CHIP.values(), ids=EVERY_CHIP)
 def test_every_computation_gives_what_unicorn_does(chip, tmp_path):
     random = Random(1)
     operations = [op for op in OPERATIONS if op.compute and isa.is_available(op, chip)]

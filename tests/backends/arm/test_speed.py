@@ -17,9 +17,10 @@ BUILDS = dict.fromkeys((row.target, row.set) for row in ROWS)
 @pytest.mark.parametrize(("target", "name"), [b if b in ALWAYS or b[1] == "aes_gcm" else swept(*b) for b in BUILDS])
 def test_each_figure_is_as_stated(target, name):
     rows = [row for row in ROWS if (row.target, row.set) == (target, name)]
-    (build,) = {build_of(row) for row in rows}
-    with opened(build) as directory:
-        results = {row: directory.results(row.function)[0] for row in rows}
+    results = {}
+    for build in dict.fromkeys(map(build_of, rows)):
+        with opened(build) as directory:
+            results |= {row: directory.results(row.function)[0] for row in rows if build_of(row) == build}
     for row, result in results.items():
         assert result.baseline == row.cycles and (result.cycles is None) == (row.kind == "guide")
     assert_as_stated({row: result.cost for row, result in results.items()})
