@@ -179,4 +179,4 @@ class Processor(ABC, Generic[C]):
     def routine(
         self, function: Function, method: str, code: list[Instruction], constants: Iterable[Constant] = ()
     ) -> Routine[C]:
-        return Routine(self.chip, function, method, code, self.size(code), tuple(constants))
+        return Routine(self.chip, function, method, code, self.size(code), tuple(constants), (), self.accumulator)

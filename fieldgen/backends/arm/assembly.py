@@ -12,7 +12,6 @@ from fieldgen.backends.shared.fingerprints import Links, fingerprint
 from fieldgen.backends.shared.writer import Writer
 from fieldgen.backends.units import Checks, Style
 from fieldgen.codegen.routine import Routine
-from fieldgen.interface.functions import Function
 from fieldgen.machine.load_store import WORD_BITS
 
 _COUNTING = {
@@ -61,8 +60,13 @@ class ArmWriter(Writer[Chip, Routine[Chip]]):
         words, links = encode(routine.code, self.chip)
         return fingerprint(words, links), links
 
-    def argument_places(self, function: Function) -> Iterable[str]:
-        return map(register_name, abi.ARGUMENTS)
+    def argument_places(self, routine: Routine[Chip]) -> Iterable[str]:
+        function, accumulator = routine.function, routine.accumulator
+        if not (accumulator and any(function.held)):
+            return map(register_name, abi.ARGUMENTS)
+        held = f"its words in {register_name(accumulator[0])} to {register_name(accumulator[-1])}"
+        others = map(register_name, abi.BESIDE_ACCUMULATOR)
+        return (held if name in function.held else next(others) for name in function.parameters)
 
 
 def build_checks(chip: Chip) -> Checks:

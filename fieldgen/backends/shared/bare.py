@@ -1,6 +1,7 @@
 """The private convention between point formulas and field routines: the formula saves the registers, once.
 
 Each routine that a formula calls gets a bare form, which saves none. Its public name goes to a wrapper, which does.
+This module does that for the MSP430 and the AVR, and `codegen/fields/bare.py` for the 32-bit cores.
 """
 
 from collections.abc import Callable

@@ -40,7 +40,7 @@ class Writer(ABC, Generic[C, R]):
         """Of its machine code, with the places that the linker fills in."""
 
     @abstractmethod
-    def argument_places(self, function: Function) -> Iterable[str]:
+    def argument_places(self, routine: R) -> Iterable[str]:
         """Where each argument is passed, as in "r12" or "on the stack"."""
 
     def remarks(self, routine: R) -> list[str]:
@@ -105,7 +105,7 @@ class Writer(ABC, Generic[C, R]):
         lines = [function.formula]
         if function.is_private:
             lines.append("Private: only the code of this directory may call it.")
-        if places := list(zip(function.parameters, self.argument_places(function), strict=False)):
+        if places := list(zip(function.parameters, self.argument_places(routine), strict=False)):
             lines.append(f"Arguments: {', '.join(f'{name} ({place})' for name, place in places)}.")
         lines += self.remarks(routine)
         if routine.method:

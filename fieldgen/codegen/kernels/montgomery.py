@@ -1,6 +1,7 @@
 """Arithmetic in Montgomery's form, and the corrections that keep a number below a modulus."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from itertools import islice, pairwise
 
 from fieldgen.codegen.builder import Builder
@@ -77,11 +78,11 @@ def _reciprocal(field: Montgomery) -> int:
 
 def can_estimate(field: Montgomery) -> bool:
     """Whether that quotient of any sum is so nearly right that less than 2p is left."""
-    if not field.loose or not 0 < _reciprocal(field) <= ONES:
+    if not (field.loose and 0 < _reciprocal(field) <= ONES):
         return False
-    first_with_next = (-(-(quotient + 1 << WORD_BITS) // _reciprocal(field)) for quotient in range(4))
-    limits = (min(top << WORD_BITS * (field.words - 1), 2 * field.bound) for top in first_with_next)
-    return all(limit - quotient * field.prime <= field.bound for quotient, limit in enumerate(limits))
+    # The top word and the quotient are each rounded down by less than 1.
+    top = Fraction(2 * field.bound, field.capacity >> WORD_BITS) - 1
+    return 2 * field.bound - (top * _reciprocal(field) / (ONES + 1) - 1) * field.prime <= field.bound
 
 
 def add_by_estimate(b: Builder, x: Element, y: Element, *, field: Montgomery) -> Element:
