@@ -116,8 +116,8 @@ fg_status NAME(ecdsa_verify)(const uint8_t *sig, const uint8_t *pub, size_t pub_
     fg_status status = read_signed(stack, table, &v, &w, sig, pub, pub_length, digest_length);
     if (status != FG_OK)
         return status;
-    scalar_inv(&u, &w);
-    divide_by_radix(stack, &w, &u);
+    scalar_inv(&w, &w);
+    divide_by_radix(stack, &w, &w);
     digest_to_scalar(stack, &u, digest, digest_length);
     scalar_mul(&u, &u, &w);
     scalar_mul(&v, &v, &w);

@@ -60,13 +60,15 @@ FG_HELPER void multiply_scalars(fg_stack *stack, scalar *r, const scalar *a, con
     scalar_mul(r, r, FG_FETCH(RADIX));
 }
 
-/* r = a / R, in another place than a. */
-FG_HELPER void divide_by_radix(fg_stack *stack, scalar *r, const scalar *a)
+/* r = a / R, by the reduction alone. */
+static FG_NOINLINE void divide_by_radix(fg_stack *stack, scalar *r, const scalar *a)
 {
     fg_mark(stack);
-    fg_wipe(r, sizeof *r);
-    r->words[0] = 1;
-    scalar_mul(r, r, a);
+    ORDER_NAME(wide) wide;
+    fg_wipe(&wide, sizeof wide);
+    fg_copy_words(&wide, a, sizeof *a);
+    FG_YIELD();
+    scalar_reduce(r, &wide);
 }
 
 /* r = a big-endian number of any length, modulo n. It is read in chunks that are too short to reach n. */

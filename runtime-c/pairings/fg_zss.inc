@@ -59,8 +59,8 @@ static FG_NOINLINE fg_status sign_zss(fg_stack *stack, uint8_t *sig, const uint8
     if (scalar_is_zero(&d))
         return FG_ERROR_POINT;
     scalar_inv(&d, &d);
-    divide_by_radix(stack, &h, &d);
-    divide_by_radix(stack, &d, &h);
+    divide_by_radix(stack, &d, &d);
+    divide_by_radix(stack, &d, &d);
     write_scalar(stack, k, &d);
 #if SYMMETRIC
     point sum;

@@ -35,31 +35,31 @@ fg_word fg_integer_add(fg_word *r, const fg_word *a, unsigned words, fg_word mas
     return carry;
 }
 
-/* On the MSP430 a shift takes a cycle for each bit, and a call if its count is not a constant. So for speed it
- * shifts by 8, 4, 2 and 1. */
-static unsigned bit_of(fg_word word, unsigned place)
-{
 #if FG_WORD_BYTES == 2 && !FG_COMPACT
-    if (place & 8)
-        word >>= 8;
-    if (place & 4)
-        word = (uint8_t)word >> 4;
-    if (place & 2)
-        word >>= 2;
-    if (place & 1)
-        word >>= 1;
-    return fg_opaque(word) & 1u;
-#else
-    return fg_opaque((unsigned)(word >> place % FG_WORD_BITS)) & 1u;
-#endif
+static const uint8_t BIT_MASKS[] FG_TABLE(bit_masks) = {1, 2, 4, 8, 16, 32, 64, 128};
+
+/* On the MSP430 a shift takes a cycle for each bit, and a call if its count is not a constant. So for speed the bit is
+ * masked, and carried into the next byte, where the bits are gathered. */
+#define GATHERED_AT 8
+static unsigned bit_of(const fg_word *a, unsigned place)
+{
+    const unsigned bit = ((const uint8_t *)a)[place_of(place / 8)] & BIT_MASKS[place % 8];
+    return (fg_opaque(bit) + 0xff) & 0x100;
 }
+#else
+#define GATHERED_AT 0
+static unsigned bit_of(const fg_word *a, unsigned place)
+{
+    return fg_opaque((unsigned)(a[place / FG_WORD_BITS] >> place % FG_WORD_BITS)) & 1u;
+}
+#endif
 
 unsigned fg_integer_bits(const fg_word *a, unsigned top, unsigned stride, unsigned count)
 {
     unsigned bits = 0;
     for (; count; count--, top -= stride)
-        bits += bits + bit_of(a[top / FG_WORD_BITS], top);
-    return bits;
+        bits += bits + bit_of(a, top);
+    return bits >> GATHERED_AT;
 }
 
 unsigned fg_times(unsigned a, unsigned b)

@@ -76,7 +76,7 @@ def test_a_simulator_sees_a_dropped_scrub(tmp_path, subject, file):
     [
         (Subject("long_order"), None, "fg_hkdf_sha256: «fg_wipe(block, sizeof block);→»"),
         (Subject("long_order"), None, "fg_digest.inc: name: «fg_wipe(&context, sizeof context);→»"),
-        (Subject("long_order"), None, "bit_of: word >>= «8→7»;"),
+        (Subject("long_order"), None, "BIT_MASKS[place % «8→7»]"),
         (Subject("long_order"), None, "write_scalar: «reduce_once(stack, a);→»"),
         (Subject("aes_ocb3"), None, "case 5: SHIFT_LEFT(r, in, «5→4»)"),
         (Subject("hummingbird2"), None, "«from = to = block.bytes;→»"),
