@@ -58,8 +58,21 @@ def _fused_once(formula: Formula, pattern: Formula) -> Formula | None:
         if is_closed and all(use > last for value in results for use in formula.uses[value]):
             before = (step for step in formula.steps[:last] if step not in steps)
             step = Step(pattern.method, results, operands)
-            return replace(formula, steps=(*before, step, *formula.steps[last + 1 :]))
+            rewritten = replace(formula, steps=(*before, step, *formula.steps[last + 1 :]))
+            if found := _in_place(rewritten, step) if step.operation.updated_operands else rewritten:
+                return found
     return None
+
+
+def _in_place(formula: Formula, step: Step) -> Formula | None:
+    """Moves the other readers of the operand that it changes ahead of it, if they can be. That spares a copy."""
+    at, (old, *_), (new,) = formula.steps.index(step), step.operands, step.results
+    readers = [later for later in formula.steps[at + 1 :] if old in later.operands]
+    pending = {value for later in formula.steps[at:] for value in later.results}
+    if old not in formula.hints or any(pending.intersection(reader.operands) for reader in readers):
+        return None
+    steps = (*formula.steps[:at], *readers, *(later for later in formula.steps[at:] if later not in readers))
+    return replace(formula, steps=steps, hints={**formula.hints, new: formula.hints[old]})
 
 
 def _matches(formula: Formula, pattern: Formula, found: _Match) -> Iterator[_Match]:
