@@ -71,6 +71,7 @@ class Builder:
         self.columns = 0  # how many columns of products have been written
         # Formulas call such a routine's bare form, which saves no register, so using more of them costs nothing.
         self.is_for_formulas = chip.has_bare_routines and function in frequent_functions()
+        self._arrays: dict[str, list[Word]] = {}
         self._frame_top = self.frame_words = 0
         self._phase: Phase | None = None
 
@@ -88,12 +89,15 @@ class Builder:
 
     def array(self, name: str, length: int, *, as_bytes: bool = False) -> list[Word]:
         """The words, or bytes, that a parameter points to."""
+        if name in self._arrays:
+            return self._arrays[name]
         kind = self._kinds[name]
         unit = 1 if as_bytes or kind in (Kind.BYTES_IN, Kind.BYTES_OUT) else 2
         (pointer,) = self.scalar(name)
         may_coincide = name in self._may_coincide
         buffer = Buffer("elements" if may_coincide else name, unit, pointer, may_coincide)
-        return [Word(buffer, index, f"{name}[{index}]") for index in range(length)]
+        self._arrays[name] = [Word(buffer, index, f"{name}[{index}]") for index in range(length)]
+        return self._arrays[name]
 
     def scratch(self, name: str, length: int) -> list[Word]:
         """Words in the stack frame. The caching pass may keep them in registers instead."""

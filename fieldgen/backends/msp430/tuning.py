@@ -32,9 +32,11 @@ class Order(Flag):
 class Tuning(NamedTuple):
     block: int = 4  # words summed at a time where there are no products
     held: int = 0  # words that stay in registers for a second pass
+    doubles_late: bool = False  # whether a square doubles its finished words, rather than each column
     order: Order = Order.PLAIN
     exceptions: tuple[tuple[int, Order], ...] = ()  # changes to that order, by the number of the column
     pointer_costs: PointerCosts = PointerCosts()
+    points_at_carry: bool = False  # whether SUMEXT has a pointer of its own, beside that to the other results
     wait_weights: WaitWeights = WaitWeights()
     overshoot: int = 1  # the cycles by which an instruction may outlast the wait that it fills
 
@@ -60,6 +62,8 @@ def every_retuning(columns: int) -> Iterator[Retuning]:
     """Those of the whole kernel first."""
     yield from trying(
         order=[order | turning for turning in (Order.PLAIN, Order.TURNING) for order in (Order.PLAIN, *_ORDERS)],
+        doubles_late=[False, True],
+        points_at_carry=[False, True],
         block=[2, 3, 4, 5, 6, 7, 8],
         held=[0, 2, 4, 5, 6, 7, 8, 9, 10],
         pointer_costs=[PointerCosts(move, hold) for move in (0, 0.6, 1.2, 2.5, 9) for hold in (0, 0.04, 0.08, 0.16)],

@@ -24,8 +24,16 @@ MODULUS = 1 << 16 * WORDS
 slices = st.tuples(st.sampled_from("ab"), st.integers(0, WORDS - 1), st.integers(1, WORDS))
 constants = st.integers(-(2**50), 2**50) | st.sampled_from((1, -1, 2**32 - 1))
 terms = st.tuples(slices, st.none() | slices | constants, st.integers(0, WORDS - 1), st.sampled_from((1, 1, -1)))
+# A square takes more registers, so it comes with one more term at most, which is short.
+square = st.tuples(slices, st.just("itself"), st.just(0), st.just(1))
+short = st.tuples(slices, st.sampled_from((None, 19, 38)), st.integers(0, WORDS - 1), st.just(1))
+recipes = st.lists(terms, min_size=1, max_size=4) | st.tuples(square) | st.tuples(square, short)
 tunings = st.builds(
-    Tuning, block=st.integers(1, 4), pointer_costs=st.builds(PointerCosts, st.sampled_from((0, 0.6, 9)))
+    Tuning()._replace,
+    block=st.integers(1, 4),
+    doubles_late=st.booleans(),
+    pointer_costs=st.sampled_from((0, 0.6, 9)).map(PointerCosts),
+    points_at_carry=st.booleans(),
 )
 
 
@@ -36,6 +44,8 @@ def write_sum(recipe, b):
         x = arrays[name].part(place[0], min(place[1], WORDS - place[0]))
         if factor is None:
             total.add(x, at, sign)
+        elif factor == "itself":
+            total.add_square(x)
         elif isinstance(factor, int):
             total.add_multiple(x, recode(sign * factor, 16, total.limb_words, signed=True), at)
         else:
@@ -50,12 +60,13 @@ def value_of(recipe, operands):
     def factor(given):
         return 1 if given is None else given if isinstance(given, int) else part(*given)
 
-    return sum(sign * part(*x) * factor(y) << 16 * at for x, y, at, sign in recipe) % MODULUS
+    each = (part(*x) ** 2 if y == "itself" else sign * part(*x) * factor(y) << 16 * at for x, y, at, sign in recipe)
+    return sum(each) % MODULUS
 
 
 @pytest.mark.parametrize("target", ["msp430", "msp430x-mpy32"])
-@settings(max_examples=150)
-@given(st.lists(terms, min_size=1, max_size=4), tunings)
+@settings(max_examples=300)
+@given(recipes, tunings)
 def test_any_sum_is_right_even_onto_its_operand(target, recipe, tuning):
     chip, random = CHIPS[target], Random(0)
     routine = cheapest(chip, fn.MUL, {"": lambda b: write_sum(recipe, b)}, tuning).routine

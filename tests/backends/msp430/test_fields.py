@@ -11,8 +11,8 @@ from tests.support import GOALS, TARGET_NAMES, check_directory, emit_sets, in_tu
 
 REDUCTIONS = {
     "pseudo-Mersenne": ("curve25519", "secp256k1", "secp160r1", "secp160k1", "mote159", "mote191", "lite223"),
-    "Solinas": ("secp256r1",),
-    "sparse Montgomery": ("bn158", "bn254"),
+    "Solinas": ("secp224r1",),
+    "sparse Montgomery": ("bn158", "bn254", "secp256r1"),
     "dense Montgomery": ("brainpoolp256r1", "alt_bn128"),
 }
 

@@ -42,7 +42,7 @@ def test_geometric_means():
     assert geometric_mean(map(ratio, binary_products)) <= 0.75
 
 
-@pytest.mark.parametrize(("name", "most"), [("curve25519", 1850), ("secp256k1", 1950), ("secp256r1", 2100)])
+@pytest.mark.parametrize(("name", "most"), [("curve25519", 1760), ("secp256k1", 1880), ("secp256r1", 1800)])
 def test_products_on_the_32_bit_multiplier(name, most):
     assert routines("msp430x-mpy32", name)["fe_mul"].cycles <= most
 

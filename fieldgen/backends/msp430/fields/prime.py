@@ -18,6 +18,7 @@ from fieldgen.plan.digits import products, recodings
 from fieldgen.plan.representation import Folding, LazyMontgomery, Montgomery, Representation, representations
 
 _ROW_TUNING = Tuning(order=Order.BACKWARDS, pointer_costs=PointerCosts(2.5, 0.08))
+_CLOSE = 1.1
 _LONGEST_WITH_CHAIN = 32  # bytes; past this, a pairing leaves no room in 48 KB for a root's addition chain
 _MOST_LINKED_BYTES = 54 * 1024  # what 16-bit addresses leave for one function, beside RAM and its caller
 
@@ -58,12 +59,14 @@ def _add_inversion(recipes: Recipes, field: Representation) -> None:
 
 
 def _cheapest_arithmetic(prime: int, chip: Chip) -> Arithmetic:
-    """By the cycles of a reduction and one of each sum. Montgomery's form is only tried where it has a chance."""
+    """Montgomery's form is only tried where it has a chance, and products are only compiled to settle a close call."""
     costs: dict[Arithmetic, int] = {}
     for field in representations(prime, WORD_BITS):
-        if isinstance(field, Montgomery) and any(isinstance(f.field, Folding) and f.field.is_light for f in costs):
+        folds_lightly = any(isinstance(each.field, Folding) and each.field.is_light for each in costs)
+        if folds_lightly and isinstance(field, Montgomery) and field.quotient_factor(1) != 1:
             break
         with suppress(Unsuitable):
             arithmetic = Arithmetic(field, chip)
-            costs[arithmetic] = sum(choice.cycles for choice in (arithmetic.reduction, *arithmetic.sums))
-    return min(costs, key=costs.__getitem__)
+            costs[arithmetic] = arithmetic.rough_cycles
+    close = [arithmetic for arithmetic, cost in costs.items() if cost <= _CLOSE * min(costs.values())]
+    return min(close, key=lambda arithmetic: arithmetic.cycles)

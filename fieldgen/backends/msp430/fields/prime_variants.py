@@ -6,15 +6,15 @@ from functools import cached_property, partial
 from fieldgen.backends.msp430.builder import Builder, Kernel
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.isa import WORD_BITS, Word
-from fieldgen.backends.msp430.kernels import elements, folding, montgomery
-from fieldgen.backends.msp430.kernels.columns import Columns
+from fieldgen.backends.msp430.kernels import elements, folding, montgomery, sums
 from fieldgen.backends.msp430.kernels.product import multiply, product_terms
 from fieldgen.backends.msp430.kernels.terms import Terms
 from fieldgen.backends.msp430.kernels.words import Number, element
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Choice, cheapest
-from fieldgen.backends.msp430.tuning import Order, PointerCosts, Tuning, trying
+from fieldgen.backends.msp430.tuning import Order, PointerCosts, Retuning, Tuning, trying
 from fieldgen.interface import functions as fn
+from fieldgen.interface import fused
 from fieldgen.interface.functions import Function
 from fieldgen.plan.digits import products, recodings
 from fieldgen.plan.representation import Folding, LazyMontgomery, Montgomery, PseudoMersenne, Representation
@@ -30,6 +30,16 @@ _FOR_SHORT_FACTORS = Tuning(held=8, pointer_costs=PointerCosts(9, 0.04))
 _FOR_FOLDING = Tuning(held=6, pointer_costs=PointerCosts(1.2, 0))
 _FOR_SUMS = Tuning(pointer_costs=PointerCosts(0.6, 0.08))
 _SUM_RETUNINGS = trying(held=(4, 8, 9, 10), block=(5, 6, 8))
+_PRODUCT_RETUNINGS: dict[Function, list[Retuning]] = {
+    fn.MUL_WIDE: trying(points_at_carry=[True]),
+    fn.MUL: trying(points_at_carry=[True], order=[Order.TURNING]),
+    fn.SQR_WIDE: [
+        *trying(doubles_late=[True]),
+        partial(Tuning._replace, doubles_late=True, order=Order.TURNING, pointer_costs=PointerCosts(0, 0)),
+    ],
+    # It has few registers to spare, and it is a close call whether pointers or words should get them.
+    fn.SQR: trying(pointer_costs=[PointerCosts(0.6, 0.08)], doubles_late=[True], order=[Order.TURNING]),
+}
 
 Reduction = Callable[[Builder, Terms, Sequence[Word]], None]  # reduces the terms into the output
 
@@ -66,16 +76,41 @@ class Arithmetic:
         signs = {fn.ADD: {"a": 1, "b": 1}, fn.SUB: {"a": 1, "b": -1}, fn.NEG: {"a": -1}}
         return [self._sum(function, operands) for function, operands in signs.items()]
 
+    @cached_property
+    def wide_products(self) -> dict[Function, Choice]:
+        """By the function that also reduces."""
+        return {fn.MUL: self._wide_product(fn.MUL_WIDE), fn.SQR: self._wide_product(fn.SQR_WIDE)}
+
+    @cached_property
+    def fused_products(self) -> dict[Function, Choice]:
+        if not self.chip.multiplier_bits or isinstance(self.field, LazyMontgomery):  # a pairing links both halves
+            return {}
+        return {
+            function: self._fused_product(function, wide)
+            for function, wide in self.wide_products.items()
+            if wide.routine.size + self.reduction.routine.size <= _LARGEST_FUSED_BYTES
+        }
+
+    @property
+    def rough_cycles(self) -> int:
+        """Of a reduction and one of each sum, which are quick to compile."""
+        return sum(choice.cycles for choice in (self.reduction, *self.sums))
+
+    @property
+    def cycles(self) -> int:
+        """Of a product, a square, a sum and a difference, which point formulas take in about equal numbers."""
+        apart = {function: wide.cycles + self.reduction.cycles for function, wide in self.wide_products.items()}
+        fused = {function: choice.cycles for function, choice in self.fused_products.items()}
+        return sum((apart | fused).values()) + sum(x.cycles for x in self.sums if x.routine.function is not fn.NEG)
+
     def routines(self) -> list[Routine]:
-        mul_wide, sqr_wide = self._wide_product(fn.MUL_WIDE), self._wide_product(fn.SQR_WIDE)
-        choices = [mul_wide, sqr_wide, self.reduction, *self.sums, self._small_product(), self._half()]
+        choices = [*self.wide_products.values(), self.reduction, *self.sums, self._half()]
+        choices.append(self._small_product(fn.MUL_SMALL))
+        if self.chip.has_bare_routines and isinstance(self.field, PseudoMersenne):  # as the fields of ladders are
+            choices.append(self._small_product(fused.ADD_MULTIPLE))
         if fn.ADD_WIDE in self.field.functions:
-            choices += [self._wide_sum(fn.ADD_WIDE, 1), self._wide_sum(fn.SUB_WIDE, -1)]
-        if self.chip.multiplier_bits and not isinstance(self.field, LazyMontgomery):  # a pairing links both halves
-            for function, wide in ((fn.MUL, mul_wide), (fn.SQR, sqr_wide)):
-                if wide.routine.size + self.reduction.routine.size <= _LARGEST_FUSED_BYTES:
-                    choices.append(self._fused_product(function, wide))
-        return [choice.routine for choice in choices]
+            choices += (self._corrected_sum(f, self.field.prime, self.field.words) for f in (fn.ADD_WIDE, fn.SUB_WIDE))
+        return [choice.routine for choice in (*choices, *self.fused_products.values())]
 
     def _reducing(self, terms: Callable[[Builder], Terms], reductions: Mapping[str, Reduction]) -> dict[str, Kernel]:
         """A variant for each way to reduce the terms into r."""
@@ -100,7 +135,7 @@ class Arithmetic:
         of_product = Order.TURNING | Order.BACKWARDS if self.chip.limb_words > 1 else Order.PLAIN
         tuning = Tuning(order=Order.BACKWARDS if function is fn.SQR_WIDE else of_product)
         kernels = {method: partial(write, levels) for method, levels in self._karatsuba_levels.items()}
-        return cheapest(self.chip, function, kernels, tuning)
+        return cheapest(self.chip, function, kernels, tuning, _PRODUCT_RETUNINGS[function])
 
     def _fused_product(self, function: Function, wide: Choice) -> Choice:
         product, reduction = wide.variant, self.reduction.variant
@@ -122,11 +157,9 @@ class Arithmetic:
         if isinstance(self.field, Montgomery):
             # These take long to compile. Sharing columns gains about what Karatsuba does at the length where it starts.
             kernels = in_turn if levels else interleaved
-        tuning = reduction.tuning._replace(pointer_costs=PointerCosts(), order=product.tuning.order, exceptions=())
-        # A fold's two halves compete for the one pointer into the frame, and it is a close call which should get it.
-        is_close = isinstance(self.field, PseudoMersenne) and function is fn.SQR
-        retunings = trying(pointer_costs=[PointerCosts(0.6, 0.08)]) if is_close else []
-        return cheapest(self.chip, function, kernels, tuning, retunings)
+        order = Order.BACKWARDS if function is fn.SQR else product.tuning.order
+        tuning = reduction.tuning._replace(pointer_costs=PointerCosts(), order=order, exceptions=())
+        return cheapest(self.chip, function, kernels, tuning, _PRODUCT_RETUNINGS[function])
 
     def _sum(self, function: Function, signs: dict[str, int]) -> Choice:
         def terms(b: Builder) -> Terms:
@@ -135,30 +168,29 @@ class Arithmetic:
                 total.add(element(b, name, self.field), sign=sign)
             return total
 
-        def correct(b: Builder, total: Terms, out: Sequence[Word]) -> None:
-            montgomery.correct_sum(b, Columns(b, total, "sum"), self.field.bound, out)
+        if not isinstance(self.field, Folding):
+            return self._corrected_sum(function, self.field.bound, 0)
+        return cheapest(self.chip, function, self._reducing(terms, self._reductions), _FOR_SUMS, _SUM_RETUNINGS)
 
-        methods = self._reductions if isinstance(self.field, Folding) else {"masked correction": correct}
-        return cheapest(self.chip, function, self._reducing(terms, methods), _FOR_SUMS, _SUM_RETUNINGS)
+    def _corrected_sum(self, function: Function, modulus: int, at: int) -> Choice:
+        def write(b: Builder) -> None:
+            out, *operands = (b.array(name, at + self.field.words) for name in function.parameters)
+            x = [0] * len(out) if function is fn.NEG else operands[0]
+            kernel = sums.add if function in (fn.ADD, fn.ADD_WIDE) else sums.subtract
+            kernel(b, out, x, operands[-1], modulus=modulus, at=at)
 
-    def _wide_sum(self, function: Function, sign: int) -> Choice:
-        if self.field.prime.bit_length() == self.field.radix_bits:
-            method, write = "by columns, then a masked correction", montgomery.wide_sum_by_columns
-            tuning, retunings = Tuning(), _SUM_RETUNINGS
-        else:
-            method, write = "one chain, then a masked correction", montgomery.wide_sum_by_one_chain
-            tuning, retunings = Tuning(held=4), trying(held=(6, 7, 8, 9))
-        return cheapest(self.chip, function, {method: partial(write, field=self.field, sign=sign)}, tuning, retunings)
+        return cheapest(self.chip, function, {"masked correction": write}, _FOR_SUMS._replace(held=4), _SUM_RETUNINGS)
 
     def _half(self) -> Choice:
         kernels = {"a masked sum, then a shift": partial(elements.half, field=self.field)}
         return cheapest(self.chip, fn.HALF, kernels, retunings=trying(held=(4, 8, 9)))
 
-    def _small_product(self) -> Choice:
+    def _small_product(self, function: Function) -> Choice:
         def terms(b: Builder) -> Terms:
             k = Number.of(b.spill("k", b.scalar("k")))
-            return Terms(self.chip.limb_words).add_product(k, element(b, "a", self.field))
+            product = Terms(self.chip.limb_words).add_product(k, element(b, "a", self.field))
+            return product if function is fn.MUL_SMALL else product.add(element(b, "r", self.field))
 
         folds = self._reductions if isinstance(self.field, Folding) else {}
         methods: dict[str, Reduction] = {**folds, "Barrett": partial(montgomery.reduce_short, field=self.field)}
-        return cheapest(self.chip, fn.MUL_SMALL, self._reducing(terms, methods), _FOR_SHORT_FACTORS)
+        return cheapest(self.chip, function, self._reducing(terms, methods), _FOR_SHORT_FACTORS)

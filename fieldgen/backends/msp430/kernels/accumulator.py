@@ -1,6 +1,7 @@
 """A running sum in registers. Its interval decides how many words it has, and so how far each carry goes."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder, link_of_chain
@@ -8,7 +9,14 @@ from fieldgen.backends.msp430.isa import WORD_BITS, Operand, Register
 from fieldgen.backends.msp430.kernels.words import words_for
 from fieldgen.plan.interval import ZERO, Interval
 
-Row = Sequence[Operand | None]  # None is a zero word
+
+class Inverted(NamedTuple):
+    """A word whose complement is added, as SUBC does."""
+
+    word: Operand
+
+
+Row = Sequence[Operand | Inverted | None]  # None is a zero word
 
 _ONE_BYTE = Interval(-256, 255)
 
@@ -65,6 +73,13 @@ class Accumulator:
         for index, word in enumerate(words):
             source = row[index] if index < len(row) else None
             if source is None and not carrying:
+                continue
+            if isinstance(source, Inverted):
+                word = words[index] = word or b.load(0)
+                if not carrying:
+                    b.emit(isa.BIT, 0, word)  # clears the carry
+                b.emit(isa.SUBC, source.word, word)
+                carrying = True
                 continue
             if word is None and not subtract:
                 if source is not None and (not carrying or type(source) is Register):

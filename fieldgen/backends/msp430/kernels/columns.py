@@ -6,8 +6,9 @@ from itertools import zip_longest
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder, link_of_chain
 from fieldgen.backends.msp430.isa import Location, Operand, Word
-from fieldgen.backends.msp430.kernels.accumulator import Accumulator
+from fieldgen.backends.msp430.kernels.accumulator import Accumulator, Inverted
 from fieldgen.backends.msp430.kernels.mac import add_products
+from fieldgen.backends.msp430.kernels.squares import Square
 from fieldgen.backends.msp430.kernels.terms import Addend, Product, Terms
 from fieldgen.backends.msp430.kernels.words import weight
 from fieldgen.backends.msp430.tuning import Order
@@ -22,10 +23,17 @@ class Columns:
         self._sum = Accumulator(b)
         self._announced = -1
         self.position = 0
+        self._square: tuple[Square, Columns] | None = None  # with the columns of its cross products
+        if b.tuning.doubles_late and any(x.times == 2 for column in terms.products.values() for x in column):
+            self._square = (square := Square(b, terms)), Columns(b, square.halves, f"{title}: cross products")
 
     def gather(self, width: int) -> list[Operand]:
         """Add the terms of the next `width` positions, which makes that many words final."""
         here = range(self.position, self.position + width)
+        if self._square:
+            square, halves = self._square
+            while (start := square.position) < min(here.stop, square.end):
+                self.terms.add_first(square.next_block(halves.take_in_turn), start)
         if self._announced < self.position:
             self._announced = self.position
             self._b.phase(f"{self._title}, " + (f"words {here[0]} to {here[-1]}" if width > 1 else f"word {here[0]}"))
@@ -46,11 +54,12 @@ class Columns:
         self.position += width
         return self._sum.take(width)
 
-    def skip(self, count: int) -> None:
-        """Pass over words that matter only for their carries."""
-        stop = self.position + count
-        while self.position < stop:
-            self.take(self._next_width(stop - self.position))
+    def take_in_turn(self, count: int) -> list[Operand]:
+        """Any number of words, of which only a few are summed at a time."""
+        words: list[Operand] = []
+        while len(words) < count:
+            words += self.take(self.next_width(count - len(words)))
+        return words
 
     def store(self, out: Sequence[Location]) -> None:
         """Write the next words. One that would overwrite an operand still to be read is spilled."""
@@ -60,7 +69,7 @@ class Columns:
         waiting: dict[Word, Word] = {}
         done = 0
         while done < len(out):
-            width = self._next_width(len(out) - done)
+            width = self.next_width(len(out) - done)
             for value, word in zip(self.take(width), out[done : done + width], strict=True):
                 if type(word) is Word and word.buffer.element and last_read.get(word.index, -1) >= self.position:
                     (waiting[word],) = self._b.spill(f"new {word.name}", [value])
@@ -90,19 +99,23 @@ class Columns:
         total = ZERO
         for offset, addend in enumerate(row):
             total = total.plus(addend.values.scaled(weight(offset))) if addend else total
-        self._sum.add([addend and addend.word for addend in row], total=total, subtract=sign < 0)
+        words = [addend and (Inverted(addend.word) if addend.is_inverted else addend.word) for addend in row]
+        self._sum.add(words, total=total, subtract=sign < 0)
 
-    def _next_width(self, remaining: int) -> int:
-        limb = self.terms.limb_words
-        ahead = range(self.position, self.position + min(self._b.tuning.block, remaining))
+    def next_width(self, remaining: int) -> int:
+        limb, block = self.terms.limb_words, self._b.tuning.block
+        if self._square and self.position < (square := self._square[0]).end:
+            block = square.position - self.position or square.next_width
+        ahead = range(self.position, self.position + min(block, remaining))
         next_product = next((at for at in ahead if self.terms.products.get(at)), ahead.stop)
         return min(max(next_product - self.position, limb - self.position % limb), remaining)
 
     def _last_reads(self) -> dict[int, int]:
         """For each word index of the element arguments, the last position whose terms read it."""
         reads = [(at, addend.word) for at, addends in self.terms.addends.items() for addend in addends]
-        for at, products in self.terms.products.items():
-            reads += ((at, word) for product in products for word in (*product.x.words, *product.y.words))
+        for terms in (self.terms, *((self._square[0].halves, self._square[0].diagonal) if self._square else ())):
+            for at, products in terms.products.items():
+                reads += ((at, word) for product in products for word in (*product.x.words, *product.y.words))
         reads.sort(key=lambda read: read[0])
         return {word.index: at for at, word in reads if type(word) is Word and word.buffer.element}
 

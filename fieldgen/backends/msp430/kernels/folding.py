@@ -135,11 +135,11 @@ def _fold_in_place(
         if values.signed:
             # A negative value is stored as 2^k more, and so its high words are all ones if it is small.
             reach = words_for(Interval(0, c - values.low))
-            adjust(b, words[:reach], -c, skip=b.inverted(b.no_carry_mask() if done else overflow[0]))
+            adjust(b, words[:reach], -c, b.no_carry_mask() if done else overflow[0], if_set=True)
             values = Interval(min(values.low + capacity - c, 0), capacity - 1)
         elif most == 1:
             reach = words_for(Interval(0, values.high - capacity + c))
-            adjust(b, words[:reach], c, skip=b.no_carry_mask() if done else b.computed(isa.SUB, 1, *overflow))
+            adjust(b, words[:reach], c, b.no_carry_mask() if done else b.computed(isa.SUB, 1, *overflow), if_set=False)
             values = Interval(0, max(values.high - capacity + c, capacity - 1))
         else:
             if done or (most + 1) * c >= capacity:

@@ -37,6 +37,17 @@ def add_products(b: Builder, sum: Accumulator, products: Sequence[Product], offs
         _add_column(b, sum, products[start:stop], offset)
 
 
+def lone_product(b: Builder, product: Product) -> list[Operand]:
+    """Its words, which the next product overwrites."""
+    if not b.chip.multiplier_bits:
+        return [*word_product(b, *product.x.words, *product.y.words)]
+    if not _may_keep_operand(b, 1):
+        b.first_operand = None
+    length = max(len(product.x), len(product.y))
+    b.copy(start := _load_first_operand(b, product, length, MULTIPLY), START[len(start)])
+    return [*RESULT[length][: words_for(product.values)]]
+
+
 def longest_column(chip: Chip) -> int | None:
     """The most products that unrolled code should sum in the multiplier."""
     return chip.max_masked and (chip.max_masked - _OVERHEAD) // _PER_PRODUCT[chip.multiplier_bits]

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from fieldgen.backends.msp430.builder import Builder, link_of_chain
-from fieldgen.backends.msp430.isa import WORD_BITS, Location, Operand, Register, Word
+from fieldgen.backends.msp430.builder import Builder
+from fieldgen.backends.msp430.isa import WORD_BITS, Location, Operand, Word
 from fieldgen.backends.msp430.kernels.columns import Columns
 from fieldgen.backends.msp430.kernels.mac import low_product
 from fieldgen.backends.msp430.kernels.terms import Terms
-from fieldgen.backends.msp430.kernels.words import Number, adjust, held_in_registers, split_words, weight, words_for
+from fieldgen.backends.msp430.kernels.words import Number, adjust, held_in_registers, weight, words_for
 from fieldgen.plan.digits import Digits, recode
 from fieldgen.plan.representation import Montgomery, Representation
 
@@ -15,16 +15,30 @@ from fieldgen.plan.representation import Montgomery, Representation
 def reduce(b: Builder, terms: Terms, out: Sequence[Word], *, field: Montgomery, modulus: Digits) -> None:
     """out = terms / R. Each limb of q clears a limb of terms + q * p, in the same columns as any product in `terms`."""
     columns = Columns(b, terms, "sum + q * p")
-    quotient = b.scratch("q", field.words)
-    for at in range(0, field.words, terms.limb_words):
-        limb = quotient[at : at + terms.limb_words]
-        b.copy(_times(b, field.quotient_factor(len(limb)), columns.gather(len(limb))), limb)
-        terms.add_multiple(Number.of(limb), modulus, at)
-        columns.take(len(limb))
+    quotient, limb_words = b.scratch("q", field.words), terms.limb_words
+    # For p = -1 modulo a limb, q is the sum's own words. They cancel, and may be taken up to p's next digit.
+    cancels = modulus[0] == (0, -1)
+    digits = modulus[cancels:]
+    # -q is ~q + 1 - R, which keeps the sum from being negative. The last subtraction makes up for each R.
+    inverted = [] if field.loose else [digit.position for digit in digits if digit.value == -1]
+    for position in inverted:
+        terms.add_constant(1, position)
+    while (at := columns.position) < field.words:
+        width = columns.next_width(digits[0].position // limb_words * limb_words) if cancels else limb_words
+        part = quotient[at : at + width]
+        if cancels:
+            b.copy(columns.take(len(part)), part)
+        else:
+            b.copy(_times(b, field.quotient_factor(len(part)), columns.gather(len(part))), part)
+        terms.add_multiple(Number.of(part), tuple(digit for digit in digits if digit.position not in inverted), at)
+        for position in inverted:
+            terms.add_inverted(part, at + position)
+        if not cancels:
+            columns.take(len(part))
     if field.loose:
         columns.store(out)
     else:
-        subtract_if_possible(b, columns, field.prime, out)
+        subtract_if_possible(b, columns, field.prime, out, excess=sum(map(weight, inverted)))
 
 
 def _times(b: Builder, factor: int, words: list[Operand]) -> Sequence[Operand]:
@@ -37,9 +51,9 @@ def _times(b: Builder, factor: int, words: list[Operand]) -> Sequence[Operand]:
     return low_product(b, factor, words)
 
 
-def subtract_if_possible(b: Builder, columns: Columns, modulus: int, out: Sequence[Location]) -> None:
-    """out = the rest of the sum, less `modulus` if it is that large. It must be below twice the modulus."""
-    columns.terms.add_constant(weight(len(out) + 1) - modulus, columns.position)
+def subtract_if_possible(b: Builder, columns: Columns, modulus: int, out: Sequence[Location], excess: int = 0) -> None:
+    """out = the rest of the sum less `excess`, and less `modulus` if it is that large. It must be below twice that."""
+    columns.terms.add_constant(weight(len(out) + 1) - modulus - excess, columns.position)
     add_if_negative(b, columns, modulus, out)
 
 
@@ -49,40 +63,8 @@ def add_if_negative(b: Builder, columns: Columns, modulus: int, out: Sequence[Lo
     columns.store(words)
     (negative,) = columns.take(1)
     b.phase("if that is negative, add the multiple of p that makes up for it, under a mask")
-    adjust(b, words, modulus, skip=b.inverted(negative))
+    adjust(b, words, modulus, negative, if_set=True)
     b.copy(words, out)
-
-
-def correct_sum(b: Builder, columns: Columns, modulus: int, out: Sequence[Location]) -> None:
-    """out = the rest of a sum or difference of two numbers below the modulus, brought below it too."""
-    (add_if_negative if columns.terms.values.signed else subtract_if_possible)(b, columns, modulus, out)
-
-
-def wide_sum_by_columns(b: Builder, field: Representation, sign: int) -> None:
-    """t = a + sign * b modulo p R."""
-    out, x, y = (b.array(name, 2 * field.words) for name in "tab")
-    terms = Terms(b.chip.limb_words).add(Number.of(x, field.wide)).add(Number.of(y, field.wide), sign=sign)
-    columns = Columns(b, terms, "sum")
-    columns.store(out[: field.words])
-    correct_sum(b, columns, field.prime, out[field.words :])
-
-
-def wide_sum_by_one_chain(b: Builder, field: Representation, sign: int) -> None:
-    """The same in one chain of carries, where twice p fits the words of an element."""
-    out, x, y = (b.array(name, 2 * field.words) for name in "tab")
-    half, prime = field.words, field.prime
-    upper = held_in_registers(out[half:], b.tuning.held)
-    b.phase("sum")
-    for index, (one, other, place) in enumerate(zip(x, y, [*out[:half], *upper], strict=True)):
-        word = place if isinstance(place, Register) else Register()
-        b.copy([one], [word])
-        b.emit(link_of_chain(index == 0, subtract=sign < 0), other, word)
-        b.copy([word], [place])
-    if sign > 0:
-        b.ripple(split_words(prime, half), upper, subtract=True)
-    b.phase("if that is negative, add p R, under a mask")
-    adjust(b, upper, prime, skip=b.inverted(b.no_carry_mask()))
-    b.copy(upper, out[half:])
 
 
 def reduce_short(b: Builder, terms: Terms, out: Sequence[Word], *, field: Representation) -> None:
@@ -101,7 +83,7 @@ def reduce_short(b: Builder, terms: Terms, out: Sequence[Word], *, field: Repres
     columns = Columns(b, estimate, "q = v / p, or one less")
     quotient_values = top.values.scaled(reciprocal) >> fraction * WORD_BITS
     quotient = b.scratch("q", words_for(quotient_values))
-    columns.skip(fraction)
+    columns.take_in_turn(fraction)
     columns.store(quotient)
 
     minus_p = recode(weight(field.words + 1) - p, WORD_BITS, limb_words)

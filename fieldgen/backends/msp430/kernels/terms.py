@@ -1,6 +1,7 @@
 """A sum of words and limb products, each at its word position. It says what to add; `columns` does the adding."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from fieldgen.backends.msp430.isa import WORD_BITS, Operand
@@ -13,6 +14,7 @@ class Addend(NamedTuple):
     word: Operand
     values: Interval
     sign: int
+    is_inverted: bool = False
 
 
 class Product(NamedTuple):
@@ -42,6 +44,10 @@ class Terms:
         """For words in registers: taken first, they become the accumulator instead of taking up room beside it."""
         for offset, word in number.limbs(1):
             self.addends[at + offset].insert(0, Addend(word.words[0], word.values, 1))
+
+    def add_inverted(self, words: Sequence[Operand], at: int) -> None:
+        for offset, word in enumerate(words):
+            self.addends[at + offset].append(Addend(word, Interval.below(weight(1)), 1, True))
 
     def add_constant(self, value: int, at: int = 0) -> "Terms":
         return self.add(Number.constant(abs(value)), at, -1 if value < 0 else 1)

@@ -90,13 +90,38 @@ def spread_byte(b: Builder, byte: Source) -> Register:
     return word
 
 
-def adjust(b: Builder, words: Sequence[Location], amount: int, skip: Register) -> None:
-    """words += amount, unless the mask `skip` is set."""
-    amounts = split_words(abs(amount), len(words))
-    all_ones = b.inverted(skip) if amounts.count(WORD_MASK) > 1 else None
+class Chain:
+    """A long sum that is added in parts. Between them its carry waits in a register, for two cycles in all."""
+
+    def __init__(self, b: Builder) -> None:
+        self._b = b
+        self.carry: Register | None = None
+
+    def resume(self) -> bool:
+        """Says whether an earlier part has left a carry, which is then in the flag."""
+        return bool(self.carry and self._b.shift_right(self.carry))
+
+    def suspend(self) -> Register:
+        self.carry = self.carry or self._b.load(0)
+        self._b.emit(isa.ADDC, 0, self.carry)
+        return self.carry
+
+    def add(self, sources: Sequence[Source], words: Sequence[Location], *, is_last: bool = False) -> None:
+        """The last part leaves its carry in the flag."""
+        has_carry = self.resume()
+        for index, (source, word) in enumerate(zip(sources, words, strict=True)):
+            self._b.emit(link_of_chain(index == 0 and not has_carry), source, word)
+        if not is_last:
+            self.suspend()
+
+
+def adjust(b: Builder, words: Sequence[Location], amount: int, mask: Operand, *, if_set: bool) -> None:
+    """words += amount, if the mask is set or else if it is clear."""
+    amounts, given = split_words(abs(amount), len(words)), b.load(mask)
+    all_ones, skip = (given, b.inverted(given)) if if_set else (b.inverted(given), given)
     for index, (value, word) in enumerate(zip(amounts, words, strict=True)):
         source: Source = 0
-        if value == WORD_MASK and all_ones:
+        if value == WORD_MASK and amounts.count(WORD_MASK) > 1:
             source = all_ones
         elif value:
             source = b.unless(skip, value)

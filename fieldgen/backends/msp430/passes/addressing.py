@@ -54,15 +54,17 @@ class _Step(NamedTuple):
 def address(code: list[Instruction], kernel: Builder, through_pointers: Container[Buffer]) -> list[Instruction]:
     """The stack and the multiplier need no pointer, and get one only if they are in `through_pointers`."""
     addresser = _Addresser(code, kernel)
-    accesses: dict[Buffer, list[_Access]] = defaultdict(list)
+    accesses: dict[tuple[Buffer, bool], list[_Access]] = defaultdict(list)
     for index, instruction in enumerate(code):
         for word, is_source in ((instruction.source, True), (instruction.destination, False)):
             if type(word) is Word:
                 if word.buffer.argument or (is_source and word.buffer in through_pointers):
-                    accesses[word.buffer].append(_Access(index, word, is_source))
+                    accesses[word.buffer, word is multiplier.SUMEXT and kernel.tuning.points_at_carry].append(
+                        _Access(index, word, is_source)
+                    )
                 else:
                     addresser.replace(index, is_source, addresser.without_pointer(word))
-    for buffer, uses in accesses.items():
+    for (buffer, _), uses in accesses.items():
         addresser.follow(buffer, uses, addresser.cheapest_path(buffer, uses))
     return addresser.merged()
 
