@@ -9,6 +9,7 @@ import pytest
 
 from fieldgen.backends.registry import target_of
 from fieldgen.commands.prove import prove
+from fieldgen.emitter.runtime.design import Design
 from fieldgen.interface.manifest import read_manifest
 from fieldgen.proof.declarations import faults_in_headers
 from fieldgen.proof.directory import DirectoryProver
@@ -32,7 +33,10 @@ def original(tmp_path_factory):
 
 @pytest.fixture
 def mote(original, tmp_path):
-    return shutil.copytree(original(MPY32, "mote159"), tmp_path / "copy")
+    """Its ladder takes one step to a call, as in released directories, so that a formula has a flag."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Design, "formulas", property(lambda design: list(design.model.coordinates.formulas)))
+        return shutil.copytree(original(MPY32, "mote159"), tmp_path / "copy")
 
 
 @pytest.fixture

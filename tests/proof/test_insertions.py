@@ -36,9 +36,9 @@ GROUPS = {
     "m4 kernels": (M4, {}, "speed"),
     "neon kernels": ("armv7-neon", {}, "size"),
     "xscale kernels": ("armv5te", {}, "speed"),
-    "msp430 formulas": (MPY32, {}, "speed", "mote159", "xdh", "ladder_step"),
-    "large formulas": (MPY32, {"memory_model": "large"}, "speed", "mote159", "xdh", "ladder_step"),
-    "avr formulas": (AVR, {}, "speed", "mote159", "xdh", "ladder_step"),
+    "msp430 formulas": (MPY32, {}, "speed", "mote159", "xdh", "ladder_step_run"),
+    "large formulas": (MPY32, {"memory_model": "large"}, "speed", "mote159", "xdh", "ladder_step_run"),
+    "avr formulas": (AVR, {}, "speed", "mote159", "xdh", "ladder_step_run"),
     "msp430 tower": (MPY32, {}, "speed", "bn158", "pairing", "fe2_reduce"),
     "msp430 binary tower": ("msp430x", {}, "speed", "ss271t", "pairing", "chord"),
     "avr binary tower": (AVR, {}, "speed", "ss271t", "pairing", "chord"),
@@ -59,7 +59,7 @@ def lengths(symbol, word, element):
         "prepare_4x6$": [24 * word],
         "_4x6$": [6 * word, 24 * word],
         "tau_": [6 * word],
-        "ladder_step": [2 * element, 2 * element, element],
+        "ladder_step": [2 * element, 2 * element, element, element],  # the flags of mote159 fill an element
         "fe2_reduce": [2 * element, 4 * element],
         "chord": [4 * element, *[2 * element] * 3],
     }

@@ -7,7 +7,7 @@ from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.abi import FROM_STACK
 from fieldgen.backends.msp430.builder import Builder, Source
 from fieldgen.backends.msp430.chip import Chip
-from fieldgen.backends.msp430.isa import SP, Instruction, Label, Memory, Mode, Register, Symbol
+from fieldgen.backends.msp430.isa import SP, Instruction, Label, Location, Memory, Mode, Register, Symbol
 from fieldgen.backends.msp430.passes.frame import enclose, save_and_restore
 from fieldgen.backends.msp430.passes.widening import widen
 from fieldgen.backends.msp430.routine import Routine
@@ -81,17 +81,21 @@ class Writer(CallWriter[Register]):
     @contextmanager
     def counting(self, loop: Loop) -> Iterator[None]:
         """A count that is known is never zero, so its loop needs no test before the first round."""
-        b, counter, test = self._b, self.preserved_register(loop.counter), Label()
+        b, counter, test = self._b, self._counter(loop), Label()
         if isinstance(loop.times, Variable):
-            self.put(counter, loop.times)
+            self.put(first := counter if isinstance(counter, Register) else FROM_STACK, loop.times)
+            b.copy([first], [counter])
             b.emit(isa.JMP, test)
         else:
-            self.copy(counter, (loop.times - 1) * loop.stride)
+            b.copy([(loop.times - 1) * loop.stride], [counter])
         with b.loop(isa.JC):
             yield
             if isinstance(loop.times, Variable):
                 b.emit(isa.LABEL, test)
             b.emit(isa.SUB, loop.stride, counter)
+
+    def _counter(self, loop: Loop) -> Location:
+        return self.preserved_register(loop.counter)
 
     def _open_growing_frame(self, descriptor: Variable, per_word: int) -> None:
         """Its size depends on the length of the descriptor's field."""

@@ -104,7 +104,9 @@ def _target(chip: Chip, choices: Choices) -> Msp430Target:
         bench_notes=policy.bench_notes(chip),
         compiled_as=f"{cpu}-large" if chip.abi.is_large else cpu,
         stack_costs=stack_costs(chip.abi),
-        runtime_plan=RuntimePlan("msp430", code_flash=code_flash, indexes_constants=chip.indexes_constants),
+        runtime_plan=RuntimePlan(
+            "msp430", code_flash=code_flash, indexes_constants=chip.indexes_constants, has_runs=True
+        ),
         capacity=_capacity(chip),
         accountant=partial(accounting.charges, chip),
         has_baselines=chip.multiplier_bits == CHIPS[name].multiplier_bits,

@@ -27,7 +27,7 @@ def masked(b: Builder, number: int, count: int, mask: Value) -> Iterator[Operand
 def _plus_masked(b: Builder, words: Sequence[Word], modulus: int, mask: Value) -> Iterator[Word]:
     """Adds the modulus if the mask is set. A product by one bit spares the AND that a dense modulus needs."""
     digits = constant_words(modulus, len(words))
-    needing_and = sum(0 < digit and not _is_shifted_mask(digit) for digit in digits)
+    needing_and = sum(digit > 0 and not _is_shifted_mask(digit) for digit in digits)
     if b.processor.has_umaal and b.processor.has_quick_products and needing_and > len(digits) // 2 + 1:
         return islice(_row_of_constants(b, words, digits, b.compute(Op.AND, mask, 1, 1)), len(words))
     return Chain(b).add(words, masked(b, modulus, len(words), mask))

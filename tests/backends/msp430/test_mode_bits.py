@@ -45,7 +45,7 @@ def original(tmp_path_factory):
         swept(FIELD, "fe_mul_wide", CLEAR, "nop"),
         (FIELD, "bare_fe_mul", rf"(?s)(bis +@sp, sr.*?){CLEAR}", r"\1nop"),
         swept(FIELD, "fe_sqr", RESTORE, "pop r15"),
-        (FORMULAS, "formula_ladder_step", RESTORE, "pop r15"),
+        (FORMULAS, "formula_ladder_step_run", RESTORE, "pop r15"),
     ],
     ids=["at the start", "after a window", "in a wrapper", "in a formula"],
 )

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.abi import Abi
-from fieldgen.backends.msp430.isa import Immediate, Instruction, Memory, Mode, Register, Symbol, word_of
+from fieldgen.backends.msp430.isa import Immediate, Instruction, Memory, Mode, Register, Symbol, Word, word_of
 from fieldgen.plan.looped import CARRYLESS_PRODUCT, WORD_PRODUCT
 
 _ON_ADDRESSES = {isa.MOV: isa.MOVA, isa.ADD: isa.ADDA, isa.SUB: isa.SUBA, isa.CMP: isa.CMPA}
@@ -19,8 +19,8 @@ def move_stack(offset: int, abi: Abi) -> list[Instruction]:
     return widen(isa.displace(isa.SP, offset), abi)
 
 
-def widen(code: list[Instruction], abi: Abi, pointers: Iterable[Register] = ()) -> list[Instruction]:
-    """`pointers` are the registers that hold one at the start."""
+def widen(code: list[Instruction], abi: Abi, pointers: Iterable[Register | Word | None] = ()) -> list[Instruction]:
+    """`pointers` are the registers and stack words that hold one at the start."""
     if not abi.is_large:
         return code
     holding: list[object] = [isa.SP, *pointers]
