@@ -105,7 +105,9 @@ def test_an_address_that_a_hashed_secret_picks_is_seen(tmp_path):
     path = emit_protocols(tmp_path, "armv7-neon", "secp160r1", only=["ecdsa-sign"], optimize="size") / "fg_hmac.c"
     padding = "word[0] ^= change, word[1] ^= change;"
     assert path.read_text().count(padding) == 1
-    path.write_text(path.read_text().replace(padding, f"{{ (void)((volatile fg_word *)block)[*word & 1u]; {padding} }}"))
+    path.write_text(
+        path.read_text().replace(padding, f"{{ (void)((volatile fg_word *)block)[*word & 1u]; {padding} }}")
+    )
     built = Library(tmp_path)
     with built.cleanup, pytest.raises(CheckFailed, match="other addresses"):
         HashTrial(built.harness.load(None, HMAC.name).machine, seed=1).run(HMAC.name)

@@ -8,13 +8,15 @@ from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.fields.code import FieldCode, Recipes, unrolled_basics
 from fieldgen.backends.msp430.fields.prime_variants import Arithmetic
 from fieldgen.backends.msp430.isa import WORD_BITS
-from fieldgen.backends.msp430.kernels import divsteps, elements
+from fieldgen.backends.msp430.kernels import divsteps, elements, sums
 from fieldgen.backends.msp430.tuning import Order, PointerCosts, Tuning
 from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.recipes import square_by_product, trimmed_programs
 from fieldgen.interface import functions as fn
+from fieldgen.interface import fused
 from fieldgen.plan import compact, conversions, inversion, powers, roots
 from fieldgen.plan.digits import products, recodings
+from fieldgen.plan.program import Program
 from fieldgen.plan.representation import Folding, LazyMontgomery, Montgomery, Representation, representations
 
 _ROW_TUNING = Tuning(order=Order.BACKWARDS, pointer_costs=PointerCosts(2.5, 0.08))
@@ -29,6 +31,10 @@ def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
     field = arithmetic.field
     recipes = unrolled_basics(field, chip)
     recipes.routines(*arithmetic.routines())
+    if arithmetic.has_loose_sums:  # One kernel serves both products, so that no protocol links two.
+        recipes.kernels({fused.ADD_LOOSE: sums.add_loose}, words=field.words)
+        recipes.programs(product := Program(fn.MUL_WIDE, f"calls {fused.MUL_LOOSE.name}"))
+        product.call(fused.MUL_LOOSE, *product.parameters)
     is_tight = is_lazy and field.byte_length > _LONGEST_WITH_CHAIN
     power = partial(compact.short_power, field) if is_tight else powers.raise_to
     recipes.programs(conversions.to_bytes(field), roots.square_root(field, power))

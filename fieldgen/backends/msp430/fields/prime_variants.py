@@ -32,6 +32,7 @@ _FOR_SUMS = Tuning(pointer_costs=PointerCosts(0.6, 0.08))
 _SUM_RETUNINGS = trying(held=(4, 8, 9, 10), block=(5, 6, 8))
 _PRODUCT_RETUNINGS: dict[Function, list[Retuning]] = {
     fn.MUL_WIDE: trying(points_at_carry=[True]),
+    fused.MUL_LOOSE: trying(points_at_carry=[True]),
     fn.MUL: trying(points_at_carry=[True], order=[Order.TURNING]),
     fn.SQR_WIDE: [
         *trying(doubles_late=[True]),
@@ -60,6 +61,10 @@ class Arithmetic:
         levels = [level for level in range(3) if level == 0 or field.words // chip.limb_words >> level >= shortest]
         self._karatsuba_levels = {("Comba", "Karatsuba", "two-level Karatsuba")[level]: level for level in levels}
 
+    @property
+    def has_loose_sums(self) -> bool:
+        return self.chip.has_bare_routines and isinstance(self.field, LazyMontgomery) and self.field.takes_loose_sums
+
     @cached_property
     def reduction(self) -> Choice:
         """Raises Unsuitable if the representation does not work out for this prime."""
@@ -79,7 +84,8 @@ class Arithmetic:
     @cached_property
     def wide_products(self) -> dict[Function, Choice]:
         """By the function that also reduces."""
-        return {fn.MUL: self._wide_product(fn.MUL_WIDE), fn.SQR: self._wide_product(fn.SQR_WIDE)}
+        product = fused.MUL_LOOSE if self.has_loose_sums else fn.MUL_WIDE
+        return {fn.MUL: self._wide_product(product), fn.SQR: self._wide_product(fn.SQR_WIDE)}
 
     @cached_property
     def fused_products(self) -> dict[Function, Choice]:
@@ -122,6 +128,8 @@ class Arithmetic:
 
     def _operands(self, b: Builder, function: Function) -> tuple[Number, Number]:
         a = element(b, "a", self.field)
+        if function is fused.MUL_LOOSE:
+            a = Number.of(b.array("a", self.field.words), a.values.scaled(2))
         return a, element(b, "b", self.field) if "b" in function.parameters else a
 
     def _wide_terms(self, words: Sequence[Word]) -> Terms:

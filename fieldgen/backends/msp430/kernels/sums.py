@@ -38,6 +38,11 @@ def add(b: Builder, out: Sequence[Word], x: Sequence[Source], y: Sequence[Word],
     _correct(b, upper, modulus, negative, out[at:])
 
 
+def add_loose(b: Builder, words: int) -> None:
+    """The sum must fit."""
+    _in_one_chain(b, *(b.array(name, words) for name in "rab"))
+
+
 def _in_one_chain(
     b: Builder,
     out: Sequence[Location],
