@@ -8,16 +8,19 @@ from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.fields.code import FieldCode, Recipes, unrolled_basics
 from fieldgen.backends.msp430.fields.prime_variants import Arithmetic
 from fieldgen.backends.msp430.isa import WORD_BITS
-from fieldgen.backends.msp430.kernels import divsteps, elements
+from fieldgen.backends.msp430.kernels import divsteps, elements, sums
 from fieldgen.backends.msp430.tuning import Order, PointerCosts, Tuning
 from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.recipes import square_by_product, trimmed_programs
 from fieldgen.interface import functions as fn
+from fieldgen.interface import fused
 from fieldgen.plan import compact, conversions, inversion, powers, roots
 from fieldgen.plan.digits import products, recodings
+from fieldgen.plan.program import Program
 from fieldgen.plan.representation import Folding, LazyMontgomery, Montgomery, Representation, representations
 
 _ROW_TUNING = Tuning(order=Order.BACKWARDS, pointer_costs=PointerCosts(2.5, 0.08))
+_CLOSE = 1.1
 _LONGEST_WITH_CHAIN = 32  # bytes; past this, a pairing leaves no room in 48 KB for a root's addition chain
 _MOST_LINKED_BYTES = 54 * 1024  # what 16-bit addresses leave for one function, beside RAM and its caller
 
@@ -28,6 +31,10 @@ def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
     field = arithmetic.field
     recipes = unrolled_basics(field, chip)
     recipes.routines(*arithmetic.routines())
+    if arithmetic.has_loose_sums:  # One kernel serves both products, so that no protocol links two.
+        recipes.kernels({fused.ADD_LOOSE: sums.add_loose}, words=field.words)
+        recipes.programs(product := Program(fn.MUL_WIDE, f"calls {fused.MUL_LOOSE.name}"))
+        product.call(fused.MUL_LOOSE, *product.parameters)
     is_tight = is_lazy and field.byte_length > _LONGEST_WITH_CHAIN
     power = partial(compact.short_power, field) if is_tight else powers.raise_to
     recipes.programs(conversions.to_bytes(field), roots.square_root(field, power))
@@ -58,12 +65,14 @@ def _add_inversion(recipes: Recipes, field: Representation) -> None:
 
 
 def _cheapest_arithmetic(prime: int, chip: Chip) -> Arithmetic:
-    """By the cycles of a reduction and one of each sum. Montgomery's form is only tried where it has a chance."""
+    """Montgomery's form is only tried where it has a chance, and products are only compiled to settle a close call."""
     costs: dict[Arithmetic, int] = {}
     for field in representations(prime, WORD_BITS):
-        if isinstance(field, Montgomery) and any(isinstance(f.field, Folding) and f.field.is_light for f in costs):
+        folds_lightly = any(isinstance(each.field, Folding) and each.field.is_light for each in costs)
+        if folds_lightly and isinstance(field, Montgomery) and field.quotient_factor(1) != 1:
             break
         with suppress(Unsuitable):
             arithmetic = Arithmetic(field, chip)
-            costs[arithmetic] = sum(choice.cycles for choice in (arithmetic.reduction, *arithmetic.sums))
-    return min(costs, key=costs.__getitem__)
+            costs[arithmetic] = arithmetic.rough_cycles
+    close = [arithmetic for arithmetic, cost in costs.items() if cost <= _CLOSE * min(costs.values())]
+    return min(close, key=lambda arithmetic: arithmetic.cycles)
