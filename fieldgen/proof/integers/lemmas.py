@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, combinations, islice, product
+from math import inf
 
 from fieldgen.proof.integers.rewriting import SCALE, Bounding, Centring, Congruence, Unwrapping
 from fieldgen.proof.integers.system import Polynomial, Range, System, Variable, linear, shifted
@@ -11,6 +12,7 @@ _MOST_ASSUMED, _FEWEST_CHOICES = 3, 7  # the selectors in one split, and the spl
 _MOST_PARTS, _MOST_ROUNDED = 24, 3  # the parts that are looked at, and those that are rounded, for one bound
 _MOST_CONSTANTS = 6
 _CASE_EFFORT = 500_000  # changes to coefficients, for one bound
+_MOST_GUESSING = 4 * _CASE_EFFORT  # spent on a goal that may be false, where the cases cost more than expected
 
 
 def residue(
@@ -33,7 +35,7 @@ def constants_in(system: System, polynomial: Polynomial) -> dict[Variable, int]:
 def bound(system: System, polynomial: Polynomial, goal: Range, *, rounding: bool = True) -> Range | None:
     """An interval inside the goal that is shown to hold the polynomial. Rounding is slow where the goal is false."""
     search = _Search(system, polynomial, goal)
-    return search.by_cases() or (search.by_rounding() if rounding else None)
+    return (search.by_cases() or search.by_rounding()) if rounding else search.by_cases(_MOST_GUESSING)
 
 
 class _Search:
@@ -41,16 +43,30 @@ class _Search:
 
     def __init__(self, system: System, polynomial: Polynomial, goal: Range) -> None:
         self._system, self._polynomial, self._goal = system, polynomial, goal
-        self._walk = Bounding(system, polynomial, {})
+        self._walk, self._spent = Bounding(system, polynomial, {}), 0
         self._known = _narrow(self._walk, system.interval(polynomial), goal)
 
-    def by_cases(self) -> Range | None:
+    def by_cases(self, most_effort: float = inf) -> Range | None:
         affordable = max(_CASE_EFFORT // (self._walk.effort + 1), _FEWEST_CHOICES)
-        for chosen in islice(_choices(self._walk), affordable):
-            if self._found():
+        for count, chosen in enumerate(islice(_choices(self._walk), affordable)):
+            if self._found() or (count >= _FEWEST_CHOICES and self._spent > most_effort):
                 break
-            self._known = _narrow_by_cases(self._system, self._polynomial, self._known, self._goal, chosen)
+            self._known = self._narrowed_by(chosen)
         return self._found()
+
+    def _narrowed_by(self, selectors: Sequence[Variable]) -> Range:
+        """Bounds the polynomial for each value of the selectors. It gives up once the cases cannot improve an end."""
+        cases, reachable = [], _missing_ends(self._known, self._goal)
+        for values in product((0, 1), repeat=len(selectors)):
+            walk = Bounding(self._system, self._polynomial, dict(zip(selectors, values, strict=True)))
+            low, high = _narrow(walk, self._known, self._goal)
+            self._spent += walk.effort
+            if low <= high:  # or else the case cannot arise
+                cases.append((low, high))
+                reachable -= _missing_ends((low, high), self._goal)
+            if not reachable:
+                return self._known
+        return min(low for low, _ in cases), max(high for _, high in cases)
 
     def by_rounding(self) -> Range | None:
         for walk in islice(_with_a_part_rounded(self._system, self._polynomial, self._goal), _MOST_ROUNDED):
@@ -90,21 +106,6 @@ def _choices(walk: Bounding) -> Iterator[tuple[Variable, ...]]:
     for at, oldest in enumerate(latest_first):
         for count in range(_MOST_ASSUMED):
             yield from ((*later, oldest) for later in combinations(latest_first[:at], count))
-
-
-def _narrow_by_cases(
-    system: System, polynomial: Polynomial, known: Range, goal: Range, selectors: Sequence[Variable]
-) -> Range:
-    """Bounds the polynomial for each value of the selectors. It gives up once the cases cannot improve an end."""
-    cases, reachable = [], _missing_ends(known, goal)
-    for values in product((0, 1), repeat=len(selectors)):
-        low, high = _narrow(Bounding(system, polynomial, dict(zip(selectors, values, strict=True))), known, goal)
-        if low <= high:  # or else the case cannot arise
-            cases.append((low, high))
-            reachable -= _missing_ends((low, high), goal)
-        if not reachable:
-            return known
-    return min(low for low, _ in cases), max(high for _, high in cases)
 
 
 def _narrow(walk: Bounding, known: Range, goal: Range) -> Range:
