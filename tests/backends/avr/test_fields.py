@@ -5,10 +5,11 @@ import pytest
 from fieldgen.backends.avr.assembler import Assembler
 from fieldgen.backends.avr.kernels import comb
 from fieldgen.backends.registry import find_target
+from fieldgen.commands.prove import prove
 from fieldgen.plan.polynomial import Polynomials
 from tests.backends.fields import CORNERS, FIELDS, POLYNOMIAL_CORNERS, check_drawn, check_modulus
 from tests.moduli import LARGEST_BITS, SHAPES, SMALLEST_BITS, polynomials, primes, with_one_spare_bit
-from tests.support import GOALS, check_directory, emit_sets, swept, usual_if
+from tests.support import GOALS, check_directory, emit_sets, swept, usual_if, write_set
 
 # One for each way to multiply and to reduce.
 ALWAYS = {"speed": ("secp256r1", "bn158", "k163"), "size": ("secp256r1", "k163")}
@@ -34,6 +35,21 @@ def test_bundled_set(name, optimize, tmp_path):
 )
 def test_corner(name, optimize):
     check_modulus(int(CORNERS[name]), "avr", optimize)
+
+
+@pytest.mark.parametrize(
+    ("modulus", "method"),
+    [
+        ("2^206 - 5", "folded inside its sums"),
+        swept("2^266 - 3", "folded inside its sums"),
+        swept("2^256 - 2^224 - 2^96 + 2^64 - 1", "by additions alone"),
+    ],
+)
+def test_a_reduction_that_shares_the_products_sums_is_right_and_proved(modulus, method, tmp_path):
+    out = emit_sets(tmp_path / "out", "avr", write_set(tmp_path, "shaped", modulus))
+    assert method in (out / "fg_shaped_field.S").read_text()
+    check_directory(out)
+    prove(out)
 
 
 @pytest.mark.parametrize("optimize", GOALS)

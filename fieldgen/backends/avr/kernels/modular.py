@@ -147,7 +147,7 @@ def _additive(b: Builder, field: Montgomery, t: Number, high: int, out: Sequence
         yield from total.stream(0, n)
 
     quotient = Number(low_half(), largest(n))
-    if last != (n, 1) or field.loose:
+    if last != (n, 1) or field.loose or products(digits):
         total = add_multiple(b, t, quotient, field.prime + 1)
         correct(b, Number(total.above(n), high), field.bound, out)
         return
