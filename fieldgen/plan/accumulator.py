@@ -132,10 +132,11 @@ def _ordered(calls: Sequence[Call], memory: _Memory) -> tuple[Call, ...]:
         for order in orders:
             done = frozenset(order.indices)
             for index in (j for j in range(len(calls)) if j not in done and before[j] <= done):
-                call, saved = calls[index], 0
-                if order.calls and (chained := _taking(call, result := _held(order.calls[-1])[1])):
-                    rest = [*_with_transfers(chained)][1:], (x for j, x in enumerate(calls) if j not in {*done, index})
-                    call, saved = chained, 1 + memory.is_dead(result, [*rest[0], *rest[1]])  # type: ignore[arg-type]
+                call, saved, result = calls[index], 0, _held(order.calls[-1])[1] if order.calls else None
+                if result is not None and (chained := _taking(call, result)):
+                    _load, *later = _with_transfers(chained)
+                    later += (other for j, other in enumerate(calls) if j != index and j not in done)
+                    call, saved = chained, 1 + memory.is_dead(result, later)
                 new = _Order(order.saved + saved, (*order.indices, index), (*order.calls, call))
                 if (key := (done | {index}, index)) not in longer or new.saved > longer[key].saved:
                     longer[key] = new
@@ -143,7 +144,7 @@ def _ordered(calls: Sequence[Call], memory: _Memory) -> tuple[Call, ...]:
     return orders[0].calls
 
 
-def _taking(call: Call, element: Argument | None) -> Call | None:
+def _taking(call: Call, element: Argument) -> Call | None:
     """The form of the call that takes this element in the accumulator, if it has one."""
     if _is_same(_held(call)[0], element):
         return call

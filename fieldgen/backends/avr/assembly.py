@@ -10,7 +10,6 @@ from fieldgen.backends.avr.routine import Page, Routine
 from fieldgen.backends.shared.fingerprints import Links, fingerprint
 from fieldgen.backends.shared.writer import Writer, equates
 from fieldgen.backends.units import Checks, Style
-from fieldgen.interface.functions import Function
 from fieldgen.plan.program import Constant
 
 _OLD_CLANG = "defined(__clang__) && !defined(__AVR_ARCH__)"  # such as 14, which predefines only the part's name
@@ -38,8 +37,8 @@ class AvrWriter(Writer[Chip, Routine]):
         words, links = encode(routine.code)
         return fingerprint(words, links), links
 
-    def argument_places(self, function: Function) -> Iterable[str]:
-        return (f"r{parts[-1]}:r{parts[0]}" for parts in abi.argument_registers(function.parameters.values()))
+    def argument_places(self, routine: Routine) -> Iterable[str]:
+        return (f"r{parts[-1]}:r{parts[0]}" for parts in abi.argument_registers(routine.function.parameters.values()))
 
     def remarks(self, routine: Routine) -> list[str]:
         return [_NOT_FOR_C] if routine.is_inner else []

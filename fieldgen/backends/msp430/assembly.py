@@ -15,7 +15,6 @@ from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.shared.fingerprints import Links
 from fieldgen.backends.shared.writer import Writer, equates
 from fieldgen.backends.units import Style
-from fieldgen.interface.functions import Function
 
 
 class Msp430Writer(Writer[Chip, Routine]):
@@ -41,10 +40,10 @@ class Msp430Writer(Writer[Chip, Routine]):
         words = encode(routine.code)
         return fingerprint(words), links(words)
 
-    def argument_places(self, function: Function) -> Iterable[str]:
+    def argument_places(self, routine: Routine) -> Iterable[str]:
         return (
             "on the stack" if parts == [FROM_STACK] else ":".join(part.name for part in reversed(parts))
-            for parts in self.chip.abi.argument_registers(function.parameters.values())
+            for parts in self.chip.abi.argument_registers(routine.function.parameters.values())
         )
 
     def cost_remarks(self, code: FieldCode, name: str) -> list[str]:
