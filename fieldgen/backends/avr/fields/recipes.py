@@ -33,7 +33,7 @@ def assembled(chip: Chip, function: Function, kernel: Kernel, method: str = "", 
 
 
 def has_bare_routines(needs: code.Needs) -> bool:
-    """With wide sums there are none. Towers in assembly would save a twentieth of a pairing, for a tenth more flash."""
+    """With wide sums there are none. Towers in assembly would save 4 to 9% of a pairing, for 2.6 KB of flash."""
     return needs.bare_routines and needs.goal == "speed" and not needs.wide_sums
 
 
