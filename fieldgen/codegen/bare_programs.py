@@ -14,6 +14,7 @@ from fieldgen.machine.load_store import LABEL, WORD_BYTES, Address, Label, Regis
 from fieldgen.plan.accumulator import LOAD, STORE, through_accumulator
 from fieldgen.plan.formulas.runs import FLAG_AT
 from fieldgen.plan.program import Call, Local, Loop, Program, Statement, Variable
+from fieldgen.plan.yielding import CLEAR
 
 
 def lower_over_bare(processor: Processor[C], program: Program) -> Routine[C]:
@@ -100,6 +101,8 @@ class _SlotWriter(Writer):
         for step in function.steps:
             if step in (LOAD, STORE):
                 self.code += self._processor.transfer(*self._registers_of(step), is_load=step is LOAD)
+            elif step is CLEAR:
+                self.code += self._processor.clearing()
             elif step is FLAG_AT:
                 self.code += self._processor.flag_at()
             else:

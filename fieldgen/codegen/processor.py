@@ -133,6 +133,11 @@ class Processor(ABC, Generic[C]):
         """Loads or stores the accumulator, in one instruction. The pointer may change."""
         raise NotImplementedError
 
+    def clearing(self) -> list[Instruction]:
+        """Zeroes the stashes, and each core register but the link register."""
+        zero, *others = (register for register in self.registers[CORE] if register != self.link_register)
+        return [*self.constant(zero, 0), *(step for to in (*others, *self.stashes) for step in self.move(to, zero))]
+
     def flag_at(self) -> list[Instruction]:
         """`plan.formulas.runs.FLAG_AT` in line, with the registers of a call."""
         raise NotImplementedError

@@ -116,6 +116,32 @@ def test_a_call_that_is_not_counted_is_noticed(tmp_path, target):
         run_twice(out, ["-O2"])
 
 
+def pushed_and_popped(registers):
+    pushes, pops = (f"push r{n}\n" for n in registers), (f"pop r{n}\n" for n in reversed(registers))
+    return "".join((*pushes, *pops))
+
+
+# What a hook may do that needs every register. It goes far down, as behind a frame of its own.
+SAVING_ALL = {
+    MPY32: f"sub #200, r1\n{pushed_and_popped(range(4, 16))}add #200, r1",
+    AVR: "push r1\n" * 200 + pushed_and_popped(range(32)) + "pop r1\n" * 200,
+    "cortex-m4": "sub sp, #200\npush {r0-r8, r10-r12}\npop {r0-r8, r10-r12}\nadd sp, #200",
+}
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_formula_leaves_no_secret_in_a_register_for_the_yield_hook_to_save(tmp_path, target):
+    curve = curve_of_size(tmp_path, 64, "montgomery")
+    out = emit_protocols(tmp_path / "out", target, curve, only=["xdh"], hook="feed")
+    (path,) = out.glob("*_formulas.S")
+    text, calls = re.subn(r"(bl|call) +#?feed$", SAVING_ALL[target], path.read_text(), flags=re.M)
+    path.write_text(text)
+    assert calls == 1 and run_twice(out, ["-O2"])
+    path.write_text(re.sub(r"/\* clear the registers \*/.*?(/\* @feed)", r"\1", text, flags=re.S))
+    with pytest.raises(CheckFailed, match="secrets are left behind"):
+        run_twice(out, ["-O2"])
+
+
 def test_a_long_field_on_the_avr(tmp_path):
     p = 2**448 - 2**224 - 1
     (path := tmp_path / "long.yaml").write_text(CURVE448 % pow(5**3 + 156326 * 5**2 + 5, (p + 1) // 4, p))

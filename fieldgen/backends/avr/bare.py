@@ -18,7 +18,8 @@ from fieldgen.interface.functions import Function, bare
 from fieldgen.plan.formulas.runs import FLAG_AT
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
-from fieldgen.plan.program import Argument, Call, Constant, Loop, Program, Statement, Variable, walk
+from fieldgen.plan.program import Argument, Call, Constant, Loop, Program, Statement, Variable, walk, with_calls
+from fieldgen.plan.yielding import CLEAR, clearing_yield, through_clearing
 
 _SLOT_BYTES = 2
 
@@ -34,14 +35,15 @@ def for_formulas(code: FieldCode) -> FieldCode:
     if not (step and step.program and isinstance(code.representation, Polynomials)):
         return code
 
-    def quickest(statement: Statement) -> Statement:
-        if isinstance(statement, Loop):
-            return replace(statement, body=[*map(quickest, statement.body)])
-        form = bare(statement.function)
-        return replace(statement, function=form) if form.name in code.routines else statement
+    def quickest(call: Call) -> list[Statement]:
+        form = bare(call.function)
+        return [replace(call, function=form) if form.name in code.routines else call]
 
-    step = lowered(replace(step.program, body=[*map(quickest, step.program.body)]))
-    return replace(code, routines=code.routines | {step.function.name: step})
+    programs = [with_calls(step.program, quickest)]
+    if hook := code.chip.yield_hook:
+        clearing = clearing_yield(hook)
+        programs = [through_clearing(programs[0], clearing.function), clearing]
+    return replace(code, routines=code.routines | {program.function.name: lowered(program) for program in programs})
 
 
 def lower_over_bare(program: Program, chip: Chip, element_bytes: int) -> Routine:
@@ -129,9 +131,11 @@ class _SlotWriter(Writer):
     def call(self, function: Function) -> None:
         if function is FLAG_AT:
             _flag_at(self._a)
-            return
-        super().call(function)
-        self._has_frame_in_y &= not function.is_bare
+        elif function is CLEAR:
+            self._a.clr(*abi.PRESERVED, *abi.SCRATCH)
+        else:
+            super().call(function)
+        self._has_frame_in_y &= not (function.is_bare or function is CLEAR)
 
     def write_call(self, call: Call) -> None:
         """A constant is copied in line, since the field need not have the routine READ."""

@@ -21,6 +21,7 @@ from fieldgen.plan.formulas.runs import FLAG_AT
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.polynomial import Polynomials
 from fieldgen.plan.program import Argument, Call, Loop, Program, Variable, spelling, walk
+from fieldgen.plan.yielding import CLEAR
 
 _FEWEST_USES = 4  # a pointer with an offset that is passed this often repays a stack slot of its own
 
@@ -139,9 +140,15 @@ class _SlotWriter(Writer):
             self.copy(to, self._stored(Variable(variable.name)), variable.offset)
 
     def call(self, function: Function) -> None:
-        if function is not FLAG_AT:
+        if function is CLEAR:
+            for register in (*self._abi.preserved, *self._abi.scratch):
+                self._b.emit(isa.MOV, 0, register)
+        elif function is FLAG_AT:
+            self._fetch_flag()
+        else:
             super().call(function)
-            return
+
+    def _fetch_flag(self) -> None:
         b, (flags, position, offset, _) = self._b, self._abi.arguments
         b.copy([position], [offset])
         b.emit(isa.ADD, b.shift_right(offset, 3), flags)

@@ -8,14 +8,12 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
-from fieldgen.codegen.bare_programs import lower_over_bare
 from fieldgen.codegen.fields.common import Recipes
 from fieldgen.codegen.routine import Routine
 from fieldgen.codegen.search import best
 from fieldgen.interface.functions import Function, bare, wrapped
 from fieldgen.plan.formulas.operations import frequent_functions
 from fieldgen.plan.program import Call, Program, with_calls
-from fieldgen.plan.yielding import with_yields
 
 _FEWEST_SAVES = 3  # fewer saved registers than this cost less than a wrapper's call
 
@@ -25,8 +23,7 @@ def add_bare_forms(recipes: Recipes[Any, Any], *, is_lazy: bool) -> None:
     frequent = frequent_functions(is_lazy=is_lazy)
 
     def over_bare(program: Program) -> Routine[Any]:
-        program = with_yields(program, processor.chip.yield_hook)
-        return lower_over_bare(processor, with_calls(program, lambda call: [quickest(call)]))
+        return recipes.over_bare(with_calls(program, lambda call: [quickest(call)]))
 
     def quickest(call: Call) -> Call:
         return replace(call, function=forms.get(call.function.name, call.function))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from fieldgen.codegen import field_code
+from fieldgen.codegen.bare_programs import lower_over_bare
 from fieldgen.codegen.field_code import C
 from fieldgen.codegen.kernels import elements
 from fieldgen.codegen.operands import Kernel, through_memory
@@ -19,6 +20,7 @@ from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Program
+from fieldgen.plan.yielding import clearing_yield, through_clearing, with_yields
 
 L = TypeVar("L", bound=Layout, covariant=True)
 
@@ -74,6 +76,13 @@ class Recipes(field_code.Recipes[C, Routine[C]], Generic[C, L]):
             self.add(program.function, partial(lower, self.processor, program))
             self.lowered[program.function.name] = program
             self.searched.pop(program.function.name, None)
+
+    def over_bare(self, program: Program) -> Routine[C]:
+        """Lowers a program that calls bare routines."""
+        if hook := self.chip.yield_hook:
+            self.routines(clearing := lower_over_bare(self.processor, clearing_yield(hook)))
+            program = through_clearing(with_yields(program, hook), clearing.function)
+        return lower_over_bare(self.processor, program)
 
     def code(self) -> field_code.FieldCode[C, Routine[C]]:
         return self.field_code(self.field)

@@ -10,7 +10,7 @@ from fieldgen.emitter.runtime.calls import Call, Calls
 from fieldgen.emitter.runtime.stack import Remembered
 from fieldgen.interface import functions as fn
 from fieldgen.interface import protocols
-from fieldgen.interface.functions import form_for_runtime, hook_function
+from fieldgen.interface.functions import Role, form_for_runtime
 from fieldgen.plan.curves.model import Model, curve_model
 from fieldgen.plan.curves.multiplication import Budget, Multiplication
 from fieldgen.plan.formulas.bounds import checked_bounds
@@ -20,7 +20,7 @@ from fieldgen.plan.formulas.runs import counted, for_each_flag
 from fieldgen.plan.pairings.model import Ate, Eta, pairing_model
 from fieldgen.plan.program import Program
 from fieldgen.plan.representation import Representation
-from fieldgen.plan.yielding import yielding_before_products
+from fieldgen.plan.yielding import clearing_yield, yielding_before_products
 from fieldgen.sets import ParameterSet
 
 _CALLED_MOST = (fn.MUL, fn.SQR, fn.ADD, fn.SUB, fn.NEG, fn.IS_ZERO, fn.EQUAL, fn.FROM_BYTES, fn.TO_BYTES)
@@ -122,8 +122,9 @@ class Design:
     @cached_property
     def _programs(self) -> list[Program]:
         programs = [*self.formula_programs.values(), *self.pairing_programs]
-        if hook := self.target.yield_hook:
-            return [yielding_before_products(program, hook_function(hook)) for program in programs]
+        if programs and (hook := self.target.yield_hook):
+            clearing = clearing_yield(hook, Role.FORMULA)
+            return [clearing, *(yielding_before_products(program, clearing.function) for program in programs)]
         return programs
 
     @cached_property

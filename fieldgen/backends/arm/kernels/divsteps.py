@@ -6,7 +6,6 @@ from itertools import chain
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
-from fieldgen.codegen.bare_programs import lower_over_bare
 from fieldgen.codegen.builder import Builder
 from fieldgen.codegen.fields.common import Recipes
 from fieldgen.codegen.kernels.montgomery import masked
@@ -20,7 +19,6 @@ from fieldgen.plan import limb_inversion
 from fieldgen.plan.inversion import MATRIX_ENTRIES
 from fieldgen.plan.limb_inversion import BATCH_STEPS, BATCHES, LIMB_BITS, PAIR, LimbDivsteps
 from fieldgen.plan.representation import Representation
-from fieldgen.plan.yielding import with_yields
 
 _UNROLLED_STEPS, _UNROLLED_LIMBS = 3, 2
 _HALF_BITS = WORD_BITS // 2
@@ -32,7 +30,7 @@ def add_inversion(recipes: Recipes[Chip, Representation]) -> None:
     """In place of the one that all 32-bit cores have."""
     plan, unrolled = LimbDivsteps(recipes.field), _UNROLLED_LIMBS if recipes.goal == "speed" else 1
     recipes.programs(program := limb_inversion.inversion(plan))
-    recipes.add(fn.INV, partial(lower_over_bare, recipes.processor, with_yields(program, recipes.chip.yield_hook)))
+    recipes.add(fn.INV, partial(recipes.over_bare, program))
     once = {fn.GCD_START: _start, limb_inversion.SIGN: _sign_matrix, limb_inversion.RESULT: _result}
     for function, body in once.items():  # so only their size matters
         variants = short_variants(partial(body, plan=plan))
