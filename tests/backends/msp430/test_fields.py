@@ -7,6 +7,7 @@ from gmpy2 import next_prime, prev_prime
 
 from tests.backends.fields import CORNERS, FIELDS, POLYNOMIAL_CORNERS, check_drawn, check_modulus
 from tests.moduli import SHAPES, dense, polynomials, primes, sparse, with_one_spare_bit
+from tests.runtime.library import MPY32, emit_protocols
 from tests.support import GOALS, TARGET_NAMES, check_directory, emit_sets, in_turn, swept, usual_if
 
 REDUCTIONS = {
@@ -128,3 +129,9 @@ def test_random_polynomials(most_bits, target, optimize, examples):
 @pytest.mark.parametrize("moduli", [*map(primes, (*SHAPES, with_one_spare_bit)), polynomials()], ids=lambda _: "")
 def test_sweep(moduli, target, optimize):
     check_drawn(moduli, target, optimize, examples=12, cases=3000)
+
+
+def test_a_ladder_runs_in_one_routine_and_adds_its_short_multiple_in_place(tmp_path):
+    text = (emit_protocols(tmp_path, MPY32, "mote159", only=["xdh"]) / "fg_mote159_formulas.S").read_text()
+    ladder = text.partition("fg_mote159_formula_ladder_step_run:")[2].partition(".size")[0]
+    assert "bare_part_add_multiple" in ladder and "mul_small" not in ladder
