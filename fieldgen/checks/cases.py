@@ -119,12 +119,14 @@ class Cases:
         if function in (fn.ADD_WIDE, fn.SUB_WIDE):  # to within a few units of where the correction sets in
             limit = storage.limit(Kind.WIDE_TERM)
             inputs["b"] = (self._random.randrange(-2, 3) + (a if function is fn.SUB_WIDE else -a)) % limit
+        elif function is fused.MUL_SUB:  # likewise
+            inputs["c"] = (self._random.randrange(-2, 3) + a * inputs["b"]) % storage.limit(Kind.WIDE_TERM)
         elif function is fn.ADD:
             inputs["b"] = congruent(goal - a)
         elif function in (fn.SUB, fn.EQUAL):
             differs = function is fn.SUB or self._random.getrandbits(1)
             inputs["b"] = congruent(a - goal if differs else a)
-        elif function in (fn.MUL, fn.MUL_WIDE, fused.MUL_LOOSE) and a % p:
+        elif function in (fn.MUL, fn.MUL_WIDE, *fused.PRODUCTS) and a % p:
             inputs["b"] = congruent(storage.stored(goal) * invert(a, p))
         elif function is fn.MUL_SMALL and inputs["k"] % p:
             inputs["a"] = congruent(goal * invert(inputs["k"], p))
@@ -142,7 +144,7 @@ class Cases:
             ((name, kind),) = self._kinds.items()
             near = congruent(0, self._limit(kind)) ^ 1 << self._random.randrange(p.bit_length())
             inputs[name] = near % self._limit(kind)
-        elif function.name in FUSED and function is not fused.MUL_LOOSE:
+        elif function.name in FUSED and function not in fused.PRODUCTS:
             name, solution = self._solved(inputs, goal)
             inputs[name] = congruent(solution)
         elif "a" in inputs:
@@ -154,8 +156,6 @@ class Cases:
         storage, kinds = self._storage, self._kinds
         name = [name for name, kind in kinds.items() if kind.is_element][-1]
         meanings = {other: storage.meaning(kinds[other], value) for other, value in inputs.items()}
-        outputs = [expect(storage, self._function, *(meanings | {name: x}).values()) for x in (0, 1)]
-        aimed = self._random.choice(sorted(outputs[0]))
-        start, end = (cast(int, output[aimed]) for output in outputs)
+        start, end = (cast(int, expect(storage, self._function, *(meanings | {name: x}).values())["r"]) for x in (0, 1))
         slope = (end - start) % storage.order  # which a factor may make zero
         return name, (goal - storage.stored(start)) * invert(slope, storage.order) if slope else inputs[name]

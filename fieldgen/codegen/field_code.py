@@ -21,6 +21,7 @@ class Needs:
     kept_tables: bool = False  # PREPARE and MUL_PREPARED, where a product has a table
     bare_routines: bool = False  # for formulas in assembly
     trimmed: bool = False  # an unrolled prime field whose product also squares and inverts, to save flash
+    double_rounds: bool = False  # an order's inversion, by the shared routines that its curve's field links anyway
 
 
 class Chip(Protocol):

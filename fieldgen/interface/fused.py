@@ -15,11 +15,14 @@ DOUBLE = _part("double", _UNARY, "r = a + a.")
 SUB_FROM = _part("sub_from", _BINARY, "r = b - a.")
 MUL_SMALL_ADD = _part("mul_small_add", {**_BINARY, "k": Kind.UINT32}, "r = a * k + b.")
 ADD_MULTIPLE = _part("add_multiple", {"r": Kind.IN_OUT, "a": Kind.IN, "k": Kind.UINT32}, "r = r + a * k.")
-SUM_DIFFERENCE = _part(
-    "sum_difference",
-    {"r": Kind.OUT, "s": Kind.OUT, "a": Kind.IN, "b": Kind.IN},
-    "r = a + b, and s = a - b. s must lie apart from the others.",
-    apart=("s",),
+THRICE_PLUS = _part("thrice_plus", _BINARY, "r = 3 a + 2 b.")
+THRICE_MINUS = _part("thrice_minus", _BINARY, "r = 3 a - 2 b.")
+MUL_APART = _part("mul_apart", _BINARY, "r = a * b, where r lies apart from a and b.", apart=("r",))
+MUL_SUB = _part(
+    "mul_sub",
+    {"t": Kind.WIDE_OUT, "a": Kind.IN, "b": Kind.IN, "c": Kind.WIDE_TERM},
+    "t = a * b - c, not yet reduced. Only t and c may be one object.",
+    apart=("a", "b"),
 )
 # Where p leaves three bits to spare, one factor of a wide product may be a sum that is not reduced.
 ADD_LOOSE = _part("add_loose", {**_BINARY, "r": Kind.LOOSE_OUT}, "r = a + b, with no reduction.")
@@ -27,15 +30,6 @@ MUL_LOOSE = _part(
     "mul_loose", {"t": Kind.WIDE_OUT, "a": Kind.LOOSE_IN, "b": Kind.IN}, "t = a * b, not yet reduced.", apart=("a",)
 )
 
-FUSED = {
-    function.name: function
-    for function in (
-        ADD_LOOSE,
-        MUL_LOOSE,
-        DOUBLE,
-        SUB_FROM,
-        MUL_SMALL_ADD,
-        ADD_MULTIPLE,
-        SUM_DIFFERENCE,
-    )
-}
+_LINEAR = ADD_LOOSE, DOUBLE, SUB_FROM, MUL_SMALL_ADD, ADD_MULTIPLE, THRICE_PLUS, THRICE_MINUS
+PRODUCTS = MUL_LOOSE, MUL_APART, MUL_SUB
+FUSED = {function.name: function for function in (*_LINEAR, *PRODUCTS)}

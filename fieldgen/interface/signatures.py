@@ -25,6 +25,7 @@ def one_of(names: Container[str], what: str) -> AfterValidator:
 class Parameter(BaseModel):
     kind: Annotated[str, one_of(Kind.__members__, "a kind of parameter")]
     extent: Extent | None = None
+    is_apart: bool = False  # whether the caller must let no other parameter overlap it
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -45,7 +46,7 @@ class Signature(BaseModel):
     @classmethod
     def of(cls, function: Function, field: str | None = None) -> Self:
         parameters = {
-            name: Parameter(kind=kind.name, extent=function.extents.get(name))
+            name: Parameter(kind=kind.name, extent=function.extents.get(name), is_apart=name in function.apart)
             for name, kind in function.parameters.items()
         }
         return cls(parameters=parameters, is_bare=function.is_bare, field=field)
@@ -57,7 +58,8 @@ class Signature(BaseModel):
     def function(self, symbol: str) -> Function:
         kinds = {name: Kind[parameter.kind] for name, parameter in self.parameters.items()}
         extents = {name: parameter.extent for name, parameter in self.parameters.items() if parameter.extent}
-        return Function(symbol, kinds, "", role=Role.FOREIGN, is_bare=self.is_bare, extents=extents)
+        apart = tuple(name for name, parameter in self.parameters.items() if parameter.is_apart)
+        return Function(symbol, kinds, "", role=Role.FOREIGN, is_bare=self.is_bare, extents=extents, apart=apart)
 
     @model_validator(mode="after")
     def _has_its_field(self) -> Self:

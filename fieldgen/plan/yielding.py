@@ -3,12 +3,13 @@
 from fieldgen.interface import functions as fn
 from fieldgen.interface import fused
 from fieldgen.interface.functions import Function, Role, hook_function
-from fieldgen.plan import limb_inversion, looped
+from fieldgen.plan import double_rounds, limb_inversion, looped
 from fieldgen.plan.program import Call, Program, with_calls
 
-_LONG = (*fn.LONG, fn.POWER_STEP, looped.GCD_ROUND)
-_PRODUCTS = (fn.MUL, fn.SQR, fn.MUL_PREPARED, fn.MUL_WIDE, fn.SQR_WIDE, fused.MUL_LOOSE)
-_STEPS = (*_PRODUCTS, *map(fn.bare, _PRODUCTS), fn.GCD_STEPS, looped.GCD_STEPS, fn.bare(limb_inversion.STEPS))
+_LONG = (*fn.LONG, fn.POWER_STEP, looped.GCD_ROUND, double_rounds.ROUND)
+_PRODUCTS = (fn.MUL, fn.SQR, fn.MUL_PREPARED, fn.MUL_WIDE, fn.SQR_WIDE, *fused.PRODUCTS)
+_DIVSTEPS = (fn.GCD_STEPS, looped.GCD_STEPS, double_rounds.STEPS, fn.bare(limb_inversion.STEPS))
+_STEPS = (*_PRODUCTS, *map(fn.bare, _PRODUCTS), *_DIVSTEPS)
 
 CLEAR = Function("clear", {}, "Zeroes the registers, in line.", role=Role.PART)
 

@@ -5,7 +5,7 @@ whole member of a parameter, a valid constant, or what such a routine has left. 
 parameter only a whole valid element, in one instruction.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
 from itertools import combinations
 from typing import NamedTuple
@@ -36,12 +36,13 @@ class _Operand(NamedTuple):
 class Elements:
     """Follows one run of a formula. A parameter's members stay valid throughout, however the parameters overlap."""
 
-    def __init__(self, arguments: Arguments, callee: Callable[[str], Function | None]) -> None:
-        """`callee` gives the proved function that a symbol stands for."""
+    def __init__(self, arguments: Arguments, callee: Callable[[str], Function | None], apart: Container[str]) -> None:
+        """`callee` gives the proved function that a symbol stands for. Nothing overlaps a parameter in `apart`."""
         assert arguments.storage
         self._arguments, self._storage, self._memory = arguments, arguments.storage, arguments.world.memory
         self._members = {arguments.regions[name]: extent for name, extent in arguments.extents.items()}
         self._callee = callee
+        self._may_overlap = {arguments.regions[name] for name in arguments.extents if name not in apart}
         self._results: dict[tuple[Value, ...], _Label] = {}  # their labels, by their words
         self._spent: set[tuple[Region, range]] = set()  # the wide members that a reduction has overwritten
         self._followed = len(self._memory.accesses)
@@ -76,8 +77,11 @@ class Elements:
         ]
         for x, y in combinations(operands, 2):
             overlap = x.region is y.region and x.offsets.start < y.offsets.stop and y.offsets.start < x.offsets.stop
-            if overlap and not (x.offsets == y.offsets and {x.name, y.name} <= {*function.may_coincide}):
+            may_coincide = {x.name, y.name} <= {*function.may_coincide}
+            if overlap and not (x.offsets == y.offsets and may_coincide):
                 raise Refuted(f"it passes {x.name} and {y.name} of {function.name} overlapping")
+            if not may_coincide and self._may_be_one(x, y):
+                raise NotProved(f"what it passes as {x.name} and {y.name} of {function.name} may be one object")
         for operand in operands:
             is_read = operand.kind.is_input and operand.kind is not Kind.STATE  # a state is a table being prepared
             if is_read and not self._is_valid(operand):
@@ -86,6 +90,11 @@ class Elements:
             if operand.kind.is_writable:
                 self._write(operand)
         return None if function.returns == "void" else self._memory.unknown(8 * self._arguments.code.int_bytes)
+
+    def _may_be_one(self, x: _Operand, y: _Operand) -> bool:
+        """Whether one is written, and the formula's caller may have passed the same member for both."""
+        are_alike = x.region is not y.region and x.extent == y.extent and {x.region, y.region} <= self._may_overlap
+        return are_alike and (x.kind.is_writable or y.kind.is_writable)
 
     def _operand(self, name: str, kind: Kind, extent: Extent, address: Value) -> _Operand:
         region, start = self._memory.locate(address)

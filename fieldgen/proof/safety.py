@@ -33,7 +33,9 @@ class Safety:
                     raise NotProved(f"it never uses {min(untouched)}, which its signature says is an address")
         except (Refuted, NotProved) as failure:
             return Verdict.of(failure)
-        return Verdict(Outcome.SAFE, f"for each public count from 1 to {MOST_COUNT}" if is_counted else "")
+        counts = [f"for each public count from 1 to {MOST_COUNT}"] if is_counted else []
+        apart = [f"if nothing overlaps {' or '.join(function.apart)}"] if function.apart else []
+        return Verdict(Outcome.SAFE, ", ".join((*counts, *apart)))
 
     def verdict_without_signature(self) -> Verdict:
         """For the firmware's own assembly. An argument is any number, unless memory is reached through it."""
@@ -55,7 +57,7 @@ class Safety:
         def run(world: World) -> set[str]:
             world.reached, world.prime_words = self.reached, prime_words(self.code, self.storage)
             arguments = Arguments(self.code, world, self.storage, function, function.extents, count)
-            if elements := self.storage and Elements(arguments, self.callee):
+            if elements := self.storage and Elements(arguments, self.callee, function.apart):
                 world.summaries, world.at_instruction = elements.summary, elements.follow_transfers
             arguments.pass_to(self.symbol, function)
             if elements:

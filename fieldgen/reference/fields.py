@@ -95,7 +95,10 @@ _PRIME: _Table = {
     fused.SUB_FROM: lambda p, a, b: {"r": (b - a) % p},
     fused.MUL_SMALL_ADD: lambda p, a, b, k: {"r": (a * k + b) % p},
     fused.ADD_MULTIPLE: lambda p, r, a, k: {"r": (r + a * k) % p},
-    fused.SUM_DIFFERENCE: lambda p, a, b: {"r": (a + b) % p, "s": (a - b) % p},
+    fused.THRICE_PLUS: lambda p, a, b: {"r": (3 * a + 2 * b) % p},
+    fused.THRICE_MINUS: lambda p, a, b: {"r": (3 * a - 2 * b) % p},
+    fused.MUL_APART: lambda p, a, b: {"r": a * b % p},
+    fused.MUL_SUB: lambda p, a, b, c: {"t": (a * b - c) % p},
 }
 _BINARY: _Table = {
     **_ANY_FIELD,

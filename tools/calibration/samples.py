@@ -5,6 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from fieldgen.backends.registry import find_target
+from fieldgen.codegen.field_code import Needs
 from fieldgen.emitter.configuration import Configuration, CurveConfiguration, SetConfiguration
 from fieldgen.emitter.fitting.calibration import INNER, OWN
 from fieldgen.emitter.fitting.fit import remembering
@@ -81,7 +82,7 @@ def _curve_source(real, name, goal, wanted=ALL):
     request = _request(target := remembering(real), sets=[parameters], wanted=wanted)
     operations = request.wanted(parameters)
     field = own_field(parameters, operations, target, SetConfiguration(goal))
-    order = order_field(parameters, operations, target, "size", ())
+    order = order_field(parameters, operations, target, Needs("size"), ())
     mapped = goal == "speed" or name not in PLAIN_IF_COMPACT
     design = Design(parameters, operations, target, field, order, mapped)
     plan = design.plan(Tables(design, goal).budget)

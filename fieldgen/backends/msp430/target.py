@@ -60,7 +60,7 @@ class Msp430Target(AssemblyTarget[Chip, Routine]):
     def generate(self, field: PrimeField | BinaryField, needs: Needs) -> FieldCode:
         if needs.goal == "size":
             if isinstance(field, PrimeField):
-                return compact.prime_field(field.prime, self.chip)
+                return compact.prime_field(field.prime, self.chip, needs)
             return compact.binary_field(field.exponents, self.chip)
         chip = replace(self.chip, has_bare_routines=needs.bare_routines)
         if isinstance(field, PrimeField):

@@ -1,6 +1,6 @@
 """The ways in which one set can be emitted, each with its flash, its stack and its estimated speed."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import product
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from fieldgen.backends.base import EmittedField, Target
 from fieldgen.backends.units import Files
+from fieldgen.codegen.field_code import Needs
 from fieldgen.emitter.configuration import Configuration, CurveConfiguration, SetConfiguration
 from fieldgen.emitter.fitting import cycles
 from fieldgen.emitter.fitting.calibration import INNER, OWN, compiled_c
@@ -15,7 +16,7 @@ from fieldgen.emitter.fitting.sections import Sections, kept, sections_of
 from fieldgen.emitter.fitting.shapes import WHOLE, cipher_shape, curve_shape
 from fieldgen.emitter.fitting.variants import Variant
 from fieldgen.emitter.runtime.cipher import emit_cipher
-from fieldgen.emitter.runtime.curve import order_field, order_goal, own_field
+from fieldgen.emitter.runtime.curve import order_field, order_goal, order_needs, own_field
 from fieldgen.emitter.runtime.design import Design
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.kernels import Kernel
@@ -92,12 +93,11 @@ class SetCandidates:
 
     def _all_variants(self) -> Iterator[Variant]:
         parameters, target = self._parameters, self._target
-        orders = {goal: order_field(parameters, self._operations, target, goal, self._names) for goal in GOALS}
-        if not orders["size"]:
-            del orders["speed"]
-        for config, of_order in product(self._fields, orders):
-            has_usual_order = len(orders) == 1 or of_order == order_goal(parameters, target, config.field)
-            designs = [Design(parameters, self._operations, target, self._fields[config], orders[of_order], True)]
+        order_for = cache(lambda needs: order_field(parameters, self._operations, target, needs, self._names))
+        goals: Sequence[Goal] = GOALS if order_for(Needs("size")) else ["size"]
+        for (config, field), of_order in product(self._fields.items(), goals):
+            has_usual_order = len(goals) == 1 or of_order == order_goal(parameters, target, config.field)
+            designs = [Design(parameters, self._operations, target, field, order_for(order_needs(of_order, field)), True)]
             if designs[0].model.eigenvalue is not None:
                 designs.insert(0, replace(designs[0], endomorphisms=False))
             usual = designs[-1] if config.field == "speed" else designs[0]

@@ -14,6 +14,7 @@ from fieldgen.emitter.runtime.source import CurveSource
 from fieldgen.emitter.runtime.tables import Tables
 from fieldgen.interface import protocols
 from fieldgen.interface.manifest import CurveEntry, Goal
+from fieldgen.plan import double_rounds
 from fieldgen.plan.curves.exceptions import exceptional_secrets
 from fieldgen.plan.curves.kernels import Kernel
 from fieldgen.plan.pairings.model import allows_lazy_reduction, pairing_encoding
@@ -55,7 +56,7 @@ def emit_set(
         return field, None
     goal, chosen = config.field, config.curve
     of_order = chosen.order if chosen else order_goal(parameters, target, goal)
-    order = order_field(parameters, operations, target, of_order, names)
+    order = order_field(parameters, operations, target, order_needs(of_order, field), names)
     design = Design(parameters, operations, target, field, order, chosen.endomorphisms if chosen else goal == "speed")
     tables = chosen or Tables(design, goal)
     curve = _emit_curve(CurveSource(design, design.plan(tables.budget), tables.twist_teeth))
@@ -78,14 +79,18 @@ def own_field(
 
 
 def order_field(
-    parameters: ParameterSet, operations: list[str], target: Target, goal: Goal, names: Collection[str]
+    parameters: ParameterSet, operations: list[str], target: Target, needs: Needs, names: Collection[str]
 ) -> EmittedField | None:
     """The field modulo the order, which all operations but xdh need."""
     assert parameters.curve
     if operations == ["xdh"]:
         return None
     name = unused_name(f"{parameters.name}_order", names)
-    return target.emit_field(name, PrimeField(parameters.curve.order), Needs(goal))
+    return target.emit_field(name, PrimeField(parameters.curve.order), needs)
+
+
+def order_needs(goal: Goal, field: EmittedField) -> Needs:
+    return Needs(goal, double_rounds=double_rounds.ROUND.name in field.routines)
 
 
 def order_goal(parameters: ParameterSet, target: Target, goal: Goal) -> Goal:

@@ -86,7 +86,7 @@ class _Scan:
                 self.copy(place, step.operands[position])
                 operands[position] = place
             else:
-                place = self._choose(value, set() if position in operation.separate_results else dying)
+                place = self._choose(value, set() if operation.needs_separate_result else dying)
             self._places[value] = self._live[value] = place
             results.append(place)
         self.statements.append(Statement(step.method, tuple(results), tuple(operands)))

@@ -154,9 +154,9 @@ def tower_method(type: Type, operation: Operation, function: Callable[..., Terms
     method = Method(type, operation)
     operands = dict(zip("abc", method.operand_types, strict=False))
     summary = f"{operation.notation(['r'], [*operands])}."
-    if operation.separate_results:
+    if operation.needs_separate_result:
         summary += " They must lie apart."
     if operation.destroys_operand:
         summary += " May overwrite a."
     formula = traced(method.name, summary, function, {"r": type, **operands}, is_lazy=is_lazy)
-    return replace(formula, method=method, may_alias=not operation.separate_results)
+    return replace(formula, method=method, may_alias=not operation.needs_separate_result)

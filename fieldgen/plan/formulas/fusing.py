@@ -8,23 +8,24 @@ from typing import NamedTuple
 from fieldgen.plan.formulas.form import Formula, Place, Step, Value
 from fieldgen.plan.formulas.operations import Method, Operation
 from fieldgen.plan.formulas.text import parse
-from fieldgen.plan.formulas.types import FE
+from fieldgen.plan.formulas.types import FE, WIDE
 
 Costs = Callable[[Method], int | None]  # None if the field has no routine for it
 
 # What each stands for, over the letters of its notation. Where two overlap, the earlier one wins.
 _MEANINGS = {
-    Operation.MUL_SMALL_ADD: "r = a * c + b",
-    Operation.ADD_MULTIPLE: "r = b * c + a",
-    Operation.SUM_DIFFERENCE: "s = a - b; r = a + b",
-    Operation.DOUBLE: "r = a + a",
+    Method(FE, Operation.MUL_SMALL_ADD): "r = a * c + b",
+    Method(FE, Operation.ADD_MULTIPLE): "r = b * c + a",
+    Method(WIDE, Operation.MUL_SUB): "r = a * b - c",
+    Method(FE, Operation.THRICE_PLUS): "r = a + 2 * (a + b)",
+    Method(FE, Operation.THRICE_MINUS): "r = a + 2 * (a - b)",
+    Method(FE, Operation.DOUBLE): "r = a + a",
 }
 
 
-def _pattern(operation: Operation, text: str) -> Formula:
-    method = Method(FE, operation)
-    results, operands = zip("rs", method.result_types, strict=False), zip("abc", method.operand_types, strict=False)
-    return replace(parse(method.name, "", dict((*results, *operands)), text), method=method)
+def _pattern(method: Method, text: str) -> Formula:
+    parameters = dict(zip("rabc", (method.type, *method.operand_types), strict=False))
+    return replace(parse(method.name, "", parameters, text, is_lazy=method.type.is_wide), method=method)
 
 
 PATTERNS = [_pattern(*meaning) for meaning in _MEANINGS.items()]

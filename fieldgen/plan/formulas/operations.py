@@ -36,7 +36,12 @@ class Operation(Enum):
     SUB_FROM = "{r} = {b} - {a}"
     MUL_SMALL_ADD = "{r} = {a} * {c} + {b}"
     ADD_MULTIPLE = "{r} = {a} + {b} * {c}"
-    SUM_DIFFERENCE = "{r}, {s} = {a} + {b}, {a} - {b}"
+    MUL_APART = "{r} = {a} * {b}, apart from both"
+    MUL_SUB = "{r} = {a} * {b} - {c}"
+
+    # In a tower, and where a field has the fused routine.
+    THRICE_PLUS = "{r} = 3 {a} + 2 {b}"
+    THRICE_MINUS = "{r} = 3 {a} - 2 {b}"
 
     # Only in a binary field.
     FLIP = "{r} = {a} + 1 if {b}"
@@ -55,8 +60,6 @@ class Operation(Enum):
     ADD_V = "{r} = {a} + {b} v"
     SUB_V = "{r} = {a} - {b} v"
     ADD_REST_OF_XI = "{r} = {a} + {b} (xi - 1)"
-    THRICE_PLUS = "{r} = 3 {a} + 2 {b}"
-    THRICE_MINUS = "{r} = 3 {a} - 2 {b}"
 
     def notation(self, results: list[str], operands: list[str]) -> str:
         return self.value.format_map(dict(zip("rs", results, strict=False)) | dict(zip("abc", operands, strict=False)))
@@ -71,11 +74,9 @@ class Operation(Enum):
         return self in (Operation.ADD, Operation.MUL)
 
     @property
-    def separate_results(self) -> tuple[int, ...]:
-        """Those that must lie apart from the operands. To allow an overlap would cost a copy."""
-        if self in (Operation.XI, Operation.ADD_REST_OF_XI, Operation.PREPARE):
-            return (0,)
-        return (1,) if self is Operation.SUM_DIFFERENCE else ()
+    def needs_separate_result(self) -> bool:
+        """Whether the result must lie apart from the operands. To allow an overlap would cost these a copy."""
+        return self in (Operation.XI, Operation.ADD_REST_OF_XI, Operation.PREPARE, Operation.MUL_APART)
 
     @property
     def destroys_operand(self) -> bool:
@@ -100,9 +101,8 @@ class Method(NamedTuple):
 
     @property
     def result_types(self) -> tuple[Type, ...]:
-        if self.operation in (Operation.CSWAP, Operation.SUM_DIFFERENCE):
-            return self.type, self.type
-        return ({Operation.IS_ZERO: FLAG, Operation.TABULATE: MULTIPLES}.get(self.operation, self.type),)
+        special = {Operation.IS_ZERO: (FLAG,), Operation.TABULATE: (MULTIPLES,), Operation.CSWAP: (self.type,) * 2}
+        return special.get(self.operation, (self.type,))
 
     @property
     def operand_types(self) -> tuple[Type, ...]:
@@ -116,8 +116,10 @@ class Method(NamedTuple):
                 return own, own, SMALL
             case Operation.SQR:
                 return (factor,)
-            case Operation.MUL | Operation.MUL_LOOSE:
+            case Operation.MUL | Operation.MUL_LOOSE | Operation.MUL_APART:
                 return factor, factor
+            case Operation.MUL_SUB:
+                return factor, factor, own
             case Operation.MUL_PREPARED | Operation.UNLESS_ZERO:
                 return factor, factor, factor
             case Operation.REDUCE:
@@ -132,7 +134,7 @@ class Method(NamedTuple):
 # These, and the towers' formulas that have them, run too seldom to gain by the convention of bare routines.
 RARE = (Operation.ZERO, Operation.ONE, Operation.COPY, Operation.INV, Operation.IS_ZERO, Operation.CSWAP)
 _SUMS = (
-    *(Operation.ADD, Operation.SUB, Operation.ADD_LOOSE, Operation.SUB_FROM, Operation.SUM_DIFFERENCE),
+    *(Operation.ADD, Operation.SUB, Operation.ADD_LOOSE, Operation.SUB_FROM),
     *(Operation.ADD_V, Operation.SUB_V, Operation.ADD_REST_OF_XI, Operation.THRICE_PLUS, Operation.THRICE_MINUS),
 )
 _SECOND_OPERANDS = {

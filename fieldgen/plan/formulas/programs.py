@@ -15,6 +15,7 @@ from fieldgen.plan.formulas.loosening import LOOSE_PRODUCT, LOOSE_SUM, with_loos
 from fieldgen.plan.formulas.operations import RARE, Method, Operation
 from fieldgen.plan.formulas.rewriting import with_shared_tables
 from fieldgen.plan.formulas.runs import FLAG_AT
+from fieldgen.plan.formulas.separating import SEPARATE_PRODUCT, with_separate_products
 from fieldgen.plan.formulas.types import COUNT, FE, MULTIPLES, WIDE, WORD, Type
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.program import Argument, Call, Local, Program, Variable
@@ -36,7 +37,8 @@ def signature(formula: Formula) -> Function:
         else:
             kinds[name] = Kind.STATE if name in formula.written else Kind.TABLE
             extents[name] = Extent(type.leaves, _UNITS[type.leaf])
-    return Function(formula.name, kinds, formula.summary, role=Role.FORMULA, extents=extents)
+    apart = [name for name in extents if name not in formula.coinciding and formula.count(Operation.MUL_APART)]
+    return Function(formula.name, kinds, formula.summary, role=Role.FORMULA, extents=extents, apart=(*apart,))
 
 
 @dataclass
@@ -95,7 +97,8 @@ class Lowering:
             return with_shared_tables(formula)
         if self._callee(LOOSE_SUM) and self._callee(LOOSE_PRODUCT):
             checked_bounds(formula := with_loose_sums(formula), cast(Representation, self.layout))
-        return fused(formula, self._cost)
+        formula = fused(formula, self._cost)
+        return with_separate_products(formula) if self._callee(SEPARATE_PRODUCT) else formula
 
     def _cost(self, method: Method) -> int | None:
         callee = self._callee(method) if method.function else None

@@ -76,7 +76,7 @@ class _Reader:
             self._temporaries[target.id], place = term, Place(target.id, term.type)
         else:
             place = self._place(target)
-            if place.type != term.type.reduced or place.type.is_number:
+            if place.type not in (term.type, term.type.reduced) or place.type.is_number:
                 raise FormulaError(f"{place.name} has the type {place.type.name}, and cannot take this value")
             self.assigned[place] = term
         self.hints[term.value] = place

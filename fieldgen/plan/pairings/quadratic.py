@@ -52,12 +52,18 @@ class Quadratic:
         yield tower_method(FE2, Operation.INV, self._inverse, is_lazy=False)
 
     def _prepared(self, b: Pair) -> Pair:
+        if self._centred(self.nonresidue) == -1:
+            return b[0] + b[1], b[0] - b[1]
         if self._centred(self.nonresidue) == -2:
             return b[0] + b[1], b[1] - (b[0] - b[1])
         return b[0] + b[1], self._combination((-1, b[0]), (-self.nonresidue, b[1]))
 
     def _product(self, a: Pair, b: Pair, prepared: Pair) -> Pair:
         """Karatsuba's, transposed: just two sums are wide, and those of b can be shared."""
+        if self._centred(self.nonresidue) == -1:  # Both sums can then be a b - c, which a field may have fused.
+            shared = (a[1] - a[0]) * b[1]
+            first, second = a[0] * prepared[1], a[1] * prepared[0]
+            return first - shared, second - shared
         shared = (a[0] - a[1]) * b[0]
         first, second = a[1] * prepared[1], a[0] * prepared[0]
         return shared - first, second - shared

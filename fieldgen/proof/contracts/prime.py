@@ -16,7 +16,7 @@ from fieldgen.proof.subject import Call, Effects, Subject
 from fieldgen.proof.verdicts import NotProved
 
 # What each stored result is congruent to. x is stored as x R, so each takes the radix R and its inverse first.
-FORMULAS: dict[Function, Callable[..., Value | tuple[Value, ...]]] = {
+FORMULAS: dict[Function, Callable[..., Value]] = {
     fn.ZERO: lambda radix, inverse: 0,
     fn.ONE: lambda radix, inverse: radix,
     fn.ADD: lambda radix, inverse, a, b: a + b,
@@ -38,7 +38,10 @@ FORMULAS: dict[Function, Callable[..., Value | tuple[Value, ...]]] = {
     fused.SUB_FROM: lambda radix, inverse, a, b: b - a,
     fused.MUL_SMALL_ADD: lambda radix, inverse, a, b, k: a * k + b,
     fused.ADD_MULTIPLE: lambda radix, inverse, r, a, k: r + a * k,
-    fused.SUM_DIFFERENCE: lambda radix, inverse, a, b: (a + b, a - b),
+    fused.THRICE_PLUS: lambda radix, inverse, a, b: 3 * a + 2 * b,
+    fused.THRICE_MINUS: lambda radix, inverse, a, b: 3 * a - 2 * b,
+    fused.MUL_APART: lambda radix, inverse, a, b: a * b * inverse,
+    fused.MUL_SUB: lambda radix, inverse, a, b, c: a * b - c,
 }
 _FULLY_REDUCED = (fn.TO_BYTES, fn.CANONICAL)
 
@@ -62,9 +65,9 @@ def arithmetic(subject: Subject, function: Function) -> None:
     is_inlined = function is fn.MUL or (function is fn.MUL_SMALL and subject.limit(Kind.UINT32) > storage.bound)
     for call in subject.every_call(function, effects=None if is_inlined else BY_PRODUCTS):
         expected = FORMULAS[function](radix(subject), pow(radix(subject), -1, p), *call.inputs.values())
-        for name, value in zip(call.outputs, expected if isinstance(expected, tuple) else [expected], strict=True):
-            limit = p if function in _FULLY_REDUCED else storage.limit(function.parameters[name])
-            require(call, [Claim(name, call.number(name), limit, value)], call.samples())
+        (name,) = call.outputs
+        limit = p if function in _FULLY_REDUCED else storage.limit(function.parameters[name])
+        require(call, [Claim(name, call.number(name), limit, expected)], call.samples())
 
 
 def half(subject: Subject, function: Function) -> None:

@@ -5,10 +5,12 @@ from functools import partial
 from fieldgen.backends.msp430.calls import forward
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.fields.code import FieldCode, Recipes
+from fieldgen.backends.msp430.fields.inversion import add_double_rounds, add_modular_loops
 from fieldgen.backends.msp430.isa import WORD_BITS
 from fieldgen.backends.msp430.kernels import divsteps, elements
 from fieldgen.backends.msp430.kernels.binary import linear
 from fieldgen.backends.msp430.kernels.looped import binary, modular, product, pseudo_mersenne, words
+from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.recipes import basic_programs, binary_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
@@ -21,7 +23,7 @@ from fieldgen.plan.representation import LoopedMontgomery, looped_representation
 _SELECTION = {fn.COPY: looped.COPY, fn.CMOV: looped.CMOV, fn.CSWAP: looped.CSWAP, fn.IS_ZERO: looped.IS_ZERO}
 
 
-def prime_field(prime: int, chip: Chip) -> FieldCode:
+def prime_field(prime: int, chip: Chip, needs: Needs) -> FieldCode:
     field, recipes = looped_representation(prime, WORD_BITS), _shared(chip)
     recipes.programs(roots.square_root(field, partial(compact.short_power, field)), powers.power_step())
     recipes.kernels({fn.LOW_BIT: elements.low_bit}, field=field)
@@ -31,6 +33,8 @@ def prime_field(prime: int, chip: Chip) -> FieldCode:
         recipes.programs(conversions.from_bytes(field), conversions.to_bytes(field))
         recipes.programs(*compact.montgomery_programs(field))
         _forward(recipes, field, {fn.MUL_WIDE: looped.MUL_WIDE, fn.SQR_WIDE: looped.SQR_WIDE})
+        if needs.double_rounds:
+            add_double_rounds(recipes, field)
     else:
         _forward(recipes, field, looped.PM)
     return recipes.field_code(field)
@@ -58,7 +62,8 @@ def _forward(recipes: Recipes, field: Layout, callees: dict[Function, Function])
 
 def _shared(chip: Chip) -> Recipes:
     recipes, pm = Recipes(chip), looped.PM
-    recipes.programs(*looped.modular_programs(), *looped.pseudo_mersenne_programs())
+    add_modular_loops(recipes)
+    recipes.programs(*looped.pseudo_mersenne_programs())
     recipes.kernels(
         {
             looped.SET: words.set_to,
@@ -70,10 +75,8 @@ def _shared(chip: Chip) -> Recipes:
             looped.REVERSE: words.reverse,
             looped.CHECK: words.check,
             looped.ROOT_RESULT: words.root_result,
-            looped.SUB: partial(words.add_or_subtract, subtract=True),
             looped.MUL_WIDE: product.multiply,
             looped.SQR_WIDE: product.square,
-            looped.RESTORE: modular.restore,
             looped.MONTGOMERY: modular.montgomery,
             looped.GCD_START: modular.gcd_start,
             looped.GCD_STEPS: partial(divsteps.steps, g_offset=G),

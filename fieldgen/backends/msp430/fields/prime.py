@@ -6,20 +6,18 @@ from functools import partial
 from fieldgen.backends.msp430.builder import Unsuitable
 from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.fields.code import FieldCode, Recipes, unrolled_basics
+from fieldgen.backends.msp430.fields.inversion import add_inversion
 from fieldgen.backends.msp430.fields.prime_variants import Arithmetic
 from fieldgen.backends.msp430.isa import WORD_BITS
-from fieldgen.backends.msp430.kernels import divsteps, elements, sums
-from fieldgen.backends.msp430.tuning import Order, PointerCosts, Tuning
+from fieldgen.backends.msp430.kernels import elements, sums
 from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.recipes import square_by_product, trimmed_programs
 from fieldgen.interface import functions as fn
 from fieldgen.interface import fused
-from fieldgen.plan import compact, conversions, inversion, powers, roots
-from fieldgen.plan.digits import products, recodings
+from fieldgen.plan import compact, conversions, powers, roots
 from fieldgen.plan.program import Program
 from fieldgen.plan.representation import Folding, LazyMontgomery, Montgomery, Representation, representations
 
-_ROW_TUNING = Tuning(order=Order.BACKWARDS, pointer_costs=PointerCosts(2.5, 0.08))
 _CLOSE = 1.1
 _LONGEST_WITH_CHAIN = 32  # bytes; past this, a pairing leaves no room in 48 KB for a root's addition chain
 _MOST_LINKED_BYTES = 54 * 1024  # what 16-bit addresses leave for one function, beside RAM and its caller
@@ -30,11 +28,13 @@ def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
     arithmetic = Arithmetic(LazyMontgomery(prime, WORD_BITS), chip) if is_lazy else _cheapest_arithmetic(prime, chip)
     field = arithmetic.field
     recipes = unrolled_basics(field, chip)
-    recipes.routines(*arithmetic.routines())
+    recipes.routines(*(routines := arithmetic.routines()))
     if arithmetic.has_loose_sums:  # One kernel serves both products, so that no protocol links two.
         recipes.kernels({fused.ADD_LOOSE: sums.add_loose}, words=field.words)
         recipes.programs(product := Program(fn.MUL_WIDE, f"calls {fused.MUL_LOOSE.name}"))
         product.call(fused.MUL_LOOSE, *product.parameters)
+    if any(routine.function is fused.MUL_APART for routine in routines):
+        recipes.programs(_product_through_frame(field))
     is_tight = is_lazy and field.byte_length > _LONGEST_WITH_CHAIN
     power = partial(compact.short_power, field) if is_tight else powers.raise_to
     recipes.programs(conversions.to_bytes(field), roots.square_root(field, power))
@@ -42,7 +42,7 @@ def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
         recipes.programs(conversions.from_bytes(field))
     recipes.kernels({fn.ENCODE: elements.encode, fn.CANONICAL: elements.canonical}, field=field)
     recipes.kernels({fn.LOW_BIT: elements.low_bit, fn.ROOT_RESULT: elements.root_result}, field=field)
-    _add_inversion(recipes, field)
+    add_inversion(recipes, field)
     if needs.trimmed:
         recipes.programs(*trimmed_programs(field))
     code = recipes.field_code(field)
@@ -53,15 +53,12 @@ def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
     return recipes.field_code(field)
 
 
-def _add_inversion(recipes: Recipes, field: Representation) -> None:
-    plan = inversion.Divsteps(field)
-    recipes.programs(inversion.inversion(field))
-    recipes.kernels({fn.GCD_START: divsteps.start, fn.GCD_RESULT: divsteps.result}, plan=plan)
-    recipes.kernels({fn.GCD_STEPS: divsteps.steps}, g_offset=plan.words)
-    row, ways = partial(divsteps.apply_row, plan=plan), recodings(field.prime, WORD_BITS, recipes.chip.limb_words)
-    recipes.variants(fn.GCD_EXACT_ROW, {"": partial(row, modulus=())}, _ROW_TUNING)
-    rows = {f"{products(digits)} products for q p": partial(row, modulus=digits) for digits in ways}
-    recipes.variants(fn.GCD_MODULAR_ROW, rows, _ROW_TUNING)
+def _product_through_frame(field: Representation) -> Program:
+    program = Program(fn.MUL, f"calls {fused.MUL_APART.name}, and copies")
+    r, a, b = program.parameters
+    program.call(fused.MUL_APART, product := program.local("product", field.words), a, b)
+    program.call(fn.COPY, r, product)
+    return program
 
 
 def _cheapest_arithmetic(prime: int, chip: Chip) -> Arithmetic:

@@ -21,6 +21,7 @@ from fieldgen.plan.representation import Folding, LazyMontgomery, Montgomery, Ps
 
 # Fusing saves a few percent. Past this size, or with no multiplier, that is not worth a second copy of both halves.
 _LARGEST_FUSED_BYTES = 6 * 1024
+_LARGEST_COPIED_BYTES = 2 * 1024
 # Karatsuba is tried wherever it leaves halves of at least this many limbs.
 _SHORTEST_LEAF, _SHORTEST_LEAF_WITHOUT_MULTIPLIER = 5, 2
 # Where each search starts: what --search long finds for most fields.
@@ -34,6 +35,7 @@ _PRODUCT_RETUNINGS: dict[Function, list[Retuning]] = {
     fn.MUL_WIDE: trying(points_at_carry=[True]),
     fused.MUL_LOOSE: trying(points_at_carry=[True]),
     fn.MUL: trying(points_at_carry=[True], order=[Order.TURNING]),
+    fused.MUL_APART: trying(points_at_carry=[True], order=[Order.TURNING]),
     fn.SQR_WIDE: [
         *trying(doubles_late=[True]),
         partial(Tuning._replace, doubles_late=True, order=Order.TURNING, pointer_costs=PointerCosts(0, 0)),
@@ -91,8 +93,10 @@ class Arithmetic:
     def fused_products(self) -> dict[Function, Choice]:
         if not self.chip.multiplier_bits or isinstance(self.field, LazyMontgomery):  # a pairing links both halves
             return {}
+        # Where a fold shares the product's columns, the result's low words must wait unless it lies apart.
+        product = fused.MUL_APART if self.chip.has_bare_routines and isinstance(self.field, PseudoMersenne) else fn.MUL
         return {
-            function: self._fused_product(function, wide)
+            function: self._fused_product(product if function is fn.MUL else function, wide)
             for function, wide in self.wide_products.items()
             if wide.routine.size + self.reduction.routine.size <= _LARGEST_FUSED_BYTES
         }
@@ -116,7 +120,21 @@ class Arithmetic:
             choices.append(self._small_product(fused.ADD_MULTIPLE))
         if fn.ADD_WIDE in self.field.functions:
             choices += (self._corrected_sum(f, self.field.prime, self.field.words) for f in (fn.ADD_WIDE, fn.SUB_WIDE))
+        if self.chip.has_bare_routines and self.chip.multiplier_bits == 32 and isinstance(self.field, LazyMontgomery):
+            choices += self._thrice(fused.THRICE_PLUS, 1), self._thrice(fused.THRICE_MINUS, -1)
+        if subtracting := self._subtracting_product():
+            choices.append(subtracting)
         return [choice.routine for choice in (*choices, *self.fused_products.values())]
+
+    def _subtracting_product(self) -> Choice | None:
+        """It is a second copy of the product, so only a short one pays."""
+        field, wide = self.field, self.wide_products[fn.MUL]
+        if not (self.chip.has_bare_routines and isinstance(field, LazyMontgomery)) or self.has_loose_sums:
+            return None
+        if self._karatsuba_levels[wide.variant.method] or wide.routine.size > _LARGEST_COPIED_BYTES:
+            return None
+        kernels = {"Comba, then a masked correction": partial(sums.subtract_from_product, field=field)}
+        return cheapest(self.chip, fused.MUL_SUB, kernels, wide.variant.tuning._replace(held=4), trying(held=(2, 6, 8), points_at_carry=[False], pointer_costs=[PointerCosts(0,0),PointerCosts(2.5,.08)]))
 
     def _reducing(self, terms: Callable[[Builder], Terms], reductions: Mapping[str, Reduction]) -> dict[str, Kernel]:
         """A variant for each way to reduce the terms into r."""
@@ -188,6 +206,16 @@ class Arithmetic:
             kernel(b, out, x, operands[-1], modulus=modulus, at=at)
 
         return cheapest(self.chip, function, {"masked correction": write}, _FOR_SUMS._replace(held=4), _SUM_RETUNINGS)
+
+    def _thrice(self, function: Function, sign: int) -> Choice:
+        def terms(b: Builder) -> Terms:
+            total = Terms(self.chip.limb_words).add_constant(0 if sign > 0 else 5 * self.field.prime)
+            for name in "aaabb":
+                total.add(element(b, name, self.field), sign=sign if name == "b" else 1)
+            return total
+
+        kernels = self._reducing(terms, {"Barrett": partial(montgomery.reduce_short, field=self.field)})
+        return cheapest(self.chip, function, kernels, _FOR_SHORT_FACTORS, trying(pointer_costs=[PointerCosts(0.6,0.04),PointerCosts(0,0)]))
 
     def _half(self) -> Choice:
         kernels = {"a masked sum, then a shift": partial(elements.half, field=self.field)}

@@ -69,14 +69,14 @@ def add_if_negative(b: Builder, columns: Columns, modulus: int, out: Sequence[Lo
 
 def reduce_short(b: Builder, terms: Terms, out: Sequence[Word], *, field: Representation) -> None:
     """out = terms, a few words longer than p, by Barrett's (1986) estimate of the quotient. No factor 1/R enters."""
-    p, limb_words, values = field.prime, terms.limb_words, terms.values
-    words = b.scratch("v", words_for(values))
-    Columns(b, terms, "v = the value to reduce").store(words)
-    value = Number.of(words, values)
-
-    # The dropped words and the rounding of the reciprocal each lose under 1/4, so the remainder is below 1.5p.
-    dropped = (p.bit_length() - 3) // WORD_BITS
-    top = value.above(dropped)
+    p, limb_words = field.prime, terms.limb_words
+    # The dropped terms and the rounding of the reciprocal each lose under 1/4, so the remainder is below 1.5p.
+    lower = {at: terms.between(0, at).values for at in range(field.words)}
+    loans = {at: -(values.low // weight(at)) for at, values in lower.items()}  # that keep those from being negative
+    dropped = max(at for at, values in lower.items() if 4 * (values.high + loans[at] * weight(at)) < p)
+    upper = terms.between(dropped).add_constant(-loans[dropped])
+    top = Number.of(words := b.scratch("top", words_for(upper.values)), upper.values)
+    Columns(b, upper, "the top of v, the value to reduce").store(words)
     fraction = words_for(top.values.scaled(4))
     reciprocal = weight(dropped + fraction) // p
     estimate = Terms(limb_words).add_multiple(top, recode(reciprocal, WORD_BITS, limb_words))
@@ -87,7 +87,8 @@ def reduce_short(b: Builder, terms: Terms, out: Sequence[Word], *, field: Repres
     columns.store(quotient)
 
     minus_p = recode(weight(field.words + 1) - p, WORD_BITS, limb_words)
-    remainder = Terms(limb_words).add(value).add_multiple(Number.of(quotient, quotient_values), minus_p)
+    remainder = terms.between(0, dropped).add_constant(loans[dropped], dropped).add(top, dropped)
+    remainder.add_multiple(Number.of(quotient, quotient_values), minus_p)
     columns = Columns(b, remainder, "v - q * p")
     if 3 * p <= 2 * field.bound:
         columns.store(out)

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder, Source, link_of_chain
 from fieldgen.backends.msp430.isa import Location, Register, Word
-from fieldgen.backends.msp430.kernels.words import Chain, adjust, held_in_registers, split_words, weight
+from fieldgen.backends.msp430.kernels.columns import Columns
+from fieldgen.backends.msp430.kernels.product import product_terms
+from fieldgen.backends.msp430.kernels.words import Chain, adjust, element, held_in_registers, split_words, weight
+from fieldgen.plan.representation import LazyMontgomery
 
 
 def subtract(b: Builder, out: Sequence[Word], x: Sequence[Source], y: Sequence[Word], *, modulus: int, at: int) -> None:
@@ -36,6 +39,15 @@ def add(b: Builder, out: Sequence[Word], x: Sequence[Source], y: Sequence[Word],
     else:
         negative = b.no_carry_mask()
     _correct(b, upper, modulus, negative, out[at:])
+
+
+def subtract_from_product(b: Builder, field: LazyMontgomery) -> None:
+    """t = a b - c, modulo p R. The columns add the complement of c, which takes them no sign."""
+    out, product = b.array("t", 2 * field.words), product_terms(b, element(b, "a", field), element(b, "b", field))
+    product.add_constant(1).add_inverted(b.array("c", len(out)), 0)
+    upper = held_in_registers(out[field.words :], b.tuning.held)
+    (columns := Columns(b, product, "product less c")).store([*out[: field.words], *upper])
+    _correct(b, upper, field.prime, b.computed(isa.SUB, 1, *columns.take(1)), out[field.words :])
 
 
 def add_loose(b: Builder, words: int) -> None:
