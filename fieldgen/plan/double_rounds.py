@@ -71,7 +71,7 @@ def limbs(p: int) -> tuple[int, int]:
 def plan_words(p: int) -> tuple[int, ...]:
     """All that a row reads."""
     high, low = divmod(pow(-p, -1, 1 << LIMB_BITS), 1 << WORD_BITS)
-    return *limbs(p), low, high, *looped.modulus_words(p, WORD_BITS)
+    return *limbs(p), low, high, *looped.modulus_words(p, -(-p.bit_length() // WORD_BITS), WORD_BITS)
 
 
 @dataclass(frozen=True)

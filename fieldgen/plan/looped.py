@@ -96,8 +96,9 @@ PM_MODULUS = Function(
 )
 
 
-def modulus_words(p: int, word_bits: int) -> tuple[int, ...]:
-    length, radix = -(-p.bit_length() // word_bits), 1 << word_bits
+def modulus_words(p: int, length: int, word_bits: int) -> tuple[int, ...]:
+    """The descriptor of a modulus."""
+    radix = 1 << word_bits
     return length, pow(-p, -1, radix), *(p // radix**index % radix for index in range(length + MODULUS_PADDING_WORDS))
 
 

@@ -9,7 +9,8 @@ from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.interface.storage import PrimeStorage, Storage
 from fieldgen.plan import limb_inversion, looped
-from fieldgen.proof.contracts import binary, divsteps, inversion, limb_divsteps, prime, roots, selection
+from fieldgen.plan.double_rounds import BATCH, EXACT_ROW, MODULAR_ROW, STEPS
+from fieldgen.proof.contracts import binary, divsteps, double_rounds, inversion, limb_divsteps, prime, roots, selection
 from fieldgen.proof.subject import Subject
 
 Contract = Callable[[Subject, Function], str | None]
@@ -31,8 +32,10 @@ _PRIME: dict[Function, Contract] = {
     fn.ROOT_RESULT: selection.root_result,
     fn.SQRT: roots.square_root,
     fn.INV: inversion.inverse,
-    **dict.fromkeys((fn.GCD_STEPS, looped.GCD_STEPS), divsteps.steps),
+    **dict.fromkeys((fn.GCD_STEPS, looped.GCD_STEPS, BATCH), divsteps.steps),
     **dict.fromkeys((fn.GCD_EXACT_ROW, fn.GCD_MODULAR_ROW, looped.GCD_ROW), divsteps.row),
+    STEPS: double_rounds.steps,
+    **dict.fromkeys((EXACT_ROW, MODULAR_ROW), double_rounds.row),
     limb_inversion.STEPS: limb_divsteps.steps,
     **dict.fromkeys((limb_inversion.EXACT_PAIR, limb_inversion.MODULAR_PAIR), limb_divsteps.pair),
 }

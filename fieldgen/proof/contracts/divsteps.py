@@ -8,7 +8,7 @@ from typing import Any
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
 from fieldgen.machine.terms import Field, Pool, Value, cone, field, joined, pattern, signed, split
-from fieldgen.plan import looped
+from fieldgen.plan import double_rounds, looped
 from fieldgen.plan.inversion import MATRIX_ENTRIES, matrix_words, steps_per_round
 from fieldgen.proof.boolean.diagrams import Diagrams
 from fieldgen.proof.integers import Integers
@@ -35,6 +35,8 @@ class Shape:
     def of(cls, subject: Subject, function: Function) -> "Shape":
         if function in (looped.GCD_STEPS, looped.GCD_ROW):
             return cls(subject.words + 1, 1, looped.GCD_STRIDE, 1)
+        if function is double_rounds.BATCH:
+            return cls(1, 0, 1, double_rounds.LIMB_WORDS)
         words = -(-(subject.storage.modulus.bit_length() + 2) // subject.word_bits)
         return cls(words, 0, 1, words)
 
@@ -57,8 +59,7 @@ def row_law(function: Function, p: int) -> tuple[int, int]:
 
 
 def modulus_descriptor(subject: Subject) -> Words:
-    p, bits = subject.storage.modulus, subject.word_bits
-    return subject.words, pow(-p, -1, 1 << bits), *split(p, subject.words + looped.MODULUS_PADDING_WORDS, bits)
+    return looped.modulus_words(subject.storage.modulus, subject.words, subject.word_bits)
 
 
 def divstep(state: Sequence[Value], bits: int) -> list[Value]:
@@ -127,7 +128,7 @@ def steps(subject: Subject, function: Function) -> str:
     matrix = call.operand("matrix", dict(enumerate(zeta, MATRIX_ENTRIES)), range(length))
     call.world.at_loop = rename
     call.enter([matrix.address, numbers.address])
-    _require_gaps_untouched(call, numbers, (0, partner))
+    require_gaps_untouched(call, numbers, (0, partner))
     _, _, *zeta, u, v, q, r = divstep(state, bits)
     for value, wanted in zip(call.read(matrix.address, length), [u, v, q, r, *zeta], strict=True):
         if renaming.samples[value] != renaming.samples[wanted]:  # Its diagram may span several passes.
@@ -176,8 +177,8 @@ def _apply_row(call: Call, u: tuple[int, int], v: tuple[int, int]) -> Call:
     if "field" in call.function.parameters:
         regions.append(call.constant("field", modulus_descriptor(subject)))
     call.enter([region.address for region in regions])
-    _require_gaps_untouched(call, out, shape.written)
-    _require_gaps_untouched(call, pair, list(cells))
+    require_gaps_untouched(call, out, shape.written)
+    require_gaps_untouched(call, pair, list(cells))
     call.outputs["out"] = call.read(out.address, shape.length, shape.stride)
     return call
 
@@ -200,15 +201,22 @@ def _require_row(call: Call) -> None:
     require_law(call, excess, multiple, modulus, claim)
 
 
-def require_law(call: Call, excess: Value, multiple: int, modulus: int, claim: str, *, is_signed: bool = False) -> None:
-    """Proves that the excess is k times the multiple, for some word k. Samples show which word of the code that is."""
+def require_law(
+    call: Call, excess: Value, multiple: int, modulus: int, claim: str, *, words: int = 1, is_signed: bool = False
+) -> None:
+    """Proves that the excess is k times the multiple, for some k of so many words. Samples show which those are."""
     bits, samples = call.subject.word_bits, Samples([{}] * SAMPLES, Random(0))
     wanted = [sample * pow(multiple, -1, modulus) % modulus for sample in samples[excess]]
-    candidates = (*(field(factor, 0, bits) for factor in call.world.factors), *_words_inside(excess, bits))
-    numbers = (signed(word, bits) if is_signed else word for word in candidates)
-    k = next((number for number in numbers if [sample % modulus for sample in samples[number]] == wanted), None)
-    if k is None:
-        raise NotProved(claim)
+    # The latest factor comes first, since for some primes a word of k equals one that it is computed from.
+    factors = (field(factor, 0, bits) for factor in reversed(call.world.factors))
+    candidates = (*call.outputs.get("dropped", ()), *factors, *_words_inside(excess, bits))
+    found = []
+    for at in range(0, words * bits, bits):
+        column = [field(sample, at, bits) for sample in wanted]
+        if (word := next((word for word in candidates if samples[word] == column), None)) is None:
+            raise NotProved(claim)
+        found.append(word)
+    k = signed(joined(found, bits), words * bits) if is_signed else joined(found, bits)
     Integers([difference := excess - k * multiple], samples).require_multiple(difference, modulus, claim)
 
 
@@ -219,6 +227,6 @@ def _words_inside(value: Value, bits: int) -> Iterator[Value]:
             yield from (field(term.base * times, 0, bits) for times in (1, 2))
 
 
-def _require_gaps_untouched(call: Call, region: Region, places: Sequence[int]) -> None:
+def require_gaps_untouched(call: Call, region: Region, places: Sequence[int]) -> None:
     if any(offset // region.unit not in places for name, offset in call.memory.accesses if name == region.name):
         raise Refuted(f"memory is touched between the words of {region.name}")

@@ -15,10 +15,11 @@ from functools import partial
 from fieldgen.checks.trial import aliasings
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function
-from fieldgen.machine.terms import Pool, Value, bounds, joined
-from fieldgen.plan import limb_inversion, looped
+from fieldgen.machine.terms import Pool, Value, bounds, joined, split
+from fieldgen.plan import double_rounds, limb_inversion, looped
 from fieldgen.plan.inversion import MATRIX_ENTRIES, matrix_words, steps_per_round
 from fieldgen.plan.limb_inversion import EXACT_PAIR, LIMB_BITS, MODULAR_PAIR, PAIR
+from fieldgen.proof.contracts import double_rounds as double_parts
 from fieldgen.proof.contracts import prime
 from fieldgen.proof.contracts.chains import Operations, chains_to
 from fieldgen.proof.contracts.divsteps import Shape, extended, modulus_descriptor, row_law, steps_needed
@@ -54,10 +55,12 @@ class _Rounds:
     By the trusted facts f ends as 1 or -1, or as p or -p if the operand is zero. A run assumes one such `gcd`.
     """
 
+    _SIGN = -1  # with which the code keeps each matrix
+
     def __init__(self, subject: Subject, gcd: int) -> None:
         self._subject, self._p, self._gcd = subject, subject.storage.modulus, gcd
-        self._bits = subject.word_bits
-        self._per_round = steps_per_round(self._bits)
+        self._bits = subject.word_bits  # that a row divides by
+        self._per_round, self._matrix_words = steps_per_round(self._bits), matrix_words(self._bits)
         self.steps = 0  # including those of the open round
         self.claims: list[Claim] = []
         self._numbers: dict[str, _Number] = {}  # f, g, d and e, before the open round
@@ -80,15 +83,17 @@ class _Rounds:
         return Claim("r", call.number("r"), self._subject.storage.bound, number * factor)
 
     def _find_matrix(self, function: Function, call: Call, matrix: Value, state: Value) -> None:
-        partner, length = self._partner(function), matrix_words(self._bits)
         if self._open:
             raise NotProved(_OUT_OF_TURN)
         self.steps += self._per_round
-        may_overflow = self.steps >> len(self._zeta) * self._bits - 2
-        if [*call.read(matrix, length)[MATRIX_ENTRIES:]] != self._zeta or may_overflow:
+        word_bits, zeta_at = self._subject.word_bits, self._matrix_words - len(self._zeta)
+        may_overflow = self.steps >> len(self._zeta) * word_bits - 2
+        if [*call.read(matrix, len(self._zeta), start=zeta_at)] != self._zeta or may_overflow:
             raise NotProved("delta does not start at 1/2 and go from round to round within its words")
-        u, v, q, r, *self._zeta = words = call.fresh_words(length)
-        self._open, self._signed = _Round(call.read(state, 2, partner), ((u, v), (q, r))), None
+        words, limb = call.fresh_words(self._matrix_words), self._bits // word_bits
+        low_words = self._low_words(*(call.read(state, limb, start=start) for start in (0, self._partner(function))))
+        self._open, self._signed = _Round(low_words, (words[: 2 * limb], words[2 * limb : 4 * limb])), None
+        self._zeta = [*words[zeta_at:]]
         call.write(matrix, words)
 
     def _apply_row(self, function: Function, call: Call, out: Value, pair: Value, row: Value, *modulus: Value) -> None:
@@ -104,7 +109,7 @@ class _Rounds:
     def _in_round(self, current: _Round, call: Call, function: Function, x: Words, y: Words, row: Words) -> Value:
         """The next f, g, d or e. Which it is follows from the words that the row is applied to."""
         is_first = self.steps == self._per_round
-        is_exact = (x[0], y[0]) == current.low_words if is_first else x == self._numbers["f"].words
+        is_exact = self._low_words(x, y) == current.low_words if is_first else x == self._numbers["f"].words
         names = "fg" if is_exact else "de"
         if names[0] not in self._numbers:
             self._start(call, names, x, y)
@@ -113,7 +118,7 @@ class _Rounds:
             raise NotProved(_OUT_OF_TURN)
         name, (times, multiple) = names[current.rows.index(row)], self._law(function)
         if is_exact:
-            if (x[0], y[0]) != current.low_words or times << self._per_round != 1 << self._bits:
+            if self._low_words(x, y) != current.low_words or times << self._per_round != 1 << self._bits:
                 raise NotProved("f and g are not divided exactly")
             value = self._next_f_or_g(call, name)
         else:
@@ -146,7 +151,7 @@ class _Rounds:
             return call.memory.fresh(-self._p, self._p)
         if name == "g":
             return 0
-        return self._gcd if surplus < self._per_round else 0 - self._numbers["f"].value  # the matrix is negated
+        return self._gcd if surplus < self._per_round else self._SIGN * self._numbers["f"].value
 
     def _after_rounds(self, call: Call, function: Function, x: Words, y: Words, row: Words) -> Value:
         """Some inversions end with one more row, which gives d its sign and shrinks it."""
@@ -159,6 +164,11 @@ class _Rounds:
         value = call.memory.fresh(*self._quotient(times * max(map(abs, bounds(d.value)))))
         self._signed = value, self._scale * times * pow(2, -self._bits, self._p)
         return value
+
+    def _low_words(self, x: Words, y: Words) -> Words:
+        """Those that a matrix is found from."""
+        count = self._bits // self._subject.word_bits
+        return *x[:count], *y[:count]
 
     def _last_row(self, f: _Number, g: _Number) -> Words:
         return f.words[0], g.words[0]
@@ -175,7 +185,7 @@ class _Rounds:
 
     def _number(self, words: Words) -> Value:
         """For one that is not negative."""
-        return joined(words, self._bits)
+        return joined(words, self._subject.word_bits)
 
     def _quotient(self, size: int) -> tuple[int, int]:
         """The range of (a sum of this size + a word times p) / 2^word."""
@@ -235,6 +245,51 @@ class _LimbRounds(_Rounds):
         return -most, most
 
 
+class _DoubleRounds(_Rounds):
+    """The same on limbs of two words, with one matrix for two batches."""
+
+    _SIGN = 1
+
+    def __init__(self, subject: Subject, gcd: int) -> None:
+        super().__init__(subject, gcd)
+        self._bits, self._per_round = double_rounds.LIMB_BITS, double_rounds.ROUND_STEPS
+        self._matrix_words = double_rounds.MATRIX_WORDS
+
+    @property
+    def effects(self) -> Effects:
+        rows = {f: partial(self._apply_row, f) for f in (double_rounds.EXACT_ROW, double_rounds.MODULAR_ROW)}
+        return rows | {double_rounds.STEPS: partial(self._find_matrix, double_rounds.STEPS)}
+
+    def _apply_row(self, function: Function, call: Call, out: Value, pair: Value, row: Value, *modulus: Value) -> None:
+        limbs, plan = double_parts.limb_count(self._subject, function), double_rounds.plan_words(self._p)
+        if call.read(modulus[0], len(plan)) != plan:
+            raise NotProved("it passes a plan that is not the field's")
+        x, y = (double_parts.read_number(call, pair, limbs, start) for start in (0, double_rounds.LIMB_WORDS))
+        follow = partial(self._in_round, self._open) if self._open else self._after_rounds
+        value = follow(call, function, x, y, call.read(row, 2 * double_rounds.LIMB_WORDS))
+        words = *call.fresh_words(double_rounds.LIMB_WORDS), *self._words(function, value)
+        for place, word in zip(double_parts.places(range(-1, limbs)), words, strict=True):
+            call.write(out, [word], start=place)
+
+    def _last_row(self, f: _Number, g: _Number) -> Words:
+        """1 or -1, whichever f is modulo 4."""
+        assert isinstance(f.value, int)
+        return *split(2 - f.value % 4, double_rounds.LIMB_WORDS, double_rounds.WORD_BITS), 0, 0
+
+    def _partner(self, function: Function) -> int:
+        return double_rounds.LIMB_WORDS
+
+    def _law(self, function: Function) -> tuple[int, int]:
+        return double_parts.row_law(function, self._p)
+
+    def _words(self, function: Function, number: Value) -> Words:
+        words = double_parts.limb_count(self._subject, function) * double_rounds.LIMB_WORDS
+        return split(_fitting(number, words * double_rounds.WORD_BITS), words, double_rounds.WORD_BITS)
+
+
+_METHODS = {limb_inversion.STEPS: _LimbRounds, double_rounds.STEPS: _DoubleRounds, **dict.fromkeys(_STEPS, _Rounds)}
+
+
 def _fitting(number: Value, bits: int) -> Value:
     """A row's proof is modulo the weight above its result."""
     if max(map(abs, bounds(number))) >> bits - 1:
@@ -243,12 +298,12 @@ def _fitting(number: Value, bits: int) -> Value:
 
 
 def inverse(subject: Subject, function: Function) -> str:
-    on_limbs = subject.calls(function, limb_inversion.STEPS)
-    if not on_limbs and not any(subject.calls(function, steps) for steps in _STEPS):
+    method = next((method for steps, method in _METHODS.items() if subject.calls(function, steps)), None)
+    if method is None:
         return _by_fermat(subject, function)
     p, pool, proved = subject.storage.modulus, Pool(), set()
     for shared in aliasings(function):
-        runs = [(_LimbRounds if on_limbs else _Rounds)(subject, gcd) for gcd in (1, -1, p, -p)]
+        runs = [method(subject, gcd) for gcd in (1, -1, p, -p)]
         calls = [Call(subject, function, pool, {**prime.BY_PRODUCTS, **run.effects}).run(shared) for run in runs]
         require_same_path(calls)
         for run, call in zip(runs, calls, strict=True):

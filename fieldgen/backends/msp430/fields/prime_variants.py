@@ -134,7 +134,15 @@ class Arithmetic:
         if self._karatsuba_levels[wide.variant.method] or wide.routine.size > _LARGEST_COPIED_BYTES:
             return None
         kernels = {"Comba, then a masked correction": partial(sums.subtract_from_product, field=field)}
-        return cheapest(self.chip, fused.MUL_SUB, kernels, wide.variant.tuning._replace(held=4), trying(held=(2, 6, 8), points_at_carry=[False], pointer_costs=[PointerCosts(0,0),PointerCosts(2.5,.08)]))
+        return cheapest(
+            self.chip,
+            fused.MUL_SUB,
+            kernels,
+            wide.variant.tuning._replace(held=4),
+            trying(
+                held=(2, 6, 8), points_at_carry=[False], pointer_costs=[PointerCosts(0, 0), PointerCosts(2.5, 0.08)]
+            ),
+        )
 
     def _reducing(self, terms: Callable[[Builder], Terms], reductions: Mapping[str, Reduction]) -> dict[str, Kernel]:
         """A variant for each way to reduce the terms into r."""
@@ -215,7 +223,13 @@ class Arithmetic:
             return total
 
         kernels = self._reducing(terms, {"Barrett": partial(montgomery.reduce_short, field=self.field)})
-        return cheapest(self.chip, function, kernels, _FOR_SHORT_FACTORS, trying(pointer_costs=[PointerCosts(0.6,0.04),PointerCosts(0,0)]))
+        return cheapest(
+            self.chip,
+            function,
+            kernels,
+            _FOR_SHORT_FACTORS,
+            trying(pointer_costs=[PointerCosts(0.6, 0.04), PointerCosts(0, 0)]),
+        )
 
     def _half(self) -> Choice:
         kernels = {"a masked sum, then a shift": partial(elements.half, field=self.field)}
