@@ -52,7 +52,7 @@ COMPOSE = _shared("compose", "matrix = the last batch times the one that was kep
 EXACT_ROW = _shared("exact_row", f"out = (u * f + v * g) / 2^{ROUND_STEPS}, for the row (u, v).", **_ROW)
 MODULAR_ROW = _shared("modular_row", f"out = (u * d + v * e + q * p) / 2^{LIMB_BITS}, for the row (u, v).", **_ROW)
 SIGN = _shared("sign", "row = (f, 0), if f is 1 or -1.", row=_STATE, state=_STATE)
-GATHER = _shared("gather", looped.GCD_GATHER.formula, "int", r=Kind.WORDS_OUT, number=_STATE, field=Kind.FIELD)
+GATHER = _shared("gather", looped.GCD_GATHER.formula, "int", r=Kind.WORDS_OUT, number=_STATE, plan=Kind.FIELD)
 RESULT = _shared(
     "result",
     f"r = d times the sign of f, over 2^{LIMB_BITS}, modulo p. Overwrites the spare state.",
@@ -148,6 +148,6 @@ def _result() -> Program:
     modulus, row = plan.part("modulus", MODULUS), program.local("row", 2 * LIMB_WORDS)
     program.call(SIGN, row, state)
     program.call(MODULAR_ROW, spare, state.part("d", LIMB_WORDS * D), row, plan)
-    top = program.evaluate("top", GATHER, r, spare, modulus)
+    top = program.evaluate("top", GATHER, r, spare, plan)
     program.call(looped.CORRECT, r, program.evaluate("top", looped.RESTORE, r, top, 0, modulus), modulus)
     return program

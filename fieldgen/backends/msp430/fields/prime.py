@@ -5,7 +5,7 @@ from functools import partial
 
 from fieldgen.backends.msp430.builder import Unsuitable
 from fieldgen.backends.msp430.chip import Chip
-from fieldgen.backends.msp430.fields.code import FieldCode, Recipes, unrolled_basics
+from fieldgen.backends.msp430.fields.code import FieldCode, unrolled_basics
 from fieldgen.backends.msp430.fields.inversion import add_inversion
 from fieldgen.backends.msp430.fields.prime_variants import Arithmetic
 from fieldgen.backends.msp430.isa import WORD_BITS

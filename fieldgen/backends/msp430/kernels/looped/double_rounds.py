@@ -7,7 +7,7 @@ from itertools import product
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder, Source
 from fieldgen.backends.msp430.isa import Location, Register, Word, at, next_at
-from fieldgen.backends.msp430.kernels.looped.words import each_round, each_word, in_runs
+from fieldgen.backends.msp430.kernels.looped.words import MOST_WORDS, each_round, in_runs
 from fieldgen.backends.msp430.multiplier import ACCUMULATE, MULTIPLY, RESULT, START, SUMEXT
 from fieldgen.plan import looped
 from fieldgen.plan.double_rounds import (
@@ -51,10 +51,10 @@ def _widened(b: Builder, entry: Word) -> list[Register]:
 
 
 @contextmanager
-def _each_word_of(b: Builder, number: Register, modulus: Register) -> Iterator[None]:
+def _each_word_of(b: Builder, number: Register, plan: Register) -> Iterator[None]:
     """The pointer steps by turns within a limb, and on to the next."""
     step = b.load(2)
-    with each_word(b, modulus):
+    with b.repeat(at(plan, 2 * MODULUS), MOST_WORDS):
         yield
         b.move(number, step)
         b.emit(isa.XOR, 2 ^ _STRIDE_BYTES - 2, step)
@@ -69,7 +69,6 @@ def start(b: Builder) -> None:
     with b.repeat(at(plan, 2 * MODULAR_LIMBS)):
         b.copy([next_at(p), next_at(p), 0, 0, 0, 0, next_at(scale), next_at(scale)], _words(limb, 0, STRIDE))
         b.move(limb, _STRIDE_BYTES)
-    b.move(plan, 2 * MODULUS)
     with _each_word_of(b, state, plan):
         b.copy([next_at(a)], _words(state, LIMB_WORDS * G, 1))
 
@@ -92,7 +91,7 @@ def compose(b: Builder) -> None:
 
 
 def row(b: Builder, *, is_modular: bool) -> None:
-    """The multiplier is used unsigned: u x = |u| (x ^ sign) + (|u| & sign), less |u| at the top if x ^ sign is negative.
+    """Products are unsigned: u x = |u| (x ^ sign) + (|u| & sign), less |u| at the top if x ^ sign is negative.
 
     An exact row takes four times the sum, to drop a whole limb. An entry has room for one doubling, the sum for one.
     """
@@ -157,7 +156,13 @@ def sign(b: Builder) -> None:
 
 
 def gather(b: Builder) -> None:
-    r, number, modulus = b.parameters()
-    with _each_word_of(b, number, modulus):
+    """If the number has no word above those of r, its top word is their sign."""
+    r, number, plan = b.parameters()
+    with _each_word_of(b, number, plan):
         b.put(at(number), r)
-    b.set_result(at(number))
+    top = b.sign_mask(at(r, -2))
+    b.double([words := b.load(at(plan, 2 * MODULAR_LIMBS))])
+    b.emit(isa.CMP, at(plan, 2 * MODULUS), words)
+    with b.skipped_by(isa.JEQ):
+        b.copy([at(number)], [top])
+    b.set_result(top)
