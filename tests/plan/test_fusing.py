@@ -6,11 +6,13 @@ import pytest
 
 from fieldgen.interface.storage import PrimeStorage
 from fieldgen.plan.curves import formulas
+from fieldgen.plan.formulas.allocation import allocate
 from fieldgen.plan.formulas.bounds import checked_bounds
-from fieldgen.plan.formulas.form import FormulaError
+from fieldgen.plan.formulas.form import FormulaError, Place
 from fieldgen.plan.formulas.fusing import PATTERNS, fused
 from fieldgen.plan.formulas.loosening import LOOSE_SUM, with_loose_sums
 from fieldgen.plan.formulas.operations import Operation
+from fieldgen.plan.formulas.separating import SEPARATE_PRODUCT, with_separate_products
 from fieldgen.plan.formulas.text import parse
 from fieldgen.plan.formulas.types import FE, SMALL
 from fieldgen.plan.pairings.quadratic import Quadratic
@@ -45,8 +47,10 @@ def operations(text, fused_cost=1):
         ("t = a * k; r = b + t", ["MUL_SMALL_ADD"]),
         ("r = a * k; s = b + r", ["MUL_SMALL", "ADD"]),  # The product is a result too.
         ("t = a * k; r = t + t", ["MUL_SMALL", "DOUBLE"]),
-        ("r = b + a; s = a - b", ["SUM_DIFFERENCE"]),
-        ("t = a + b; r = t^2; s = a - b", ["ADD", "SQR", "SUB"]),  # The sum is needed too soon.
+        ("r = 2 * (b + a) + a", ["THRICE_PLUS"]),
+        ("r = a + 2 * (a - b)", ["THRICE_MINUS"]),
+        ("r = a + 2 * (b - a)", ["SUB", "DOUBLE", "ADD"]),
+        ("t = a + b; s = t^2; r = a + 2 * t", ["ADD", "SQR", "DOUBLE", "ADD"]),  # The sum is needed apart.
     ],
 )
 def test_what_is_fused(text, wanted):
@@ -75,6 +79,26 @@ def test_only_a_sum_that_products_take_is_loose(name, count):
     loosened = with_loose_sums(formula := tower_formula(name))
     assert [step.method for step in loosened.steps].count(LOOSE_SUM) == count
     assert results(loosened) == results(formula)
+
+
+@pytest.mark.parametrize(("name", "count"), [("wide2_mul", 2), ("wide2_mul_prepared", 2), ("wide2_sqr", 0)])
+def test_both_differences_of_a_product_in_fp2_are_fused(name, count):
+    rewritten = fused(formula := tower_formula(name), lambda method: 1 if method in FUSING else 10)
+    assert [step.operation for step in rewritten.steps].count(Operation.MUL_SUB) == count
+    assert results(rewritten) == results(formula)
+
+
+@pytest.mark.parametrize("system", [formulas.jacobian(P - 3, P), formulas.edwards(a_is_minus_one=True, a24=(7, 1))])
+def test_separate_products_lie_apart_from_their_factors_and_take_no_copy(system):
+    count = 0
+    for formula in system.formulas:
+        statements = allocate(separated := with_separate_products(formula)).statements
+        assert results(separated) == results(formula) and len(statements) <= len(allocate(formula).statements)
+        for product in (statement for statement in statements if statement.method == SEPARATE_PRODUCT):
+            factors = [factor for factor in product.operands if isinstance(factor, Place)]
+            assert not any(formula.may_overlap(*product.results, factor) for factor in factors)
+            count += 1
+    assert count > 10
 
 
 def test_a_product_has_one_loose_factor_at_most():

@@ -1,6 +1,7 @@
 """Faults in the private convention: in a wrapper, in a bare routine, or in a formula that calls one."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -85,3 +86,17 @@ def test_a_formula_is_checked_against_what_its_callees_touch(original, proved_ca
     function = read_manifest(original).signatures[symbol].function(symbol)
     verdict = Safety(prover.code, symbol, prover.storage, proved_callee).verdict(function)
     assert verdict.fails == bool(cause) and (cause or "") in verdict.detail
+
+
+def test_a_product_that_needs_its_result_apart_is_held_to_that(tmp_path):
+    directory = emit_protocols(tmp_path, MPY32, "mote159", only=["xdh"])
+    symbol, prover = "fg_mote159_formula_ladder_step_run", prover_of(directory)
+    function = read_manifest(directory).signatures[symbol].function(symbol)
+
+    def verdict(code, function):
+        return Safety(code, symbol, prover.storage, prover.proved_callee).verdict(function)
+
+    assert "if nothing overlaps low or high" in verdict(prover.code, function).detail
+    assert "mul_apart may be one object" in verdict(prover.code, replace(function, apart=())).detail
+    edit_routine(directory / "fg_mote159_formulas.S", symbol, *before(r"call +#\w+_mul_apart", "mov r14, r12"))
+    assert "r and b of bare_part_mul_apart overlapping" in verdict(prover_of(directory).code, function).detail

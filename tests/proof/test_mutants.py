@@ -45,6 +45,7 @@ FIELDS = {
     "folded": ("2^63 - 25", MPY32, "speed", ["pseudo-Mersenne", "(p + 1)/4"], ""),
     "solinas": ("2^64 - 2^32 + 1", MPY16, "speed", ["Solinas"], "fe_(add|sub|neg|mul|sqr|reduce)|canonical"),
     "montgomery": (DENSE, MPY32, "speed", ["Montgomery", "Barrett", "Tonelli-Shanks"], "^(?!.*(gcd|inv))"),
+    "double_rounds": (DENSE, MPY32, "speed", ["30 Bernstein-Yang"], "gcd|inv"),
     "karatsuba": ("secp192r1", MPY16, "speed", ["Karatsuba"], "mul_wide"),
     "looped_folded": ("2^63 - 25", MPY16, "size", ["pseudo-Mersenne"], "_pm_|sqrt"),
     "looped_montgomery": (DENSE, MPY32, "size", ["Montgomery, in loops", "Tonelli-Shanks"], "_loop_|sqrt|field"),
@@ -61,7 +62,7 @@ FIELDS = {
 }
 # Between them, each architecture, each kind of field, both goals and the divsteps. The sweep takes the others.
 USUAL = ("solinas", "montgomery", "looped_folded", "binary", "avr_folded", "avr_looped", "avr_binary", "m4_montgomery")
-USUAL += ("m4_divsteps",)
+USUAL += ("m4_divsteps", "double_rounds")
 on_each_field = pytest.mark.parametrize("name", [usual_if(name in USUAL, name) for name in FIELDS])
 PARTS = [(drop_carry, change_constant), (swap_register,), (delete_instruction,), INSERTIONS]
 assert {*chain(*PARTS)} == {*OPERATORS}
@@ -297,13 +298,13 @@ def test_a_dropped_carry_that_random_cases_miss_is_rejected(
     pytest.fail("no dropped carry here is that rare any more; look in another routine")
 
 
-@pytest.mark.parametrize("optimize", ["speed", "size"])
-def test_too_few_divsteps_pass_random_cases_and_are_rejected(tmp_path, monkeypatch, optimize):
+@pytest.mark.parametrize(("target", "optimize"), [(MPY16, "speed"), (MPY32, "speed"), (MPY32, "size")])
+def test_too_few_divsteps_pass_random_cases_and_are_rejected(tmp_path, monkeypatch, target, optimize):
     """For 92 bits, the published bound is (9437 * 92 + 1)/4096, or 212 steps. Typical operands need about 185."""
     rounds = Divsteps.rounds.fget
     if optimize == "speed":  # the first scale has to match the count, so the generator makes this mutant
         monkeypatch.setattr(Divsteps, "rounds", property(lambda plan: rounds(plan) - 1))
-    field = Emitted(tmp_path, "2^92 - 83", MPY32, optimize)
+    field = Emitted(tmp_path, "2^92 - 83", target, optimize)
     if optimize == "size":  # one pass fewer through a loop of two rounds
         assert "240 divsteps" in field.prover().verdict(fn.INV).detail
         path = field.lines["fg_loop_invert"][0].path
