@@ -20,12 +20,12 @@ THRICE_MINUS = _part("thrice_minus", _BINARY, "r = 3 a - 2 b.")
 MUL_APART = _part("mul_apart", _BINARY, "r = a * b, where r lies apart from a and b.", apart=("r",))
 MUL_SUB = _part(
     "mul_sub",
-    {"t": Kind.WIDE_OUT, "a": Kind.IN, "b": Kind.IN, "c": Kind.WIDE_TERM},
+    {"t": Kind.WIDE_OUT, "a": Kind.LOOSE_IN, "b": Kind.IN, "c": Kind.WIDE_TERM},
     "t = a * b - c, not yet reduced. Only t and c may be one object.",
     apart=("a", "b"),
 )
-# Where p leaves three bits to spare, one factor of a wide product may be a sum that is not reduced.
-ADD_LOOSE = _part("add_loose", {**_BINARY, "r": Kind.LOOSE_OUT}, "r = a + b, with no reduction.")
+# Where p leaves bits to spare, one factor of a wide product may be a sum that is not fully reduced.
+ADD_LOOSE = _part("add_loose", {**_BINARY, "r": Kind.LOOSE_OUT}, "r = a + b, reduced only as far as a factor must be.")
 MUL_LOOSE = _part(
     "mul_loose", {"t": Kind.WIDE_OUT, "a": Kind.LOOSE_IN, "b": Kind.IN}, "t = a * b, not yet reduced.", apart=("a",)
 )

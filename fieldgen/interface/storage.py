@@ -10,6 +10,11 @@ from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, Kind
 
 
+def loose_bound(bound: int, wide_bound: int) -> int:
+    """Of a loose sum. It is at most the sum of two elements, and its product with a third is a valid wide value."""
+    return min(2 * bound - 1, (wide_bound - 1) // (bound - 1) + 1)
+
+
 @dataclass(frozen=True)
 class Storage(ABC):
     """An element is stored as a little-endian integer below `bound`, in `element_bytes` bytes."""
@@ -50,7 +55,7 @@ class Storage(ABC):
     def limit(self, kind: Kind) -> int:
         """The first integer that is no valid content."""
         if kind.is_element:
-            return 2 * self.bound - 1 if kind.is_loose else self.bound
+            return loose_bound(self.bound, self.wide_bound) if kind.is_loose else self.bound
         return self.wide_bound if kind.is_wide else 256 ** self.size(kind)
 
 

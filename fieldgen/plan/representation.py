@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from fieldgen.interface.functions import LAZY_FUNCTIONS, PRIME_FUNCTIONS, Function
+from fieldgen.interface.storage import loose_bound
 from fieldgen.plan.digits import Digits, products, recode
 from fieldgen.plan.interval import Interval
 from fieldgen.plan.layout import Layout
@@ -104,9 +105,13 @@ class LazyMontgomery(Montgomery):
         return Interval.below(self.prime << self.radix_bits)
 
     @property
-    def takes_loose_sums(self) -> bool:
-        """Whether an element times the sum of two is still a valid wide value."""
-        return self.element.plus(self.element).times(self.element).within(self.wide)
+    def loose_sum(self) -> Interval:
+        return Interval.below(loose_bound(self.bound, self.wide.high + 1))
+
+    @property
+    def takes_plain_sums(self) -> bool:
+        """Whether the sum of two elements needs no reduction at all to be a factor."""
+        return self.element.plus(self.element).within(self.loose_sum)
 
     @property
     def wide_text(self) -> str:

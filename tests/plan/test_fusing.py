@@ -1,5 +1,6 @@
 """Which steps become fused routines or loose sums, and that the results stay the same."""
 
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -11,7 +12,7 @@ from fieldgen.plan.formulas.bounds import checked_bounds
 from fieldgen.plan.formulas.form import FormulaError, Place
 from fieldgen.plan.formulas.fusing import PATTERNS, fused
 from fieldgen.plan.formulas.loosening import LOOSE_SUM, with_loose_sums
-from fieldgen.plan.formulas.operations import Operation
+from fieldgen.plan.formulas.operations import Method, Operation
 from fieldgen.plan.formulas.separating import SEPARATE_PRODUCT, with_separate_products
 from fieldgen.plan.formulas.text import parse
 from fieldgen.plan.formulas.types import FE, SMALL
@@ -83,7 +84,7 @@ def test_only_a_sum_that_products_take_is_loose(name, count):
 
 @pytest.mark.parametrize(("name", "count"), [("wide2_mul", 2), ("wide2_mul_prepared", 2), ("wide2_sqr", 0)])
 def test_both_differences_of_a_product_in_fp2_are_fused(name, count):
-    rewritten = fused(formula := tower_formula(name), lambda method: 1 if method in FUSING else 10)
+    rewritten = fused(formula := with_loose_sums(tower_formula(name)), lambda method: 1 if method in FUSING else 10)
     assert [step.operation for step in rewritten.steps].count(Operation.MUL_SUB) == count
     assert results(rewritten) == results(formula)
 
@@ -106,9 +107,17 @@ def test_a_product_has_one_loose_factor_at_most():
     assert [step.method for step in with_loose_sums(formula).steps].count(LOOSE_SUM) == 1
 
 
-def test_loose_sums_need_three_spare_bits():
+def test_plain_sums_need_three_spare_bits():
     roomy, tight = LazyMontgomery(P, 32), LazyMontgomery(2**61 + 15, 32)
-    assert roomy.takes_loose_sums and not tight.takes_loose_sums
-    checked_bounds(formula := with_loose_sums(tower_formula("wide2_sqr")), roomy)
-    with pytest.raises(FormulaError, match="wide_mul_loose may be too large"):
-        checked_bounds(formula, tight)
+    assert roomy.takes_plain_sums and not tight.takes_plain_sums
+    for field in (roomy, tight):
+        checked_bounds(with_loose_sums(tower_formula("wide2_sqr")), field)
+
+
+def test_two_loose_factors_are_too_many():
+    formula = parse("f", "", dict.fromkeys("rab", FE), "r = (a + b) * (a + a) + a * b", is_lazy=True)
+    steps = (
+        replace(step, method=LOOSE_SUM) if step.method == Method(FE, Operation.ADD) else step for step in formula.steps
+    )
+    with pytest.raises(FormulaError, match="wide_mul may be too large"):
+        checked_bounds(replace(formula, steps=tuple(steps)), LazyMontgomery(P, 32))

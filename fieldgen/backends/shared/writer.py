@@ -122,7 +122,10 @@ def _promises(function: Function, layout: Layout) -> list[str]:
     kinds = function.parameters
     elements = [name for name, kind in kinds.items() if kind.is_element and not kind.is_loose]
     bounds = [f"{', '.join(elements)} < {layout.bound_text}"] if elements and function not in _OWN_BOUNDS else []
-    bounds += [f"{name} < 2 * {layout.bound_text}" for name, kind in kinds.items() if kind.is_loose]
+    loose = [name for name, kind in kinds.items() if kind.is_loose]
+    bounds += [
+        f"{name} < 2 * {layout.bound_text} and {name} * ({layout.bound_text} - 1) {layout.wide_text}" for name in loose
+    ]
     bounds += [f"{name} {layout.wide_text}" for name, kind in kinds.items() if kind.is_wide]
     lines = [f"Bounds: {'; '.join(bounds)}."] if bounds else []
     if function in _OWN_ALIASING or sum(kind.is_pointer for kind in kinds.values()) < 2:

@@ -61,7 +61,7 @@ def prime_recipes(processor: Processor[C], prime: int, needs: Needs) -> Recipes[
     else:
         assert isinstance(field, Montgomery)
         _in_montgomerys_form(recipes, field)
-    if needs.bare_routines and isinstance(field, LazyMontgomery) and field.takes_loose_sums:
+    if needs.bare_routines and isinstance(field, LazyMontgomery) and field.takes_plain_sums:
         recipes.short({fused.ADD_LOOSE: recipes.body(numbers.loose_sum)})
         recipes.search(fused.MUL_LOOSE, recipes.searched[fn.MUL_WIDE.name])
     if needs.trimmed:

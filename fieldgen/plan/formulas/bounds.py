@@ -8,7 +8,7 @@ from fieldgen.interface import fused
 from fieldgen.plan.formulas.form import Formula, FormulaError, Step, Value
 from fieldgen.plan.formulas.types import Type
 from fieldgen.plan.interval import Interval
-from fieldgen.plan.representation import Representation
+from fieldgen.plan.representation import LazyMontgomery, Representation
 
 _FLAG_OR_FACTOR = Interval.below(1 << 32)
 
@@ -38,8 +38,8 @@ def _result(step: Step, operands: list[Interval], field: Representation) -> Inte
     function = step.method.function
     if function in (fn.MUL_WIDE, fn.SQR_WIDE, fused.MUL_LOOSE):
         return operands[0].times(operands[-1])
-    if function is fused.ADD_LOOSE:
-        return operands[0].plus(operands[1])
+    if function is fused.ADD_LOOSE and isinstance(field, LazyMontgomery):
+        return field.loose_sum
     # A field that has wide sums takes them modulo a multiple of p. In any other they could only be sums of integers.
     if function in (fn.ADD_WIDE, fn.SUB_WIDE) and function not in field.functions:
         return operands[0].plus(operands[1].scaled(1 if function is fn.ADD_WIDE else -1))

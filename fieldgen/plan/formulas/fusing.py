@@ -6,6 +6,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from fieldgen.plan.formulas.form import Formula, Place, Step, Value
+from fieldgen.plan.formulas.loosening import with_loose_sums
 from fieldgen.plan.formulas.operations import Method, Operation
 from fieldgen.plan.formulas.text import parse
 from fieldgen.plan.formulas.types import FE, WIDE
@@ -25,7 +26,8 @@ _MEANINGS = {
 
 def _pattern(method: Method, text: str) -> Formula:
     parameters = dict(zip("rabc", (method.type, *method.operand_types), strict=False))
-    return replace(parse(method.name, "", parameters, text, is_lazy=method.type.is_wide), method=method)
+    formula = parse(method.name, "", parameters, text, is_lazy=method.type.is_wide)
+    return replace(with_loose_sums(formula), method=method)
 
 
 PATTERNS = [_pattern(*meaning) for meaning in _MEANINGS.items()]

@@ -30,7 +30,7 @@ class Operation(Enum):
     CSWAP = "swap {r} and {s} if {c}"
 
     # Only where a field has the fused routine.
-    ADD_LOOSE = "{r} = {a} + {b}, not reduced"
+    ADD_LOOSE = "{r} = {a} + {b}, only for a factor"
     MUL_LOOSE = "{r} = {a} * {b}, where the first need not be reduced"
     DOUBLE = "{r} = 2 {a}"
     SUB_FROM = "{r} = {b} - {a}"

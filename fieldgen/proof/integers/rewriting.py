@@ -192,7 +192,10 @@ class Bounding(Walk):
 
     def _use_constraint(self, equation: Equation) -> None:
         """An assumed carry limits the words that its sum is made of. This cancels the latest one that is present."""
-        for word, share in _Shares(self.system, equation.total).found():
+        system, addends = self.system, [(m[0], c * SCALE) for m, c in equation.total.items() if len(m) == 1]
+        # The top words of operands are quotients, and a sum of those alone says nothing of the words below them.
+        are_tops = all(system.is_top(variable) for variable, _ in addends)
+        for word, share in addends if addends and are_tops else _Shares(system, equation.total).found():
             if coefficient := self.polynomial.get((word,)):
                 self.apply(equation, -coefficient * SCALE // share)
                 return

@@ -52,6 +52,11 @@ class System:
     def is_bit(self, variable: Variable) -> bool:
         return self.ranges[variable] == (0, 1)
 
+    def is_top(self, variable: Variable) -> bool:
+        """Whether it is all that lies above an operand's lower words."""
+        equation = self.equations[self.owners[variable]] if self.owners[variable] >= 0 else None
+        return equation is not None and equation.quotient == variable and equation.word in self.digits
+
     def times(self, x: Monomial, y: Monomial) -> Monomial:
         """The product of two monomials. A bit is its own square."""
         if not x or not y:

@@ -9,7 +9,7 @@ from fieldgen.backends.msp430.fields.code import FieldCode, unrolled_basics
 from fieldgen.backends.msp430.fields.inversion import add_inversion
 from fieldgen.backends.msp430.fields.prime_variants import Arithmetic
 from fieldgen.backends.msp430.isa import WORD_BITS
-from fieldgen.backends.msp430.kernels import elements, sums
+from fieldgen.backends.msp430.kernels import elements
 from fieldgen.codegen.field_code import Needs
 from fieldgen.codegen.recipes import square_by_product, trimmed_programs
 from fieldgen.interface import functions as fn
@@ -30,7 +30,6 @@ def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
     recipes = unrolled_basics(field, chip)
     recipes.routines(*(routines := arithmetic.routines()))
     if arithmetic.has_loose_sums:  # One kernel serves both products, so that no protocol links two.
-        recipes.kernels({fused.ADD_LOOSE: sums.add_loose}, words=field.words)
         recipes.programs(product := Program(fn.MUL_WIDE, f"calls {fused.MUL_LOOSE.name}"))
         product.call(fused.MUL_LOOSE, *product.parameters)
     if any(routine.function is fused.MUL_APART for routine in routines):

@@ -1,6 +1,6 @@
 """The variants of each arithmetic routine of a prime field, and the search among them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 
 from fieldgen.backends.msp430.builder import Builder, Kernel
@@ -9,7 +9,7 @@ from fieldgen.backends.msp430.isa import WORD_BITS, Word
 from fieldgen.backends.msp430.kernels import elements, folding, montgomery, sums
 from fieldgen.backends.msp430.kernels.product import multiply, product_terms
 from fieldgen.backends.msp430.kernels.terms import Terms
-from fieldgen.backends.msp430.kernels.words import Number, element
+from fieldgen.backends.msp430.kernels.words import Number, element, weight
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Choice, cheapest
 from fieldgen.backends.msp430.tuning import Order, PointerCosts, Retuning, Tuning, trying
@@ -30,18 +30,26 @@ _FOR_MONTGOMERY = Tuning(held=4, order=Order.BACKWARDS | Order.EXCHANGED, pointe
 _FOR_SHORT_FACTORS = Tuning(held=8, pointer_costs=PointerCosts(9, 0.04))
 _FOR_FOLDING = Tuning(held=6, pointer_costs=PointerCosts(1.2, 0))
 _FOR_SUMS = Tuning(pointer_costs=PointerCosts(0.6, 0.08))
-_SUM_RETUNINGS = trying(held=(4, 8, 9, 10), block=(5, 6, 8))
+_BLOCKS = trying(block=(5, 6, 8))
+_SUM_RETUNINGS = [*trying(held=(4, 8, 9, 10)), *_BLOCKS]
 _PRODUCT_RETUNINGS: dict[Function, list[Retuning]] = {
     fn.MUL_WIDE: trying(points_at_carry=[True]),
-    fused.MUL_LOOSE: trying(points_at_carry=[True]),
+    fused.MUL_LOOSE: trying(points_at_carry=[True], pointer_costs=[PointerCosts(0, 0.04)]),
     fn.MUL: trying(points_at_carry=[True], order=[Order.TURNING]),
-    fused.MUL_APART: trying(points_at_carry=[True], order=[Order.TURNING]),
+    fused.MUL_APART: trying(
+        points_at_carry=[True],
+        order=[Order.TURNING, Order.TURNING | Order.EXCHANGED],
+        pointer_costs=[PointerCosts(0, 0.04)],
+    ),
     fn.SQR_WIDE: [
         *trying(doubles_late=[True]),
         partial(Tuning._replace, doubles_late=True, order=Order.TURNING, pointer_costs=PointerCosts(0, 0)),
     ],
     # It has few registers to spare, and it is a close call whether pointers or words should get them.
-    fn.SQR: trying(pointer_costs=[PointerCosts(0.6, 0.08)], doubles_late=[True], order=[Order.TURNING]),
+    fn.SQR: [
+        *trying(pointer_costs=[PointerCosts(0.6, 0.08)], doubles_late=[True], order=[Order.TURNING]),
+        *trying(pointer_costs=[PointerCosts(2.5, 0.08)]),
+    ],
 }
 
 Reduction = Callable[[Builder, Terms, Sequence[Word]], None]  # reduces the terms into the output
@@ -65,7 +73,8 @@ class Arithmetic:
 
     @property
     def has_loose_sums(self) -> bool:
-        return self.chip.has_bare_routines and isinstance(self.field, LazyMontgomery) and self.field.takes_loose_sums
+        field = self.field
+        return self.chip.has_bare_routines and isinstance(field, LazyMontgomery) and sums.has_room_for_loose_sums(field)
 
     @cached_property
     def reduction(self) -> Choice:
@@ -122,27 +131,18 @@ class Arithmetic:
             choices += (self._corrected_sum(f, self.field.prime, self.field.words) for f in (fn.ADD_WIDE, fn.SUB_WIDE))
         if self.chip.has_bare_routines and self.chip.multiplier_bits == 32 and isinstance(self.field, LazyMontgomery):
             choices += self._thrice(fused.THRICE_PLUS, 1), self._thrice(fused.THRICE_MINUS, -1)
-        if subtracting := self._subtracting_product():
-            choices.append(subtracting)
+        if self.has_loose_sums:
+            choices += self._over_loose_sums()
         return [choice.routine for choice in (*choices, *self.fused_products.values())]
 
-    def _subtracting_product(self) -> Choice | None:
-        """It is a second copy of the product, so only a short one pays."""
+    def _over_loose_sums(self) -> Iterator[Choice]:
+        """A product that subtracts is a second copy of the product, so only a short one pays."""
         field, wide = self.field, self.wide_products[fn.MUL]
-        if not (self.chip.has_bare_routines and isinstance(field, LazyMontgomery)) or self.has_loose_sums:
-            return None
-        if self._karatsuba_levels[wide.variant.method] or wide.routine.size > _LARGEST_COPIED_BYTES:
-            return None
-        kernels = {"Comba, then a masked correction": partial(sums.subtract_from_product, field=field)}
-        return cheapest(
-            self.chip,
-            fused.MUL_SUB,
-            kernels,
-            wide.variant.tuning._replace(held=4),
-            trying(
-                held=(2, 6, 8), points_at_carry=[False], pointer_costs=[PointerCosts(0, 0), PointerCosts(2.5, 0.08)]
-            ),
-        )
+        assert isinstance(field, LazyMontgomery)
+        yield cheapest(self.chip, fused.ADD_LOOSE, {"": partial(sums.add_loose, field=field)}, _FOR_SUMS, _BLOCKS)
+        if not self._karatsuba_levels[wide.variant.method] and wide.routine.size <= _LARGEST_COPIED_BYTES:
+            kernels = {"Comba, then a masked correction": partial(sums.subtract_from_product, field=field)}
+            yield cheapest(self.chip, fused.MUL_SUB, kernels, wide.variant.tuning._replace(held=4), trying(held=[8]))
 
     def _reducing(self, terms: Callable[[Builder], Terms], reductions: Mapping[str, Reduction]) -> dict[str, Kernel]:
         """A variant for each way to reduce the terms into r."""
@@ -153,9 +153,9 @@ class Arithmetic:
         return {method: partial(write, reduce) for method, reduce in reductions.items()}
 
     def _operands(self, b: Builder, function: Function) -> tuple[Number, Number]:
-        a = element(b, "a", self.field)
-        if function is fused.MUL_LOOSE:
-            a = Number.of(b.array("a", self.field.words), a.values.scaled(2))
+        field = self.field
+        is_loose = function is fused.MUL_LOOSE and isinstance(field, LazyMontgomery)
+        a = sums.loose_sum(b, "a", field) if is_loose else element(b, "a", field)
         return a, element(b, "b", self.field) if "b" in function.parameters else a
 
     def _wide_terms(self, words: Sequence[Word]) -> Terms:
@@ -217,19 +217,17 @@ class Arithmetic:
 
     def _thrice(self, function: Function, sign: int) -> Choice:
         def terms(b: Builder) -> Terms:
-            total = Terms(self.chip.limb_words).add_constant(0 if sign > 0 else 5 * self.field.prime)
-            for name in "aaabb":
-                total.add(element(b, name, self.field), sign=sign if name == "b" else 1)
-            return total
+            x, y, top = element(b, "a", self.field), element(b, "b", self.field), self.field.words - 1
+            total = Terms(self.chip.limb_words).add(x).add(x, sign=2)
+            if sign > 0:
+                return total.add(y, sign=2)
+            # Complements keep the columns from being negative, and a multiple of p does so for the whole.
+            total.add_inverted(y.words[:top], 0, sign=2)
+            total.add(y.above(top), top, -1).add(y.above(top), top, -1)
+            return total.add_constant(5 * self.field.prime + 2 - 2 * weight(top))
 
         kernels = self._reducing(terms, {"Barrett": partial(montgomery.reduce_short, field=self.field)})
-        return cheapest(
-            self.chip,
-            function,
-            kernels,
-            _FOR_SHORT_FACTORS,
-            trying(pointer_costs=[PointerCosts(0.6, 0.04), PointerCosts(0, 0)]),
-        )
+        return cheapest(self.chip, function, kernels, _FOR_SHORT_FACTORS)
 
     def _half(self) -> Choice:
         kernels = {"a masked sum, then a shift": partial(elements.half, field=self.field)}

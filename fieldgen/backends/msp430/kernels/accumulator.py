@@ -35,6 +35,12 @@ class Accumulator:
         for row in rows:
             self._add_row(row, subtract)
 
+    def double(self) -> None:
+        self._resize(words_for(values := self.values.scaled(2)))
+        words = [word or self._b.load(0) for word in self._words]
+        self._b.double(words)
+        self._words, self.values = [*words], values
+
     def peek(self, count: int) -> list[Operand]:
         if self.values.signed and len(self._words) <= count:
             self._resize(count + 1)

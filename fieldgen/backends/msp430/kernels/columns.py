@@ -10,7 +10,7 @@ from fieldgen.backends.msp430.kernels.accumulator import Accumulator, Inverted
 from fieldgen.backends.msp430.kernels.mac import add_products
 from fieldgen.backends.msp430.kernels.squares import Square
 from fieldgen.backends.msp430.kernels.terms import Addend, Product, Terms
-from fieldgen.backends.msp430.kernels.words import weight
+from fieldgen.backends.msp430.kernels.words import weight, words_for
 from fieldgen.backends.msp430.tuning import Order
 from fieldgen.plan.interval import ZERO, Interval
 
@@ -39,10 +39,10 @@ class Columns:
             self._b.phase(f"{self._title}, " + (f"words {here[0]} to {here[-1]}" if width > 1 else f"word {here[0]}"))
         addends = [self.terms.addends.pop(at, []) for at in here]
         products = [self.terms.products.pop(at, []) for at in here]
+        self._add_doubled(addends)
         # Subtractions come last, so that the sum is signed for as short a time as possible.
         for sign in (1, -1):
-            for row in zip_longest(*([addend for addend in column if addend.sign == sign] for column in addends)):
-                self._add_row(row, sign)
+            _add_rows(self._sum, addends, sign)
             for offset, column in enumerate(products):
                 for times in (2, 1) if sign > 0 else (-1,):
                     if group := [product for product in column if product.times == times]:
@@ -95,12 +95,14 @@ class Columns:
             products = [Product(y, x, times) for x, y, times in products]
         return products[::-1] if Order.BACKWARDS in order else products
 
-    def _add_row(self, row: Sequence[Addend | None], sign: int) -> None:
-        total = ZERO
-        for offset, addend in enumerate(row):
-            total = total.plus(addend.values.scaled(weight(offset))) if addend else total
-        words = [addend and (Inverted(addend.word) if addend.is_inverted else addend.word) for addend in row]
-        self._sum.add(words, total=total, subtract=sign < 0)
+    def _add_doubled(self, addends: Sequence[Sequence[Addend]]) -> None:
+        """The words that count twice are summed apart, so that one doubling serves them all."""
+        _add_rows(part := Accumulator(self._b), addends, 2)
+        if part.values != ZERO:
+            part.double()
+            if (values := self._sum.values) != ZERO:
+                part.add(self._sum.extended(words_for(part.values.plus(values))), total=values)
+            self._sum = part
 
     def next_width(self, remaining: int) -> int:
         limb, block = self.terms.limb_words, self._b.tuning.block
@@ -142,3 +144,12 @@ class Columns:
         self.terms.addends.clear()
         self.position = len(out)
         return True
+
+
+def _add_rows(accumulator: Accumulator, columns: Sequence[Sequence[Addend]], sign: int) -> None:
+    for row in zip_longest(*([addend for addend in column if addend.sign == sign] for column in columns)):
+        total = ZERO
+        for offset, addend in enumerate(row):
+            total = total.plus(addend.values.scaled(weight(offset))) if addend else total
+        words = [addend and (Inverted(addend.word) if addend.is_inverted else addend.word) for addend in row]
+        accumulator.add(words, total=total, subtract=sign < 0)

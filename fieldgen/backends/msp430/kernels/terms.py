@@ -11,6 +11,8 @@ from fieldgen.plan.interval import ZERO, Interval
 
 
 class Addend(NamedTuple):
+    """`sign` is 1 or -1, or 2 for a word that counts twice."""
+
     word: Operand
     values: Interval
     sign: int
@@ -45,9 +47,9 @@ class Terms:
         for offset, word in number.limbs(1):
             self.addends[at + offset].insert(0, Addend(word.words[0], word.values, 1))
 
-    def add_inverted(self, words: Sequence[Operand], at: int) -> None:
+    def add_inverted(self, words: Sequence[Operand], at: int, sign: int = 1) -> None:
         for offset, word in enumerate(words):
-            self.addends[at + offset].append(Addend(word, Interval.below(weight(1)), 1, True))
+            self.addends[at + offset].append(Addend(word, Interval.below(weight(1)), sign, True))
 
     def add_constant(self, value: int, at: int = 0) -> "Terms":
         return self.add(Number.constant(abs(value)), at, -1 if value < 0 else 1)
