@@ -29,7 +29,7 @@ _STATE = Kind.STATE
 _ROW = {"out": _STATE, "pair": _STATE, "row": _STATE, "plan": Kind.FIELD}
 
 
-def _shared(name: str, formula: str, returns: str = "void", **parameters: Kind) -> Function:
+def _shared(name: str, formula: str, returns: str = "void", /, **parameters: Kind) -> Function:
     return Function(f"gcd32_{name}", parameters, formula, returns, role=Role.LOOP)
 
 

@@ -153,11 +153,10 @@ class _SlotWriter(Writer):
         b.copy([position], [offset])
         b.emit(isa.ADD, b.shift_right(offset, 3), flags)
         b.emit(isa.MOV, Memory(Mode.INDIRECT, flags), flags, byte=True)
-        b.emit(isa.AND, 7, position)
-        b.double([flags])
-        with b.loop(isa.JC):
-            b.shift_right(flags)
-            b.emit(isa.SUB, 1, position)
+        for distance in (1, 2, 4):
+            b.shift_right(position)
+            with b.skipped_by(isa.JNC):
+                b.shift_right(flags, distance)
         b.emit(isa.AND, 1, flags)
 
     def _counter(self, loop: Loop) -> Memory:

@@ -100,7 +100,7 @@ class LoadStoreRun(SymbolicRun[Instruction], LoadStoreCore):
 
     def _is_address(self, value: object) -> bool:
         regions = self._memory.regions
-        return not regions.keys().isdisjoint(value.operands) if isinstance(value, Sum) else value in regions
+        return any(map(regions.__contains__, value.operands)) if isinstance(value, Sum) else value in regions
 
     def _as_word(self, value: Any) -> Any:
         if isinstance(value, tuple):  # a vector, which may have been loaded from where an address was spilled

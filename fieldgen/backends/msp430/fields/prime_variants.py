@@ -153,9 +153,9 @@ class Arithmetic:
         return {method: partial(write, reduce) for method, reduce in reductions.items()}
 
     def _operands(self, b: Builder, function: Function) -> tuple[Number, Number]:
-        field = self.field
-        is_loose = function is fused.MUL_LOOSE and isinstance(field, LazyMontgomery)
-        a = sums.loose_sum(b, "a", field) if is_loose else element(b, "a", field)
+        a = element(b, "a", self.field)
+        if function is fused.MUL_LOOSE and isinstance(self.field, LazyMontgomery):
+            a = sums.loose_sum(b, "a", self.field)
         return a, element(b, "b", self.field) if "b" in function.parameters else a
 
     def _wide_terms(self, words: Sequence[Word]) -> Terms:
@@ -241,4 +241,5 @@ class Arithmetic:
 
         folds = self._reductions if isinstance(self.field, Folding) else {}
         methods: dict[str, Reduction] = {**folds, "Barrett": partial(montgomery.reduce_short, field=self.field)}
-        return cheapest(self.chip, function, self._reducing(terms, methods), _FOR_SHORT_FACTORS)
+        retunings = trying(pointer_costs=[PointerCosts(1.2, 0.08)] if function is fused.ADD_MULTIPLE else [])
+        return cheapest(self.chip, function, self._reducing(terms, methods), _FOR_SHORT_FACTORS, retunings)

@@ -106,7 +106,7 @@ def add_loose(b: Builder, field: LazyMontgomery) -> None:
         return
     b.ripple([1], [top := b.computed(isa.ADD, y[-1], x[-1])])
     skip, sums, bound = b.positive_mask(top), _InTurn(b), split_words(field.bound, field.words)
-    first, second = [*x[:-1], top], [*y[:-1], isa.constant(-1)]
+    first, second = list[Source]([*x[:-1], top]), list[Source]([*y[:-1], -1])
     starts = range(0, max(field.words - 1, 1), b.tuning.block)  # The last block may be longer, as it frees pointers.
     for start, end in pairwise([*starts, field.words]):
         b.phase(f"sum less the bound or nothing, words {start} to {end - 1}")

@@ -126,8 +126,8 @@ def row(b: Builder, *, is_modular: bool) -> None:
     b.phase("the top limb")
     for index, (sign, magnitude) in enumerate(factors, 1):
         positive = b.positive_mask(b.xor(at(pair, index * _LIMB_BYTES - 2 - _STRIDE_BYTES), sign))
-        for first, word, total in zip((True, False), magnitude, carry, strict=True):
-            b.emit(isa.SUB if first else isa.SUBC, b.unless(positive, word), total)
+        for operation, part, total in zip((isa.SUB, isa.SUBC), magnitude, carry, strict=True):
+            b.emit(operation, b.unless(positive, part), total)
     if not is_modular:
         b.double([extra, *carry])
     b.copy(carry, _words(out))
