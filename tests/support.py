@@ -3,12 +3,15 @@
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from fieldgen.backends.arm.chip import CHIPS as ARM_CHIPS
 from fieldgen.backends.msp430.chip import CHIPS
+from fieldgen.codegen.field_code import Needs
 from fieldgen.commands.emit import emit
 from fieldgen.commands.emitted import built
 from fieldgen.commands.test import check_function
@@ -55,6 +58,14 @@ def emit_sets(out, target, *references, optimize="speed", extras=("none",), **ch
     with SHARING.emitting():
         emit(Options(sets, target, out, optimize, only=["field"], extras=extras, choices=Choices(**choices)))
     return out
+
+
+@contextmanager
+def needing(**flags):
+    """In here, a field alone gets what it would get only with a curve, which few primes have to hand."""
+    needs = patch("fieldgen.emitter.runtime.curve.Needs", lambda *given, **named: Needs(*given, **named | flags))
+    with needs, patch.object(SHARING, "is_generator_patched", True):
+        yield
 
 
 def small_sets(directory):

@@ -21,7 +21,9 @@ class Needs:
     kept_tables: bool = False  # PREPARE and MUL_PREPARED, where a product has a table
     bare_routines: bool = False  # for formulas in assembly
     trimmed: bool = False  # an unrolled prime field whose product also squares and inverts, to save flash
-    double_rounds: bool = False  # an order's inversion, by the shared routines that its curve's field links anyway
+    # An inversion by routines of fixed names, which a curve's two fields share. A field alone keeps its own, so that
+    # an image can link several directories of fields.
+    double_rounds: bool = False
 
 
 class Chip(Protocol):

@@ -5,15 +5,15 @@ import shutil
 import pytest
 from gmpy2 import next_prime, prev_prime
 
-from fieldgen.backends.registry import target_of
+from fieldgen.backends.registry import find_target, target_of
 from fieldgen.commands.emitted import built
 from fieldgen.commands.test import check_function
 from fieldgen.interface import functions as fn
 from fieldgen.interface.manifest import read_manifest
 from fieldgen.proof.prover import FieldProver
-from tests.support import edit_routine, emit_sets, swept, usual_if, write_set
+from tests.runtime.library import MPY32, emit_protocols
+from tests.support import edit_routine, emit_sets, needing, swept, usual_if, write_set
 
-MPY32 = "msp430x-mpy32"
 DENSE = "0xb5d3f1a7c9e246c9"
 
 
@@ -23,8 +23,13 @@ def verdict(directory):
     return FieldProver(code, entry.prefix, entry.storage).verdict(fn.INV)
 
 
+def emitted(root, prime, **choices):
+    with needing(double_rounds=True):
+        return emit_sets(root / "out", MPY32, write_set(root, "small", prime), **choices)
+
+
 def check(tmp_path, prime, **choices):
-    directory = emit_sets(tmp_path / "out", MPY32, write_set(tmp_path, "small", prime), **choices)
+    directory = emitted(tmp_path, prime, **choices)
     assert not (found := verdict(directory)).fails, found.detail
     with built(directory) as (manifest, harness):
         assert "rounds of 30" in manifest.sets[0].routines["fe_inv"].method
@@ -53,10 +58,22 @@ def test_options(tmp_path, choices):
     check(tmp_path, "2^285 - 9", **choices)
 
 
+def test_a_curve_and_its_order_share_one_inversion(tmp_path):
+    (entry,) = read_manifest(emit_protocols(tmp_path, MPY32, "secp256r1", only=["ecdsa-sign"])).sets
+    field, order = (each.routines["fe_inv"] for each in (entry, entry.curve.order))
+    assert field.method == order.method and order.cycles < 1.02 * field.cycles
+
+
+def test_directories_of_fields_alone_share_no_symbol(tmp_path):
+    """So one image can link several."""
+    directories = (emit_sets(tmp_path / name, MPY32, write_set(tmp_path, name, DENSE)) for name in ("one", "other"))
+    one, other = ({*find_target(MPY32).parse(sorted(each.glob("*.S"))).routines} for each in directories)
+    assert one and other and not one & other
+
+
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    root = tmp_path_factory.mktemp("double_rounds")
-    return emit_sets(root / "out", MPY32, write_set(root, "small", DENSE))
+    return emitted(tmp_path_factory.mktemp("double_rounds"), DENSE)
 
 
 @pytest.mark.parametrize(

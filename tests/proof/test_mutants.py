@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache
 from itertools import chain, islice
 from random import Random
@@ -33,7 +33,7 @@ from tests.proof.mutants import (
     swap_register,
     syntax_of,
 )
-from tests.support import edit_routine, emit_sets, swept, usual_if, write_set
+from tests.support import edit_routine, emit_sets, needing, swept, usual_if, write_set
 
 MPY16, MPY32 = "msp430", "msp430x-mpy32"
 DENSE = "0xb5d3f1a7c9e246c9"
@@ -146,7 +146,12 @@ def named_in(verdict):
 
 @pytest.fixture(scope="module")
 def emitted_field(tmp_path_factory):
-    return cache(lambda name: Emitted(tmp_path_factory.mktemp(name), *FIELDS[name][:3]))
+    @cache
+    def emitted(name):
+        with needing(double_rounds=True) if name == "double_rounds" else nullcontext():
+            return Emitted(tmp_path_factory.mktemp(name), *FIELDS[name][:3])
+
+    return emitted
 
 
 @pytest.fixture
@@ -298,13 +303,14 @@ def test_a_dropped_carry_that_random_cases_miss_is_rejected(
     pytest.fail("no dropped carry here is that rare any more; look in another routine")
 
 
-@pytest.mark.parametrize(("target", "optimize"), [(MPY16, "speed"), (MPY32, "speed"), (MPY32, "size")])
-def test_too_few_divsteps_pass_random_cases_and_are_rejected(tmp_path, monkeypatch, target, optimize):
+@pytest.mark.parametrize(("optimize", "double_rounds"), [("speed", False), ("speed", True), ("size", False)])
+def test_too_few_divsteps_pass_random_cases_and_are_rejected(tmp_path, monkeypatch, optimize, double_rounds):
     """For 92 bits, the published bound is (9437 * 92 + 1)/4096, or 212 steps. Typical operands need about 185."""
     rounds = Divsteps.rounds.fget
     if optimize == "speed":  # the first scale has to match the count, so the generator makes this mutant
         monkeypatch.setattr(Divsteps, "rounds", property(lambda plan: rounds(plan) - 1))
-    field = Emitted(tmp_path, "2^92 - 83", target, optimize)
+    with needing(double_rounds=double_rounds):
+        field = Emitted(tmp_path, "2^92 - 83", MPY32, optimize)
     if optimize == "size":  # one pass fewer through a loop of two rounds
         assert "240 divsteps" in field.prover().verdict(fn.INV).detail
         path = field.lines["fg_loop_invert"][0].path

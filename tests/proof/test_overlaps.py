@@ -8,10 +8,9 @@ from fieldgen.backends.registry import find_target
 from fieldgen.interface import functions as fn
 from fieldgen.interface.manifest import read_manifest
 from fieldgen.proof.prover import FieldProver
-from tests.runtime.library import emit_protocols
+from tests.runtime.library import MPY32, emit_protocols
 from tests.support import edit_routine
 
-TARGET = "msp430x"
 ELEMENT = range(0, 22, 2)  # the offsets of its words
 # The table lies at the top of the stack. These move the second argument there, and fetch the result from there.
 ONTO_THE_STACK = "".join(f"    mov {at}(r13), {at}(sp)\n" for at in ELEMENT) + "    mov sp, r13\n"
@@ -20,7 +19,7 @@ OFF_THE_STACK = "    mov 512(sp), r12\n" + "".join(f"    mov {at}(sp), {at}(r12)
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    return emit_protocols(tmp_path_factory.mktemp("overlaps"), TARGET, "k163", only=["ecdsa-sign"])
+    return emit_protocols(tmp_path_factory.mktemp("overlaps"), MPY32, "k163", only=["ecdsa-sign"])
 
 
 @pytest.mark.parametrize(
@@ -45,6 +44,6 @@ def test_overlapping_operands_are_refused(
     path = directory / f"fg_{field}_field.S"
     form = fn.bare(function) if f"\n{fn.bare(function).symbol(entry.prefix)}:" in path.read_text() else function
     edit_routine(path, form.symbol(entry.prefix), rf"    call +#\w+_{callee}\n", rf"{before}\g<0>{after}")
-    code = find_target(TARGET).parse(sorted(directory.glob("*.S")))
+    code = find_target(MPY32).parse(sorted(directory.glob("*.S")))
     verdict = FieldProver(code, entry.prefix, entry.storage).verdict(function)
     assert verdict.fails and f"{cause} overlapping" in verdict.detail

@@ -97,9 +97,8 @@ class SetCandidates:
         goals: Sequence[Goal] = GOALS if order_for(Needs("size")) else ["size"]
         for (config, field), of_order in product(self._fields.items(), goals):
             has_usual_order = len(goals) == 1 or of_order == order_goal(parameters, target, config.field)
-            designs = [
-                Design(parameters, self._operations, target, field, order_for(order_needs(of_order, field)), True)
-            ]
+            order = order_for(order_needs(of_order, field))
+            designs = [Design(parameters, self._operations, target, field, order, True)]
             if designs[0].model.eigenvalue is not None:
                 designs.insert(0, replace(designs[0], endomorphisms=False))
             usual = designs[-1] if config.field == "speed" else designs[0]

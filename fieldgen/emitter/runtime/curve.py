@@ -74,6 +74,7 @@ def own_field(
         kept_tables=bool(operations),
         bare_routines=bool(operations),
         trimmed=config.is_trimmed,
+        double_rounds=bool(operations) and config.field == "speed",
     )
     return target.emit_field(parameters.name, parameters.field, needs)
 
@@ -90,6 +91,7 @@ def order_field(
 
 
 def order_needs(goal: Goal, field: EmittedField) -> Needs:
+    """The quick inversion costs the order no flash where the curve's field links it anyway."""
     return Needs(goal, double_rounds=double_rounds.ROUND.name in field.routines)
 
 

@@ -45,7 +45,7 @@ def spoil_a_saved_register(code):
     ("routine", "spoil", "message"),
     [
         ("fe_add", drop_carries, "fe_add .* reference gives"),
-        ("loop_gcd32_modular_row", drop_carries, "fe_inv"),
+        ("part_gcd_modular_row", drop_carries, "fe_inv"),
         ("fe_mul_wide", drop_waits, "busy|before it is ready"),
         ("fe_sqr", drop_masking, "interrupts are enabled"),
         ("fe_sqr", drop_clearing, "mode bits of MPY32CTL0 may be set"),

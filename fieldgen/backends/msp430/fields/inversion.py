@@ -8,6 +8,7 @@ from fieldgen.backends.msp430.kernels import divsteps
 from fieldgen.backends.msp430.kernels.looped import double_rounds as parts
 from fieldgen.backends.msp430.kernels.looped import modular, words
 from fieldgen.backends.msp430.tuning import Order, PointerCosts, Tuning
+from fieldgen.codegen.field_code import Needs
 from fieldgen.interface import functions as fn
 from fieldgen.plan import double_rounds, inversion, looped
 from fieldgen.plan.digits import products, recodings
@@ -16,8 +17,8 @@ from fieldgen.plan.representation import Representation
 _ROW_TUNING = Tuning(order=Order.BACKWARDS, pointer_costs=PointerCosts(2.5, 0.08))
 
 
-def add_inversion(recipes: Recipes, field: Representation) -> None:
-    if recipes.chip.limb_words == double_rounds.LIMB_WORDS:
+def add_inversion(recipes: Recipes, field: Representation, needs: Needs) -> None:
+    if needs.double_rounds and recipes.chip.limb_words == double_rounds.LIMB_WORDS:
         add_double_rounds(recipes, field)
     else:
         _add_unrolled_rows(recipes, field)

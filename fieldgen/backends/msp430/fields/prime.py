@@ -41,7 +41,7 @@ def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
         recipes.programs(conversions.from_bytes(field))
     recipes.kernels({fn.ENCODE: elements.encode, fn.CANONICAL: elements.canonical}, field=field)
     recipes.kernels({fn.LOW_BIT: elements.low_bit, fn.ROOT_RESULT: elements.root_result}, field=field)
-    add_inversion(recipes, field)
+    add_inversion(recipes, field, needs)
     if needs.trimmed:
         recipes.programs(*trimmed_programs(field))
     code = recipes.field_code(field)
