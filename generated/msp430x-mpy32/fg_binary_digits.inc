@@ -11,49 +11,52 @@
 
 #include "fg_points.inc"
 
+#define PART_BYTES ((SPARSE_POSITIONS + 7) / 8)
+#define BELOW_BITS 16 /* the zeros below the lowest bit */
+
 /* The terms of one signed part of a scalar. They are as few as a width-w NAF's, but are found from the top, so none
  * is stored (Okeya, Schmidt-Samoa, Spahn and Takagi 2004). */
 typedef struct {
     const affine *table;
-    unsigned term; /* the highest that is left, or 0 */
-    unsigned width, place;
-    const fg_word *word; /* the word that holds the bit at `place`; `bit` is its mask */
-    fg_word bit, words[1 + PART_WORDS];
+    unsigned term;        /* the highest that is left, or 0 */
+    unsigned width, half; /* w, and 2^(w - 1) */
+    unsigned sign;        /* all ones if the last bit that was read is 1 */
+    unsigned lowest;      /* the lowest bit of the next window, counted from the end of `bytes` */
+    uint8_t bytes[1 + PART_BYTES + BELOW_BITS / 8]; /* big-endian, between zeros that a window may overlap */
 } stream;
 
 #define top_term(s) ((s)->term)
 
 /* Since k = 2 k - k, each bit can be replaced by its lower neighbour minus itself. A window of these differences
- * makes one term. */
-FG_HELPER void next_term(stream *s)
+ * makes one term. It starts at the first that is not zero, and their sum is half the signed number of their bits,
+ * rounded up. A window has at most 9 bits, so two bytes hold it. */
+static void next_term(stream *s)
 {
-    int above = *s->word & s->bit ? -1 : 0; /* the window's bits so far, as a signed number */
+    unsigned bits, size, lowest = s->lowest + 1;
     s->term = 0;
-    for (unsigned left = s->width; left && s->place; s->place -= POSITION_UNIT) {
-        int window = above;
-        if (!(s->bit >>= 1)) {
-            s->bit = (fg_word)1 << (FG_WORD_BITS - 1);
-            s->word--;
-        }
-        if (*s->word & s->bit)
-            window++;
-        above += window;
-        if (window & 1)
-            s->term = s->place + (unsigned)(window < 0 ? -window : window - 1);
-        if (window)
-            left--;
-    }
+    do {
+        if (--lowest + s->width < BELOW_BITS)
+            return;
+        const uint8_t *const byte = s->bytes + sizeof s->bytes - 1 - lowest / 8;
+        bits = ((unsigned)byte[-1] << 8 | byte[0]) >> lowest % 8;
+        size = bits ^ s->sign;
+    } while (!(size & s->half));
+    s->lowest = lowest - s->width;
+    for (size = (size & (2 * s->half - 1)) + 1; !(size & 2u); size >>= 1)
+        lowest++;
+    s->term = (lowest + 2 - BELOW_BITS) * POSITION_UNIT + (size >> 1) - 1 - s->sign;
+    s->sign = FG_MASK(unsigned, bits & 1u);
 }
 
 FG_INLINE void recode_sparse(fg_stack *stack, stream *s, const fg_word *part, unsigned width)
 {
     (void)stack; /* Only base tau needs a kernel. */
-    s->words[0] = 0; /* below the lowest bit */
-    fg_copy_words(s->words + 1, part, PART_WORDS * sizeof *part);
+    s->bytes[0] = s->bytes[PART_BYTES + 1] = s->bytes[PART_BYTES + 2] = 0;
+    fg_integer_store(s->bytes + 1, PART_BYTES, part);
     s->width = width;
-    s->place = SPARSE_POSITIONS * POSITION_UNIT;
-    s->word = s->words + 1 + (SPARSE_POSITIONS - 1) / FG_WORD_BITS;
-    s->bit = (fg_word)1 << (SPARSE_POSITIONS - 1) % FG_WORD_BITS;
+    s->half = 1u << (width - 1);
+    s->sign = FG_MASK(unsigned, s->bytes[1] >> 7);
+    s->lowest = BELOW_BITS + SPARSE_POSITIONS - 1 - width;
     next_term(s);
 }
 

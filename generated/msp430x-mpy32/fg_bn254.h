@@ -139,10 +139,10 @@ typedef struct { fg_bn254_fe c0, c1; } fg_bn254_fe2;
 typedef struct { fg_bn254_fe2 x, y; } fg_bn254_g2;
 typedef struct { fg_bn254_fe2 c[6]; } fg_bn254_gt;
 
-/* Draws a secret key, and gives its public key. Stack: 891 bytes. */
+/* Draws a secret key, and gives its public key. Stack: 897 bytes. */
 FG_MUST_USE fg_status fg_bn254_keygen(uint8_t *secret, uint8_t *pub, const fg_rng *rng);
 
-/* The public key of a secret from 1 to n - 1. Stack: 867 bytes. */
+/* The public key of a secret from 1 to n - 1. Stack: 873 bytes. */
 FG_MUST_USE fg_status fg_bn254_public_key(uint8_t *pub, const uint8_t *secret);
 
 /* Whether it is a point of order n. Every reader of a key checks this itself. Stack: 532 bytes. */
@@ -154,18 +154,18 @@ FG_MUST_USE fg_status fg_bn254_public_key_compress(uint8_t *out, const uint8_t *
 /* Writes a key's uncompressed form. Stack: 536 bytes. */
 FG_MUST_USE fg_status fg_bn254_public_key_decompress(uint8_t *out, const uint8_t *pub, size_t pub_length);
 
-/* The x of secret * peer, without the cofactor. It is not yet a key: pass it through fg_hkdf_sha256. Stack: 1291
+/* The x of secret * peer, without the cofactor. It is not yet a key: pass it through fg_hkdf_sha256. Stack: 1325
  * bytes. */
 FG_MUST_USE fg_status fg_bn254_ecdh(uint8_t *shared, const uint8_t *secret, const uint8_t *peer, size_t peer_length);
 
 /* The shared value of ECMQV as in SEC 1. ephemeral_pub is ephemeral_secret's key, uncompressed. It is not yet a
- * key: pass it through fg_hkdf_sha256. Stack: 2135 bytes. */
+ * key: pass it through fg_hkdf_sha256. Stack: 2205 bytes. */
 FG_MUST_USE fg_status fg_bn254_mqv_agree(uint8_t *shared, const uint8_t *secret, const uint8_t *ephemeral_secret,
     const uint8_t *ephemeral_pub, const uint8_t *peer, size_t peer_length, const uint8_t *peer_ephemeral,
     size_t peer_ephemeral_length);
 
 /* sig = r, s. The nonce is RFC 6979's with HMAC-SHA-256; unless rng is NULL, 32 random bytes enter it too. Stack:
- * 1117 bytes. */
+ * 1111 bytes. */
 FG_MUST_USE fg_status fg_bn254_ecdsa_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
     size_t digest_length, const fg_rng *rng);
 
@@ -175,17 +175,17 @@ size_t fg_bn254_signature_to_der(uint8_t *der, const uint8_t *sig);
 /* Reads r, s from strict DER, with nothing after. Stack: 122 bytes. */
 FG_MUST_USE fg_status fg_bn254_signature_from_der(uint8_t *sig, const uint8_t *der, size_t der_length);
 
-/* FG_OK only if sig = r, s is valid. Stack: 1356 bytes. */
+/* FG_OK only if sig = r, s is valid. Stack: 1402 bytes. */
 FG_MUST_USE fg_status fg_bn254_ecdsa_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_length,
     const uint8_t *digest, size_t digest_length);
 
 /* A Schnorr signature e, s: e is SHA-256 of the uncompressed k G and the digest, cut and reduced as ECDSA does a
- * digest, and s = k + e * secret. rng may be NULL, as for ECDSA, with which it never shares a nonce. Stack: 1117
+ * digest, and s = k + e * secret. rng may be NULL, as for ECDSA, with which it never shares a nonce. Stack: 1111
  * bytes. */
 FG_MUST_USE fg_status fg_bn254_ecss_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
     size_t digest_length, const fg_rng *rng);
 
-/* FG_OK only if the Schnorr signature sig = e, s is valid. Stack: 1300 bytes. */
+/* FG_OK only if the Schnorr signature sig = e, s is valid. Stack: 1370 bytes. */
 FG_MUST_USE fg_status fg_bn254_ecss_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_length,
     const uint8_t *digest, size_t digest_length);
 
@@ -202,7 +202,7 @@ void fg_bn254_g1_compress(uint8_t *out, const fg_bn254_g1 *p);
 FG_MUST_USE fg_status fg_bn254_g1_hash(fg_bn254_g1 *p, const uint8_t *message, size_t length, const uint8_t *tag,
     size_t tag_length);
 
-/* Reads a point in either form, and checks that it lies in G2 and is not the neutral element. Stack: 2661 bytes. */
+/* Reads a point in either form, and checks that it lies in G2 and is not the neutral element. Stack: 2533 bytes. */
 FG_MUST_USE fg_status fg_bn254_g2_from_bytes(fg_bn254_g2 *p, const uint8_t *point, size_t length);
 
 /* Writes the uncompressed form. Stack: 449 bytes. */
@@ -211,46 +211,46 @@ void fg_bn254_g2_to_bytes(uint8_t *out, const fg_bn254_g2 *p);
 /* Writes the compressed form. Stack: 449 bytes. */
 void fg_bn254_g2_compress(uint8_t *out, const fg_bn254_g2 *p);
 
-/* Hashes a public message to G2. Stack: 1478 bytes. */
+/* Hashes a public message to G2. Stack: 1414 bytes. */
 FG_MUST_USE fg_status fg_bn254_g2_hash(fg_bn254_g2 *p, const uint8_t *message, size_t length, const uint8_t *tag,
     size_t tag_length);
 
-/* e = the pairing of p and q, each from a call that gave FG_OK. Stack: 3399 bytes. */
+/* e = the pairing of p and q, each from a call that gave FG_OK. Stack: 3271 bytes. */
 void fg_bn254_pairing(fg_bn254_gt *e, const fg_bn254_g1 *p, const fg_bn254_g2 *q);
 
 /* Writes e's coefficients. Stack: 351 bytes. */
 void fg_bn254_gt_to_bytes(uint8_t *out, const fg_bn254_gt *e);
 
 /* The 32-byte key that this node shares with the peer, from their identities alone. It is the same every time.
- * Stack: 3825 bytes. */
+ * Stack: 3697 bytes. */
 FG_MUST_USE fg_status fg_bn254_sok_agree(uint8_t *key, const uint8_t *node_key, const uint8_t *id, size_t id_length,
     const uint8_t *peer_id, size_t peer_id_length);
 
-/* Draws a secret key, and gives its public key. Stack: 1304 bytes. */
+/* Draws a secret key, and gives its public key. Stack: 1240 bytes. */
 FG_MUST_USE fg_status fg_bn254_zss_keygen(uint8_t *secret, uint8_t *pub, const fg_rng *rng);
 
-/* The secret's multiple in G2. Stack: 1281 bytes. */
+/* The secret's multiple in G2. Stack: 1217 bytes. */
 FG_MUST_USE fg_status fg_bn254_zss_public_key(uint8_t *pub, const uint8_t *secret);
 
-/* sig = G / (secret + the message's hash), compressed. Stack: 951 bytes. */
+/* sig = G / (secret + the message's hash), compressed. Stack: 965 bytes. */
 FG_MUST_USE fg_status fg_bn254_zss_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *message, size_t length,
     const uint8_t *tag, size_t tag_length);
 
-/* FG_OK only if sig is valid. Stack: 3794 bytes. */
+/* FG_OK only if sig is valid. Stack: 3666 bytes. */
 FG_MUST_USE fg_status fg_bn254_zss_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_length,
     const uint8_t *message, size_t length, const uint8_t *tag, size_t tag_length);
 
-/* Draws a secret key, and gives its public key. Stack: 1304 bytes. */
+/* Draws a secret key, and gives its public key. Stack: 1240 bytes. */
 FG_MUST_USE fg_status fg_bn254_bls_keygen(uint8_t *secret, uint8_t *pub, const fg_rng *rng);
 
-/* The secret's multiple in G2. Stack: 1281 bytes. */
+/* The secret's multiple in G2. Stack: 1217 bytes. */
 FG_MUST_USE fg_status fg_bn254_bls_public_key(uint8_t *pub, const uint8_t *secret);
 
 /* sig = secret * the message's hash in G1, compressed. The message is taken to be public. Stack: 1391 bytes. */
 FG_MUST_USE fg_status fg_bn254_bls_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *message, size_t length,
     const uint8_t *tag, size_t tag_length);
 
-/* FG_OK only if sig is valid. Stack: 3794 bytes. */
+/* FG_OK only if sig is valid. Stack: 3666 bytes. */
 FG_MUST_USE fg_status fg_bn254_bls_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_length,
     const uint8_t *message, size_t length, const uint8_t *tag, size_t tag_length);
 

@@ -46,12 +46,15 @@
 #define WINDOWS 32                 /* the windows in each part of a secret */
 #define RISKY_WINDOWS 1            /* how many of the last windows need the complete addition */
 #define SPARSE_POSITIONS 129       /* the most digits in one part of a public scalar */
-#define POSITION_UNIT 64u          /* a power of two above any digit of a public scalar */
+#define POSITION_UNIT 32u          /* a power of two above any digit of a public scalar */
 #define LOW_S 0                    /* whether ECDSA signs with the smaller of s and n - s */
 #define HAS_SCALARS 1              /* whether there is a field modulo n, with the type `scalar` */
+#define SCALAR_EXCESS 0            /* how often n may have to be taken off a `scalar` to reduce it fully */
 #define INDEXES_TABLES 0           /* whether a secret may index a table, as no address leaks */
+#define HAS_POSITION_RUN 1         /* whether assembly repeats next_position */
+#define PREPARES_TABLES 0          /* whether scan_table needs prepare_table first */
 #define VERIFIES 1                 /* whether an operation needs GENERATOR_TABLE */
-#define GENERATOR_WIDTH 7          /* the width of that table's digits, or 0 */
+#define GENERATOR_WIDTH 6          /* the width of that table's digits, or 0 */
 #define SYMMETRIC 0                /* whether the pairing is eta_T, whose G2 is G1, rather than ate */
 #define BN 1                       /* whether the curve is of the BN family */
 #define ZCASH 0                    /* whether points are encoded as Zcash does, rather than SEC 1 */
@@ -91,7 +94,7 @@ typedef ORDER_NAME(fe) scalar;
 #define fe_sqr_wide(...) (FG_YIELD(), (void)stack, fg_bn254_fe_sqr_wide(__VA_ARGS__))
 #define fe_reduce(...) ((void)stack, fg_bn254_fe_reduce(__VA_ARGS__))
 #define fe_mul_small(...) ((void)stack, fg_bn254_fe_mul_small(__VA_ARGS__))
-#define fe_inv(...) (fg_mark_below(stack, 306), fg_bn254_fe_inv(__VA_ARGS__))
+#define fe_inv(...) (fg_mark_below(stack, 376), fg_bn254_fe_inv(__VA_ARGS__))
 #define fe_sqrt(...) (fg_mark_below(stack, 366), fg_bn254_fe_sqrt(__VA_ARGS__))
 #define fe_is_zero(...) ((void)stack, fg_bn254_fe_is_zero(__VA_ARGS__))
 #define fe_equal(...) ((void)stack, fg_bn254_fe_equal(__VA_ARGS__))
@@ -114,7 +117,7 @@ void fg_bn254_part_half(fg_bn254_fe *r, const fg_bn254_fe *a);
 #define scalar_sqr_wide(...) (FG_YIELD(), (void)stack, fg_bn254_order_fe_sqr_wide(__VA_ARGS__))
 #define scalar_reduce(...) ((void)stack, fg_bn254_order_fe_reduce(__VA_ARGS__))
 #define scalar_mul_small(...) ((void)stack, fg_bn254_order_fe_mul_small(__VA_ARGS__))
-#define scalar_inv(...) (fg_mark_below(stack, 360), fg_bn254_order_fe_inv(__VA_ARGS__))
+#define scalar_inv(...) (fg_mark_below(stack, 376), fg_bn254_order_fe_inv(__VA_ARGS__))
 #define scalar_sqrt(...) ((void)stack, fg_bn254_order_fe_sqrt(__VA_ARGS__))
 #define scalar_is_zero(...) ((void)stack, fg_bn254_order_fe_is_zero(__VA_ARGS__))
 #define scalar_equal(...) ((void)stack, fg_bn254_order_fe_equal(__VA_ARGS__))
@@ -142,9 +145,9 @@ FG_CONSTANT fg_word ORDER[] FG_TABLE(bn254_order) =
 FG_CONSTANT scalar CHUNK_WEIGHT FG_TABLE(bn254_chunk_weight) =
     {{0x0aa9, 0xb6f4, 0x8596, 0x84da, 0x2320, 0x92e2, 0x5ad0, 0x50d6, 0x5d5b, 0xdb57, 0x84a2, 0x6466,
       0x5f90, 0x78f2, 0xa44d, 0x040f}};
-FG_CONSTANT scalar LEADING_BIT FG_TABLE(bn254_leading_bit) =
-    {{0x54f9, 0xde81, 0xb2d6, 0xb850, 0x63de, 0x5c44, 0xda12, 0x1bec, 0xab52, 0x6aeb, 0xabdb, 0x5e33,
-      0xf207, 0x5e4b, 0x5c28, 0x128a}};
+FG_CONSTANT scalar RADIX FG_TABLE(bn254_radix) =
+    {{0xa7a1, 0xf40a, 0x96b6, 0xdf85, 0x1ec3, 0xe223, 0x5092, 0xe088, 0x5a78, 0x575d, 0x765b, 0xc300,
+      0x9035, 0x325f, 0xb3bc, 0x24e8}};
 FG_CONSTANT scalar COFACTOR FG_TABLE(bn254_cofactor) =
     {{0xffb2, 0xffff, 0xffff, 0x39ff, 0xff9c, 0xffff, 0xffff, 0x0242, 0xffd0, 0xffff, 0x2eff, 0xa2c6,
       0xfff5, 0x7fff, 0xa4f2, 0x212b}};
@@ -172,8 +175,7 @@ FG_CONSTANT fg_signed_word TAU_DIGITS[] FG_TABLE(bn254_tau_digits) =
     {1, 0, 3, 0, 5, 0, 7, 0, 9, 0, 11, 0, 13, 0, 15, 0};
 FG_CONSTANT fg_signed_word TAU_GENERATOR_DIGITS[] FG_TABLE(bn254_tau_generator_digits) =
     {1, 0, 3, 0, 5, 0, 7, 0, 9, 0, 11, 0, 13, 0, 15, 0, 17, 0, 19, 0, 21, 0, 23, 0, 25, 0, 27, 0, 29, 0,
-     31, 0, 33, 0, 35, 0, 37, 0, 39, 0, 41, 0, 43, 0, 45, 0, 47, 0, 49, 0, 51, 0, 53, 0, 55, 0, 57, 0,
-     59, 0, 61, 0, 63, 0};
+     31, 0};
 
 /* p = the neutral element. */
 static FG_NOINLINE void point_neutral(point *p)
@@ -193,9 +195,9 @@ static FG_NOINLINE void point_lift(point *p, const affine *q)
     fe_one(&p->z);                              /* p.z = 1 */
 }
 
-/* p = 2 p. */
-void NAME(formula_point_double)(point *p);
-#define point_double(...) ((void)stack, fg_bn254_formula_point_double(__VA_ARGS__))
+/* p = 2 p, count times. */
+void NAME(formula_point_double_run)(point *p, unsigned count);
+#define point_double_run(...) ((void)stack, fg_bn254_formula_point_double_run(__VA_ARGS__))
 
 /* p = p + q. */
 void NAME(formula_point_add)(point *p, const affine *q);
@@ -570,71 +572,7 @@ static const affine GENERATOR_TABLE[] FG_TABLE(bn254_generator_table) =
      {{{0x483c, 0xf4c9, 0x8bb3, 0xebec, 0x6599, 0x5e62, 0xa99a, 0x837c, 0x2c6a, 0x6d10, 0x1175, 0x422e,
         0xb7d0, 0xc826, 0x0726, 0x1c55}},
       {{0x017a, 0x8ebb, 0x73e1, 0x9c50, 0xc4e9, 0xac90, 0x4370, 0x4f55, 0x362a, 0xd439, 0x298b, 0x976c,
-        0xf555, 0xb822, 0xb6f1, 0x2272}}},
-     {{{0xf9f7, 0xda24, 0xc12b, 0x80e2, 0x29f6, 0xa523, 0xcfa2, 0xb55e, 0xbd8b, 0x8c32, 0xd592, 0x79c7,
-        0xa62a, 0xf9db, 0x4245, 0x11d1}},
-      {{0xd223, 0x1b7c, 0x23be, 0xdb44, 0xa400, 0xb3ca, 0x3472, 0x881a, 0x4633, 0xdaf0, 0x7704, 0x7ba7,
-        0x59ed, 0xbbb1, 0x1edf, 0x052a}}},
-     {{{0x3e6e, 0x2992, 0xa742, 0x1c5e, 0x5010, 0x3476, 0xd4a8, 0x347a, 0xfcb0, 0x8f3b, 0x81f5, 0x8346,
-        0xbb7c, 0x85a8, 0x499c, 0x148c}},
-      {{0xa06c, 0xde95, 0x083c, 0x51cc, 0xe895, 0xab12, 0x5f8c, 0x929f, 0x86c2, 0x2ae4, 0x677f, 0xf024,
-        0x2b24, 0x845e, 0x0d1f, 0x0f82}}},
-     {{{0x890c, 0xbc9d, 0xbd27, 0x89ff, 0x5e36, 0xc87a, 0x6ca8, 0x28e7, 0x7185, 0xcc31, 0x18cb, 0x26c6,
-        0xd09c, 0xc0e4, 0x0e49, 0x1c4e}},
-      {{0x2b95, 0xee89, 0xd5c2, 0xd84e, 0x13fb, 0xe39a, 0x5059, 0x2957, 0xd3dc, 0x4e56, 0x5221, 0x9949,
-        0x2b3e, 0xb381, 0x1221, 0x0f61}}},
-     {{{0x6da7, 0xe774, 0xdbae, 0xac1d, 0x0ac6, 0xa56c, 0x263c, 0x925a, 0x71c5, 0x1f28, 0xffcc, 0xd28f,
-        0xe3be, 0x7b21, 0x3af5, 0x1a89}},
-      {{0x36d8, 0x7b77, 0xcdce, 0x12ed, 0xf16c, 0x909c, 0x4e82, 0x7861, 0xfec1, 0x3246, 0x7108, 0xc5e0,
-        0xf1e8, 0x017b, 0x2d34, 0x17d1}}},
-     {{{0x9ddc, 0x8314, 0x8822, 0xa5ec, 0x918d, 0x90dd, 0xd6fb, 0x2cdd, 0x7e66, 0x38d4, 0x36bc, 0x1067,
-        0x33b2, 0xcb2a, 0x8a4e, 0x0b7b}},
-      {{0x24b3, 0xedef, 0x45eb, 0x4d10, 0xbb73, 0xbe51, 0x7bbe, 0x2732, 0xb224, 0xf412, 0xf510, 0x7fd6,
-        0xf71c, 0xfad5, 0xf557, 0x13fe}}},
-     {{{0x76f8, 0xbb38, 0x7e01, 0x27b2, 0xe1f5, 0xee61, 0xf4af, 0xb7d7, 0xaf60, 0x9206, 0x4fae, 0x0737,
-        0x50ee, 0xa780, 0x632a, 0x24f6}},
-      {{0x61f7, 0x54f8, 0xda89, 0x35e5, 0x7586, 0xd451, 0x467c, 0x2147, 0xe287, 0xb3fb, 0x46ea, 0x9738,
-        0xfaad, 0x4514, 0x03cc, 0x093c}}},
-     {{{0x2faf, 0x6ed7, 0x7530, 0x1d3e, 0x2cd8, 0x8dc5, 0x387c, 0x7236, 0xc9b6, 0xf6e5, 0x59f5, 0xc929,
-        0xbf34, 0xc688, 0xb0e3, 0x215f}},
-      {{0x593a, 0xb1f6, 0x25fc, 0xdb30, 0xdf01, 0x1674, 0xca57, 0x4dc3, 0x4e20, 0xa5b1, 0x8b33, 0xd56b,
-        0xa169, 0x38cd, 0xe737, 0x1af6}}},
-     {{{0x5773, 0xb58f, 0x5b33, 0x99c3, 0xc440, 0xb5d9, 0xd5f6, 0x725d, 0x5830, 0xef77, 0xb1b4, 0xe8dc,
-        0x3404, 0x0161, 0x27e5, 0x23fa}},
-      {{0x9663, 0x32a4, 0x5b33, 0xcb9a, 0x08e8, 0x2395, 0x7bc0, 0xaaa6, 0x6335, 0x1f78, 0xc7a9, 0x4222,
-        0x8e70, 0xc8b9, 0x5671, 0x0a5c}}},
-     {{{0x3160, 0x7398, 0xdd0f, 0x170d, 0xf4ff, 0x3277, 0x014e, 0x7a7d, 0x064c, 0xbe6d, 0xe4d3, 0x6939,
-        0xd271, 0x1265, 0x802b, 0x08ff}},
-      {{0x6423, 0xfcb7, 0x0455, 0x8f81, 0x4f8a, 0xe58e, 0x69f3, 0x04ab, 0xbd4b, 0x7f71, 0x7d9b, 0xcebf,
-        0xd4f9, 0x3688, 0x21ca, 0x005c}}},
-     {{{0xa54f, 0xf96d, 0x3211, 0xcb70, 0xeca2, 0x5eb3, 0xd96e, 0x6d1f, 0xdca0, 0x46de, 0xd41b, 0x2e44,
-        0x454f, 0xd3a9, 0xc87a, 0x211a}},
-      {{0x1ac7, 0xbb59, 0xcab0, 0xade1, 0xb7ea, 0x2233, 0x42a5, 0x953d, 0xa27f, 0xa7b4, 0xec37, 0x7898,
-        0x4836, 0xa836, 0x7496, 0x1e6b}}},
-     {{{0xee48, 0x4bde, 0x4b9a, 0xcc66, 0x39cf, 0x8719, 0x7a23, 0x5311, 0xc996, 0x71ca, 0x9c18, 0x65db,
-        0xd581, 0x2492, 0xa304, 0x12ea}},
-      {{0x7a2d, 0x1469, 0x3c98, 0xb519, 0x9d6d, 0xc658, 0xfbce, 0x31a0, 0x330c, 0x476e, 0xd87d, 0x59c8,
-        0x1418, 0x1855, 0x12b8, 0x12a7}}},
-     {{{0xd6f7, 0x1534, 0x57ea, 0x961d, 0xe18f, 0xe75e, 0xe992, 0x615e, 0x0063, 0xe0c4, 0xbcdd, 0x3d10,
-        0x6c0d, 0x4c29, 0x0b7b, 0x15b8}},
-      {{0x1db6, 0xf1c1, 0x5321, 0xbee9, 0x93c5, 0x545a, 0x6350, 0x8c33, 0xf019, 0xc2e7, 0xaffc, 0x8897,
-        0xc9b4, 0x6186, 0xbf44, 0x1c0c}}},
-     {{{0x68f5, 0x234b, 0x62af, 0x3c89, 0x0ec3, 0x37c8, 0x957c, 0xbbe8, 0xfd30, 0x63d2, 0x9e8c, 0x2e23,
-        0x93fc, 0xc60e, 0xc41e, 0x10c2}},
-      {{0x23b3, 0x311e, 0x5beb, 0x2aec, 0x8866, 0xeb97, 0xff95, 0x5230, 0x9206, 0x8155, 0xebb6, 0x6209,
-        0x9639, 0xbce9, 0xa2dd, 0x0273}}},
-     {{{0xae30, 0xc19f, 0xd379, 0xba44, 0xcb47, 0xecdd, 0x8604, 0xb147, 0xe1ba, 0x7936, 0x42a2, 0x68f1,
-        0x6414, 0x874f, 0x1f78, 0x1186}},
-      {{0x279d, 0x6bd3, 0x0b3b, 0x07c8, 0xa4ab, 0x1628, 0x8a5c, 0x6d0a, 0x2d03, 0xe97a, 0xe15f, 0xcb02,
-        0x77f6, 0x4e31, 0x4fdb, 0x0535}}},
-     {{{0xd861, 0x9269, 0xe6b5, 0x1f76, 0xbab2, 0x41df, 0x606f, 0x2174, 0x8fa5, 0xcff1, 0x430e, 0x138b,
-        0x5187, 0x362d, 0xd89a, 0x1c67}},
-      {{0x03dd, 0x1934, 0xde5a, 0xd86a, 0xb00b, 0xb995, 0xbdaf, 0xfd61, 0xde19, 0x1e30, 0x6e96, 0x2bb7,
-        0xc13a, 0xe490, 0xda3b, 0x1c85}}},
-     {{{0x8142, 0x23f6, 0xa53b, 0x75f0, 0xfd16, 0xf759, 0xc9d9, 0x0c5c, 0x0c26, 0xfd0f, 0xa412, 0x57b6,
-        0xf75e, 0x7620, 0x1d41, 0x0fbe}},
-      {{0x3142, 0x26d8, 0x4920, 0xd058, 0xd865, 0x52bb, 0xd989, 0x64ed, 0xa53d, 0xc063, 0x3612, 0x7edc,
-        0x06ad, 0xac06, 0x6647, 0x0891}}}};
+        0xf555, 0xb822, 0xb6f1, 0x2272}}}};
 
 /* The kernels besides the fields'. */
 void fg_kernel_sum_32x32(void *entry, const void *table, int index);
@@ -918,11 +856,11 @@ void NAME(formula_fe2_xi)(fe2 *r, const fe2 *a);
 
 /* r = a * b. */
 void NAME(formula_fe2_mul)(fe2 *r, const fe2 *a, const fe2 *b);
-#define fe2_mul(...) (fg_mark_below(stack, 352), fg_bn254_formula_fe2_mul(__VA_ARGS__))
+#define fe2_mul(...) (fg_mark_below(stack, 288), fg_bn254_formula_fe2_mul(__VA_ARGS__))
 
 /* r = a * b, with c prepared from b. */
 void NAME(formula_fe2_mul_prepared)(fe2 *r, const fe2 *a, const fe2 *b, const fe2 *c);
-#define fe2_mul_prepared(...) (fg_mark_below(stack, 290), fg_bn254_formula_fe2_mul_prepared(__VA_ARGS__))
+#define fe2_mul_prepared(...) ((void)stack, fg_bn254_formula_fe2_mul_prepared(__VA_ARGS__))
 
 /* r = a^2. */
 void NAME(formula_fe2_sqr)(fe2 *r, const fe2 *a);
@@ -942,7 +880,7 @@ void NAME(formula_wide2_xi)(wide2 *r, const wide2 *a);
 
 /* r = a * b. */
 void NAME(formula_wide2_mul)(wide2 *r, const fe2 *a, const fe2 *b);
-#define wide2_mul(...) (fg_mark_below(stack, 318), fg_bn254_formula_wide2_mul(__VA_ARGS__))
+#define wide2_mul(...) ((void)stack, fg_bn254_formula_wide2_mul(__VA_ARGS__))
 
 /* r = a * b, with c prepared from b. */
 void NAME(formula_wide2_mul_prepared)(wide2 *r, const fe2 *a, const fe2 *b, const fe2 *c);
@@ -952,6 +890,10 @@ void NAME(formula_wide2_mul_prepared)(wide2 *r, const fe2 *a, const fe2 *b, cons
 void NAME(formula_wide2_sqr)(wide2 *r, const fe2 *a);
 #define wide2_sqr(...) ((void)stack, fg_bn254_formula_wide2_sqr(__VA_ARGS__))
 
+/* r = a + b (xi - 1). They must lie apart. */
+void NAME(formula_wide2_add_rest_of_xi)(wide2 *r, const wide2 *a, const wide2 *b);
+#define wide2_add_rest_of_xi(...) ((void)stack, fg_bn254_formula_wide2_add_rest_of_xi(__VA_ARGS__))
+
 /* r = a, reduced. May overwrite a. */
 void NAME(formula_fe2_reduce)(fe2 *r, wide2 *a);
 #define fe2_reduce(...) ((void)stack, fg_bn254_formula_fe2_reduce(__VA_ARGS__))
@@ -959,6 +901,14 @@ void NAME(formula_fe2_reduce)(fe2 *r, wide2 *a);
 /* r = the sums that products by a share. They must lie apart. */
 void NAME(formula_fe2_prepare)(fe2 *r, const fe2 *a);
 #define fe2_prepare(...) ((void)stack, fg_bn254_formula_fe2_prepare(__VA_ARGS__))
+
+/* r = 3 a + 2 b. */
+void NAME(formula_fe2_thrice_plus)(fe2 *r, const fe2 *a, const fe2 *b);
+#define fe2_thrice_plus(...) ((void)stack, fg_bn254_formula_fe2_thrice_plus(__VA_ARGS__))
+
+/* r = 3 a - 2 b. */
+void NAME(formula_fe2_thrice_minus)(fe2 *r, const fe2 *a, const fe2 *b);
+#define fe2_thrice_minus(...) ((void)stack, fg_bn254_formula_fe2_thrice_minus(__VA_ARGS__))
 
 /* r = -a. */
 void NAME(formula_fe2_neg)(fe2 *r, const fe2 *a);
@@ -993,11 +943,9 @@ static FG_NOINLINE void fe2_inv(fg_stack *stack, fe2 *r, const fe2 *a)
 {
     fg_mark(stack);
     fe t0, t1;
-    wide w0, w1;
-    fe_sqr_wide(&w0, &a->c0);                   /* w0 = a.c0^2 */
-    fe_sqr_wide(&w1, &a->c1);                   /* w1 = a.c1^2 */
-    fe_add_wide(&w0, &w0, &w1);                 /* w0 = w0 + w1 */
-    fe_reduce(&t0, &w0);                        /* t0 = w0, reduced */
+    fe_mul(&t0, &a->c0, &a->c0);                /* t0 = a.c0 * a.c0 */
+    fe_mul(&t1, &a->c1, &a->c1);                /* t1 = a.c1 * a.c1 */
+    fe_add(&t0, &t0, &t1);                      /* t0 = t0 + t1 */
     fe_inv(&t0, &t0);                           /* t0 = 1 / t0, or 0 */
     fe_mul(&r->c0, &a->c0, &t0);                /* r.c0 = a.c0 * t0 */
     fe_neg(&t1, &a->c1);                        /* t1 = -a.c1 */
@@ -1058,7 +1006,7 @@ void NAME(formula_wide6_sub)(wide6 *r, const wide6 *a, const wide6 *b);
 
 /* r = a * b. */
 void NAME(formula_wide6_mul)(wide6 *r, const fe6 *a, const fe6 *b);
-#define wide6_mul(...) (fg_mark_below(stack, 966), fg_bn254_formula_wide6_mul(__VA_ARGS__))
+#define wide6_mul(...) (fg_mark_below(stack, 838), fg_bn254_formula_wide6_mul(__VA_ARGS__))
 
 /* r = a, reduced. May overwrite a. */
 void NAME(formula_fe6_reduce)(fe6 *r, wide6 *a);
@@ -1066,11 +1014,11 @@ void NAME(formula_fe6_reduce)(fe6 *r, wide6 *a);
 
 /* f = f * g. */
 void NAME(formula_fe12_multiply)(fe12 *f, const fe12 *g);
-#define fe12_multiply(...) (fg_mark_below(stack, 2122), fg_bn254_formula_fe12_multiply(__VA_ARGS__))
+#define fe12_multiply(...) (fg_mark_below(stack, 1994), fg_bn254_formula_fe12_multiply(__VA_ARGS__))
 
 /* f = f * f. */
 void NAME(formula_fe12_square)(fe12 *f);
-#define fe12_square(...) (fg_mark_below(stack, 1738), fg_bn254_formula_fe12_square(__VA_ARGS__))
+#define fe12_square(...) (fg_mark_below(stack, 1610), fg_bn254_formula_fe12_square(__VA_ARGS__))
 
 /* f = f^(1 - p^6). */
 static FG_NOINLINE void fe12_over_conjugate(fg_stack *stack, fe12 *f)
@@ -1097,7 +1045,7 @@ static FG_NOINLINE void fe12_over_conjugate(fg_stack *stack, fe12 *f)
 
 /* f = f * l, which is half zeros. */
 void NAME(formula_gt_multiply_line)(gt *f, const line *l);
-#define gt_multiply_line(...) (fg_mark_below(stack, 1800), fg_bn254_formula_gt_multiply_line(__VA_ARGS__))
+#define gt_multiply_line(...) (fg_mark_below(stack, 1672), fg_bn254_formula_gt_multiply_line(__VA_ARGS__))
 
 /* f = f^(p^6). */
 void NAME(formula_gt_conjugate)(gt *f);
@@ -1138,11 +1086,11 @@ static FG_NOINLINE void gt_frobenius_twice(fg_stack *stack, gt *f)
 
 /* Four coefficients of a cyclotomic f * f, from the same four of f. */
 void NAME(formula_square_compressed)(gt *f);
-#define square_compressed(...) (fg_mark_below(stack, 966), fg_bn254_formula_square_compressed(__VA_ARGS__))
+#define square_compressed(...) (fg_mark_below(stack, 774), fg_bn254_formula_square_compressed(__VA_ARGS__))
 
 /* The two coefficients of a cyclotomic f * f that square_compressed leaves out. */
 void NAME(formula_square_the_rest)(gt *f);
-#define square_the_rest(...) (fg_mark_below(stack, 832), fg_bn254_formula_square_the_rest(__VA_ARGS__))
+#define square_the_rest(...) (fg_mark_below(stack, 640), fg_bn254_formula_square_the_rest(__VA_ARGS__))
 
 /* Recovers those two coefficients from the other four. */
 static FG_NOINLINE void decompress(fg_stack *stack, gt *f)
@@ -1181,11 +1129,11 @@ static FG_NOINLINE void decompress(fg_stack *stack, gt *f)
 
 /* t = 2 t, in homogeneous coordinates. l = its line at (-p.x / 3, p.y). */
 void NAME(formula_double_step)(line *l, twist_point *t, const affine *p);
-#define double_step(...) (fg_mark_below(stack, 1000), fg_bn254_formula_double_step(__VA_ARGS__))
+#define double_step(...) (fg_mark_below(stack, 936), fg_bn254_formula_double_step(__VA_ARGS__))
 
 /* t = t + q, in homogeneous coordinates. l = its line at (-p.x / 3, p.y). */
 void NAME(formula_add_step)(line *l, twist_point *t, const twist_affine *q, const affine *p);
-#define add_step(...) (fg_mark_below(stack, 1130), fg_bn254_formula_add_step(__VA_ARGS__))
+#define add_step(...) (fg_mark_below(stack, 1066), fg_bn254_formula_add_step(__VA_ARGS__))
 
 /* p = the neutral element. */
 static FG_NOINLINE void twist_point_neutral(fg_stack *stack, twist_point *p)

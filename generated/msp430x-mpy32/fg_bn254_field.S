@@ -22,10 +22,6 @@
 #endif
 
     .equ    MPY, 0x4c0
-    .equ    MAC, 0x4c4
-    .equ    OP2, 0x4c8
-    .equ    RESLO, 0x4ca
-    .equ    RESHI, 0x4cc
     .equ    SUMEXT, 0x4ce
     .equ    MPY32L, 0x4d0
     .equ    MPY32H, 0x4d2
@@ -46,7 +42,7 @@
  * Method: decode, then multiply by the radix squared.
  * Bounds: r < 2p.
  * Aliasing: the arguments must not overlap.
- * 3204 cycles, 28 bytes, 130 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 3190 cycles, 28 bytes, 130 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_bn254_fe_from_bytes, "ax", @progbits
     .balign 2
@@ -76,7 +72,7 @@ fg_bn254_fe_from_bytes:
  * Method: reduce fully, then encode.
  * Bounds: a < 2p.
  * Aliasing: the arguments must not overlap.
- * 3293 cycles, 42 bytes, 160 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 3279 cycles, 42 bytes, 160 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_bn254_fe_to_bytes, "ax", @progbits
     .balign 2
@@ -173,7 +169,7 @@ fg_bn254_fe_one:
  * Method: masked correction.
  * Bounds: r, a, b < 2p.
  * Aliasing: any of r, a, b may coincide.
- * 253 cycles, 10 bytes, 18 bytes of stack.
+ * 245 cycles, 10 bytes, 18 bytes of stack.
  */
     .section .text.fg_bn254_fe_add, "ax", @progbits
     .balign 2
@@ -236,7 +232,7 @@ fg_bn254_fe_neg:
  * Method: calls fe_mul_wide and fe_reduce.
  * Bounds: r, a, b < 2p.
  * Aliasing: any of r, a, b may coincide.
- * 2906 cycles, 18 bytes, 124 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 2892 cycles, 18 bytes, 124 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_bn254_fe_mul, "ax", @progbits
     .balign 2
@@ -259,7 +255,7 @@ fg_bn254_fe_mul:
  * Method: calls fe_sqr_wide and fe_reduce.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
- * 2466 cycles, 18 bytes, 124 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 2416 cycles, 18 bytes, 124 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_bn254_fe_sqr, "ax", @progbits
     .balign 2
@@ -279,10 +275,10 @@ fg_bn254_fe_sqr:
  *
  * t = a * b, not yet reduced.
  * Arguments: t (r12), a (r13), b (r14).
- * Method: Comba.
+ * Method: calls part_mul_loose.
  * Bounds: a, b < 2p; t < p * 2^256.
  * Aliasing: any of a, b may coincide.
- * 1526 cycles, 18 bytes, 22 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 1512 cycles, 18 bytes, 24 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_bn254_fe_mul_wide, "ax", @progbits
     .balign 2
@@ -305,7 +301,7 @@ fg_bn254_fe_mul_wide:
  * Method: Comba.
  * Bounds: a < 2p; t < p * 2^256.
  * Aliasing: the arguments must not overlap.
- * 1086 cycles, 18 bytes, 22 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 1036 cycles, 18 bytes, 22 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_bn254_fe_sqr_wide, "ax", @progbits
     .balign 2
@@ -351,7 +347,7 @@ fg_bn254_fe_reduce:
  * Method: Barrett.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
- * 676 cycles, 18 bytes, 58 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 672 cycles, 18 bytes, 34 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_bn254_fe_mul_small, "ax", @progbits
     .balign 2
@@ -371,10 +367,10 @@ fg_bn254_fe_mul_small:
  *
  * r = 1 / a, or 0 if a = 0.
  * Arguments: r (r12), a (r13).
- * Method: 40 rounds of 15 Bernstein-Yang divsteps.
+ * Method: 20 rounds of 30 Bernstein-Yang divsteps.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
- * 119334 cycles, 240 bytes, 306 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 105464 cycles, 112 bytes, 376 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_bn254_fe_inv, "ax", @progbits
     .balign 2
@@ -382,101 +378,48 @@ fg_bn254_fe_mul_small:
     .type   fg_bn254_fe_inv, @function
 fg_bn254_fe_inv:
     pushm.w #2, r10
-    sub     #0x010a, sp
+    sub     #0x013a, sp
     mov     r12, r10
-    /* odd = a, fully reduced */
-    mov     sp, r12
-    add     #138, r12
+    /* r = a, fully reduced */
     call    #fg_bn254_part_canonical
-    /* part_gcd_start(even, matrix, odd) */
-    mov     sp, r12
-    add     #10, r12
-    mov     sp, r13
-    mov     sp, r14
-    add     #138, r14
-    call    #fg_bn254_part_gcd_start
-    /* repeat 20 times */
-    mov     #19, r9
-1:
-    /* matrix = one round of divsteps on even */
-    mov     sp, r12
-    mov     sp, r13
-    add     #10, r13
-    call    #fg_bn254_part_gcd_steps
-    /* odd.f = matrix.row0 times the pair at even.f */
-    mov     sp, r12
-    add     #138, r12
-    mov     sp, r13
-    add     #10, r13
-    mov     sp, r14
-    call    #fg_bn254_part_gcd_exact_row
-    /* odd.g = matrix.row1 times the pair at even.f */
-    mov     sp, r12
-    add     #170, r12
-    mov     sp, r13
-    add     #10, r13
-    mov     sp, r14
-    add     #4, r14
-    call    #fg_bn254_part_gcd_exact_row
-    /* odd.d = matrix.row0 times the pair at even.d, modulo p */
-    mov     sp, r12
-    add     #202, r12
-    mov     sp, r13
-    add     #74, r13
-    mov     sp, r14
-    call    #fg_bn254_part_gcd_modular_row
-    /* odd.e = matrix.row1 times the pair at even.d, modulo p */
-    mov     sp, r12
-    add     #234, r12
-    mov     sp, r13
-    add     #74, r13
-    mov     sp, r14
-    add     #4, r14
-    call    #fg_bn254_part_gcd_modular_row
-    /* matrix = one round of divsteps on odd */
-    mov     sp, r12
-    mov     sp, r13
-    add     #138, r13
-    call    #fg_bn254_part_gcd_steps
-    /* even.f = matrix.row0 times the pair at odd.f */
-    mov     sp, r12
-    add     #10, r12
-    mov     sp, r13
-    add     #138, r13
-    mov     sp, r14
-    call    #fg_bn254_part_gcd_exact_row
-    /* even.g = matrix.row1 times the pair at odd.f */
+    /* loop_gcd32_start(even.f, matrix, r, inversion_plan) */
     mov     sp, r12
     add     #42, r12
     mov     sp, r13
-    add     #138, r13
-    mov     sp, r14
-    add     #4, r14
-    call    #fg_bn254_part_gcd_exact_row
-    /* even.d = matrix.row0 times the pair at odd.d, modulo p */
+    mov     r10, r14
+    mov     #fg_bn254_inversion_plan, r15
+    call    #fg_loop_gcd32_start
+    /* repeat 10 times */
+    mov     #9, r9
+1:
+    /* loop_gcd32_round(odd.f, even.f, matrix, inversion_plan) */
     mov     sp, r12
-    add     #74, r12
+    add     #186, r12
     mov     sp, r13
-    add     #202, r13
+    add     #42, r13
     mov     sp, r14
-    call    #fg_bn254_part_gcd_modular_row
-    /* even.e = matrix.row1 times the pair at odd.d, modulo p */
+    mov     #fg_bn254_inversion_plan, r15
+    call    #fg_loop_gcd32_round
+    /* loop_gcd32_round(even.f, odd.f, matrix, inversion_plan) */
     mov     sp, r12
-    add     #106, r12
+    add     #42, r12
     mov     sp, r13
-    add     #202, r13
+    add     #186, r13
     mov     sp, r14
-    add     #4, r14
-    call    #fg_bn254_part_gcd_modular_row
+    mov     #fg_bn254_inversion_plan, r15
+    call    #fg_loop_gcd32_round
     sub     #1, r9
     jc      1b
-    /* part_gcd_result(r, even) */
+    /* loop_gcd32_result(r, odd.f, even.f, inversion_plan) */
     mov     r10, r12
     mov     sp, r13
-    add     #10, r13
-    call    #fg_bn254_part_gcd_result
+    add     #186, r13
+    mov     sp, r14
+    add     #42, r14
+    mov     #fg_bn254_inversion_plan, r15
+    call    #fg_loop_gcd32_result
     /* return */
-    add     #0x010a, sp
+    add     #0x013a, sp
     popm.w  #2, r10
     ret
     .size   fg_bn254_fe_inv, . - fg_bn254_fe_inv
@@ -488,7 +431,7 @@ fg_bn254_fe_inv:
  * Method: a^((p + 1)/4).
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
- * 693242 cycles, 534 bytes, 366 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 680392 cycles, 534 bytes, 366 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_bn254_fe_sqrt, "ax", @progbits
     .balign 2
@@ -1013,10 +956,10 @@ fg_bn254_fe_cswap:
  *
  * t = a + b, not yet reduced.
  * Arguments: t (r12), a (r13), b (r14).
- * Method: one chain, then a masked correction.
+ * Method: masked correction.
  * Bounds: t < p * 2^256; a < p * 2^256; b < p * 2^256.
  * Aliasing: any of t, a, b may coincide.
- * 370 cycles, 10 bytes, 18 bytes of stack.
+ * 355 cycles, 10 bytes, 18 bytes of stack.
  */
     .section .text.fg_bn254_fe_add_wide, "ax", @progbits
     .balign 2
@@ -1034,7 +977,7 @@ fg_bn254_fe_add_wide:
  *
  * t = a - b, not yet reduced.
  * Arguments: t (r12), a (r13), b (r14).
- * Method: one chain, then a masked correction.
+ * Method: masked correction.
  * Bounds: t < p * 2^256; a < p * 2^256; b < p * 2^256.
  * Aliasing: any of t, a, b may coincide.
  * 324 cycles, 10 bytes, 18 bytes of stack.
@@ -1073,6 +1016,123 @@ fg_bn254_part_half:
     ret
     .size   fg_bn254_part_half, . - fg_bn254_part_half
 
+/* void fg_bn254_part_add_loose(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b)
+ *
+ * r = a + b, reduced only as far as a factor must be.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * Bounds: a, b < 2p; r < 2 * 2p and r * (2p - 1) < p * 2^256.
+ * Aliasing: any of r, a, b may coincide.
+ * 204 cycles, 10 bytes, 18 bytes of stack.
+ */
+    .section .text.fg_bn254_part_add_loose, "ax", @progbits
+    .balign 2
+    .global fg_bn254_part_add_loose
+    .type   fg_bn254_part_add_loose, @function
+fg_bn254_part_add_loose:
+    pushm.w #7, r10
+    call    #fg_bn254_bare_part_add_loose
+    /* return */
+    popm.w  #7, r10
+    ret
+    .size   fg_bn254_part_add_loose, . - fg_bn254_part_add_loose
+
+/* void fg_bn254_part_thrice_plus(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b)
+ *
+ * r = 3 a + 2 b.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * Method: Barrett.
+ * Bounds: r, a, b < 2p.
+ * Aliasing: any of r, a, b may coincide.
+ * 406 cycles, 18 bytes, 18 bytes of stack. Some of the routines that it calls mask interrupts.
+ */
+    .section .text.fg_bn254_part_thrice_plus, "ax", @progbits
+    .balign 2
+    .global fg_bn254_part_thrice_plus
+    .type   fg_bn254_part_thrice_plus, @function
+fg_bn254_part_thrice_plus:
+    pushm.w #5, r10
+    push    &MPY32CTL0
+    call    #fg_bn254_bare_part_thrice_plus
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #5, r10
+    ret
+    .size   fg_bn254_part_thrice_plus, . - fg_bn254_part_thrice_plus
+
+/* void fg_bn254_part_thrice_minus(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b)
+ *
+ * r = 3 a - 2 b.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * Method: Barrett.
+ * Bounds: r, a, b < 2p.
+ * Aliasing: any of r, a, b may coincide.
+ * 449 cycles, 18 bytes, 18 bytes of stack. Some of the routines that it calls mask interrupts.
+ */
+    .section .text.fg_bn254_part_thrice_minus, "ax", @progbits
+    .balign 2
+    .global fg_bn254_part_thrice_minus
+    .type   fg_bn254_part_thrice_minus, @function
+fg_bn254_part_thrice_minus:
+    pushm.w #5, r10
+    push    &MPY32CTL0
+    call    #fg_bn254_bare_part_thrice_minus
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #5, r10
+    ret
+    .size   fg_bn254_part_thrice_minus, . - fg_bn254_part_thrice_minus
+
+/* void fg_bn254_part_mul_loose(fg_bn254_wide *t, const fg_bn254_fe *a, const fg_bn254_fe *b)
+ *
+ * t = a * b, not yet reduced.
+ * Private: only the code of this directory may call it.
+ * Arguments: t (r12), a (r13), b (r14).
+ * Method: Comba.
+ * Bounds: b < 2p; a < 2 * 2p and a * (2p - 1) < p * 2^256; t < p * 2^256.
+ * Aliasing: the arguments must not overlap.
+ * 1504 cycles, 18 bytes, 22 bytes of stack. Some of the routines that it calls mask interrupts.
+ */
+    .section .text.fg_bn254_part_mul_loose, "ax", @progbits
+    .balign 2
+    .global fg_bn254_part_mul_loose
+    .type   fg_bn254_part_mul_loose, @function
+fg_bn254_part_mul_loose:
+    pushm.w #7, r10
+    push    &MPY32CTL0
+    call    #fg_bn254_bare_part_mul_loose
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #7, r10
+    ret
+    .size   fg_bn254_part_mul_loose, . - fg_bn254_part_mul_loose
+
+/* void fg_bn254_part_mul_sub(fg_bn254_wide *t, const fg_bn254_fe *a, const fg_bn254_fe *b, const fg_bn254_wide *c)
+ *
+ * t = a * b - c, not yet reduced. Only t and c may be one object.
+ * Private: only the code of this directory may call it.
+ * Arguments: t (r12), a (r13), b (r14), c (r15).
+ * Method: Comba, then a masked correction.
+ * Bounds: b < 2p; a < 2 * 2p and a * (2p - 1) < p * 2^256; t < p * 2^256; c < p * 2^256.
+ * Aliasing: any of t, c may coincide.
+ * 1683 cycles, 18 bytes, 22 bytes of stack. Some of the routines that it calls mask interrupts.
+ */
+    .section .text.fg_bn254_part_mul_sub, "ax", @progbits
+    .balign 2
+    .global fg_bn254_part_mul_sub
+    .type   fg_bn254_part_mul_sub, @function
+fg_bn254_part_mul_sub:
+    pushm.w #7, r10
+    push    &MPY32CTL0
+    call    #fg_bn254_bare_part_mul_sub
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #7, r10
+    ret
+    .size   fg_bn254_part_mul_sub, . - fg_bn254_part_mul_sub
+
 /* void fg_bn254_bare_fe_add(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b)
  *
  * r = a + b. It restores no register, so C must not call it.
@@ -1081,133 +1141,124 @@ fg_bn254_part_half:
  * Method: masked correction.
  * Bounds: r, a, b < 2p.
  * Aliasing: any of r, a, b may coincide.
- * 227 cycles, 324 bytes, 2 bytes of stack.
+ * 219 cycles, 308 bytes, 2 bytes of stack.
  */
     .section .text.fg_bn254_bare_fe_add, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_fe_add
     .type   fg_bn254_bare_fe_add, @function
 fg_bn254_bare_fe_add:
-    /* sum, words 0 to 7 */
-    mov     @r13+, r15              ; a[0]
-    mov     @r13+, r11              ; a[1]
-    mov     @r13+, r10              ; a[2]
-    mov     @r13+, r9               ; a[3]
-    mov     @r13+, r8               ; a[4]
-    mov     @r13+, r7               ; a[5]
-    mov     @r13+, r6               ; a[6]
-    mov     @r13+, r5               ; a[7]
-    add     @r14+, r15              ; b[0]
-    addc    @r14+, r11              ; b[1]
-    addc    @r14+, r10              ; b[2]
-    addc    @r14+, r9               ; b[3]
-    addc    @r14+, r8               ; b[4]
-    addc    @r14+, r7               ; b[5]
-    addc    @r14+, r6               ; b[6]
-    addc    @r14+, r5               ; b[7]
-    clr     r4
-    adc     r4
-    add     #0xffda, r15
-    addc    #-1, r11
-    addc    #-1, r10
-    addc    #0xb1ff, r9
-    addc    #0xffd8, r8
-    addc    #-1, r7
-    addc    #-1, r6
-    addc    #0x3dbd, r5
-    adc     r4
-    mov     r15, 0(r12)             ; r[0]
-    mov     r11, 2(r12)             ; r[1]
-    mov     r10, 4(r12)             ; r[2]
-    mov     r9, 6(r12)              ; r[3]
-    mov     r8, 8(r12)              ; r[4]
-    mov     r7, 10(r12)             ; r[5]
-    mov     r6, 12(r12)             ; r[6]
-    /* sum, words 8 to 15 */
-    add     @r13+, r4               ; a[8]
     clr     r15
-    addc    @r13+, r15              ; a[9]
-    clr     r11
-    addc    @r13+, r11              ; a[10]
-    clr     r10
-    addc    @r13+, r10              ; a[11]
-    clr     r9
-    addc    @r13+, r9               ; a[12]
-    clr     r8
-    addc    @r13+, r8               ; a[13]
-    clr     r7
-    addc    @r13+, r7               ; a[14]
-    clr     r6
-    addc    @r13, r6                ; a[15]
-    add     @r14+, r4               ; b[8]
-    addc    @r14+, r15              ; b[9]
-    addc    @r14+, r11              ; b[10]
-    addc    @r14+, r10              ; b[11]
-    addc    @r14+, r9               ; b[12]
-    addc    @r14+, r8               ; b[13]
-    addc    @r14+, r7               ; b[14]
-    addc    @r14, r6                ; b[15]
-    add     #0xffef, r4
-    addc    #-1, r15
-    addc    #0x64ff, r11
-    addc    #0x8b97, r10
-    addc    #0xfffc, r9
-    addc    #0x7fff, r8
-    addc    #0x36fb, r7
-    addc    #0xb5b9, r6
-    clr     r13
-    adc     r13
-    /* sum, word 16 */
-    add     #-1, r13
-    /* if that is negative, add the multiple of p that makes up for it, under a mask */
-    inv     r13
-    mov     #38, r14
-    bic     r13, r14
-    add     r14, 0(r12)             ; r[0]
+    /* sum less the modulus, words 0 to 6 */
+    mov     @r13+, r11              ; a[0]
+    add     @r14+, r11              ; b[0]
+    mov     @r13+, r10              ; a[1]
+    addc    @r14+, r10              ; b[1]
+    mov     @r13+, r9               ; a[2]
+    addc    @r14+, r9               ; b[2]
+    mov     @r13+, r8               ; a[3]
+    addc    @r14+, r8               ; b[3]
+    mov     @r13+, r7               ; a[4]
+    addc    @r14+, r7               ; b[4]
+    mov     @r13+, r6               ; a[5]
+    addc    @r14+, r6               ; b[5]
+    mov     @r13+, r5               ; a[6]
+    addc    @r14+, r5               ; b[6]
+    rlc     r15
+    add     #0xffda, r11
+    addc    #-1, r10
+    addc    #-1, r9
+    addc    #0xb1ff, r8
+    addc    #0xffd8, r7
+    addc    #-1, r6
+    addc    #-1, r5
+    mov     r11, 0(r12)             ; r[0]
+    mov     r10, 2(r12)             ; r[1]
+    mov     r9, 4(r12)              ; r[2]
+    mov     r8, 6(r12)              ; r[3]
+    mov     r7, 8(r12)              ; r[4]
+    mov     r6, 10(r12)             ; r[5]
+    mov     r5, 12(r12)             ; r[6]
+    /* sum less the modulus, words 7 to 15 */
+    rrc     r15
+    mov     @r13+, r4               ; a[7]
+    addc    @r14+, r4               ; b[7]
+    mov     @r13+, r11              ; a[8]
+    addc    @r14+, r11              ; b[8]
+    mov     @r13+, r10              ; a[9]
+    addc    @r14+, r10              ; b[9]
+    mov     @r13+, r9               ; a[10]
+    addc    @r14+, r9               ; b[10]
+    mov     @r13+, r8               ; a[11]
+    addc    @r14+, r8               ; b[11]
+    mov     @r13+, r7               ; a[12]
+    addc    @r14+, r7               ; b[12]
+    mov     @r13+, r6               ; a[13]
+    addc    @r14+, r6               ; b[13]
+    mov     @r13+, r5               ; a[14]
+    addc    @r14+, r5               ; b[14]
+    mov     @r13, r13               ; a[15]
+    addc    @r14, r13               ; b[15]
+    rlc     r15
+    addc    #0x3dbd, r4
+    addc    #0xffef, r11
+    addc    #-1, r10
+    addc    #0x64ff, r9
+    addc    #0x8b97, r8
+    addc    #0xfffc, r7
+    addc    #0x7fff, r6
+    addc    #0x36fb, r5
+    addc    #0xb5b9, r13
+    subc    r14, r14
+    /* if that is negative, add the modulus, under a mask */
+    inv     r14
+    mov     #38, r15
+    bic     r14, r15
+    add     r15, 0(r12)             ; r[0]
     adc     2(r12)                  ; r[1]
     adc     4(r12)                  ; r[2]
-    mov     #0x4e00, r14
-    bic     r13, r14
-    addc    r14, 6(r12)             ; r[3]
-    mov     #39, r14
-    bic     r13, r14
-    addc    r14, 8(r12)             ; r[4]
+    mov     #0x4e00, r15
+    bic     r14, r15
+    addc    r15, 6(r12)             ; r[3]
+    mov     #39, r15
+    bic     r14, r15
+    addc    r15, 8(r12)             ; r[4]
     adc     10(r12)                 ; r[5]
     adc     12(r12)                 ; r[6]
-    mov     #0xc242, r14
-    bic     r13, r14
-    addc    r14, r5
-    mov     #16, r14
-    bic     r13, r14
-    addc    r14, r4
-    adc     r15
-    mov     #0x9b00, r14
-    bic     r13, r14
-    addc    r14, r11
-    mov     #0x7468, r14
-    bic     r13, r14
-    addc    r14, r10
-    mov     #3, r14
-    bic     r13, r14
-    addc    r14, r9
-    mov     #0x8000, r14
-    bic     r13, r14
-    addc    r14, r8
-    mov     #0xc904, r14
-    bic     r13, r14
-    addc    r14, r7
-    mov     #0x4a46, r14
-    bic     r13, r14
-    addc    r14, r6
-    mov     r5, 14(r12)             ; r[7]
-    mov     r4, 16(r12)             ; r[8]
-    mov     r15, 18(r12)            ; r[9]
-    mov     r11, 20(r12)            ; r[10]
-    mov     r10, 22(r12)            ; r[11]
-    mov     r9, 24(r12)             ; r[12]
-    mov     r8, 26(r12)             ; r[13]
-    mov     r7, 28(r12)             ; r[14]
-    mov     r6, 30(r12)             ; r[15]
+    mov     #0xc242, r15
+    bic     r14, r15
+    addc    r15, r4
+    mov     #16, r15
+    bic     r14, r15
+    addc    r15, r11
+    adc     r10
+    mov     #0x9b00, r15
+    bic     r14, r15
+    addc    r15, r9
+    mov     #0x7468, r15
+    bic     r14, r15
+    addc    r15, r8
+    mov     #3, r15
+    bic     r14, r15
+    addc    r15, r7
+    mov     #0x8000, r15
+    bic     r14, r15
+    addc    r15, r6
+    mov     #0xc904, r15
+    bic     r14, r15
+    addc    r15, r5
+    mov     #0x4a46, r15
+    bic     r14, r15
+    addc    r15, r13
+    mov     r4, 14(r12)             ; r[7]
+    mov     r11, 16(r12)            ; r[8]
+    mov     r10, 18(r12)            ; r[9]
+    mov     r9, 20(r12)             ; r[10]
+    mov     r8, 22(r12)             ; r[11]
+    mov     r7, 24(r12)             ; r[12]
+    mov     r6, 26(r12)             ; r[13]
+    mov     r5, 28(r12)             ; r[14]
+    mov     r13, 30(r12)            ; r[15]
     ret
     .size   fg_bn254_bare_fe_add, . - fg_bn254_bare_fe_add
 
@@ -1226,7 +1277,7 @@ fg_bn254_bare_fe_add:
     .global fg_bn254_bare_fe_sub
     .type   fg_bn254_bare_fe_sub, @function
 fg_bn254_bare_fe_sub:
-    /* sum */
+    /* difference */
     mov     @r13+, r15              ; a[0]
     sub     @r14+, r15              ; b[0]
     mov     r15, 0(r12)             ; r[0]
@@ -1267,7 +1318,7 @@ fg_bn254_bare_fe_sub:
     mov     @r13, r6                ; a[15]
     subc    @r14, r6                ; b[15]
     subc    r13, r13
-    /* if that is negative, add the multiple of p that makes up for it, under a mask */
+    /* if that is negative, add the modulus, under a mask */
     inv     r13
     mov     #38, r14
     bic     r13, r14
@@ -1334,7 +1385,7 @@ fg_bn254_bare_fe_sub:
     .global fg_bn254_bare_fe_neg
     .type   fg_bn254_bare_fe_neg, @function
 fg_bn254_bare_fe_neg:
-    /* sum */
+    /* difference */
     clr     r14
     sub     @r13+, r14              ; a[0]
     mov     r14, 0(r12)             ; r[0]
@@ -1375,7 +1426,7 @@ fg_bn254_bare_fe_neg:
     clr     r8
     subc    @r13, r8                ; a[15]
     subc    r7, r7
-    /* if that is negative, add the multiple of p that makes up for it, under a mask */
+    /* if that is negative, add the modulus, under a mask */
     inv     r7
     mov     #38, r13
     bic     r7, r13
@@ -1543,15 +1594,15 @@ fg_bn254_bare_part_half:
  * Method: calls fe_mul_wide and fe_reduce.
  * Bounds: r, a, b < 2p.
  * Aliasing: any of r, a, b may coincide.
- * 2872 cycles, 30 bytes, 106 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 2858 cycles, 28 bytes, 106 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_bn254_bare_fe_mul, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_fe_mul
     .type   fg_bn254_bare_fe_mul, @function
 fg_bn254_bare_fe_mul:
-    sub     #66, sp
-    mov     r12, 64(sp)             ; r
+    push    r12
+    sub     #64, sp
     /* bare_fe_mul_wide(wide, a, b) */
     mov     sp, r12
     call    #fg_bn254_bare_fe_mul_wide
@@ -1559,7 +1610,7 @@ fg_bn254_bare_fe_mul:
     mov     64(sp), r12             ; r
     mov     sp, r13
     call    #fg_bn254_bare_fe_reduce
-    /* return */
+    /* drop the frame */
     add     #66, sp
     ret
     .size   fg_bn254_bare_fe_mul, . - fg_bn254_bare_fe_mul
@@ -1572,15 +1623,15 @@ fg_bn254_bare_fe_mul:
  * Method: calls fe_sqr_wide and fe_reduce.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
- * 2432 cycles, 30 bytes, 106 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 2382 cycles, 28 bytes, 106 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_bn254_bare_fe_sqr, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_fe_sqr
     .type   fg_bn254_bare_fe_sqr, @function
 fg_bn254_bare_fe_sqr:
-    sub     #66, sp
-    mov     r12, 64(sp)             ; r
+    push    r12
+    sub     #64, sp
     /* bare_fe_sqr_wide(wide, a) */
     mov     sp, r12
     call    #fg_bn254_bare_fe_sqr_wide
@@ -1588,7 +1639,7 @@ fg_bn254_bare_fe_sqr:
     mov     64(sp), r12             ; r
     mov     sp, r13
     call    #fg_bn254_bare_fe_reduce
-    /* return */
+    /* drop the frame */
     add     #66, sp
     ret
     .size   fg_bn254_bare_fe_sqr, . - fg_bn254_bare_fe_sqr
@@ -1601,298 +1652,264 @@ fg_bn254_bare_fe_sqr:
  * Method: Barrett.
  * Bounds: r, a < 2p.
  * Aliasing: any of r, a may coincide.
- * 642 cycles, 846 bytes, 40 bytes of stack. Masks interrupts.
+ * 638 cycles, 838 bytes, 16 bytes of stack. Masks interrupts.
  */
     .section .text.fg_bn254_bare_fe_mul_small, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_fe_mul_small
     .type   fg_bn254_bare_fe_mul_small, @function
 fg_bn254_bare_fe_mul_small:
-    sub     #36, sp
+    sub     #12, sp
     push    sr
     dint
     nop
     clr     &MPY32CTL0
-    /* v = the value to reduce, words 0 to 1 */
+    /* the top of v, the value to reduce, words 0 to 1 */
     mov     r14, &MPY32L
     mov     r15, &MPY32H
-    mov     @r13+, &OP2L            ; a[0]
-    mov     @r13+, &OP2H            ; a[1]
+    mov     24(r13), &OP2L          ; a[12]
+    mov     26(r13), &OP2H          ; a[13]
     mov     #RES0, r11
     mov     @r11+, r10              ; RES0
     mov     @r11+, r9               ; RES1
     mov     @r11+, r8               ; RES2
     mov     @r11+, r7               ; RES3
-    /* v = the value to reduce, words 2 to 3 */
-    mov     @r13+, &OP2L            ; a[2]
-    mov     @r13+, &OP2H            ; a[3]
+    /* the top of v, the value to reduce, words 2 to 3 */
+    mov     28(r13), &OP2L          ; a[14]
+    mov     30(r13), &OP2H          ; a[15]
     sub     #8, r11
     add     @r11+, r8               ; RES0
     addc    @r11+, r7               ; RES1
     clr     r6
-    addc    @r11+, r6               ; RES2
+    addc    @r11, r6                ; RES2
     clr     r5
-    addc    @r11+, r5               ; RES3
-    /* v = the value to reduce, words 4 to 5 */
-    mov     @r13+, &OP2L            ; a[4]
-    mov     @r13+, &OP2H            ; a[5]
+    addc    &RES3, r5
+    /* q = v / p, or one less, words 0 to 1 */
+    mov     #0x93af, &MPY32L
+    mov     #0x4840, &MPY32H
+    mov     r10, &OP2L
+    mov     r9, &OP2H
+    mov     r14, 2(sp)              ; k[0]
+    mov     r10, 6(sp)              ; top[0]
+    mov     @r11+, r4               ; RES2
+    mov     @r11+, r14              ; RES3
+    /* q = v / p, or one less, words 2 to 3 */
+    mov     r8, &OP2L
+    mov     r7, &OP2H
     sub     #8, r11
-    add     @r11+, r6               ; RES0
-    addc    @r11+, r5               ; RES1
-    clr     r4
-    addc    @r11+, r4               ; RES2
-    clr     r14
-    addc    @r11+, r14              ; RES3
-    /* v = the value to reduce, words 6 to 7 */
-    mov     @r13+, &OP2L            ; a[6]
-    mov     @r13+, &OP2H            ; a[7]
-    sub     #8, r11
+    mov     r9, 8(sp)               ; top[1]
+    mov     #0xe4a6, &MAC32L
+    mov     #6, &MAC32H
+    mov     r10, &OP2L
+    mov     r9, &OP2H
     add     @r11+, r4               ; RES0
+    clr     r10
     addc    @r11+, r14              ; RES1
-    clr     r15
-    addc    @r11+, r15              ; RES2
-    mov     r6, 14(sp)              ; v[4]
-    clr     r6
-    addc    @r11+, r6               ; RES3
-    /* v = the value to reduce, words 8 to 9 */
-    mov     @r13+, &OP2L            ; a[8]
-    mov     @r13+, &OP2H            ; a[9]
+    addc    @r11+, r10              ; RES2
+    clr     r9
+    addc    @r11+, r9               ; RES3
+    /* q = v / p, or one less, words 4 to 5 */
+    mov     #0x93af, &MPY32L
+    mov     #0x4840, &MPY32H
+    mov     r6, &OP2L
+    mov     r5, &OP2H
     sub     #8, r11
-    add     @r11+, r15              ; RES0
-    addc    @r11+, r6               ; RES1
-    mov     r5, 16(sp)              ; v[5]
-    clr     r5
-    addc    @r11+, r5               ; RES2
-    mov     r4, 18(sp)              ; v[6]
     clr     r4
-    addc    @r11+, r4               ; RES3
-    /* v = the value to reduce, words 10 to 11 */
-    mov     @r13+, &OP2L            ; a[10]
-    mov     @r13+, &OP2H            ; a[11]
-    sub     #8, r11
-    add     @r11+, r5               ; RES0
-    addc    @r11+, r4               ; RES1
-    mov     r14, 20(sp)             ; v[7]
     clr     r14
-    addc    @r11+, r14              ; RES2
-    mov     r15, 22(sp)             ; v[8]
-    clr     r15
-    addc    @r11+, r15              ; RES3
-    /* v = the value to reduce, words 12 to 13 */
-    mov     @r13+, &OP2L            ; a[12]
-    mov     @r13+, &OP2H            ; a[13]
-    sub     #8, r11
-    add     @r11+, r14              ; RES0
-    addc    @r11+, r15              ; RES1
-    mov     r6, 24(sp)              ; v[9]
-    clr     r6
-    addc    @r11+, r6               ; RES2
-    mov     r5, 26(sp)              ; v[10]
-    clr     r5
-    addc    @r11+, r5               ; RES3
-    /* v = the value to reduce, words 14 to 15 */
-    mov     @r13+, &OP2L            ; a[14]
-    mov     @r13, &OP2H             ; a[15]
-    sub     #8, r11
-    add     @r11+, r6               ; RES0
-    addc    @r11+, r5               ; RES1
-    mov     r4, 28(sp)              ; v[11]
-    clr     r4
-    addc    @r11, r4                ; RES2
-    mov     r14, 30(sp)             ; v[12]
-    clr     r14
-    addc    &RES3, r14
+    mov     r8, 10(sp)              ; top[2]
+    mov     #0xe4a6, &MAC32L
+    mov     #6, &MAC32H
+    mov     r8, &OP2L
+    mov     r7, &OP2H
+    add     @r11+, r10              ; RES0
+    /* q = v / p, or one less, word 6 */
+    clr     r8
+    addc    @r11+, r9               ; RES1
+    addc    @r11+, r4               ; RES2
+    addc    @r11+, r14              ; RES3
     bis     @sp, sr
     nop
     dint
     nop
     clr     &MPY32CTL0
-    /* q = v / p, or one less, words 0 to 1 */
-    mov     #0x93af, &MPY32L
-    mov     #0x4840, &MPY32H
-    mov     r5, &OP2L
-    mov     r4, &OP2H
-    mov     r15, 32(sp)             ; v[13]
-    mov     r5, 36(sp)              ; v[15]
-    mov     @r11+, r15              ; RES2
-    mov     @r11+, r13              ; RES3
-    /* q = v / p, or one less, words 2 to 3 */
-    mov     r14, &MPY
-    mov     #0x93af, &OP2L
-    mov     #0x4840, &OP2H
-    mov     #0xe4a6, &MAC32L
-    mov     #6, &MAC32H
-    mov     r5, &OP2L
-    mov     r4, &OP2H
+    mov     #0xe4a6, &MPY32L
+    mov     #6, &MPY32H
+    mov     r6, &OP2L
+    mov     r5, &OP2H
     sub     #8, r11
-    add     @r11+, r15              ; RES0
-    addc    @r11+, r13              ; RES1
-    clr     r5
-    addc    @r11+, r5               ; RES2
-    clr     r4
-    addc    @r11+, r4               ; RES3
-    /* q = v / p, or one less, words 4 to 5 */
-    mov     r14, &MPY
-    mov     #0xe4a6, &OP2L
-    mov     #6, &OP2H
-    sub     #8, r11
-    add     @r11+, r5               ; RES0
-    addc    @r11+, r4               ; RES1
-    clr     r15
-    addc    @r11, r15               ; RES2
+    add     @r11+, r4               ; RES0
+    addc    @r11+, r14              ; RES1
+    addc    @r11+, r8               ; RES2
+    mov     r7, 12(sp)              ; top[3]
+    clr     r7
+    addc    @r11+, r7               ; RES3
     /* v - q * p, words 0 to 1 */
-    mov     #0xffed, &MPY32L
-    mov     #-1, &MPY32H
-    mov     r5, &OP2L
-    mov     r4, &OP2H
-    sub     #4, r11
-    add     @r11+, r10              ; RES0
-    addc    @r11+, r9               ; RES1
-    clr     r13
-    addc    @r11+, r13              ; RES2
-    clr     r14
-    addc    @r11+, r14              ; RES3
+    mov     2(sp), &MPY32L          ; k[0]
+    mov     r15, &MPY32H
+    mov     @r13+, &OP2L            ; a[0]
+    mov     @r13+, &OP2H            ; a[1]
+    sub     #8, r11
+    nop
+    nop
+    mov     #0xffed, &MAC32L
+    mov     #-1, &MAC32H
+    mov     r14, &OP2L
+    mov     r8, &OP2H
+    mov     @r11+, r10              ; RES0
+    mov     r10, 0(r12)             ; r[0]
+    mov     @r11+, r9               ; RES1
+    mov     @r11+, r6               ; RES2
+    mov     @r11+, r5               ; RES3
+    mov     &SUMEXT, r4
     /* v - q * p, words 2 to 3 */
-    mov     r15, &MPY
+    mov     r7, &MPY
     mov     #0xffed, &OP2L
     mov     #-1, &OP2H
-    add     r8, r13
+    sub     #8, r11
     mov     #-1, &MAC32L
     mov     #0x58ff, &MAC32H
-    mov     r5, &OP2L
-    mov     r4, &OP2H
-    mov     r10, 0(r12)             ; r[0]
-    addc    r7, r14
+    mov     r14, &OP2L
+    mov     r8, &OP2H
     clr     r10
-    adc     r10
-    sub     #8, r11
-    add     @r11+, r13              ; RES0
-    addc    @r11+, r14              ; RES1
-    addc    @r11+, r10              ; RES2
     mov     r9, 2(r12)              ; r[1]
+    mov     2(sp), &MAC32L          ; k[0]
+    mov     r15, &MAC32H
+    mov     @r13+, &OP2L            ; a[2]
+    mov     @r13+, &OP2H            ; a[3]
+    add     @r11+, r6               ; RES0
+    addc    @r11+, r5               ; RES1
+    addc    @r11+, r4               ; RES2
+    addc    @r11+, r10              ; RES3
     clr     r9
-    addc    @r11+, r9               ; RES3
+    addc    &SUMEXT, r9
     /* v - q * p, words 4 to 5 */
-    mov     r15, &MPY
+    mov     r7, &MPY
     mov     #-1, &OP2L
     mov     #0x58ff, &OP2H
     mov     #0xffec, &MAC32L
     mov     #-1, &MAC32H
-    mov     r5, &OP2L
-    mov     r4, &OP2H
-    add     14(sp), r10             ; v[4]
-    addc    16(sp), r9              ; v[5]
-    clr     r8
-    adc     r8
+    mov     r14, &OP2L
+    mov     r8, &OP2H
     sub     #8, r11
-    add     @r11+, r10              ; RES0
-    addc    @r11+, r9               ; RES1
-    addc    @r11+, r8               ; RES2
-    clr     r7
-    addc    @r11+, r7               ; RES3
+    mov     r6, 4(r12)              ; r[2]
+    mov     2(sp), &MAC32L          ; k[0]
+    mov     r15, &MAC32H
+    mov     @r13+, &OP2L            ; a[4]
+    mov     @r13+, &OP2H            ; a[5]
+    add     @r11+, r4               ; RES0
+    addc    @r11+, r10              ; RES1
+    addc    @r11+, r9               ; RES2
+    clr     r6
+    addc    @r11+, r6               ; RES3
+    mov     r5, 6(r12)              ; r[3]
+    clr     r5
+    addc    &SUMEXT, r5
     /* v - q * p, words 6 to 7 */
-    mov     r15, &MPY
+    mov     r7, &MPY
     mov     #0xffec, &OP2L
     mov     #-1, &OP2H
-    mov     r13, 4(r12)             ; r[2]
+    sub     #8, r11
     mov     #-1, &MAC32L
     mov     #0x9ede, &MAC32H
-    mov     r5, &OP2L
-    mov     r4, &OP2H
-    add     18(sp), r8              ; v[6]
-    addc    20(sp), r7              ; v[7]
-    clr     r13
-    adc     r13
-    sub     #8, r11
-    add     @r11+, r8               ; RES0
-    addc    @r11+, r7               ; RES1
-    addc    @r11+, r13              ; RES2
-    mov     r14, 6(r12)             ; r[3]
-    clr     r14
-    addc    @r11+, r14              ; RES3
+    mov     r14, &OP2L
+    mov     r8, &OP2H
+    mov     r4, 8(r12)              ; r[4]
+    mov     2(sp), &MAC32L          ; k[0]
+    mov     r15, &MAC32H
+    mov     @r13+, &OP2L            ; a[6]
+    mov     @r13+, &OP2H            ; a[7]
+    add     @r11+, r9               ; RES0
+    addc    @r11+, r6               ; RES1
+    addc    @r11+, r5               ; RES2
+    clr     r4
+    addc    @r11+, r4               ; RES3
+    mov     r10, 10(r12)            ; r[5]
+    clr     r10
+    addc    &SUMEXT, r10
     /* v - q * p, words 8 to 9 */
-    mov     r15, &MPY
+    mov     r7, &MPY
     mov     #-1, &OP2L
     mov     #0x9ede, &OP2H
     mov     #0xfff7, &MAC32L
     mov     #-1, &MAC32H
-    mov     r5, &OP2L
-    mov     r4, &OP2H
-    mov     r10, 8(r12)             ; r[4]
-    add     22(sp), r13             ; v[8]
-    addc    24(sp), r14             ; v[9]
-    clr     r10
-    adc     r10
+    mov     r14, &OP2L
+    mov     r8, &OP2H
     sub     #8, r11
-    add     @r11+, r13              ; RES0
-    addc    @r11+, r14              ; RES1
+    mov     r9, 12(r12)             ; r[6]
+    mov     2(sp), &MAC32L          ; k[0]
+    mov     r15, &MAC32H
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    add     @r11+, r5               ; RES0
+    addc    @r11+, r4               ; RES1
     addc    @r11+, r10              ; RES2
-    mov     r9, 10(r12)             ; r[5]
     clr     r9
     addc    @r11+, r9               ; RES3
+    mov     r6, 14(r12)             ; r[7]
+    clr     r6
+    addc    &SUMEXT, r6
     /* v - q * p, words 10 to 11 */
-    mov     r15, &MPY
+    mov     r7, &MPY
     mov     #0xfff7, &OP2L
     mov     #-1, &OP2H
     mov     #0xb27f, &MAC32L
     mov     #0x45cb, &MAC32H
-    mov     r5, &OP2L
-    mov     r4, &OP2H
-    mov     r8, 12(r12)             ; r[6]
-    add     26(sp), r10             ; v[10]
-    addc    28(sp), r9              ; v[11]
-    clr     r8
-    adc     r8
+    mov     r14, &OP2L
+    mov     r8, &OP2H
     sub     #8, r11
+    mov     r5, 16(r12)             ; r[8]
+    mov     2(sp), &MAC32L          ; k[0]
+    mov     r15, &MAC32H
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13, &OP2H             ; a[11]
     add     @r11+, r10              ; RES0
     addc    @r11+, r9               ; RES1
-    addc    @r11+, r8               ; RES2
-    mov     r7, 14(r12)             ; r[7]
-    clr     r7
-    addc    @r11+, r7               ; RES3
+    addc    @r11+, r6               ; RES2
+    clr     r5
+    addc    @r11+, r5               ; RES3
+    mov     r4, 18(r12)             ; r[9]
+    clr     r4
+    addc    &SUMEXT, r4
     /* v - q * p, words 12 to 13 */
-    mov     r15, &MPY
+    mov     r7, &MPY
     mov     #0xb27f, &OP2L
     mov     #0x45cb, &OP2H
     mov     #0xfffe, &MAC32L
     mov     #0xbfff, &MAC32H
-    mov     r5, &OP2L
-    mov     r4, &OP2H
-    mov     r13, 16(r12)            ; r[8]
-    add     30(sp), r8              ; v[12]
-    addc    32(sp), r7              ; v[13]
-    clr     r13
-    adc     r13
+    mov     r14, &OP2L
+    mov     r8, &OP2H
+    add     6(sp), r6               ; top[0]
+    addc    8(sp), r5               ; top[1]
+    adc     r4
     sub     #8, r11
-    add     @r11+, r8               ; RES0
-    addc    @r11+, r7               ; RES1
-    addc    @r11+, r13              ; RES2
-    mov     r14, 18(r12)            ; r[9]
-    clr     r14
-    addc    @r11+, r14              ; RES3
+    add     @r11+, r6               ; RES0
+    addc    @r11+, r5               ; RES1
+    addc    @r11+, r4               ; RES2
+    clr     r15
+    addc    @r11+, r15              ; RES3
     /* v - q * p, words 14 to 15 */
-    mov     r15, &MPY
+    mov     r7, &MPY
     mov     #0xfffe, &OP2L
     mov     #0xbfff, &OP2H
     mov     #0x9b7d, &MAC32L
     mov     #0xdadc, &MAC32H
-    mov     r5, &OP2L
-    mov     r4, &OP2H
-    add     r6, r13
-    addc    36(sp), r14             ; v[15]
+    mov     r14, &OP2L
+    mov     r8, &OP2H
+    add     10(sp), r4              ; top[2]
+    addc    12(sp), r15             ; top[3]
     sub     #8, r11
-    add     @r11+, r13              ; RES0
-    addc    @r11, r14               ; RES1
+    add     @r11+, r4               ; RES0
+    addc    @r11, r15               ; RES1
     mov     r10, 20(r12)            ; r[10]
     mov     r9, 22(r12)             ; r[11]
-    mov     r8, 24(r12)             ; r[12]
-    mov     r7, 26(r12)             ; r[13]
-    mov     r13, 28(r12)            ; r[14]
-    mov     r14, 30(r12)            ; r[15]
+    mov     r6, 24(r12)             ; r[12]
+    mov     r5, 26(r12)             ; r[13]
+    mov     r4, 28(r12)             ; r[14]
+    mov     r15, 30(r12)            ; r[15]
     pop     sr
     nop
     /* return */
-    add     #36, sp
+    add     #12, sp
     ret
     .size   fg_bn254_bare_fe_mul_small, . - fg_bn254_bare_fe_mul_small
 
@@ -1901,170 +1918,175 @@ fg_bn254_bare_fe_mul_small:
  * t = a + b, not yet reduced. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: t (r12), a (r13), b (r14).
- * Method: one chain, then a masked correction.
+ * Method: masked correction.
  * Bounds: t < p * 2^256; a < p * 2^256; b < p * 2^256.
  * Aliasing: any of t, a, b may coincide.
- * 344 cycles, 434 bytes, 2 bytes of stack.
+ * 329 cycles, 432 bytes, 2 bytes of stack.
  */
     .section .text.fg_bn254_bare_fe_add_wide, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_fe_add_wide
     .type   fg_bn254_bare_fe_add_wide, @function
 fg_bn254_bare_fe_add_wide:
-    /* sum */
-    mov     @r13+, r15              ; a[0]
-    add     @r14+, r15              ; b[0]
-    mov     r15, 0(r12)             ; t[0]
-    mov     @r13+, r11              ; a[1]
-    addc    @r14+, r11              ; b[1]
-    mov     r11, 2(r12)             ; t[1]
-    mov     @r13+, r10              ; a[2]
-    addc    @r14+, r10              ; b[2]
-    mov     r10, 4(r12)             ; t[2]
-    mov     @r13+, r9               ; a[3]
-    addc    @r14+, r9               ; b[3]
-    mov     r9, 6(r12)              ; t[3]
-    mov     @r13+, r8               ; a[4]
-    addc    @r14+, r8               ; b[4]
-    mov     r8, 8(r12)              ; t[4]
-    mov     @r13+, r7               ; a[5]
-    addc    @r14+, r7               ; b[5]
-    mov     r7, 10(r12)             ; t[5]
-    mov     @r13+, r6               ; a[6]
-    addc    @r14+, r6               ; b[6]
-    mov     r6, 12(r12)             ; t[6]
-    mov     @r13+, r5               ; a[7]
-    addc    @r14+, r5               ; b[7]
-    mov     r5, 14(r12)             ; t[7]
-    mov     @r13+, r4               ; a[8]
-    addc    @r14+, r4               ; b[8]
-    mov     r4, 16(r12)             ; t[8]
-    mov     @r13+, r15              ; a[9]
-    addc    @r14+, r15              ; b[9]
-    mov     r15, 18(r12)            ; t[9]
-    mov     @r13+, r11              ; a[10]
-    addc    @r14+, r11              ; b[10]
-    mov     r11, 20(r12)            ; t[10]
-    mov     @r13+, r10              ; a[11]
-    addc    @r14+, r10              ; b[11]
-    mov     r10, 22(r12)            ; t[11]
-    mov     @r13+, r9               ; a[12]
-    addc    @r14+, r9               ; b[12]
-    mov     r9, 24(r12)             ; t[12]
-    mov     @r13+, r8               ; a[13]
-    addc    @r14+, r8               ; b[13]
-    mov     r8, 26(r12)             ; t[13]
-    mov     @r13+, r7               ; a[14]
-    addc    @r14+, r7               ; b[14]
-    mov     r7, 28(r12)             ; t[14]
-    mov     @r13+, r6               ; a[15]
-    addc    @r14+, r6               ; b[15]
-    mov     r6, 30(r12)             ; t[15]
-    mov     @r13+, r5               ; a[16]
-    addc    @r14+, r5               ; b[16]
-    mov     r5, 32(r12)             ; t[16]
-    mov     @r13+, r4               ; a[17]
-    addc    @r14+, r4               ; b[17]
-    mov     r4, 34(r12)             ; t[17]
-    mov     @r13+, r15              ; a[18]
-    addc    @r14+, r15              ; b[18]
-    mov     r15, 36(r12)            ; t[18]
-    mov     @r13+, r11              ; a[19]
-    addc    @r14+, r11              ; b[19]
-    mov     r11, 38(r12)            ; t[19]
-    mov     @r13+, r10              ; a[20]
-    addc    @r14+, r10              ; b[20]
-    mov     r10, 40(r12)            ; t[20]
-    mov     @r13+, r9               ; a[21]
-    addc    @r14+, r9               ; b[21]
-    mov     r9, 42(r12)             ; t[21]
-    mov     @r13+, r8               ; a[22]
-    addc    @r14+, r8               ; b[22]
-    mov     r8, 44(r12)             ; t[22]
-    mov     @r13+, r7               ; a[23]
-    addc    @r14+, r7               ; b[23]
-    mov     @r13+, r6               ; a[24]
-    addc    @r14+, r6               ; b[24]
-    mov     @r13+, r5               ; a[25]
-    addc    @r14+, r5               ; b[25]
-    mov     @r13+, r4               ; a[26]
-    addc    @r14+, r4               ; b[26]
-    mov     @r13+, r15              ; a[27]
-    addc    @r14+, r15              ; b[27]
-    mov     @r13+, r11              ; a[28]
-    addc    @r14+, r11              ; b[28]
-    mov     @r13+, r10              ; a[29]
-    addc    @r14+, r10              ; b[29]
-    mov     @r13+, r9               ; a[30]
-    addc    @r14+, r9               ; b[30]
-    mov     @r13, r8                ; a[31]
-    addc    @r14, r8                ; b[31]
-    sub     #19, 32(r12)            ; t[16]
-    sbc     34(r12)                 ; t[17]
-    sbc     36(r12)                 ; t[18]
-    subc    #0xa700, 38(r12)        ; t[19]
-    subc    #19, 40(r12)            ; t[20]
-    sbc     42(r12)                 ; t[21]
-    sbc     44(r12)                 ; t[22]
-    subc    #0x6121, r7
-    subc    #8, r6
-    sbc     r5
-    subc    #0x4d80, r4
-    subc    #0xba34, r15
-    subc    #1, r11
-    subc    #0x4000, r10
-    subc    #0x6482, r9
-    subc    #0x2523, r8
-    /* if that is negative, add p R, under a mask */
-    subc    r13, r13
-    inv     r13
-    mov     #19, r14
-    bic     r13, r14
-    add     r14, 32(r12)            ; t[16]
+    clr     r15
+    /* sum less the modulus, words 16 to 22 */
+    mov     @r13+, r11              ; a[0]
+    add     @r14+, r11              ; b[0]
+    mov     r11, 0(r12)             ; t[0]
+    mov     @r13+, r10              ; a[1]
+    addc    @r14+, r10              ; b[1]
+    mov     r10, 2(r12)             ; t[1]
+    mov     @r13+, r9               ; a[2]
+    addc    @r14+, r9               ; b[2]
+    mov     r9, 4(r12)              ; t[2]
+    mov     @r13+, r8               ; a[3]
+    addc    @r14+, r8               ; b[3]
+    mov     r8, 6(r12)              ; t[3]
+    mov     @r13+, r7               ; a[4]
+    addc    @r14+, r7               ; b[4]
+    mov     r7, 8(r12)              ; t[4]
+    mov     @r13+, r6               ; a[5]
+    addc    @r14+, r6               ; b[5]
+    mov     r6, 10(r12)             ; t[5]
+    mov     @r13+, r5               ; a[6]
+    addc    @r14+, r5               ; b[6]
+    mov     r5, 12(r12)             ; t[6]
+    mov     @r13+, r4               ; a[7]
+    addc    @r14+, r4               ; b[7]
+    mov     r4, 14(r12)             ; t[7]
+    mov     @r13+, r11              ; a[8]
+    addc    @r14+, r11              ; b[8]
+    mov     r11, 16(r12)            ; t[8]
+    mov     @r13+, r10              ; a[9]
+    addc    @r14+, r10              ; b[9]
+    mov     r10, 18(r12)            ; t[9]
+    mov     @r13+, r9               ; a[10]
+    addc    @r14+, r9               ; b[10]
+    mov     r9, 20(r12)             ; t[10]
+    mov     @r13+, r8               ; a[11]
+    addc    @r14+, r8               ; b[11]
+    mov     r8, 22(r12)             ; t[11]
+    mov     @r13+, r7               ; a[12]
+    addc    @r14+, r7               ; b[12]
+    mov     r7, 24(r12)             ; t[12]
+    mov     @r13+, r6               ; a[13]
+    addc    @r14+, r6               ; b[13]
+    mov     r6, 26(r12)             ; t[13]
+    mov     @r13+, r5               ; a[14]
+    addc    @r14+, r5               ; b[14]
+    mov     r5, 28(r12)             ; t[14]
+    mov     @r13+, r4               ; a[15]
+    addc    @r14+, r4               ; b[15]
+    mov     r4, 30(r12)             ; t[15]
+    mov     @r13+, r11              ; a[16]
+    addc    @r14+, r11              ; b[16]
+    mov     @r13+, r10              ; a[17]
+    addc    @r14+, r10              ; b[17]
+    mov     @r13+, r9               ; a[18]
+    addc    @r14+, r9               ; b[18]
+    mov     @r13+, r8               ; a[19]
+    addc    @r14+, r8               ; b[19]
+    mov     @r13+, r7               ; a[20]
+    addc    @r14+, r7               ; b[20]
+    mov     @r13+, r6               ; a[21]
+    addc    @r14+, r6               ; b[21]
+    mov     @r13+, r5               ; a[22]
+    addc    @r14+, r5               ; b[22]
+    rlc     r15
+    add     #0xffed, r11
+    addc    #-1, r10
+    addc    #-1, r9
+    addc    #0x58ff, r8
+    addc    #0xffec, r7
+    addc    #-1, r6
+    addc    #-1, r5
+    mov     r11, 32(r12)            ; t[16]
+    mov     r10, 34(r12)            ; t[17]
+    mov     r9, 36(r12)             ; t[18]
+    mov     r8, 38(r12)             ; t[19]
+    mov     r7, 40(r12)             ; t[20]
+    mov     r6, 42(r12)             ; t[21]
+    mov     r5, 44(r12)             ; t[22]
+    /* sum less the modulus, words 23 to 31 */
+    rrc     r15
+    mov     @r13+, r4               ; a[23]
+    addc    @r14+, r4               ; b[23]
+    mov     @r13+, r11              ; a[24]
+    addc    @r14+, r11              ; b[24]
+    mov     @r13+, r10              ; a[25]
+    addc    @r14+, r10              ; b[25]
+    mov     @r13+, r9               ; a[26]
+    addc    @r14+, r9               ; b[26]
+    mov     @r13+, r8               ; a[27]
+    addc    @r14+, r8               ; b[27]
+    mov     @r13+, r7               ; a[28]
+    addc    @r14+, r7               ; b[28]
+    mov     @r13+, r6               ; a[29]
+    addc    @r14+, r6               ; b[29]
+    mov     @r13+, r5               ; a[30]
+    addc    @r14+, r5               ; b[30]
+    mov     @r13, r13               ; a[31]
+    addc    @r14, r13               ; b[31]
+    rlc     r15
+    addc    #0x9ede, r4
+    addc    #0xfff7, r11
+    addc    #-1, r10
+    addc    #0xb27f, r9
+    addc    #0x45cb, r8
+    addc    #0xfffe, r7
+    addc    #0xbfff, r6
+    addc    #0x9b7d, r5
+    addc    #0xdadc, r13
+    subc    r14, r14
+    /* if that is negative, add the modulus, under a mask */
+    inv     r14
+    mov     #19, r15
+    bic     r14, r15
+    add     r15, 32(r12)            ; t[16]
     adc     34(r12)                 ; t[17]
     adc     36(r12)                 ; t[18]
-    mov     #0xa700, r14
-    bic     r13, r14
-    addc    r14, 38(r12)            ; t[19]
-    mov     #19, r14
-    bic     r13, r14
-    addc    r14, 40(r12)            ; t[20]
+    mov     #0xa700, r15
+    bic     r14, r15
+    addc    r15, 38(r12)            ; t[19]
+    mov     #19, r15
+    bic     r14, r15
+    addc    r15, 40(r12)            ; t[20]
     adc     42(r12)                 ; t[21]
     adc     44(r12)                 ; t[22]
-    mov     #0x6121, r14
-    bic     r13, r14
-    addc    r14, r7
-    mov     #8, r14
-    bic     r13, r14
-    addc    r14, r6
-    adc     r5
-    mov     #0x4d80, r14
-    bic     r13, r14
-    addc    r14, r4
-    mov     #0xba34, r14
-    bic     r13, r14
-    addc    r14, r15
-    mov     #1, r14
-    bic     r13, r14
-    addc    r14, r11
-    mov     #0x4000, r14
-    bic     r13, r14
-    addc    r14, r10
-    mov     #0x6482, r14
-    bic     r13, r14
-    addc    r14, r9
-    mov     #0x2523, r14
-    bic     r13, r14
-    addc    r14, r8
-    mov     r7, 46(r12)             ; t[23]
-    mov     r6, 48(r12)             ; t[24]
-    mov     r5, 50(r12)             ; t[25]
-    mov     r4, 52(r12)             ; t[26]
-    mov     r15, 54(r12)            ; t[27]
-    mov     r11, 56(r12)            ; t[28]
-    mov     r10, 58(r12)            ; t[29]
-    mov     r9, 60(r12)             ; t[30]
-    mov     r8, 62(r12)             ; t[31]
+    mov     #0x6121, r15
+    bic     r14, r15
+    addc    r15, r4
+    mov     #8, r15
+    bic     r14, r15
+    addc    r15, r11
+    adc     r10
+    mov     #0x4d80, r15
+    bic     r14, r15
+    addc    r15, r9
+    mov     #0xba34, r15
+    bic     r14, r15
+    addc    r15, r8
+    mov     #1, r15
+    bic     r14, r15
+    addc    r15, r7
+    mov     #0x4000, r15
+    bic     r14, r15
+    addc    r15, r6
+    mov     #0x6482, r15
+    bic     r14, r15
+    addc    r15, r5
+    mov     #0x2523, r15
+    bic     r14, r15
+    addc    r15, r13
+    mov     r4, 46(r12)             ; t[23]
+    mov     r11, 48(r12)            ; t[24]
+    mov     r10, 50(r12)            ; t[25]
+    mov     r9, 52(r12)             ; t[26]
+    mov     r8, 54(r12)             ; t[27]
+    mov     r7, 56(r12)             ; t[28]
+    mov     r6, 58(r12)             ; t[29]
+    mov     r5, 60(r12)             ; t[30]
+    mov     r13, 62(r12)            ; t[31]
     ret
     .size   fg_bn254_bare_fe_add_wide, . - fg_bn254_bare_fe_add_wide
 
@@ -2073,7 +2095,7 @@ fg_bn254_bare_fe_add_wide:
  * t = a - b, not yet reduced. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: t (r12), a (r13), b (r14).
- * Method: one chain, then a masked correction.
+ * Method: masked correction.
  * Bounds: t < p * 2^256; a < p * 2^256; b < p * 2^256.
  * Aliasing: any of t, a, b may coincide.
  * 298 cycles, 370 bytes, 2 bytes of stack.
@@ -2083,7 +2105,7 @@ fg_bn254_bare_fe_add_wide:
     .global fg_bn254_bare_fe_sub_wide
     .type   fg_bn254_bare_fe_sub_wide, @function
 fg_bn254_bare_fe_sub_wide:
-    /* sum */
+    /* difference */
     mov     @r13+, r15              ; a[0]
     sub     @r14+, r15              ; b[0]
     mov     r15, 0(r12)             ; t[0]
@@ -2171,8 +2193,8 @@ fg_bn254_bare_fe_sub_wide:
     subc    @r14+, r9               ; b[30]
     mov     @r13, r8                ; a[31]
     subc    @r14, r8                ; b[31]
-    /* if that is negative, add p R, under a mask */
     subc    r13, r13
+    /* if that is negative, add the modulus, under a mask */
     inv     r13
     mov     #19, r14
     bic     r13, r14
@@ -2229,556 +2251,18 @@ fg_bn254_bare_fe_sub_wide:
  * t = a * b, not yet reduced. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: t (r12), a (r13), b (r14).
- * Method: Comba.
+ * Method: calls part_mul_loose.
  * Bounds: a, b < 2p; t < p * 2^256.
  * Aliasing: any of a, b may coincide.
- * 1492 cycles, 1724 bytes, 4 bytes of stack. Masks interrupts.
+ * 1478 cycles, 6 bytes, 6 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_bn254_bare_fe_mul_wide, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_fe_mul_wide
     .type   fg_bn254_bare_fe_mul_wide, @function
 fg_bn254_bare_fe_mul_wide:
-    push    sr
-    dint
-    nop
-    clr     &MPY32CTL0
-    /* product, words 0 to 1 */
-    mov     @r13+, &MPY32L          ; a[0]
-    mov     @r13+, &MPY32H          ; a[1]
-    mov     @r14+, &OP2L            ; b[0]
-    mov     @r14+, &OP2H            ; b[1]
-    mov     #RES0, r15
-    mov     @r15+, r11              ; RES0
-    mov     @r15+, r10              ; RES1
-    mov     @r15+, r9               ; RES2
-    mov     @r15+, r8               ; RES3
-    /* product, words 2 to 3 */
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    sub     #8, r14
-    mov     @r14, r7                ; b[0]
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    mov     r7, &OP2L
-    mov     2(r14), r6              ; b[1]
-    mov     r6, &OP2H
-    sub     #8, r15
-    add     @r15+, r9               ; RES0
-    addc    @r15+, r8               ; RES1
-    clr     r5
-    addc    @r15+, r5               ; RES2
-    clr     r4
-    addc    @r15+, r4               ; RES3
-    mov     r11, 0(r12)             ; t[0]
-    clr     r11
-    addc    &SUMEXT, r11
-    /* product, words 4 to 5 */
-    mov     @r13+, &MPY32L          ; a[4]
-    mov     @r13+, &MPY32H          ; a[5]
-    mov     @r14+, &OP2L            ; b[0]
-    mov     @r14+, &OP2H            ; b[1]
-    sub     #8, r13
-    mov     r10, 2(r12)             ; t[1]
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    sub     #8, r13
-    mov     2(r13), r10             ; a[1]
-    mov     @r13, &MAC32L           ; a[0]
-    mov     r10, &MAC32H
-    mov     r9, 4(r12)              ; t[2]
-    mov     &SUMEXT, r9
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    sub     #8, r15
-    add     @r15+, r5               ; RES0
-    addc    @r15+, r4               ; RES1
-    addc    @r15+, r11              ; RES2
-    mov     r8, 6(r12)              ; t[3]
-    clr     r8
-    addc    @r15, r8                ; RES3
-    mov     #SUMEXT, r15
-    addc    @r15, r9                ; SUMEXT
-    /* product, words 6 to 7 */
-    mov     @r13+, &MPY32L          ; a[0]
-    mov     @r13+, &MPY32H          ; a[1]
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #8, r14
-    mov     r5, 8(r12)              ; t[4]
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    sub     #8, r14
-    mov     r4, 10(r12)             ; t[5]
-    mov     @r13+, &MAC32L          ; a[4]
-    mov     @r13+, &MAC32H          ; a[5]
-    mov     @r15, r5                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    sub     #8, r14
-    mov     #RES0, r4
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    add     @r15, r5                ; SUMEXT
-    mov     r7, &OP2L
-    mov     r6, &OP2H
-    add     @r4+, r11               ; RES0
-    clr     r15
-    addc    @r4+, r8                ; RES1
-    addc    @r4+, r9                ; RES2
-    addc    @r4, r15                ; RES3
-    mov     #SUMEXT, r4
-    addc    @r4, r5                 ; SUMEXT
-    /* product, words 8 to 9 */
-    mov     @r13+, &MPY32L          ; a[8]
-    mov     @r13+, &MPY32H          ; a[9]
-    mov     @r14+, &OP2L            ; b[0]
-    mov     @r14+, &OP2H            ; b[1]
-    sub     #8, r13
-    mov     r11, 12(r12)            ; t[6]
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    sub     #8, r13
-    mov     r8, 14(r12)             ; t[7]
-    mov     @r13+, &MAC32L          ; a[4]
-    mov     @r13+, &MAC32H          ; a[5]
-    mov     @r4, r11                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    sub     #8, r13
-    mov     #RES0, r8
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    add     @r4, r11                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #8, r13
-    nop
-    nop
-    mov     @r13, &MAC32L           ; a[0]
-    mov     r10, &MAC32H
-    add     @r4, r11                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    add     @r8+, r9                ; RES0
-    addc    @r8+, r15               ; RES1
-    addc    @r8+, r5                ; RES2
-    clr     r4
-    addc    @r8, r4                 ; RES3
-    mov     #SUMEXT, r8
-    addc    @r8, r11                ; SUMEXT
-    /* product, words 10 to 11 */
-    mov     @r13+, &MPY32L          ; a[0]
-    mov     @r13+, &MPY32H          ; a[1]
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    sub     #8, r14
-    mov     r9, 16(r12)             ; t[8]
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    sub     #8, r14
-    mov     r15, 18(r12)            ; t[9]
-    mov     @r13+, &MAC32L          ; a[4]
-    mov     @r13+, &MAC32H          ; a[5]
-    mov     @r8, r9                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #8, r14
-    mov     #RES0, r15
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    add     @r8, r9                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    add     @r8, r9                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13+, &MAC32H          ; a[11]
-    add     @r8, r9                 ; SUMEXT
-    mov     r7, &OP2L
-    mov     r6, &OP2H
-    add     @r15+, r5               ; RES0
-    clr     r8
-    addc    @r15+, r4               ; RES1
-    addc    @r15+, r11              ; RES2
-    addc    @r15, r8                ; RES3
-    mov     #SUMEXT, r15
-    addc    @r15, r9                ; SUMEXT
-    bis     @sp, sr
-    nop
-    dint
-    nop
-    clr     &MPY32CTL0
-    /* product, words 12 to 13 */
-    mov     @r13+, &MPY32L          ; a[12]
-    mov     @r13+, &MPY32H          ; a[13]
-    mov     @r14+, &OP2L            ; b[0]
-    mov     @r14+, &OP2H            ; b[1]
-    sub     #8, r13
-    mov     r5, 20(r12)             ; t[10]
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13+, &MAC32H          ; a[11]
-    mov     @r14+, r5               ; b[2]
-    mov     r5, &OP2L
-    mov     @r14+, &OP2H            ; b[3]
-    sub     #8, r13
-    mov     r4, 22(r12)             ; t[11]
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    mov     @r15, r4                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    sub     #8, r13
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    add     @r15, r4                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #8, r13
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[4]
-    mov     @r13+, &MAC32H          ; a[5]
-    add     @r15, r4                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    sub     #8, r13
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    add     @r15, r4                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    sub     #8, r13
-    nop
-    nop
-    mov     @r13, &MAC32L           ; a[0]
-    mov     r10, &MAC32H
-    add     @r15, r4                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    mov     #RES0, r10
-    add     @r10+, r11              ; RES0
-    addc    @r10+, r8               ; RES1
-    addc    @r10+, r9               ; RES2
-    clr     r15
-    addc    @r10, r15               ; RES3
-    mov     #SUMEXT, r10
-    addc    @r10, r4                ; SUMEXT
-    /* product, words 14 to 15 */
-    mov     @r13+, &MPY32L          ; a[0]
-    mov     @r13+, &MPY32H          ; a[1]
-    mov     @r14+, &OP2L            ; b[14]
-    mov     @r14+, &OP2H            ; b[15]
-    mov     r11, 24(r12)            ; t[12]
-    mov     24(r13), &MAC32L        ; a[14]
-    mov     26(r13), r11            ; a[15]
-    mov     r11, &MAC32H
-    mov     r7, &OP2L
-    mov     r6, &OP2H
-    sub     #8, r14
-    mov     r8, 26(r12)             ; t[13]
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    sub     #8, r14
-    mov     #RES0, r7
-    mov     @r13+, &MAC32L          ; a[4]
-    mov     @r13+, &MAC32H          ; a[5]
-    mov     @r10, r8                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    sub     #8, r14
-    clr     r6
-    nop
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    add     @r10, r8                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    add     @r10, r8                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13+, &MAC32H          ; a[11]
-    add     @r10, r8                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[12]
-    mov     @r13+, &MAC32H          ; a[13]
-    add     @r10, r8                ; SUMEXT
-    mov     r5, &OP2L
-    mov     2(r14), &OP2H           ; b[3]
-    add     @r7+, r9                ; RES0
-    addc    @r7+, r15               ; RES1
-    addc    @r7+, r4                ; RES2
-    addc    @r7, r6                 ; RES3
-    mov     #SUMEXT, r10
-    addc    @r10, r8                ; SUMEXT
-    /* product, words 16 to 17 */
-    mov     @r13+, &MPY32L          ; a[14]
-    mov     @r13+, &MPY32H          ; a[15]
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    mov     20(r14), r5             ; b[14]
-    mov     -28(r13), &MAC32L       ; a[2]
-    mov     -26(r13), &MAC32H       ; a[3]
-    mov     r5, &OP2L
-    mov     22(r14), &OP2H          ; b[15]
-    sub     #8, r13
-    mov     @r14+, r7               ; b[4]
-    mov     @r13+, &MAC32L          ; a[12]
-    mov     @r13+, &MAC32H          ; a[13]
-    mov     r7, &OP2L
-    mov     @r14+, &OP2H            ; b[5]
-    sub     #8, r13
-    mov     r9, 28(r12)             ; t[14]
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13+, &MAC32H          ; a[11]
-    mov     @r10, r9                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #8, r13
-    mov     r15, 30(r12)            ; t[15]
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    add     @r10, r9                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    sub     #8, r13
-    mov     #RES0, r15
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    add     @r10, r9                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    sub     #8, r13
-    nop
-    nop
-    mov     @r13, &MAC32L           ; a[4]
-    mov     2(r13), &MAC32H         ; a[5]
-    add     @r10, r9                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    add     @r15+, r4               ; RES0
-    addc    @r15+, r6               ; RES1
-    addc    @r15+, r8               ; RES2
-    clr     r10
-    addc    @r15, r10               ; RES3
-    mov     #SUMEXT, r15
-    addc    @r15, r9                ; SUMEXT
-    bis     @sp, sr
-    nop
-    dint
-    nop
-    clr     &MPY32CTL0
-    /* product, words 18 to 19 */
-    mov     @r13+, &MPY32L          ; a[4]
-    mov     @r13+, &MPY32H          ; a[5]
-    mov     @r14+, &OP2L            ; b[14]
-    mov     @r14+, &OP2H            ; b[15]
-    mov     r4, 32(r12)             ; t[16]
-    mov     16(r13), r4             ; a[14]
-    mov     r4, &MAC32L
-    mov     r11, &MAC32H
-    mov     r7, &OP2L
-    mov     -22(r14), &OP2H         ; b[5]
-    sub     #8, r14
-    mov     #RES0, r7
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    mov     r6, 34(r12)             ; t[17]
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    mov     @r15, r6                ; SUMEXT
-    sub     #8, r14
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13+, &MAC32H          ; a[11]
-    add     @r15, r6                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[12]
-    mov     @r13+, &MAC32H          ; a[13]
-    add     @r15, r6                ; SUMEXT
-    mov     @r14, &OP2L             ; b[6]
-    mov     2(r14), &OP2H           ; b[7]
-    add     @r7+, r8                ; RES0
-    addc    @r7+, r10               ; RES1
-    addc    @r7+, r9                ; RES2
-    clr     r15
-    addc    @r7, r15                ; RES3
-    mov     #SUMEXT, r7
-    addc    @r7, r6                 ; SUMEXT
-    /* product, words 20 to 21 */
-    mov     @r13+, &MPY32L          ; a[14]
-    mov     r11, &MPY32H
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #18, r13
-    mov     r8, 36(r12)             ; t[18]
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    mov     r5, &OP2L
-    mov     14(r14), &OP2H          ; b[15]
-    mov     #RES0, r5
-    mov     8(r13), &MAC32L         ; a[12]
-    mov     10(r13), &MAC32H        ; a[13]
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    mov     r10, 38(r12)            ; t[19]
-    mov     4(r13), &MAC32L         ; a[10]
-    mov     6(r13), &MAC32H         ; a[11]
-    mov     @r7, r8                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    mov     @r14+, r10              ; b[12]
-    nop
-    mov     @r13, &MAC32L           ; a[8]
-    mov     2(r13), &MAC32H         ; a[9]
-    add     @r7, r8                 ; SUMEXT
-    mov     r10, &OP2L
-    mov     @r14+, &OP2H            ; b[13]
-    add     @r5+, r9                ; RES0
-    addc    @r5+, r15               ; RES1
-    addc    @r5+, r6                ; RES2
-    clr     r7
-    addc    @r5+, r7                ; RES3
-    addc    &SUMEXT, r8
-    /* product, words 22 to 23 */
-    mov     @r13+, &MPY32L          ; a[8]
-    mov     @r13+, &MPY32H          ; a[9]
-    mov     @r14+, &OP2L            ; b[14]
-    mov     r9, 40(r12)             ; t[20]
-    mov     @r14, r9                ; b[15]
-    mov     r9, &OP2H
-    sub     #14, r14
-    sub     #8, r5
-    mov     r4, &MAC32L
-    mov     r11, &MAC32H
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    mov     r15, 42(r12)            ; t[21]
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13+, &MAC32H          ; a[11]
-    mov     r10, &OP2L
-    mov     6(r14), &OP2H           ; b[13]
-    clr     r10
-    nop
-    mov     @r13+, &MAC32L          ; a[12]
-    mov     @r13+, &MAC32H          ; a[13]
-    mov     &SUMEXT, r15
-    mov     @r14, &OP2L             ; b[10]
-    mov     2(r14), &OP2H           ; b[11]
-    add     @r5+, r6                ; RES0
-    addc    @r5+, r7                ; RES1
-    addc    @r5+, r8                ; RES2
-    addc    @r5+, r10               ; RES3
-    addc    &SUMEXT, r15
-    /* product, words 24 to 25 */
-    mov     r4, &MPY32L
-    mov     r11, &MPY32H
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    sub     #8, r13
-    sub     #8, r5
-    mov     r6, 44(r12)             ; t[22]
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13+, &MAC32H          ; a[11]
-    mov     4(r14), &OP2L           ; b[14]
-    mov     r9, &OP2H
-    clr     r6
-    mov     r7, 46(r12)             ; t[23]
-    mov     @r13, &MAC32L           ; a[12]
-    mov     2(r13), &MAC32H         ; a[13]
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    add     @r5+, r8                ; RES0
-    addc    @r5+, r10               ; RES1
-    addc    @r5+, r15               ; RES2
-    addc    @r5+, r6                ; RES3
-    clr     r7
-    addc    &SUMEXT, r7
-    /* product, words 26 to 27 */
-    mov     @r13+, &MPY32L          ; a[12]
-    mov     @r13+, &MPY32H          ; a[13]
-    mov     @r14+, &OP2L            ; b[14]
-    mov     @r14+, &OP2H            ; b[15]
-    sub     #8, r14
-    sub     #8, r5
-    mov     r8, 48(r12)             ; t[24]
-    mov     r4, &MAC32L
-    mov     r11, &MAC32H
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    add     @r5+, r15               ; RES0
-    addc    @r5+, r6                ; RES1
-    addc    @r5+, r7                ; RES2
-    clr     r8
-    addc    @r5+, r8                ; RES3
-    /* product, words 28 to 29 */
-    mov     @r13, &MPY32L           ; a[14]
-    mov     r11, &MPY32H
-    mov     @r14, &OP2L             ; b[14]
-    mov     r9, &OP2H
-    sub     #8, r5
-    add     @r5+, r7                ; RES0
-    addc    @r5+, r8                ; RES1
-    mov     r10, 50(r12)            ; t[25]
-    clr     r10
-    addc    @r5+, r10               ; RES2
-    clr     r4
-    addc    @r5, r4                 ; RES3
-    mov     r15, 52(r12)            ; t[26]
-    mov     r6, 54(r12)             ; t[27]
-    mov     r7, 56(r12)             ; t[28]
-    mov     r8, 58(r12)             ; t[29]
-    /* product, words 30 to 31 */
-    mov     r10, 60(r12)            ; t[30]
-    mov     r4, 62(r12)             ; t[31]
-    pop     sr
-    nop
+    /* bare_part_mul_loose(t, a, b) */
+    call    #fg_bn254_bare_part_mul_loose
     ret
     .size   fg_bn254_bare_fe_mul_wide, . - fg_bn254_bare_fe_mul_wide
 
@@ -2790,7 +2274,7 @@ fg_bn254_bare_fe_mul_wide:
  * Method: Comba.
  * Bounds: a < 2p; t < p * 2^256.
  * Aliasing: the arguments must not overlap.
- * 1052 cycles, 1342 bytes, 4 bytes of stack. Masks interrupts.
+ * 1002 cycles, 1236 bytes, 4 bytes of stack. Masks interrupts.
  */
     .section .text.fg_bn254_bare_fe_sqr_wide, "ax", @progbits
     .balign 2
@@ -2801,465 +2285,424 @@ fg_bn254_bare_fe_sqr_wide:
     dint
     nop
     clr     &MPY32CTL0
-    /* product, words 0 to 1 */
-    mov     @r13, &MPY32L           ; a[0]
-    mov     2(r13), r14             ; a[1]
-    mov     r14, &MPY32H
-    mov     @r13+, &OP2L            ; a[0]
-    mov     @r13+, &OP2H            ; a[1]
-    mov     #RES0, r15
-    mov     @r15+, r11              ; RES0
-    mov     @r15+, r10              ; RES1
-    mov     @r15+, r9               ; RES2
-    mov     @r15+, r8               ; RES3
-    /* product, words 2 to 3 */
+    /* product: cross products, words 2 to 3 */
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
     mov     @r13+, &OP2L            ; a[2]
     mov     @r13+, &OP2H            ; a[3]
-    sub     #8, r15
-    mov     @r15+, r7               ; RES0
-    mov     @r15+, r6               ; RES1
-    mov     @r15+, r5               ; RES2
-    mov     @r15+, r4               ; RES3
-    /* product, words 4 to 5 */
+    mov     #RES0, r14
+    mov     @r14+, r15              ; RES0
+    mov     @r14+, r11              ; RES1
+    mov     @r14+, r10              ; RES2
+    mov     @r14+, r9               ; RES3
+    mov     -8(r13), &OP2L          ; a[0]
+    mov     -6(r13), &OP2H          ; a[1]
+    rla     r15
+    rlc     r11
+    clr     r8
+    adc     r8
+    sub     #8, r14
+    mov     @r14+, r7               ; RES0
+    mov     @r14+, r6               ; RES1
+    add     @r14+, r15              ; RES2
+    addc    @r14+, r11              ; RES3
+    /* product: cross products, words 4 to 5 */
     mov     @r13+, &OP2L            ; a[4]
     mov     @r13+, &OP2H            ; a[5]
-    mov     r11, 0(r12)             ; t[0]
-    mov     r10, 2(r12)             ; t[1]
-    clr     r11
-    rla     r7
-    rlc     r6
-    rlc     r5
-    rlc     r4
-    rlc     r11
-    add     r7, r9
-    addc    r6, r8
+    clr     r5
     adc     r5
-    adc     r4
-    adc     r11
-    sub     #8, r15
-    mov     @r15+, r10              ; RES0
-    mov     @r15+, r7               ; RES1
-    mov     @r15+, r6               ; RES2
-    mov     r9, 4(r12)              ; t[2]
-    mov     @r15+, r9               ; RES3
-    bis     @sp, sr
-    nop
-    mov     r8, 6(r12)              ; t[3]
-    clr     r8
-    rla     r10
-    rlc     r7
-    rlc     r6
+    sub     #8, r14
+    add     @r14+, r10              ; RES0
+    addc    @r14+, r9               ; RES1
+    clr     r4
+    addc    @r14+, r4               ; RES2
+    /* product, words 0 to 3 */
+    mov     r7, 0(r12)              ; t[0]
+    clr     r7
+    addc    @r14+, r7               ; RES3
+    /* product: cross products, words 6 to 7 */
+    mov     @r13, &OP2L             ; a[6]
+    mov     2(r13), &OP2H           ; a[7]
+    sub     #8, r13
+    sub     #8, r14
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     @r13+, &OP2L            ; a[4]
+    mov     @r13+, &OP2H            ; a[5]
+    add     @r14+, r4               ; RES0
+    addc    @r14+, r7               ; RES1
+    mov     r6, 2(r12)              ; t[1]
+    clr     r6
+    addc    @r14+, r6               ; RES2
+    mov     r15, 4(r12)             ; t[2]
+    clr     r15
+    addc    @r14+, r15              ; RES3
+    mov     r11, 6(r12)             ; t[3]
+    clr     r11
+    addc    &SUMEXT, r11
+    rra     r8
+    rlc     r10
     rlc     r9
-    rlc     r8
-    add     r10, r5
-    addc    r7, r4
-    addc    r6, r11
-    adc     r9
+    rlc     r4
+    rlc     r7
     adc     r8
     sub     #8, r13
-    dint
-    nop
-    clr     &MPY32CTL0
     mov     @r13, &MPY32L           ; a[2]
     mov     2(r13), &MPY32H         ; a[3]
     mov     @r13+, &OP2L            ; a[2]
     mov     @r13+, &OP2H            ; a[3]
-    sub     #8, r15
-    add     @r15+, r5               ; RES0
-    addc    @r15+, r4               ; RES1
-    addc    @r15+, r11              ; RES2
-    addc    @r15+, r9               ; RES3
-    /* product, words 6 to 7 */
-    mov     @r13+, &OP2L            ; a[4]
-    mov     @r13+, &OP2H            ; a[5]
-    adc     r8
-    sub     #8, r15
-    mov     -12(r13), &MAC32L       ; a[0]
-    mov     r14, &MAC32H
-    mov     @r13, &OP2L             ; a[6]
-    mov     2(r13), &OP2H           ; a[7]
-    mov     @r15+, r10              ; RES0
-    mov     @r15+, r7               ; RES1
-    mov     @r15+, r6               ; RES2
-    mov     r5, 8(r12)              ; t[4]
-    mov     @r15+, r5               ; RES3
-    mov     r4, 10(r12)             ; t[5]
-    mov     &SUMEXT, r4
-    /* product, words 8 to 9 */
-    mov     -8(r13), &MPY32L        ; a[2]
-    mov     -6(r13), &MPY32H        ; a[3]
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r10              ; RES0
+    addc    @r14+, r9               ; RES1
+    addc    @r14+, r4               ; RES2
+    addc    @r14+, r7               ; RES3
+    adc     r5
+    /* product: cross products, words 8 to 9 */
+    add     #4, r13
     mov     @r13+, &OP2L            ; a[6]
     mov     @r13+, &OP2H            ; a[7]
-    rla     r10
-    rlc     r7
+    /* product, words 4 to 7 */
+    mov     r10, 8(r12)             ; t[4]
     mov     -16(r13), &MAC32L       ; a[0]
-    mov     r14, &MAC32H
-    mov     @r13, &OP2L             ; a[8]
-    mov     2(r13), &OP2H           ; a[9]
+    mov     -14(r13), &MAC32H       ; a[1]
+    mov     2(r13), r10             ; a[9]
+    mov     @r13+, &OP2L            ; a[8]
+    mov     r10, &OP2H
+    sub     #8, r14
+    add     @r14+, r6               ; RES0
+    addc    @r14+, r15              ; RES1
+    addc    @r14+, r11              ; RES2
+    mov     r9, 10(r12)             ; t[5]
+    clr     r9
+    addc    @r14+, r9               ; RES3
+    mov     r4, 12(r12)             ; t[6]
+    clr     r4
+    addc    &SUMEXT, r4
+    /* product: cross products, words 10 to 11 */
+    sub     #18, r13
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
+    mov     16(r13), &OP2L          ; a[10]
+    mov     18(r13), &OP2H          ; a[11]
+    mov     r7, 14(r12)             ; t[7]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     8(r13), &OP2L           ; a[8]
+    mov     r10, &OP2H
+    sub     #8, r14
+    clr     r10
+    nop
+    nop
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    mov     &SUMEXT, r7
+    mov     @r13+, &OP2L            ; a[6]
+    mov     @r13+, &OP2H            ; a[7]
+    add     @r14+, r11              ; RES0
+    addc    @r14+, r9               ; RES1
+    addc    @r14+, r4               ; RES2
+    addc    @r14+, r10              ; RES3
+    addc    &SUMEXT, r7
+    rra     r8
     rlc     r6
-    rlc     r5
-    rlc     r4
-    add     r10, r11
-    addc    r7, r9
-    addc    r6, r8
-    adc     r5
-    adc     r4
-    sub     #8, r15
-    mov     @r15+, r10              ; RES0
-    mov     @r15+, r7               ; RES1
-    mov     @r15+, r6               ; RES2
-    mov     r11, 12(r12)            ; t[6]
-    mov     @r15+, r11              ; RES3
-    mov     r9, 14(r12)             ; t[7]
-    mov     &SUMEXT, r9
-    rla     r10
-    rlc     r7
-    rlc     r6
+    rlc     r15
     rlc     r11
     rlc     r9
-    add     r10, r8
-    addc    r7, r5
-    addc    r6, r4
-    adc     r11
-    adc     r9
+    adc     r8
     sub     #8, r13
     mov     @r13, &MPY32L           ; a[4]
     mov     2(r13), &MPY32H         ; a[5]
     mov     @r13+, &OP2L            ; a[4]
     mov     @r13+, &OP2H            ; a[5]
-    sub     #8, r15
-    add     @r15+, r8               ; RES0
-    addc    @r15+, r5               ; RES1
-    addc    @r15+, r4               ; RES2
-    addc    @r15+, r11              ; RES3
-    /* product, words 10 to 11 */
-    mov     @r13+, &OP2L            ; a[6]
-    mov     @r13+, &OP2H            ; a[7]
-    mov     -10(r13), r10           ; a[3]
-    mov     -12(r13), &MAC32L       ; a[2]
-    mov     r10, &MAC32H
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r6               ; RES0
+    addc    @r14+, r15              ; RES1
+    addc    @r14+, r11              ; RES2
+    addc    @r14+, r9               ; RES3
+    adc     r5
+    /* product: cross products, words 12 to 13 */
+    add     #4, r13
     mov     @r13+, &OP2L            ; a[8]
     mov     @r13+, &OP2H            ; a[9]
-    adc     r9
-    sub     #8, r15
-    mov     -20(r13), &MAC32L       ; a[0]
-    mov     r14, &MAC32H
-    mov     &SUMEXT, r7
-    mov     @r13+, &OP2L            ; a[10]
-    mov     @r13+, &OP2H            ; a[11]
-    mov     @r15+, r6               ; RES0
-    mov     r8, 16(r12)             ; t[8]
-    mov     @r15+, r8               ; RES1
-    mov     r5, 18(r12)             ; t[9]
-    mov     @r15+, r5               ; RES2
-    mov     @r15, r15               ; RES3
-    add     &SUMEXT, r7
-    /* product, words 12 to 13 */
-    mov     -16(r13), &MPY32L       ; a[4]
-    mov     -14(r13), &MPY32H       ; a[5]
-    rla     r6
-    rlc     r8
-    rlc     r5
-    rlc     r15
-    rlc     r7
-    add     r6, r4
-    addc    r8, r11
-    addc    r5, r9
-    adc     r15
-    adc     r7
-    sub     #8, r13
-    mov     @r13+, &OP2L            ; a[8]
-    mov     @r13+, &OP2H            ; a[9]
-    mov     #RES0, r8
+    /* product, words 8 to 11 */
+    mov     r6, 16(r12)             ; t[8]
     mov     -16(r13), &MAC32L       ; a[2]
-    mov     r10, &MAC32H
+    mov     -14(r13), &MAC32H       ; a[3]
     mov     @r13+, &OP2L            ; a[10]
     mov     @r13+, &OP2H            ; a[11]
-    mov     r4, 20(r12)             ; t[10]
+    mov     r15, 18(r12)            ; t[9]
     mov     -24(r13), &MAC32L       ; a[0]
-    mov     r14, &MAC32H
+    mov     -22(r13), &MAC32H       ; a[1]
     mov     &SUMEXT, r6
     mov     @r13+, &OP2L            ; a[12]
-    mov     @r13, &OP2H             ; a[13]
-    mov     @r8+, r5                ; RES0
-    mov     @r8+, r4                ; RES1
-    mov     r11, 22(r12)            ; t[11]
-    mov     @r8+, r11               ; RES2
-    mov     @r8+, r14               ; RES3
-    add     &SUMEXT, r6
-    rla     r5
+    mov     @r13, r15               ; a[13]
+    mov     r15, &OP2H
+    sub     #8, r14
+    add     @r14+, r4               ; RES0
+    addc    @r14+, r10              ; RES1
+    addc    @r14+, r7               ; RES2
+    mov     r11, 20(r12)            ; t[10]
+    clr     r11
+    addc    @r14+, r11              ; RES3
+    addc    &SUMEXT, r6
+    /* product: cross products, words 14 to 15 */
+    sub     #26, r13
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
+    mov     24(r13), &OP2L          ; a[14]
+    mov     26(r13), &OP2H          ; a[15]
+    mov     r9, 22(r12)             ; t[11]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     16(r13), &OP2L          ; a[12]
+    mov     r15, &OP2H
+    sub     #8, r14
+    clr     r15
+    nop
+    nop
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    mov     &SUMEXT, r9
+    mov     8(r13), &OP2L           ; a[10]
+    mov     10(r13), &OP2H          ; a[11]
+    nop
+    nop
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    add     &SUMEXT, r9
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    add     @r14+, r7               ; RES0
+    addc    @r14+, r11              ; RES1
+    addc    @r14+, r6               ; RES2
+    addc    @r14+, r15              ; RES3
+    addc    &SUMEXT, r9
+    bis     @sp, sr
+    nop
+    rra     r8
     rlc     r4
+    rlc     r10
+    rlc     r7
     rlc     r11
-    rlc     r14
-    rlc     r6
-    add     r5, r9
-    addc    r4, r15
-    addc    r11, r7
-    adc     r14
-    adc     r6
-    sub     #14, r13
+    adc     r8
+    sub     #8, r13
+    dint
+    nop
+    clr     &MPY32CTL0
     mov     @r13, &MPY32L           ; a[6]
     mov     2(r13), &MPY32H         ; a[7]
     mov     @r13+, &OP2L            ; a[6]
     mov     @r13+, &OP2H            ; a[7]
-    sub     #8, r8
-    add     @r8+, r9                ; RES0
-    addc    @r8+, r15               ; RES1
-    addc    @r8+, r7                ; RES2
-    addc    @r8+, r14               ; RES3
-    /* product, words 14 to 15 */
-    mov     @r13+, &OP2L            ; a[8]
-    mov     @r13+, &OP2H            ; a[9]
-    mov     -10(r13), r5            ; a[5]
-    mov     -12(r13), &MAC32L       ; a[4]
-    mov     r5, &MAC32H
-    mov     @r13+, &OP2L            ; a[10]
-    mov     @r13+, &OP2H            ; a[11]
-    adc     r6
-    sub     #8, r8
-    mov     -20(r13), &MAC32L       ; a[2]
-    mov     r10, &MAC32H
-    mov     &SUMEXT, r4
-    mov     @r13+, &OP2L            ; a[12]
-    mov     @r13+, &OP2H            ; a[13]
-    mov     r9, 24(r12)             ; t[12]
-    mov     -28(r13), &MAC32L       ; a[0]
-    mov     -26(r13), &MAC32H       ; a[1]
-    add     &SUMEXT, r4
-    mov     @r13+, &OP2L            ; a[14]
-    mov     @r13, &OP2H             ; a[15]
-    mov     @r8+, r11               ; RES0
-    mov     @r8+, r9                ; RES1
-    mov     r15, 26(r12)            ; t[13]
-    mov     @r8+, r15               ; RES2
-    mov     @r8, r8                 ; RES3
-    add     &SUMEXT, r4
-    bis     @sp, sr
-    nop
-    rla     r11
-    rlc     r9
-    rlc     r15
-    rlc     r8
-    rlc     r4
-    add     r11, r7
-    addc    r9, r14
-    addc    r15, r6
-    adc     r8
-    adc     r4
-    /* product, words 16 to 17 */
-    sub     #18, r13
-    dint
-    nop
-    clr     &MPY32CTL0
-    mov     @r13+, &MPY32L          ; a[6]
-    mov     @r13+, &MPY32H          ; a[7]
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r4               ; RES0
+    addc    @r14+, r10              ; RES1
+    addc    @r14+, r7               ; RES2
+    addc    @r14+, r11              ; RES3
+    adc     r5
+    /* product: cross products, words 16 to 17 */
     add     #4, r13
     mov     @r13+, &OP2L            ; a[10]
     mov     @r13+, &OP2H            ; a[11]
-    mov     #RES0, r9
+    /* product, words 12 to 15 */
+    mov     r4, 24(r12)             ; t[12]
     mov     -16(r13), &MAC32L       ; a[4]
-    mov     r5, &MAC32H
+    mov     -14(r13), &MAC32H       ; a[5]
+    mov     2(r13), r4              ; a[13]
     mov     @r13+, &OP2L            ; a[12]
-    mov     @r13+, &OP2H            ; a[13]
+    mov     r4, &OP2H
+    mov     r10, 26(r12)            ; t[13]
+    sub     #22, r13
+    mov     24(r13), r10            ; a[14]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
     mov     r7, 28(r12)             ; t[14]
-    mov     -24(r13), &MAC32L       ; a[2]
-    mov     r10, &MAC32H
-    mov     &SUMEXT, r11
-    mov     @r13+, &OP2L            ; a[14]
-    mov     @r13, &OP2H             ; a[15]
-    mov     @r9+, r15               ; RES0
-    mov     @r9+, r7                ; RES1
-    mov     r14, 30(r12)            ; t[15]
-    mov     @r9+, r14               ; RES2
-    mov     @r9+, r10               ; RES3
-    add     &SUMEXT, r11
-    rla     r15
-    rlc     r7
-    rlc     r14
-    rlc     r10
+    mov     &SUMEXT, r7
+    mov     r10, &OP2L
+    mov     22(r13), &OP2H          ; a[15]
+    sub     #8, r14
+    add     @r14+, r6               ; RES0
+    addc    @r14+, r15              ; RES1
+    addc    @r14+, r9               ; RES2
+    mov     r11, 30(r12)            ; t[15]
+    clr     r11
+    addc    @r14+, r11              ; RES3
+    addc    &SUMEXT, r7
+    /* product: cross products, words 18 to 19 */
+    mov     @r13+, &MPY32L          ; a[4]
+    mov     @r13+, &MPY32H          ; a[5]
+    mov     r10, &OP2L
+    mov     18(r13), &OP2H          ; a[15]
+    sub     #8, r14
+    nop
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    mov     8(r13), &OP2L           ; a[12]
+    mov     r4, &OP2H
+    clr     r4
+    nop
+    nop
+    nop
+    mov     @r13+, &MAC32L          ; a[8]
+    mov     @r13+, &MAC32H          ; a[9]
+    mov     &SUMEXT, r10
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13+, &OP2H            ; a[11]
+    add     @r14+, r9               ; RES0
+    addc    @r14+, r11              ; RES1
+    addc    @r14+, r7               ; RES2
+    addc    @r14+, r4               ; RES3
+    addc    &SUMEXT, r10
+    rra     r8
+    rlc     r6
+    rlc     r15
+    rlc     r9
     rlc     r11
-    add     r15, r6
-    addc    r7, r8
-    addc    r14, r4
-    adc     r10
-    adc     r11
-    sub     #14, r13
+    adc     r8
+    sub     #8, r13
     mov     @r13, &MPY32L           ; a[8]
     mov     2(r13), &MPY32H         ; a[9]
     mov     @r13+, &OP2L            ; a[8]
     mov     @r13+, &OP2H            ; a[9]
-    sub     #8, r9
-    add     @r9+, r6                ; RES0
-    addc    @r9+, r8                ; RES1
-    addc    @r9+, r4                ; RES2
-    addc    @r9+, r10               ; RES3
-    /* product, words 18 to 19 */
-    mov     @r13+, &OP2L            ; a[10]
-    mov     @r13+, &OP2H            ; a[11]
-    mov     -10(r13), r15           ; a[7]
-    mov     -12(r13), &MAC32L       ; a[6]
-    mov     r15, &MAC32H
-    mov     @r13+, &OP2L            ; a[12]
-    mov     @r13+, &OP2H            ; a[13]
-    adc     r11
-    sub     #8, r9
-    mov     -20(r13), &MAC32L       ; a[4]
-    mov     r5, &MAC32H
-    mov     &SUMEXT, r7
-    mov     @r13+, &OP2L            ; a[14]
-    mov     @r13+, &OP2H            ; a[15]
-    mov     @r9+, r14               ; RES0
-    mov     r6, 32(r12)             ; t[16]
-    mov     @r9+, r6                ; RES1
-    mov     r8, 34(r12)             ; t[17]
-    mov     @r9+, r8                ; RES2
-    mov     @r9+, r5                ; RES3
-    add     &SUMEXT, r7
-    /* product, words 20 to 21 */
-    mov     -16(r13), &MPY32L       ; a[8]
-    mov     -14(r13), &MPY32H       ; a[9]
-    rla     r14
-    rlc     r6
-    rlc     r8
-    rlc     r5
-    rlc     r7
-    add     r14, r4
-    addc    r6, r10
-    addc    r8, r11
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r6               ; RES0
+    addc    @r14+, r15              ; RES1
+    addc    @r14+, r9               ; RES2
+    addc    @r14+, r11              ; RES3
+    /* product: cross products, words 20 to 21 */
+    mov     4(r13), &OP2L           ; a[12]
+    mov     6(r13), &OP2H           ; a[13]
     adc     r5
-    adc     r7
     sub     #8, r13
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    /* product, words 16 to 19 */
+    mov     r6, 32(r12)             ; t[16]
+    mov     12(r13), r6             ; a[14]
+    mov     r6, &OP2L
+    mov     r15, 34(r12)            ; t[17]
+    mov     14(r13), r15            ; a[15]
+    mov     r15, &OP2H
+    sub     #8, r14
+    add     @r14+, r7               ; RES0
+    addc    @r14+, r4               ; RES1
+    addc    @r14+, r10              ; RES2
+    mov     r9, 36(r12)             ; t[18]
+    clr     r9
+    addc    @r14+, r9               ; RES3
+    mov     r11, 38(r12)            ; t[19]
+    clr     r11
+    addc    &SUMEXT, r11
+    /* product: cross products, words 22 to 23 */
+    mov     @r13+, &MPY32L          ; a[8]
+    mov     @r13+, &MPY32H          ; a[9]
+    mov     r6, &OP2L
+    mov     r15, &OP2H
+    sub     #8, r14
+    clr     r6
+    clr     r15
+    nop
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
     mov     @r13+, &OP2L            ; a[12]
     mov     @r13+, &OP2H            ; a[13]
-    mov     2(r13), r14             ; a[15]
-    mov     -16(r13), &MAC32L       ; a[6]
-    mov     r15, &MAC32H
-    mov     @r13, &OP2L             ; a[14]
-    mov     r14, &OP2H
-    sub     #8, r9
-    mov     @r9+, r6                ; RES0
-    mov     @r9+, r8                ; RES1
-    mov     r4, 36(r12)             ; t[18]
-    mov     @r9+, r4                ; RES2
-    mov     r10, 38(r12)            ; t[19]
-    mov     @r9+, r10               ; RES3
-    mov     &SUMEXT, r15
-    rla     r6
-    rlc     r8
+    add     @r14+, r10              ; RES0
+    addc    @r14+, r9               ; RES1
+    addc    @r14+, r11              ; RES2
+    addc    @r14+, r6               ; RES3
+    addc    &SUMEXT, r15
+    rra     r8
+    rlc     r7
     rlc     r4
     rlc     r10
-    rlc     r15
-    add     r6, r11
-    addc    r8, r5
-    addc    r4, r7
-    adc     r10
-    adc     r15
+    rlc     r9
+    adc     r8
     sub     #8, r13
     mov     @r13, &MPY32L           ; a[10]
     mov     2(r13), &MPY32H         ; a[11]
     mov     @r13+, &OP2L            ; a[10]
     mov     @r13+, &OP2H            ; a[11]
-    sub     #8, r9
-    add     @r9+, r11               ; RES0
-    addc    @r9+, r5                ; RES1
-    addc    @r9+, r7                ; RES2
-    addc    @r9+, r10               ; RES3
-    /* product, words 22 to 23 */
-    mov     @r13, &OP2L             ; a[12]
-    mov     2(r13), &OP2H           ; a[13]
-    adc     r15
-    sub     #8, r13
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    mov     8(r13), &OP2L           ; a[14]
-    mov     r14, &OP2H
-    sub     #8, r9
-    mov     @r9+, r6                ; RES0
-    mov     @r9+, r8                ; RES1
-    mov     @r9+, r4                ; RES2
-    mov     r11, 40(r12)            ; t[20]
-    mov     @r9+, r11               ; RES3
-    mov     r5, 42(r12)             ; t[21]
-    mov     &SUMEXT, r5
-    /* product, words 24 to 25 */
-    mov     @r13+, &MPY32L          ; a[10]
-    mov     @r13+, &MPY32H          ; a[11]
-    rla     r6
-    rlc     r8
-    rlc     r4
-    rlc     r11
-    rlc     r5
-    add     r6, r7
-    mov     4(r13), r6              ; a[14]
-    mov     r6, &OP2L
-    mov     r14, &OP2H
-    addc    r8, r10
-    addc    r4, r15
-    adc     r11
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r7               ; RES0
+    addc    @r14+, r4               ; RES1
+    addc    @r14+, r10              ; RES2
+    addc    @r14+, r9               ; RES3
+    /* product: cross products, words 24 to 25 */
+    mov     4(r13), &OP2L           ; a[14]
+    /* product, words 20 to 23 */
+    mov     r7, 40(r12)             ; t[20]
+    mov     6(r13), r7              ; a[15]
+    mov     r7, &OP2H
     adc     r5
-    sub     #8, r9
-    mov     @r9+, r8                ; RES0
-    mov     @r9+, r4                ; RES1
-    mov     r7, 44(r12)             ; t[22]
-    mov     @r9+, r7                ; RES2
-    mov     r10, 46(r12)            ; t[23]
-    mov     @r9+, r10               ; RES3
-    mov     @r13, &MPY32L           ; a[12]
-    mov     2(r13), &MPY32H         ; a[13]
+    sub     #8, r14
+    add     @r14+, r11              ; RES0
+    addc    @r14+, r6               ; RES1
+    addc    @r14+, r15              ; RES2
+    mov     r4, 42(r12)             ; t[21]
+    clr     r4
+    addc    @r14+, r4               ; RES3
+    /* product: cross products, words 26 to 27 */
+    mov     @r13+, &MPY32L          ; a[12]
+    mov     @r13+, &MPY32H          ; a[13]
+    mov     @r13+, &OP2L            ; a[14]
+    mov     @r13+, &OP2H            ; a[15]
+    sub     #8, r14
+    add     @r14+, r15              ; RES0
+    addc    @r14+, r4               ; RES1
+    mov     r10, 44(r12)            ; t[22]
+    clr     r10
+    addc    @r14+, r10              ; RES2
+    mov     r9, 46(r12)             ; t[23]
+    clr     r9
+    addc    @r14+, r9               ; RES3
+    rra     r8
+    rlc     r11
+    rlc     r6
+    rlc     r15
+    rlc     r4
+    adc     r8
+    sub     #8, r13
     mov     @r13+, &OP2L            ; a[12]
     mov     @r13+, &OP2H            ; a[13]
-    rla     r8
-    rlc     r4
-    rlc     r7
-    rlc     r10
-    add     r8, r15
-    addc    r4, r11
-    addc    r7, r5
-    adc     r10
-    sub     #8, r9
-    add     @r9+, r15               ; RES0
-    addc    @r9+, r11               ; RES1
-    addc    @r9+, r5                ; RES2
-    addc    @r9+, r10               ; RES3
-    /* product, words 26 to 27 */
-    mov     r6, &OP2L
-    mov     r14, &OP2H
-    clr     r8
-    adc     r8
-    sub     #8, r9
-    mov     @r9+, r4                ; RES0
-    mov     @r9+, r7                ; RES1
-    mov     r15, 48(r12)            ; t[24]
-    mov     @r9+, r15               ; RES2
-    mov     r11, 50(r12)            ; t[25]
-    mov     @r9+, r11               ; RES3
-    /* product, words 28 to 29 */
-    mov     r6, &MPY32L
-    mov     r14, &MPY32H
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r11              ; RES0
+    addc    @r14+, r6               ; RES1
+    addc    @r14+, r15              ; RES2
+    addc    @r14+, r4               ; RES3
+    /* product: cross products, words 28 to 31 */
+    mov     @r13, &MPY32L           ; a[14]
+    mov     r7, &MPY32H
     mov     @r13, &OP2L             ; a[14]
-    mov     r14, &OP2H
-    rla     r4
-    rlc     r7
-    rlc     r15
+    mov     r7, &OP2H
+    adc     r5
+    /* product, words 24 to 27 */
+    mov     r11, 48(r12)            ; t[24]
+    mov     r6, 50(r12)             ; t[25]
+    clr     r11
+    clr     r6
+    rra     r8
+    rlc     r10
+    rlc     r9
     rlc     r11
-    add     r4, r5
-    addc    r7, r10
-    addc    r15, r8
-    adc     r11
-    sub     #8, r9
-    add     @r9+, r8                ; RES0
-    addc    @r9+, r11               ; RES1
-    clr     r4
-    addc    @r9+, r4                ; RES2
-    clr     r7
-    addc    @r9, r7                 ; RES3
-    mov     r5, 52(r12)             ; t[26]
-    mov     r10, 54(r12)            ; t[27]
-    mov     r8, 56(r12)             ; t[28]
-    mov     r11, 58(r12)            ; t[29]
-    /* product, words 30 to 31 */
-    mov     r4, 60(r12)             ; t[30]
-    mov     r7, 62(r12)             ; t[31]
+    rlc     r6
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r10              ; RES0
+    addc    @r14+, r9               ; RES1
+    addc    @r14+, r11              ; RES2
+    addc    @r14, r6                ; RES3
+    mov     r15, 52(r12)            ; t[26]
+    mov     r4, 54(r12)             ; t[27]
+    /* product, words 28 to 31 */
+    mov     r10, 56(r12)            ; t[28]
+    mov     r9, 58(r12)             ; t[29]
+    mov     r11, 60(r12)            ; t[30]
+    mov     r6, 62(r12)             ; t[31]
     pop     sr
     nop
     ret
@@ -3814,6 +3257,1786 @@ fg_bn254_bare_fe_reduce:
     ret
     .size   fg_bn254_bare_fe_reduce, . - fg_bn254_bare_fe_reduce
 
+/* void fg_bn254_bare_part_add_loose(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b)
+ *
+ * r = a + b, reduced only as far as a factor must be. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * Bounds: a, b < 2p; r < 2 * 2p and r * (2p - 1) < p * 2^256.
+ * Aliasing: any of r, a, b may coincide.
+ * 178 cycles, 254 bytes, 2 bytes of stack.
+ */
+    .section .text.fg_bn254_bare_part_add_loose, "ax", @progbits
+    .balign 2
+    .global fg_bn254_bare_part_add_loose
+    .type   fg_bn254_bare_part_add_loose, @function
+fg_bn254_bare_part_add_loose:
+    mov     30(r13), r15            ; a[15]
+    add     30(r14), r15            ; b[15]
+    add     #1, r15
+    mov     r15, r11
+    rla     r11
+    subc    r10, r10
+    clr     r9
+    /* sum less the bound or nothing, words 0 to 4 */
+    mov     @r13+, r8               ; a[0]
+    add     @r14+, r8               ; b[0]
+    mov     @r13+, r7               ; a[1]
+    addc    @r14+, r7               ; b[1]
+    mov     @r13+, r6               ; a[2]
+    addc    @r14+, r6               ; b[2]
+    mov     @r13+, r5               ; a[3]
+    addc    @r14+, r5               ; b[3]
+    mov     @r13+, r4               ; a[4]
+    addc    @r14+, r4               ; b[4]
+    rlc     r9
+    mov     #38, r11
+    bic     r10, r11
+    sub     r11, r8
+    sbc     r7
+    sbc     r6
+    mov     #0x4e00, r11
+    bic     r10, r11
+    subc    r11, r5
+    mov     #39, r11
+    bic     r10, r11
+    subc    r11, r4
+    mov     r8, 0(r12)              ; r[0]
+    mov     r7, 2(r12)              ; r[1]
+    mov     r6, 4(r12)              ; r[2]
+    mov     r5, 6(r12)              ; r[3]
+    mov     r4, 8(r12)              ; r[4]
+    /* sum less the bound or nothing, words 5 to 9 */
+    rrc     r9
+    mov     @r13+, r11              ; a[5]
+    addc    @r14+, r11              ; b[5]
+    mov     @r13+, r8               ; a[6]
+    addc    @r14+, r8               ; b[6]
+    mov     @r13+, r7               ; a[7]
+    addc    @r14+, r7               ; b[7]
+    mov     @r13+, r6               ; a[8]
+    addc    @r14+, r6               ; b[8]
+    mov     @r13+, r5               ; a[9]
+    addc    @r14+, r5               ; b[9]
+    rlc     r9
+    sbc     r11
+    sbc     r8
+    mov     #0xc242, r4
+    bic     r10, r4
+    subc    r4, r7
+    mov     #16, r4
+    bic     r10, r4
+    subc    r4, r6
+    sbc     r5
+    mov     r11, 10(r12)            ; r[5]
+    mov     r8, 12(r12)             ; r[6]
+    mov     r7, 14(r12)             ; r[7]
+    mov     r6, 16(r12)             ; r[8]
+    mov     r5, 18(r12)             ; r[9]
+    /* sum less the bound or nothing, words 10 to 15 */
+    rrc     r9
+    mov     @r13+, r4               ; a[10]
+    addc    @r14+, r4               ; b[10]
+    mov     @r13+, r11              ; a[11]
+    addc    @r14+, r11              ; b[11]
+    mov     @r13+, r8               ; a[12]
+    addc    @r14+, r8               ; b[12]
+    mov     @r13+, r7               ; a[13]
+    addc    @r14+, r7               ; b[13]
+    mov     @r13, r6                ; a[14]
+    addc    @r14, r6                ; b[14]
+    addc    #-1, r15
+    rlc     r9
+    mov     #0x9b00, r5
+    bic     r10, r5
+    subc    r5, r4
+    mov     #0x7468, r13
+    bic     r10, r13
+    subc    r13, r11
+    mov     #3, r14
+    bic     r10, r14
+    subc    r14, r8
+    mov     #0x8000, r9
+    bic     r10, r9
+    subc    r9, r7
+    mov     #0xc904, r5
+    bic     r10, r5
+    subc    r5, r6
+    mov     #0x4a46, r13
+    bic     r10, r13
+    subc    r13, r15
+    mov     r4, 20(r12)             ; r[10]
+    mov     r11, 22(r12)            ; r[11]
+    mov     r8, 24(r12)             ; r[12]
+    mov     r7, 26(r12)             ; r[13]
+    mov     r6, 28(r12)             ; r[14]
+    mov     r15, 30(r12)            ; r[15]
+    ret
+    .size   fg_bn254_bare_part_add_loose, . - fg_bn254_bare_part_add_loose
+
+/* void fg_bn254_bare_part_thrice_plus(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b)
+ *
+ * r = 3 a + 2 b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * Method: Barrett.
+ * Bounds: r, a, b < 2p.
+ * Aliasing: any of r, a, b may coincide.
+ * 376 cycles, 522 bytes, 4 bytes of stack. Masks interrupts.
+ */
+    .section .text.fg_bn254_bare_part_thrice_plus, "ax", @progbits
+    .balign 2
+    .global fg_bn254_bare_part_thrice_plus
+    .type   fg_bn254_bare_part_thrice_plus, @function
+fg_bn254_bare_part_thrice_plus:
+    push    sr
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* q = v / p, or one less, words 0 to 1 */
+    mov     #0xe4a6, &MPY32L
+    mov     #6, &MPY32H
+    /* the top of v, the value to reduce, words 0 to 1 */
+    mov     30(r13), r15            ; a[15]
+    mov     r15, r11
+    add     30(r14), r11            ; b[15]
+    clr     r10
+    rla     r11
+    rlc     r10
+    add     r15, r11
+    mov     r11, &OP2L
+    adc     r10
+    mov     r10, &OP2H
+    /* v - q * p, words 0 to 1 */
+    mov     @r13, r8                ; a[0]
+    add     @r14+, r8               ; b[0]
+    mov     &RES2, r9
+    mov     r9, &MPY
+    mov     #0xffed, &OP2L
+    mov     #-1, &OP2H
+    mov     2(r13), r7              ; a[1]
+    addc    @r14+, r7               ; b[1]
+    clr     r6
+    adc     r6
+    rla     r8
+    rlc     r7
+    rlc     r6
+    add     @r13+, r8               ; a[0]
+    addc    @r13+, r7               ; a[1]
+    adc     r6
+    mov     #RES0, r15
+    add     @r15+, r8               ; RES0
+    addc    @r15+, r7               ; RES1
+    addc    @r15, r6                ; RES2
+    /* v - q * p, words 2 to 3 */
+    mov     #-1, &OP2L
+    mov     #0x58ff, &OP2H
+    mov     r8, 0(r12)              ; r[0]
+    mov     r7, 2(r12)              ; r[1]
+    mov     @r13, r10               ; a[2]
+    mov     2(r13), r8              ; a[3]
+    add     @r14+, r10              ; b[2]
+    addc    @r14+, r8               ; b[3]
+    clr     r7
+    adc     r7
+    rla     r10
+    rlc     r8
+    rlc     r7
+    add     r6, r10
+    adc     r8
+    adc     r7
+    add     @r13+, r10              ; a[2]
+    addc    @r13+, r8               ; a[3]
+    adc     r7
+    sub     #4, r15
+    add     @r15+, r10              ; RES0
+    addc    @r15+, r8               ; RES1
+    addc    @r15, r7                ; RES2
+    /* v - q * p, words 4 to 5 */
+    mov     #0xffec, &OP2L
+    mov     #-1, &OP2H
+    mov     r10, 4(r12)             ; r[2]
+    mov     r8, 6(r12)              ; r[3]
+    mov     @r13, r6                ; a[4]
+    mov     2(r13), r10             ; a[5]
+    add     @r14+, r6               ; b[4]
+    addc    @r14+, r10              ; b[5]
+    clr     r8
+    adc     r8
+    rla     r6
+    rlc     r10
+    rlc     r8
+    add     r7, r6
+    adc     r10
+    adc     r8
+    add     @r13+, r6               ; a[4]
+    addc    @r13+, r10              ; a[5]
+    adc     r8
+    sub     #4, r15
+    add     @r15+, r6               ; RES0
+    addc    @r15+, r10              ; RES1
+    addc    @r15, r8                ; RES2
+    /* v - q * p, words 6 to 7 */
+    mov     #-1, &OP2L
+    mov     #0x9ede, &OP2H
+    mov     r6, 8(r12)              ; r[4]
+    mov     r10, 10(r12)            ; r[5]
+    mov     @r13, r7                ; a[6]
+    mov     2(r13), r6              ; a[7]
+    add     @r14+, r7               ; b[6]
+    addc    @r14+, r6               ; b[7]
+    clr     r10
+    adc     r10
+    rla     r7
+    rlc     r6
+    rlc     r10
+    add     r8, r7
+    adc     r6
+    adc     r10
+    add     @r13+, r7               ; a[6]
+    addc    @r13+, r6               ; a[7]
+    adc     r10
+    sub     #4, r15
+    add     @r15+, r7               ; RES0
+    addc    @r15+, r6               ; RES1
+    addc    @r15, r10               ; RES2
+    /* v - q * p, words 8 to 9 */
+    mov     #0xfff7, &OP2L
+    mov     #-1, &OP2H
+    mov     r7, 12(r12)             ; r[6]
+    mov     r6, 14(r12)             ; r[7]
+    mov     @r13, r8                ; a[8]
+    mov     2(r13), r7              ; a[9]
+    add     @r14+, r8               ; b[8]
+    addc    @r14+, r7               ; b[9]
+    clr     r6
+    adc     r6
+    rla     r8
+    rlc     r7
+    rlc     r6
+    add     r10, r8
+    adc     r7
+    adc     r6
+    add     @r13+, r8               ; a[8]
+    addc    @r13+, r7               ; a[9]
+    adc     r6
+    sub     #4, r15
+    add     @r15+, r8               ; RES0
+    addc    @r15+, r7               ; RES1
+    addc    @r15, r6                ; RES2
+    /* v - q * p, words 10 to 11 */
+    mov     r9, &MPY
+    mov     #0xb27f, &OP2L
+    mov     #0x45cb, &OP2H
+    mov     r8, 16(r12)             ; r[8]
+    mov     r7, 18(r12)             ; r[9]
+    mov     @r13, r10               ; a[10]
+    mov     2(r13), r8              ; a[11]
+    add     @r14+, r10              ; b[10]
+    addc    @r14+, r8               ; b[11]
+    clr     r7
+    adc     r7
+    rla     r10
+    rlc     r8
+    rlc     r7
+    add     r6, r10
+    adc     r8
+    adc     r7
+    add     @r13+, r10              ; a[10]
+    addc    @r13+, r8               ; a[11]
+    adc     r7
+    sub     #4, r15
+    add     @r15+, r10              ; RES0
+    addc    @r15+, r8               ; RES1
+    addc    @r15, r7                ; RES2
+    /* v - q * p, words 12 to 13 */
+    mov     #0xfffe, &OP2L
+    mov     #0xbfff, &OP2H
+    mov     r10, 20(r12)            ; r[10]
+    mov     @r13, r6                ; a[12]
+    mov     2(r13), r9              ; a[13]
+    add     @r14+, r6               ; b[12]
+    addc    @r14+, r9               ; b[13]
+    clr     r10
+    adc     r10
+    rla     r6
+    rlc     r9
+    rlc     r10
+    add     r7, r6
+    adc     r9
+    adc     r10
+    add     @r13+, r6               ; a[12]
+    addc    @r13+, r9               ; a[13]
+    adc     r10
+    sub     #4, r15
+    add     @r15+, r6               ; RES0
+    addc    @r15+, r9               ; RES1
+    addc    @r15, r10               ; RES2
+    /* v - q * p, words 14 to 15 */
+    mov     #0x9b7d, &OP2L
+    mov     #0xdadc, &OP2H
+    mov     r8, 22(r12)             ; r[11]
+    mov     r6, 24(r12)             ; r[12]
+    mov     @r13, r8                ; a[14]
+    mov     r8, r7
+    add     @r14, r7                ; b[14]
+    clr     r6
+    adc     r6
+    rla     r7
+    rlc     r6
+    add     r10, r7
+    adc     r6
+    add     r8, r7
+    addc    r11, r6
+    sub     #4, r15
+    add     @r15+, r7               ; RES0
+    addc    @r15, r6                ; RES1
+    mov     r9, 26(r12)             ; r[13]
+    mov     r7, 28(r12)             ; r[14]
+    mov     r6, 30(r12)             ; r[15]
+    pop     sr
+    nop
+    ret
+    .size   fg_bn254_bare_part_thrice_plus, . - fg_bn254_bare_part_thrice_plus
+
+/* void fg_bn254_bare_part_thrice_minus(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b)
+ *
+ * r = 3 a - 2 b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * Method: Barrett.
+ * Bounds: r, a, b < 2p.
+ * Aliasing: any of r, a, b may coincide.
+ * 419 cycles, 608 bytes, 4 bytes of stack. Masks interrupts.
+ */
+    .section .text.fg_bn254_bare_part_thrice_minus, "ax", @progbits
+    .balign 2
+    .global fg_bn254_bare_part_thrice_minus
+    .type   fg_bn254_bare_part_thrice_minus, @function
+fg_bn254_bare_part_thrice_minus:
+    push    sr
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* q = v / p, or one less, words 0 to 1 */
+    mov     #0xe4a6, &MPY32L
+    mov     #6, &MPY32H
+    /* the top of v, the value to reduce, words 0 to 1 */
+    mov     30(r13), r15            ; a[15]
+    mov     r15, r11
+    rla     r11
+    add     r15, r11
+    add     #0xb9ae, r11
+    clr     r10
+    adc     r10
+    mov     30(r14), r9             ; b[15]
+    sub     r9, r11
+    sbc     r10
+    sub     r9, r11
+    mov     r11, &OP2L
+    sbc     r10
+    mov     r10, &OP2H
+    /* v - q * p, words 0 to 1 */
+    mov     @r13, r7                ; a[0]
+    bit     #0, r7
+    mov     &RES2, r8
+    mov     r8, &MPY
+    mov     #0xffed, &OP2L
+    mov     #-1, &OP2H
+    mov     2(r13), r6              ; a[1]
+    subc    @r14+, r7               ; b[0]
+    subc    @r14+, r6               ; b[1]
+    clr     r15
+    adc     r15
+    rla     r7
+    rlc     r6
+    rlc     r15
+    add     @r13+, r7               ; a[0]
+    addc    @r13+, r6               ; a[1]
+    adc     r15
+    add     #97, r7
+    adc     r6
+    adc     r15
+    mov     #RES0, r9
+    add     @r9+, r7                ; RES0
+    addc    @r9+, r6                ; RES1
+    addc    @r9, r15                ; RES2
+    /* v - q * p, words 2 to 3 */
+    mov     #-1, &OP2L
+    mov     #0x58ff, &OP2H
+    mov     r7, 0(r12)              ; r[0]
+    mov     r6, 2(r12)              ; r[1]
+    mov     @r13, r10               ; a[2]
+    mov     2(r13), r7              ; a[3]
+    bit     #0, r10
+    subc    @r14+, r10              ; b[2]
+    subc    @r14+, r7               ; b[3]
+    clr     r6
+    adc     r6
+    rla     r10
+    rlc     r7
+    rlc     r6
+    add     r15, r10
+    adc     r7
+    adc     r6
+    add     @r13+, r10              ; a[2]
+    addc    @r13+, r7               ; a[3]
+    adc     r6
+    add     #0x4300, r7
+    adc     r6
+    sub     #4, r9
+    add     @r9+, r10               ; RES0
+    addc    @r9+, r7                ; RES1
+    addc    @r9, r6                 ; RES2
+    /* v - q * p, words 4 to 5 */
+    mov     #0xffec, &OP2L
+    mov     #-1, &OP2H
+    mov     r10, 4(r12)             ; r[2]
+    mov     r7, 6(r12)              ; r[3]
+    mov     @r13, r15               ; a[4]
+    mov     2(r13), r10             ; a[5]
+    bit     #0, r15
+    subc    @r14+, r15              ; b[4]
+    subc    @r14+, r10              ; b[5]
+    clr     r7
+    adc     r7
+    rla     r15
+    rlc     r10
+    rlc     r7
+    add     r6, r15
+    adc     r10
+    adc     r7
+    add     @r13+, r15              ; a[4]
+    addc    @r13+, r10              ; a[5]
+    adc     r7
+    add     #98, r15
+    adc     r10
+    adc     r7
+    sub     #4, r9
+    add     @r9+, r15               ; RES0
+    addc    @r9+, r10               ; RES1
+    addc    @r9, r7                 ; RES2
+    /* v - q * p, words 6 to 7 */
+    mov     #-1, &OP2L
+    mov     #0x9ede, &OP2H
+    mov     r15, 8(r12)             ; r[4]
+    mov     r10, 10(r12)            ; r[5]
+    mov     @r13, r6                ; a[6]
+    mov     2(r13), r15             ; a[7]
+    bit     #0, r6
+    subc    @r14+, r6               ; b[6]
+    subc    @r14+, r15              ; b[7]
+    clr     r10
+    adc     r10
+    rla     r6
+    rlc     r15
+    rlc     r10
+    add     r7, r6
+    adc     r15
+    adc     r10
+    add     @r13+, r6               ; a[6]
+    addc    @r13+, r15              ; a[7]
+    adc     r10
+    add     #0xe5a5, r15
+    adc     r10
+    sub     #4, r9
+    add     @r9+, r6                ; RES0
+    addc    @r9+, r15               ; RES1
+    addc    @r9, r10                ; RES2
+    /* v - q * p, words 8 to 9 */
+    mov     #0xfff7, &OP2L
+    mov     #-1, &OP2H
+    mov     r6, 12(r12)             ; r[6]
+    mov     r15, 14(r12)            ; r[7]
+    mov     @r13, r7                ; a[8]
+    mov     2(r13), r6              ; a[9]
+    bit     #0, r7
+    subc    @r14+, r7               ; b[8]
+    subc    @r14+, r6               ; b[9]
+    clr     r15
+    adc     r15
+    rla     r7
+    rlc     r6
+    rlc     r15
+    add     r10, r7
+    adc     r6
+    adc     r15
+    add     @r13+, r7               ; a[8]
+    addc    @r13+, r6               ; a[9]
+    adc     r15
+    add     #41, r7
+    adc     r6
+    adc     r15
+    sub     #4, r9
+    add     @r9+, r7                ; RES0
+    addc    @r9+, r6                ; RES1
+    addc    @r9, r15                ; RES2
+    /* v - q * p, words 10 to 11 */
+    mov     r8, &MPY
+    mov     #0xb27f, &OP2L
+    mov     #0x45cb, &OP2H
+    mov     r7, 16(r12)             ; r[8]
+    mov     r6, 18(r12)             ; r[9]
+    mov     @r13, r10               ; a[10]
+    mov     2(r13), r7              ; a[11]
+    bit     #0, r10
+    subc    @r14+, r10              ; b[10]
+    subc    @r14+, r7               ; b[11]
+    clr     r6
+    adc     r6
+    rla     r10
+    rlc     r7
+    rlc     r6
+    add     r15, r10
+    adc     r7
+    adc     r6
+    add     @r13+, r10              ; a[10]
+    addc    @r13+, r7               ; a[11]
+    adc     r6
+    add     #0x8380, r10
+    addc    #0xa305, r7
+    adc     r6
+    sub     #4, r9
+    add     @r9+, r10               ; RES0
+    addc    @r9+, r7                ; RES1
+    addc    @r9, r6                 ; RES2
+    /* v - q * p, words 12 to 13 */
+    mov     #0xfffe, &OP2L
+    mov     #0xbfff, &OP2H
+    mov     r10, 20(r12)            ; r[10]
+    mov     @r13, r15               ; a[12]
+    mov     2(r13), r8              ; a[13]
+    bit     #0, r15
+    subc    @r14+, r15              ; b[12]
+    subc    @r14+, r8               ; b[13]
+    clr     r10
+    adc     r10
+    rla     r15
+    rlc     r8
+    rlc     r10
+    add     r6, r15
+    adc     r8
+    adc     r10
+    add     @r13+, r15              ; a[12]
+    addc    @r13+, r8               ; a[13]
+    adc     r10
+    add     #8, r15
+    addc    #0x4000, r8
+    adc     r10
+    sub     #4, r9
+    add     @r9+, r15               ; RES0
+    addc    @r9+, r8                ; RES1
+    addc    @r9, r10                ; RES2
+    /* v - q * p, words 14 to 15 */
+    mov     #0x9b7d, &OP2L
+    mov     #0xdadc, &OP2H
+    mov     r7, 22(r12)             ; r[11]
+    mov     r15, 24(r12)            ; r[12]
+    mov     @r13, r7                ; a[14]
+    mov     r7, r6
+    bit     #0, r6
+    subc    @r14, r6                ; b[14]
+    clr     r15
+    adc     r15
+    rla     r6
+    rlc     r15
+    add     r10, r6
+    adc     r15
+    add     r7, r6
+    addc    r11, r15
+    add     #0xf68b, r6
+    adc     r15
+    sub     #4, r9
+    add     @r9+, r6                ; RES0
+    addc    @r9, r15                ; RES1
+    mov     r8, 26(r12)             ; r[13]
+    mov     r6, 28(r12)             ; r[14]
+    mov     r15, 30(r12)            ; r[15]
+    pop     sr
+    nop
+    ret
+    .size   fg_bn254_bare_part_thrice_minus, . - fg_bn254_bare_part_thrice_minus
+
+/* void fg_bn254_bare_part_mul_loose(fg_bn254_wide *t, const fg_bn254_fe *a, const fg_bn254_fe *b)
+ *
+ * t = a * b, not yet reduced. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: t (r12), a (r13), b (r14).
+ * Method: Comba.
+ * Bounds: b < 2p; a < 2 * 2p and a * (2p - 1) < p * 2^256; t < p * 2^256.
+ * Aliasing: the arguments must not overlap.
+ * 1470 cycles, 1666 bytes, 4 bytes of stack. Masks interrupts.
+ */
+    .section .text.fg_bn254_bare_part_mul_loose, "ax", @progbits
+    .balign 2
+    .global fg_bn254_bare_part_mul_loose
+    .type   fg_bn254_bare_part_mul_loose, @function
+fg_bn254_bare_part_mul_loose:
+    push    sr
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* product, words 0 to 1 */
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
+    mov     @r14+, &OP2L            ; b[0]
+    mov     @r14+, &OP2H            ; b[1]
+    mov     #RES0, r15
+    mov     @r15+, r11              ; RES0
+    mov     @r15+, r10              ; RES1
+    mov     @r15+, r9               ; RES2
+    mov     @r15+, r8               ; RES3
+    /* product, words 2 to 3 */
+    mov     @r14+, &OP2L            ; b[2]
+    mov     @r14+, &OP2H            ; b[3]
+    sub     #8, r14
+    mov     2(r14), r7              ; b[1]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     @r14, &OP2L             ; b[0]
+    mov     r7, &OP2H
+    sub     #8, r15
+    add     @r15+, r9               ; RES0
+    addc    @r15+, r8               ; RES1
+    clr     r6
+    addc    @r15+, r6               ; RES2
+    clr     r5
+    addc    @r15+, r5               ; RES3
+    mov     r11, 0(r12)             ; t[0]
+    clr     r4
+    mov     #SUMEXT, r11
+    addc    @r11, r4                ; SUMEXT
+    /* product, words 4 to 5 */
+    mov     @r13+, &MPY32L          ; a[4]
+    mov     @r13+, &MPY32H          ; a[5]
+    mov     @r14+, &OP2L            ; b[0]
+    mov     @r14+, &OP2H            ; b[1]
+    sub     #8, r13
+    mov     r10, 2(r12)             ; t[1]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     @r14+, &OP2L            ; b[2]
+    mov     @r14+, &OP2H            ; b[3]
+    sub     #8, r13
+    mov     2(r13), r10             ; a[1]
+    mov     @r13, &MAC32L           ; a[0]
+    mov     r10, &MAC32H
+    mov     r9, 4(r12)              ; t[2]
+    mov     @r11, r9                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[4]
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r15
+    add     @r15+, r6               ; RES0
+    addc    @r15+, r5               ; RES1
+    addc    @r15+, r4               ; RES2
+    mov     r8, 6(r12)              ; t[3]
+    clr     r8
+    addc    @r15+, r8               ; RES3
+    addc    @r11, r9                ; SUMEXT
+    /* product, words 6 to 7 */
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    sub     #8, r14
+    mov     r6, 8(r12)              ; t[4]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     @r14+, &OP2L            ; b[4]
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r14
+    sub     #8, r15
+    mov     r5, 10(r12)             ; t[5]
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    mov     @r11, r6                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[2]
+    mov     @r14+, &OP2H            ; b[3]
+    sub     #8, r14
+    clr     r5
+    nop
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    add     @r11, r6                ; SUMEXT
+    mov     @r14, &OP2L             ; b[0]
+    mov     r7, &OP2H
+    add     @r15+, r4               ; RES0
+    mov     r4, 12(r12)             ; t[6]
+    addc    @r15+, r8               ; RES1
+    addc    @r15+, r9               ; RES2
+    addc    @r15, r5                ; RES3
+    addc    @r11, r6                ; SUMEXT
+    /* product, words 8 to 9 */
+    mov     @r13+, &MPY32L          ; a[8]
+    mov     @r13+, &MPY32H          ; a[9]
+    mov     @r14+, &OP2L            ; b[0]
+    mov     @r14+, &OP2H            ; b[1]
+    sub     #8, r13
+    mov     #RES0, r4
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    mov     @r14+, &OP2L            ; b[2]
+    mov     @r14+, &OP2H            ; b[3]
+    sub     #8, r13
+    mov     r8, 14(r12)             ; t[7]
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    mov     @r11, r15               ; SUMEXT
+    mov     @r14+, &OP2L            ; b[4]
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r13
+    clr     r8
+    nop
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    add     @r11, r15               ; SUMEXT
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    sub     #8, r13
+    nop
+    nop
+    mov     @r13, &MAC32L           ; a[0]
+    mov     r10, &MAC32H
+    add     @r11, r15               ; SUMEXT
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    add     @r4+, r9                ; RES0
+    addc    @r4+, r5                ; RES1
+    addc    @r4+, r6                ; RES2
+    addc    @r4, r8                 ; RES3
+    addc    @r11, r15               ; SUMEXT
+    /* product, words 10 to 11 */
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    sub     #8, r14
+    mov     r9, 16(r12)             ; t[8]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    sub     #8, r14
+    mov     r5, 18(r12)             ; t[9]
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    mov     @r11, r4                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    sub     #8, r14
+    mov     #RES0, r5
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    add     @r11, r4                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[4]
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r14
+    nop
+    nop
+    mov     @r13+, &MAC32L          ; a[8]
+    mov     @r13+, &MAC32H          ; a[9]
+    add     @r11, r4                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[2]
+    mov     @r14+, &OP2H            ; b[3]
+    sub     #8, r14
+    mov     @r14, r9                ; b[0]
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    add     @r11, r4                ; SUMEXT
+    mov     r9, &OP2L
+    mov     r7, &OP2H
+    add     @r5+, r6                ; RES0
+    clr     r7
+    addc    @r5+, r8                ; RES1
+    addc    @r5+, r15               ; RES2
+    addc    @r5, r7                 ; RES3
+    addc    @r11, r4                ; SUMEXT
+    bis     @sp, sr
+    nop
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* product, words 12 to 13 */
+    mov     @r13+, &MPY32L          ; a[12]
+    mov     @r13+, &MPY32H          ; a[13]
+    mov     @r14+, &OP2L            ; b[0]
+    mov     @r14+, &OP2H            ; b[1]
+    sub     #8, r13
+    mov     @r14+, r5               ; b[2]
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    mov     r5, &OP2L
+    mov     @r14+, &OP2H            ; b[3]
+    sub     #8, r13
+    mov     r6, 20(r12)             ; t[10]
+    mov     @r13+, &MAC32L          ; a[8]
+    mov     @r13+, &MAC32H          ; a[9]
+    mov     @r11, r6                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[4]
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r13
+    mov     r8, 22(r12)             ; t[11]
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    add     @r11, r6                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    sub     #8, r13
+    mov     #RES0, r8
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    add     @r11, r6                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    sub     #8, r13
+    nop
+    nop
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    add     @r11, r6                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    sub     #8, r13
+    nop
+    nop
+    mov     @r13, &MAC32L           ; a[0]
+    mov     r10, &MAC32H
+    add     @r11, r6                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[12]
+    mov     @r14+, &OP2H            ; b[13]
+    add     @r8+, r15               ; RES0
+    addc    @r8+, r7                ; RES1
+    addc    @r8+, r4                ; RES2
+    clr     r10
+    addc    @r8, r10                ; RES3
+    addc    @r11, r6                ; SUMEXT
+    /* product, words 14 to 15 */
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
+    mov     @r14+, &OP2L            ; b[14]
+    mov     @r14+, &OP2H            ; b[15]
+    mov     26(r13), r8             ; a[15]
+    mov     24(r13), &MAC32L        ; a[14]
+    mov     r8, &MAC32H
+    mov     r9, &OP2L
+    mov     -30(r14), &OP2H         ; b[1]
+    sub     #8, r14
+    clr     r9
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     @r14+, &OP2L            ; b[12]
+    mov     @r14+, &OP2H            ; b[13]
+    mov     r15, 24(r12)            ; t[12]
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    mov     @r11, r15               ; SUMEXT
+    sub     #8, r14
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    sub     #8, r14
+    mov     r7, 26(r12)             ; t[13]
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    add     @r11, r15               ; SUMEXT
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    sub     #8, r14
+    mov     #RES0, r7
+    mov     @r13+, &MAC32L          ; a[8]
+    mov     @r13+, &MAC32H          ; a[9]
+    add     @r11, r15               ; SUMEXT
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    sub     #8, r14
+    nop
+    nop
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    add     @r11, r15               ; SUMEXT
+    mov     @r14+, &OP2L            ; b[4]
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r14
+    nop
+    nop
+    mov     @r13+, &MAC32L          ; a[12]
+    mov     @r13+, &MAC32H          ; a[13]
+    add     @r11, r15               ; SUMEXT
+    mov     r5, &OP2L
+    mov     2(r14), &OP2H           ; b[3]
+    add     @r7+, r4                ; RES0
+    addc    @r7+, r10               ; RES1
+    addc    @r7+, r6                ; RES2
+    addc    @r7, r9                 ; RES3
+    addc    @r11, r15               ; SUMEXT
+    /* product, words 16 to 17 */
+    mov     @r13+, &MPY32L          ; a[14]
+    mov     @r13+, &MPY32H          ; a[15]
+    mov     @r14+, &OP2L            ; b[2]
+    mov     @r14+, &OP2H            ; b[3]
+    mov     20(r14), r5             ; b[14]
+    mov     -28(r13), &MAC32L       ; a[2]
+    mov     -26(r13), &MAC32H       ; a[3]
+    mov     r5, &OP2L
+    mov     22(r14), &OP2H          ; b[15]
+    sub     #8, r13
+    mov     r4, 28(r12)             ; t[14]
+    mov     @r13+, &MAC32L          ; a[12]
+    mov     @r13+, &MAC32H          ; a[13]
+    mov     @r14+, &OP2L            ; b[4]
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r13
+    mov     #RES0, r4
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    mov     @r11, r7                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    sub     #8, r13
+    mov     r10, 30(r12)            ; t[15]
+    mov     @r13+, &MAC32L          ; a[8]
+    mov     @r13+, &MAC32H          ; a[9]
+    add     @r11, r7                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    sub     #8, r13
+    clr     r10
+    nop
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    add     @r11, r7                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    sub     #8, r13
+    nop
+    nop
+    mov     @r13, &MAC32L           ; a[4]
+    mov     2(r13), &MAC32H         ; a[5]
+    add     @r11, r7                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[12]
+    mov     @r14+, &OP2H            ; b[13]
+    add     @r4+, r6                ; RES0
+    addc    @r4+, r9                ; RES1
+    addc    @r4+, r15               ; RES2
+    addc    @r4, r10                ; RES3
+    addc    @r11, r7                ; SUMEXT
+    bis     @sp, sr
+    nop
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* product, words 18 to 19 */
+    mov     @r13+, &MPY32L          ; a[4]
+    mov     @r13+, &MPY32H          ; a[5]
+    mov     @r14+, &OP2L            ; b[14]
+    mov     @r14+, &OP2H            ; b[15]
+    mov     r6, 32(r12)             ; t[16]
+    mov     16(r13), &MAC32L        ; a[14]
+    mov     r8, &MAC32H
+    mov     -24(r14), &OP2L         ; b[4]
+    mov     -22(r14), &OP2H         ; b[5]
+    sub     #8, r14
+    mov     #RES0, r6
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    mov     @r14+, &OP2L            ; b[12]
+    mov     @r14+, &OP2H            ; b[13]
+    sub     #8, r14
+    mov     r9, 34(r12)             ; t[17]
+    mov     @r13+, &MAC32L          ; a[8]
+    mov     @r13+, &MAC32H          ; a[9]
+    mov     @r11, r4                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    sub     #8, r14
+    clr     r9
+    nop
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    add     @r11, r4                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    sub     #8, r14
+    nop
+    nop
+    mov     @r13+, &MAC32L          ; a[12]
+    mov     @r13+, &MAC32H          ; a[13]
+    add     @r11, r4                ; SUMEXT
+    mov     @r14, &OP2L             ; b[6]
+    mov     2(r14), &OP2H           ; b[7]
+    add     @r6+, r15               ; RES0
+    addc    @r6+, r10               ; RES1
+    addc    @r6+, r7                ; RES2
+    addc    @r6, r9                 ; RES3
+    addc    @r11, r4                ; SUMEXT
+    /* product, words 20 to 21 */
+    mov     @r13+, &MPY32L          ; a[14]
+    mov     r8, &MPY32H
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    sub     #18, r13
+    mov     r15, 36(r12)            ; t[18]
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    mov     r5, &OP2L
+    mov     14(r14), &OP2H          ; b[15]
+    clr     r5
+    mov     8(r13), &MAC32L         ; a[12]
+    mov     10(r13), &MAC32H        ; a[13]
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    mov     r10, 38(r12)            ; t[19]
+    mov     4(r13), &MAC32L         ; a[10]
+    mov     6(r13), &MAC32H         ; a[11]
+    mov     @r11, r6                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    mov     @r14+, r15              ; b[12]
+    mov     #RES0, r10
+    mov     @r13, &MAC32L           ; a[8]
+    mov     2(r13), &MAC32H         ; a[9]
+    add     @r11, r6                ; SUMEXT
+    mov     r15, &OP2L
+    mov     @r14+, &OP2H            ; b[13]
+    add     @r10+, r7               ; RES0
+    addc    @r10+, r9               ; RES1
+    addc    @r10+, r4               ; RES2
+    addc    @r10+, r5               ; RES3
+    addc    @r11, r6                ; SUMEXT
+    /* product, words 22 to 23 */
+    mov     @r13+, &MPY32L          ; a[8]
+    mov     @r13+, &MPY32H          ; a[9]
+    mov     @r14+, &OP2L            ; b[14]
+    mov     r7, 40(r12)             ; t[20]
+    mov     @r14, r7                ; b[15]
+    mov     r7, &OP2H
+    sub     #14, r14
+    mov     8(r13), &MAC32L         ; a[14]
+    mov     r8, &MAC32H
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    mov     r9, 42(r12)             ; t[21]
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    mov     r15, &OP2L
+    mov     6(r14), &OP2H           ; b[13]
+    sub     #8, r10
+    clr     r15
+    mov     @r13+, &MAC32L          ; a[12]
+    mov     @r13+, &MAC32H          ; a[13]
+    mov     @r11, r9                ; SUMEXT
+    mov     @r14, &OP2L             ; b[10]
+    mov     2(r14), &OP2H           ; b[11]
+    add     @r10+, r4               ; RES0
+    addc    @r10+, r5               ; RES1
+    addc    @r10+, r6               ; RES2
+    addc    @r10+, r15              ; RES3
+    addc    @r11, r9                ; SUMEXT
+    /* product, words 24 to 25 */
+    mov     @r13, &MPY32L           ; a[14]
+    mov     r8, &MPY32H
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    sub     #8, r13
+    sub     #8, r10
+    mov     r4, 44(r12)             ; t[22]
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    mov     4(r14), &OP2L           ; b[14]
+    mov     r7, &OP2H
+    clr     r4
+    mov     r5, 46(r12)             ; t[23]
+    mov     @r13, &MAC32L           ; a[12]
+    mov     2(r13), &MAC32H         ; a[13]
+    mov     @r14+, &OP2L            ; b[12]
+    mov     @r14+, &OP2H            ; b[13]
+    add     @r10+, r6               ; RES0
+    addc    @r10+, r15              ; RES1
+    addc    @r10+, r9               ; RES2
+    addc    @r10+, r4               ; RES3
+    clr     r5
+    addc    @r11, r5                ; SUMEXT
+    /* product, words 26 to 27 */
+    mov     @r13+, &MPY32L          ; a[12]
+    mov     @r13+, &MPY32H          ; a[13]
+    mov     @r14+, &OP2L            ; b[14]
+    mov     @r14+, &OP2H            ; b[15]
+    sub     #8, r14
+    sub     #8, r10
+    clr     r11
+    mov     @r13, &MAC32L           ; a[14]
+    mov     r8, &MAC32H
+    mov     @r14+, &OP2L            ; b[12]
+    mov     @r14+, &OP2H            ; b[13]
+    add     @r10+, r9               ; RES0
+    addc    @r10+, r4               ; RES1
+    addc    @r10+, r5               ; RES2
+    addc    @r10+, r11              ; RES3
+    /* product, words 28 to 29 */
+    mov     @r13, &MPY32L           ; a[14]
+    mov     r8, &MPY32H
+    mov     @r14, &OP2L             ; b[14]
+    mov     r7, &OP2H
+    sub     #8, r10
+    add     @r10+, r5               ; RES0
+    addc    @r10+, r11              ; RES1
+    mov     r6, 48(r12)             ; t[24]
+    clr     r6
+    addc    @r10+, r6               ; RES2
+    mov     r15, 50(r12)            ; t[25]
+    clr     r15
+    addc    @r10, r15               ; RES3
+    mov     r9, 52(r12)             ; t[26]
+    mov     r4, 54(r12)             ; t[27]
+    mov     r5, 56(r12)             ; t[28]
+    mov     r11, 58(r12)            ; t[29]
+    /* product, words 30 to 31 */
+    mov     r6, 60(r12)             ; t[30]
+    mov     r15, 62(r12)            ; t[31]
+    pop     sr
+    nop
+    ret
+    .size   fg_bn254_bare_part_mul_loose, . - fg_bn254_bare_part_mul_loose
+
+/* void fg_bn254_bare_part_mul_sub(fg_bn254_wide *t, const fg_bn254_fe *a, const fg_bn254_fe *b, const fg_bn254_wide *c)
+ *
+ * t = a * b - c, not yet reduced. Only t and c may be one object. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: t (r12), a (r13), b (r14), c (r15).
+ * Method: Comba, then a masked correction.
+ * Bounds: b < 2p; a < 2 * 2p and a * (2p - 1) < p * 2^256; t < p * 2^256; c < p * 2^256.
+ * Aliasing: any of t, c may coincide.
+ * 1649 cycles, 1910 bytes, 4 bytes of stack. Masks interrupts.
+ */
+    .section .text.fg_bn254_bare_part_mul_sub, "ax", @progbits
+    .balign 2
+    .global fg_bn254_bare_part_mul_sub
+    .type   fg_bn254_bare_part_mul_sub, @function
+fg_bn254_bare_part_mul_sub:
+    push    sr
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* product less c, words 0 to 1 */
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
+    mov     @r14+, &OP2L            ; b[0]
+    mov     @r14+, &OP2H            ; b[1]
+    clr     r11
+    bit     #0, r11
+    subc    @r15+, r11              ; c[0]
+    clr     r10
+    subc    @r15+, r10              ; c[1]
+    add     #1, r11
+    adc     r10
+    clr     r9
+    adc     r9
+    mov     #RES0, r8
+    add     @r8+, r11               ; RES0
+    addc    @r8+, r10               ; RES1
+    addc    @r8+, r9                ; RES2
+    clr     r7
+    addc    @r8+, r7                ; RES3
+    /* product less c, words 2 to 3 */
+    mov     @r14+, &OP2L            ; b[2]
+    mov     @r14+, &OP2H            ; b[3]
+    bit     #0, r9
+    subc    @r15+, r9               ; c[2]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    subc    @r15+, r7               ; c[3]
+    clr     r6
+    adc     r6
+    sub     #8, r14
+    mov     @r14, &OP2L             ; b[0]
+    mov     2(r14), r5              ; b[1]
+    mov     r5, &OP2H
+    sub     #8, r8
+    add     @r8+, r9                ; RES0
+    addc    @r8+, r7                ; RES1
+    addc    @r8+, r6                ; RES2
+    clr     r4
+    addc    @r8+, r4                ; RES3
+    mov     r11, 0(r12)             ; t[0]
+    mov     r10, 2(r12)             ; t[1]
+    clr     r11
+    mov     #SUMEXT, r10
+    addc    @r10, r11               ; SUMEXT
+    /* product less c, words 4 to 5 */
+    mov     @r13+, &MPY32L          ; a[4]
+    mov     @r13+, &MPY32H          ; a[5]
+    mov     @r14+, &OP2L            ; b[0]
+    mov     @r14+, &OP2H            ; b[1]
+    bit     #0, r6
+    subc    @r15+, r6               ; c[4]
+    subc    @r15+, r4               ; c[5]
+    adc     r11
+    sub     #8, r13
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     @r14+, &OP2L            ; b[2]
+    mov     @r14+, &OP2H            ; b[3]
+    sub     #8, r13
+    mov     r9, 4(r12)              ; t[2]
+    mov     @r13+, &MAC32L          ; a[0]
+    mov     @r13, &MAC32H           ; a[1]
+    mov     @r10, r9                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[4]
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r8
+    add     @r8+, r6                ; RES0
+    addc    @r8+, r4                ; RES1
+    addc    @r8+, r11               ; RES2
+    mov     r7, 6(r12)              ; t[3]
+    clr     r7
+    addc    @r8, r7                 ; RES3
+    addc    @r10, r9                ; SUMEXT
+    /* product less c, words 6 to 7 */
+    mov     -2(r13), &MPY32L        ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    bit     #0, r11
+    subc    @r15+, r11              ; c[6]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    subc    @r15+, r7               ; c[7]
+    adc     r9
+    sub     #8, r14
+    mov     @r14+, &OP2L            ; b[4]
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r14
+    mov     r6, 8(r12)              ; t[4]
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    mov     @r10, r8                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[2]
+    mov     @r14+, &OP2H            ; b[3]
+    sub     #8, r14
+    mov     #RES0, r6
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    add     @r10, r8                ; SUMEXT
+    mov     @r14, &OP2L             ; b[0]
+    mov     r5, &OP2H
+    add     @r6+, r11               ; RES0
+    mov     r4, 10(r12)             ; t[5]
+    addc    @r6+, r7                ; RES1
+    addc    @r6+, r9                ; RES2
+    clr     r4
+    addc    @r6, r4                 ; RES3
+    addc    @r10, r8                ; SUMEXT
+    bis     @sp, sr
+    nop
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* product less c, words 8 to 9 */
+    mov     @r13+, &MPY32L          ; a[8]
+    mov     @r13+, &MPY32H          ; a[9]
+    mov     @r14+, &OP2L            ; b[0]
+    mov     @r14+, &OP2H            ; b[1]
+    bit     #0, r9
+    subc    @r15+, r9               ; c[8]
+    subc    @r15+, r4               ; c[9]
+    adc     r8
+    sub     #8, r13
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    mov     @r14+, &OP2L            ; b[2]
+    mov     @r14+, &OP2H            ; b[3]
+    sub     #8, r13
+    mov     r11, 12(r12)            ; t[6]
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    mov     @r10, r6                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[4]
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r13
+    mov     #RES0, r11
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    add     @r10, r6                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    sub     #8, r13
+    mov     r7, 14(r12)             ; t[7]
+    mov     @r13, &MAC32L           ; a[0]
+    mov     2(r13), &MAC32H         ; a[1]
+    add     @r10, r6                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    add     @r11+, r9               ; RES0
+    addc    @r11+, r4               ; RES1
+    addc    @r11+, r8               ; RES2
+    clr     r7
+    addc    @r11, r7                ; RES3
+    addc    @r10, r6                ; SUMEXT
+    /* product less c, words 10 to 11 */
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    bit     #0, r8
+    subc    @r15+, r8               ; c[10]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    subc    @r15+, r7               ; c[11]
+    adc     r6
+    sub     #8, r14
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    sub     #8, r14
+    mov     r9, 16(r12)             ; t[8]
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    mov     @r10, r11               ; SUMEXT
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    sub     #8, r14
+    mov     r4, 18(r12)             ; t[9]
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    add     @r10, r11               ; SUMEXT
+    mov     @r14+, &OP2L            ; b[4]
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r14
+    mov     #RES0, r4
+    mov     @r13+, &MAC32L          ; a[8]
+    mov     @r13+, &MAC32H          ; a[9]
+    add     @r10, r11               ; SUMEXT
+    mov     @r14+, &OP2L            ; b[2]
+    mov     @r14+, &OP2H            ; b[3]
+    sub     #8, r14
+    mov     @r14, r9                ; b[0]
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    add     @r10, r11               ; SUMEXT
+    mov     r9, &OP2L
+    mov     r5, &OP2H
+    add     @r4+, r8                ; RES0
+    clr     r5
+    addc    @r4+, r7                ; RES1
+    addc    @r4+, r6                ; RES2
+    addc    @r4, r5                 ; RES3
+    addc    @r10, r11               ; SUMEXT
+    /* product less c, words 12 to 13 */
+    mov     @r13+, &MPY32L          ; a[12]
+    mov     @r13+, &MPY32H          ; a[13]
+    mov     @r14+, &OP2L            ; b[0]
+    mov     @r14+, &OP2H            ; b[1]
+    bit     #0, r6
+    subc    @r15+, r6               ; c[12]
+    subc    @r15+, r5               ; c[13]
+    adc     r11
+    sub     #8, r13
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    mov     @r14+, &OP2L            ; b[2]
+    mov     @r14+, &OP2H            ; b[3]
+    sub     #8, r13
+    mov     r8, 20(r12)             ; t[10]
+    mov     @r13+, &MAC32L          ; a[8]
+    mov     @r13+, &MAC32H          ; a[9]
+    mov     @r10, r4                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[4]
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r13
+    mov     #RES0, r8
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    add     @r10, r4                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    sub     #8, r13
+    mov     r7, 22(r12)             ; t[11]
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    add     @r10, r4                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    sub     #8, r13
+    clr     r7
+    nop
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    add     @r10, r4                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    sub     #8, r13
+    nop
+    nop
+    mov     @r13, &MAC32L           ; a[0]
+    mov     2(r13), &MAC32H         ; a[1]
+    add     @r10, r4                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[12]
+    mov     @r14+, &OP2H            ; b[13]
+    add     @r8+, r6                ; RES0
+    addc    @r8+, r5                ; RES1
+    addc    @r8+, r11               ; RES2
+    addc    @r8, r7                 ; RES3
+    addc    @r10, r4                ; SUMEXT
+    bis     @sp, sr
+    nop
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* product less c, words 14 to 15 */
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
+    mov     @r14+, &OP2L            ; b[14]
+    mov     @r14+, &OP2H            ; b[15]
+    bit     #0, r11
+    subc    @r15+, r11              ; c[14]
+    mov     24(r13), &MAC32L        ; a[14]
+    mov     26(r13), &MAC32H        ; a[15]
+    mov     r9, &OP2L
+    mov     -30(r14), &OP2H         ; b[1]
+    subc    @r15+, r7               ; c[15]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    adc     r4
+    sub     #8, r14
+    mov     @r14+, &OP2L            ; b[12]
+    mov     @r14+, &OP2H            ; b[13]
+    sub     #8, r14
+    mov     r6, 24(r12)             ; t[12]
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    mov     @r10, r8                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    sub     #8, r14
+    mov     r5, 26(r12)             ; t[13]
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    add     @r10, r8                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    sub     #8, r14
+    mov     #RES0, r5
+    mov     @r13+, &MAC32L          ; a[8]
+    mov     @r13+, &MAC32H          ; a[9]
+    add     @r10, r8                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    sub     #8, r14
+    clr     r9
+    nop
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    add     @r10, r8                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[4]
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r14
+    mov     @r14+, r6               ; b[2]
+    mov     @r13+, &MAC32L          ; a[12]
+    mov     @r13+, &MAC32H          ; a[13]
+    add     @r10, r8                ; SUMEXT
+    mov     r6, &OP2L
+    mov     @r14, &OP2H             ; b[3]
+    add     @r5+, r11               ; RES0
+    addc    @r5+, r7                ; RES1
+    addc    @r5+, r4                ; RES2
+    addc    @r5, r9                 ; RES3
+    addc    @r10, r8                ; SUMEXT
+    /* product less c, words 16 to 17 */
+    mov     @r13+, &MPY32L          ; a[14]
+    mov     @r13+, &MPY32H          ; a[15]
+    mov     r6, &OP2L
+    mov     @r14+, &OP2H            ; b[3]
+    bit     #0, r4
+    subc    @r15+, r4               ; c[16]
+    mov     -28(r13), &MAC32L       ; a[2]
+    mov     -26(r13), &MAC32H       ; a[3]
+    mov     20(r14), &OP2L          ; b[14]
+    mov     22(r14), &OP2H          ; b[15]
+    subc    @r15+, r9               ; c[17]
+    adc     r8
+    sub     #8, r13
+    mov     @r13+, &MAC32L          ; a[12]
+    mov     @r13+, &MAC32H          ; a[13]
+    mov     @r14+, r5               ; b[4]
+    mov     r5, &OP2L
+    mov     @r14+, &OP2H            ; b[5]
+    sub     #8, r13
+    mov     r11, 28(r12)            ; t[14]
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    mov     @r10, r11               ; SUMEXT
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    sub     #8, r13
+    mov     r7, 30(r12)             ; t[15]
+    mov     @r13+, &MAC32L          ; a[8]
+    mov     @r13+, &MAC32H          ; a[9]
+    add     @r10, r11               ; SUMEXT
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    sub     #8, r13
+    mov     #RES0, r7
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    add     @r10, r11               ; SUMEXT
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    sub     #8, r13
+    clr     r6
+    nop
+    mov     @r13, &MAC32L           ; a[4]
+    mov     2(r13), &MAC32H         ; a[5]
+    add     @r10, r11               ; SUMEXT
+    mov     @r14+, &OP2L            ; b[12]
+    mov     @r14+, &OP2H            ; b[13]
+    add     @r7+, r4                ; RES0
+    addc    @r7+, r9                ; RES1
+    addc    @r7+, r8                ; RES2
+    addc    @r7, r6                 ; RES3
+    addc    @r10, r11               ; SUMEXT
+    /* product less c, words 18 to 19 */
+    mov     @r13+, &MPY32L          ; a[4]
+    mov     @r13+, &MPY32H          ; a[5]
+    mov     @r14+, &OP2L            ; b[14]
+    mov     @r14+, &OP2H            ; b[15]
+    mov     18(r13), r7             ; a[15]
+    mov     16(r13), &MAC32L        ; a[14]
+    mov     r7, &MAC32H
+    mov     r5, &OP2L
+    mov     -22(r14), &OP2H         ; b[5]
+    bit     #0, r8
+    subc    @r15+, r8               ; c[18]
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    subc    @r15+, r6               ; c[19]
+    adc     r11
+    sub     #8, r14
+    mov     @r14+, &OP2L            ; b[12]
+    mov     @r14+, &OP2H            ; b[13]
+    mov     r4, 32(r12)             ; t[16]
+    mov     @r13+, &MAC32L          ; a[8]
+    mov     @r13+, &MAC32H          ; a[9]
+    mov     @r10, r4                ; SUMEXT
+    sub     #8, r14
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    sub     #8, r14
+    mov     r9, 34(r12)             ; t[17]
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    add     @r10, r4                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    sub     #8, r14
+    mov     #RES0, r9
+    mov     @r13+, &MAC32L          ; a[12]
+    mov     @r13+, &MAC32H          ; a[13]
+    add     @r10, r4                ; SUMEXT
+    mov     @r14, &OP2L             ; b[6]
+    mov     2(r14), &OP2H           ; b[7]
+    add     @r9+, r8                ; RES0
+    addc    @r9+, r6                ; RES1
+    addc    @r9+, r11               ; RES2
+    clr     r5
+    addc    @r9, r5                 ; RES3
+    addc    @r10, r4                ; SUMEXT
+    bis     @sp, sr
+    nop
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* product less c, words 20 to 21 */
+    mov     @r13+, &MPY32L          ; a[14]
+    mov     r7, &MPY32H
+    mov     @r14+, &OP2L            ; b[6]
+    mov     @r14+, &OP2H            ; b[7]
+    bit     #0, r11
+    subc    @r15+, r11              ; c[20]
+    subc    @r15+, r5               ; c[21]
+    adc     r4
+    sub     #18, r13
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    mov     12(r14), &OP2L          ; b[14]
+    mov     14(r14), &OP2H          ; b[15]
+    mov     r8, 36(r12)             ; t[18]
+    mov     8(r13), &MAC32L         ; a[12]
+    mov     10(r13), &MAC32H        ; a[13]
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    mov     #RES0, r8
+    mov     4(r13), &MAC32L         ; a[10]
+    mov     6(r13), &MAC32H         ; a[11]
+    mov     @r10, r9                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    mov     r6, 38(r12)             ; t[19]
+    mov     @r13, &MAC32L           ; a[8]
+    mov     2(r13), &MAC32H         ; a[9]
+    add     @r10, r9                ; SUMEXT
+    mov     @r14+, &OP2L            ; b[12]
+    mov     @r14+, &OP2H            ; b[13]
+    add     @r8+, r11               ; RES0
+    addc    @r8+, r5                ; RES1
+    addc    @r8+, r4                ; RES2
+    clr     r6
+    addc    @r8, r6                 ; RES3
+    addc    @r10, r9                ; SUMEXT
+    /* product less c, words 22 to 23 */
+    mov     @r13+, &MPY32L          ; a[8]
+    mov     @r13+, &MPY32H          ; a[9]
+    mov     @r14+, &OP2L            ; b[14]
+    mov     @r14, &OP2H             ; b[15]
+    bit     #0, r4
+    subc    @r15+, r4               ; c[22]
+    mov     8(r13), &MAC32L         ; a[14]
+    mov     r7, &MAC32H
+    subc    @r15+, r6               ; c[23]
+    adc     r9
+    sub     #14, r14
+    mov     @r14+, &OP2L            ; b[8]
+    mov     @r14+, &OP2H            ; b[9]
+    mov     r11, 40(r12)            ; t[20]
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    mov     4(r14), &OP2L           ; b[12]
+    mov     6(r14), &OP2H           ; b[13]
+    mov     #RES0, r11
+    mov     @r13+, &MAC32L          ; a[12]
+    mov     @r13+, &MAC32H          ; a[13]
+    mov     @r10, r8                ; SUMEXT
+    mov     @r14, &OP2L             ; b[10]
+    mov     2(r14), &OP2H           ; b[11]
+    add     @r11+, r4               ; RES0
+    addc    @r11+, r6               ; RES1
+    addc    @r11+, r9               ; RES2
+    mov     r5, 42(r12)             ; t[21]
+    clr     r5
+    addc    @r11+, r5               ; RES3
+    addc    @r10, r8                ; SUMEXT
+    /* product less c, words 24 to 25 */
+    mov     @r13, &MPY32L           ; a[14]
+    mov     r7, &MPY32H
+    mov     @r14+, &OP2L            ; b[10]
+    mov     @r14+, &OP2H            ; b[11]
+    bit     #0, r9
+    subc    @r15+, r9               ; c[24]
+    subc    @r15+, r5               ; c[25]
+    adc     r8
+    sub     #8, r13
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
+    mov     4(r14), &OP2L           ; b[14]
+    mov     6(r14), &OP2H           ; b[15]
+    sub     #8, r11
+    mov     r4, 44(r12)             ; t[22]
+    mov     @r13, &MAC32L           ; a[12]
+    mov     2(r13), &MAC32H         ; a[13]
+    mov     @r14+, &OP2L            ; b[12]
+    mov     @r14+, &OP2H            ; b[13]
+    add     @r11+, r9               ; RES0
+    addc    @r11+, r5               ; RES1
+    addc    @r11+, r8               ; RES2
+    clr     r4
+    addc    @r11+, r4               ; RES3
+    mov     r6, 46(r12)             ; t[23]
+    clr     r6
+    addc    @r10, r6                ; SUMEXT
+    /* product less c, words 26 to 27 */
+    mov     @r13+, &MPY32L          ; a[12]
+    mov     @r13+, &MPY32H          ; a[13]
+    mov     @r14+, &OP2L            ; b[14]
+    mov     @r14+, &OP2H            ; b[15]
+    bit     #0, r8
+    subc    @r15+, r8               ; c[26]
+    mov     @r13, &MAC32L           ; a[14]
+    mov     r7, &MAC32H
+    subc    @r15+, r4               ; c[27]
+    adc     r6
+    sub     #8, r14
+    mov     @r14+, &OP2L            ; b[12]
+    mov     @r14+, &OP2H            ; b[13]
+    sub     #8, r11
+    add     @r11+, r8               ; RES0
+    addc    @r11+, r4               ; RES1
+    addc    @r11+, r6               ; RES2
+    clr     r10
+    addc    @r11+, r10              ; RES3
+    /* product less c, words 28 to 29 */
+    mov     @r13+, &MPY32L          ; a[14]
+    mov     @r13, &MPY32H           ; a[15]
+    mov     @r14+, &OP2L            ; b[14]
+    mov     @r14, &OP2H             ; b[15]
+    bit     #0, r6
+    subc    @r15+, r6               ; c[28]
+    subc    @r15+, r10              ; c[29]
+    clr     r7
+    adc     r7
+    sub     #8, r11
+    add     @r11+, r6               ; RES0
+    addc    @r11+, r10              ; RES1
+    addc    @r11+, r7               ; RES2
+    clr     r13
+    addc    @r11, r13               ; RES3
+    /* product less c, words 30 to 31 */
+    bit     #0, r7
+    subc    @r15+, r7               ; c[30]
+    subc    @r15, r13               ; c[31]
+    clr     r14
+    adc     r14
+    /* product less c, word 32 */
+    sub     #1, r14
+    /* if that is negative, add the modulus, under a mask */
+    inv     r14
+    mov     #19, r11
+    bic     r14, r11
+    add     r11, 32(r12)            ; t[16]
+    adc     34(r12)                 ; t[17]
+    adc     36(r12)                 ; t[18]
+    mov     #0xa700, r15
+    bic     r14, r15
+    addc    r15, 38(r12)            ; t[19]
+    mov     #19, r11
+    bic     r14, r11
+    addc    r11, 40(r12)            ; t[20]
+    adc     42(r12)                 ; t[21]
+    adc     44(r12)                 ; t[22]
+    mov     #0x6121, r15
+    bic     r14, r15
+    addc    r15, 46(r12)            ; t[23]
+    mov     #8, r11
+    bic     r14, r11
+    addc    r11, r9
+    adc     r5
+    mov     #0x4d80, r15
+    bic     r14, r15
+    addc    r15, r8
+    mov     #0xba34, r11
+    bic     r14, r11
+    addc    r11, r4
+    mov     #1, r15
+    bic     r14, r15
+    addc    r15, r6
+    mov     #0x4000, r11
+    bic     r14, r11
+    addc    r11, r10
+    mov     #0x6482, r15
+    bic     r14, r15
+    addc    r15, r7
+    mov     #0x2523, r11
+    bic     r14, r11
+    addc    r11, r13
+    mov     r9, 48(r12)             ; t[24]
+    mov     r5, 50(r12)             ; t[25]
+    mov     r8, 52(r12)             ; t[26]
+    mov     r4, 54(r12)             ; t[27]
+    mov     r6, 56(r12)             ; t[28]
+    mov     r10, 58(r12)            ; t[29]
+    mov     r7, 60(r12)             ; t[30]
+    mov     r13, 62(r12)            ; t[31]
+    pop     sr
+    nop
+    ret
+    .size   fg_bn254_bare_part_mul_sub, . - fg_bn254_bare_part_mul_sub
+
 /* fg_status fg_bn254_part_decode(fg_bn254_fe *r, const uint8_t *in)
  *
  * r = the big-endian integer at in. If that is p or more, r = 0 and the status is FG_ERROR_ENCODING.
@@ -4150,1026 +5373,6 @@ fg_bn254_part_encode:
     ret
     .size   fg_bn254_part_encode, . - fg_bn254_part_encode
 
-/* void fg_bn254_part_gcd_start(void *state, void *matrix, const fg_bn254_fe *a)
- *
- * (f, g, d, e) = (p, a, 0, the scale that the rounds divide out), and delta = 1/2. Needs a < p.
- * Private: only the code of this directory may call it.
- * Arguments: state (r12), matrix (r13), a (r14).
- * Aliasing: the arguments must not overlap.
- * 240 cycles, 312 bytes, 2 bytes of stack.
- */
-    .section .text.fg_bn254_part_gcd_start, "ax", @progbits
-    .balign 2
-    .global fg_bn254_part_gcd_start
-    .type   fg_bn254_part_gcd_start, @function
-fg_bn254_part_gcd_start:
-    mov     @r14+, 32(r12)          ; a[0], state[16]
-    mov     @r14+, 34(r12)          ; a[1], state[17]
-    mov     @r14+, 36(r12)          ; a[2], state[18]
-    mov     @r14+, 38(r12)          ; a[3], state[19]
-    mov     @r14+, 40(r12)          ; a[4], state[20]
-    mov     @r14+, 42(r12)          ; a[5], state[21]
-    mov     @r14+, 44(r12)          ; a[6], state[22]
-    mov     @r14+, 46(r12)          ; a[7], state[23]
-    mov     @r14+, 48(r12)          ; a[8], state[24]
-    mov     @r14+, 50(r12)          ; a[9], state[25]
-    mov     @r14+, 52(r12)          ; a[10], state[26]
-    mov     @r14+, 54(r12)          ; a[11], state[27]
-    mov     @r14+, 56(r12)          ; a[12], state[28]
-    mov     @r14+, 58(r12)          ; a[13], state[29]
-    mov     @r14+, 60(r12)          ; a[14], state[30]
-    mov     @r14, 62(r12)           ; a[15], state[31]
-    mov     #19, 0(r12)             ; state[0]
-    clr     2(r12)                  ; state[1]
-    clr     4(r12)                  ; state[2]
-    mov     #0xa700, 6(r12)         ; state[3]
-    mov     #19, 8(r12)             ; state[4]
-    clr     10(r12)                 ; state[5]
-    clr     12(r12)                 ; state[6]
-    mov     #0x6121, 14(r12)        ; state[7]
-    mov     #8, 16(r12)             ; state[8]
-    clr     18(r12)                 ; state[9]
-    mov     #0x4d80, 20(r12)        ; state[10]
-    mov     #0xba34, 22(r12)        ; state[11]
-    mov     #1, 24(r12)             ; state[12]
-    mov     #0x4000, 26(r12)        ; state[13]
-    mov     #0x6482, 28(r12)        ; state[14]
-    mov     #0x2523, 30(r12)        ; state[15]
-    clr     64(r12)                 ; state[32]
-    clr     66(r12)                 ; state[33]
-    clr     68(r12)                 ; state[34]
-    clr     70(r12)                 ; state[35]
-    clr     72(r12)                 ; state[36]
-    clr     74(r12)                 ; state[37]
-    clr     76(r12)                 ; state[38]
-    clr     78(r12)                 ; state[39]
-    clr     80(r12)                 ; state[40]
-    clr     82(r12)                 ; state[41]
-    clr     84(r12)                 ; state[42]
-    clr     86(r12)                 ; state[43]
-    clr     88(r12)                 ; state[44]
-    clr     90(r12)                 ; state[45]
-    clr     92(r12)                 ; state[46]
-    clr     94(r12)                 ; state[47]
-    mov     #0x5e91, 96(r12)        ; state[48]
-    mov     #0x96ff, 98(r12)        ; state[49]
-    mov     #0x2f2a, 100(r12)       ; state[50]
-    mov     #0x5d47, 102(r12)       ; state[51]
-    mov     #0x2baa, 104(r12)       ; state[52]
-    mov     #0xe864, 106(r12)       ; state[53]
-    mov     #0xe364, 108(r12)       ; state[54]
-    mov     #0x546e, 110(r12)       ; state[55]
-    mov     #0xf7b8, 112(r12)       ; state[56]
-    mov     #0x1926, 114(r12)       ; state[57]
-    mov     #0x7dbc, 116(r12)       ; state[58]
-    mov     #0x69e0, 118(r12)       ; state[59]
-    mov     #0x21e9, 120(r12)       ; state[60]
-    mov     #0xe7c3, 122(r12)       ; state[61]
-    mov     #0x0cce, 124(r12)       ; state[62]
-    mov     #0x24d1, 126(r12)       ; state[63]
-    mov     #-1, 8(r13)             ; matrix[4]
-    ret
-    .size   fg_bn254_part_gcd_start, . - fg_bn254_part_gcd_start
-
-/* void fg_bn254_part_gcd_steps(void *matrix, void *state)
- *
- * Runs one round of divsteps on the low words of f and g. Updates delta and writes their matrix, negated.
- * Private: only the code of this directory may call it.
- * Arguments: matrix (r12), state (r13).
- * Aliasing: the arguments must not overlap.
- * 636 cycles, 124 bytes, 16 bytes of stack.
- */
-    .section .text.fg_bn254_part_gcd_steps, "ax", @progbits
-    .balign 2
-    .global fg_bn254_part_gcd_steps
-    .type   fg_bn254_part_gcd_steps, @function
-fg_bn254_part_gcd_steps:
-    pushm.w #7, r10
-    mov     @r13, r14               ; state[0]
-    mov     32(r13), r15            ; state[16]
-    mov     8(r12), r11             ; matrix[4]
-    mov     #-1, r10
-    clr     r9
-    clr     r8
-    mov     #-1, r7
-    mov     #15, r6
-1:
-    /* swap if g is odd and delta is positive */
-    bit     #1, r15
-    subc    r5, r5
-    mov     r11, r4
-    rla     r4
-    subc    r13, r13
-    bis     r5, r13
-    inv     r13
-    xor     r13, r11
-    sub     #1, r11
-    /* if g is odd, add f to it, or subtract f when swapping */
-    mov     r14, r4
-    bic     r5, r4
-    xor     r13, r4
-    add     r4, r15
-    sub     r13, r15
-    mov     r15, r4
-    and     r13, r4
-    add     r4, r14
-    mov     r10, r4
-    bic     r5, r4
-    xor     r13, r4
-    add     r4, r8
-    sub     r13, r8
-    mov     r8, r4
-    and     r13, r4
-    add     r4, r10
-    mov     r9, r4
-    bic     r5, r4
-    xor     r13, r4
-    add     r4, r7
-    sub     r13, r7
-    mov     r7, r5
-    and     r13, r5
-    add     r5, r9
-    /* halve g, by doubling the other row */
-    rra     r15
-    rla     r10
-    rla     r9
-    sub     #1, r6
-    jne     1b
-    /* store the matrix and zeta */
-    mov     r10, 0(r12)             ; matrix[0]
-    mov     r9, 2(r12)              ; matrix[1]
-    mov     r8, 4(r12)              ; matrix[2]
-    mov     r7, 6(r12)              ; matrix[3]
-    mov     r11, 8(r12)             ; matrix[4]
-    /* return */
-    popm.w  #7, r10
-    ret
-    .size   fg_bn254_part_gcd_steps, . - fg_bn254_part_gcd_steps
-
-/* void fg_bn254_part_gcd_exact_row(void *out, void *pair, void *row)
- *
- * out = (u * f + v * g) / 2^steps, for the row (u, v). All are signed.
- * Private: only the code of this directory may call it.
- * Arguments: out (r12), pair (r13), row (r14).
- * Aliasing: the arguments must not overlap.
- * 536 cycles, 766 bytes, 32 bytes of stack. Masks interrupts.
- */
-    .section .text.fg_bn254_part_gcd_exact_row, "ax", @progbits
-    .balign 2
-    .global fg_bn254_part_gcd_exact_row
-    .type   fg_bn254_part_gcd_exact_row, @function
-fg_bn254_part_gcd_exact_row:
-    pushm.w #7, r10
-    push    &MPY32CTL0
-    sub     #12, sp
-    push    sr
-    dint
-    nop
-    clr     &MPY32CTL0
-    /* signs and magnitudes */
-    clr     r15
-    clr     r11
-    mov     @r14+, r10              ; row[0]
-    mov     r10, r9
-    rla     r9
-    subc    r8, r8
-    inv     r8
-    xor     r8, r10
-    sub     r8, r10
-    mov     r8, r7
-    and     r10, r7
-    add     r7, r15
-    mov     30(r13), r6             ; pair[15]
-    xor     r8, r6
-    rla     r6
-    subc    r5, r5
-    inv     r5
-    and     r10, r5
-    sub     r5, r11
-    mov     @r14, r4                ; row[1]
-    mov     r4, r9
-    rla     r9
-    subc    r7, r7
-    inv     r7
-    xor     r7, r4
-    sub     r7, r4
-    /* 2 (u f + v g), word 0 */
-    mov     r4, &MPY
-    mov     r7, r6
-    and     r4, r6
-    add     r6, r15
-    mov     62(r13), r5             ; pair[31]
-    xor     r7, r5
-    rla     r5
-    subc    r14, r14
-    mov     @r13+, r9               ; pair[0]
-    mov     @r13+, r6               ; pair[1]
-    mov     28(r13), r5             ; pair[16]
-    xor     r7, r5
-    mov     r5, &OP2L
-    inv     r14
-    and     r4, r14
-    sub     r14, r11
-    mov     30(r13), r14            ; pair[17]
-    xor     r7, r14
-    mov     r14, &OP2H
-    xor     r8, r9
-    mov     r10, &MAC
-    mov     r9, &OP2L
-    xor     r8, r6
-    mov     r6, &OP2H
-    mov     #RES0, r5
-    mov     @r5+, r14               ; RES0
-    mov     @r5+, r9                ; RES1
-    mov     @r5, r6                 ; RES2
-    /* 2 (u f + v g), words 2 to 3 */
-    mov     r4, &MPY
-    mov     r11, 12(sp)             ; ends[1]
-    mov     r15, r11
-    add     r15, r11
-    clr     r15
-    adc     r15
-    clr     r5
-    rla     r14
-    rlc     r9
-    rlc     r6
-    rlc     r5
-    add     r14, r11
-    addc    r9, r15
-    adc     r6
-    adc     r5
-    /* 2 (u f + v g), word 1 */
-    mov     @r13+, r11              ; pair[2]
-    mov     @r13+, r14              ; pair[3]
-    mov     28(r13), r9             ; pair[18]
-    xor     r7, r9
-    mov     r9, &OP2L
-    mov     r15, 0(r12)             ; out[0]
-    mov     30(r13), r15            ; pair[19]
-    xor     r7, r15
-    mov     r15, &OP2H
-    xor     r8, r11
-    mov     r10, &MAC
-    mov     r11, &OP2L
-    xor     r8, r14
-    mov     r14, &OP2H
-    mov     #RES0, r9
-    mov     @r9+, r15               ; RES0
-    mov     @r9+, r11               ; RES1
-    mov     @r9, r14                ; RES2
-    /* 2 (u f + v g), words 4 to 5 */
-    mov     r4, &MPY
-    clr     r9
-    rla     r15
-    rlc     r11
-    rlc     r14
-    rlc     r9
-    add     r15, r6
-    addc    r11, r5
-    adc     r14
-    adc     r9
-    mov     r6, 2(r12)              ; out[1]
-    mov     @r13+, r15              ; pair[4]
-    mov     @r13+, r11              ; pair[5]
-    mov     28(r13), r6             ; pair[20]
-    xor     r7, r6
-    mov     r6, &OP2L
-    mov     r5, 4(r12)              ; out[2]
-    mov     30(r13), r5             ; pair[21]
-    xor     r7, r5
-    mov     r5, &OP2H
-    xor     r8, r15
-    mov     r10, &MAC
-    mov     r15, &OP2L
-    xor     r8, r11
-    mov     r11, &OP2H
-    mov     #RES0, r6
-    mov     @r6+, r5                ; RES0
-    mov     @r6+, r15               ; RES1
-    mov     @r6, r11                ; RES2
-    /* 2 (u f + v g), words 6 to 7 */
-    mov     r4, &MPY
-    clr     r6
-    rla     r5
-    rlc     r15
-    rlc     r11
-    rlc     r6
-    add     r5, r14
-    addc    r15, r9
-    adc     r11
-    adc     r6
-    mov     r14, 6(r12)             ; out[3]
-    mov     @r13+, r5               ; pair[6]
-    mov     @r13+, r15              ; pair[7]
-    mov     28(r13), r14            ; pair[22]
-    xor     r7, r14
-    mov     r14, &OP2L
-    mov     r9, 8(r12)              ; out[4]
-    mov     30(r13), r9             ; pair[23]
-    xor     r7, r9
-    mov     r9, &OP2H
-    xor     r8, r5
-    mov     r10, &MAC
-    mov     r5, &OP2L
-    xor     r8, r15
-    mov     r15, &OP2H
-    mov     #RES0, r14
-    mov     @r14+, r9               ; RES0
-    mov     @r14+, r5               ; RES1
-    mov     @r14, r15               ; RES2
-    /* 2 (u f + v g), words 8 to 9 */
-    mov     r4, &MPY
-    clr     r14
-    rla     r9
-    rlc     r5
-    rlc     r15
-    rlc     r14
-    add     r9, r11
-    addc    r5, r6
-    adc     r15
-    adc     r14
-    mov     r11, 10(r12)            ; out[5]
-    mov     @r13+, r9               ; pair[8]
-    mov     @r13+, r5               ; pair[9]
-    mov     28(r13), r11            ; pair[24]
-    xor     r7, r11
-    mov     r11, &OP2L
-    mov     r6, 12(r12)             ; out[6]
-    mov     30(r13), r6             ; pair[25]
-    xor     r7, r6
-    mov     r6, &OP2H
-    xor     r8, r9
-    mov     r10, &MAC
-    mov     r9, &OP2L
-    xor     r8, r5
-    mov     r5, &OP2H
-    mov     #RES0, r11
-    mov     @r11+, r6               ; RES0
-    mov     @r11+, r9               ; RES1
-    mov     @r11, r5                ; RES2
-    /* 2 (u f + v g), words 10 to 11 */
-    mov     r4, &MPY
-    clr     r11
-    rla     r6
-    rlc     r9
-    rlc     r5
-    rlc     r11
-    add     r6, r15
-    addc    r9, r14
-    adc     r5
-    adc     r11
-    mov     r15, 14(r12)            ; out[7]
-    mov     @r13+, r6               ; pair[10]
-    mov     @r13+, r9               ; pair[11]
-    mov     28(r13), r15            ; pair[26]
-    xor     r7, r15
-    mov     r15, &OP2L
-    mov     r14, 16(r12)            ; out[8]
-    mov     30(r13), r14            ; pair[27]
-    xor     r7, r14
-    mov     r14, &OP2H
-    xor     r8, r6
-    mov     r10, &MAC
-    mov     r6, &OP2L
-    xor     r8, r9
-    mov     r9, &OP2H
-    mov     #RES0, r15
-    mov     @r15+, r14              ; RES0
-    mov     @r15+, r6               ; RES1
-    mov     @r15, r9                ; RES2
-    /* 2 (u f + v g), words 12 to 13 */
-    mov     r4, &MPY
-    clr     r15
-    rla     r14
-    rlc     r6
-    rlc     r9
-    rlc     r15
-    add     r14, r5
-    addc    r6, r11
-    adc     r9
-    adc     r15
-    mov     r5, 18(r12)             ; out[9]
-    mov     @r13+, r14              ; pair[12]
-    mov     @r13+, r6               ; pair[13]
-    mov     28(r13), r5             ; pair[28]
-    xor     r7, r5
-    mov     r5, &OP2L
-    mov     r11, 20(r12)            ; out[10]
-    mov     30(r13), r11            ; pair[29]
-    xor     r7, r11
-    mov     r11, &OP2H
-    xor     r8, r14
-    mov     r10, &MAC
-    mov     r14, &OP2L
-    xor     r8, r6
-    mov     r6, &OP2H
-    mov     #RES0, r5
-    mov     @r5+, r11               ; RES0
-    mov     @r5+, r14               ; RES1
-    mov     @r5, r6                 ; RES2
-    /* 2 (u f + v g), words 14 to 15 */
-    mov     r4, &MPY
-    clr     r5
-    rla     r11
-    rlc     r14
-    rlc     r6
-    rlc     r5
-    add     r11, r9
-    addc    r14, r15
-    adc     r6
-    adc     r5
-    mov     r9, 22(r12)             ; out[11]
-    mov     @r13+, r11              ; pair[14]
-    mov     30(r13), r9             ; pair[30]
-    xor     r7, r9
-    mov     r9, &OP2L
-    mov     r15, 24(r12)            ; out[12]
-    mov     32(r13), r15            ; pair[31]
-    xor     r7, r15
-    mov     r15, &OP2H
-    xor     r8, r11
-    mov     r10, &MAC
-    mov     r11, &OP2L
-    mov     @r13, r14               ; pair[15]
-    xor     r8, r14
-    mov     r14, &OP2H
-    mov     #RES0, r8
-    mov     @r8+, r13               ; RES0
-    mov     @r8+, r7                ; RES1
-    mov     @r8, r4                 ; RES2
-    rla     r13
-    rlc     r7
-    rlc     r4
-    add     r13, r6
-    addc    r7, r5
-    adc     r4
-    mov     r6, 26(r12)             ; out[13]
-    mov     r5, 28(r12)             ; out[14]
-    /* 2 (u f + v g), word 16 */
-    mov     12(sp), r9              ; ends[1]
-    add     r9, r4
-    add     r9, r4
-    mov     r4, 30(r12)             ; out[15]
-    pop     sr
-    nop
-    /* return */
-    add     #12, sp
-    pop     &MPY32CTL0
-    popm.w  #7, r10
-    ret
-    .size   fg_bn254_part_gcd_exact_row, . - fg_bn254_part_gcd_exact_row
-
-/* void fg_bn254_part_gcd_modular_row(void *out, void *pair, void *row)
- *
- * out = (u * d + v * e) / 2^(steps + 1) modulo p, for the row (u, v). d, e and out lie between -2p and 2p.
- * Private: only the code of this directory may call it.
- * Arguments: out (r12), pair (r13), row (r14).
- * Method: 6 products for q p.
- * Aliasing: the arguments must not overlap.
- * 596 cycles, 812 bytes, 34 bytes of stack. Masks interrupts.
- */
-    .section .text.fg_bn254_part_gcd_modular_row, "ax", @progbits
-    .balign 2
-    .global fg_bn254_part_gcd_modular_row
-    .type   fg_bn254_part_gcd_modular_row, @function
-fg_bn254_part_gcd_modular_row:
-    pushm.w #7, r10
-    push    &MPY32CTL0
-    sub     #14, sp
-    push    sr
-    /* signs and magnitudes */
-    clr     r15
-    clr     r11
-    mov     @r14+, r10              ; row[0]
-    mov     r10, r9
-    rla     r9
-    subc    r8, r8
-    inv     r8
-    xor     r8, r10
-    sub     r8, r10
-    mov     r8, r7
-    and     r10, r7
-    add     r7, r15
-    mov     30(r13), r6             ; pair[15]
-    xor     r8, r6
-    rla     r6
-    subc    r5, r5
-    inv     r5
-    and     r10, r5
-    sub     r5, r11
-    mov     @r14, r4                ; row[1]
-    mov     r4, r9
-    rla     r9
-    subc    r7, r7
-    inv     r7
-    xor     r7, r4
-    sub     r7, r4
-    dint
-    nop
-    clr     &MPY32CTL0
-    /* u d + v e + q p, word 0 */
-    mov     r4, &MPY
-    mov     r7, r6
-    and     r4, r6
-    add     r6, r15
-    mov     62(r13), r5             ; pair[31]
-    xor     r7, r5
-    rla     r5
-    subc    r14, r14
-    mov     @r13+, r9               ; pair[0]
-    mov     @r13+, r6               ; pair[1]
-    mov     28(r13), r5             ; pair[16]
-    xor     r7, r5
-    mov     r5, &OP2L
-    inv     r14
-    and     r4, r14
-    sub     r14, r11
-    mov     30(r13), r14            ; pair[17]
-    xor     r7, r14
-    mov     r14, &OP2H
-    xor     r8, r9
-    mov     r10, &MAC
-    mov     r9, &OP2L
-    xor     r8, r6
-    mov     r6, &OP2H
-    mov     r11, 12(sp)             ; ends[1]
-    mov     #RES0, r11
-    add     @r11+, r15              ; RES0
-    clr     r5
-    addc    @r11+, r5               ; RES1
-    clr     r14
-    addc    @r11, r14               ; RES2
-    bis     @sp, sr
-    nop
-    dint
-    nop
-    clr     &MPY32CTL0
-    mov     #0x35e5, &MPY
-    mov     r15, &OP2
-    mov     #RESLO, r9
-    mov     @r9, r6                 ; RESLO
-    mov     #19, &MPY
-    mov     r6, &OP2
-    clr     r11
-    add     @r9+, r15               ; RESLO
-    addc    @r9, r5                 ; RESHI
-    /* u d + v e + q p, words 2 to 3 */
-    mov     r4, &MPY
-    mov     r6, 14(sp)              ; q
-    adc     r14
-    adc     r11
-    /* u d + v e + q p, word 1 */
-    mov     @r13+, r6               ; pair[2]
-    mov     @r13+, r15              ; pair[3]
-    mov     28(r13), r9             ; pair[18]
-    xor     r7, r9
-    mov     r9, &OP2L
-    mov     r5, 0(r12)              ; out[0]
-    mov     30(r13), r5             ; pair[19]
-    xor     r7, r5
-    mov     r5, &OP2H
-    xor     r8, r6
-    mov     r10, &MAC
-    mov     r6, &OP2L
-    xor     r8, r15
-    mov     r15, &OP2H
-    mov     #RES0, r9
-    add     @r9+, r14               ; RES0
-    addc    @r9+, r11               ; RES1
-    clr     r5
-    addc    @r9, r5                 ; RES2
-    mov     14(sp), &MPY            ; q
-    mov     #0xa700, &OP2L
-    mov     #19, &OP2H
-    clr     r6
-    adc     r6
-    sub     #4, r9
-    add     @r9+, r11               ; RES0
-    addc    @r9+, r5                ; RES1
-    addc    @r9, r6                 ; RES2
-    /* u d + v e + q p, words 4 to 5 */
-    mov     r4, &MPY
-    mov     r14, 2(r12)             ; out[1]
-    mov     @r13+, r15              ; pair[4]
-    mov     @r13+, r9               ; pair[5]
-    mov     28(r13), r14            ; pair[20]
-    xor     r7, r14
-    mov     r14, &OP2L
-    mov     r11, 4(r12)             ; out[2]
-    mov     30(r13), r11            ; pair[21]
-    xor     r7, r11
-    mov     r11, &OP2H
-    xor     r8, r15
-    mov     r10, &MAC
-    mov     r15, &OP2L
-    xor     r8, r9
-    mov     r9, &OP2H
-    mov     #RES0, r14
-    add     @r14+, r5               ; RES0
-    addc    @r14+, r6               ; RES1
-    clr     r11
-    addc    @r14, r11               ; RES2
-    /* u d + v e + q p, words 6 to 7 */
-    mov     r4, &MPY
-    clr     r15
-    adc     r15
-    mov     r5, 6(r12)              ; out[3]
-    mov     @r13+, r9               ; pair[6]
-    mov     @r13+, r14              ; pair[7]
-    mov     28(r13), r5             ; pair[22]
-    xor     r7, r5
-    mov     r5, &OP2L
-    mov     r6, 8(r12)              ; out[4]
-    mov     30(r13), r6             ; pair[23]
-    xor     r7, r6
-    mov     r6, &OP2H
-    xor     r8, r9
-    mov     r10, &MAC
-    mov     r9, &OP2L
-    xor     r8, r14
-    mov     r14, &OP2H
-    mov     #RES0, r5
-    add     @r5+, r11               ; RES0
-    addc    @r5+, r15               ; RES1
-    clr     r6
-    addc    @r5, r6                 ; RES2
-    mov     14(sp), &MPY            ; q
-    mov     #0x6121, &OP2L
-    mov     #8, &OP2H
-    clr     r9
-    adc     r9
-    sub     #4, r5
-    add     @r5+, r15               ; RES0
-    addc    @r5+, r6                ; RES1
-    addc    @r5, r9                 ; RES2
-    /* u d + v e + q p, words 8 to 9 */
-    mov     r4, &MPY
-    mov     r11, 10(r12)            ; out[5]
-    mov     @r13+, r14              ; pair[8]
-    mov     @r13+, r5               ; pair[9]
-    mov     28(r13), r11            ; pair[24]
-    xor     r7, r11
-    mov     r11, &OP2L
-    mov     r15, 12(r12)            ; out[6]
-    mov     30(r13), r15            ; pair[25]
-    xor     r7, r15
-    mov     r15, &OP2H
-    xor     r8, r14
-    mov     r10, &MAC
-    mov     r14, &OP2L
-    xor     r8, r5
-    mov     r5, &OP2H
-    mov     #RES0, r11
-    add     @r11+, r6               ; RES0
-    addc    @r11+, r9               ; RES1
-    clr     r15
-    addc    @r11, r15               ; RES2
-    /* u d + v e + q p, words 10 to 11 */
-    mov     r4, &MPY
-    clr     r14
-    adc     r14
-    mov     r6, 14(r12)             ; out[7]
-    mov     @r13+, r5               ; pair[10]
-    mov     @r13+, r11              ; pair[11]
-    mov     28(r13), r6             ; pair[26]
-    xor     r7, r6
-    mov     r6, &OP2L
-    mov     r9, 16(r12)             ; out[8]
-    mov     30(r13), r9             ; pair[27]
-    xor     r7, r9
-    mov     r9, &OP2H
-    xor     r8, r5
-    mov     r10, &MAC
-    mov     r5, &OP2L
-    xor     r8, r11
-    mov     r11, &OP2H
-    mov     14(sp), &MAC            ; q
-    mov     #0x4d80, &OP2L
-    mov     #0xba34, &OP2H
-    mov     #RES0, r6
-    add     @r6+, r15               ; RES0
-    addc    @r6+, r14               ; RES1
-    clr     r9
-    addc    @r6+, r9                ; RES2
-    clr     r5
-    addc    @r6, r5                 ; RES3
-    /* u d + v e + q p, words 12 to 13 */
-    mov     r4, &MPY
-    mov     r15, 18(r12)            ; out[9]
-    mov     @r13+, r11              ; pair[12]
-    mov     @r13+, r6               ; pair[13]
-    mov     28(r13), r15            ; pair[28]
-    xor     r7, r15
-    mov     r15, &OP2L
-    mov     r14, 20(r12)            ; out[10]
-    mov     30(r13), r14            ; pair[29]
-    xor     r7, r14
-    mov     r14, &OP2H
-    xor     r8, r11
-    mov     r10, &MAC
-    mov     r11, &OP2L
-    xor     r8, r6
-    mov     r6, &OP2H
-    mov     14(sp), r15             ; q
-    mov     r15, &MAC
-    mov     #1, &OP2L
-    mov     #0x4000, &OP2H
-    mov     #RES0, r14
-    add     @r14+, r9               ; RES0
-    addc    @r14+, r5               ; RES1
-    clr     r11
-    addc    @r14+, r11              ; RES2
-    clr     r6
-    addc    @r14, r6                ; RES3
-    /* u d + v e + q p, words 14 to 15 */
-    mov     r4, &MPY
-    mov     r5, 24(r12)             ; out[12]
-    mov     @r13+, r14              ; pair[14]
-    mov     30(r13), r5             ; pair[30]
-    xor     r7, r5
-    mov     r5, &OP2L
-    mov     r9, 22(r12)             ; out[11]
-    xor     r8, r14
-    mov     @r13, r9                ; pair[15]
-    xor     r8, r9
-    mov     32(r13), r8             ; pair[31]
-    xor     r7, r8
-    mov     r8, &OP2H
-    mov     #RES0, r13
-    mov     r10, &MAC
-    mov     r14, &OP2L
-    mov     r9, &OP2H
-    clr     r7
-    mov     r15, &MAC
-    mov     #0x6482, &OP2L
-    mov     #0x2523, &OP2H
-    add     @r13+, r11              ; RES0
-    addc    @r13+, r6               ; RES1
-    addc    @r13, r7                ; RES2
-    mov     r11, 26(r12)            ; out[13]
-    mov     r6, 28(r12)             ; out[14]
-    /* u d + v e + q p, word 16 */
-    add     12(sp), r7              ; ends[1]
-    mov     r7, 30(r12)             ; out[15]
-    pop     sr
-    nop
-    /* return */
-    add     #14, sp
-    pop     &MPY32CTL0
-    popm.w  #7, r10
-    ret
-    .size   fg_bn254_part_gcd_modular_row, . - fg_bn254_part_gcd_modular_row
-
-/* void fg_bn254_part_gcd_result(fg_bn254_fe *r, void *state)
- *
- * r = d times the sign of f, below p. Overwrites d.
- * Private: only the code of this directory may call it.
- * Arguments: r (r12), state (r13).
- * Aliasing: the arguments must not overlap.
- * 623 cycles, 790 bytes, 2 bytes of stack.
- */
-    .section .text.fg_bn254_part_gcd_result, "ax", @progbits
-    .balign 2
-    .global fg_bn254_part_gcd_result
-    .type   fg_bn254_part_gcd_result, @function
-fg_bn254_part_gcd_result:
-    /* d = 2p + d times the sign of f, which is below 4p */
-    mov     30(r13), r14            ; state[15]
-    rla     r14
-    subc    r15, r15
-    inv     r15
-    xor     r15, 64(r13)            ; state[32]
-    xor     r15, 66(r13)            ; state[33]
-    xor     r15, 68(r13)            ; state[34]
-    xor     r15, 70(r13)            ; state[35]
-    xor     r15, 72(r13)            ; state[36]
-    xor     r15, 74(r13)            ; state[37]
-    xor     r15, 76(r13)            ; state[38]
-    xor     r15, 78(r13)            ; state[39]
-    xor     r15, 80(r13)            ; state[40]
-    xor     r15, 82(r13)            ; state[41]
-    xor     r15, 84(r13)            ; state[42]
-    xor     r15, 86(r13)            ; state[43]
-    xor     r15, 88(r13)            ; state[44]
-    xor     r15, 90(r13)            ; state[45]
-    xor     r15, 92(r13)            ; state[46]
-    xor     r15, 94(r13)            ; state[47]
-    sub     r15, 64(r13)            ; state[32]
-    subc    r15, 66(r13)            ; state[33]
-    subc    r15, 68(r13)            ; state[34]
-    subc    r15, 70(r13)            ; state[35]
-    subc    r15, 72(r13)            ; state[36]
-    subc    r15, 74(r13)            ; state[37]
-    subc    r15, 76(r13)            ; state[38]
-    subc    r15, 78(r13)            ; state[39]
-    subc    r15, 80(r13)            ; state[40]
-    subc    r15, 82(r13)            ; state[41]
-    subc    r15, 84(r13)            ; state[42]
-    subc    r15, 86(r13)            ; state[43]
-    subc    r15, 88(r13)            ; state[44]
-    subc    r15, 90(r13)            ; state[45]
-    subc    r15, 92(r13)            ; state[46]
-    subc    r15, 94(r13)            ; state[47]
-    add     #38, 64(r13)            ; state[32]
-    adc     66(r13)                 ; state[33]
-    adc     68(r13)                 ; state[34]
-    addc    #0x4e00, 70(r13)        ; state[35]
-    addc    #39, 72(r13)            ; state[36]
-    adc     74(r13)                 ; state[37]
-    adc     76(r13)                 ; state[38]
-    addc    #0xc242, 78(r13)        ; state[39]
-    addc    #16, 80(r13)            ; state[40]
-    adc     82(r13)                 ; state[41]
-    addc    #0x9b00, 84(r13)        ; state[42]
-    addc    #0x7468, 86(r13)        ; state[43]
-    addc    #3, 88(r13)             ; state[44]
-    addc    #0x8000, 90(r13)        ; state[45]
-    addc    #0xc904, 92(r13)        ; state[46]
-    addc    #0x4a46, 94(r13)        ; state[47]
-    /* subtract 2 p */
-    add     #64, r13
-    mov     @r13+, r11              ; state[32]
-    sub     #38, r11
-    mov     r11, 0(r12)             ; r[0]
-    mov     @r13+, r14              ; state[33]
-    sbc     r14
-    mov     r14, 2(r12)             ; r[1]
-    mov     @r13+, r15              ; state[34]
-    sbc     r15
-    mov     r15, 4(r12)             ; r[2]
-    mov     @r13+, r11              ; state[35]
-    subc    #0x4e00, r11
-    mov     r11, 6(r12)             ; r[3]
-    mov     @r13+, r14              ; state[36]
-    subc    #39, r14
-    mov     r14, 8(r12)             ; r[4]
-    mov     @r13+, r15              ; state[37]
-    sbc     r15
-    mov     r15, 10(r12)            ; r[5]
-    mov     @r13+, r11              ; state[38]
-    sbc     r11
-    mov     r11, 12(r12)            ; r[6]
-    mov     @r13+, r14              ; state[39]
-    subc    #0xc242, r14
-    mov     r14, 14(r12)            ; r[7]
-    mov     @r13+, r15              ; state[40]
-    subc    #16, r15
-    mov     r15, 16(r12)            ; r[8]
-    mov     @r13+, r11              ; state[41]
-    sbc     r11
-    mov     r11, 18(r12)            ; r[9]
-    mov     @r13+, r14              ; state[42]
-    subc    #0x9b00, r14
-    mov     r14, 20(r12)            ; r[10]
-    mov     @r13+, r15              ; state[43]
-    subc    #0x7468, r15
-    mov     r15, 22(r12)            ; r[11]
-    mov     @r13+, r11              ; state[44]
-    subc    #3, r11
-    mov     r11, 24(r12)            ; r[12]
-    mov     @r13+, r14              ; state[45]
-    subc    #0x8000, r14
-    mov     r14, 26(r12)            ; r[13]
-    mov     @r13+, r15              ; state[46]
-    subc    #0xc904, r15
-    mov     r15, 28(r12)            ; r[14]
-    mov     @r13, r11               ; state[47]
-    subc    #0x4a46, r11
-    mov     r11, 30(r12)            ; r[15]
-    subc    r14, r14
-    /* if that is negative, add the multiple of p that makes up for it, under a mask */
-    inv     r14
-    mov     #38, r15
-    bic     r14, r15
-    add     r15, 0(r12)             ; r[0]
-    adc     2(r12)                  ; r[1]
-    adc     4(r12)                  ; r[2]
-    mov     #0x4e00, r13
-    bic     r14, r13
-    addc    r13, 6(r12)             ; r[3]
-    mov     #39, r11
-    bic     r14, r11
-    addc    r11, 8(r12)             ; r[4]
-    adc     10(r12)                 ; r[5]
-    adc     12(r12)                 ; r[6]
-    mov     #0xc242, r15
-    bic     r14, r15
-    addc    r15, 14(r12)            ; r[7]
-    mov     #16, r13
-    bic     r14, r13
-    addc    r13, 16(r12)            ; r[8]
-    adc     18(r12)                 ; r[9]
-    mov     #0x9b00, r11
-    bic     r14, r11
-    addc    r11, 20(r12)            ; r[10]
-    mov     #0x7468, r15
-    bic     r14, r15
-    addc    r15, 22(r12)            ; r[11]
-    mov     #3, r13
-    bic     r14, r13
-    addc    r13, 24(r12)            ; r[12]
-    mov     #0x8000, r11
-    bic     r14, r11
-    addc    r11, 26(r12)            ; r[13]
-    mov     #0xc904, r15
-    bic     r14, r15
-    addc    r15, 28(r12)            ; r[14]
-    mov     #0x4a46, r13
-    bic     r14, r13
-    addc    r13, 30(r12)            ; r[15]
-    /* subtract 1 p */
-    mov     @r12+, r11              ; r[0]
-    sub     #19, r11
-    mov     r11, -2(r12)            ; r[0]
-    mov     @r12+, r15              ; r[1]
-    sbc     r15
-    mov     r15, -2(r12)            ; r[1]
-    mov     @r12+, r14              ; r[2]
-    sbc     r14
-    mov     r14, -2(r12)            ; r[2]
-    mov     @r12+, r13              ; r[3]
-    subc    #0xa700, r13
-    mov     r13, -2(r12)            ; r[3]
-    mov     @r12+, r11              ; r[4]
-    subc    #19, r11
-    mov     r11, -2(r12)            ; r[4]
-    mov     @r12+, r15              ; r[5]
-    sbc     r15
-    mov     r15, -2(r12)            ; r[5]
-    mov     @r12+, r14              ; r[6]
-    sbc     r14
-    mov     r14, -2(r12)            ; r[6]
-    mov     @r12+, r13              ; r[7]
-    subc    #0x6121, r13
-    mov     r13, -2(r12)            ; r[7]
-    mov     @r12+, r11              ; r[8]
-    subc    #8, r11
-    mov     r11, -2(r12)            ; r[8]
-    mov     @r12+, r15              ; r[9]
-    sbc     r15
-    mov     r15, -2(r12)            ; r[9]
-    mov     @r12+, r14              ; r[10]
-    subc    #0x4d80, r14
-    mov     r14, -2(r12)            ; r[10]
-    mov     @r12+, r13              ; r[11]
-    subc    #0xba34, r13
-    mov     r13, -2(r12)            ; r[11]
-    mov     @r12+, r11              ; r[12]
-    subc    #1, r11
-    mov     r11, -2(r12)            ; r[12]
-    mov     @r12+, r15              ; r[13]
-    subc    #0x4000, r15
-    mov     r15, -2(r12)            ; r[13]
-    mov     @r12+, r14              ; r[14]
-    subc    #0x6482, r14
-    mov     r14, -2(r12)            ; r[14]
-    mov     @r12, r13               ; r[15]
-    subc    #0x2523, r13
-    mov     r13, 0(r12)             ; r[15]
-    subc    r11, r11
-    /* if that is negative, add the multiple of p that makes up for it, under a mask */
-    inv     r11
-    mov     #19, r15
-    bic     r11, r15
-    add     r15, -30(r12)           ; r[0]
-    adc     -28(r12)                ; r[1]
-    adc     -26(r12)                ; r[2]
-    mov     #0xa700, r14
-    bic     r11, r14
-    addc    r14, -24(r12)           ; r[3]
-    mov     #19, r13
-    bic     r11, r13
-    addc    r13, -22(r12)           ; r[4]
-    adc     -20(r12)                ; r[5]
-    adc     -18(r12)                ; r[6]
-    mov     #0x6121, r15
-    bic     r11, r15
-    addc    r15, -16(r12)           ; r[7]
-    mov     #8, r14
-    bic     r11, r14
-    addc    r14, -14(r12)           ; r[8]
-    adc     -12(r12)                ; r[9]
-    mov     #0x4d80, r13
-    bic     r11, r13
-    addc    r13, -10(r12)           ; r[10]
-    mov     #0xba34, r15
-    bic     r11, r15
-    addc    r15, -8(r12)            ; r[11]
-    mov     #1, r14
-    bic     r11, r14
-    addc    r14, -6(r12)            ; r[12]
-    mov     #0x4000, r13
-    bic     r11, r13
-    addc    r13, -4(r12)            ; r[13]
-    mov     #0x6482, r15
-    bic     r11, r15
-    addc    r15, -2(r12)            ; r[14]
-    mov     #0x2523, r14
-    bic     r11, r14
-    addc    r14, 0(r12)             ; r[15]
-    ret
-    .size   fg_bn254_part_gcd_result, . - fg_bn254_part_gcd_result
-
 /* void fg_bn254_part_power_step(fg_bn254_fe *r, const fg_bn254_fe *a, const fg_bn254_fe *b, int count)
  *
  * r = a^(2^(count + 1)) * b. r may not be b; count is public.
@@ -5296,3 +5499,12 @@ fg_bn254_radix_squared:
 fg_bn254_integer_one:
     .word   0x0001, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000
     .word   0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000
+
+    .section .rodata.fg_bn254_inversion_plan, "a", @progbits
+    .balign 2
+fg_bn254_inversion_plan:
+    .word   0x0008, 0x0008, 0x35e5, 0xd794, 0x0010, 0x35e5, 0x0013, 0x0000
+    .word   0x0000, 0xa700, 0x0013, 0x0000, 0x0000, 0x6121, 0x0008, 0x0000
+    .word   0x4d80, 0xba34, 0x0001, 0x4000, 0x6482, 0x2523, 0x0000, 0x0000
+    .word   0x6a24, 0x2a20, 0x5e7e, 0xaaff, 0xdea2, 0xe1d9, 0x2b96, 0x07b0
+    .word   0x0c36, 0x05e2, 0x39b0, 0x63a6, 0xa3bd, 0xb380, 0xd1f2, 0x0384

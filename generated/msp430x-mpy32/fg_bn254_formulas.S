@@ -23,29 +23,34 @@
 
     .equ    MPY32CTL0, 0x4ec
 
-/* void fg_bn254_formula_point_double(void *p)
+/* void fg_bn254_formula_point_double_run(void *p, int count)
  *
- * p = 2 p.
+ * p = 2 p, count times.
  * Private: only the code of this directory may call it.
- * Arguments: p (r12).
- * 202 bytes.
+ * Arguments: p (r12), count (r13).
+ * 214 bytes.
  */
-    .section .text.fg_bn254_formula_point_double, "ax", @progbits
+    .section .text.fg_bn254_formula_point_double_run, "ax", @progbits
     .balign 2
-    .global fg_bn254_formula_point_double
-    .type   fg_bn254_formula_point_double, @function
-fg_bn254_formula_point_double:
+    .global fg_bn254_formula_point_double_run
+    .type   fg_bn254_formula_point_double_run, @function
+fg_bn254_formula_point_double_run:
     pushm.w #7, r10
     push    &MPY32CTL0
+    push    r12
     sub     #68, sp
-    mov     r12, 64(sp)             ; p
     mov     r12, r11
     add     #32, r11
-    mov     r11, 66(sp)             ; p
+    mov     r11, 64(sp)             ; p.y
+    /* repeat count times */
+    mov     r13, r11
+    mov     r11, 66(sp)             ; pass
+    jmp     2f
+1:
     /* m = p.x^2 */
     mov     sp, r12
     add     #32, r12
-    mov     64(sp), r13             ; p
+    mov     68(sp), r13             ; p
     call    #fg_bn254_bare_fe_sqr
     /* t = m / 2 */
     mov     sp, r12
@@ -59,43 +64,43 @@ fg_bn254_formula_point_double:
     mov     sp, r14
     call    #fg_bn254_bare_fe_add
     /* p.z = p.z * p.y */
-    mov     64(sp), r12             ; p
+    mov     68(sp), r12             ; p
     add     #64, r12
     mov     r12, r13
-    mov     66(sp), r14             ; p
+    mov     64(sp), r14             ; p.y
     call    #fg_bn254_bare_fe_mul
     /* t = p.y^2 */
     mov     sp, r12
-    mov     66(sp), r13             ; p
+    mov     64(sp), r13             ; p.y
     call    #fg_bn254_bare_fe_sqr
     /* p.y = t^2 */
-    mov     66(sp), r12             ; p
+    mov     64(sp), r12             ; p.y
     mov     sp, r13
     call    #fg_bn254_bare_fe_sqr
     /* t = t * p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     64(sp), r14             ; p
+    mov     68(sp), r14             ; p
     call    #fg_bn254_bare_fe_mul
     /* p.x = m^2 */
-    mov     64(sp), r12             ; p
+    mov     68(sp), r12             ; p
     mov     sp, r13
     add     #32, r13
     call    #fg_bn254_bare_fe_sqr
     /* p.x = p.x - t */
-    mov     64(sp), r12             ; p
+    mov     68(sp), r12             ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_bn254_bare_fe_sub
     /* p.x = p.x - t */
-    mov     64(sp), r12             ; p
+    mov     68(sp), r12             ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_bn254_bare_fe_sub
     /* t = t - p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     64(sp), r14             ; p
+    mov     68(sp), r14             ; p
     call    #fg_bn254_bare_fe_sub
     /* t = t * m */
     mov     sp, r12
@@ -104,23 +109,27 @@ fg_bn254_formula_point_double:
     add     #32, r14
     call    #fg_bn254_bare_fe_mul
     /* p.y = t - p.y */
-    mov     66(sp), r12             ; p
+    mov     64(sp), r12             ; p.y
     mov     sp, r13
     mov     r12, r14
     call    #fg_bn254_bare_fe_sub
+2:
+    sub     #1, 66(sp)              ; pass
+    jc      1b
+    /* drop the frame */
+    add     #70, sp
     /* return */
-    add     #68, sp
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
-    .size   fg_bn254_formula_point_double, . - fg_bn254_formula_point_double
+    .size   fg_bn254_formula_point_double_run, . - fg_bn254_formula_point_double_run
 
 /* void fg_bn254_formula_point_add(void *p, const void *q)
  *
  * p = p + q.
  * Private: only the code of this directory may call it.
  * Arguments: p (r12), q (r13).
- * 312 bytes.
+ * 306 bytes.
  */
     .section .text.fg_bn254_formula_point_add, "ax", @progbits
     .balign 2
@@ -129,21 +138,20 @@ fg_bn254_formula_point_double:
 fg_bn254_formula_point_add:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #102, sp
-    mov     r12, 96(sp)             ; p
+    pushm.w #2, r13
+    sub     #98, sp
     mov     r12, r11
     add     #64, r11
-    mov     r11, 98(sp)             ; p
-    mov     r13, 100(sp)            ; q
+    mov     r11, 96(sp)             ; p.z
     /* t = p.z^2 */
     mov     sp, r12
-    mov     98(sp), r13             ; p
+    mov     96(sp), r13             ; p.z
     call    #fg_bn254_bare_fe_sqr
     /* m = t * p.z */
     mov     sp, r12
     add     #64, r12
     mov     sp, r13
-    mov     98(sp), r14             ; p
+    mov     96(sp), r14             ; p.z
     call    #fg_bn254_bare_fe_mul
     /* m = m * q.y */
     mov     sp, r12
@@ -156,7 +164,7 @@ fg_bn254_formula_point_add:
     mov     sp, r12
     add     #64, r12
     mov     r12, r13
-    mov     96(sp), r14             ; p
+    mov     98(sp), r14             ; p
     add     #32, r14
     call    #fg_bn254_bare_fe_sub
     /* h = t * q.x */
@@ -169,10 +177,10 @@ fg_bn254_formula_point_add:
     mov     sp, r12
     add     #32, r12
     mov     r12, r13
-    mov     96(sp), r14             ; p
+    mov     98(sp), r14             ; p
     call    #fg_bn254_bare_fe_sub
     /* p.z = p.z * h */
-    mov     98(sp), r12             ; p
+    mov     96(sp), r12             ; p.z
     mov     r12, r13
     mov     sp, r14
     add     #32, r14
@@ -191,33 +199,33 @@ fg_bn254_formula_point_add:
     /* t = t * p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     96(sp), r14             ; p
+    mov     98(sp), r14             ; p
     call    #fg_bn254_bare_fe_mul
     /* p.x = m^2 */
-    mov     96(sp), r12             ; p
+    mov     98(sp), r12             ; p
     mov     sp, r13
     add     #64, r13
     call    #fg_bn254_bare_fe_sqr
     /* p.x = p.x - h */
-    mov     96(sp), r12             ; p
+    mov     98(sp), r12             ; p
     mov     r12, r13
     mov     sp, r14
     add     #32, r14
     call    #fg_bn254_bare_fe_sub
     /* p.x = p.x - t */
-    mov     96(sp), r12             ; p
+    mov     98(sp), r12             ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_bn254_bare_fe_sub
     /* p.x = p.x - t */
-    mov     96(sp), r12             ; p
+    mov     98(sp), r12             ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_bn254_bare_fe_sub
     /* t = t - p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     96(sp), r14             ; p
+    mov     98(sp), r14             ; p
     call    #fg_bn254_bare_fe_sub
     /* t = t * m */
     mov     sp, r12
@@ -229,18 +237,19 @@ fg_bn254_formula_point_add:
     mov     sp, r12
     add     #32, r12
     mov     r12, r13
-    mov     96(sp), r14             ; p
+    mov     98(sp), r14             ; p
     add     #32, r14
     call    #fg_bn254_bare_fe_mul
     /* p.y = t - h */
-    mov     96(sp), r12             ; p
+    mov     98(sp), r12             ; p
     add     #32, r12
     mov     sp, r13
     mov     sp, r14
     add     #32, r14
     call    #fg_bn254_bare_fe_sub
-    /* return */
+    /* drop the frame */
     add     #102, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -251,7 +260,7 @@ fg_bn254_formula_point_add:
  * Takes a point's X and Y in q, and 1/Z.
  * Private: only the code of this directory may call it.
  * Arguments: q (r12), inverse (r13).
- * 76 bytes.
+ * 70 bytes.
  */
     .section .text.fg_bn254_formula_normalise, "ax", @progbits
     .balign 2
@@ -260,9 +269,8 @@ fg_bn254_formula_point_add:
 fg_bn254_formula_normalise:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #36, sp
-    mov     r12, 32(sp)             ; q
-    mov     r13, 34(sp)             ; inverse
+    pushm.w #2, r13
+    sub     #32, sp
     /* t = inverse^2 */
     mov     sp, r12
     call    #fg_bn254_bare_fe_sqr
@@ -282,8 +290,9 @@ fg_bn254_formula_normalise:
     mov     r12, r13
     mov     sp, r14
     call    #fg_bn254_bare_fe_mul
-    /* return */
+    /* drop the frame */
     add     #36, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -294,7 +303,7 @@ fg_bn254_formula_normalise:
  * p = p + q, with no exception.
  * Private: only the code of this directory may call it.
  * Arguments: p (r12), q (r13).
- * 510 bytes.
+ * 504 bytes.
  */
     .section .text.fg_bn254_formula_add_complete, "ax", @progbits
     .balign 2
@@ -303,57 +312,56 @@ fg_bn254_formula_normalise:
 fg_bn254_formula_add_complete:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #140, sp
-    mov     r12, 128(sp)            ; p
+    pushm.w #2, r13
+    sub     #136, sp
     mov     r12, r11
     add     #64, r11
-    mov     r11, 130(sp)            ; p
+    mov     r11, 128(sp)            ; p.z
     mov     r12, r11
     add     #32, r11
-    mov     r11, 132(sp)            ; p
-    mov     r13, 134(sp)            ; q
+    mov     r11, 130(sp)            ; p.y
     /* infinite = whether p.z is 0 */
-    mov     130(sp), r12            ; p
+    add     #64, r12
     call    #fg_bn254_fe_is_zero
-    mov     r12, 136(sp)            ; infinite
+    mov     r12, 132(sp)            ; infinite
     /* t = p.z^2 */
     mov     sp, r12
-    mov     130(sp), r13            ; p
+    mov     128(sp), r13            ; p.z
     call    #fg_bn254_bare_fe_sqr
     /* s = t * p.z */
     mov     sp, r12
     add     #64, r12
     mov     sp, r13
-    mov     130(sp), r14            ; p
+    mov     128(sp), r14            ; p.z
     call    #fg_bn254_bare_fe_mul
     /* s = s * q.y */
     mov     sp, r12
     add     #64, r12
     mov     r12, r13
-    mov     134(sp), r14            ; q
+    mov     138(sp), r14            ; q
     add     #32, r14
     call    #fg_bn254_bare_fe_mul
     /* h = t * q.x */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
-    mov     134(sp), r14            ; q
+    mov     138(sp), r14            ; q
     call    #fg_bn254_bare_fe_mul
     /* h = h - p.x */
     mov     sp, r12
     add     #32, r12
     mov     r12, r13
-    mov     128(sp), r14            ; p
+    mov     136(sp), r14            ; p
     call    #fg_bn254_bare_fe_sub
     /* level = whether h is 0 */
     mov     sp, r12
     add     #32, r12
     call    #fg_bn254_fe_is_zero
-    mov     r12, 138(sp)            ; level
+    mov     r12, 134(sp)            ; level
     /* m = p.x^2 */
     mov     sp, r12
     add     #96, r12
-    mov     128(sp), r13            ; p
+    mov     136(sp), r13            ; p
     call    #fg_bn254_bare_fe_sqr
     /* t = m + m */
     mov     sp, r12
@@ -371,29 +379,29 @@ fg_bn254_formula_add_complete:
     mov     sp, r12
     mov     sp, r13
     add     #64, r13
-    mov     132(sp), r14            ; p
+    mov     130(sp), r14            ; p.y
     call    #fg_bn254_bare_fe_add
     /* h = t if level */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
-    mov     138(sp), r14            ; level
+    mov     134(sp), r14            ; level
     call    #fg_bn254_fe_cmov
     /* s = s - p.y */
     mov     sp, r12
     add     #64, r12
     mov     r12, r13
-    mov     132(sp), r14            ; p
+    mov     130(sp), r14            ; p.y
     call    #fg_bn254_bare_fe_sub
     /* s = m if level */
     mov     sp, r12
     add     #64, r12
     mov     sp, r13
     add     #96, r13
-    mov     138(sp), r14            ; level
+    mov     134(sp), r14            ; level
     call    #fg_bn254_fe_cmov
     /* p.z = p.z * h */
-    mov     130(sp), r12            ; p
+    mov     128(sp), r12            ; p.z
     mov     r12, r13
     mov     sp, r14
     add     #32, r14
@@ -412,7 +420,7 @@ fg_bn254_formula_add_complete:
     /* t = t * p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     128(sp), r14            ; p
+    mov     136(sp), r14            ; p
     call    #fg_bn254_bare_fe_mul
     /* m = s^2 */
     mov     sp, r12
@@ -421,32 +429,32 @@ fg_bn254_formula_add_complete:
     add     #64, r13
     call    #fg_bn254_bare_fe_sqr
     /* p.x = m - h */
-    mov     128(sp), r12            ; p
+    mov     136(sp), r12            ; p
     mov     sp, r13
     add     #96, r13
     mov     sp, r14
     add     #32, r14
     call    #fg_bn254_bare_fe_sub
     /* p.x = m if level */
-    mov     128(sp), r12            ; p
+    mov     136(sp), r12            ; p
     mov     sp, r13
     add     #96, r13
-    mov     138(sp), r14            ; level
+    mov     134(sp), r14            ; level
     call    #fg_bn254_fe_cmov
     /* p.x = p.x - t */
-    mov     128(sp), r12            ; p
+    mov     136(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_bn254_bare_fe_sub
     /* p.x = p.x - t */
-    mov     128(sp), r12            ; p
+    mov     136(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_bn254_bare_fe_sub
     /* t = t - p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     128(sp), r14            ; p
+    mov     136(sp), r14            ; p
     call    #fg_bn254_bare_fe_sub
     /* t = t * s */
     mov     sp, r12
@@ -458,35 +466,36 @@ fg_bn254_formula_add_complete:
     mov     sp, r12
     add     #32, r12
     mov     r12, r13
-    mov     132(sp), r14            ; p
+    mov     130(sp), r14            ; p.y
     call    #fg_bn254_bare_fe_mul
     /* p.y = t - h */
-    mov     132(sp), r12            ; p
+    mov     130(sp), r12            ; p.y
     mov     sp, r13
     mov     sp, r14
     add     #32, r14
     call    #fg_bn254_bare_fe_sub
     /* p.x = q.x if infinite */
-    mov     128(sp), r12            ; p
-    mov     134(sp), r13            ; q
-    mov     136(sp), r14            ; infinite
+    mov     136(sp), r12            ; p
+    mov     138(sp), r13            ; q
+    mov     132(sp), r14            ; infinite
     call    #fg_bn254_fe_cmov
     /* p.y = q.y if infinite */
-    mov     132(sp), r12            ; p
-    mov     134(sp), r13            ; q
+    mov     130(sp), r12            ; p.y
+    mov     138(sp), r13            ; q
     add     #32, r13
-    mov     136(sp), r14            ; infinite
+    mov     132(sp), r14            ; infinite
     call    #fg_bn254_fe_cmov
     /* t = 1 */
     mov     sp, r12
     call    #fg_bn254_fe_one
     /* p.z = t if infinite */
-    mov     130(sp), r12            ; p
+    mov     128(sp), r12            ; p.z
     mov     sp, r13
-    mov     136(sp), r14            ; infinite
+    mov     132(sp), r14            ; infinite
     call    #fg_bn254_fe_cmov
-    /* return */
+    /* drop the frame */
     add     #140, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -497,7 +506,7 @@ fg_bn254_formula_add_complete:
  * q = q + p, both at p's Z, which grows by ratio.
  * Private: only the code of this directory may call it.
  * Arguments: q (r12), p (r13), ratio (r14).
- * 236 bytes.
+ * 226 bytes.
  */
     .section .text.fg_bn254_formula_co_z_add, "ax", @progbits
     .balign 2
@@ -506,23 +515,21 @@ fg_bn254_formula_add_complete:
 fg_bn254_formula_co_z_add:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #42, sp
-    mov     r12, 32(sp)             ; q
+    pushm.w #3, r14
+    sub     #36, sp
     mov     r12, r11
     add     #32, r11
-    mov     r11, 34(sp)             ; q
-    mov     r13, 36(sp)             ; p
+    mov     r11, 32(sp)             ; q.y
     mov     r13, r11
     add     #32, r11
-    mov     r11, 38(sp)             ; p
-    mov     r14, 40(sp)             ; ratio
+    mov     r11, 34(sp)             ; p.y
     /* ratio = q.x - p.x */
     mov     40(sp), r12             ; ratio
-    mov     32(sp), r13             ; q
-    mov     36(sp), r14             ; p
+    mov     36(sp), r13             ; q
+    mov     38(sp), r14             ; p
     call    #fg_bn254_bare_fe_sub
     /* p.z = p.z * ratio */
-    mov     36(sp), r12             ; p
+    mov     38(sp), r12             ; p
     add     #64, r12
     mov     r12, r13
     mov     40(sp), r14             ; ratio
@@ -532,61 +539,62 @@ fg_bn254_formula_co_z_add:
     mov     40(sp), r13             ; ratio
     call    #fg_bn254_bare_fe_sqr
     /* q.x = q.x * t */
-    mov     32(sp), r12             ; q
+    mov     36(sp), r12             ; q
     mov     r12, r13
     mov     sp, r14
     call    #fg_bn254_bare_fe_mul
     /* p.x = p.x * t */
-    mov     36(sp), r12             ; p
+    mov     38(sp), r12             ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_bn254_bare_fe_mul
     /* q.y = q.y - p.y */
-    mov     34(sp), r12             ; q
+    mov     32(sp), r12             ; q.y
     mov     r12, r13
-    mov     38(sp), r14             ; p
+    mov     34(sp), r14             ; p.y
     call    #fg_bn254_bare_fe_sub
     /* t = q.x - p.x */
     mov     sp, r12
-    mov     32(sp), r13             ; q
-    mov     36(sp), r14             ; p
+    mov     36(sp), r13             ; q
+    mov     38(sp), r14             ; p
     call    #fg_bn254_bare_fe_sub
     /* p.y = p.y * t */
-    mov     38(sp), r12             ; p
+    mov     34(sp), r12             ; p.y
     mov     r12, r13
     mov     sp, r14
     call    #fg_bn254_bare_fe_mul
     /* t = q.y^2 */
     mov     sp, r12
-    mov     34(sp), r13             ; q
+    mov     32(sp), r13             ; q.y
     call    #fg_bn254_bare_fe_sqr
     /* t = t - p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     36(sp), r14             ; p
+    mov     38(sp), r14             ; p
     call    #fg_bn254_bare_fe_sub
     /* q.x = t - q.x */
-    mov     32(sp), r12             ; q
+    mov     36(sp), r12             ; q
     mov     sp, r13
     mov     r12, r14
     call    #fg_bn254_bare_fe_sub
     /* t = p.x - q.x */
     mov     sp, r12
-    mov     36(sp), r13             ; p
-    mov     32(sp), r14             ; q
+    mov     38(sp), r13             ; p
+    mov     36(sp), r14             ; q
     call    #fg_bn254_bare_fe_sub
     /* q.y = q.y * t */
-    mov     34(sp), r12             ; q
+    mov     32(sp), r12             ; q.y
     mov     r12, r13
     mov     sp, r14
     call    #fg_bn254_bare_fe_mul
     /* q.y = q.y - p.y */
-    mov     34(sp), r12             ; q
+    mov     32(sp), r12             ; q.y
     mov     r12, r13
-    mov     38(sp), r14             ; p
+    mov     34(sp), r14             ; p.y
     call    #fg_bn254_bare_fe_sub
-    /* return */
+    /* drop the frame */
     add     #42, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -597,7 +605,7 @@ fg_bn254_formula_co_z_add:
  * r = 0 just if q is on the curve.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), q (r13).
- * 88 bytes.
+ * 82 bytes.
  */
     .section .text.fg_bn254_formula_curve_residual, "ax", @progbits
     .balign 2
@@ -606,9 +614,8 @@ fg_bn254_formula_co_z_add:
 fg_bn254_formula_curve_residual:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #36, sp
-    mov     r12, 32(sp)             ; r
-    mov     r13, 34(sp)             ; q
+    pushm.w #2, r13
+    sub     #32, sp
     /* t = q.x^2 */
     mov     sp, r12
     call    #fg_bn254_bare_fe_sqr
@@ -632,8 +639,9 @@ fg_bn254_formula_curve_residual:
     mov     sp, r13
     mov     r12, r14
     call    #fg_bn254_bare_fe_sub
-    /* return */
+    /* drop the frame */
     add     #36, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -666,29 +674,22 @@ fg_bn254_formula_fe2_add:
  * r = a + b. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * 52 bytes.
+ * 26 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe2_add, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe2_add
     .type   fg_bn254_bare_formula_fe2_add, @function
 fg_bn254_bare_formula_fe2_add:
-    sub     #6, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
-    mov     r14, 4(sp)              ; b
+    pushm.w #3, r14
     /* r.c0 = a.c0 + b.c0 */
     call    #fg_bn254_bare_fe_add
+    popm.w  #3, r14
     /* r.c1 = a.c1 + b.c1 */
-    mov     @sp, r12                ; r
     add     #32, r12
-    mov     2(sp), r13              ; a
     add     #32, r13
-    mov     4(sp), r14              ; b
     add     #32, r14
     call    #fg_bn254_bare_fe_add
-    /* return */
-    add     #6, sp
     ret
     .size   fg_bn254_bare_formula_fe2_add, . - fg_bn254_bare_formula_fe2_add
 
@@ -719,29 +720,22 @@ fg_bn254_formula_fe2_sub:
  * r = a - b. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * 52 bytes.
+ * 26 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe2_sub, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe2_sub
     .type   fg_bn254_bare_formula_fe2_sub, @function
 fg_bn254_bare_formula_fe2_sub:
-    sub     #6, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
-    mov     r14, 4(sp)              ; b
+    pushm.w #3, r14
     /* r.c0 = a.c0 - b.c0 */
     call    #fg_bn254_bare_fe_sub
+    popm.w  #3, r14
     /* r.c1 = a.c1 - b.c1 */
-    mov     @sp, r12                ; r
     add     #32, r12
-    mov     2(sp), r13              ; a
     add     #32, r13
-    mov     4(sp), r14              ; b
     add     #32, r14
     call    #fg_bn254_bare_fe_sub
-    /* return */
-    add     #6, sp
     ret
     .size   fg_bn254_bare_formula_fe2_sub, . - fg_bn254_bare_formula_fe2_sub
 
@@ -772,29 +766,24 @@ fg_bn254_formula_fe2_xi:
  * r = a * xi. They must lie apart. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13).
- * 48 bytes.
+ * 30 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe2_xi, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe2_xi
     .type   fg_bn254_bare_formula_fe2_xi, @function
 fg_bn254_bare_formula_fe2_xi:
-    sub     #4, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
+    pushm.w #2, r13
     /* r.c0 = a.c0 - a.c1 */
-    mov     2(sp), r14              ; a
+    mov     r13, r14
     add     #32, r14
     call    #fg_bn254_bare_fe_sub
+    popm.w  #2, r13
     /* r.c1 = a.c1 + a.c0 */
-    mov     @sp, r12                ; r
     add     #32, r12
-    mov     2(sp), r13              ; a
+    mov     r13, r14
     add     #32, r13
-    mov     2(sp), r14              ; a
     call    #fg_bn254_bare_fe_add
-    /* return */
-    add     #4, sp
     ret
     .size   fg_bn254_bare_formula_fe2_xi, . - fg_bn254_bare_formula_fe2_xi
 
@@ -825,82 +814,70 @@ fg_bn254_formula_fe2_mul:
  * r = a * b. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * 200 bytes.
+ * 164 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe2_mul, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe2_mul
     .type   fg_bn254_bare_formula_fe2_mul, @function
 fg_bn254_bare_formula_fe2_mul:
-    sub     #0x0126, sp
-    mov     r12, 288(sp)            ; r
-    mov     r13, 290(sp)            ; a
-    mov     r14, 292(sp)            ; b
-    /* t0 = b.c0 + b.c1 */
+    pushm.w #3, r14
+    sub     #224, sp
+    /* t0 = b.c0 + b.c1, only for a factor */
+    mov     sp, r12
+    add     #64, r12
+    mov     228(sp), r13            ; b
+    add     #32, r14
+    call    #fg_bn254_bare_part_add_loose
+    /* t1 = b.c0 - b.c1 */
+    mov     sp, r12
+    add     #96, r12
+    mov     228(sp), r13            ; b
+    mov     r13, r14
+    add     #32, r14
+    call    #fg_bn254_bare_fe_sub
+    /* t2 = a.c1 - a.c0 */
     mov     sp, r12
     add     #128, r12
-    mov     292(sp), r13            ; b
+    mov     226(sp), r13            ; a
+    add     #32, r13
+    mov     226(sp), r14            ; a
+    call    #fg_bn254_bare_fe_sub
+    /* w0 = t2 * b.c1, where the first need not be reduced */
+    mov     sp, r12
+    mov     sp, r13
+    add     #128, r13
+    mov     228(sp), r14            ; b
     add     #32, r14
-    call    #fg_bn254_bare_fe_add
-    /* t1 = b.c1 - b.c0 */
+    call    #fg_bn254_bare_part_mul_loose
+    /* w1 = a.c0 * t1 - w0 */
     mov     sp, r12
     add     #160, r12
-    mov     292(sp), r13            ; b
-    add     #32, r13
-    mov     292(sp), r14            ; b
-    call    #fg_bn254_bare_fe_sub
-    /* t2 = a.c0 - a.c1 */
-    mov     sp, r12
-    add     #192, r12
-    mov     290(sp), r13            ; a
-    mov     290(sp), r14            ; a
-    add     #32, r14
-    call    #fg_bn254_bare_fe_sub
-    /* w0 = t2 * b.c0 */
-    mov     sp, r12
-    mov     sp, r13
-    add     #192, r13
-    mov     292(sp), r14            ; b
-    call    #fg_bn254_bare_fe_mul_wide
-    /* w1 = a.c1 * t1 */
-    mov     sp, r12
-    add     #64, r12
-    mov     290(sp), r13            ; a
-    add     #32, r13
+    mov     226(sp), r13            ; a
     mov     sp, r14
-    add     #160, r14
-    call    #fg_bn254_bare_fe_mul_wide
-    /* w2 = a.c0 * t0 */
+    add     #96, r14
+    mov     sp, r15
+    call    #fg_bn254_bare_part_mul_sub
+    /* w0 = t0 * a.c1 - w0 */
     mov     sp, r12
-    add     #224, r12
-    mov     290(sp), r13            ; a
-    mov     sp, r14
-    add     #128, r14
-    call    #fg_bn254_bare_fe_mul_wide
-    /* w1 = w0 - w1 */
-    mov     sp, r12
-    add     #64, r12
-    mov     sp, r13
-    mov     r12, r14
-    call    #fg_bn254_bare_fe_sub_wide
-    /* w0 = w2 - w0 */
-    mov     sp, r12
-    mov     sp, r13
-    add     #224, r13
-    mov     r12, r14
-    call    #fg_bn254_bare_fe_sub_wide
-    /* r.c0 = w1, reduced */
-    mov     288(sp), r12            ; r
     mov     sp, r13
     add     #64, r13
+    mov     226(sp), r14            ; a
+    add     #32, r14
+    mov     r12, r15
+    call    #fg_bn254_bare_part_mul_sub
+    /* r.c0 = w1, reduced */
+    mov     224(sp), r12            ; r
+    mov     sp, r13
+    add     #160, r13
     call    #fg_bn254_bare_fe_reduce
     /* r.c1 = w0, reduced */
-    mov     288(sp), r12            ; r
+    mov     224(sp), r12            ; r
     add     #32, r12
     mov     sp, r13
     call    #fg_bn254_bare_fe_reduce
-    /* return */
-    add     #0x0126, sp
+    /* drop the frame */
+    add     #230, sp
     ret
     .size   fg_bn254_bare_formula_fe2_mul, . - fg_bn254_bare_formula_fe2_mul
 
@@ -931,68 +908,55 @@ fg_bn254_formula_fe2_mul_prepared:
  * r = a * b, with c prepared from b. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14), c (r15).
- * 160 bytes.
+ * 122 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe2_mul_prepared, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe2_mul_prepared
     .type   fg_bn254_bare_formula_fe2_mul_prepared, @function
 fg_bn254_bare_formula_fe2_mul_prepared:
-    sub     #232, sp
-    mov     r12, 224(sp)            ; r
-    mov     r13, 226(sp)            ; a
-    mov     r14, 228(sp)            ; b
-    mov     r15, 230(sp)            ; c
-    /* t0 = a.c0 - a.c1 */
-    mov     sp, r12
-    add     #128, r12
-    mov     226(sp), r14            ; a
-    add     #32, r14
-    call    #fg_bn254_bare_fe_sub
-    /* w0 = t0 * b.c0 */
-    mov     sp, r12
-    mov     sp, r13
-    add     #128, r13
-    mov     228(sp), r14            ; b
-    call    #fg_bn254_bare_fe_mul_wide
-    /* w1 = a.c1 * c.c1 */
+    pushm.w #4, r15
+    sub     #160, sp
+    /* t0 = a.c1 - a.c0 */
     mov     sp, r12
     add     #64, r12
-    mov     226(sp), r13            ; a
     add     #32, r13
-    mov     230(sp), r14            ; c
-    add     #32, r14
-    call    #fg_bn254_bare_fe_mul_wide
-    /* w2 = a.c0 * c.c0 */
+    mov     162(sp), r14            ; a
+    call    #fg_bn254_bare_fe_sub
+    /* w0 = t0 * b.c1, where the first need not be reduced */
     mov     sp, r12
-    add     #160, r12
-    mov     226(sp), r13            ; a
-    mov     230(sp), r14            ; c
-    call    #fg_bn254_bare_fe_mul_wide
-    /* w1 = w0 - w1 */
-    mov     sp, r12
-    add     #64, r12
-    mov     sp, r13
-    mov     r12, r14
-    call    #fg_bn254_bare_fe_sub_wide
-    /* w0 = w2 - w0 */
-    mov     sp, r12
-    mov     sp, r13
-    add     #160, r13
-    mov     r12, r14
-    call    #fg_bn254_bare_fe_sub_wide
-    /* r.c0 = w1, reduced */
-    mov     224(sp), r12            ; r
     mov     sp, r13
     add     #64, r13
+    mov     164(sp), r14            ; b
+    add     #32, r14
+    call    #fg_bn254_bare_part_mul_loose
+    /* w1 = a.c0 * c.c1 - w0 */
+    mov     sp, r12
+    add     #96, r12
+    mov     162(sp), r13            ; a
+    mov     166(sp), r14            ; c
+    add     #32, r14
+    mov     sp, r15
+    call    #fg_bn254_bare_part_mul_sub
+    /* w0 = a.c1 * c.c0 - w0 */
+    mov     sp, r12
+    mov     162(sp), r13            ; a
+    add     #32, r13
+    mov     166(sp), r14            ; c
+    mov     r12, r15
+    call    #fg_bn254_bare_part_mul_sub
+    /* r.c0 = w1, reduced */
+    mov     160(sp), r12            ; r
+    mov     sp, r13
+    add     #96, r13
     call    #fg_bn254_bare_fe_reduce
     /* r.c1 = w0, reduced */
-    mov     224(sp), r12            ; r
+    mov     160(sp), r12            ; r
     add     #32, r12
     mov     sp, r13
     call    #fg_bn254_bare_fe_reduce
-    /* return */
-    add     #232, sp
+    /* drop the frame */
+    add     #168, sp
     ret
     .size   fg_bn254_bare_formula_fe2_mul_prepared, . - fg_bn254_bare_formula_fe2_mul_prepared
 
@@ -1023,16 +987,15 @@ fg_bn254_formula_fe2_sqr:
  * r = a^2. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13).
- * 112 bytes.
+ * 102 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe2_sqr, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe2_sqr
     .type   fg_bn254_bare_formula_fe2_sqr, @function
 fg_bn254_bare_formula_fe2_sqr:
-    sub     #100, sp
-    mov     r12, 96(sp)             ; r
-    mov     r13, 98(sp)             ; a
+    pushm.w #2, r13
+    sub     #96, sp
     /* t0 = a.c0 + a.c0 */
     mov     sp, r12
     mov     r13, r14
@@ -1041,14 +1004,14 @@ fg_bn254_bare_formula_fe2_sqr:
     mov     sp, r12
     add     #32, r12
     mov     98(sp), r13             ; a
-    mov     98(sp), r14             ; a
+    mov     r13, r14
     add     #32, r14
     call    #fg_bn254_bare_fe_add
     /* t2 = a.c0 - a.c1 */
     mov     sp, r12
     add     #64, r12
     mov     98(sp), r13             ; a
-    mov     98(sp), r14             ; a
+    mov     r13, r14
     add     #32, r14
     call    #fg_bn254_bare_fe_sub
     /* r.c0 = t1 * t2 */
@@ -1065,7 +1028,7 @@ fg_bn254_bare_formula_fe2_sqr:
     mov     98(sp), r14             ; a
     add     #32, r14
     call    #fg_bn254_bare_fe_mul
-    /* return */
+    /* drop the frame */
     add     #100, sp
     ret
     .size   fg_bn254_bare_formula_fe2_sqr, . - fg_bn254_bare_formula_fe2_sqr
@@ -1097,29 +1060,22 @@ fg_bn254_formula_wide2_add:
  * r = a + b. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * 52 bytes.
+ * 26 bytes.
  */
     .section .text.fg_bn254_bare_formula_wide2_add, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_wide2_add
     .type   fg_bn254_bare_formula_wide2_add, @function
 fg_bn254_bare_formula_wide2_add:
-    sub     #6, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
-    mov     r14, 4(sp)              ; b
+    pushm.w #3, r14
     /* r.c0 = a.c0 + b.c0 */
     call    #fg_bn254_bare_fe_add_wide
+    popm.w  #3, r14
     /* r.c1 = a.c1 + b.c1 */
-    mov     @sp, r12                ; r
     add     #64, r12
-    mov     2(sp), r13              ; a
     add     #64, r13
-    mov     4(sp), r14              ; b
     add     #64, r14
     call    #fg_bn254_bare_fe_add_wide
-    /* return */
-    add     #6, sp
     ret
     .size   fg_bn254_bare_formula_wide2_add, . - fg_bn254_bare_formula_wide2_add
 
@@ -1150,29 +1106,22 @@ fg_bn254_formula_wide2_sub:
  * r = a - b. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * 52 bytes.
+ * 26 bytes.
  */
     .section .text.fg_bn254_bare_formula_wide2_sub, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_wide2_sub
     .type   fg_bn254_bare_formula_wide2_sub, @function
 fg_bn254_bare_formula_wide2_sub:
-    sub     #6, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
-    mov     r14, 4(sp)              ; b
+    pushm.w #3, r14
     /* r.c0 = a.c0 - b.c0 */
     call    #fg_bn254_bare_fe_sub_wide
+    popm.w  #3, r14
     /* r.c1 = a.c1 - b.c1 */
-    mov     @sp, r12                ; r
     add     #64, r12
-    mov     2(sp), r13              ; a
     add     #64, r13
-    mov     4(sp), r14              ; b
     add     #64, r14
     call    #fg_bn254_bare_fe_sub_wide
-    /* return */
-    add     #6, sp
     ret
     .size   fg_bn254_bare_formula_wide2_sub, . - fg_bn254_bare_formula_wide2_sub
 
@@ -1203,29 +1152,24 @@ fg_bn254_formula_wide2_xi:
  * r = a * xi. They must lie apart. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13).
- * 48 bytes.
+ * 30 bytes.
  */
     .section .text.fg_bn254_bare_formula_wide2_xi, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_wide2_xi
     .type   fg_bn254_bare_formula_wide2_xi, @function
 fg_bn254_bare_formula_wide2_xi:
-    sub     #4, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
+    pushm.w #2, r13
     /* r.c0 = a.c0 - a.c1 */
-    mov     2(sp), r14              ; a
+    mov     r13, r14
     add     #64, r14
     call    #fg_bn254_bare_fe_sub_wide
+    popm.w  #2, r13
     /* r.c1 = a.c1 + a.c0 */
-    mov     @sp, r12                ; r
     add     #64, r12
-    mov     2(sp), r13              ; a
+    mov     r13, r14
     add     #64, r13
-    mov     2(sp), r14              ; a
     call    #fg_bn254_bare_fe_add_wide
-    /* return */
-    add     #4, sp
     ret
     .size   fg_bn254_bare_formula_wide2_xi, . - fg_bn254_bare_formula_wide2_xi
 
@@ -1256,73 +1200,60 @@ fg_bn254_formula_wide2_mul:
  * r = a * b. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * 180 bytes.
+ * 140 bytes.
  */
     .section .text.fg_bn254_bare_formula_wide2_mul, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_wide2_mul
     .type   fg_bn254_bare_formula_wide2_mul, @function
 fg_bn254_bare_formula_wide2_mul:
-    sub     #0x0126, sp
-    mov     r12, 288(sp)            ; r
-    mov     r13, 290(sp)            ; a
-    mov     r14, 292(sp)            ; b
-    /* t0 = b.c0 + b.c1 */
+    pushm.w #3, r14
+    sub     #160, sp
+    /* t0 = b.c0 + b.c1, only for a factor */
     mov     sp, r12
     add     #64, r12
-    mov     292(sp), r13            ; b
+    mov     164(sp), r13            ; b
     add     #32, r14
-    call    #fg_bn254_bare_fe_add
-    /* t1 = b.c1 - b.c0 */
+    call    #fg_bn254_bare_part_add_loose
+    /* t1 = b.c0 - b.c1 */
     mov     sp, r12
     add     #96, r12
-    mov     292(sp), r13            ; b
-    add     #32, r13
-    mov     292(sp), r14            ; b
-    call    #fg_bn254_bare_fe_sub
-    /* t2 = a.c0 - a.c1 */
-    mov     sp, r12
-    add     #128, r12
-    mov     290(sp), r13            ; a
-    mov     290(sp), r14            ; a
+    mov     164(sp), r13            ; b
+    mov     r13, r14
     add     #32, r14
     call    #fg_bn254_bare_fe_sub
-    /* w0 = t2 * b.c0 */
+    /* t2 = a.c1 - a.c0 */
+    mov     sp, r12
+    add     #128, r12
+    mov     162(sp), r13            ; a
+    add     #32, r13
+    mov     162(sp), r14            ; a
+    call    #fg_bn254_bare_fe_sub
+    /* w0 = t2 * b.c1, where the first need not be reduced */
     mov     sp, r12
     mov     sp, r13
     add     #128, r13
-    mov     292(sp), r14            ; b
-    call    #fg_bn254_bare_fe_mul_wide
-    /* w1 = a.c1 * t1 */
-    mov     sp, r12
-    add     #160, r12
-    mov     290(sp), r13            ; a
-    add     #32, r13
+    mov     164(sp), r14            ; b
+    add     #32, r14
+    call    #fg_bn254_bare_part_mul_loose
+    /* r.c0 = a.c0 * t1 - w0 */
+    mov     160(sp), r12            ; r
+    mov     162(sp), r13            ; a
     mov     sp, r14
     add     #96, r14
-    call    #fg_bn254_bare_fe_mul_wide
-    /* w2 = a.c0 * t0 */
-    mov     sp, r12
-    add     #224, r12
-    mov     290(sp), r13            ; a
-    mov     sp, r14
-    add     #64, r14
-    call    #fg_bn254_bare_fe_mul_wide
-    /* r.c0 = w0 - w1 */
-    mov     288(sp), r12            ; r
-    mov     sp, r13
-    mov     sp, r14
-    add     #160, r14
-    call    #fg_bn254_bare_fe_sub_wide
-    /* r.c1 = w2 - w0 */
-    mov     288(sp), r12            ; r
+    mov     sp, r15
+    call    #fg_bn254_bare_part_mul_sub
+    /* r.c1 = t0 * a.c1 - w0 */
+    mov     160(sp), r12            ; r
     add     #64, r12
     mov     sp, r13
-    add     #224, r13
-    mov     sp, r14
-    call    #fg_bn254_bare_fe_sub_wide
-    /* return */
-    add     #0x0126, sp
+    add     #64, r13
+    mov     162(sp), r14            ; a
+    add     #32, r14
+    mov     sp, r15
+    call    #fg_bn254_bare_part_mul_sub
+    /* drop the frame */
+    add     #166, sp
     ret
     .size   fg_bn254_bare_formula_wide2_mul, . - fg_bn254_bare_formula_wide2_mul
 
@@ -1353,59 +1284,45 @@ fg_bn254_formula_wide2_mul_prepared:
  * r = a * b, with c prepared from b. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14), c (r15).
- * 140 bytes.
+ * 98 bytes.
  */
     .section .text.fg_bn254_bare_formula_wide2_mul_prepared, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_wide2_mul_prepared
     .type   fg_bn254_bare_formula_wide2_mul_prepared, @function
 fg_bn254_bare_formula_wide2_mul_prepared:
-    sub     #232, sp
-    mov     r12, 224(sp)            ; r
-    mov     r13, 226(sp)            ; a
-    mov     r14, 228(sp)            ; b
-    mov     r15, 230(sp)            ; c
-    /* t0 = a.c0 - a.c1 */
+    pushm.w #4, r15
+    sub     #96, sp
+    /* t0 = a.c1 - a.c0 */
     mov     sp, r12
     add     #64, r12
-    mov     226(sp), r14            ; a
-    add     #32, r14
+    add     #32, r13
+    mov     98(sp), r14             ; a
     call    #fg_bn254_bare_fe_sub
-    /* w0 = t0 * b.c0 */
+    /* w0 = t0 * b.c1, where the first need not be reduced */
     mov     sp, r12
     mov     sp, r13
     add     #64, r13
-    mov     228(sp), r14            ; b
-    call    #fg_bn254_bare_fe_mul_wide
-    /* w1 = a.c1 * c.c1 */
-    mov     sp, r12
-    add     #96, r12
-    mov     226(sp), r13            ; a
-    add     #32, r13
-    mov     230(sp), r14            ; c
+    mov     100(sp), r14            ; b
     add     #32, r14
-    call    #fg_bn254_bare_fe_mul_wide
-    /* w2 = a.c0 * c.c0 */
-    mov     sp, r12
-    add     #160, r12
-    mov     226(sp), r13            ; a
-    mov     230(sp), r14            ; c
-    call    #fg_bn254_bare_fe_mul_wide
-    /* r.c0 = w0 - w1 */
-    mov     224(sp), r12            ; r
-    mov     sp, r13
-    mov     sp, r14
-    add     #96, r14
-    call    #fg_bn254_bare_fe_sub_wide
-    /* r.c1 = w2 - w0 */
-    mov     224(sp), r12            ; r
+    call    #fg_bn254_bare_part_mul_loose
+    /* r.c0 = a.c0 * c.c1 - w0 */
+    mov     96(sp), r12             ; r
+    mov     98(sp), r13             ; a
+    mov     102(sp), r14            ; c
+    add     #32, r14
+    mov     sp, r15
+    call    #fg_bn254_bare_part_mul_sub
+    /* r.c1 = a.c1 * c.c0 - w0 */
+    mov     96(sp), r12             ; r
     add     #64, r12
-    mov     sp, r13
-    add     #160, r13
-    mov     sp, r14
-    call    #fg_bn254_bare_fe_sub_wide
-    /* return */
-    add     #232, sp
+    mov     98(sp), r13             ; a
+    add     #32, r13
+    mov     102(sp), r14            ; c
+    mov     sp, r15
+    call    #fg_bn254_bare_part_mul_sub
+    /* drop the frame */
+    add     #104, sp
     ret
     .size   fg_bn254_bare_formula_wide2_mul_prepared, . - fg_bn254_bare_formula_wide2_mul_prepared
 
@@ -1436,52 +1353,97 @@ fg_bn254_formula_wide2_sqr:
  * r = a^2. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13).
- * 112 bytes.
+ * 102 bytes.
  */
     .section .text.fg_bn254_bare_formula_wide2_sqr, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_wide2_sqr
     .type   fg_bn254_bare_formula_wide2_sqr, @function
 fg_bn254_bare_formula_wide2_sqr:
-    sub     #100, sp
-    mov     r12, 96(sp)             ; r
-    mov     r13, 98(sp)             ; a
-    /* t0 = a.c0 + a.c0 */
+    pushm.w #2, r13
+    sub     #96, sp
+    /* t0 = a.c0 + a.c0, only for a factor */
     mov     sp, r12
     mov     r13, r14
-    call    #fg_bn254_bare_fe_add
-    /* t1 = a.c0 + a.c1 */
+    call    #fg_bn254_bare_part_add_loose
+    /* t1 = a.c0 + a.c1, only for a factor */
     mov     sp, r12
     add     #32, r12
     mov     98(sp), r13             ; a
-    mov     98(sp), r14             ; a
+    mov     r13, r14
     add     #32, r14
-    call    #fg_bn254_bare_fe_add
+    call    #fg_bn254_bare_part_add_loose
     /* t2 = a.c0 - a.c1 */
     mov     sp, r12
     add     #64, r12
     mov     98(sp), r13             ; a
-    mov     98(sp), r14             ; a
+    mov     r13, r14
     add     #32, r14
     call    #fg_bn254_bare_fe_sub
-    /* r.c0 = t1 * t2 */
+    /* r.c0 = t1 * t2, where the first need not be reduced */
     mov     96(sp), r12             ; r
     mov     sp, r13
     add     #32, r13
     mov     sp, r14
     add     #64, r14
-    call    #fg_bn254_bare_fe_mul_wide
-    /* r.c1 = t0 * a.c1 */
+    call    #fg_bn254_bare_part_mul_loose
+    /* r.c1 = t0 * a.c1, where the first need not be reduced */
     mov     96(sp), r12             ; r
     add     #64, r12
     mov     sp, r13
     mov     98(sp), r14             ; a
     add     #32, r14
-    call    #fg_bn254_bare_fe_mul_wide
-    /* return */
+    call    #fg_bn254_bare_part_mul_loose
+    /* drop the frame */
     add     #100, sp
     ret
     .size   fg_bn254_bare_formula_wide2_sqr, . - fg_bn254_bare_formula_wide2_sqr
+
+/* void fg_bn254_formula_wide2_add_rest_of_xi(void *r, const void *a, const void *b)
+ *
+ * r = a + b (xi - 1). They must lie apart.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * 18 bytes.
+ */
+    .section .text.fg_bn254_formula_wide2_add_rest_of_xi, "ax", @progbits
+    .balign 2
+    .global fg_bn254_formula_wide2_add_rest_of_xi
+    .type   fg_bn254_formula_wide2_add_rest_of_xi, @function
+fg_bn254_formula_wide2_add_rest_of_xi:
+    pushm.w #7, r10
+    push    &MPY32CTL0
+    /* bare_formula_wide2_add_rest_of_xi(r, a, b) */
+    call    #fg_bn254_bare_formula_wide2_add_rest_of_xi
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #7, r10
+    ret
+    .size   fg_bn254_formula_wide2_add_rest_of_xi, . - fg_bn254_formula_wide2_add_rest_of_xi
+
+/* void fg_bn254_bare_formula_wide2_add_rest_of_xi(void *r, const void *a, const void *b)
+ *
+ * r = a + b (xi - 1). They must lie apart. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * 26 bytes.
+ */
+    .section .text.fg_bn254_bare_formula_wide2_add_rest_of_xi, "ax", @progbits
+    .balign 2
+    .global fg_bn254_bare_formula_wide2_add_rest_of_xi
+    .type   fg_bn254_bare_formula_wide2_add_rest_of_xi, @function
+fg_bn254_bare_formula_wide2_add_rest_of_xi:
+    pushm.w #3, r14
+    /* r.c0 = a.c0 - b.c1 */
+    add     #64, r14
+    call    #fg_bn254_bare_fe_sub_wide
+    popm.w  #3, r14
+    /* r.c1 = a.c1 + b.c0 */
+    add     #64, r12
+    add     #64, r13
+    call    #fg_bn254_bare_fe_add_wide
+    ret
+    .size   fg_bn254_bare_formula_wide2_add_rest_of_xi, . - fg_bn254_bare_formula_wide2_add_rest_of_xi
 
 /* void fg_bn254_formula_fe2_reduce(void *r, void *a)
  *
@@ -1510,26 +1472,21 @@ fg_bn254_formula_fe2_reduce:
  * r = a, reduced. May overwrite a. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13).
- * 36 bytes.
+ * 22 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe2_reduce, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe2_reduce
     .type   fg_bn254_bare_formula_fe2_reduce, @function
 fg_bn254_bare_formula_fe2_reduce:
-    sub     #4, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
+    pushm.w #2, r13
     /* r.c0 = a.c0, reduced */
     call    #fg_bn254_bare_fe_reduce
+    popm.w  #2, r13
     /* r.c1 = a.c1, reduced */
-    mov     @sp, r12                ; r
     add     #32, r12
-    mov     2(sp), r13              ; a
     add     #64, r13
     call    #fg_bn254_bare_fe_reduce
-    /* return */
-    add     #4, sp
     ret
     .size   fg_bn254_bare_formula_fe2_reduce, . - fg_bn254_bare_formula_fe2_reduce
 
@@ -1560,31 +1517,118 @@ fg_bn254_formula_fe2_prepare:
  * r = the sums that products by a share. They must lie apart. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13).
- * 48 bytes.
+ * 30 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe2_prepare, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe2_prepare
     .type   fg_bn254_bare_formula_fe2_prepare, @function
 fg_bn254_bare_formula_fe2_prepare:
-    sub     #4, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
+    pushm.w #2, r13
     /* r.c0 = a.c0 + a.c1 */
-    mov     2(sp), r14              ; a
+    mov     r13, r14
     add     #32, r14
     call    #fg_bn254_bare_fe_add
-    /* r.c1 = a.c1 - a.c0 */
-    mov     @sp, r12                ; r
+    popm.w  #2, r13
+    /* r.c1 = a.c0 - a.c1 */
     add     #32, r12
-    mov     2(sp), r13              ; a
-    add     #32, r13
-    mov     2(sp), r14              ; a
+    mov     r13, r14
+    add     #32, r14
     call    #fg_bn254_bare_fe_sub
-    /* return */
-    add     #4, sp
     ret
     .size   fg_bn254_bare_formula_fe2_prepare, . - fg_bn254_bare_formula_fe2_prepare
+
+/* void fg_bn254_formula_fe2_thrice_plus(void *r, const void *a, const void *b)
+ *
+ * r = 3 a + 2 b.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * 18 bytes.
+ */
+    .section .text.fg_bn254_formula_fe2_thrice_plus, "ax", @progbits
+    .balign 2
+    .global fg_bn254_formula_fe2_thrice_plus
+    .type   fg_bn254_formula_fe2_thrice_plus, @function
+fg_bn254_formula_fe2_thrice_plus:
+    pushm.w #7, r10
+    push    &MPY32CTL0
+    /* bare_formula_fe2_thrice_plus(r, a, b) */
+    call    #fg_bn254_bare_formula_fe2_thrice_plus
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #7, r10
+    ret
+    .size   fg_bn254_formula_fe2_thrice_plus, . - fg_bn254_formula_fe2_thrice_plus
+
+/* void fg_bn254_bare_formula_fe2_thrice_plus(void *r, const void *a, const void *b)
+ *
+ * r = 3 a + 2 b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * 26 bytes.
+ */
+    .section .text.fg_bn254_bare_formula_fe2_thrice_plus, "ax", @progbits
+    .balign 2
+    .global fg_bn254_bare_formula_fe2_thrice_plus
+    .type   fg_bn254_bare_formula_fe2_thrice_plus, @function
+fg_bn254_bare_formula_fe2_thrice_plus:
+    pushm.w #3, r14
+    /* r.c0 = 3 a.c0 + 2 b.c0 */
+    call    #fg_bn254_bare_part_thrice_plus
+    popm.w  #3, r14
+    /* r.c1 = 3 a.c1 + 2 b.c1 */
+    add     #32, r12
+    add     #32, r13
+    add     #32, r14
+    call    #fg_bn254_bare_part_thrice_plus
+    ret
+    .size   fg_bn254_bare_formula_fe2_thrice_plus, . - fg_bn254_bare_formula_fe2_thrice_plus
+
+/* void fg_bn254_formula_fe2_thrice_minus(void *r, const void *a, const void *b)
+ *
+ * r = 3 a - 2 b.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * 18 bytes.
+ */
+    .section .text.fg_bn254_formula_fe2_thrice_minus, "ax", @progbits
+    .balign 2
+    .global fg_bn254_formula_fe2_thrice_minus
+    .type   fg_bn254_formula_fe2_thrice_minus, @function
+fg_bn254_formula_fe2_thrice_minus:
+    pushm.w #7, r10
+    push    &MPY32CTL0
+    /* bare_formula_fe2_thrice_minus(r, a, b) */
+    call    #fg_bn254_bare_formula_fe2_thrice_minus
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #7, r10
+    ret
+    .size   fg_bn254_formula_fe2_thrice_minus, . - fg_bn254_formula_fe2_thrice_minus
+
+/* void fg_bn254_bare_formula_fe2_thrice_minus(void *r, const void *a, const void *b)
+ *
+ * r = 3 a - 2 b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * 26 bytes.
+ */
+    .section .text.fg_bn254_bare_formula_fe2_thrice_minus, "ax", @progbits
+    .balign 2
+    .global fg_bn254_bare_formula_fe2_thrice_minus
+    .type   fg_bn254_bare_formula_fe2_thrice_minus, @function
+fg_bn254_bare_formula_fe2_thrice_minus:
+    pushm.w #3, r14
+    /* r.c0 = 3 a.c0 - 2 b.c0 */
+    call    #fg_bn254_bare_part_thrice_minus
+    popm.w  #3, r14
+    /* r.c1 = 3 a.c1 - 2 b.c1 */
+    add     #32, r12
+    add     #32, r13
+    add     #32, r14
+    call    #fg_bn254_bare_part_thrice_minus
+    ret
+    .size   fg_bn254_bare_formula_fe2_thrice_minus, . - fg_bn254_bare_formula_fe2_thrice_minus
 
 /* void fg_bn254_formula_fe2_neg(void *r, const void *a)
  *
@@ -1613,26 +1657,21 @@ fg_bn254_formula_fe2_neg:
  * r = -a. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13).
- * 36 bytes.
+ * 22 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe2_neg, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe2_neg
     .type   fg_bn254_bare_formula_fe2_neg, @function
 fg_bn254_bare_formula_fe2_neg:
-    sub     #4, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
+    pushm.w #2, r13
     /* r.c0 = -a.c0 */
     call    #fg_bn254_bare_fe_neg
+    popm.w  #2, r13
     /* r.c1 = -a.c1 */
-    mov     @sp, r12                ; r
     add     #32, r12
-    mov     2(sp), r13              ; a
     add     #32, r13
     call    #fg_bn254_bare_fe_neg
-    /* return */
-    add     #4, sp
     ret
     .size   fg_bn254_bare_formula_fe2_neg, . - fg_bn254_bare_formula_fe2_neg
 
@@ -1663,26 +1702,21 @@ fg_bn254_formula_fe2_half:
  * r = a / 2. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13).
- * 36 bytes.
+ * 22 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe2_half, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe2_half
     .type   fg_bn254_bare_formula_fe2_half, @function
 fg_bn254_bare_formula_fe2_half:
-    sub     #4, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
+    pushm.w #2, r13
     /* r.c0 = a.c0 / 2 */
     call    #fg_bn254_bare_part_half
+    popm.w  #2, r13
     /* r.c1 = a.c1 / 2 */
-    mov     @sp, r12                ; r
     add     #32, r12
-    mov     2(sp), r13              ; a
     add     #32, r13
     call    #fg_bn254_bare_part_half
-    /* return */
-    add     #4, sp
     ret
     .size   fg_bn254_bare_formula_fe2_half, . - fg_bn254_bare_formula_fe2_half
 
@@ -1713,28 +1747,21 @@ fg_bn254_formula_fe2_scale:
  * r = a * b, a factor in Fp. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * 48 bytes.
+ * 22 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe2_scale, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe2_scale
     .type   fg_bn254_bare_formula_fe2_scale, @function
 fg_bn254_bare_formula_fe2_scale:
-    sub     #6, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
-    mov     r14, 4(sp)              ; b
+    pushm.w #3, r14
     /* r.c0 = a.c0 * b */
     call    #fg_bn254_bare_fe_mul
+    popm.w  #3, r14
     /* r.c1 = a.c1 * b */
-    mov     @sp, r12                ; r
     add     #32, r12
-    mov     2(sp), r13              ; a
     add     #32, r13
-    mov     4(sp), r14              ; b
     call    #fg_bn254_bare_fe_mul
-    /* return */
-    add     #6, sp
     ret
     .size   fg_bn254_bare_formula_fe2_scale, . - fg_bn254_bare_formula_fe2_scale
 
@@ -1765,19 +1792,18 @@ fg_bn254_formula_fe2_three_b:
  * r = a * 3 b', for the twist's b'. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13).
- * 118 bytes.
+ * 110 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe2_three_b, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe2_three_b
     .type   fg_bn254_bare_formula_fe2_three_b, @function
 fg_bn254_bare_formula_fe2_three_b:
-    sub     #100, sp
-    mov     r12, 96(sp)             ; r
-    mov     r13, 98(sp)             ; a
+    pushm.w #2, r13
+    sub     #96, sp
     /* t0 = a.c0 + a.c1 */
     mov     sp, r12
-    mov     98(sp), r14             ; a
+    mov     r13, r14
     add     #32, r14
     call    #fg_bn254_bare_fe_add
     /* t1 = a.c1 - a.c0 */
@@ -1812,7 +1838,7 @@ fg_bn254_bare_formula_fe2_three_b:
     mov     sp, r14
     add     #32, r14
     call    #fg_bn254_bare_fe_add
-    /* return */
+    /* drop the frame */
     add     #100, sp
     ret
     .size   fg_bn254_bare_formula_fe2_three_b, . - fg_bn254_bare_formula_fe2_three_b
@@ -1844,16 +1870,15 @@ fg_bn254_formula_fe2_norm:
  * r.c0 = a^(p + 1). It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13).
- * 66 bytes.
+ * 60 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe2_norm, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe2_norm
     .type   fg_bn254_bare_formula_fe2_norm, @function
 fg_bn254_bare_formula_fe2_norm:
-    sub     #132, sp
-    mov     r12, 128(sp)            ; r
-    mov     r13, 130(sp)            ; a
+    pushm.w #2, r13
+    sub     #128, sp
     /* w0 = a.c0^2 */
     mov     sp, r12
     call    #fg_bn254_bare_fe_sqr_wide
@@ -1873,7 +1898,7 @@ fg_bn254_bare_formula_fe2_norm:
     mov     128(sp), r12            ; r
     mov     sp, r13
     call    #fg_bn254_bare_fe_reduce
-    /* return */
+    /* drop the frame */
     add     #132, sp
     ret
     .size   fg_bn254_bare_formula_fe2_norm, . - fg_bn254_bare_formula_fe2_norm
@@ -1905,17 +1930,14 @@ fg_bn254_formula_fe6_add:
  * r = a + b. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * 78 bytes.
+ * 52 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe6_add, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe6_add
     .type   fg_bn254_bare_formula_fe6_add, @function
 fg_bn254_bare_formula_fe6_add:
-    sub     #6, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
-    mov     r14, 4(sp)              ; b
+    pushm.w #3, r14
     /* r.c[2] = a.c[2] + b.c[2] */
     add     #128, r12
     add     #128, r13
@@ -1929,13 +1951,9 @@ fg_bn254_bare_formula_fe6_add:
     mov     4(sp), r14              ; b
     add     #64, r14
     call    #fg_bn254_bare_formula_fe2_add
+    popm.w  #3, r14
     /* r.c[0] = a.c[0] + b.c[0] */
-    mov     @sp, r12                ; r
-    mov     2(sp), r13              ; a
-    mov     4(sp), r14              ; b
     call    #fg_bn254_bare_formula_fe2_add
-    /* return */
-    add     #6, sp
     ret
     .size   fg_bn254_bare_formula_fe6_add, . - fg_bn254_bare_formula_fe6_add
 
@@ -1966,17 +1984,14 @@ fg_bn254_formula_fe6_sub:
  * r = a - b. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * 78 bytes.
+ * 52 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe6_sub, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe6_sub
     .type   fg_bn254_bare_formula_fe6_sub, @function
 fg_bn254_bare_formula_fe6_sub:
-    sub     #6, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
-    mov     r14, 4(sp)              ; b
+    pushm.w #3, r14
     /* r.c[2] = a.c[2] - b.c[2] */
     add     #128, r12
     add     #128, r13
@@ -1990,13 +2005,9 @@ fg_bn254_bare_formula_fe6_sub:
     mov     4(sp), r14              ; b
     add     #64, r14
     call    #fg_bn254_bare_formula_fe2_sub
+    popm.w  #3, r14
     /* r.c[0] = a.c[0] - b.c[0] */
-    mov     @sp, r12                ; r
-    mov     2(sp), r13              ; a
-    mov     4(sp), r14              ; b
     call    #fg_bn254_bare_formula_fe2_sub
-    /* return */
-    add     #6, sp
     ret
     .size   fg_bn254_bare_formula_fe6_sub, . - fg_bn254_bare_formula_fe6_sub
 
@@ -2027,17 +2038,15 @@ fg_bn254_formula_fe6_add_v:
  * r = a + b v. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * 102 bytes.
+ * 92 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe6_add_v, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe6_add_v
     .type   fg_bn254_bare_formula_fe6_add_v, @function
 fg_bn254_bare_formula_fe6_add_v:
-    sub     #70, sp
-    mov     r12, 64(sp)             ; r
-    mov     r13, 66(sp)             ; a
-    mov     r14, 68(sp)             ; b
+    pushm.w #3, r14
+    sub     #64, sp
     /* t0 = b.c[2] * xi */
     mov     sp, r12
     mov     68(sp), r13             ; b
@@ -2063,7 +2072,7 @@ fg_bn254_bare_formula_fe6_add_v:
     mov     66(sp), r13             ; a
     mov     sp, r14
     call    #fg_bn254_bare_formula_fe2_add
-    /* return */
+    /* drop the frame */
     add     #70, sp
     ret
     .size   fg_bn254_bare_formula_fe6_add_v, . - fg_bn254_bare_formula_fe6_add_v
@@ -2095,17 +2104,15 @@ fg_bn254_formula_fe6_sub_v:
  * r = a - b v. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * 102 bytes.
+ * 92 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe6_sub_v, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe6_sub_v
     .type   fg_bn254_bare_formula_fe6_sub_v, @function
 fg_bn254_bare_formula_fe6_sub_v:
-    sub     #70, sp
-    mov     r12, 64(sp)             ; r
-    mov     r13, 66(sp)             ; a
-    mov     r14, 68(sp)             ; b
+    pushm.w #3, r14
+    sub     #64, sp
     /* t0 = b.c[2] * xi */
     mov     sp, r12
     mov     68(sp), r13             ; b
@@ -2131,7 +2138,7 @@ fg_bn254_bare_formula_fe6_sub_v:
     mov     66(sp), r13             ; a
     mov     sp, r14
     call    #fg_bn254_bare_formula_fe2_sub
-    /* return */
+    /* drop the frame */
     add     #70, sp
     ret
     .size   fg_bn254_bare_formula_fe6_sub_v, . - fg_bn254_bare_formula_fe6_sub_v
@@ -2163,17 +2170,14 @@ fg_bn254_formula_wide6_sub:
  * r = a - b. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * 78 bytes.
+ * 52 bytes.
  */
     .section .text.fg_bn254_bare_formula_wide6_sub, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_wide6_sub
     .type   fg_bn254_bare_formula_wide6_sub, @function
 fg_bn254_bare_formula_wide6_sub:
-    sub     #6, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
-    mov     r14, 4(sp)              ; b
+    pushm.w #3, r14
     /* r.c[2] = a.c[2] - b.c[2] */
     add     #0x0100, r12
     add     #0x0100, r13
@@ -2187,13 +2191,9 @@ fg_bn254_bare_formula_wide6_sub:
     mov     4(sp), r14              ; b
     add     #128, r14
     call    #fg_bn254_bare_formula_wide2_sub
+    popm.w  #3, r14
     /* r.c[0] = a.c[0] - b.c[0] */
-    mov     @sp, r12                ; r
-    mov     2(sp), r13              ; a
-    mov     4(sp), r14              ; b
     call    #fg_bn254_bare_formula_wide2_sub
-    /* return */
-    add     #6, sp
     ret
     .size   fg_bn254_bare_formula_wide6_sub, . - fg_bn254_bare_formula_wide6_sub
 
@@ -2224,17 +2224,15 @@ fg_bn254_formula_wide6_mul:
  * r = a * b. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * 436 bytes.
+ * 422 bytes.
  */
     .section .text.fg_bn254_bare_formula_wide6_mul, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_wide6_mul
     .type   fg_bn254_bare_formula_wide6_mul, @function
 fg_bn254_bare_formula_wide6_mul:
-    sub     #0x0286, sp
-    mov     r12, 640(sp)            ; r
-    mov     r13, 642(sp)            ; a
-    mov     r14, 644(sp)            ; b
+    pushm.w #3, r14
+    sub     #0x0280, sp
     /* t0 = b.c[1] + b.c[2] */
     mov     sp, r12
     mov     644(sp), r13            ; b
@@ -2306,7 +2304,7 @@ fg_bn254_bare_formula_wide6_mul:
     mov     sp, r12
     add     #64, r12
     mov     644(sp), r13            ; b
-    mov     644(sp), r14            ; b
+    mov     r13, r14
     add     #64, r14
     call    #fg_bn254_bare_formula_fe2_add
     /* t1 = t1 + t0 */
@@ -2328,8 +2326,8 @@ fg_bn254_bare_formula_wide6_mul:
     add     #64, r12
     mov     642(sp), r13            ; a
     add     #128, r13
-    mov     642(sp), r14            ; a
-    add     #64, r14
+    mov     r13, r14
+    sub     #64, r14
     call    #fg_bn254_bare_formula_fe2_sub
     /* w3 = t1 * t0 */
     mov     sp, r12
@@ -2382,7 +2380,7 @@ fg_bn254_bare_formula_wide6_mul:
     mov     sp, r14
     add     #128, r14
     call    #fg_bn254_bare_formula_wide2_add
-    /* return */
+    /* drop the frame */
     add     #0x0286, sp
     ret
     .size   fg_bn254_bare_formula_wide6_mul, . - fg_bn254_bare_formula_wide6_mul
@@ -2414,16 +2412,14 @@ fg_bn254_formula_fe6_reduce:
  * r = a, reduced. May overwrite a. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13).
- * 54 bytes.
+ * 40 bytes.
  */
     .section .text.fg_bn254_bare_formula_fe6_reduce, "ax", @progbits
     .balign 2
     .global fg_bn254_bare_formula_fe6_reduce
     .type   fg_bn254_bare_formula_fe6_reduce, @function
 fg_bn254_bare_formula_fe6_reduce:
-    sub     #4, sp
-    mov     r12, 0(sp)              ; r
-    mov     r13, 2(sp)              ; a
+    pushm.w #2, r13
     /* r.c[0] = a.c[0], reduced */
     call    #fg_bn254_bare_formula_fe2_reduce
     /* r.c[1] = a.c[1], reduced */
@@ -2432,14 +2428,11 @@ fg_bn254_bare_formula_fe6_reduce:
     mov     2(sp), r13              ; a
     add     #128, r13
     call    #fg_bn254_bare_formula_fe2_reduce
+    popm.w  #2, r13
     /* r.c[2] = a.c[2], reduced */
-    mov     @sp, r12                ; r
     add     #128, r12
-    mov     2(sp), r13              ; a
     add     #0x0100, r13
     call    #fg_bn254_bare_formula_fe2_reduce
-    /* return */
-    add     #4, sp
     ret
     .size   fg_bn254_bare_formula_fe6_reduce, . - fg_bn254_bare_formula_fe6_reduce
 
@@ -2448,7 +2441,7 @@ fg_bn254_bare_formula_fe6_reduce:
  * f = f * g.
  * Private: only the code of this directory may call it.
  * Arguments: f (r12), g (r13).
- * 204 bytes.
+ * 192 bytes.
  */
     .section .text.fg_bn254_formula_fe12_multiply, "ax", @progbits
     .balign 2
@@ -2457,13 +2450,12 @@ fg_bn254_bare_formula_fe6_reduce:
 fg_bn254_formula_fe12_multiply:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #0x0484, sp
-    mov     r12, 1152(sp)           ; f
-    mov     r13, 1154(sp)           ; g
+    pushm.w #2, r13
+    sub     #0x0480, sp
     /* t0 = g.c0 + g.c1 */
     mov     sp, r12
     add     #0x0300, r12
-    mov     1154(sp), r14           ; g
+    mov     r13, r14
     add     #192, r14
     call    #fg_bn254_bare_formula_fe6_add
     /* w0 = f.c0 * t0 */
@@ -2477,14 +2469,14 @@ fg_bn254_formula_fe12_multiply:
     mov     sp, r12
     add     #0x0300, r12
     mov     1152(sp), r13           ; f
-    mov     1152(sp), r14           ; f
+    mov     r13, r14
     add     #192, r14
     call    #fg_bn254_bare_formula_fe6_sub_v
     /* t1 = f.c0 - f.c1 */
     mov     sp, r12
     add     #0x03c0, r12
     mov     1152(sp), r13           ; f
-    mov     1152(sp), r14           ; f
+    mov     r13, r14
     add     #192, r14
     call    #fg_bn254_bare_formula_fe6_sub
     /* w1 = t0 * g.c1 */
@@ -2522,8 +2514,9 @@ fg_bn254_formula_fe12_multiply:
     mov     sp, r13
     add     #0x0180, r13
     call    #fg_bn254_bare_formula_fe6_reduce
-    /* return */
+    /* drop the frame */
     add     #0x0484, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -2534,7 +2527,7 @@ fg_bn254_formula_fe12_multiply:
  * f = f * f.
  * Private: only the code of this directory may call it.
  * Arguments: f (r12).
- * 174 bytes.
+ * 172 bytes.
  */
     .section .text.fg_bn254_formula_fe12_square, "ax", @progbits
     .balign 2
@@ -2543,21 +2536,21 @@ fg_bn254_formula_fe12_multiply:
 fg_bn254_formula_fe12_square:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #0x0304, sp
-    mov     r12, 768(sp)            ; f
+    push    r12
+    sub     #0x0302, sp
     mov     r12, r11
     add     #192, r11
-    mov     r11, 770(sp)            ; f
+    mov     r11, 768(sp)            ; f.c1
     /* t0 = f.c0 + f.c1 */
     mov     sp, r12
     add     #192, r12
-    mov     768(sp), r13            ; f
-    mov     770(sp), r14            ; f
+    mov     770(sp), r13            ; f
+    mov     768(sp), r14            ; f.c1
     call    #fg_bn254_bare_formula_fe6_add
     /* t1 = f.c0 + f.c1 v */
     mov     sp, r12
-    mov     768(sp), r13            ; f
-    mov     770(sp), r14            ; f
+    mov     770(sp), r13            ; f
+    mov     768(sp), r14            ; f.c1
     call    #fg_bn254_bare_formula_fe6_add_v
     /* w0 = t0 * t1 */
     mov     sp, r12
@@ -2575,8 +2568,8 @@ fg_bn254_formula_fe12_square:
     /* w0 = f.c0 * f.c1 */
     mov     sp, r12
     add     #0x0180, r12
-    mov     768(sp), r13            ; f
-    mov     770(sp), r14            ; f
+    mov     770(sp), r13            ; f
+    mov     768(sp), r14            ; f.c1
     call    #fg_bn254_bare_formula_wide6_mul
     /* t1 = w0, reduced */
     mov     sp, r12
@@ -2590,18 +2583,19 @@ fg_bn254_formula_fe12_square:
     mov     sp, r14
     call    #fg_bn254_bare_formula_fe6_sub
     /* f.c0 = t0 - t1 v */
-    mov     768(sp), r12            ; f
+    mov     770(sp), r12            ; f
     mov     sp, r13
     add     #192, r13
     mov     sp, r14
     call    #fg_bn254_bare_formula_fe6_sub_v
     /* f.c1 = t1 + t1 */
-    mov     770(sp), r12            ; f
+    mov     768(sp), r12            ; f.c1
     mov     sp, r13
     mov     r13, r14
     call    #fg_bn254_bare_formula_fe6_add
-    /* return */
+    /* drop the frame */
     add     #0x0304, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -2612,7 +2606,7 @@ fg_bn254_formula_fe12_square:
  * f = f * l, which is half zeros.
  * Private: only the code of this directory may call it.
  * Arguments: f (r12), l (r13).
- * 1104 bytes.
+ * 1086 bytes.
  */
     .section .text.fg_bn254_formula_gt_multiply_line, "ax", @progbits
     .balign 2
@@ -2621,29 +2615,28 @@ fg_bn254_formula_fe12_square:
 fg_bn254_formula_gt_multiply_line:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #0x05ca, sp
-    mov     r12, 1472(sp)           ; f
+    pushm.w #2, r13
+    sub     #0x05c6, sp
     mov     r12, r11
     add     #64, r11
-    mov     r11, 1474(sp)           ; f
+    mov     r11, 1474(sp)           ; f.c[1]
     mov     r12, r11
     add     #128, r11
-    mov     r11, 1476(sp)           ; f
-    mov     r13, 1478(sp)           ; l
+    mov     r11, 1476(sp)           ; f.c[2]
     mov     r13, r11
     add     #128, r11
-    mov     r11, 1480(sp)           ; l
+    mov     r11, 1472(sp)           ; l.c[2]
     /* t0 = l.c[0] + l.c[1] */
     mov     sp, r12
     add     #64, r12
-    mov     1478(sp), r14           ; l
+    mov     r13, r14
     add     #64, r14
     call    #fg_bn254_bare_formula_fe2_add
     /* t1 = t0 + l.c[2] */
     mov     sp, r12
     mov     sp, r13
     add     #64, r13
-    mov     1480(sp), r14           ; l
+    mov     1472(sp), r14           ; l.c[2]
     call    #fg_bn254_bare_formula_fe2_add
     /* t1 = t1 / 2 */
     mov     sp, r12
@@ -2652,8 +2645,8 @@ fg_bn254_formula_gt_multiply_line:
     /* t2 = f.c[0] + f.c[1] */
     mov     sp, r12
     add     #0x02c0, r12
-    mov     1472(sp), r13           ; f
-    mov     1474(sp), r14           ; f
+    mov     1478(sp), r13           ; f
+    mov     1474(sp), r14           ; f.c[1]
     call    #fg_bn254_bare_formula_fe2_add
     /* w0 = t2 * t1 */
     mov     sp, r12
@@ -2665,13 +2658,13 @@ fg_bn254_formula_gt_multiply_line:
     /* t2 = f.c[0] - f.c[1] */
     mov     sp, r12
     add     #0x02c0, r12
-    mov     1472(sp), r13           ; f
-    mov     1474(sp), r14           ; f
+    mov     1478(sp), r13           ; f
+    mov     1474(sp), r14           ; f.c[1]
     call    #fg_bn254_bare_formula_fe2_sub
     /* t1 = t1 - l.c[2] */
     mov     sp, r12
     mov     r12, r13
-    mov     1480(sp), r14           ; l
+    mov     1472(sp), r14           ; l.c[2]
     call    #fg_bn254_bare_formula_fe2_sub
     /* w1 = t2 * t1 */
     mov     sp, r12
@@ -2697,23 +2690,23 @@ fg_bn254_formula_gt_multiply_line:
     call    #fg_bn254_bare_formula_wide2_add
     /* t1 = f.c[2] * xi */
     mov     sp, r12
-    mov     1476(sp), r13           ; f
+    mov     1476(sp), r13           ; f.c[2]
     call    #fg_bn254_bare_formula_fe2_xi
     /* t1 = f.c[1] - t1 */
     mov     sp, r12
-    mov     1474(sp), r13           ; f
+    mov     1474(sp), r13           ; f.c[1]
     mov     r12, r14
     call    #fg_bn254_bare_formula_fe2_sub
     /* t2 = the sums that products by l.c[2] share */
     mov     sp, r12
     add     #0x02c0, r12
-    mov     1480(sp), r13           ; l
+    mov     1472(sp), r13           ; l.c[2]
     call    #fg_bn254_bare_formula_fe2_prepare
     /* w1 = t1 * l.c[2], with t2 prepared from l.c[2] */
     mov     sp, r12
     add     #0x0180, r12
     mov     sp, r13
-    mov     1480(sp), r14           ; l
+    mov     1472(sp), r14           ; l.c[2]
     mov     sp, r15
     add     #0x02c0, r15
     call    #fg_bn254_bare_formula_wide2_mul_prepared
@@ -2726,8 +2719,8 @@ fg_bn254_formula_gt_multiply_line:
     call    #fg_bn254_bare_formula_wide2_sub
     /* t1 = f.c[0] - f.c[2] */
     mov     sp, r12
-    mov     1472(sp), r13           ; f
-    mov     1476(sp), r14           ; f
+    mov     1478(sp), r13           ; f
+    mov     1476(sp), r14           ; f.c[2]
     call    #fg_bn254_bare_formula_fe2_sub
     /* w3 = t1 * t0 */
     mov     sp, r12
@@ -2746,55 +2739,55 @@ fg_bn254_formula_gt_multiply_line:
     /* t0 = f.c[5] * xi */
     mov     sp, r12
     add     #64, r12
-    mov     1472(sp), r13           ; f
+    mov     1478(sp), r13           ; f
     add     #0x0140, r13
     call    #fg_bn254_bare_formula_fe2_xi
     /* t1 = f.c[2] - f.c[4] */
     mov     sp, r12
-    mov     1476(sp), r13           ; f
-    mov     1472(sp), r14           ; f
-    add     #0x0100, r14
+    mov     1476(sp), r13           ; f.c[2]
+    mov     r13, r14
+    add     #128, r14
     call    #fg_bn254_bare_formula_fe2_sub
     /* t3 = f.c[1] - f.c[3] */
     mov     sp, r12
     add     #0x0300, r12
-    mov     1474(sp), r13           ; f
-    mov     1472(sp), r14           ; f
-    add     #192, r14
+    mov     1474(sp), r13           ; f.c[1]
+    mov     r13, r14
+    add     #128, r14
     call    #fg_bn254_bare_formula_fe2_sub
     /* t0 = f.c[0] - t0 */
     mov     sp, r12
     add     #64, r12
-    mov     1472(sp), r13           ; f
+    mov     1478(sp), r13           ; f
     mov     r12, r14
     call    #fg_bn254_bare_formula_fe2_sub
     /* t4 = f.c[2] - f.c[5] */
     mov     sp, r12
     add     #0x0480, r12
-    mov     1476(sp), r13           ; f
-    mov     1472(sp), r14           ; f
-    add     #0x0140, r14
+    mov     1476(sp), r13           ; f.c[2]
+    mov     r13, r14
+    add     #192, r14
     call    #fg_bn254_bare_formula_fe2_sub
     /* t5 = f.c[1] - f.c[4] */
     mov     sp, r12
     add     #0x04c0, r12
-    mov     1474(sp), r13           ; f
-    mov     1472(sp), r14           ; f
-    add     #0x0100, r14
+    mov     1474(sp), r13           ; f.c[1]
+    mov     r13, r14
+    add     #192, r14
     call    #fg_bn254_bare_formula_fe2_sub
     /* t6 = f.c[0] - f.c[3] */
     mov     sp, r12
     add     #0x0500, r12
-    mov     1472(sp), r13           ; f
-    mov     1472(sp), r14           ; f
+    mov     1478(sp), r13           ; f
+    mov     r13, r14
     add     #192, r14
     call    #fg_bn254_bare_formula_fe2_sub
     /* t7 = l.c[1] + l.c[2] */
     mov     sp, r12
     add     #0x0280, r12
-    mov     1478(sp), r13           ; l
+    mov     1480(sp), r13           ; l
     add     #64, r13
-    mov     1480(sp), r14           ; l
+    mov     1472(sp), r14           ; l.c[2]
     call    #fg_bn254_bare_formula_fe2_add
     /* t7 = t7 / 2 */
     mov     sp, r12
@@ -2829,7 +2822,7 @@ fg_bn254_formula_gt_multiply_line:
     mov     sp, r12
     add     #0x0280, r12
     mov     r12, r13
-    mov     1480(sp), r14           ; l
+    mov     1472(sp), r14           ; l.c[2]
     call    #fg_bn254_bare_formula_fe2_sub
     /* w4 = t8 * t7 */
     mov     sp, r12
@@ -2871,7 +2864,7 @@ fg_bn254_formula_gt_multiply_line:
     add     #0x0100, r12
     mov     sp, r13
     add     #0x0300, r13
-    mov     1480(sp), r14           ; l
+    mov     1472(sp), r14           ; l.c[2]
     mov     sp, r15
     add     #0x02c0, r15
     call    #fg_bn254_bare_formula_wide2_mul_prepared
@@ -2893,7 +2886,7 @@ fg_bn254_formula_gt_multiply_line:
     add     #0x0540, r12
     mov     sp, r13
     add     #64, r13
-    mov     1478(sp), r14           ; l
+    mov     1480(sp), r14           ; l
     add     #64, r14
     call    #fg_bn254_bare_formula_wide2_mul
     /* w3 = w3 - w6 */
@@ -2911,7 +2904,7 @@ fg_bn254_formula_gt_multiply_line:
     mov     r12, r14
     call    #fg_bn254_bare_formula_wide2_sub
     /* f.c[0] = w4, reduced */
-    mov     1472(sp), r12           ; f
+    mov     1478(sp), r12           ; f
     mov     sp, r13
     add     #0x0100, r13
     call    #fg_bn254_bare_formula_fe2_reduce
@@ -2924,7 +2917,7 @@ fg_bn254_formula_gt_multiply_line:
     add     #0x0380, r14
     call    #fg_bn254_bare_formula_wide2_sub
     /* f.c[1] = w4, reduced */
-    mov     1474(sp), r12           ; f
+    mov     1474(sp), r12           ; f.c[1]
     mov     sp, r13
     add     #0x0100, r13
     call    #fg_bn254_bare_formula_fe2_reduce
@@ -2936,21 +2929,21 @@ fg_bn254_formula_gt_multiply_line:
     mov     r12, r14
     call    #fg_bn254_bare_formula_wide2_sub
     /* f.c[2] = w3, reduced */
-    mov     1476(sp), r12           ; f
+    mov     1476(sp), r12           ; f.c[2]
     mov     sp, r13
     add     #128, r13
     call    #fg_bn254_bare_formula_fe2_reduce
     /* t0 = the sums that products by l.c[0] share */
     mov     sp, r12
     add     #64, r12
-    mov     1478(sp), r13           ; l
+    mov     1480(sp), r13           ; l
     call    #fg_bn254_bare_formula_fe2_prepare
     /* w3 = t6 * l.c[0], with t0 prepared from l.c[0] */
     mov     sp, r12
     add     #128, r12
     mov     sp, r13
     add     #0x0500, r13
-    mov     1478(sp), r14           ; l
+    mov     1480(sp), r14           ; l
     mov     sp, r15
     add     #64, r15
     call    #fg_bn254_bare_formula_wide2_mul_prepared
@@ -2959,7 +2952,7 @@ fg_bn254_formula_gt_multiply_line:
     add     #0x0100, r12
     mov     sp, r13
     add     #0x04c0, r13
-    mov     1478(sp), r14           ; l
+    mov     1480(sp), r14           ; l
     mov     sp, r15
     add     #64, r15
     call    #fg_bn254_bare_formula_wide2_mul_prepared
@@ -2968,7 +2961,7 @@ fg_bn254_formula_gt_multiply_line:
     add     #0x0380, r12
     mov     sp, r13
     add     #0x0480, r13
-    mov     1478(sp), r14           ; l
+    mov     1480(sp), r14           ; l
     mov     sp, r15
     add     #64, r15
     call    #fg_bn254_bare_formula_wide2_mul_prepared
@@ -2980,7 +2973,7 @@ fg_bn254_formula_gt_multiply_line:
     add     #128, r14
     call    #fg_bn254_bare_formula_wide2_sub
     /* f.c[3] = w1, reduced */
-    mov     1472(sp), r12           ; f
+    mov     1478(sp), r12           ; f
     add     #192, r12
     mov     sp, r13
     add     #0x0180, r13
@@ -2994,7 +2987,7 @@ fg_bn254_formula_gt_multiply_line:
     add     #0x0100, r14
     call    #fg_bn254_bare_formula_wide2_sub
     /* f.c[4] = w1, reduced */
-    mov     1472(sp), r12           ; f
+    mov     1478(sp), r12           ; f
     add     #0x0100, r12
     mov     sp, r13
     add     #0x0180, r13
@@ -3007,13 +3000,14 @@ fg_bn254_formula_gt_multiply_line:
     add     #0x0380, r14
     call    #fg_bn254_bare_formula_wide2_sub
     /* f.c[5] = w0, reduced */
-    mov     1472(sp), r12           ; f
+    mov     1478(sp), r12           ; f
     add     #0x0140, r12
     mov     sp, r13
     add     #0x0200, r13
     call    #fg_bn254_bare_formula_fe2_reduce
-    /* return */
+    /* drop the frame */
     add     #0x05ca, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -3024,7 +3018,7 @@ fg_bn254_formula_gt_multiply_line:
  * f = f^(p^6).
  * Private: only the code of this directory may call it.
  * Arguments: f (r12).
- * 56 bytes.
+ * 52 bytes.
  */
     .section .text.fg_bn254_formula_gt_conjugate, "ax", @progbits
     .balign 2
@@ -3033,8 +3027,7 @@ fg_bn254_formula_gt_multiply_line:
 fg_bn254_formula_gt_conjugate:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #2, sp
-    mov     r12, 0(sp)              ; f
+    push    r12
     /* f.c[3] = -f.c[3] */
     add     #192, r12
     mov     r12, r13
@@ -3044,13 +3037,13 @@ fg_bn254_formula_gt_conjugate:
     add     #0x0100, r12
     mov     r12, r13
     call    #fg_bn254_bare_formula_fe2_neg
+    pop     r12
     /* f.c[5] = -f.c[5] */
-    mov     @sp, r12                ; f
-    add     #0x0140, r12
     mov     r12, r13
+    add     #0x0140, r13
+    mov     r13, r12
     call    #fg_bn254_bare_formula_fe2_neg
     /* return */
-    add     #2, sp
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -3061,7 +3054,7 @@ fg_bn254_formula_gt_conjugate:
  * Four coefficients of a cyclotomic f * f, from the same four of f.
  * Private: only the code of this directory may call it.
  * Arguments: f (r12).
- * 570 bytes.
+ * 408 bytes.
  */
     .section .text.fg_bn254_formula_square_compressed, "ax", @progbits
     .balign 2
@@ -3070,216 +3063,155 @@ fg_bn254_formula_gt_conjugate:
 fg_bn254_formula_square_compressed:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #0x034a, sp
-    mov     r12, 832(sp)            ; f
+    push    r12
+    sub     #0x0288, sp
     mov     r12, r11
     add     #192, r11
-    mov     r11, 834(sp)            ; f
+    mov     r11, 640(sp)            ; f.c[3]
     mov     r12, r11
     add     #128, r11
-    mov     r11, 836(sp)            ; f
+    mov     r11, 642(sp)            ; f.c[2]
     mov     r12, r11
     add     #64, r11
-    mov     r11, 838(sp)            ; f
+    mov     r11, 644(sp)            ; f.c[1]
     mov     r12, r11
     add     #0x0140, r11
-    mov     r11, 840(sp)            ; f
+    mov     r11, 646(sp)            ; f.c[5]
     /* w0 = f.c[3]^2 */
     mov     sp, r12
-    add     #192, r12
-    mov     834(sp), r13            ; f
+    mov     640(sp), r13            ; f.c[3]
     call    #fg_bn254_bare_formula_wide2_sqr
     /* w1 = f.c[2]^2 */
     mov     sp, r12
-    add     #0x0180, r12
-    mov     836(sp), r13            ; f
+    add     #128, r12
+    mov     642(sp), r13            ; f.c[2]
     call    #fg_bn254_bare_formula_wide2_sqr
+    /* w0 = w0 + w1 */
+    mov     sp, r12
+    mov     r12, r13
+    mov     sp, r14
+    add     #128, r14
+    call    #fg_bn254_bare_formula_wide2_add
     /* t0 = f.c[3] - f.c[2] */
     mov     sp, r12
-    mov     834(sp), r13            ; f
-    mov     836(sp), r14            ; f
+    add     #0x0100, r12
+    mov     640(sp), r13            ; f.c[3]
+    mov     642(sp), r14            ; f.c[2]
     call    #fg_bn254_bare_formula_fe2_sub
-    /* w2 = t0^2 */
+    /* w2 = w0 + w1 (xi - 1) */
     mov     sp, r12
-    add     #64, r12
+    add     #0x0140, r12
     mov     sp, r13
-    call    #fg_bn254_bare_formula_wide2_sqr
-    /* w2 = w0 - w2 */
-    mov     sp, r12
-    add     #64, r12
-    mov     sp, r13
-    add     #192, r13
-    mov     r12, r14
-    call    #fg_bn254_bare_formula_wide2_sub
-    /* w2 = w2 + w1 */
-    mov     sp, r12
-    add     #64, r12
-    mov     r12, r13
     mov     sp, r14
-    add     #0x0180, r14
-    call    #fg_bn254_bare_formula_wide2_add
-    /* w3 = w1 * xi */
-    mov     sp, r12
-    add     #0x0240, r12
-    mov     sp, r13
-    add     #0x0180, r13
-    call    #fg_bn254_bare_formula_wide2_xi
-    /* w0 = w0 + w3 */
-    mov     sp, r12
-    add     #192, r12
-    mov     r12, r13
-    mov     sp, r14
-    add     #0x0240, r14
-    call    #fg_bn254_bare_formula_wide2_add
-    /* t0 = w0, reduced */
-    mov     sp, r12
-    mov     sp, r13
-    add     #192, r13
-    call    #fg_bn254_bare_formula_fe2_reduce
+    add     #128, r14
+    call    #fg_bn254_bare_formula_wide2_add_rest_of_xi
     /* t1 = w2, reduced */
     mov     sp, r12
-    add     #0x02c0, r12
+    add     #0x01c0, r12
     mov     sp, r13
-    add     #64, r13
+    add     #0x0140, r13
+    call    #fg_bn254_bare_formula_fe2_reduce
+    /* w1 = t0^2 */
+    mov     sp, r12
+    add     #128, r12
+    mov     sp, r13
+    add     #0x0100, r13
+    call    #fg_bn254_bare_formula_wide2_sqr
+    /* w0 = w0 - w1 */
+    mov     sp, r12
+    mov     r12, r13
+    mov     sp, r14
+    add     #128, r14
+    call    #fg_bn254_bare_formula_wide2_sub
+    /* t0 = w0, reduced */
+    mov     sp, r12
+    add     #0x0100, r12
+    mov     sp, r13
     call    #fg_bn254_bare_formula_fe2_reduce
     /* w0 = f.c[1]^2 */
     mov     sp, r12
-    add     #192, r12
-    mov     838(sp), r13            ; f
+    mov     644(sp), r13            ; f.c[1]
     call    #fg_bn254_bare_formula_wide2_sqr
     /* w1 = f.c[5]^2 */
     mov     sp, r12
-    add     #0x0180, r12
-    mov     840(sp), r13            ; f
+    add     #128, r12
+    mov     646(sp), r13            ; f.c[5]
     call    #fg_bn254_bare_formula_wide2_sqr
-    /* t2 = f.c[1] - f.c[5] */
+    /* w0 = w0 + w1 */
     mov     sp, r12
-    add     #0x0140, r12
-    mov     838(sp), r13            ; f
-    mov     840(sp), r14            ; f
-    call    #fg_bn254_bare_formula_fe2_sub
-    /* w2 = t2^2 */
-    mov     sp, r12
-    add     #64, r12
-    mov     sp, r13
-    add     #0x0140, r13
-    call    #fg_bn254_bare_formula_wide2_sqr
-    /* w2 = w0 - w2 */
-    mov     sp, r12
-    add     #64, r12
-    mov     sp, r13
-    add     #192, r13
-    mov     r12, r14
-    call    #fg_bn254_bare_formula_wide2_sub
-    /* w2 = w2 + w1 */
-    mov     sp, r12
-    add     #64, r12
     mov     r12, r13
     mov     sp, r14
-    add     #0x0180, r14
+    add     #128, r14
     call    #fg_bn254_bare_formula_wide2_add
-    /* w3 = w1 * xi */
+    /* t2 = f.c[1] - f.c[5] */
+    mov     sp, r12
+    add     #0x0200, r12
+    mov     644(sp), r13            ; f.c[1]
+    mov     646(sp), r14            ; f.c[5]
+    call    #fg_bn254_bare_formula_fe2_sub
+    /* w2 = w0 + w1 (xi - 1) */
+    mov     sp, r12
+    add     #0x0140, r12
+    mov     sp, r13
+    mov     sp, r14
+    add     #128, r14
+    call    #fg_bn254_bare_formula_wide2_add_rest_of_xi
+    /* t3 = w2, reduced */
     mov     sp, r12
     add     #0x0240, r12
     mov     sp, r13
-    add     #0x0180, r13
-    call    #fg_bn254_bare_formula_wide2_xi
-    /* w0 = w0 + w3 */
+    add     #0x0140, r13
+    call    #fg_bn254_bare_formula_fe2_reduce
+    /* w1 = t2^2 */
     mov     sp, r12
-    add     #192, r12
+    add     #128, r12
+    mov     sp, r13
+    add     #0x0200, r13
+    call    #fg_bn254_bare_formula_wide2_sqr
+    /* w0 = w0 - w1 */
+    mov     sp, r12
     mov     r12, r13
     mov     sp, r14
-    add     #0x0240, r14
-    call    #fg_bn254_bare_formula_wide2_add
+    add     #128, r14
+    call    #fg_bn254_bare_formula_wide2_sub
     /* t2 = w0, reduced */
     mov     sp, r12
-    add     #0x0140, r12
-    mov     sp, r13
-    add     #192, r13
-    call    #fg_bn254_bare_formula_fe2_reduce
-    /* t3 = w2, reduced */
-    mov     sp, r12
-    add     #0x0300, r12
-    mov     sp, r13
-    add     #64, r13
-    call    #fg_bn254_bare_formula_fe2_reduce
-    /* t4 = t0 - f.c[1] */
-    mov     sp, r12
     add     #0x0200, r12
     mov     sp, r13
-    mov     838(sp), r14            ; f
-    call    #fg_bn254_bare_formula_fe2_sub
-    /* t4 = t4 + t4 */
-    mov     sp, r12
-    add     #0x0200, r12
-    mov     r12, r13
-    mov     r13, r14
-    call    #fg_bn254_bare_formula_fe2_add
-    /* f.c[1] = t0 + t4 */
-    mov     838(sp), r12            ; f
+    call    #fg_bn254_bare_formula_fe2_reduce
+    /* f.c[1] = 3 t1 - 2 f.c[1] */
+    mov     644(sp), r12            ; f.c[1]
     mov     sp, r13
-    mov     sp, r14
-    add     #0x0200, r14
-    call    #fg_bn254_bare_formula_fe2_add
-    /* t0 = t2 - f.c[2] */
-    mov     sp, r12
+    add     #0x01c0, r13
+    mov     r12, r14
+    call    #fg_bn254_bare_formula_fe2_thrice_minus
+    /* f.c[2] = 3 t3 - 2 f.c[2] */
+    mov     642(sp), r12            ; f.c[2]
     mov     sp, r13
-    add     #0x0140, r13
-    mov     836(sp), r14            ; f
-    call    #fg_bn254_bare_formula_fe2_sub
-    /* t0 = t0 + t0 */
+    add     #0x0240, r13
+    mov     r12, r14
+    call    #fg_bn254_bare_formula_fe2_thrice_minus
+    /* t1 = t2 * xi */
     mov     sp, r12
-    mov     r12, r13
-    mov     r13, r14
-    call    #fg_bn254_bare_formula_fe2_add
-    /* f.c[2] = t2 + t0 */
-    mov     836(sp), r12            ; f
+    add     #0x01c0, r12
     mov     sp, r13
-    add     #0x0140, r13
-    mov     sp, r14
-    call    #fg_bn254_bare_formula_fe2_add
-    /* t0 = t3 * xi */
-    mov     sp, r12
-    mov     sp, r13
-    add     #0x0300, r13
+    add     #0x0200, r13
     call    #fg_bn254_bare_formula_fe2_xi
-    /* t2 = t0 + f.c[3] */
-    mov     sp, r12
-    add     #0x0140, r12
+    /* f.c[3] = 3 t1 + 2 f.c[3] */
+    mov     640(sp), r12            ; f.c[3]
     mov     sp, r13
-    mov     834(sp), r14            ; f
-    call    #fg_bn254_bare_formula_fe2_add
-    /* t2 = t2 + t2 */
-    mov     sp, r12
-    add     #0x0140, r12
-    mov     r12, r13
-    mov     r13, r14
-    call    #fg_bn254_bare_formula_fe2_add
-    /* f.c[3] = t0 + t2 */
-    mov     834(sp), r12            ; f
+    add     #0x01c0, r13
+    mov     r12, r14
+    call    #fg_bn254_bare_formula_fe2_thrice_plus
+    /* f.c[5] = 3 t0 + 2 f.c[5] */
+    mov     646(sp), r12            ; f.c[5]
     mov     sp, r13
-    mov     sp, r14
-    add     #0x0140, r14
-    call    #fg_bn254_bare_formula_fe2_add
-    /* t0 = t1 + f.c[5] */
-    mov     sp, r12
-    mov     sp, r13
-    add     #0x02c0, r13
-    mov     840(sp), r14            ; f
-    call    #fg_bn254_bare_formula_fe2_add
-    /* t0 = t0 + t0 */
-    mov     sp, r12
-    mov     r12, r13
-    mov     r13, r14
-    call    #fg_bn254_bare_formula_fe2_add
-    /* f.c[5] = t1 + t0 */
-    mov     840(sp), r12            ; f
-    mov     sp, r13
-    add     #0x02c0, r13
-    mov     sp, r14
-    call    #fg_bn254_bare_formula_fe2_add
+    add     #0x0100, r13
+    mov     r12, r14
+    call    #fg_bn254_bare_formula_fe2_thrice_plus
+    /* drop the frame */
+    add     #0x028a, sp
     /* return */
-    add     #0x034a, sp
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -3290,7 +3222,7 @@ fg_bn254_formula_square_compressed:
  * The two coefficients of a cyclotomic f * f that square_compressed leaves out.
  * Private: only the code of this directory may call it.
  * Arguments: f (r12).
- * 276 bytes.
+ * 198 bytes.
  */
     .section .text.fg_bn254_formula_square_the_rest, "ax", @progbits
     .balign 2
@@ -3299,106 +3231,77 @@ fg_bn254_formula_square_compressed:
 fg_bn254_formula_square_the_rest:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #0x02c4, sp
-    mov     r12, 704(sp)            ; f
+    push    r12
+    sub     #0x0202, sp
     mov     r12, r11
     add     #0x0100, r11
-    mov     r11, 706(sp)            ; f
+    mov     r11, 512(sp)            ; f.c[4]
     /* w0 = f.c[0]^2 */
     mov     sp, r12
-    add     #192, r12
-    mov     704(sp), r13            ; f
+    mov     514(sp), r13            ; f
     call    #fg_bn254_bare_formula_wide2_sqr
     /* w1 = f.c[4]^2 */
     mov     sp, r12
-    add     #0x0180, r12
-    mov     706(sp), r13            ; f
+    add     #128, r12
+    mov     512(sp), r13            ; f.c[4]
     call    #fg_bn254_bare_formula_wide2_sqr
+    /* w0 = w0 + w1 */
+    mov     sp, r12
+    mov     r12, r13
+    mov     sp, r14
+    add     #128, r14
+    call    #fg_bn254_bare_formula_wide2_add
     /* t0 = f.c[0] - f.c[4] */
     mov     sp, r12
-    mov     704(sp), r13            ; f
-    mov     706(sp), r14            ; f
+    add     #0x0100, r12
+    mov     514(sp), r13            ; f
+    mov     512(sp), r14            ; f.c[4]
     call    #fg_bn254_bare_formula_fe2_sub
-    /* w2 = t0^2 */
+    /* w2 = w0 + w1 (xi - 1) */
     mov     sp, r12
-    add     #64, r12
+    add     #0x0140, r12
     mov     sp, r13
-    call    #fg_bn254_bare_formula_wide2_sqr
-    /* w2 = w0 - w2 */
-    mov     sp, r12
-    add     #64, r12
-    mov     sp, r13
-    add     #192, r13
-    mov     r12, r14
-    call    #fg_bn254_bare_formula_wide2_sub
-    /* w2 = w2 + w1 */
-    mov     sp, r12
-    add     #64, r12
-    mov     r12, r13
     mov     sp, r14
-    add     #0x0180, r14
-    call    #fg_bn254_bare_formula_wide2_add
-    /* w3 = w1 * xi */
-    mov     sp, r12
-    add     #0x0240, r12
-    mov     sp, r13
-    add     #0x0180, r13
-    call    #fg_bn254_bare_formula_wide2_xi
-    /* w0 = w0 + w3 */
-    mov     sp, r12
-    add     #192, r12
-    mov     r12, r13
-    mov     sp, r14
-    add     #0x0240, r14
-    call    #fg_bn254_bare_formula_wide2_add
-    /* t0 = w0, reduced */
-    mov     sp, r12
-    mov     sp, r13
-    add     #192, r13
-    call    #fg_bn254_bare_formula_fe2_reduce
+    add     #128, r14
+    call    #fg_bn254_bare_formula_wide2_add_rest_of_xi
     /* t1 = w2, reduced */
     mov     sp, r12
-    add     #0x0200, r12
+    add     #0x01c0, r12
     mov     sp, r13
-    add     #64, r13
+    add     #0x0140, r13
     call    #fg_bn254_bare_formula_fe2_reduce
-    /* t2 = t0 - f.c[0] */
+    /* w1 = t0^2 */
     mov     sp, r12
-    add     #0x0140, r12
+    add     #128, r12
     mov     sp, r13
-    mov     704(sp), r14            ; f
-    call    #fg_bn254_bare_formula_fe2_sub
-    /* t2 = t2 + t2 */
-    mov     sp, r12
-    add     #0x0140, r12
-    mov     r12, r13
-    mov     r13, r14
-    call    #fg_bn254_bare_formula_fe2_add
-    /* f.c[0] = t0 + t2 */
-    mov     704(sp), r12            ; f
-    mov     sp, r13
-    mov     sp, r14
-    add     #0x0140, r14
-    call    #fg_bn254_bare_formula_fe2_add
-    /* t0 = t1 + f.c[4] */
-    mov     sp, r12
-    mov     sp, r13
-    add     #0x0200, r13
-    mov     706(sp), r14            ; f
-    call    #fg_bn254_bare_formula_fe2_add
-    /* t0 = t0 + t0 */
+    add     #0x0100, r13
+    call    #fg_bn254_bare_formula_wide2_sqr
+    /* w0 = w0 - w1 */
     mov     sp, r12
     mov     r12, r13
-    mov     r13, r14
-    call    #fg_bn254_bare_formula_fe2_add
-    /* f.c[4] = t1 + t0 */
-    mov     706(sp), r12            ; f
-    mov     sp, r13
-    add     #0x0200, r13
     mov     sp, r14
-    call    #fg_bn254_bare_formula_fe2_add
+    add     #128, r14
+    call    #fg_bn254_bare_formula_wide2_sub
+    /* t0 = w0, reduced */
+    mov     sp, r12
+    add     #0x0100, r12
+    mov     sp, r13
+    call    #fg_bn254_bare_formula_fe2_reduce
+    /* f.c[0] = 3 t1 - 2 f.c[0] */
+    mov     514(sp), r12            ; f
+    mov     sp, r13
+    add     #0x01c0, r13
+    mov     r12, r14
+    call    #fg_bn254_bare_formula_fe2_thrice_minus
+    /* f.c[4] = 3 t0 + 2 f.c[4] */
+    mov     512(sp), r12            ; f.c[4]
+    mov     sp, r13
+    add     #0x0100, r13
+    mov     r12, r14
+    call    #fg_bn254_bare_formula_fe2_thrice_plus
+    /* drop the frame */
+    add     #0x0204, sp
     /* return */
-    add     #0x02c4, sp
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -3409,7 +3312,7 @@ fg_bn254_formula_square_the_rest:
  * t = 2 t, in homogeneous coordinates. l = its line at (-p.x / 3, p.y).
  * Private: only the code of this directory may call it.
  * Arguments: l (r12), t (r13), p (r14).
- * 486 bytes.
+ * 476 bytes.
  */
     .section .text.fg_bn254_formula_double_step, "ax", @progbits
     .balign 2
@@ -3418,39 +3321,37 @@ fg_bn254_formula_square_the_rest:
 fg_bn254_formula_double_step:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #0x0288, sp
-    mov     r12, 640(sp)            ; l
-    mov     r13, 642(sp)            ; t
+    pushm.w #3, r14
+    sub     #0x0282, sp
     mov     r13, r11
     add     #64, r11
-    mov     r11, 644(sp)            ; t
-    mov     r14, 646(sp)            ; p
+    mov     r11, 640(sp)            ; t.y
     /* t0 = t.x^2 */
     mov     sp, r12
     add     #0x0200, r12
     call    #fg_bn254_bare_formula_fe2_sqr
     /* t1 = t.y^2 */
     mov     sp, r12
-    mov     644(sp), r13            ; t
+    mov     640(sp), r13            ; t.y
     call    #fg_bn254_bare_formula_fe2_sqr
     /* t2 = t.z^2 */
     mov     sp, r12
     add     #192, r12
-    mov     642(sp), r13            ; t
+    mov     644(sp), r13            ; t
     add     #128, r13
     call    #fg_bn254_bare_formula_fe2_sqr
     /* t3 = t.x + t.y */
     mov     sp, r12
     add     #128, r12
-    mov     642(sp), r13            ; t
-    mov     644(sp), r14            ; t
+    mov     644(sp), r13            ; t
+    mov     640(sp), r14            ; t.y
     call    #fg_bn254_bare_formula_fe2_add
     /* t4 = t.z + t.y */
     mov     sp, r12
     add     #64, r12
-    mov     642(sp), r13            ; t
+    mov     644(sp), r13            ; t
     add     #128, r13
-    mov     644(sp), r14            ; t
+    mov     640(sp), r14            ; t.y
     call    #fg_bn254_bare_formula_fe2_add
     /* t3 = t3^2 */
     mov     sp, r12
@@ -3500,7 +3401,7 @@ fg_bn254_formula_double_step:
     mov     r13, r14
     call    #fg_bn254_bare_formula_fe2_add
     /* l.c[2] = t1 - t2 */
-    mov     640(sp), r12            ; l
+    mov     642(sp), r12            ; l
     add     #128, r12
     mov     sp, r13
     mov     sp, r14
@@ -3508,7 +3409,7 @@ fg_bn254_formula_double_step:
     call    #fg_bn254_bare_formula_fe2_sub
     /* t1 = l.c[2] - t2 */
     mov     sp, r12
-    mov     640(sp), r13            ; l
+    mov     642(sp), r13            ; l
     add     #128, r13
     mov     sp, r14
     add     #192, r14
@@ -3520,7 +3421,7 @@ fg_bn254_formula_double_step:
     add     #192, r14
     call    #fg_bn254_bare_formula_fe2_sub
     /* t.x = t3 * t1 */
-    mov     642(sp), r12            ; t
+    mov     644(sp), r12            ; t
     mov     sp, r13
     add     #128, r13
     mov     sp, r14
@@ -3528,7 +3429,7 @@ fg_bn254_formula_double_step:
     /* w0 = l.c[2]^2 */
     mov     sp, r12
     add     #0x0100, r12
-    mov     640(sp), r13            ; l
+    mov     642(sp), r13            ; l
     add     #128, r13
     call    #fg_bn254_bare_formula_wide2_sqr
     /* w1 = t5^2 */
@@ -3559,7 +3460,7 @@ fg_bn254_formula_double_step:
     mov     r12, r14
     call    #fg_bn254_bare_formula_wide2_sub
     /* t.y = w0, reduced */
-    mov     644(sp), r12            ; t
+    mov     640(sp), r12            ; t.y
     mov     sp, r13
     add     #0x0100, r13
     call    #fg_bn254_bare_formula_fe2_reduce
@@ -3570,28 +3471,29 @@ fg_bn254_formula_double_step:
     mov     r13, r14
     call    #fg_bn254_bare_formula_fe2_add
     /* t.z = t5 * t1 */
-    mov     642(sp), r12            ; t
+    mov     644(sp), r12            ; t
     add     #128, r12
     mov     sp, r13
     add     #0x0240, r13
     mov     sp, r14
     call    #fg_bn254_bare_formula_fe2_mul
     /* l.c[0] = t4 * p.y, a factor in Fp */
-    mov     640(sp), r12            ; l
+    mov     642(sp), r12            ; l
     mov     sp, r13
     add     #64, r13
     mov     646(sp), r14            ; p
     add     #32, r14
     call    #fg_bn254_bare_formula_fe2_scale
     /* l.c[1] = t0 * p.x, a factor in Fp */
-    mov     640(sp), r12            ; l
+    mov     642(sp), r12            ; l
     add     #64, r12
     mov     sp, r13
     add     #0x0200, r13
     mov     646(sp), r14            ; p
     call    #fg_bn254_bare_formula_fe2_scale
-    /* return */
+    /* drop the frame */
     add     #0x0288, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -3602,7 +3504,7 @@ fg_bn254_formula_double_step:
  * t = t + q, in homogeneous coordinates. l = its line at (-p.x / 3, p.y).
  * Private: only the code of this directory may call it.
  * Arguments: l (r12), t (r13), q (r14), p (r15).
- * 564 bytes.
+ * 550 bytes.
  */
     .section .text.fg_bn254_formula_add_step, "ax", @progbits
     .balign 2
@@ -3611,36 +3513,33 @@ fg_bn254_formula_double_step:
 fg_bn254_formula_add_step:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #0x030a, sp
-    mov     r12, 768(sp)            ; l
-    mov     r13, 770(sp)            ; t
+    pushm.w #4, r15
+    sub     #0x0302, sp
     mov     r13, r11
     add     #128, r11
-    mov     r11, 772(sp)            ; t
-    mov     r14, 774(sp)            ; q
-    mov     r15, 776(sp)            ; p
+    mov     r11, 768(sp)            ; t.z
     /* t0 = q.y * t.z */
     mov     sp, r12
     add     #0x0100, r12
     mov     774(sp), r13            ; q
     add     #64, r13
-    mov     772(sp), r14            ; t
+    mov     768(sp), r14            ; t.z
     call    #fg_bn254_bare_formula_fe2_mul
     /* t0 = t.y - t0 */
     mov     sp, r12
     add     #0x0100, r12
-    mov     770(sp), r13            ; t
+    mov     772(sp), r13            ; t
     add     #64, r13
     mov     r12, r14
     call    #fg_bn254_bare_formula_fe2_sub
     /* t1 = q.x * t.z */
     mov     sp, r12
     mov     774(sp), r13            ; q
-    mov     772(sp), r14            ; t
+    mov     768(sp), r14            ; t.z
     call    #fg_bn254_bare_formula_fe2_mul
     /* t1 = t.x - t1 */
     mov     sp, r12
-    mov     770(sp), r13            ; t
+    mov     772(sp), r13            ; t
     mov     r12, r14
     call    #fg_bn254_bare_formula_fe2_sub
     /* t2 = t1^2 */
@@ -3658,7 +3557,7 @@ fg_bn254_formula_add_step:
     /* t2 = t.x * t2 */
     mov     sp, r12
     add     #0x0140, r12
-    mov     770(sp), r13            ; t
+    mov     772(sp), r13            ; t
     mov     r12, r14
     call    #fg_bn254_bare_formula_fe2_mul
     /* t4 = t0^2 */
@@ -3670,7 +3569,7 @@ fg_bn254_formula_add_step:
     /* t4 = t.z * t4 */
     mov     sp, r12
     add     #64, r12
-    mov     772(sp), r13            ; t
+    mov     768(sp), r13            ; t.z
     mov     r12, r14
     call    #fg_bn254_bare_formula_fe2_mul
     /* t4 = t3 + t4 */
@@ -3741,7 +3640,7 @@ fg_bn254_formula_add_step:
     mov     r13, r14
     call    #fg_bn254_bare_formula_fe2_add
     /* l.c[2] = t7 + t6 */
-    mov     768(sp), r12            ; l
+    mov     770(sp), r12            ; l
     add     #128, r12
     mov     sp, r13
     add     #0x02c0, r13
@@ -3749,7 +3648,7 @@ fg_bn254_formula_add_step:
     add     #0x0280, r14
     call    #fg_bn254_bare_formula_fe2_add
     /* t.x = t1 * t4 */
-    mov     770(sp), r12            ; t
+    mov     772(sp), r12            ; t
     mov     sp, r13
     mov     sp, r14
     add     #64, r14
@@ -3773,7 +3672,7 @@ fg_bn254_formula_add_step:
     add     #0x0200, r12
     mov     sp, r13
     add     #0x01c0, r13
-    mov     770(sp), r14            ; t
+    mov     772(sp), r14            ; t
     add     #64, r14
     call    #fg_bn254_bare_formula_wide2_mul
     /* w0 = w0 - w1 */
@@ -3784,33 +3683,34 @@ fg_bn254_formula_add_step:
     add     #0x0200, r14
     call    #fg_bn254_bare_formula_wide2_sub
     /* t.z = t.z * t3 */
-    mov     772(sp), r12            ; t
+    mov     768(sp), r12            ; t.z
     mov     r12, r13
     mov     sp, r14
     add     #0x01c0, r14
     call    #fg_bn254_bare_formula_fe2_mul
     /* l.c[0] = t5 * p.y, a factor in Fp */
-    mov     768(sp), r12            ; l
+    mov     770(sp), r12            ; l
     mov     sp, r13
     add     #0x0180, r13
     mov     776(sp), r14            ; p
     add     #32, r14
     call    #fg_bn254_bare_formula_fe2_scale
     /* l.c[1] = t0 * p.x, a factor in Fp */
-    mov     768(sp), r12            ; l
+    mov     770(sp), r12            ; l
     add     #64, r12
     mov     sp, r13
     add     #0x0100, r13
     mov     776(sp), r14            ; p
     call    #fg_bn254_bare_formula_fe2_scale
     /* t.y = w0, reduced */
-    mov     770(sp), r12            ; t
+    mov     772(sp), r12            ; t
     add     #64, r12
     mov     sp, r13
     add     #128, r13
     call    #fg_bn254_bare_formula_fe2_reduce
-    /* return */
+    /* drop the frame */
     add     #0x030a, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret

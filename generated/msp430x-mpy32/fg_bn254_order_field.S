@@ -378,37 +378,58 @@ fg_bn254_order_fe_mul_small:
  *
  * r = 1 / a, or 0 if a = 0.
  * Arguments: r (r12), a (r13).
+ * Method: 20 rounds of 30 Bernstein-Yang divsteps.
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.
- * 237595 cycles, 52 bytes, 360 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 105254 cycles, 108 bytes, 376 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_bn254_order_fe_inv, "ax", @progbits
     .balign 2
     .global fg_bn254_order_fe_inv
     .type   fg_bn254_order_fe_inv, @function
 fg_bn254_order_fe_inv:
-    push    r10
+    pushm.w #2, r10
+    sub     #0x013a, sp
     mov     r12, r10
-    /* top = loop_invert(r, a, field) */
-    mov     #fg_bn254_order_field, r14
-    call    #fg_loop_invert
-    /* loop_correct(r, top, field) */
-    mov     r12, r13
+    /* loop_gcd32_start(even.f, matrix, a, inversion_plan) */
+    mov     sp, r12
+    add     #42, r12
+    mov     r13, r14
+    mov     sp, r13
+    mov     #fg_bn254_order_inversion_plan, r15
+    call    #fg_loop_gcd32_start
+    /* repeat 10 times */
+    mov     #9, r9
+1:
+    /* loop_gcd32_round(odd.f, even.f, matrix, inversion_plan) */
+    mov     sp, r12
+    add     #186, r12
+    mov     sp, r13
+    add     #42, r13
+    mov     sp, r14
+    mov     #fg_bn254_order_inversion_plan, r15
+    call    #fg_loop_gcd32_round
+    /* loop_gcd32_round(even.f, odd.f, matrix, inversion_plan) */
+    mov     sp, r12
+    add     #42, r12
+    mov     sp, r13
+    add     #186, r13
+    mov     sp, r14
+    mov     #fg_bn254_order_inversion_plan, r15
+    call    #fg_loop_gcd32_round
+    sub     #1, r9
+    jc      1b
+    /* loop_gcd32_result(r, odd.f, even.f, inversion_plan) */
     mov     r10, r12
-    mov     #fg_bn254_order_field, r14
-    call    #fg_loop_correct
-    /* r = r * radix_squared */
-    mov     r10, r12
-    mov     r12, r13
-    mov     #fg_bn254_order_radix_squared, r14
-    call    #fg_bn254_order_fe_mul
-    /* r = r * radix_squared */
-    mov     r10, r12
-    mov     r12, r13
-    mov     #fg_bn254_order_radix_squared, r14
-    call    #fg_bn254_order_fe_mul
+    mov     sp, r13
+    add     #186, r13
+    mov     sp, r14
+    add     #42, r14
+    mov     #fg_bn254_order_inversion_plan, r15
+    call    #fg_loop_gcd32_result
     /* return */
-    pop     r10
+    add     #0x013a, sp
+    popm.w  #2, r10
     ret
     .size   fg_bn254_order_fe_inv, . - fg_bn254_order_fe_inv
 
@@ -770,6 +791,15 @@ fg_bn254_order_field:
 fg_bn254_order_stored_one:
     .word   0xffb2, 0xffff, 0xffff, 0x39ff, 0xff9c, 0xffff, 0xffff, 0x0242
     .word   0xffd0, 0xffff, 0x2eff, 0xa2c6, 0xfff5, 0x7fff, 0xa4f2, 0x212b
+
+    .section .rodata.fg_bn254_order_inversion_plan, "a", @progbits
+    .balign 2
+fg_bn254_order_inversion_plan:
+    .word   0x0008, 0x0008, 0xb13b, 0x3b13, 0x0010, 0xb13b, 0x000d, 0x0000
+    .word   0x0000, 0xa100, 0x0010, 0x0000, 0x8000, 0xff9f, 0x0007, 0x0000
+    .word   0x4d80, 0xba34, 0x0001, 0x4000, 0x6482, 0x2523, 0x0000, 0x0000
+    .word   0x3946, 0xf94a, 0xa2b8, 0x2952, 0xfba6, 0xba25, 0xa605, 0x8659
+    .word   0x74b5, 0x5365, 0xe6bd, 0x6e75, 0x941d, 0xa110, 0xcb2b, 0x0c71
 
     .section .rodata.fg_bn254_order_exponent, "a", @progbits
     .balign 2

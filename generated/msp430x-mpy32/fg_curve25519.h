@@ -107,14 +107,14 @@ void fg_curve25519_fe_cswap(fg_curve25519_fe *a, fg_curve25519_fe *b, int flag);
 /* Its content is private. */
 typedef struct { fg_sha512_context hash; uint8_t sig[64], pub[32]; } fg_curve25519_eddsa_verifier;
 
-/* Draws a secret for xdh, and gives its public value. Stack: 685 bytes. */
+/* Draws a secret for xdh, and gives its public value. Stack: 743 bytes. */
 FG_MUST_USE fg_status fg_curve25519_xdh_keygen(uint8_t *secret, uint8_t *pub, const fg_rng *rng);
 
-/* The public value of a secret, which may be any bytes. Stack: 683 bytes. */
+/* The public value of a secret, which may be any bytes. Stack: 741 bytes. */
 FG_MUST_USE fg_status fg_curve25519_xdh_public_key(uint8_t *pub, const uint8_t *secret);
 
 /* As in RFC 7748. Only an all-zero result fails, with FG_ERROR_POINT. shared may be either input. It is not yet a
- * key: pass it through fg_hkdf_sha256. Stack: 669 bytes. */
+ * key: pass it through fg_hkdf_sha256. Stack: 759 bytes. */
 FG_MUST_USE fg_status fg_curve25519_xdh(uint8_t *shared, const uint8_t *secret, const uint8_t *peer);
 
 /* Draws a seed, and gives its public key. Stack: 1225 bytes. */
@@ -124,21 +124,21 @@ FG_MUST_USE fg_status fg_curve25519_eddsa_keygen(uint8_t *seed, uint8_t *pub, co
 FG_MUST_USE fg_status fg_curve25519_eddsa_public_key(uint8_t *pub, const uint8_t *seed);
 
 /* Ed25519 as in RFC 8032. The message is read twice: if it changes meanwhile, the signature can give the seed
- * away. Stack: 1564 bytes. */
+ * away. Stack: 1505 bytes. */
 FG_MUST_USE fg_status fg_curve25519_eddsa_sign(uint8_t *sig, const uint8_t *seed, const uint8_t *message,
     size_t length);
 
-/* FG_OK only if sig is valid. Stack: 2066 bytes. */
+/* FG_OK only if sig is valid. Stack: 2152 bytes. */
 FG_MUST_USE fg_status fg_curve25519_eddsa_verify(const uint8_t *sig, const uint8_t *pub, const uint8_t *message,
     size_t length);
 
-/* Starts the same for a message in pieces. Stack: 1750 bytes. */
+/* Starts the same for a message in pieces. Stack: 1836 bytes. */
 void fg_curve25519_eddsa_verify_init(fg_curve25519_eddsa_verifier *verifier, const uint8_t *sig, const uint8_t *pub);
 
-/* Takes the next piece. Stack: 1750 bytes. */
+/* Takes the next piece. Stack: 1836 bytes. */
 void fg_curve25519_eddsa_verify_update(fg_curve25519_eddsa_verifier *verifier, const uint8_t *message, size_t length);
 
-/* Gives the verdict. Call it once. Stack: 1750 bytes. */
+/* Gives the verdict. Call it once. Stack: 1836 bytes. */
 FG_MUST_USE fg_status fg_curve25519_eddsa_verify_final(fg_curve25519_eddsa_verifier *verifier);
 
 /* Checks carry cases in the field, and a known answer of each protocol without a pairing. Run it on the board. */

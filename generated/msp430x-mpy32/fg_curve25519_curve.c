@@ -9,7 +9,7 @@
 #include "fg_curve25519.h"
 #include "fg_curve25519_order.h"
 
-#define FG_MARKED_STACK 170        /* the bytes below a frame that fg_mark covers; see fg_stack.inc */
+#define FG_MARKED_STACK 206        /* the bytes below a frame that fg_mark covers; see fg_stack.inc */
 #include "fg_private.inc"
 
 /* The public names of the set, and of its field modulo n. */
@@ -43,7 +43,10 @@
 #define SPARSE_POSITIONS 254       /* the most digits in one part of a public scalar */
 #define POSITION_UNIT 64u          /* a power of two above any digit of a public scalar */
 #define HAS_SCALARS 1              /* whether there is a field modulo n, with the type `scalar` */
+#define SCALAR_EXCESS 0            /* how often n may have to be taken off a `scalar` to reduce it fully */
 #define INDEXES_TABLES 0           /* whether a secret may index a table, as no address leaks */
+#define HAS_POSITION_RUN 0         /* whether assembly repeats next_position */
+#define HAS_LADDER_RUN 1           /* whether the ladder's loop is in assembly */
 #define VERIFIES 1                 /* whether an operation needs GENERATOR_TABLE */
 #define GENERATOR_WIDTH 7          /* the width of that table's digits, or 0 */
 #define WITH_EDDSA_SIGN 1          /* whether the set offers eddsa-sign */
@@ -67,8 +70,8 @@ typedef ORDER_NAME(fe) scalar;
 #define fe_sqr_wide(...) (FG_YIELD(), (void)stack, fg_curve25519_fe_sqr_wide(__VA_ARGS__))
 #define fe_reduce(...) ((void)stack, fg_curve25519_fe_reduce(__VA_ARGS__))
 #define fe_mul_small(...) ((void)stack, fg_curve25519_fe_mul_small(__VA_ARGS__))
-#define fe_inv(...) (fg_mark_below(stack, 322), fg_curve25519_fe_inv(__VA_ARGS__))
-#define fe_sqrt(...) (fg_mark_below(stack, 208), fg_curve25519_fe_sqrt(__VA_ARGS__))
+#define fe_inv(...) (fg_mark_below(stack, 408), fg_curve25519_fe_inv(__VA_ARGS__))
+#define fe_sqrt(...) (fg_mark_below(stack, 214), fg_curve25519_fe_sqrt(__VA_ARGS__))
 #define fe_is_zero(...) ((void)stack, fg_curve25519_fe_is_zero(__VA_ARGS__))
 #define fe_equal(...) ((void)stack, fg_curve25519_fe_equal(__VA_ARGS__))
 #define fe_cmov(...) ((void)stack, fg_curve25519_fe_cmov(__VA_ARGS__))
@@ -88,8 +91,8 @@ void fg_curve25519_part_half(fg_curve25519_fe *r, const fg_curve25519_fe *a);
 #define scalar_sqr_wide(...) (FG_YIELD(), (void)stack, fg_curve25519_order_fe_sqr_wide(__VA_ARGS__))
 #define scalar_reduce(...) ((void)stack, fg_curve25519_order_fe_reduce(__VA_ARGS__))
 #define scalar_mul_small(...) ((void)stack, fg_curve25519_order_fe_mul_small(__VA_ARGS__))
-#define scalar_inv(...) (fg_mark_below(stack, 360), fg_curve25519_order_fe_inv(__VA_ARGS__))
-#define scalar_sqrt(...) (fg_mark_below(stack, 200), fg_curve25519_order_fe_sqrt(__VA_ARGS__))
+#define scalar_inv(...) (fg_mark_below(stack, 376), fg_curve25519_order_fe_inv(__VA_ARGS__))
+#define scalar_sqrt(...) ((void)stack, fg_curve25519_order_fe_sqrt(__VA_ARGS__))
 #define scalar_is_zero(...) ((void)stack, fg_curve25519_order_fe_is_zero(__VA_ARGS__))
 #define scalar_equal(...) ((void)stack, fg_curve25519_order_fe_equal(__VA_ARGS__))
 #define scalar_cmov(...) ((void)stack, fg_curve25519_order_fe_cmov(__VA_ARGS__))
@@ -119,9 +122,9 @@ FG_CONSTANT fg_word ORDER[] FG_TABLE(curve25519_order) =
 FG_CONSTANT scalar CHUNK_WEIGHT FG_TABLE(curve25519_chunk_weight) =
     {{0x8969, 0xab12, 0xf685, 0xe2ed, 0xa31d, 0x2298, 0x9276, 0x6803, 0xf5be, 0xd217, 0xec73, 0x3dce,
       0x309a, 0x1b7c, 0x9941, 0x01b3}};
-FG_CONSTANT scalar LEADING_BIT FG_TABLE(curve25519_leading_bit) =
-    {{0xc2a3, 0x5432, 0x0540, 0xd6cd, 0x9507, 0x8692, 0x2d83, 0x6b5a, 0x5be6, 0x217f, 0xc73d, 0xdcee,
-      0x09a3, 0xb7c3, 0x9411, 0x0b39}};
+FG_CONSTANT scalar RADIX FG_TABLE(curve25519_radix) =
+    {{0x0f01, 0x449c, 0x11e3, 0xa406, 0x9347, 0x6885, 0x1ba7, 0xd00e, 0xbe65, 0x17f5, 0x73d2, 0xceec,
+      0x9a3d, 0x7c30, 0x411b, 0x0399}};
 FG_CONSTANT scalar COFACTOR FG_TABLE(curve25519_cofactor) =
     {{0xdd6d, 0xe20b, 0xd5eb, 0x4ee0, 0x31aa, 0x2729, 0x0a8d, 0xa562, 0xfff5, 0xffff, 0xffff, 0xffff,
       0xffff, 0xffff, 0xffff, 0x0fff}};
@@ -161,25 +164,29 @@ void NAME(formula_point_double)(point *p);
 #define point_double(...) ((void)stack, fg_curve25519_formula_point_double(__VA_ARGS__))
 
 /* p = p + q. */
-void NAME(formula_point_add)(point *p, const affine *q);
-#define point_add(...) ((void)stack, fg_curve25519_formula_point_add(__VA_ARGS__))
-
-/* Takes a point's X and Y in q, and 1/Z. */
-static FG_NOINLINE void normalise(fg_stack *stack, affine *q, const fe *inverse)
+static FG_NOINLINE void point_add(fg_stack *stack, point *p, const affine *q)
 {
     fg_mark(stack);
-    fe t;
-    FG_FETCH_BUFFER(fe);
-    fe_mul(&q->x, &q->x, inverse);              /* q.x = q.x * inverse */
-    fe_mul(&q->y, &q->y, inverse);              /* q.y = q.y * inverse */
-    fe_mul(&q->t, &q->x, &q->y);                /* q.t = q.x * q.y */
-    fe_mul(&q->t, &q->t, FG_FETCH(CURVE_D));    /* q.t = q.t * CURVE_D */
-    fe_add(&t, &q->y, &q->x);                   /* t = q.y + q.x */
-    fe_mul(&t, &t, FG_FETCH(HALF));             /* t = t * HALF */
-    fe_sub(&q->y, &t, &q->x);                   /* q.y = t - q.x */
-    fe_copy(&q->x, &t);                         /* q.x = t */
+    fe c, t;
+    fe_mul(&c, &p->e, &p->h);                   /* c = p.e * p.h */
+    fe_mul(&c, &c, &q->t);                      /* c = c * q.t */
+    fe_sub(&t, &p->y, &p->x);                   /* t = p.y - p.x */
+    fe_mul(&t, &t, &q->y);                      /* t = t * q.y */
+    fe_add(&p->h, &p->y, &p->x);                /* p.h = p.y + p.x */
+    fe_mul(&p->h, &p->h, &q->x);                /* p.h = p.h * q.x */
+    fe_sub(&p->e, &p->h, &t);                   /* p.e = p.h - t */
+    fe_add(&p->h, &p->h, &t);                   /* p.h = p.h + t */
+    fe_sub(&t, &p->z, &c);                      /* t = p.z - c */
+    fe_add(&c, &p->z, &c);                      /* c = p.z + c */
+    fe_mul(&p->x, &p->e, &t);                   /* p.x = p.e * t */
+    fe_mul(&p->y, &c, &p->h);                   /* p.y = c * p.h */
+    fe_mul(&p->z, &t, &c);                      /* p.z = t * c */
 }
-#define normalise(...) normalise(stack, __VA_ARGS__)
+#define point_add(...) point_add(stack, __VA_ARGS__)
+
+/* Takes a point's X and Y in q, and 1/Z. */
+void NAME(formula_normalise)(affine *q, const fe *inverse);
+#define normalise(...) ((void)stack, fg_curve25519_formula_normalise(__VA_ARGS__))
 
 /* q = -q if flag is set. */
 static FG_NOINLINE void negate_if(fg_stack *stack, affine *q, int flag)
@@ -192,13 +199,26 @@ static FG_NOINLINE void negate_if(fg_stack *stack, affine *q, int flag)
 }
 #define negate_if(...) negate_if(stack, __VA_ARGS__)
 
-/* (low, high) = (2 low, or 2 high if flag is set; low + high), where x is their difference's. */
-void NAME(formula_ladder_step)(xz *low, xz *high, const fe *x, int flag);
-#define ladder_step(...) ((void)stack, fg_curve25519_formula_ladder_step(__VA_ARGS__))
+/* For each of 251 flags, from the highest bit down: (low, high) = (2 low, or 2 high if flag is set; low + high), where x is their difference's. */
+void NAME(formula_ladder_step_run)(xz *low, xz *high, const fe *x, const fg_word *flags);
+#define ladder_step_run(...) ((void)stack, fg_curve25519_formula_ladder_step_run(__VA_ARGS__))
 
 /* low = 2 low. */
-void NAME(formula_ladder_double)(xz *low);
-#define ladder_double(...) ((void)stack, fg_curve25519_formula_ladder_double(__VA_ARGS__))
+static FG_NOINLINE void ladder_double(fg_stack *stack, xz *low)
+{
+    fg_mark(stack);
+    fe t, u;
+    fe_add(&t, &low->x, &low->z);               /* t = low.x + low.z */
+    fe_sub(&u, &low->x, &low->z);               /* u = low.x - low.z */
+    fe_sqr(&t, &t);                             /* t = t^2 */
+    fe_sqr(&u, &u);                             /* u = u^2 */
+    fe_sub(&low->z, &t, &u);                    /* low.z = t - u */
+    fe_mul_small(&low->x, &low->z, A24);        /* low.x = low.z * A24, a short factor */
+    fe_add(&low->x, &u, &low->x);               /* low.x = u + low.x */
+    fe_mul(&low->z, &low->z, &low->x);          /* low.z = low.z * low.x */
+    fe_mul(&low->x, &t, &u);                    /* low.x = t * u */
+}
+#define ladder_double(...) ladder_double(stack, __VA_ARGS__)
 
 /* r = 0 just if p is on the curve, given that its Z is not 0. */
 void NAME(formula_point_residual)(fe *r, const point *p);

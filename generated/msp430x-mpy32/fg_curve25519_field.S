@@ -24,9 +24,6 @@
 
     .equ    MPY, 0x4c0
     .equ    MAC, 0x4c4
-    .equ    OP2, 0x4c8
-    .equ    RESLO, 0x4ca
-    .equ    RESHI, 0x4cc
     .equ    SUMEXT, 0x4ce
     .equ    MPY32L, 0x4d0
     .equ    MPY32H, 0x4d2
@@ -197,7 +194,7 @@ fg_curve25519_fe_from_bytes:
  * Method: reduce fully, then encode.
  * Bounds: a < 2^256.
  * Aliasing: the arguments must not overlap.
- * 517 cycles, 30 bytes, 38 bytes of stack.
+ * 515 cycles, 30 bytes, 38 bytes of stack.
  */
     .section .text.fg_curve25519_fe_to_bytes, "ax", @progbits
     .balign 2
@@ -349,10 +346,10 @@ fg_curve25519_fe_neg:
  *
  * r = a * b.
  * Arguments: r (r12), a (r13), b (r14).
- * Method: Comba, in the same columns: fold, top word first.
+ * Method: calls part_mul_apart, and copies.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
- * 1767 cycles, 18 bytes, 90 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 1797 cycles, 18 bytes, 100 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_curve25519_fe_mul, "ax", @progbits
     .balign 2
@@ -375,7 +372,7 @@ fg_curve25519_fe_mul:
  * Method: Comba, then fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
- * 1329 cycles, 18 bytes, 94 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 1277 cycles, 18 bytes, 94 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_curve25519_fe_sqr, "ax", @progbits
     .balign 2
@@ -398,7 +395,7 @@ fg_curve25519_fe_sqr:
  * Method: Comba.
  * Bounds: a, b < 2^256; t <= (2^256 - 1)^2.
  * Aliasing: any of a, b may coincide.
- * 1522 cycles, 1714 bytes, 20 bytes of stack. Masks interrupts.
+ * 1508 cycles, 1678 bytes, 20 bytes of stack. Masks interrupts.
  */
     .section .text.fg_curve25519_fe_mul_wide, "ax", @progbits
     .balign 2
@@ -425,22 +422,22 @@ fg_curve25519_fe_mul_wide:
     mov     @r14+, &OP2L            ; b[2]
     mov     @r14+, &OP2H            ; b[3]
     sub     #8, r14
-    mov     @r14, r7                ; b[0]
+    mov     2(r14), r7              ; b[1]
     mov     @r13+, &MAC32L          ; a[2]
     mov     @r13+, &MAC32H          ; a[3]
-    mov     r7, &OP2L
-    mov     2(r14), r6              ; b[1]
-    mov     r6, &OP2H
+    mov     @r14, &OP2L             ; b[0]
+    mov     r7, &OP2H
     sub     #8, r15
     add     @r15+, r9               ; RES0
     addc    @r15+, r8               ; RES1
+    clr     r6
+    addc    @r15+, r6               ; RES2
     clr     r5
-    addc    @r15+, r5               ; RES2
-    clr     r4
-    addc    @r15+, r4               ; RES3
+    addc    @r15+, r5               ; RES3
     mov     r11, 0(r12)             ; t[0]
-    clr     r11
-    addc    &SUMEXT, r11
+    clr     r4
+    mov     #SUMEXT, r11
+    addc    @r11, r4                ; SUMEXT
     /* product, words 4 to 5 */
     mov     @r13+, &MPY32L          ; a[4]
     mov     @r13+, &MPY32H          ; a[5]
@@ -457,57 +454,57 @@ fg_curve25519_fe_mul_wide:
     mov     @r13, &MAC32L           ; a[0]
     mov     r10, &MAC32H
     mov     r9, 4(r12)              ; t[2]
-    mov     &SUMEXT, r9
+    mov     @r11, r9                ; SUMEXT
     mov     @r14+, &OP2L            ; b[4]
     mov     @r14+, &OP2H            ; b[5]
     sub     #8, r15
-    add     @r15+, r5               ; RES0
-    addc    @r15+, r4               ; RES1
-    addc    @r15+, r11              ; RES2
+    add     @r15+, r6               ; RES0
+    addc    @r15+, r5               ; RES1
+    addc    @r15+, r4               ; RES2
     mov     r8, 6(r12)              ; t[3]
     clr     r8
-    addc    @r15, r8                ; RES3
-    mov     #SUMEXT, r15
-    addc    @r15, r9                ; SUMEXT
+    addc    @r15+, r8               ; RES3
+    addc    @r11, r9                ; SUMEXT
     /* product, words 6 to 7 */
     mov     @r13+, &MPY32L          ; a[0]
     mov     @r13+, &MPY32H          ; a[1]
     mov     @r14+, &OP2L            ; b[6]
     mov     @r14+, &OP2H            ; b[7]
     sub     #8, r14
-    mov     r5, 8(r12)              ; t[4]
+    mov     r6, 8(r12)              ; t[4]
     mov     @r13+, &MAC32L          ; a[2]
     mov     @r13+, &MAC32H          ; a[3]
     mov     @r14+, &OP2L            ; b[4]
     mov     @r14+, &OP2H            ; b[5]
     sub     #8, r14
-    mov     r4, 10(r12)             ; t[5]
+    sub     #8, r15
+    mov     r5, 10(r12)             ; t[5]
     mov     @r13+, &MAC32L          ; a[4]
     mov     @r13+, &MAC32H          ; a[5]
-    mov     @r15, r5                ; SUMEXT
+    mov     @r11, r6                ; SUMEXT
     mov     @r14+, &OP2L            ; b[2]
     mov     @r14+, &OP2H            ; b[3]
     sub     #8, r14
-    mov     #RES0, r4
+    clr     r5
+    nop
     mov     @r13+, &MAC32L          ; a[6]
     mov     @r13+, &MAC32H          ; a[7]
-    add     @r15, r5                ; SUMEXT
-    mov     r7, &OP2L
-    mov     r6, &OP2H
-    add     @r4+, r11               ; RES0
-    clr     r15
-    addc    @r4+, r8                ; RES1
-    addc    @r4+, r9                ; RES2
-    addc    @r4, r15                ; RES3
-    mov     #SUMEXT, r4
-    addc    @r4, r5                 ; SUMEXT
+    add     @r11, r6                ; SUMEXT
+    mov     @r14, &OP2L             ; b[0]
+    mov     r7, &OP2H
+    add     @r15+, r4               ; RES0
+    mov     r4, 12(r12)             ; t[6]
+    addc    @r15+, r8               ; RES1
+    addc    @r15+, r9               ; RES2
+    addc    @r15, r5                ; RES3
+    addc    @r11, r6                ; SUMEXT
     /* product, words 8 to 9 */
     mov     @r13+, &MPY32L          ; a[8]
     mov     @r13+, &MPY32H          ; a[9]
     mov     @r14+, &OP2L            ; b[0]
     mov     @r14+, &OP2H            ; b[1]
     sub     #8, r13
-    mov     r11, 12(r12)            ; t[6]
+    mov     #RES0, r4
     mov     @r13+, &MAC32L          ; a[6]
     mov     @r13+, &MAC32H          ; a[7]
     mov     @r14+, &OP2L            ; b[2]
@@ -516,14 +513,15 @@ fg_curve25519_fe_mul_wide:
     mov     r8, 14(r12)             ; t[7]
     mov     @r13+, &MAC32L          ; a[4]
     mov     @r13+, &MAC32H          ; a[5]
-    mov     @r4, r11                ; SUMEXT
+    mov     @r11, r15               ; SUMEXT
     mov     @r14+, &OP2L            ; b[4]
     mov     @r14+, &OP2H            ; b[5]
     sub     #8, r13
-    mov     #RES0, r8
+    clr     r8
+    nop
     mov     @r13+, &MAC32L          ; a[2]
     mov     @r13+, &MAC32H          ; a[3]
-    add     @r4, r11                ; SUMEXT
+    add     @r11, r15               ; SUMEXT
     mov     @r14+, &OP2L            ; b[6]
     mov     @r14+, &OP2H            ; b[7]
     sub     #8, r13
@@ -531,16 +529,14 @@ fg_curve25519_fe_mul_wide:
     nop
     mov     @r13, &MAC32L           ; a[0]
     mov     r10, &MAC32H
-    add     @r4, r11                ; SUMEXT
+    add     @r11, r15               ; SUMEXT
     mov     @r14+, &OP2L            ; b[8]
     mov     @r14+, &OP2H            ; b[9]
-    add     @r8+, r9                ; RES0
-    addc    @r8+, r15               ; RES1
-    addc    @r8+, r5                ; RES2
-    clr     r4
-    addc    @r8, r4                 ; RES3
-    mov     #SUMEXT, r8
-    addc    @r8, r11                ; SUMEXT
+    add     @r4+, r9                ; RES0
+    addc    @r4+, r5                ; RES1
+    addc    @r4+, r6                ; RES2
+    addc    @r4, r8                 ; RES3
+    addc    @r11, r15               ; SUMEXT
     /* product, words 10 to 11 */
     mov     @r13+, &MPY32L          ; a[0]
     mov     @r13+, &MPY32H          ; a[1]
@@ -553,25 +549,25 @@ fg_curve25519_fe_mul_wide:
     mov     @r14+, &OP2L            ; b[8]
     mov     @r14+, &OP2H            ; b[9]
     sub     #8, r14
-    mov     r15, 18(r12)            ; t[9]
+    mov     #RES0, r9
     mov     @r13+, &MAC32L          ; a[4]
     mov     @r13+, &MAC32H          ; a[5]
-    mov     @r8, r9                 ; SUMEXT
+    mov     @r11, r4                ; SUMEXT
     mov     @r14+, &OP2L            ; b[6]
     mov     @r14+, &OP2H            ; b[7]
     sub     #8, r14
-    mov     #RES0, r15
+    mov     r5, 18(r12)             ; t[9]
     mov     @r13+, &MAC32L          ; a[6]
     mov     @r13+, &MAC32H          ; a[7]
-    add     @r8, r9                 ; SUMEXT
+    add     @r11, r4                ; SUMEXT
     mov     @r14+, &OP2L            ; b[4]
     mov     @r14+, &OP2H            ; b[5]
     sub     #8, r14
-    nop
+    clr     r5
     nop
     mov     @r13+, &MAC32L          ; a[8]
     mov     @r13+, &MAC32H          ; a[9]
-    add     @r8, r9                 ; SUMEXT
+    add     @r11, r4                ; SUMEXT
     mov     @r14+, &OP2L            ; b[2]
     mov     @r14+, &OP2H            ; b[3]
     sub     #8, r14
@@ -579,16 +575,15 @@ fg_curve25519_fe_mul_wide:
     nop
     mov     @r13+, &MAC32L          ; a[10]
     mov     @r13+, &MAC32H          ; a[11]
-    add     @r8, r9                 ; SUMEXT
-    mov     r7, &OP2L
-    mov     r6, &OP2H
-    add     @r15+, r5               ; RES0
-    clr     r8
-    addc    @r15+, r4               ; RES1
-    addc    @r15+, r11              ; RES2
-    addc    @r15, r8                ; RES3
-    mov     #SUMEXT, r7
-    addc    @r7, r9                 ; SUMEXT
+    add     @r11, r4                ; SUMEXT
+    mov     @r14, &OP2L             ; b[0]
+    mov     r7, &OP2H
+    add     @r9+, r6                ; RES0
+    mov     r6, 20(r12)             ; t[10]
+    addc    @r9+, r8                ; RES1
+    addc    @r9+, r15               ; RES2
+    addc    @r9, r5                 ; RES3
+    addc    @r11, r4                ; SUMEXT
     bis     @sp, sr
     nop
     dint
@@ -600,31 +595,33 @@ fg_curve25519_fe_mul_wide:
     mov     @r14+, &OP2L            ; b[0]
     mov     @r14+, &OP2H            ; b[1]
     sub     #8, r13
-    mov     #RES0, r15
+    mov     #RES0, r9
     mov     @r13+, &MAC32L          ; a[10]
     mov     @r13+, &MAC32H          ; a[11]
     mov     @r14+, &OP2L            ; b[2]
     mov     @r14+, &OP2H            ; b[3]
     sub     #8, r13
-    mov     r5, 20(r12)             ; t[10]
+    clr     r6
+    mov     r8, 22(r12)             ; t[11]
     mov     @r13+, &MAC32L          ; a[8]
     mov     @r13+, &MAC32H          ; a[9]
-    mov     @r7, r6                 ; SUMEXT
+    mov     @r11, r7                ; SUMEXT
     mov     @r14+, &OP2L            ; b[4]
     mov     @r14+, &OP2H            ; b[5]
     sub     #8, r13
-    clr     r5
-    mov     r4, 22(r12)             ; t[11]
+    nop
+    nop
     mov     @r13+, &MAC32L          ; a[6]
     mov     @r13+, &MAC32H          ; a[7]
-    add     @r7, r6                 ; SUMEXT
+    add     @r11, r7                ; SUMEXT
     mov     @r14+, &OP2L            ; b[6]
     mov     @r14+, &OP2H            ; b[7]
     sub     #8, r13
-    mov     #SUMEXT, r4
+    nop
+    nop
     mov     @r13+, &MAC32L          ; a[4]
     mov     @r13+, &MAC32H          ; a[5]
-    add     @r7, r6                 ; SUMEXT
+    add     @r11, r7                ; SUMEXT
     mov     @r14+, &OP2L            ; b[8]
     mov     @r14+, &OP2H            ; b[9]
     sub     #8, r13
@@ -632,7 +629,7 @@ fg_curve25519_fe_mul_wide:
     nop
     mov     @r13+, &MAC32L          ; a[2]
     mov     @r13+, &MAC32H          ; a[3]
-    add     @r7, r6                 ; SUMEXT
+    add     @r11, r7                ; SUMEXT
     mov     @r14+, &OP2L            ; b[10]
     mov     @r14+, &OP2H            ; b[11]
     sub     #8, r13
@@ -640,45 +637,46 @@ fg_curve25519_fe_mul_wide:
     nop
     mov     @r13, &MAC32L           ; a[0]
     mov     r10, &MAC32H
-    add     @r7, r6                 ; SUMEXT
+    add     @r11, r7                ; SUMEXT
     mov     @r14+, &OP2L            ; b[12]
     mov     @r14+, &OP2H            ; b[13]
-    add     @r15+, r11              ; RES0
-    addc    @r15+, r8               ; RES1
-    addc    @r15+, r9               ; RES2
-    addc    @r15, r5                ; RES3
-    addc    @r4, r6                 ; SUMEXT
+    add     @r9+, r15               ; RES0
+    addc    @r9+, r5                ; RES1
+    addc    @r9+, r4                ; RES2
+    addc    @r9, r6                 ; RES3
+    addc    @r11, r7                ; SUMEXT
     /* product, words 14 to 15 */
     mov     @r13+, &MPY32L          ; a[0]
     mov     @r13+, &MPY32H          ; a[1]
     mov     @r14+, &OP2L            ; b[14]
     mov     @r14+, &OP2H            ; b[15]
     sub     #8, r14
-    mov     #RES0, r15
+    mov     #RES0, r9
     mov     @r13+, &MAC32L          ; a[2]
     mov     @r13+, &MAC32H          ; a[3]
     mov     @r14+, &OP2L            ; b[12]
     mov     @r14+, &OP2H            ; b[13]
     sub     #8, r14
-    mov     r11, 24(r12)            ; t[12]
+    mov     r15, 24(r12)            ; t[12]
     mov     @r13+, &MAC32L          ; a[4]
     mov     @r13+, &MAC32H          ; a[5]
-    mov     @r4, r10                ; SUMEXT
+    mov     @r11, r8                ; SUMEXT
     mov     @r14+, &OP2L            ; b[10]
     mov     @r14+, &OP2H            ; b[11]
     sub     #8, r14
-    clr     r11
-    mov     r8, 26(r12)             ; t[13]
+    clr     r15
+    mov     r5, 26(r12)             ; t[13]
     mov     @r13+, &MAC32L          ; a[6]
     mov     @r13+, &MAC32H          ; a[7]
-    add     @r4, r10                ; SUMEXT
+    add     @r11, r8                ; SUMEXT
     mov     @r14+, &OP2L            ; b[8]
     mov     @r14+, &OP2H            ; b[9]
     sub     #8, r14
-    mov     #SUMEXT, r8
+    nop
+    nop
     mov     @r13+, &MAC32L          ; a[8]
     mov     @r13+, &MAC32H          ; a[9]
-    add     @r4, r10                ; SUMEXT
+    add     @r11, r8                ; SUMEXT
     mov     @r14+, &OP2L            ; b[6]
     mov     @r14+, &OP2H            ; b[7]
     sub     #8, r14
@@ -686,7 +684,7 @@ fg_curve25519_fe_mul_wide:
     nop
     mov     @r13+, &MAC32L          ; a[10]
     mov     @r13+, &MAC32H          ; a[11]
-    add     @r4, r10                ; SUMEXT
+    add     @r11, r8                ; SUMEXT
     mov     @r14+, &OP2L            ; b[4]
     mov     @r14+, &OP2H            ; b[5]
     sub     #8, r14
@@ -694,52 +692,52 @@ fg_curve25519_fe_mul_wide:
     nop
     mov     @r13+, &MAC32L          ; a[12]
     mov     @r13+, &MAC32H          ; a[13]
-    add     @r4, r10                ; SUMEXT
+    add     @r11, r8                ; SUMEXT
     mov     @r14+, &OP2L            ; b[2]
     mov     @r14+, &OP2H            ; b[3]
-    mov     2(r13), r7              ; a[15]
+    mov     2(r13), r10             ; a[15]
     mov     @r13, &MAC32L           ; a[14]
-    mov     r7, &MAC32H
-    add     @r4, r10                ; SUMEXT
+    mov     r10, &MAC32H
+    add     @r11, r8                ; SUMEXT
     sub     #8, r14
     mov     @r14+, &OP2L            ; b[0]
     mov     @r14+, &OP2H            ; b[1]
-    add     @r15+, r9               ; RES0
-    addc    @r15+, r5               ; RES1
-    addc    @r15+, r6               ; RES2
-    addc    @r15, r11               ; RES3
-    addc    @r8, r10                ; SUMEXT
+    add     @r9+, r4                ; RES0
+    addc    @r9+, r6                ; RES1
+    addc    @r9+, r7                ; RES2
+    addc    @r9, r15                ; RES3
+    addc    @r11, r8                ; SUMEXT
     /* product, words 16 to 17 */
     mov     @r13+, &MPY32L          ; a[14]
     mov     @r13+, &MPY32H          ; a[15]
     mov     @r14+, &OP2L            ; b[2]
     mov     @r14+, &OP2H            ; b[3]
     sub     #8, r13
-    mov     r9, 28(r12)             ; t[14]
+    mov     r4, 28(r12)             ; t[14]
     mov     @r13+, &MAC32L          ; a[12]
     mov     @r13+, &MAC32H          ; a[13]
     mov     @r14+, &OP2L            ; b[4]
     mov     @r14+, &OP2H            ; b[5]
     sub     #8, r13
-    mov     r5, 30(r12)             ; t[15]
+    mov     #RES0, r4
     mov     @r13+, &MAC32L          ; a[10]
     mov     @r13+, &MAC32H          ; a[11]
-    mov     @r8, r4                 ; SUMEXT
+    mov     @r11, r5                ; SUMEXT
     mov     @r14+, &OP2L            ; b[6]
     mov     @r14+, &OP2H            ; b[7]
     sub     #8, r13
-    mov     #RES0, r5
+    mov     r6, 30(r12)             ; t[15]
     mov     @r13+, &MAC32L          ; a[8]
     mov     @r13+, &MAC32H          ; a[9]
-    add     @r8, r4                 ; SUMEXT
+    add     @r11, r5                ; SUMEXT
     mov     @r14+, &OP2L            ; b[8]
     mov     @r14+, &OP2H            ; b[9]
     sub     #8, r13
-    nop
+    clr     r6
     nop
     mov     @r13+, &MAC32L          ; a[6]
     mov     @r13+, &MAC32H          ; a[7]
-    add     @r8, r4                 ; SUMEXT
+    add     @r11, r5                ; SUMEXT
     mov     @r14+, &OP2L            ; b[10]
     mov     @r14+, &OP2H            ; b[11]
     sub     #8, r13
@@ -747,24 +745,22 @@ fg_curve25519_fe_mul_wide:
     nop
     mov     @r13+, &MAC32L          ; a[4]
     mov     @r13+, &MAC32H          ; a[5]
-    add     @r8, r4                 ; SUMEXT
+    add     @r11, r5                ; SUMEXT
     mov     @r14+, &OP2L            ; b[12]
     mov     @r14+, &OP2H            ; b[13]
     sub     #8, r13
-    mov     @r14, r15               ; b[14]
+    mov     2(r14), r9              ; b[15]
     mov     @r13+, &MAC32L          ; a[2]
     mov     @r13+, &MAC32H          ; a[3]
-    add     @r8, r4                 ; SUMEXT
-    mov     r15, &OP2L
-    mov     2(r14), r9              ; b[15]
+    add     @r11, r5                ; SUMEXT
+    mov     @r14, &OP2L             ; b[14]
     mov     r9, &OP2H
-    add     @r5+, r6                ; RES0
-    addc    @r5+, r11               ; RES1
-    addc    @r5+, r10               ; RES2
-    clr     r8
-    addc    @r5, r8                 ; RES3
-    mov     #SUMEXT, r5
-    addc    @r5, r4                 ; SUMEXT
+    add     @r4+, r7                ; RES0
+    mov     r7, 32(r12)             ; t[16]
+    addc    @r4+, r15               ; RES1
+    addc    @r4+, r8                ; RES2
+    addc    @r4, r6                 ; RES3
+    addc    @r11, r5                ; SUMEXT
     bis     @sp, sr
     nop
     dint
@@ -776,23 +772,24 @@ fg_curve25519_fe_mul_wide:
     mov     @r14+, &OP2L            ; b[14]
     mov     @r14+, &OP2H            ; b[15]
     sub     #8, r14
-    mov     r6, 32(r12)             ; t[16]
+    mov     #RES0, r7
     mov     @r13+, &MAC32L          ; a[6]
     mov     @r13+, &MAC32H          ; a[7]
     mov     @r14+, &OP2L            ; b[12]
     mov     @r14+, &OP2H            ; b[13]
     sub     #8, r14
-    mov     r11, 34(r12)            ; t[17]
+    mov     r15, 34(r12)            ; t[17]
     mov     @r13+, &MAC32L          ; a[8]
     mov     @r13+, &MAC32H          ; a[9]
-    mov     @r5, r6                 ; SUMEXT
+    mov     @r11, r4                ; SUMEXT
     mov     @r14+, &OP2L            ; b[10]
     mov     @r14+, &OP2H            ; b[11]
     sub     #8, r14
-    mov     #RES0, r11
+    clr     r15
+    nop
     mov     @r13+, &MAC32L          ; a[10]
     mov     @r13+, &MAC32H          ; a[11]
-    add     @r5, r6                 ; SUMEXT
+    add     @r11, r4                ; SUMEXT
     mov     @r14+, &OP2L            ; b[8]
     mov     @r14+, &OP2H            ; b[9]
     sub     #8, r14
@@ -800,161 +797,159 @@ fg_curve25519_fe_mul_wide:
     nop
     mov     @r13+, &MAC32L          ; a[12]
     mov     @r13+, &MAC32H          ; a[13]
-    add     @r5, r6                 ; SUMEXT
+    add     @r11, r4                ; SUMEXT
     mov     @r14+, &OP2L            ; b[6]
     mov     @r14+, &OP2H            ; b[7]
     sub     #8, r14
     nop
     nop
     mov     @r13, &MAC32L           ; a[14]
-    mov     r7, &MAC32H
-    add     @r5, r6                 ; SUMEXT
+    mov     r10, &MAC32H
+    add     @r11, r4                ; SUMEXT
     mov     @r14+, &OP2L            ; b[4]
     mov     @r14+, &OP2H            ; b[5]
-    add     @r11+, r10              ; RES0
-    addc    @r11+, r8               ; RES1
-    addc    @r11+, r4               ; RES2
-    clr     r5
-    addc    @r11, r5                ; RES3
-    mov     #SUMEXT, r11
-    addc    @r11, r6                ; SUMEXT
+    add     @r7+, r8                ; RES0
+    addc    @r7+, r6                ; RES1
+    addc    @r7+, r5                ; RES2
+    addc    @r7, r15                ; RES3
+    addc    @r11, r4                ; SUMEXT
     /* product, words 20 to 21 */
     mov     @r13+, &MPY32L          ; a[14]
     mov     @r13+, &MPY32H          ; a[15]
     mov     @r14+, &OP2L            ; b[6]
     mov     @r14+, &OP2H            ; b[7]
     sub     #8, r13
-    mov     r10, 36(r12)            ; t[18]
+    mov     r8, 36(r12)             ; t[18]
     mov     @r13+, &MAC32L          ; a[12]
     mov     @r13+, &MAC32H          ; a[13]
     mov     @r14+, &OP2L            ; b[8]
     mov     @r14+, &OP2H            ; b[9]
     sub     #8, r13
-    mov     r8, 38(r12)             ; t[19]
+    mov     #RES0, r8
     mov     @r13+, &MAC32L          ; a[10]
     mov     @r13+, &MAC32H          ; a[11]
-    mov     @r11, r10               ; SUMEXT
+    mov     @r11, r7                ; SUMEXT
     mov     @r14+, &OP2L            ; b[10]
     mov     @r14+, &OP2H            ; b[11]
     sub     #8, r13
-    mov     #RES0, r8
+    mov     r6, 38(r12)             ; t[19]
     mov     @r13+, &MAC32L          ; a[8]
     mov     @r13+, &MAC32H          ; a[9]
-    add     @r11, r10               ; SUMEXT
+    add     @r11, r7                ; SUMEXT
     mov     @r14+, &OP2L            ; b[12]
     mov     @r14+, &OP2H            ; b[13]
     sub     #8, r13
-    nop
+    clr     r6
     nop
     mov     @r13+, &MAC32L          ; a[6]
     mov     @r13+, &MAC32H          ; a[7]
-    add     @r11, r10               ; SUMEXT
-    mov     r15, &OP2L
+    add     @r11, r7                ; SUMEXT
+    mov     @r14, &OP2L             ; b[14]
     mov     r9, &OP2H
-    add     @r8+, r4                ; RES0
-    clr     r11
-    addc    @r8+, r5                ; RES1
-    addc    @r8+, r6                ; RES2
-    addc    @r8, r11                ; RES3
-    mov     #SUMEXT, r8
-    addc    @r8, r10                ; SUMEXT
+    add     @r8+, r5                ; RES0
+    mov     r5, 40(r12)             ; t[20]
+    addc    @r8+, r15               ; RES1
+    addc    @r8+, r4                ; RES2
+    addc    @r8+, r6                ; RES3
+    addc    @r11, r7                ; SUMEXT
     /* product, words 22 to 23 */
     mov     @r13+, &MPY32L          ; a[8]
     mov     @r13+, &MPY32H          ; a[9]
     mov     @r14+, &OP2L            ; b[14]
     mov     @r14+, &OP2H            ; b[15]
     sub     #8, r14
-    mov     r4, 40(r12)             ; t[20]
+    sub     #8, r8
+    mov     r15, 42(r12)            ; t[21]
     mov     @r13+, &MAC32L          ; a[10]
     mov     @r13+, &MAC32H          ; a[11]
     mov     @r14+, &OP2L            ; b[12]
     mov     @r14+, &OP2H            ; b[13]
     sub     #8, r14
-    mov     r5, 42(r12)             ; t[21]
+    clr     r15
+    nop
     mov     @r13+, &MAC32L          ; a[12]
     mov     @r13+, &MAC32H          ; a[13]
-    mov     @r8, r4                 ; SUMEXT
+    mov     @r11, r5                ; SUMEXT
     mov     @r14+, &OP2L            ; b[10]
     mov     @r14+, &OP2H            ; b[11]
     sub     #8, r14
-    mov     #RES0, r5
+    nop
+    nop
     mov     @r13, &MAC32L           ; a[14]
-    mov     r7, &MAC32H
-    add     @r8, r4                 ; SUMEXT
+    mov     r10, &MAC32H
+    add     @r11, r5                ; SUMEXT
     mov     @r14+, &OP2L            ; b[8]
     mov     @r14+, &OP2H            ; b[9]
-    add     @r5+, r6                ; RES0
-    addc    @r5+, r11               ; RES1
-    addc    @r5+, r10               ; RES2
-    clr     r8
-    addc    @r5+, r8                ; RES3
-    addc    &SUMEXT, r4
+    add     @r8+, r4                ; RES0
+    addc    @r8+, r6                ; RES1
+    addc    @r8+, r7                ; RES2
+    addc    @r8+, r15               ; RES3
+    addc    @r11, r5                ; SUMEXT
     /* product, words 24 to 25 */
     mov     @r13+, &MPY32L          ; a[14]
     mov     @r13+, &MPY32H          ; a[15]
     mov     @r14+, &OP2L            ; b[10]
     mov     @r14+, &OP2H            ; b[11]
     sub     #8, r13
-    mov     r6, 44(r12)             ; t[22]
+    mov     r4, 44(r12)             ; t[22]
     mov     @r13+, &MAC32L          ; a[12]
     mov     @r13+, &MAC32H          ; a[13]
     mov     @r14+, &OP2L            ; b[12]
     mov     @r14+, &OP2H            ; b[13]
     sub     #8, r13
-    sub     #8, r5
-    mov     r11, 46(r12)            ; t[23]
+    sub     #8, r8
+    mov     r6, 46(r12)             ; t[23]
     mov     @r13+, &MAC32L          ; a[10]
     mov     @r13+, &MAC32H          ; a[11]
-    mov     &SUMEXT, r6
-    mov     r15, &OP2L
+    mov     @r11, r4                ; SUMEXT
+    mov     @r14, &OP2L             ; b[14]
     mov     r9, &OP2H
-    add     @r5+, r10               ; RES0
-    clr     r11
-    addc    @r5+, r8                ; RES1
-    addc    @r5+, r4                ; RES2
-    addc    @r5+, r11               ; RES3
-    addc    &SUMEXT, r6
+    add     @r8+, r7                ; RES0
+    clr     r6
+    addc    @r8+, r15               ; RES1
+    addc    @r8+, r5                ; RES2
+    addc    @r8+, r6                ; RES3
+    addc    @r11, r4                ; SUMEXT
     /* product, words 26 to 27 */
     mov     @r13+, &MPY32L          ; a[12]
     mov     @r13+, &MPY32H          ; a[13]
     mov     @r14+, &OP2L            ; b[14]
     mov     @r14+, &OP2H            ; b[15]
     sub     #8, r14
-    sub     #8, r5
-    clr     r15
+    sub     #8, r8
+    mov     r7, 48(r12)             ; t[24]
     mov     @r13, &MAC32L           ; a[14]
-    mov     r7, &MAC32H
+    mov     r10, &MAC32H
     mov     @r14+, &OP2L            ; b[12]
     mov     @r14+, &OP2H            ; b[13]
-    add     @r5+, r4                ; RES0
-    addc    @r5+, r11               ; RES1
-    addc    @r5+, r6                ; RES2
-    addc    @r5+, r15               ; RES3
-    mov     r10, 48(r12)            ; t[24]
-    clr     r10
-    addc    &SUMEXT, r10
+    add     @r8+, r5                ; RES0
+    addc    @r8+, r6                ; RES1
+    addc    @r8+, r4                ; RES2
+    clr     r7
+    addc    @r8+, r7                ; RES3
+    mov     r15, 50(r12)            ; t[25]
+    clr     r15
+    addc    @r11, r15               ; SUMEXT
     /* product, words 28 to 29 */
     mov     @r13, &MPY32L           ; a[14]
-    mov     r7, &MPY32H
+    mov     r10, &MPY32H
     mov     @r14, &OP2L             ; b[14]
     mov     r9, &OP2H
-    sub     #8, r5
-    add     @r5+, r6                ; RES0
-    addc    @r5+, r15               ; RES1
-    addc    @r5+, r10               ; RES2
-    mov     r8, 50(r12)             ; t[25]
-    clr     r8
-    addc    @r5, r8                 ; RES3
-    bis     @sp, sr
-    nop
-    mov     r4, 52(r12)             ; t[26]
-    mov     r11, 54(r12)            ; t[27]
-    mov     r6, 56(r12)             ; t[28]
-    mov     r15, 58(r12)            ; t[29]
+    sub     #8, r8
+    add     @r8+, r4                ; RES0
+    addc    @r8+, r7                ; RES1
+    addc    @r8+, r15               ; RES2
+    clr     r11
+    addc    @r8, r11                ; RES3
+    mov     r5, 52(r12)             ; t[26]
+    mov     r6, 54(r12)             ; t[27]
+    mov     r4, 56(r12)             ; t[28]
+    mov     r7, 58(r12)             ; t[29]
     /* product, words 30 to 31 */
-    mov     r10, 60(r12)            ; t[30]
-    mov     r8, 62(r12)             ; t[31]
-    add     #2, sp
+    mov     r15, 60(r12)            ; t[30]
+    mov     r11, 62(r12)            ; t[31]
+    pop     sr
+    nop
     /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
@@ -968,7 +963,7 @@ fg_curve25519_fe_mul_wide:
  * Method: Comba.
  * Bounds: a < 2^256; t <= (2^256 - 1)^2.
  * Aliasing: the arguments must not overlap.
- * 1083 cycles, 1360 bytes, 20 bytes of stack. Masks interrupts.
+ * 1028 cycles, 1248 bytes, 20 bytes of stack. Masks interrupts.
  */
     .section .text.fg_curve25519_fe_sqr_wide, "ax", @progbits
     .balign 2
@@ -981,466 +976,422 @@ fg_curve25519_fe_sqr_wide:
     dint
     nop
     clr     &MPY32CTL0
-    /* product, words 0 to 1 */
-    mov     @r13, &MPY32L           ; a[0]
-    mov     2(r13), r14             ; a[1]
-    mov     r14, &MPY32H
-    mov     @r13+, &OP2L            ; a[0]
-    mov     @r13+, &OP2H            ; a[1]
-    mov     #RES0, r15
-    mov     @r15+, r11              ; RES0
-    mov     @r15+, r10              ; RES1
-    mov     @r15+, r9               ; RES2
-    mov     @r15+, r8               ; RES3
-    /* product, words 2 to 3 */
+    /* product: cross products, words 2 to 3 */
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
     mov     @r13+, &OP2L            ; a[2]
     mov     @r13+, &OP2H            ; a[3]
-    sub     #8, r15
-    mov     @r15+, r7               ; RES0
-    mov     @r15+, r6               ; RES1
-    mov     @r15+, r5               ; RES2
-    mov     @r15+, r4               ; RES3
-    /* product, words 4 to 5 */
+    mov     #RES0, r14
+    mov     @r14+, r15              ; RES0
+    mov     @r14+, r11              ; RES1
+    mov     @r14+, r10              ; RES2
+    mov     @r14+, r9               ; RES3
+    mov     -8(r13), &OP2L          ; a[0]
+    mov     -6(r13), &OP2H          ; a[1]
+    rla     r15
+    rlc     r11
+    clr     r8
+    adc     r8
+    sub     #8, r14
+    mov     @r14+, r7               ; RES0
+    mov     @r14+, r6               ; RES1
+    add     @r14+, r15              ; RES2
+    addc    @r14+, r11              ; RES3
+    /* product: cross products, words 4 to 5 */
     mov     @r13+, &OP2L            ; a[4]
     mov     @r13+, &OP2H            ; a[5]
-    mov     r11, 0(r12)             ; t[0]
-    mov     r10, 2(r12)             ; t[1]
-    clr     r11
-    rla     r7
-    rlc     r6
-    rlc     r5
-    rlc     r4
-    rlc     r11
-    add     r7, r9
-    addc    r6, r8
+    clr     r5
     adc     r5
-    adc     r4
-    adc     r11
-    sub     #8, r15
-    mov     @r15+, r10              ; RES0
-    mov     @r15+, r7               ; RES1
-    mov     @r15+, r6               ; RES2
-    mov     r9, 4(r12)              ; t[2]
-    mov     @r15+, r9               ; RES3
-    bis     @sp, sr
-    nop
-    mov     r8, 6(r12)              ; t[3]
-    clr     r8
-    rla     r10
-    rlc     r7
-    rlc     r6
+    sub     #8, r14
+    add     @r14+, r10              ; RES0
+    addc    @r14+, r9               ; RES1
+    clr     r4
+    addc    @r14+, r4               ; RES2
+    /* product, words 0 to 3 */
+    mov     r7, 0(r12)              ; t[0]
+    clr     r7
+    addc    @r14+, r7               ; RES3
+    /* product: cross products, words 6 to 7 */
+    mov     @r13, &OP2L             ; a[6]
+    mov     2(r13), &OP2H           ; a[7]
+    sub     #8, r13
+    sub     #8, r14
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     @r13+, &OP2L            ; a[4]
+    mov     @r13+, &OP2H            ; a[5]
+    add     @r14+, r4               ; RES0
+    addc    @r14+, r7               ; RES1
+    mov     r6, 2(r12)              ; t[1]
+    clr     r6
+    addc    @r14+, r6               ; RES2
+    mov     r15, 4(r12)             ; t[2]
+    clr     r15
+    addc    @r14+, r15              ; RES3
+    mov     r11, 6(r12)             ; t[3]
+    clr     r11
+    addc    &SUMEXT, r11
+    rra     r8
+    rlc     r10
     rlc     r9
-    rlc     r8
-    add     r10, r5
-    addc    r7, r4
-    addc    r6, r11
-    adc     r9
+    rlc     r4
+    rlc     r7
     adc     r8
     sub     #8, r13
-    dint
-    nop
-    clr     &MPY32CTL0
     mov     @r13, &MPY32L           ; a[2]
     mov     2(r13), &MPY32H         ; a[3]
     mov     @r13+, &OP2L            ; a[2]
     mov     @r13+, &OP2H            ; a[3]
-    sub     #8, r15
-    add     @r15+, r5               ; RES0
-    addc    @r15+, r4               ; RES1
-    addc    @r15+, r11              ; RES2
-    addc    @r15+, r9               ; RES3
-    /* product, words 6 to 7 */
-    mov     @r13+, &OP2L            ; a[4]
-    mov     @r13+, &OP2H            ; a[5]
-    adc     r8
-    sub     #8, r15
-    mov     -12(r13), &MAC32L       ; a[0]
-    mov     r14, &MAC32H
-    mov     @r13, &OP2L             ; a[6]
-    mov     2(r13), &OP2H           ; a[7]
-    mov     @r15+, r10              ; RES0
-    mov     @r15+, r7               ; RES1
-    mov     @r15+, r6               ; RES2
-    mov     r5, 8(r12)              ; t[4]
-    mov     @r15+, r5               ; RES3
-    mov     r4, 10(r12)             ; t[5]
-    mov     &SUMEXT, r4
-    /* product, words 8 to 9 */
-    mov     -8(r13), &MPY32L        ; a[2]
-    mov     -6(r13), &MPY32H        ; a[3]
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r10              ; RES0
+    addc    @r14+, r9               ; RES1
+    addc    @r14+, r4               ; RES2
+    addc    @r14+, r7               ; RES3
+    adc     r5
+    /* product: cross products, words 8 to 9 */
+    add     #4, r13
     mov     @r13+, &OP2L            ; a[6]
     mov     @r13+, &OP2H            ; a[7]
-    rla     r10
-    rlc     r7
+    /* product, words 4 to 7 */
+    mov     r10, 8(r12)             ; t[4]
     mov     -16(r13), &MAC32L       ; a[0]
-    mov     r14, &MAC32H
-    mov     @r13, &OP2L             ; a[8]
-    mov     2(r13), &OP2H           ; a[9]
+    mov     -14(r13), &MAC32H       ; a[1]
+    mov     2(r13), r10             ; a[9]
+    mov     @r13+, &OP2L            ; a[8]
+    mov     r10, &OP2H
+    sub     #8, r14
+    add     @r14+, r6               ; RES0
+    addc    @r14+, r15              ; RES1
+    addc    @r14+, r11              ; RES2
+    mov     r9, 10(r12)             ; t[5]
+    clr     r9
+    addc    @r14+, r9               ; RES3
+    mov     r4, 12(r12)             ; t[6]
+    clr     r4
+    addc    &SUMEXT, r4
+    /* product: cross products, words 10 to 11 */
+    sub     #18, r13
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
+    mov     16(r13), &OP2L          ; a[10]
+    mov     18(r13), &OP2H          ; a[11]
+    mov     r7, 14(r12)             ; t[7]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     8(r13), &OP2L           ; a[8]
+    mov     r10, &OP2H
+    sub     #8, r14
+    clr     r10
+    nop
+    nop
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    mov     &SUMEXT, r7
+    mov     @r13+, &OP2L            ; a[6]
+    mov     @r13+, &OP2H            ; a[7]
+    add     @r14+, r11              ; RES0
+    addc    @r14+, r9               ; RES1
+    addc    @r14+, r4               ; RES2
+    addc    @r14+, r10              ; RES3
+    addc    &SUMEXT, r7
+    rra     r8
     rlc     r6
-    rlc     r5
-    rlc     r4
-    add     r10, r11
-    addc    r7, r9
-    addc    r6, r8
-    adc     r5
-    adc     r4
-    sub     #8, r15
-    mov     @r15+, r10              ; RES0
-    mov     @r15+, r7               ; RES1
-    mov     @r15+, r6               ; RES2
-    mov     r11, 12(r12)            ; t[6]
-    mov     @r15+, r11              ; RES3
-    mov     r9, 14(r12)             ; t[7]
-    mov     &SUMEXT, r9
-    rla     r10
-    rlc     r7
-    rlc     r6
+    rlc     r15
     rlc     r11
     rlc     r9
-    add     r10, r8
-    addc    r7, r5
-    addc    r6, r4
-    adc     r11
-    adc     r9
+    adc     r8
     sub     #8, r13
     mov     @r13, &MPY32L           ; a[4]
     mov     2(r13), &MPY32H         ; a[5]
     mov     @r13+, &OP2L            ; a[4]
     mov     @r13+, &OP2H            ; a[5]
-    sub     #8, r15
-    add     @r15+, r8               ; RES0
-    addc    @r15+, r5               ; RES1
-    addc    @r15+, r4               ; RES2
-    addc    @r15+, r11              ; RES3
-    /* product, words 10 to 11 */
-    mov     @r13+, &OP2L            ; a[6]
-    mov     @r13+, &OP2H            ; a[7]
-    mov     -10(r13), r10           ; a[3]
-    mov     -12(r13), &MAC32L       ; a[2]
-    mov     r10, &MAC32H
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r6               ; RES0
+    addc    @r14+, r15              ; RES1
+    addc    @r14+, r11              ; RES2
+    addc    @r14+, r9               ; RES3
+    adc     r5
+    /* product: cross products, words 12 to 13 */
+    add     #4, r13
     mov     @r13+, &OP2L            ; a[8]
     mov     @r13+, &OP2H            ; a[9]
-    adc     r9
-    sub     #8, r15
-    mov     -20(r13), &MAC32L       ; a[0]
-    mov     r14, &MAC32H
-    mov     &SUMEXT, r7
-    mov     @r13+, &OP2L            ; a[10]
-    mov     @r13+, &OP2H            ; a[11]
-    mov     @r15+, r6               ; RES0
-    mov     r8, 16(r12)             ; t[8]
-    mov     @r15+, r8               ; RES1
-    mov     r5, 18(r12)             ; t[9]
-    mov     @r15+, r5               ; RES2
-    mov     @r15, r15               ; RES3
-    add     &SUMEXT, r7
-    /* product, words 12 to 13 */
-    mov     -16(r13), &MPY32L       ; a[4]
-    mov     -14(r13), &MPY32H       ; a[5]
-    rla     r6
-    rlc     r8
-    rlc     r5
-    rlc     r15
-    rlc     r7
-    add     r6, r4
-    addc    r8, r11
-    addc    r5, r9
-    adc     r15
-    adc     r7
-    sub     #8, r13
-    mov     @r13+, &OP2L            ; a[8]
-    mov     @r13+, &OP2H            ; a[9]
-    mov     #RES0, r8
+    /* product, words 8 to 11 */
+    mov     r6, 16(r12)             ; t[8]
     mov     -16(r13), &MAC32L       ; a[2]
-    mov     r10, &MAC32H
+    mov     -14(r13), &MAC32H       ; a[3]
     mov     @r13+, &OP2L            ; a[10]
     mov     @r13+, &OP2H            ; a[11]
-    mov     r4, 20(r12)             ; t[10]
+    mov     r15, 18(r12)            ; t[9]
     mov     -24(r13), &MAC32L       ; a[0]
-    mov     r14, &MAC32H
+    mov     -22(r13), &MAC32H       ; a[1]
     mov     &SUMEXT, r6
     mov     @r13+, &OP2L            ; a[12]
-    mov     @r13, &OP2H             ; a[13]
-    mov     @r8+, r5                ; RES0
-    mov     @r8+, r4                ; RES1
-    mov     r11, 22(r12)            ; t[11]
-    mov     @r8+, r11               ; RES2
-    mov     @r8+, r14               ; RES3
-    add     &SUMEXT, r6
-    rla     r5
+    mov     @r13, r15               ; a[13]
+    mov     r15, &OP2H
+    sub     #8, r14
+    add     @r14+, r4               ; RES0
+    addc    @r14+, r10              ; RES1
+    addc    @r14+, r7               ; RES2
+    mov     r11, 20(r12)            ; t[10]
+    clr     r11
+    addc    @r14+, r11              ; RES3
+    addc    &SUMEXT, r6
+    /* product: cross products, words 14 to 15 */
+    sub     #26, r13
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
+    mov     24(r13), &OP2L          ; a[14]
+    mov     26(r13), &OP2H          ; a[15]
+    mov     r9, 22(r12)             ; t[11]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     16(r13), &OP2L          ; a[12]
+    mov     r15, &OP2H
+    sub     #8, r14
+    clr     r15
+    nop
+    nop
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    mov     &SUMEXT, r9
+    mov     8(r13), &OP2L           ; a[10]
+    mov     10(r13), &OP2H          ; a[11]
+    nop
+    nop
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    add     &SUMEXT, r9
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    add     @r14+, r7               ; RES0
+    addc    @r14+, r11              ; RES1
+    addc    @r14+, r6               ; RES2
+    addc    @r14+, r15              ; RES3
+    addc    &SUMEXT, r9
+    bis     @sp, sr
+    nop
+    rra     r8
     rlc     r4
+    rlc     r10
+    rlc     r7
     rlc     r11
-    rlc     r14
-    rlc     r6
-    add     r5, r9
-    addc    r4, r15
-    addc    r11, r7
-    adc     r14
-    adc     r6
-    sub     #14, r13
+    adc     r8
+    sub     #8, r13
+    dint
+    nop
+    clr     &MPY32CTL0
     mov     @r13, &MPY32L           ; a[6]
     mov     2(r13), &MPY32H         ; a[7]
     mov     @r13+, &OP2L            ; a[6]
     mov     @r13+, &OP2H            ; a[7]
-    sub     #8, r8
-    add     @r8+, r9                ; RES0
-    addc    @r8+, r15               ; RES1
-    addc    @r8+, r7                ; RES2
-    addc    @r8+, r14               ; RES3
-    /* product, words 14 to 15 */
-    mov     @r13+, &OP2L            ; a[8]
-    mov     @r13+, &OP2H            ; a[9]
-    mov     -10(r13), r5            ; a[5]
-    mov     -12(r13), &MAC32L       ; a[4]
-    mov     r5, &MAC32H
-    mov     @r13+, &OP2L            ; a[10]
-    mov     @r13+, &OP2H            ; a[11]
-    adc     r6
-    sub     #8, r8
-    mov     -20(r13), &MAC32L       ; a[2]
-    mov     r10, &MAC32H
-    mov     &SUMEXT, r4
-    mov     @r13+, &OP2L            ; a[12]
-    mov     @r13+, &OP2H            ; a[13]
-    mov     r9, 24(r12)             ; t[12]
-    mov     -28(r13), &MAC32L       ; a[0]
-    mov     -26(r13), &MAC32H       ; a[1]
-    add     &SUMEXT, r4
-    mov     @r13+, &OP2L            ; a[14]
-    mov     @r13, &OP2H             ; a[15]
-    mov     @r8+, r11               ; RES0
-    mov     @r8+, r9                ; RES1
-    mov     r15, 26(r12)            ; t[13]
-    mov     @r8+, r15               ; RES2
-    mov     @r8, r8                 ; RES3
-    add     &SUMEXT, r4
-    bis     @sp, sr
-    nop
-    rla     r11
-    rlc     r9
-    rlc     r15
-    rlc     r8
-    rlc     r4
-    add     r11, r7
-    addc    r9, r14
-    addc    r15, r6
-    adc     r8
-    adc     r4
-    /* product, words 16 to 17 */
-    sub     #18, r13
-    dint
-    nop
-    clr     &MPY32CTL0
-    mov     @r13+, &MPY32L          ; a[6]
-    mov     @r13+, &MPY32H          ; a[7]
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r4               ; RES0
+    addc    @r14+, r10              ; RES1
+    addc    @r14+, r7               ; RES2
+    addc    @r14+, r11              ; RES3
+    adc     r5
+    /* product: cross products, words 16 to 17 */
     add     #4, r13
     mov     @r13+, &OP2L            ; a[10]
     mov     @r13+, &OP2H            ; a[11]
-    mov     #RES0, r9
+    /* product, words 12 to 15 */
+    mov     r4, 24(r12)             ; t[12]
     mov     -16(r13), &MAC32L       ; a[4]
-    mov     r5, &MAC32H
+    mov     -14(r13), &MAC32H       ; a[5]
+    mov     2(r13), r4              ; a[13]
     mov     @r13+, &OP2L            ; a[12]
-    mov     @r13+, &OP2H            ; a[13]
+    mov     r4, &OP2H
+    mov     r10, 26(r12)            ; t[13]
+    sub     #22, r13
+    mov     24(r13), r10            ; a[14]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
     mov     r7, 28(r12)             ; t[14]
-    mov     -24(r13), &MAC32L       ; a[2]
-    mov     r10, &MAC32H
-    mov     &SUMEXT, r11
-    mov     @r13+, &OP2L            ; a[14]
-    mov     @r13, &OP2H             ; a[15]
-    mov     @r9+, r15               ; RES0
-    mov     @r9+, r7                ; RES1
-    mov     r14, 30(r12)            ; t[15]
-    mov     @r9+, r14               ; RES2
-    mov     @r9+, r10               ; RES3
-    add     &SUMEXT, r11
-    rla     r15
-    rlc     r7
-    rlc     r14
-    rlc     r10
+    mov     &SUMEXT, r7
+    mov     r10, &OP2L
+    mov     22(r13), &OP2H          ; a[15]
+    sub     #8, r14
+    add     @r14+, r6               ; RES0
+    addc    @r14+, r15              ; RES1
+    addc    @r14+, r9               ; RES2
+    mov     r11, 30(r12)            ; t[15]
+    clr     r11
+    addc    @r14+, r11              ; RES3
+    addc    &SUMEXT, r7
+    /* product: cross products, words 18 to 19 */
+    mov     @r13+, &MPY32L          ; a[4]
+    mov     @r13+, &MPY32H          ; a[5]
+    mov     r10, &OP2L
+    mov     18(r13), &OP2H          ; a[15]
+    sub     #8, r14
+    nop
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    mov     8(r13), &OP2L           ; a[12]
+    mov     r4, &OP2H
+    clr     r4
+    nop
+    nop
+    nop
+    mov     @r13+, &MAC32L          ; a[8]
+    mov     @r13+, &MAC32H          ; a[9]
+    mov     &SUMEXT, r10
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13+, &OP2H            ; a[11]
+    add     @r14+, r9               ; RES0
+    addc    @r14+, r11              ; RES1
+    addc    @r14+, r7               ; RES2
+    addc    @r14+, r4               ; RES3
+    addc    &SUMEXT, r10
+    rra     r8
+    rlc     r6
+    rlc     r15
+    rlc     r9
     rlc     r11
-    add     r15, r6
-    addc    r7, r8
-    addc    r14, r4
-    adc     r10
-    adc     r11
-    sub     #14, r13
+    adc     r8
+    sub     #8, r13
     mov     @r13, &MPY32L           ; a[8]
     mov     2(r13), &MPY32H         ; a[9]
     mov     @r13+, &OP2L            ; a[8]
     mov     @r13+, &OP2H            ; a[9]
-    sub     #8, r9
-    add     @r9+, r6                ; RES0
-    addc    @r9+, r8                ; RES1
-    addc    @r9+, r4                ; RES2
-    addc    @r9+, r10               ; RES3
-    /* product, words 18 to 19 */
-    mov     @r13+, &OP2L            ; a[10]
-    mov     @r13+, &OP2H            ; a[11]
-    mov     -10(r13), r15           ; a[7]
-    mov     -12(r13), &MAC32L       ; a[6]
-    mov     r15, &MAC32H
-    mov     @r13+, &OP2L            ; a[12]
-    mov     @r13+, &OP2H            ; a[13]
-    adc     r11
-    sub     #8, r9
-    mov     -20(r13), &MAC32L       ; a[4]
-    mov     r5, &MAC32H
-    mov     &SUMEXT, r7
-    mov     @r13+, &OP2L            ; a[14]
-    mov     @r13+, &OP2H            ; a[15]
-    mov     @r9+, r14               ; RES0
-    mov     r6, 32(r12)             ; t[16]
-    mov     @r9+, r6                ; RES1
-    mov     r8, 34(r12)             ; t[17]
-    mov     @r9+, r8                ; RES2
-    mov     @r9+, r5                ; RES3
-    add     &SUMEXT, r7
-    /* product, words 20 to 21 */
-    mov     -16(r13), &MPY32L       ; a[8]
-    mov     -14(r13), &MPY32H       ; a[9]
-    rla     r14
-    rlc     r6
-    rlc     r8
-    rlc     r5
-    rlc     r7
-    add     r14, r4
-    addc    r6, r10
-    addc    r8, r11
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r6               ; RES0
+    addc    @r14+, r15              ; RES1
+    addc    @r14+, r9               ; RES2
+    addc    @r14+, r11              ; RES3
+    /* product: cross products, words 20 to 21 */
+    mov     4(r13), &OP2L           ; a[12]
+    mov     6(r13), &OP2H           ; a[13]
     adc     r5
-    adc     r7
     sub     #8, r13
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    /* product, words 16 to 19 */
+    mov     r6, 32(r12)             ; t[16]
+    mov     12(r13), r6             ; a[14]
+    mov     r6, &OP2L
+    mov     r15, 34(r12)            ; t[17]
+    mov     14(r13), r15            ; a[15]
+    mov     r15, &OP2H
+    sub     #8, r14
+    add     @r14+, r7               ; RES0
+    addc    @r14+, r4               ; RES1
+    addc    @r14+, r10              ; RES2
+    mov     r9, 36(r12)             ; t[18]
+    clr     r9
+    addc    @r14+, r9               ; RES3
+    mov     r11, 38(r12)            ; t[19]
+    clr     r11
+    addc    &SUMEXT, r11
+    /* product: cross products, words 22 to 23 */
+    mov     @r13+, &MPY32L          ; a[8]
+    mov     @r13+, &MPY32H          ; a[9]
+    mov     r6, &OP2L
+    mov     r15, &OP2H
+    sub     #8, r14
+    clr     r6
+    clr     r15
+    nop
+    mov     @r13+, &MAC32L          ; a[10]
+    mov     @r13+, &MAC32H          ; a[11]
     mov     @r13+, &OP2L            ; a[12]
     mov     @r13+, &OP2H            ; a[13]
-    mov     2(r13), r14             ; a[15]
-    mov     -16(r13), &MAC32L       ; a[6]
-    mov     r15, &MAC32H
-    mov     @r13, &OP2L             ; a[14]
-    mov     r14, &OP2H
-    sub     #8, r9
-    mov     @r9+, r6                ; RES0
-    mov     @r9+, r8                ; RES1
-    mov     r4, 36(r12)             ; t[18]
-    mov     @r9+, r4                ; RES2
-    mov     r10, 38(r12)            ; t[19]
-    mov     @r9+, r10               ; RES3
-    mov     &SUMEXT, r15
-    rla     r6
-    rlc     r8
+    add     @r14+, r10              ; RES0
+    addc    @r14+, r9               ; RES1
+    addc    @r14+, r11              ; RES2
+    addc    @r14+, r6               ; RES3
+    addc    &SUMEXT, r15
+    rra     r8
+    rlc     r7
     rlc     r4
     rlc     r10
-    rlc     r15
-    add     r6, r11
-    addc    r8, r5
-    addc    r4, r7
-    adc     r10
-    adc     r15
+    rlc     r9
+    adc     r8
     sub     #8, r13
     mov     @r13, &MPY32L           ; a[10]
     mov     2(r13), &MPY32H         ; a[11]
     mov     @r13+, &OP2L            ; a[10]
     mov     @r13+, &OP2H            ; a[11]
-    sub     #8, r9
-    add     @r9+, r11               ; RES0
-    addc    @r9+, r5                ; RES1
-    addc    @r9+, r7                ; RES2
-    addc    @r9+, r10               ; RES3
-    /* product, words 22 to 23 */
-    mov     @r13, &OP2L             ; a[12]
-    mov     2(r13), &OP2H           ; a[13]
-    adc     r15
-    sub     #8, r13
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    mov     8(r13), &OP2L           ; a[14]
-    mov     r14, &OP2H
-    sub     #8, r9
-    mov     @r9+, r6                ; RES0
-    mov     @r9+, r8                ; RES1
-    mov     @r9+, r4                ; RES2
-    mov     r11, 40(r12)            ; t[20]
-    mov     @r9+, r11               ; RES3
-    mov     r5, 42(r12)             ; t[21]
-    mov     &SUMEXT, r5
-    /* product, words 24 to 25 */
-    mov     @r13+, &MPY32L          ; a[10]
-    mov     @r13+, &MPY32H          ; a[11]
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r7               ; RES0
+    addc    @r14+, r4               ; RES1
+    addc    @r14+, r10              ; RES2
+    addc    @r14+, r9               ; RES3
+    /* product: cross products, words 24 to 25 */
     mov     4(r13), &OP2L           ; a[14]
-    mov     r14, &OP2H
-    rla     r6
-    rlc     r8
-    rlc     r4
-    rlc     r11
-    rlc     r5
-    add     r6, r7
-    addc    r8, r10
-    addc    r4, r15
-    adc     r11
+    /* product, words 20 to 23 */
+    mov     r7, 40(r12)             ; t[20]
+    mov     6(r13), r7              ; a[15]
+    mov     r7, &OP2H
     adc     r5
-    sub     #8, r9
-    mov     @r9+, r6                ; RES0
-    mov     @r9+, r8                ; RES1
-    mov     @r9+, r4                ; RES2
-    mov     r7, 44(r12)             ; t[22]
-    mov     @r9+, r7                ; RES3
-    mov     @r13, &MPY32L           ; a[12]
-    mov     2(r13), &MPY32H         ; a[13]
+    sub     #8, r14
+    add     @r14+, r11              ; RES0
+    addc    @r14+, r6               ; RES1
+    addc    @r14+, r15              ; RES2
+    mov     r4, 42(r12)             ; t[21]
+    clr     r4
+    addc    @r14+, r4               ; RES3
+    /* product: cross products, words 26 to 27 */
+    mov     @r13+, &MPY32L          ; a[12]
+    mov     @r13+, &MPY32H          ; a[13]
+    mov     @r13+, &OP2L            ; a[14]
+    mov     @r13+, &OP2H            ; a[15]
+    sub     #8, r14
+    add     @r14+, r15              ; RES0
+    addc    @r14+, r4               ; RES1
+    mov     r10, 44(r12)            ; t[22]
+    clr     r10
+    addc    @r14+, r10              ; RES2
+    mov     r9, 46(r12)             ; t[23]
+    clr     r9
+    addc    @r14+, r9               ; RES3
+    rra     r8
+    rlc     r11
+    rlc     r6
+    rlc     r15
+    rlc     r4
+    adc     r8
+    sub     #8, r13
     mov     @r13+, &OP2L            ; a[12]
     mov     @r13+, &OP2H            ; a[13]
-    mov     r10, 46(r12)            ; t[23]
-    clr     r10
-    rla     r6
-    rlc     r8
-    rlc     r4
-    rlc     r7
-    rlc     r10
-    add     r6, r15
-    addc    r8, r11
-    addc    r4, r5
-    adc     r7
-    adc     r10
-    sub     #8, r9
-    add     @r9+, r15               ; RES0
-    addc    @r9+, r11               ; RES1
-    addc    @r9+, r5                ; RES2
-    addc    @r9+, r7                ; RES3
-    /* product, words 26 to 27 */
-    mov     @r13, &OP2L             ; a[14]
-    mov     r14, &OP2H
-    adc     r10
-    sub     #8, r9
-    mov     @r9+, r6                ; RES0
-    mov     @r9+, r8                ; RES1
-    mov     @r9+, r4                ; RES2
-    mov     r15, 48(r12)            ; t[24]
-    mov     @r9+, r15               ; RES3
-    /* product, words 28 to 29 */
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r11              ; RES0
+    addc    @r14+, r6               ; RES1
+    addc    @r14+, r15              ; RES2
+    addc    @r14+, r4               ; RES3
+    /* product: cross products, words 28 to 31 */
     mov     @r13, &MPY32L           ; a[14]
-    mov     r14, &MPY32H
+    mov     r7, &MPY32H
     mov     @r13, &OP2L             ; a[14]
-    mov     r14, &OP2H
-    mov     r11, 50(r12)            ; t[25]
+    mov     r7, &OP2H
+    adc     r5
+    /* product, words 24 to 27 */
+    mov     r11, 48(r12)            ; t[24]
+    mov     r6, 50(r12)             ; t[25]
     clr     r11
-    rla     r6
-    rlc     r8
-    rlc     r4
-    rlc     r15
-    rlc     r11
-    add     r6, r5
-    addc    r8, r7
-    addc    r4, r10
-    adc     r15
-    adc     r11
-    sub     #8, r9
-    add     @r9+, r10               ; RES0
-    addc    @r9+, r15               ; RES1
-    addc    @r9+, r11               ; RES2
     clr     r6
-    addc    @r9, r6                 ; RES3
-    mov     r5, 52(r12)             ; t[26]
-    mov     r7, 54(r12)             ; t[27]
+    rra     r8
+    rlc     r10
+    rlc     r9
+    rlc     r11
+    rlc     r6
+    sub     #8, r14
+    rra     r5
+    addc    @r14+, r10              ; RES0
+    addc    @r14+, r9               ; RES1
+    addc    @r14+, r11              ; RES2
+    addc    @r14, r6                ; RES3
+    mov     r15, 52(r12)            ; t[26]
+    mov     r4, 54(r12)             ; t[27]
+    /* product, words 28 to 31 */
     mov     r10, 56(r12)            ; t[28]
-    mov     r15, 58(r12)            ; t[29]
-    /* product, words 30 to 31 */
+    mov     r9, 58(r12)             ; t[29]
     mov     r11, 60(r12)            ; t[30]
     mov     r6, 62(r12)             ; t[31]
     pop     sr
@@ -1628,10 +1579,10 @@ fg_curve25519_fe_mul_small:
  *
  * r = 1 / a, or 0 if a = 0.
  * Arguments: r (r12), a (r13).
- * Method: 40 rounds of 15 Bernstein-Yang divsteps.
+ * Method: 20 rounds of 30 Bernstein-Yang divsteps.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
- * 120723 cycles, 240 bytes, 322 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 109243 cycles, 112 bytes, 408 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_curve25519_fe_inv, "ax", @progbits
     .balign 2
@@ -1639,101 +1590,48 @@ fg_curve25519_fe_mul_small:
     .type   fg_curve25519_fe_inv, @function
 fg_curve25519_fe_inv:
     pushm.w #2, r10
-    sub     #0x011a, sp
+    sub     #0x015a, sp
     mov     r12, r10
-    /* odd = a, fully reduced */
-    mov     sp, r12
-    add     #146, r12
+    /* r = a, fully reduced */
     call    #fg_curve25519_part_canonical
-    /* part_gcd_start(even, matrix, odd) */
+    /* loop_gcd32_start(even.f, matrix, r, inversion_plan) */
     mov     sp, r12
-    add     #10, r12
+    add     #42, r12
     mov     sp, r13
-    mov     sp, r14
-    add     #146, r14
-    call    #fg_curve25519_part_gcd_start
-    /* repeat 20 times */
-    mov     #19, r9
+    mov     r10, r14
+    mov     #fg_curve25519_inversion_plan, r15
+    call    #fg_loop_gcd32_start
+    /* repeat 10 times */
+    mov     #9, r9
 1:
-    /* matrix = one round of divsteps on even */
+    /* loop_gcd32_round(odd.f, even.f, matrix, inversion_plan) */
     mov     sp, r12
+    add     #202, r12
     mov     sp, r13
-    add     #10, r13
-    call    #fg_curve25519_part_gcd_steps
-    /* odd.f = matrix.row0 times the pair at even.f */
-    mov     sp, r12
-    add     #146, r12
-    mov     sp, r13
-    add     #10, r13
+    add     #42, r13
     mov     sp, r14
-    call    #fg_curve25519_part_gcd_exact_row
-    /* odd.g = matrix.row1 times the pair at even.f */
+    mov     #fg_curve25519_inversion_plan, r15
+    call    #fg_loop_gcd32_round
+    /* loop_gcd32_round(even.f, odd.f, matrix, inversion_plan) */
     mov     sp, r12
-    add     #180, r12
+    add     #42, r12
     mov     sp, r13
-    add     #10, r13
+    add     #202, r13
     mov     sp, r14
-    add     #4, r14
-    call    #fg_curve25519_part_gcd_exact_row
-    /* odd.d = matrix.row0 times the pair at even.d, modulo p */
-    mov     sp, r12
-    add     #214, r12
-    mov     sp, r13
-    add     #78, r13
-    mov     sp, r14
-    call    #fg_curve25519_part_gcd_modular_row
-    /* odd.e = matrix.row1 times the pair at even.d, modulo p */
-    mov     sp, r12
-    add     #248, r12
-    mov     sp, r13
-    add     #78, r13
-    mov     sp, r14
-    add     #4, r14
-    call    #fg_curve25519_part_gcd_modular_row
-    /* matrix = one round of divsteps on odd */
-    mov     sp, r12
-    mov     sp, r13
-    add     #146, r13
-    call    #fg_curve25519_part_gcd_steps
-    /* even.f = matrix.row0 times the pair at odd.f */
-    mov     sp, r12
-    add     #10, r12
-    mov     sp, r13
-    add     #146, r13
-    mov     sp, r14
-    call    #fg_curve25519_part_gcd_exact_row
-    /* even.g = matrix.row1 times the pair at odd.f */
-    mov     sp, r12
-    add     #44, r12
-    mov     sp, r13
-    add     #146, r13
-    mov     sp, r14
-    add     #4, r14
-    call    #fg_curve25519_part_gcd_exact_row
-    /* even.d = matrix.row0 times the pair at odd.d, modulo p */
-    mov     sp, r12
-    add     #78, r12
-    mov     sp, r13
-    add     #214, r13
-    mov     sp, r14
-    call    #fg_curve25519_part_gcd_modular_row
-    /* even.e = matrix.row1 times the pair at odd.d, modulo p */
-    mov     sp, r12
-    add     #112, r12
-    mov     sp, r13
-    add     #214, r13
-    mov     sp, r14
-    add     #4, r14
-    call    #fg_curve25519_part_gcd_modular_row
+    mov     #fg_curve25519_inversion_plan, r15
+    call    #fg_loop_gcd32_round
     sub     #1, r9
     jc      1b
-    /* part_gcd_result(r, even) */
+    /* loop_gcd32_result(r, odd.f, even.f, inversion_plan) */
     mov     r10, r12
     mov     sp, r13
-    add     #10, r13
-    call    #fg_curve25519_part_gcd_result
+    add     #202, r13
+    mov     sp, r14
+    add     #42, r14
+    mov     #fg_curve25519_inversion_plan, r15
+    call    #fg_loop_gcd32_result
     /* return */
-    add     #0x011a, sp
+    add     #0x015a, sp
     popm.w  #2, r10
     ret
     .size   fg_curve25519_fe_inv, . - fg_curve25519_fe_inv
@@ -1745,7 +1643,7 @@ fg_curve25519_fe_inv:
  * Method: Tonelli-Shanks for 2^2 dividing p - 1.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
- * 367729 cycles, 416 bytes, 208 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 355103 cycles, 416 bytes, 214 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_curve25519_fe_sqrt, "ax", @progbits
     .balign 2
@@ -2299,6 +2197,54 @@ fg_curve25519_part_half:
     ret
     .size   fg_curve25519_part_half, . - fg_curve25519_part_half
 
+/* void fg_curve25519_part_add_multiple(fg_curve25519_fe *r, const fg_curve25519_fe *a, uint32_t k)
+ *
+ * r = r + a * k.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), k (r15:r14).
+ * Method: fold, top word first.
+ * Bounds: r, a < 2^256.
+ * Aliasing: any of r, a may coincide.
+ * 374 cycles, 18 bytes, 26 bytes of stack. Some of the routines that it calls mask interrupts.
+ */
+    .section .text.fg_curve25519_part_add_multiple, "ax", @progbits
+    .balign 2
+    .global fg_curve25519_part_add_multiple
+    .type   fg_curve25519_part_add_multiple, @function
+fg_curve25519_part_add_multiple:
+    pushm.w #7, r10
+    push    &MPY32CTL0
+    call    #fg_curve25519_bare_part_add_multiple
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #7, r10
+    ret
+    .size   fg_curve25519_part_add_multiple, . - fg_curve25519_part_add_multiple
+
+/* void fg_curve25519_part_mul_apart(fg_curve25519_fe *r, const fg_curve25519_fe *a, const fg_curve25519_fe *b)
+ *
+ * r = a * b, where r lies apart from a and b.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * Method: Comba, in the same columns: fold, top word first.
+ * Bounds: r, a, b < 2^256.
+ * Aliasing: any of a, b may coincide.
+ * 1705 cycles, 18 bytes, 64 bytes of stack. Some of the routines that it calls mask interrupts.
+ */
+    .section .text.fg_curve25519_part_mul_apart, "ax", @progbits
+    .balign 2
+    .global fg_curve25519_part_mul_apart
+    .type   fg_curve25519_part_mul_apart, @function
+fg_curve25519_part_mul_apart:
+    pushm.w #7, r10
+    push    &MPY32CTL0
+    call    #fg_curve25519_bare_part_mul_apart
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #7, r10
+    ret
+    .size   fg_curve25519_part_mul_apart, . - fg_curve25519_part_mul_apart
+
 /* void fg_curve25519_bare_fe_add(fg_curve25519_fe *r, const fg_curve25519_fe *a, const fg_curve25519_fe *b)
  *
  * r = a + b. It restores no register, so C must not call it.
@@ -2723,641 +2669,27 @@ fg_curve25519_bare_part_half:
  * r = a * b. It restores no register, so C must not call it.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13), b (r14).
- * Method: Comba, in the same columns: fold, top word first.
+ * Method: calls part_mul_apart, and copies.
  * Bounds: r, a, b < 2^256.
  * Aliasing: any of r, a, b may coincide.
- * 1733 cycles, 2000 bytes, 72 bytes of stack. Masks interrupts.
+ * 1763 cycles, 28 bytes, 82 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_curve25519_bare_fe_mul, "ax", @progbits
     .balign 2
     .global fg_curve25519_bare_fe_mul
     .type   fg_curve25519_bare_fe_mul, @function
 fg_curve25519_bare_fe_mul:
-    sub     #68, sp
-    push    sr
-    dint
-    nop
-    clr     &MPY32CTL0
-    /* product from word 12 up, words 0 to 1 */
-    mov     24(r13), &MPY32L        ; a[12]
-    mov     26(r13), &MPY32H        ; a[13]
-    mov     @r14+, &OP2L            ; b[0]
-    mov     @r14+, &OP2H            ; b[1]
-    mov     #SUMEXT, r15
-    mov     20(r13), &MAC32L        ; a[10]
-    mov     22(r13), &MAC32H        ; a[11]
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    mov     2(r13), r10             ; a[1]
-    mov     16(r13), &MAC32L        ; a[8]
-    mov     18(r13), &MAC32H        ; a[9]
-    mov     @r15, r11               ; SUMEXT
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    mov     #RES0, r9
-    mov     12(r13), &MAC32L        ; a[6]
-    mov     14(r13), &MAC32H        ; a[7]
-    add     @r15, r11               ; SUMEXT
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    mov     #SUMEXT, r4
-    mov     8(r13), &MAC32L         ; a[4]
-    mov     10(r13), &MAC32H        ; a[5]
-    add     @r15, r11               ; SUMEXT
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    mov     r12, 68(sp)             ; r
-    mov     4(r13), &MAC32L         ; a[2]
-    mov     6(r13), &MAC32H         ; a[3]
-    add     @r15, r11               ; SUMEXT
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    nop
-    nop
-    nop
-    mov     @r13, &MAC32L           ; a[0]
-    mov     r10, &MAC32H
-    add     @r15, r11               ; SUMEXT
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    mov     @r9+, r8                ; RES0
-    mov     @r9+, r7                ; RES1
-    mov     @r9+, r6                ; RES2
-    mov     @r9, r5                 ; RES3
-    add     @r4, r11                ; SUMEXT
-    /* product from word 12 up, words 2 to 3 */
-    mov     @r13+, &MPY32L          ; a[0]
-    mov     @r13+, &MPY32H          ; a[1]
-    mov     @r14+, &OP2L            ; b[14]
-    mov     @r14+, &OP2H            ; b[15]
-    sub     #8, r14
-    mov     #RES0, r9
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    sub     #8, r14
-    mov     r8, 2(sp)               ; upper[0]
-    mov     @r13+, &MAC32L          ; a[4]
-    mov     @r13+, &MAC32H          ; a[5]
-    mov     @r4, r12                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    sub     #8, r14
-    clr     r8
-    mov     r7, 4(sp)               ; upper[1]
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    add     @r4, r12                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    sub     #8, r14
-    mov     #SUMEXT, r7
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    add     @r4, r12                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13+, &MAC32H          ; a[11]
-    add     @r4, r12                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[12]
-    mov     @r13+, &MAC32H          ; a[13]
-    add     @r4, r12                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    mov     2(r13), r15             ; a[15]
-    mov     @r13, &MAC32L           ; a[14]
-    mov     r15, &MAC32H
-    add     @r4, r12                ; SUMEXT
-    sub     #8, r14
-    mov     @r14+, &OP2L            ; b[0]
-    mov     @r14+, &OP2H            ; b[1]
-    add     @r9+, r6                ; RES0
-    addc    @r9+, r5                ; RES1
-    addc    @r9+, r11               ; RES2
-    addc    @r9, r8                 ; RES3
-    addc    @r7, r12                ; SUMEXT
-    bis     @sp, sr
-    nop
-    dint
-    nop
-    clr     &MPY32CTL0
-    /* product from word 12 up, words 4 to 5 */
-    mov     @r13+, &MPY32L          ; a[14]
-    mov     @r13+, &MPY32H          ; a[15]
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    sub     #8, r13
-    mov     r5, 8(sp)               ; upper[3]
-    mov     @r13+, &MAC32L          ; a[12]
-    mov     @r13+, &MAC32H          ; a[13]
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    sub     #8, r13
-    mov     #RES0, r5
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13+, &MAC32H          ; a[11]
-    mov     @r7, r4                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #8, r13
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    add     @r7, r4                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    sub     #8, r13
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    add     @r7, r4                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    sub     #8, r13
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[4]
-    mov     @r13+, &MAC32H          ; a[5]
-    add     @r7, r4                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    sub     #8, r13
-    mov     2(r14), r9              ; b[15]
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    add     @r7, r4                 ; SUMEXT
-    mov     @r14, &OP2L             ; b[14]
-    mov     r9, &OP2H
-    add     @r5+, r11               ; RES0
-    clr     r7
-    addc    @r5+, r8                ; RES1
-    addc    @r5+, r12               ; RES2
-    addc    @r5, r7                 ; RES3
-    mov     #SUMEXT, r5
-    addc    @r5, r4                 ; SUMEXT
-    /* product from word 12 up, words 6 to 7 */
-    mov     @r13+, &MPY32L          ; a[4]
-    mov     @r13+, &MPY32H          ; a[5]
-    mov     @r14+, &OP2L            ; b[14]
-    mov     @r14+, &OP2H            ; b[15]
-    sub     #8, r14
-    mov     r11, 10(sp)             ; upper[4]
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    sub     #8, r14
-    mov     r8, 12(sp)              ; upper[5]
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    mov     @r5, r11                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    sub     #8, r14
-    mov     #RES0, r8
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13+, &MAC32H          ; a[11]
-    add     @r5, r11                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[12]
-    mov     @r13+, &MAC32H          ; a[13]
-    add     @r5, r11                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13, &MAC32L           ; a[14]
-    mov     r15, &MAC32H
-    add     @r5, r11                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    add     @r8+, r12               ; RES0
-    addc    @r8+, r7                ; RES1
-    addc    @r8+, r4                ; RES2
-    clr     r5
-    addc    @r8, r5                 ; RES3
-    mov     #SUMEXT, r8
-    addc    @r8, r11                ; SUMEXT
-    /* product from word 12 up, words 8 to 9 */
-    mov     @r13+, &MPY32L          ; a[14]
-    mov     @r13+, &MPY32H          ; a[15]
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #8, r13
-    mov     r12, 14(sp)             ; upper[6]
-    mov     @r13+, &MAC32L          ; a[12]
-    mov     @r13+, &MAC32H          ; a[13]
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    sub     #8, r13
-    mov     r7, 16(sp)              ; upper[7]
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13+, &MAC32H          ; a[11]
-    mov     @r8, r12                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    sub     #8, r13
-    mov     #RES0, r7
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    add     @r8, r12                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    sub     #8, r13
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    add     @r8, r12                ; SUMEXT
-    mov     @r14, &OP2L             ; b[14]
-    mov     r9, &OP2H
-    add     @r7+, r4                ; RES0
-    clr     r8
-    addc    @r7+, r5                ; RES1
-    addc    @r7+, r11               ; RES2
-    addc    @r7, r8                 ; RES3
-    mov     #SUMEXT, r7
-    addc    @r7, r12                ; SUMEXT
-    bis     @sp, sr
-    nop
-    dint
-    nop
-    clr     &MPY32CTL0
-    /* product from word 12 up, words 10 to 11 */
-    mov     @r13+, &MPY32L          ; a[8]
-    mov     @r13+, &MPY32H          ; a[9]
-    mov     @r14+, &OP2L            ; b[14]
-    mov     @r14+, &OP2H            ; b[15]
-    sub     #8, r14
-    mov     r4, 18(sp)              ; upper[8]
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13+, &MAC32H          ; a[11]
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    sub     #8, r14
-    mov     r5, 20(sp)              ; upper[9]
-    mov     @r13+, &MAC32L          ; a[12]
-    mov     @r13+, &MAC32H          ; a[13]
-    mov     @r7, r4                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    sub     #8, r14
-    mov     #RES0, r5
-    mov     @r13, &MAC32L           ; a[14]
-    mov     r15, &MAC32H
-    add     @r7, r4                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    add     @r5+, r11               ; RES0
-    addc    @r5+, r8                ; RES1
-    addc    @r5+, r12               ; RES2
-    clr     r7
-    addc    @r5+, r7                ; RES3
-    addc    &SUMEXT, r4
-    /* product from word 12 up, words 12 to 13 */
-    mov     @r13+, &MPY32L          ; a[14]
-    mov     @r13+, &MPY32H          ; a[15]
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    sub     #8, r13
-    mov     r11, 22(sp)             ; upper[10]
-    mov     @r13+, &MAC32L          ; a[12]
-    mov     @r13+, &MAC32H          ; a[13]
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    sub     #8, r13
-    sub     #8, r5
-    mov     r8, 24(sp)              ; upper[11]
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13+, &MAC32H          ; a[11]
-    mov     &SUMEXT, r11
-    mov     @r14, &OP2L             ; b[14]
-    mov     r9, &OP2H
-    add     @r5+, r12               ; RES0
-    clr     r8
-    addc    @r5+, r7                ; RES1
-    addc    @r5+, r4                ; RES2
-    addc    @r5+, r8                ; RES3
-    addc    &SUMEXT, r11
-    /* product from word 12 up, words 14 to 15 */
-    mov     @r13+, &MPY32L          ; a[12]
-    mov     @r13+, &MPY32H          ; a[13]
-    mov     @r14+, &OP2L            ; b[14]
-    mov     @r14+, &OP2H            ; b[15]
-    sub     #8, r14
-    sub     #8, r5
-    mov     r12, 26(sp)             ; upper[12]
-    mov     @r13, &MAC32L           ; a[14]
-    mov     r15, &MAC32H
-    mov     @r14+, &OP2L            ; b[12]
-    mov     @r14+, &OP2H            ; b[13]
-    add     @r5+, r4                ; RES0
-    addc    @r5+, r8                ; RES1
-    addc    @r5+, r11               ; RES2
-    clr     r12
-    addc    @r5+, r12               ; RES3
-    mov     r7, 28(sp)              ; upper[13]
-    clr     r7
-    addc    &SUMEXT, r7
-    /* product from word 12 up, words 16 to 17 */
-    mov     @r13+, &MPY32L          ; a[14]
-    mov     r15, &MPY32H
-    mov     @r14+, &OP2L            ; b[14]
-    mov     r9, &OP2H
-    sub     #8, r5
-    add     @r5+, r11               ; RES0
-    addc    @r5+, r12               ; RES1
-    addc    @r5+, r7                ; RES2
-    mov     r4, 30(sp)              ; upper[14]
-    clr     r4
-    addc    @r5+, r4                ; RES3
-    /* sum of the top words, words 0 to 1 */
-    mov     #38, &MPY
-    mov     r7, &OP2L
-    mov     r4, &OP2H
-    mov     r8, 32(sp)              ; upper[15]
-    mov     sp, r8
-    add     #8, r8
-    sub     #8, r5
-    add     @r5+, r6                ; RES0
-    mov     @r8+, r15               ; upper[3]
-    addc    @r5+, r15               ; RES1
-    clr     r9
-    addc    @r5, r9                 ; RES2
-    /* sum, words 0 to 1 */
-    mov     #19, &MPY
-    /* split the top at bit 255 */
-    mov     r15, r7
-    and     #0x7fff, r7
-    rla     r15
-    rlc     r9
-    mov     r9, &OP2L
-    clr     &OP2H
-    mov     #38, &MAC
-    mov     @r8+, &OP2L             ; upper[4]
-    mov     @r8+, &OP2H             ; upper[5]
-    sub     #30, r13
-    mov     @r13, &MAC32L           ; a[0]
-    mov     r10, &MAC32H
-    sub     #30, r14
-    mov     @r14+, &OP2L            ; b[0]
-    mov     @r14+, &OP2H            ; b[1]
-    sub     #4, r5
-    mov     @r5+, r4                ; RES0
-    mov     r6, 42(sp)              ; kept[0]
-    mov     @r5+, r6                ; RES1
-    mov     @r5+, r15               ; RES2
-    mov     @r5+, r9                ; RES3
-    mov     &SUMEXT, r10
-    /* sum, words 2 to 3 */
-    mov     @r13+, &MPY32L          ; a[0]
-    mov     @r13+, &MPY32H          ; a[1]
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    sub     #8, r14
-    mov     r4, 48(sp)              ; new r[0]
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    mov     @r14, &OP2L             ; b[0]
-    mov     2(r14), &OP2H           ; b[1]
-    sub     #8, r5
-    mov     r6, 50(sp)              ; new r[1]
-    mov     #38, &MAC
-    mov     &SUMEXT, r4
-    mov     @r8+, &OP2L             ; upper[6]
-    mov     @r8+, &OP2H             ; upper[7]
-    add     @r5+, r15               ; RES0
-    addc    @r5+, r9                ; RES1
-    addc    @r5+, r10               ; RES2
-    clr     r6
-    addc    @r5, r6                 ; RES3
-    mov     #SUMEXT, r5
-    addc    @r5, r4                 ; SUMEXT
-    /* sum, words 4 to 5 */
-    mov     #38, &MPY
-    mov     @r8+, &OP2L             ; upper[8]
-    mov     @r8+, &OP2H             ; upper[9]
-    mov     @r13+, &MAC32L          ; a[4]
-    mov     @r13+, &MAC32H          ; a[5]
-    mov     @r14+, &OP2L            ; b[0]
-    mov     @r14+, &OP2H            ; b[1]
-    sub     #8, r13
-    mov     r15, 52(sp)             ; new r[2]
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    mov     @r5, r15                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    sub     #8, r13
-    mov     r9, 54(sp)              ; new r[3]
-    mov     @r13, &MAC32L           ; a[0]
-    mov     2(r13), &MAC32H         ; a[1]
-    add     @r5, r15                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    mov     #RES0, r9
-    add     @r9+, r10               ; RES0
-    addc    @r9+, r6                ; RES1
-    addc    @r9+, r4                ; RES2
-    clr     r5
-    addc    @r9, r5                 ; RES3
-    mov     #SUMEXT, r9
-    addc    @r9, r15                ; SUMEXT
-    bis     @sp, sr
-    nop
-    dint
-    nop
-    clr     &MPY32CTL0
-    /* sum, words 6 to 7 */
-    mov     @r13+, &MPY32L          ; a[0]
-    mov     @r13+, &MPY32H          ; a[1]
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #8, r14
-    mov     r10, 56(sp)             ; new r[4]
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    sub     #8, r14
-    mov     r6, 58(sp)              ; new r[5]
-    mov     @r13+, &MAC32L          ; a[4]
-    mov     @r13+, &MAC32H          ; a[5]
-    mov     @r9, r10                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    sub     #8, r14
-    mov     #RES0, r6
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    add     @r9, r10                ; SUMEXT
-    mov     @r14, &OP2L             ; b[0]
-    mov     2(r14), &OP2H           ; b[1]
-    nop
-    nop
-    mov     #38, &MAC
-    add     @r9, r10                ; SUMEXT
-    mov     @r8+, &OP2L             ; upper[10]
-    mov     @r8+, &OP2H             ; upper[11]
-    add     @r6+, r4                ; RES0
-    addc    @r6+, r5                ; RES1
-    addc    @r6+, r15               ; RES2
-    clr     r9
-    addc    @r6, r9                 ; RES3
-    mov     #SUMEXT, r6
-    addc    @r6, r10                ; SUMEXT
-    /* sum, words 8 to 9 */
-    mov     #38, &MPY
-    mov     @r8+, &OP2L             ; upper[12]
-    mov     @r8+, &OP2H             ; upper[13]
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    mov     @r14+, &OP2L            ; b[0]
-    mov     @r14+, &OP2H            ; b[1]
-    sub     #8, r13
-    mov     r4, 60(sp)              ; new r[6]
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    mov     @r6, r4                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    sub     #8, r13
-    mov     r5, 62(sp)              ; new r[7]
-    mov     @r13+, &MAC32L          ; a[4]
-    mov     @r13+, &MAC32H          ; a[5]
-    add     @r6, r4                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    sub     #8, r13
-    mov     #RES0, r5
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    add     @r6, r4                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #8, r13
-    nop
-    nop
-    mov     @r13, &MAC32L           ; a[0]
-    mov     2(r13), &MAC32H         ; a[1]
-    add     @r6, r4                 ; SUMEXT
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    add     @r5+, r15               ; RES0
-    addc    @r5+, r9                ; RES1
-    addc    @r5+, r10               ; RES2
-    clr     r6
-    addc    @r5, r6                 ; RES3
-    mov     #SUMEXT, r5
-    addc    @r5, r4                 ; SUMEXT
-    /* sum, words 10 to 11 */
-    mov     @r13+, &MPY32L          ; a[0]
-    mov     @r13+, &MPY32H          ; a[1]
-    mov     @r14+, &OP2L            ; b[10]
-    mov     @r14+, &OP2H            ; b[11]
-    sub     #8, r14
-    mov     r15, 64(sp)             ; new r[8]
-    mov     @r13+, &MAC32L          ; a[2]
-    mov     @r13+, &MAC32H          ; a[3]
-    mov     @r14+, &OP2L            ; b[8]
-    mov     @r14+, &OP2H            ; b[9]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[4]
-    mov     @r13+, &MAC32H          ; a[5]
-    mov     @r5, r15                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[6]
-    mov     @r14+, &OP2H            ; b[7]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[6]
-    mov     @r13+, &MAC32H          ; a[7]
-    add     @r5, r15                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[4]
-    mov     @r14+, &OP2H            ; b[5]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    add     @r5, r15                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[2]
-    mov     @r14+, &OP2H            ; b[3]
-    sub     #8, r14
-    nop
-    nop
-    mov     @r13+, &MAC32L          ; a[10]
-    mov     @r13, &MAC32H           ; a[11]
-    add     @r5, r15                ; SUMEXT
-    mov     @r14+, &OP2L            ; b[0]
-    mov     @r14, &OP2H             ; b[1]
-    mov     #RES0, r13
-    clr     r14
-    mov     #38, &MAC
-    add     @r5, r15                ; SUMEXT
-    mov     @r8+, &OP2L             ; upper[14]
-    mov     @r8, &OP2H              ; upper[15]
-    add     @r13+, r10              ; RES0
-    addc    @r13+, r6               ; RES1
-    addc    @r13+, r4               ; RES2
-    addc    @r13+, r14              ; RES3
-    addc    &SUMEXT, r15
-    /* sum, words 12 to 13 */
-    mov     #38, &MPY
-    mov     r11, &OP2L
-    mov     r12, &OP2H
-    add     #16, r8
-    add     2(sp), r4               ; upper[0]
-    addc    4(sp), r14              ; upper[1]
-    adc     r15
-    sub     #8, r13
-    add     @r13+, r4               ; RES0
-    addc    @r13+, r14              ; RES1
-    addc    @r13, r15               ; RES2
-    mov     68(sp), r5              ; r
-    mov     r10, 20(r5)             ; r[10]
-    mov     r6, 22(r5)              ; r[11]
-    mov     @r8+, 0(r5)             ; new r[0], r[0]
-    mov     @r8+, 2(r5)             ; new r[1], r[1]
-    mov     @r8+, 4(r5)             ; new r[2], r[2]
-    mov     @r8+, 6(r5)             ; new r[3], r[3]
-    mov     @r8+, 8(r5)             ; new r[4], r[4]
-    mov     @r8+, 10(r5)            ; new r[5], r[5]
-    mov     @r8+, 12(r5)            ; new r[6], r[6]
-    mov     @r8+, 14(r5)            ; new r[7], r[7]
-    mov     @r8, 16(r5)             ; new r[8], r[8]
-    mov     r9, 18(r5)              ; r[9]
-    mov     r4, 24(r5)              ; r[12]
-    mov     r14, 26(r5)             ; r[13]
-    /* sum, words 14 to 15 */
-    add     42(sp), r15             ; kept[0]
-    clr     r10
-    addc    r7, r10
-    mov     r15, 28(r5)             ; r[14]
-    mov     r10, 30(r5)             ; r[15]
-    pop     sr
-    nop
-    /* return */
-    add     #68, sp
+    push    r12
+    sub     #32, sp
+    /* bare_part_mul_apart(product, a, b) */
+    mov     sp, r12
+    call    #fg_curve25519_bare_part_mul_apart
+    /* r = product */
+    mov     32(sp), r12             ; r
+    mov     sp, r13
+    call    #fg_curve25519_part_copy
+    /* drop the frame */
+    add     #34, sp
     ret
     .size   fg_curve25519_bare_fe_mul, . - fg_curve25519_bare_fe_mul
 
@@ -3369,7 +2701,7 @@ fg_curve25519_bare_fe_mul:
  * Method: Comba, then fold, top word first.
  * Bounds: r, a < 2^256.
  * Aliasing: any of r, a may coincide.
- * 1295 cycles, 1686 bytes, 76 bytes of stack. Masks interrupts.
+ * 1243 cycles, 1582 bytes, 76 bytes of stack. Masks interrupts.
  */
     .section .text.fg_curve25519_bare_fe_sqr, "ax", @progbits
     .balign 2
@@ -3381,589 +2713,536 @@ fg_curve25519_bare_fe_sqr:
     dint
     nop
     clr     &MPY32CTL0
-    /* product, words 0 to 1 */
-    mov     @r13, &MPY32L           ; a[0]
-    mov     2(r13), r14             ; a[1]
-    mov     r14, &MPY32H
-    mov     @r13+, &OP2L            ; a[0]
-    mov     @r13+, &OP2H            ; a[1]
-    mov     #RES0, r15
-    mov     @r15+, r11              ; RES0
-    mov     @r15+, r10              ; RES1
-    mov     @r15+, r9               ; RES2
-    mov     @r15+, r8               ; RES3
-    /* product, words 2 to 3 */
+    /* product: cross products, words 2 to 3 */
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
     mov     @r13+, &OP2L            ; a[2]
     mov     @r13+, &OP2H            ; a[3]
-    sub     #8, r15
-    mov     @r15+, r7               ; RES0
-    mov     @r15+, r6               ; RES1
-    mov     @r15+, r5               ; RES2
-    mov     @r15, r4                ; RES3
-    /* product, words 4 to 5 */
+    mov     #RES0, r14
+    mov     @r14+, r15              ; RES0
+    mov     @r14+, r11              ; RES1
+    mov     @r14+, r10              ; RES2
+    mov     @r14+, r9               ; RES3
+    mov     -8(r13), &OP2L          ; a[0]
+    mov     -6(r13), r7             ; a[1]
+    mov     r7, &OP2H
+    rla     r15
+    rlc     r11
+    clr     r8
+    adc     r8
+    sub     #8, r14
+    mov     @r14+, r6               ; RES0
+    mov     @r14+, r5               ; RES1
+    add     @r14+, r15              ; RES2
+    addc    @r14, r11               ; RES3
+    /* product: cross products, words 4 to 5 */
     mov     @r13+, &OP2L            ; a[4]
     mov     @r13+, &OP2H            ; a[5]
-    mov     r11, 2(sp)              ; t[0]
-    mov     r10, 4(sp)              ; t[1]
-    mov     #RES0, r11
-    mov     @r11+, r10              ; RES0
-    mov     @r11+, r15              ; RES1
     mov     r12, 72(sp)             ; r
-    clr     r12
-    rla     r7
-    rlc     r6
-    rlc     r5
-    rlc     r4
-    rlc     r12
-    add     r7, r9
-    mov     @r11+, r7               ; RES2
-    addc    r6, r8
-    mov     @r11, r6                ; RES3
-    adc     r5
+    clr     r4
     adc     r4
-    adc     r12
-    mov     r9, 6(sp)               ; t[2]
-    mov     r8, 8(sp)               ; t[3]
-    clr     r9
-    rla     r10
-    rlc     r15
-    rlc     r7
-    rlc     r6
-    rlc     r9
-    add     r10, r5
-    addc    r15, r4
-    addc    r7, r12
-    adc     r6
-    adc     r9
-    sub     #8, r13
-    mov     @r13, r8                ; a[2]
-    mov     r8, &MPY32L
-    mov     2(r13), r11             ; a[3]
-    mov     r11, &MPY32H
-    mov     @r13+, &OP2L            ; a[2]
-    mov     @r13+, &OP2H            ; a[3]
-    mov     #RES0, r10
-    add     @r10+, r5               ; RES0
-    addc    @r10+, r4               ; RES1
-    addc    @r10+, r12              ; RES2
-    addc    @r10+, r6               ; RES3
-    /* product, words 6 to 7 */
-    mov     @r13+, &OP2L            ; a[4]
-    mov     @r13+, &OP2H            ; a[5]
-    adc     r9
-    sub     #8, r10
-    mov     -12(r13), &MAC32L       ; a[0]
-    mov     r14, &MAC32H
+    mov     #RES0, r12
+    add     @r12+, r10              ; RES0
+    addc    @r12+, r9               ; RES1
+    clr     r14
+    addc    @r12+, r14              ; RES2
+    /* product, words 0 to 3 */
+    mov     r6, 2(sp)               ; t[0]
+    clr     r6
+    addc    @r12+, r6               ; RES3
+    /* product: cross products, words 6 to 7 */
     mov     @r13, &OP2L             ; a[6]
     mov     2(r13), &OP2H           ; a[7]
-    mov     @r10+, r15              ; RES0
-    mov     @r10+, r7               ; RES1
-    mov     r5, 10(sp)              ; t[4]
-    mov     @r10+, r5               ; RES2
-    mov     r4, 12(sp)              ; t[5]
-    mov     @r10, r4                ; RES3
-    mov     &SUMEXT, r10
-    /* product, words 8 to 9 */
-    mov     r8, &MPY32L
-    mov     r11, &MPY32H
-    mov     @r13+, &OP2L            ; a[6]
-    mov     @r13+, &OP2H            ; a[7]
-    rla     r15
-    rlc     r7
-    mov     -16(r13), &MAC32L       ; a[0]
-    mov     r14, &MAC32H
-    mov     @r13, &OP2L             ; a[8]
-    mov     2(r13), &OP2H           ; a[9]
-    rlc     r5
-    rlc     r4
-    rlc     r10
-    add     r15, r12
-    addc    r7, r6
-    mov     #RES0, r15
-    mov     @r15+, r7               ; RES0
-    addc    r5, r9
-    mov     @r15+, r5               ; RES1
-    mov     r12, 14(sp)             ; t[6]
-    mov     @r15+, r12              ; RES2
-    mov     r6, 16(sp)              ; t[7]
-    mov     @r15, r6                ; RES3
-    mov     &SUMEXT, r15
-    adc     r4
-    adc     r10
-    rla     r7
-    rlc     r5
-    rlc     r12
-    rlc     r6
-    rlc     r15
-    add     r7, r9
-    addc    r5, r4
-    addc    r12, r10
-    adc     r6
-    adc     r15
     sub     #8, r13
-    mov     @r13, &MPY32L           ; a[4]
-    mov     2(r13), r7              ; a[5]
-    mov     r7, &MPY32H
+    sub     #8, r12
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
     mov     @r13+, &OP2L            ; a[4]
     mov     @r13+, &OP2H            ; a[5]
-    mov     #RES0, r5
-    add     @r5+, r9                ; RES0
-    addc    @r5+, r4                ; RES1
-    addc    @r5+, r10               ; RES2
-    addc    @r5, r6                 ; RES3
-    /* product, words 10 to 11 */
-    mov     @r13+, &OP2L            ; a[6]
-    mov     @r13+, &OP2H            ; a[7]
-    mov     r9, 18(sp)              ; t[8]
-    mov     #RES0, r5
-    mov     r8, &MAC32L
-    mov     r11, &MAC32H
-    mov     @r13+, &OP2L            ; a[8]
-    mov     @r13+, &OP2H            ; a[9]
-    mov     r4, 20(sp)              ; t[9]
-    mov     -20(r13), &MAC32L       ; a[0]
-    mov     r14, &MAC32H
-    mov     &SUMEXT, r12
-    mov     @r13+, &OP2L            ; a[10]
-    mov     @r13+, &OP2H            ; a[11]
-    mov     @r5+, r9                ; RES0
-    mov     @r5+, r4                ; RES1
-    mov     @r5+, r8                ; RES2
-    mov     @r5, r5                 ; RES3
-    adc     r15
-    add     &SUMEXT, r12
-    bis     @sp, sr
-    nop
-    dint
-    nop
-    clr     &MPY32CTL0
-    /* product, words 12 to 13 */
-    mov     -16(r13), &MPY32L       ; a[4]
-    mov     r7, &MPY32H
-    rla     r9
-    rlc     r4
-    rlc     r8
-    rlc     r5
-    rlc     r12
-    add     r9, r10
-    addc    r4, r6
-    addc    r8, r15
-    adc     r5
-    adc     r12
-    sub     #8, r13
-    mov     @r13+, &OP2L            ; a[8]
-    mov     @r13+, &OP2H            ; a[9]
-    mov     #RES0, r4
-    mov     -16(r13), &MAC32L       ; a[2]
-    mov     r11, &MAC32H
-    mov     @r13+, &OP2L            ; a[10]
-    mov     @r13+, &OP2H            ; a[11]
-    mov     r10, 22(sp)             ; t[10]
-    mov     -24(r13), &MAC32L       ; a[0]
-    mov     r14, &MAC32H
-    mov     &SUMEXT, r9
-    mov     @r13+, &OP2L            ; a[12]
-    mov     @r13, &OP2H             ; a[13]
-    mov     @r4+, r8                ; RES0
-    mov     @r4+, r10               ; RES1
-    mov     r6, 24(sp)              ; t[11]
-    mov     @r4+, r6                ; RES2
-    mov     @r4, r4                 ; RES3
-    add     &SUMEXT, r9
-    rla     r8
+    add     @r12+, r14              ; RES0
+    addc    @r12+, r6               ; RES1
+    mov     r5, 4(sp)               ; t[1]
+    clr     r5
+    addc    @r12+, r5               ; RES2
+    mov     r15, 6(sp)              ; t[2]
+    clr     r15
+    addc    @r12, r15               ; RES3
+    mov     r11, 8(sp)              ; t[3]
+    clr     r11
+    addc    &SUMEXT, r11
+    mov     -8(r13), &MPY32L        ; a[2]
+    mov     -6(r13), r12            ; a[3]
+    mov     r12, &MPY32H
+    mov     -8(r13), &OP2L          ; a[2]
+    mov     r12, &OP2H
+    rra     r8
     rlc     r10
-    rlc     r6
-    rlc     r4
     rlc     r9
-    add     r8, r15
-    addc    r10, r5
-    addc    r6, r12
-    adc     r4
-    adc     r9
-    sub     #14, r13
-    mov     @r13, &MPY32L           ; a[6]
-    mov     2(r13), r8              ; a[7]
-    mov     r8, &MPY32H
+    rlc     r14
+    rlc     r6
+    adc     r8
+    rra     r4
+    mov     #RES0, r12
+    addc    @r12+, r10              ; RES0
+    addc    @r12+, r9               ; RES1
+    addc    @r12+, r14              ; RES2
+    addc    @r12, r6                ; RES3
+    /* product: cross products, words 8 to 9 */
     mov     @r13+, &OP2L            ; a[6]
     mov     @r13+, &OP2H            ; a[7]
-    mov     #RES0, r10
-    add     @r10+, r15              ; RES0
-    addc    @r10+, r5               ; RES1
-    addc    @r10+, r12              ; RES2
-    addc    @r10, r4                ; RES3
-    /* product, words 14 to 15 */
-    mov     @r13+, &OP2L            ; a[8]
-    mov     @r13+, &OP2H            ; a[9]
-    adc     r9
-    mov     #RES0, r10
-    mov     -12(r13), &MAC32L       ; a[4]
-    mov     r7, &MAC32H
-    mov     @r13+, &OP2L            ; a[10]
-    mov     @r13+, &OP2H            ; a[11]
-    mov     r15, 26(sp)             ; t[12]
-    mov     -20(r13), &MAC32L       ; a[2]
-    mov     r11, &MAC32H
-    mov     &SUMEXT, r6
-    mov     @r13+, &OP2L            ; a[12]
-    mov     @r13+, &OP2H            ; a[13]
-    mov     r5, 28(sp)              ; t[13]
-    mov     -28(r13), &MAC32L       ; a[0]
-    mov     r14, &MAC32H
-    add     &SUMEXT, r6
-    mov     @r13+, &OP2L            ; a[14]
-    mov     @r13, &OP2H             ; a[15]
-    mov     @r10+, r15              ; RES0
-    mov     @r10+, r5               ; RES1
-    mov     @r10+, r14              ; RES2
-    mov     @r10, r10               ; RES3
-    add     &SUMEXT, r6
-    rla     r15
-    rlc     r5
-    rlc     r14
-    rlc     r10
-    rlc     r6
-    add     r15, r12
-    addc    r5, r4
-    addc    r14, r9
-    adc     r10
-    adc     r6
-    /* product, words 16 to 17 */
-    sub     #18, r13
-    mov     @r13+, &MPY32L          ; a[6]
-    mov     @r13+, &MPY32H          ; a[7]
-    add     #4, r13
-    mov     @r13+, &OP2L            ; a[10]
-    mov     @r13+, &OP2H            ; a[11]
-    mov     r12, 30(sp)             ; t[14]
-    mov     -16(r13), &MAC32L       ; a[4]
-    mov     r7, &MAC32H
-    mov     @r13+, &OP2L            ; a[12]
-    mov     @r13+, &OP2H            ; a[13]
-    mov     #RES0, r14
-    mov     -24(r13), &MAC32L       ; a[2]
-    mov     r11, &MAC32H
-    mov     &SUMEXT, r15
-    mov     @r13+, &OP2L            ; a[14]
-    mov     @r13, r5                ; a[15]
-    mov     r5, &OP2H
-    mov     @r14+, r12              ; RES0
-    mov     r4, 32(sp)              ; t[15]
-    mov     @r14+, r4               ; RES1
-    mov     @r14+, r11              ; RES2
-    mov     @r14, r14               ; RES3
-    add     &SUMEXT, r15
-    rla     r12
-    rlc     r4
-    rlc     r11
-    rlc     r14
-    rlc     r15
-    add     r12, r9
-    addc    r4, r10
-    addc    r11, r6
-    adc     r14
-    adc     r15
-    sub     #14, r13
-    mov     @r13, &MPY32L           ; a[8]
-    mov     2(r13), &MPY32H         ; a[9]
-    mov     @r13+, &OP2L            ; a[8]
-    mov     @r13+, &OP2H            ; a[9]
-    mov     #RES0, r12
-    add     @r12+, r9               ; RES0
-    addc    @r12+, r10              ; RES1
-    addc    @r12+, r6               ; RES2
-    addc    @r12, r14               ; RES3
-    /* product, words 18 to 19 */
-    mov     @r13+, &OP2L            ; a[10]
-    mov     @r13+, &OP2H            ; a[11]
-    mov     #RES0, r11
-    mov     -12(r13), &MAC32L       ; a[6]
-    mov     r8, &MAC32H
-    mov     @r13+, &OP2L            ; a[12]
-    mov     @r13+, &OP2H            ; a[13]
-    mov     r10, 36(sp)             ; t[17]
-    mov     -20(r13), &MAC32L       ; a[4]
-    mov     r7, &MAC32H
-    mov     &SUMEXT, r4
-    mov     @r13+, &OP2L            ; a[14]
-    mov     @r13+, &OP2H            ; a[15]
-    mov     @r11+, r12              ; RES0
-    mov     @r11+, r10              ; RES1
-    mov     @r11+, r7               ; RES2
-    mov     @r11, r11               ; RES3
-    adc     r15
-    add     &SUMEXT, r4
-    /* product, words 20 to 21 */
-    mov     -16(r13), &MPY32L       ; a[8]
-    mov     -14(r13), &MPY32H       ; a[9]
-    rla     r12
-    rlc     r10
-    rlc     r7
-    rlc     r11
-    rlc     r4
-    add     r12, r6
-    addc    r10, r14
-    addc    r7, r15
-    adc     r11
+    mov     -16(r13), r12           ; a[0]
     adc     r4
-    sub     #8, r13
-    mov     @r13+, &OP2L            ; a[12]
-    mov     @r13+, &OP2H            ; a[13]
-    mov     @r13, r12               ; a[14]
-    mov     -16(r13), &MAC32L       ; a[6]
-    mov     r8, &MAC32H
-    mov     r12, &OP2L
-    mov     r5, &OP2H
+    mov     r12, &MAC32L
+    mov     r7, &MAC32H
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    /* product, words 4 to 7 */
+    mov     r10, 10(sp)             ; t[4]
     mov     #RES0, r10
-    mov     @r10+, r7               ; RES0
-    mov     r6, 38(sp)              ; t[18]
-    mov     @r10+, r6               ; RES1
-    mov     r14, 40(sp)             ; t[19]
-    mov     @r10+, r14              ; RES2
-    mov     @r10, r8                ; RES3
+    add     @r10+, r5               ; RES0
+    addc    @r10+, r15              ; RES1
+    addc    @r10+, r11              ; RES2
+    mov     r9, 12(sp)              ; t[5]
+    clr     r9
+    addc    @r10, r9                ; RES3
+    mov     r14, 14(sp)             ; t[6]
+    clr     r14
+    addc    &SUMEXT, r14
+    /* product: cross products, words 10 to 11 */
+    mov     r12, &MPY32L
+    mov     r7, &MPY32H
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13, &OP2H             ; a[11]
+    sub     #18, r13
+    mov     #RES0, r12
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     8(r13), &OP2L           ; a[8]
+    mov     10(r13), &OP2H          ; a[9]
+    mov     r6, 16(sp)              ; t[7]
+    mov     @r13+, r6               ; a[4]
+    mov     r6, &MAC32L
+    mov     @r13+, &MAC32H          ; a[5]
     mov     &SUMEXT, r10
+    mov     @r13+, &OP2L            ; a[6]
+    mov     @r13+, &OP2H            ; a[7]
+    add     @r12+, r11              ; RES0
+    addc    @r12+, r9               ; RES1
+    addc    @r12+, r14              ; RES2
+    clr     r7
+    addc    @r12, r7                ; RES3
+    addc    &SUMEXT, r10
     bis     @sp, sr
     nop
-    rla     r7
-    rlc     r6
-    rlc     r14
-    rlc     r8
-    rlc     r10
-    add     r7, r15
-    addc    r6, r11
-    addc    r14, r4
-    adc     r8
-    adc     r10
-    sub     #8, r13
     dint
     nop
     clr     &MPY32CTL0
-    mov     @r13, &MPY32L           ; a[10]
-    mov     2(r13), &MPY32H         ; a[11]
-    mov     @r13+, &OP2L            ; a[10]
-    mov     @r13+, &OP2H            ; a[11]
-    mov     #RES0, r7
-    add     @r7+, r15               ; RES0
-    addc    @r7+, r11               ; RES1
-    addc    @r7+, r4                ; RES2
-    addc    @r7+, r8                ; RES3
-    /* product, words 22 to 23 */
-    mov     @r13, &OP2L             ; a[12]
-    mov     2(r13), &OP2H           ; a[13]
-    adc     r10
-    sub     #8, r13
-    mov     @r13+, &MAC32L          ; a[8]
-    mov     @r13+, &MAC32H          ; a[9]
-    mov     r12, &OP2L
-    mov     r5, &OP2H
-    sub     #8, r7
-    mov     @r7+, r6                ; RES0
-    mov     @r7+, r14               ; RES1
-    mov     r15, 42(sp)             ; t[20]
-    mov     @r7+, r15               ; RES2
-    mov     r11, 44(sp)             ; t[21]
-    mov     @r7, r11                ; RES3
-    mov     &SUMEXT, r7
-    /* product, words 24 to 25 */
-    mov     @r13+, &MPY32L          ; a[10]
-    mov     @r13+, &MPY32H          ; a[11]
-    mov     r12, &OP2L
-    mov     r5, &OP2H
-    rla     r6
-    rlc     r14
+    mov     r6, &MPY32L
+    mov     -6(r13), r12            ; a[5]
+    mov     r12, &MPY32H
+    mov     r6, &OP2L
+    mov     r12, &OP2H
+    rra     r8
+    rlc     r5
     rlc     r15
     rlc     r11
-    rlc     r7
-    add     r6, r4
-    addc    r14, r8
+    rlc     r9
+    adc     r8
+    rra     r4
     mov     #RES0, r6
-    mov     @r6+, r14               ; RES0
-    addc    r15, r10
-    mov     @r6+, r15               ; RES1
-    mov     r4, 46(sp)              ; t[22]
-    mov     @r6+, r4                ; RES2
-    mov     r8, 48(sp)              ; t[23]
-    mov     @r6, r8                 ; RES3
+    addc    @r6+, r5                ; RES0
+    addc    @r6+, r15               ; RES1
+    addc    @r6+, r11               ; RES2
+    addc    @r6, r9                 ; RES3
+    /* product: cross products, words 12 to 13 */
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    adc     r4
+    /* product, words 8 to 11 */
+    mov     r5, 18(sp)              ; t[8]
+    mov     -16(r13), &MAC32L       ; a[2]
+    mov     -14(r13), &MAC32H       ; a[3]
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13+, &OP2H            ; a[11]
+    mov     #RES0, r5
+    mov     -24(r13), &MAC32L       ; a[0]
+    mov     -22(r13), &MAC32H       ; a[1]
+    mov     &SUMEXT, r12
+    mov     @r13+, &OP2L            ; a[12]
+    mov     @r13, r6                ; a[13]
+    mov     r6, &OP2H
+    add     @r5+, r14               ; RES0
+    addc    @r5+, r7                ; RES1
+    addc    @r5+, r10               ; RES2
+    mov     r15, 20(sp)             ; t[9]
+    clr     r15
+    addc    @r5, r15                ; RES3
+    addc    &SUMEXT, r12
+    /* product: cross products, words 14 to 15 */
+    sub     #26, r13
+    mov     @r13+, &MPY32L          ; a[0]
+    mov     @r13+, &MPY32H          ; a[1]
+    mov     24(r13), &OP2L          ; a[14]
+    mov     26(r13), &OP2H          ; a[15]
+    mov     r11, 22(sp)             ; t[10]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    mov     16(r13), &OP2L          ; a[12]
+    mov     r6, &OP2H
+    mov     r9, 24(sp)              ; t[11]
+    mov     #RES0, r5
+    mov     @r13+, &MAC32L          ; a[4]
+    mov     @r13+, &MAC32H          ; a[5]
+    mov     &SUMEXT, r11
+    mov     8(r13), &OP2L           ; a[10]
+    mov     10(r13), &OP2H          ; a[11]
+    mov     @r13+, r9               ; a[6]
+    clr     r6
+    mov     r9, &MAC32L
+    mov     @r13+, &MAC32H          ; a[7]
+    add     &SUMEXT, r11
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    add     @r5+, r10               ; RES0
+    addc    @r5+, r15               ; RES1
+    addc    @r5+, r12               ; RES2
+    addc    @r5, r6                 ; RES3
+    addc    &SUMEXT, r11
+    mov     r9, &MPY32L
+    mov     -6(r13), r5             ; a[7]
+    mov     r5, &MPY32H
+    mov     r9, &OP2L
+    mov     r5, &OP2H
+    rra     r8
+    rlc     r14
+    rlc     r7
+    rlc     r10
+    rlc     r15
+    adc     r8
+    rra     r4
+    mov     #RES0, r9
+    addc    @r9+, r14               ; RES0
+    addc    @r9+, r7                ; RES1
+    addc    @r9+, r10               ; RES2
+    addc    @r9, r15                ; RES3
+    /* product: cross products, words 16 to 17 */
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13+, &OP2H            ; a[11]
+    mov     2(r13), r5              ; a[13]
+    mov     -16(r13), &MAC32L       ; a[4]
+    mov     -14(r13), &MAC32H       ; a[5]
+    mov     @r13+, &OP2L            ; a[12]
+    mov     r5, &OP2H
+    adc     r4
+    sub     #22, r13
+    mov     24(r13), r9             ; a[14]
+    mov     @r13+, &MAC32L          ; a[2]
+    mov     @r13+, &MAC32H          ; a[3]
+    /* product, words 12 to 15 */
+    mov     r14, 26(sp)             ; t[12]
+    mov     &SUMEXT, r14
+    mov     r9, &OP2L
+    mov     22(r13), &OP2H          ; a[15]
+    mov     r7, 28(sp)              ; t[13]
+    mov     #RES0, r7
+    add     @r7+, r12               ; RES0
+    addc    @r7+, r6                ; RES1
+    addc    @r7+, r11               ; RES2
+    mov     r10, 30(sp)             ; t[14]
+    clr     r10
+    addc    @r7, r10                ; RES3
+    addc    &SUMEXT, r14
+    /* product: cross products, words 18 to 19 */
+    mov     @r13+, &MPY32L          ; a[4]
+    mov     @r13+, &MPY32H          ; a[5]
+    mov     r9, &OP2L
+    mov     18(r13), &OP2H          ; a[15]
+    mov     r15, 32(sp)             ; t[15]
+    mov     @r13+, &MAC32L          ; a[6]
+    mov     @r13+, &MAC32H          ; a[7]
+    mov     8(r13), &OP2L           ; a[12]
+    mov     r5, &OP2H
+    mov     @r13+, r15              ; a[8]
+    mov     #RES0, r9
+    clr     r5
+    mov     r15, &MAC32L
+    mov     @r13+, &MAC32H          ; a[9]
+    mov     &SUMEXT, r7
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13+, &OP2H            ; a[11]
+    add     @r9+, r11               ; RES0
+    addc    @r9+, r10               ; RES1
+    addc    @r9+, r14               ; RES2
+    addc    @r9, r5                 ; RES3
+    addc    &SUMEXT, r7
+    mov     r15, &MPY32L
+    mov     -6(r13), r9             ; a[9]
+    mov     r9, &MPY32H
+    mov     r15, &OP2L
+    mov     r9, &OP2H
+    rra     r8
+    rlc     r12
+    rlc     r6
+    rlc     r11
+    rlc     r10
+    adc     r8
+    rra     r4
+    mov     #RES0, r15
+    addc    @r15+, r12              ; RES0
+    addc    @r15+, r6               ; RES1
+    addc    @r15+, r11              ; RES2
+    addc    @r15, r10               ; RES3
+    /* product: cross products, words 20 to 21 */
+    mov     @r13+, &OP2L            ; a[12]
+    mov     @r13+, &OP2H            ; a[13]
+    mov     2(r13), r9              ; a[15]
+    mov     -16(r13), &MAC32L       ; a[6]
+    mov     -14(r13), &MAC32H       ; a[7]
+    mov     @r13+, &OP2L            ; a[14]
+    mov     r9, &OP2H
+    adc     r4
+    mov     #RES0, r15
+    add     @r15+, r14              ; RES0
+    addc    @r15+, r5               ; RES1
+    addc    @r15+, r7               ; RES2
+    /* product, words 16 to 19 */
+    mov     r6, 36(sp)              ; t[17]
+    clr     r6
+    addc    @r15+, r6               ; RES3
+    mov     r11, 38(sp)             ; t[18]
+    clr     r11
+    addc    &SUMEXT, r11
+    bis     @sp, sr
+    nop
+    /* product: cross products, words 22 to 23 */
+    sub     #14, r13
+    dint
+    nop
+    clr     &MPY32CTL0
+    mov     @r13+, &MPY32L          ; a[8]
+    mov     @r13+, &MPY32H          ; a[9]
+    mov     8(r13), &OP2L           ; a[14]
+    mov     r9, &OP2H
+    mov     r10, 40(sp)             ; t[19]
+    mov     @r13+, r10              ; a[10]
+    mov     r10, &MAC32L
+    mov     @r13, &MAC32H           ; a[11]
+    mov     2(r13), &OP2L           ; a[12]
+    mov     4(r13), &OP2H           ; a[13]
+    sub     #8, r15
+    add     @r15+, r7               ; RES0
+    addc    @r15+, r6               ; RES1
+    addc    @r15+, r11              ; RES2
+    clr     r9
+    addc    @r15, r9                ; RES3
+    clr     r15
+    addc    &SUMEXT, r15
+    mov     r10, &MPY32L
+    mov     @r13, &MPY32H           ; a[11]
+    mov     r10, &OP2L
+    mov     @r13+, &OP2H            ; a[11]
+    rra     r8
+    rlc     r14
+    rlc     r5
+    rlc     r7
+    rlc     r6
+    adc     r8
+    rra     r4
+    mov     #RES0, r10
+    addc    @r10+, r14              ; RES0
+    addc    @r10+, r5               ; RES1
+    addc    @r10+, r7               ; RES2
+    addc    @r10+, r6               ; RES3
+    /* product, words 20 to 23 */
+    mov     r14, 42(sp)             ; t[20]
+    /* product: cross products, words 24 to 25 */
+    mov     4(r13), r14             ; a[14]
+    mov     r14, &OP2L
+    mov     r5, 44(sp)              ; t[21]
+    mov     6(r13), r5              ; a[15]
+    mov     r5, &OP2H
+    adc     r4
+    sub     #8, r10
+    add     @r10+, r11              ; RES0
+    addc    @r10+, r9               ; RES1
+    addc    @r10+, r15              ; RES2
+    mov     r7, 46(sp)              ; t[22]
+    clr     r7
+    addc    @r10+, r7               ; RES3
+    /* product: cross products, words 26 to 27 */
     mov     @r13, &MPY32L           ; a[12]
     mov     2(r13), &MPY32H         ; a[13]
+    mov     r14, &OP2L
+    mov     r5, &OP2H
+    sub     #8, r10
+    add     @r10+, r15              ; RES0
+    addc    @r10+, r7               ; RES1
+    mov     r6, 48(sp)              ; t[23]
+    clr     r6
+    addc    @r10+, r6               ; RES2
+    clr     r14
+    addc    @r10+, r14              ; RES3
     mov     @r13+, &OP2L            ; a[12]
     mov     @r13+, &OP2H            ; a[13]
-    adc     r11
-    adc     r7
-    clr     r6
-    rla     r14
+    rra     r8
+    rlc     r11
+    rlc     r9
     rlc     r15
-    rlc     r4
-    rlc     r8
-    rlc     r6
-    add     r14, r10
-    addc    r15, r11
-    addc    r4, r7
+    rlc     r7
     adc     r8
-    adc     r6
-    mov     #RES0, r14
-    add     @r14+, r10              ; RES0
-    addc    @r14+, r11              ; RES1
-    addc    @r14+, r7               ; RES2
-    addc    @r14+, r8               ; RES3
-    /* product, words 26 to 27 */
-    mov     r12, &OP2L
-    mov     r5, &OP2H
-    adc     r6
-    sub     #8, r14
-    mov     @r14+, r15              ; RES0
-    mov     @r14+, r4               ; RES1
-    mov     r10, 50(sp)             ; t[24]
-    mov     @r14+, r10              ; RES2
-    mov     r11, 52(sp)             ; t[25]
-    mov     @r14, r11               ; RES3
-    /* product, words 28 to 29 */
-    mov     r12, &MPY32L
+    sub     #8, r10
+    rra     r4
+    addc    @r10+, r11              ; RES0
+    addc    @r10+, r9               ; RES1
+    addc    @r10+, r15              ; RES2
+    addc    @r10, r7                ; RES3
+    /* product: cross products, words 28 to 31 */
+    mov     @r13, &MPY32L           ; a[14]
     mov     r5, &MPY32H
     mov     @r13, &OP2L             ; a[14]
     mov     r5, &OP2H
-    clr     r14
-    rla     r15
-    rlc     r4
-    rlc     r10
-    rlc     r11
+    adc     r4
+    /* product, words 24 to 27 */
+    mov     r15, 54(sp)             ; t[26]
+    clr     r10
+    clr     r15
+    rra     r8
+    rlc     r6
     rlc     r14
-    add     r15, r7
-    addc    r4, r8
-    addc    r10, r6
-    adc     r11
-    adc     r14
-    mov     #RES0, r15
-    add     @r15+, r6               ; RES0
-    addc    @r15+, r11              ; RES1
-    addc    @r15+, r14              ; RES2
-    clr     r4
-    addc    @r15+, r4               ; RES3
+    rlc     r10
+    rlc     r15
+    rra     r4
+    mov     #RES0, r8
+    addc    @r8+, r6                ; RES0
+    addc    @r8+, r14               ; RES1
+    addc    @r8+, r10               ; RES2
+    addc    @r8, r15                ; RES3
     /* sum of the top words, words 0 to 1 */
     mov     #38, &MPY
-    mov     r14, &OP2L
-    mov     r4, &OP2H
-    mov     30(sp), r10             ; t[14]
-    sub     #8, r15
-    add     @r15+, r10              ; RES0
-    mov     32(sp), r12             ; t[15]
-    addc    @r15+, r12              ; RES1
-    clr     r13
-    addc    @r15, r13               ; RES2
+    mov     r10, &OP2L
+    mov     r15, &OP2H
+    mov     30(sp), r13             ; t[14]
+    mov     #RES0, r4
+    add     @r4+, r13               ; RES0
+    mov     32(sp), r5              ; t[15]
+    addc    @r4+, r5                ; RES1
+    clr     r8
+    addc    @r4, r8                 ; RES2
     /* sum, words 0 to 1 */
-    mov     #19, &MPY
-    /* split the top at bit 255 */
-    mov     r12, r5
-    and     #0x7fff, r5
-    rla     r12
-    rlc     r13
-    mov     r13, &OP2L
-    clr     &OP2H
-    mov     #38, &MAC
-    mov     r9, &OP2L
+    mov     r12, &OP2L
     mov     36(sp), &OP2H           ; t[17]
-    mov     sp, r14
-    add     #2, r14
-    mov     @r14+, r4               ; t[0]
-    mov     #RES0, r12
-    add     @r12+, r4               ; RES0
-    mov     @r14+, r15              ; t[1]
-    addc    @r12+, r15              ; RES1
-    clr     r13
-    addc    @r12, r13               ; RES2
+    mov     #19, &MAC
+    /* split the top at bit 255 */
+    mov     r5, r10
+    and     #0x7fff, r10
+    rla     r5
+    rlc     r8
+    mov     r8, &OP2L
+    clr     &OP2H
+    mov     sp, r15
+    add     #2, r15
+    mov     @r15+, r4               ; t[0]
+    mov     #RES0, r5
+    add     @r5+, r4                ; RES0
+    mov     r13, 66(sp)             ; kept[0]
+    mov     @r15+, r13              ; t[1]
+    addc    @r5+, r13               ; RES1
+    clr     r12
+    addc    @r5, r12                ; RES2
     /* sum, words 2 to 3 */
     mov     #38, &MPY
     mov     38(sp), &OP2L           ; t[18]
     mov     40(sp), &OP2H           ; t[19]
-    mov     72(sp), r9              ; r
-    mov     r4, 0(r9)               ; r[0]
-    mov     r15, 2(r9)              ; r[1]
-    add     @r14+, r13              ; t[2]
+    mov     72(sp), r8              ; r
+    mov     r4, 0(r8)               ; r[0]
+    mov     r13, 2(r8)              ; r[1]
+    add     @r15+, r12              ; t[2]
     clr     r4
-    addc    @r14+, r4               ; t[3]
-    clr     r15
-    adc     r15
-    sub     #4, r12
-    add     @r12+, r13              ; RES0
-    addc    @r12+, r4               ; RES1
-    addc    @r12, r15               ; RES2
+    addc    @r15+, r4               ; t[3]
+    clr     r13
+    adc     r13
+    sub     #4, r5
+    add     @r5+, r12               ; RES0
+    addc    @r5+, r4                ; RES1
+    addc    @r5, r13                ; RES2
     /* sum, words 4 to 5 */
     mov     42(sp), &OP2L           ; t[20]
     mov     44(sp), &OP2H           ; t[21]
-    mov     r13, 4(r9)              ; r[2]
-    mov     r4, 6(r9)               ; r[3]
-    add     @r14+, r15              ; t[4]
-    clr     r13
-    addc    @r14+, r13              ; t[5]
+    mov     r12, 4(r8)              ; r[2]
+    mov     r4, 6(r8)               ; r[3]
+    add     @r15+, r13              ; t[4]
+    clr     r12
+    addc    @r15+, r12              ; t[5]
     clr     r4
     adc     r4
-    sub     #4, r12
-    add     @r12+, r15              ; RES0
-    addc    @r12+, r13              ; RES1
-    addc    @r12, r4                ; RES2
+    sub     #4, r5
+    add     @r5+, r13               ; RES0
+    addc    @r5+, r12               ; RES1
+    addc    @r5, r4                 ; RES2
     /* sum, words 6 to 7 */
     mov     46(sp), &OP2L           ; t[22]
     mov     48(sp), &OP2H           ; t[23]
-    mov     r15, 8(r9)              ; r[4]
-    mov     r13, 10(r9)             ; r[5]
-    add     @r14+, r4               ; t[6]
-    clr     r15
-    addc    @r14+, r15              ; t[7]
+    mov     r13, 8(r8)              ; r[4]
+    mov     r12, 10(r8)             ; r[5]
+    add     @r15+, r4               ; t[6]
+    clr     r13
+    addc    @r15+, r13              ; t[7]
+    clr     r12
+    adc     r12
+    sub     #4, r5
+    add     @r5+, r4                ; RES0
+    addc    @r5+, r13               ; RES1
+    addc    @r5, r12                ; RES2
+    /* sum, words 8 to 9 */
+    mov     r11, &OP2L
+    mov     r9, &OP2H
+    mov     r4, 12(r8)              ; r[6]
+    mov     r13, 14(r8)             ; r[7]
+    add     @r15+, r12              ; t[8]
+    clr     r4
+    addc    @r15+, r4               ; t[9]
     clr     r13
     adc     r13
-    sub     #4, r12
-    add     @r12+, r4               ; RES0
-    addc    @r12+, r15              ; RES1
-    addc    @r12, r13               ; RES2
-    /* sum, words 8 to 9 */
-    mov     50(sp), &OP2L           ; t[24]
-    mov     52(sp), &OP2H           ; t[25]
-    mov     r4, 12(r9)              ; r[6]
-    mov     r15, 14(r9)             ; r[7]
-    add     @r14+, r13              ; t[8]
-    clr     r4
-    addc    @r14+, r4               ; t[9]
-    clr     r15
-    adc     r15
-    sub     #4, r12
-    add     @r12+, r13              ; RES0
-    addc    @r12+, r4               ; RES1
-    addc    @r12, r15               ; RES2
+    sub     #4, r5
+    add     @r5+, r12               ; RES0
+    addc    @r5+, r4                ; RES1
+    addc    @r5, r13                ; RES2
     /* sum, words 10 to 11 */
-    mov     r7, &OP2L
-    mov     r8, &OP2H
-    mov     r13, 16(r9)             ; r[8]
-    mov     r4, 18(r9)              ; r[9]
-    add     @r14+, r15              ; t[10]
-    clr     r13
-    addc    @r14+, r13              ; t[11]
-    clr     r4
-    adc     r4
-    sub     #4, r12
-    add     @r12+, r15              ; RES0
-    addc    @r12+, r13              ; RES1
-    addc    @r12, r4                ; RES2
+    mov     54(sp), &OP2L           ; t[26]
+    mov     r7, &OP2H
+    add     @r15+, r13              ; t[10]
+    clr     r11
+    addc    @r15+, r11              ; t[11]
+    clr     r9
+    adc     r9
+    sub     #4, r5
+    add     @r5+, r13               ; RES0
+    addc    @r5+, r11               ; RES1
+    addc    @r5, r9                 ; RES2
     /* sum, words 12 to 13 */
     mov     r6, &OP2L
-    mov     r11, &OP2H
-    add     @r14+, r4               ; t[12]
-    clr     r7
-    addc    @r14, r7                ; t[13]
-    clr     r8
-    adc     r8
-    sub     #4, r12
-    add     @r12+, r4               ; RES0
-    addc    @r12+, r7               ; RES1
-    addc    @r12, r8                ; RES2
-    mov     r15, 20(r9)             ; r[10]
-    mov     r13, 22(r9)             ; r[11]
-    mov     r4, 24(r9)              ; r[12]
-    mov     r7, 26(r9)              ; r[13]
+    mov     r14, &OP2H
+    mov     r12, 16(r8)             ; r[8]
+    mov     r4, 18(r8)              ; r[9]
+    add     @r15+, r9               ; t[12]
+    clr     r12
+    addc    @r15, r12               ; t[13]
+    clr     r4
+    adc     r4
+    sub     #4, r5
+    add     @r5+, r9                ; RES0
+    addc    @r5+, r12               ; RES1
+    addc    @r5, r4                 ; RES2
+    mov     r13, 20(r8)             ; r[10]
+    mov     r11, 22(r8)             ; r[11]
+    mov     r9, 24(r8)              ; r[12]
+    mov     r12, 26(r8)             ; r[13]
     /* sum, words 14 to 15 */
-    add     r10, r8
-    clr     r15
-    addc    r5, r15
-    mov     r8, 28(r9)              ; r[14]
-    mov     r15, 30(r9)             ; r[15]
+    add     66(sp), r4              ; kept[0]
+    clr     r7
+    addc    r10, r7
+    mov     r4, 28(r8)              ; r[14]
+    mov     r7, 30(r8)              ; r[15]
     pop     sr
     nop
     /* return */
@@ -4124,13 +3403,826 @@ fg_curve25519_bare_fe_mul_small:
     ret
     .size   fg_curve25519_bare_fe_mul_small, . - fg_curve25519_bare_fe_mul_small
 
+/* void fg_curve25519_bare_part_add_multiple(fg_curve25519_fe *r, const fg_curve25519_fe *a, uint32_t k)
+ *
+ * r = r + a * k. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), k (r15:r14).
+ * Method: fold, top word first.
+ * Bounds: r, a < 2^256.
+ * Aliasing: any of r, a may coincide.
+ * 340 cycles, 436 bytes, 8 bytes of stack. Masks interrupts.
+ */
+    .section .text.fg_curve25519_bare_part_add_multiple, "ax", @progbits
+    .balign 2
+    .global fg_curve25519_bare_part_add_multiple
+    .type   fg_curve25519_bare_part_add_multiple, @function
+fg_curve25519_bare_part_add_multiple:
+    sub     #4, sp
+    push    sr
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* sum of the top words, words 0 to 1 */
+    mov     r14, &MPY32L
+    mov     r15, &MPY32H
+    mov     24(r13), &OP2L          ; a[12]
+    mov     26(r13), &OP2H          ; a[13]
+    mov     24(r12), r11            ; r[12]
+    mov     #RES0, r9
+    add     @r9+, r11               ; RES0
+    mov     26(r12), r10            ; r[13]
+    addc    @r9+, r10               ; RES1
+    clr     r8
+    addc    @r9+, r8                ; RES2
+    clr     r7
+    addc    @r9+, r7                ; RES3
+    /* sum of the top words, words 2 to 3 */
+    mov     28(r13), &OP2L          ; a[14]
+    mov     30(r13), &OP2H          ; a[15]
+    add     28(r12), r8             ; r[14]
+    addc    30(r12), r7             ; r[15]
+    clr     r6
+    adc     r6
+    sub     #8, r9
+    add     @r9+, r8                ; RES0
+    addc    @r9+, r7                ; RES1
+    addc    @r9+, r6                ; RES2
+    clr     r5
+    addc    @r9, r5                 ; RES3
+    /* sum, words 0 to 1 */
+    mov     @r13+, &OP2L            ; a[0]
+    mov     @r13+, &OP2H            ; a[1]
+    /* split the top at bit 255 */
+    mov     r7, r4
+    and     #0x7fff, r4
+    mov     #19, &MAC
+    rla     r7
+    rlc     r6
+    mov     r6, &OP2L
+    rlc     r5
+    mov     r5, &OP2H
+    mov     r14, 2(sp)              ; k[0]
+    mov     r15, 4(sp)              ; k[1]
+    clr     r14
+    rlc     r14
+    mov     @r12+, r15              ; r[0]
+    mov     #RES0, r7
+    add     @r7+, r15               ; RES0
+    mov     @r12+, r9               ; r[1]
+    addc    @r7+, r9                ; RES1
+    clr     r6
+    addc    @r7+, r6                ; RES2
+    clr     r5
+    addc    @r7, r5                 ; RES3
+    clr     r7
+    addc    &SUMEXT, r7
+    /* sum, words 2 to 3 */
+    mov     2(sp), &MPY32L          ; k[0]
+    mov     4(sp), &MPY32H          ; k[1]
+    mov     @r13+, &OP2L            ; a[2]
+    mov     @r13+, &OP2H            ; a[3]
+    mov     r15, -4(r12)            ; r[0]
+    mov     #19, &MAC
+    mov     r14, &OP2L
+    clr     &OP2H
+    mov     r9, -2(r12)             ; r[1]
+    add     @r12+, r6               ; r[2]
+    addc    @r12+, r5               ; r[3]
+    adc     r7
+    mov     #RES0, r15
+    add     @r15+, r6               ; RES0
+    addc    @r15+, r5               ; RES1
+    addc    @r15+, r7               ; RES2
+    clr     r9
+    addc    @r15+, r9               ; RES3
+    /* sum, words 4 to 5 */
+    mov     2(sp), &MPY32L          ; k[0]
+    mov     4(sp), &MPY32H          ; k[1]
+    mov     @r13+, &OP2L            ; a[4]
+    mov     @r13+, &OP2H            ; a[5]
+    clr     r14
+    adc     r14
+    mov     r6, -4(r12)             ; r[2]
+    mov     r5, -2(r12)             ; r[3]
+    add     @r12+, r7               ; r[4]
+    addc    @r12+, r9               ; r[5]
+    adc     r14
+    sub     #8, r15
+    add     @r15+, r7               ; RES0
+    addc    @r15+, r9               ; RES1
+    addc    @r15+, r14              ; RES2
+    clr     r6
+    addc    @r15+, r6               ; RES3
+    /* sum, words 6 to 7 */
+    mov     @r13+, &OP2L            ; a[6]
+    mov     @r13+, &OP2H            ; a[7]
+    clr     r5
+    adc     r5
+    mov     r7, -4(r12)             ; r[4]
+    mov     r9, -2(r12)             ; r[5]
+    add     @r12+, r14              ; r[6]
+    addc    @r12+, r6               ; r[7]
+    adc     r5
+    sub     #8, r15
+    add     @r15+, r14              ; RES0
+    addc    @r15+, r6               ; RES1
+    addc    @r15+, r5               ; RES2
+    clr     r7
+    addc    @r15+, r7               ; RES3
+    /* sum, words 8 to 9 */
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    clr     r9
+    adc     r9
+    mov     r14, -4(r12)            ; r[6]
+    mov     r6, -2(r12)             ; r[7]
+    add     @r12+, r5               ; r[8]
+    addc    @r12+, r7               ; r[9]
+    adc     r9
+    sub     #8, r15
+    add     @r15+, r5               ; RES0
+    addc    @r15+, r7               ; RES1
+    addc    @r15+, r9               ; RES2
+    clr     r14
+    addc    @r15+, r14              ; RES3
+    /* sum, words 10 to 11 */
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13, &OP2H             ; a[11]
+    clr     r6
+    adc     r6
+    mov     r5, -4(r12)             ; r[8]
+    mov     r7, -2(r12)             ; r[9]
+    add     @r12+, r9               ; r[10]
+    addc    @r12, r14               ; r[11]
+    adc     r6
+    sub     #8, r15
+    add     @r15+, r9               ; RES0
+    addc    @r15+, r14              ; RES1
+    addc    @r15+, r6               ; RES2
+    clr     r5
+    addc    @r15, r5                ; RES3
+    clr     r7
+    adc     r7
+    mov     r9, -2(r12)             ; r[10]
+    mov     r14, 0(r12)             ; r[11]
+    /* sum, words 12 to 15 */
+    add     r11, r6
+    addc    r10, r5
+    addc    r8, r7
+    clr     r13
+    addc    r4, r13
+    mov     r6, 2(r12)              ; r[12]
+    mov     r5, 4(r12)              ; r[13]
+    mov     r7, 6(r12)              ; r[14]
+    mov     r13, 8(r12)             ; r[15]
+    pop     sr
+    nop
+    /* return */
+    add     #4, sp
+    ret
+    .size   fg_curve25519_bare_part_add_multiple, . - fg_curve25519_bare_part_add_multiple
+
+/* void fg_curve25519_bare_part_mul_apart(fg_curve25519_fe *r, const fg_curve25519_fe *a, const fg_curve25519_fe *b)
+ *
+ * r = a * b, where r lies apart from a and b. It restores no register, so C must not call it.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13), b (r14).
+ * Method: Comba, in the same columns: fold, top word first.
+ * Bounds: r, a, b < 2^256.
+ * Aliasing: any of a, b may coincide.
+ * 1671 cycles, 1902 bytes, 46 bytes of stack. Masks interrupts.
+ */
+    .section .text.fg_curve25519_bare_part_mul_apart, "ax", @progbits
+    .balign 2
+    .global fg_curve25519_bare_part_mul_apart
+    .type   fg_curve25519_bare_part_mul_apart, @function
+fg_curve25519_bare_part_mul_apart:
+    sub     #42, sp
+    push    sr
+    /* product from word 12 up, words 0 to 1 */
+    add     #24, r14
+    dint
+    nop
+    clr     &MPY32CTL0
+    mov     @r14+, &MPY32L          ; b[12]
+    mov     @r14+, &MPY32H          ; b[13]
+    mov     @r13+, &OP2L            ; a[0]
+    mov     @r13+, &OP2H            ; a[1]
+    sub     #8, r14
+    mov     #SUMEXT, r15
+    mov     @r14+, &MAC32L          ; b[10]
+    mov     @r14+, &MAC32H          ; b[11]
+    mov     @r13+, &OP2L            ; a[2]
+    mov     @r13+, &OP2H            ; a[3]
+    sub     #8, r14
+    mov     #RES0, r10
+    mov     @r14+, &MAC32L          ; b[8]
+    mov     @r14+, &MAC32H          ; b[9]
+    mov     @r15, r11               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[4]
+    mov     @r13+, &OP2H            ; a[5]
+    sub     #8, r14
+    nop
+    nop
+    mov     @r14+, &MAC32L          ; b[6]
+    mov     @r14+, &MAC32H          ; b[7]
+    add     @r15, r11               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[6]
+    mov     @r13+, &OP2H            ; a[7]
+    sub     #8, r14
+    nop
+    nop
+    mov     @r14+, &MAC32L          ; b[4]
+    mov     @r14+, &MAC32H          ; b[5]
+    add     @r15, r11               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    sub     #8, r14
+    nop
+    nop
+    mov     @r14+, &MAC32L          ; b[2]
+    mov     @r14+, &MAC32H          ; b[3]
+    add     @r15, r11               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13+, &OP2H            ; a[11]
+    sub     #8, r14
+    nop
+    nop
+    mov     @r14, &MAC32L           ; b[0]
+    mov     2(r14), &MAC32H         ; b[1]
+    add     @r15, r11               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[12]
+    mov     @r13+, &OP2H            ; a[13]
+    mov     @r10+, r9               ; RES0
+    mov     @r10+, r8               ; RES1
+    mov     @r10+, r7               ; RES2
+    mov     @r10, r6                ; RES3
+    add     @r15, r11               ; SUMEXT
+    /* product from word 12 up, words 2 to 3 */
+    mov     @r14+, &MPY32L          ; b[0]
+    mov     @r14+, &MPY32H          ; b[1]
+    mov     @r13+, &OP2L            ; a[14]
+    mov     @r13+, &OP2H            ; a[15]
+    sub     #8, r13
+    mov     #RES0, r10
+    mov     @r14+, &MAC32L          ; b[2]
+    mov     @r14+, &MAC32H          ; b[3]
+    mov     @r13+, &OP2L            ; a[12]
+    mov     @r13+, &OP2H            ; a[13]
+    sub     #8, r13
+    mov     r9, 2(sp)               ; upper[0]
+    mov     @r14+, &MAC32L          ; b[4]
+    mov     @r14+, &MAC32H          ; b[5]
+    mov     @r15, r5                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13+, &OP2H            ; a[11]
+    sub     #8, r13
+    clr     r9
+    mov     r8, 4(sp)               ; upper[1]
+    mov     @r14+, &MAC32L          ; b[6]
+    mov     @r14+, &MAC32H          ; b[7]
+    add     @r15, r5                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    sub     #8, r13
+    nop
+    nop
+    mov     @r14+, &MAC32L          ; b[8]
+    mov     @r14+, &MAC32H          ; b[9]
+    add     @r15, r5                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[6]
+    mov     @r13+, &OP2H            ; a[7]
+    sub     #8, r13
+    nop
+    nop
+    mov     @r14+, &MAC32L          ; b[10]
+    mov     @r14+, &MAC32H          ; b[11]
+    add     @r15, r5                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[4]
+    mov     @r13+, &OP2H            ; a[5]
+    sub     #8, r13
+    nop
+    nop
+    mov     @r14+, &MAC32L          ; b[12]
+    mov     @r14+, &MAC32H          ; b[13]
+    add     @r15, r5                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[2]
+    mov     @r13+, &OP2H            ; a[3]
+    mov     2(r14), r4              ; b[15]
+    mov     @r14, &MAC32L           ; b[14]
+    mov     r4, &MAC32H
+    add     @r15, r5                ; SUMEXT
+    sub     #8, r13
+    mov     @r13+, &OP2L            ; a[0]
+    mov     @r13+, &OP2H            ; a[1]
+    add     @r10+, r7               ; RES0
+    addc    @r10+, r6               ; RES1
+    addc    @r10+, r11              ; RES2
+    addc    @r10, r9                ; RES3
+    addc    @r15, r5                ; SUMEXT
+    bis     @sp, sr
+    nop
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* product from word 12 up, words 4 to 5 */
+    mov     @r14+, &MPY32L          ; b[14]
+    mov     @r14+, &MPY32H          ; b[15]
+    mov     @r13+, &OP2L            ; a[2]
+    mov     @r13+, &OP2H            ; a[3]
+    sub     #8, r14
+    mov     #RES0, r10
+    mov     @r14+, &MAC32L          ; b[12]
+    mov     @r14+, &MAC32H          ; b[13]
+    mov     @r13+, &OP2L            ; a[4]
+    mov     @r13+, &OP2H            ; a[5]
+    sub     #8, r14
+    mov     r6, 8(sp)               ; upper[3]
+    mov     @r14+, &MAC32L          ; b[10]
+    mov     @r14+, &MAC32H          ; b[11]
+    mov     @r15, r8                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[6]
+    mov     @r13+, &OP2H            ; a[7]
+    sub     #8, r14
+    clr     r6
+    nop
+    mov     @r14+, &MAC32L          ; b[8]
+    mov     @r14+, &MAC32H          ; b[9]
+    add     @r15, r8                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    sub     #8, r14
+    nop
+    nop
+    mov     @r14+, &MAC32L          ; b[6]
+    mov     @r14+, &MAC32H          ; b[7]
+    add     @r15, r8                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13+, &OP2H            ; a[11]
+    sub     #8, r14
+    nop
+    nop
+    mov     @r14+, &MAC32L          ; b[4]
+    mov     @r14+, &MAC32H          ; b[5]
+    add     @r15, r8                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[12]
+    mov     @r13+, &OP2H            ; a[13]
+    sub     #8, r14
+    nop
+    nop
+    mov     @r14+, &MAC32L          ; b[2]
+    mov     @r14+, &MAC32H          ; b[3]
+    add     @r15, r8                ; SUMEXT
+    mov     @r13, &OP2L             ; a[14]
+    mov     2(r13), &OP2H           ; a[15]
+    add     @r10+, r11              ; RES0
+    addc    @r10+, r9               ; RES1
+    addc    @r10+, r5               ; RES2
+    addc    @r10, r6                ; RES3
+    addc    @r15, r8                ; SUMEXT
+    /* product from word 12 up, words 6 to 7 */
+    mov     @r14+, &MPY32L          ; b[4]
+    mov     @r14+, &MPY32H          ; b[5]
+    mov     @r13+, &OP2L            ; a[14]
+    mov     @r13+, &OP2H            ; a[15]
+    sub     #8, r13
+    mov     r11, 10(sp)             ; upper[4]
+    mov     @r14+, &MAC32L          ; b[6]
+    mov     @r14+, &MAC32H          ; b[7]
+    mov     @r13+, &OP2L            ; a[12]
+    mov     @r13+, &OP2H            ; a[13]
+    sub     #8, r13
+    mov     #RES0, r11
+    mov     @r14+, &MAC32L          ; b[8]
+    mov     @r14+, &MAC32H          ; b[9]
+    mov     @r15, r10               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13+, &OP2H            ; a[11]
+    sub     #8, r13
+    mov     r9, 12(sp)              ; upper[5]
+    mov     @r14+, &MAC32L          ; b[10]
+    mov     @r14+, &MAC32H          ; b[11]
+    add     @r15, r10               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    sub     #8, r13
+    clr     r9
+    nop
+    mov     @r14+, &MAC32L          ; b[12]
+    mov     @r14+, &MAC32H          ; b[13]
+    add     @r15, r10               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[6]
+    mov     @r13+, &OP2H            ; a[7]
+    sub     #8, r13
+    nop
+    nop
+    mov     @r14, &MAC32L           ; b[14]
+    mov     r4, &MAC32H
+    add     @r15, r10               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[4]
+    mov     @r13+, &OP2H            ; a[5]
+    add     @r11+, r5               ; RES0
+    addc    @r11+, r6               ; RES1
+    addc    @r11+, r8               ; RES2
+    addc    @r11, r9                ; RES3
+    addc    @r15, r10               ; SUMEXT
+    /* product from word 12 up, words 8 to 9 */
+    mov     @r14+, &MPY32L          ; b[14]
+    mov     @r14+, &MPY32H          ; b[15]
+    mov     @r13+, &OP2L            ; a[6]
+    mov     @r13+, &OP2H            ; a[7]
+    sub     #8, r14
+    mov     r5, 14(sp)              ; upper[6]
+    mov     @r14+, &MAC32L          ; b[12]
+    mov     @r14+, &MAC32H          ; b[13]
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    sub     #8, r14
+    mov     #RES0, r5
+    mov     @r14+, &MAC32L          ; b[10]
+    mov     @r14+, &MAC32H          ; b[11]
+    mov     @r15, r11               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13+, &OP2H            ; a[11]
+    sub     #8, r14
+    mov     r6, 16(sp)              ; upper[7]
+    mov     @r14+, &MAC32L          ; b[8]
+    mov     @r14+, &MAC32H          ; b[9]
+    add     @r15, r11               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[12]
+    mov     @r13+, &OP2H            ; a[13]
+    sub     #8, r14
+    clr     r6
+    nop
+    mov     @r14+, &MAC32L          ; b[6]
+    mov     @r14+, &MAC32H          ; b[7]
+    add     @r15, r11               ; SUMEXT
+    mov     @r13, &OP2L             ; a[14]
+    mov     2(r13), &OP2H           ; a[15]
+    add     @r5+, r8                ; RES0
+    addc    @r5+, r9                ; RES1
+    addc    @r5+, r10               ; RES2
+    addc    @r5+, r6                ; RES3
+    addc    @r15, r11               ; SUMEXT
+    bis     @sp, sr
+    nop
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* product from word 12 up, words 10 to 11 */
+    mov     @r14+, &MPY32L          ; b[8]
+    mov     @r14+, &MPY32H          ; b[9]
+    mov     @r13+, &OP2L            ; a[14]
+    mov     @r13+, &OP2H            ; a[15]
+    sub     #8, r13
+    mov     r8, 18(sp)              ; upper[8]
+    mov     @r14+, &MAC32L          ; b[10]
+    mov     @r14+, &MAC32H          ; b[11]
+    mov     @r13+, &OP2L            ; a[12]
+    mov     @r13+, &OP2H            ; a[13]
+    sub     #8, r13
+    sub     #8, r5
+    mov     r9, 20(sp)              ; upper[9]
+    mov     @r14+, &MAC32L          ; b[12]
+    mov     @r14+, &MAC32H          ; b[13]
+    mov     @r15, r8                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13+, &OP2H            ; a[11]
+    sub     #8, r13
+    clr     r9
+    nop
+    mov     @r14, &MAC32L           ; b[14]
+    mov     r4, &MAC32H
+    add     @r15, r8                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    add     @r5+, r10               ; RES0
+    addc    @r5+, r6                ; RES1
+    addc    @r5+, r11               ; RES2
+    addc    @r5+, r9                ; RES3
+    addc    @r15, r8                ; SUMEXT
+    /* product from word 12 up, words 12 to 13 */
+    mov     @r14+, &MPY32L          ; b[14]
+    mov     @r14+, &MPY32H          ; b[15]
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13+, &OP2H            ; a[11]
+    sub     #8, r14
+    mov     r10, 22(sp)             ; upper[10]
+    mov     @r14+, &MAC32L          ; b[12]
+    mov     @r14+, &MAC32H          ; b[13]
+    mov     @r13+, &OP2L            ; a[12]
+    mov     @r13+, &OP2H            ; a[13]
+    sub     #8, r14
+    sub     #8, r5
+    mov     r6, 24(sp)              ; upper[11]
+    mov     @r14+, &MAC32L          ; b[10]
+    mov     @r14+, &MAC32H          ; b[11]
+    mov     @r15, r10               ; SUMEXT
+    mov     @r13, &OP2L             ; a[14]
+    mov     2(r13), &OP2H           ; a[15]
+    add     @r5+, r11               ; RES0
+    addc    @r5+, r9                ; RES1
+    addc    @r5+, r8                ; RES2
+    clr     r6
+    addc    @r5+, r6                ; RES3
+    addc    @r15, r10               ; SUMEXT
+    /* product from word 12 up, words 14 to 15 */
+    mov     @r14+, &MPY32L          ; b[12]
+    mov     @r14+, &MPY32H          ; b[13]
+    mov     @r13+, &OP2L            ; a[14]
+    mov     @r13+, &OP2H            ; a[15]
+    sub     #8, r13
+    sub     #8, r5
+    mov     r11, 26(sp)             ; upper[12]
+    mov     @r14, &MAC32L           ; b[14]
+    mov     r4, &MAC32H
+    mov     @r13+, &OP2L            ; a[12]
+    mov     @r13+, &OP2H            ; a[13]
+    add     @r5+, r8                ; RES0
+    addc    @r5+, r6                ; RES1
+    addc    @r5+, r10               ; RES2
+    clr     r11
+    addc    @r5+, r11               ; RES3
+    mov     r9, 28(sp)              ; upper[13]
+    clr     r9
+    addc    @r15, r9                ; SUMEXT
+    /* product from word 12 up, words 16 to 17 */
+    mov     @r14+, &MPY32L          ; b[14]
+    mov     r4, &MPY32H
+    mov     @r13+, &OP2L            ; a[14]
+    mov     @r13, &OP2H             ; a[15]
+    sub     #8, r5
+    add     @r5+, r10               ; RES0
+    addc    @r5+, r11               ; RES1
+    addc    @r5+, r9                ; RES2
+    mov     r8, 30(sp)              ; upper[14]
+    clr     r8
+    addc    @r5+, r8                ; RES3
+    /* sum of the top words, words 0 to 1 */
+    mov     #38, &MPY
+    mov     r9, &OP2L
+    mov     r8, &OP2H
+    mov     r6, 32(sp)              ; upper[15]
+    mov     sp, r6
+    add     #8, r6
+    sub     #8, r5
+    add     @r5+, r7                ; RES0
+    mov     @r6+, r4                ; upper[3]
+    addc    @r5+, r4                ; RES1
+    mov     r10, 34(sp)             ; upper[16]
+    clr     r10
+    addc    @r5, r10                ; RES2
+    /* sum, words 0 to 1 */
+    mov     @r6+, &OP2L             ; upper[4]
+    mov     @r6+, &OP2H             ; upper[5]
+    mov     r11, 36(sp)             ; upper[17]
+    /* split the top at bit 255 */
+    mov     r4, r11
+    and     #0x7fff, r11
+    rla     r4
+    rlc     r10
+    mov     r10, &MAC
+    mov     #19, &OP2L
+    clr     &OP2H
+    sub     #30, r14
+    mov     @r14, &MAC32L           ; b[0]
+    mov     2(r14), &MAC32H         ; b[1]
+    sub     #30, r13
+    mov     @r13+, &OP2L            ; a[0]
+    mov     @r13+, &OP2H            ; a[1]
+    sub     #4, r5
+    mov     @r5+, r9                ; RES0
+    mov     @r5+, r8                ; RES1
+    mov     r7, 42(sp)              ; kept[0]
+    mov     @r5+, r7                ; RES2
+    mov     @r5+, r4                ; RES3
+    mov     @r15, r10               ; SUMEXT
+    /* sum, words 2 to 3 */
+    mov     #38, &MPY
+    mov     @r6+, &OP2L             ; upper[6]
+    mov     @r6+, &OP2H             ; upper[7]
+    mov     @r14+, &MAC32L          ; b[0]
+    mov     @r14+, &MAC32H          ; b[1]
+    mov     @r13+, &OP2L            ; a[2]
+    mov     @r13+, &OP2H            ; a[3]
+    mov     r9, 0(r12)              ; r[0]
+    mov     @r14+, &MAC32L          ; b[2]
+    mov     @r14+, &MAC32H          ; b[3]
+    mov     @r15, r9                ; SUMEXT
+    sub     #8, r13
+    mov     @r13, &OP2L             ; a[0]
+    mov     2(r13), &OP2H           ; a[1]
+    sub     #8, r5
+    add     @r5+, r7                ; RES0
+    addc    @r5+, r4                ; RES1
+    addc    @r5+, r10               ; RES2
+    mov     r8, 2(r12)              ; r[1]
+    clr     r8
+    addc    @r5+, r8                ; RES3
+    addc    @r15, r9                ; SUMEXT
+    /* sum, words 4 to 5 */
+    mov     @r14+, &MPY32L          ; b[4]
+    mov     @r14+, &MPY32H          ; b[5]
+    mov     @r13+, &OP2L            ; a[0]
+    mov     @r13+, &OP2H            ; a[1]
+    sub     #8, r14
+    mov     r7, 4(r12)              ; r[2]
+    mov     @r14+, &MAC32L          ; b[2]
+    mov     @r14+, &MAC32H          ; b[3]
+    mov     @r13+, &OP2L            ; a[2]
+    mov     @r13+, &OP2H            ; a[3]
+    sub     #8, r14
+    sub     #8, r5
+    mov     r4, 6(r12)              ; r[3]
+    mov     @r14, &MAC32L           ; b[0]
+    mov     2(r14), &MAC32H         ; b[1]
+    mov     @r15, r7                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[4]
+    mov     @r13+, &OP2H            ; a[5]
+    clr     r4
+    nop
+    nop
+    mov     #38, &MAC
+    add     @r15, r7                ; SUMEXT
+    mov     @r6+, &OP2L             ; upper[8]
+    mov     @r6+, &OP2H             ; upper[9]
+    add     @r5+, r10               ; RES0
+    addc    @r5+, r8                ; RES1
+    addc    @r5+, r9                ; RES2
+    addc    @r5, r4                 ; RES3
+    addc    @r15, r7                ; SUMEXT
+    bis     @sp, sr
+    nop
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* sum, words 6 to 7 */
+    mov     #38, &MPY
+    mov     @r6+, &OP2L             ; upper[10]
+    mov     @r6+, &OP2H             ; upper[11]
+    mov     @r14+, &MAC32L          ; b[0]
+    mov     @r14+, &MAC32H          ; b[1]
+    mov     @r13+, &OP2L            ; a[6]
+    mov     @r13+, &OP2H            ; a[7]
+    sub     #8, r13
+    mov     r10, 8(r12)             ; r[4]
+    mov     @r14+, &MAC32L          ; b[2]
+    mov     @r14+, &MAC32H          ; b[3]
+    mov     @r15, r5                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[4]
+    mov     @r13+, &OP2H            ; a[5]
+    sub     #8, r13
+    mov     #RES0, r10
+    mov     @r14+, &MAC32L          ; b[4]
+    mov     @r14+, &MAC32H          ; b[5]
+    add     @r15, r5                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[2]
+    mov     @r13+, &OP2H            ; a[3]
+    sub     #8, r13
+    mov     r8, 10(r12)             ; r[5]
+    mov     @r14+, &MAC32L          ; b[6]
+    mov     @r14+, &MAC32H          ; b[7]
+    add     @r15, r5                ; SUMEXT
+    mov     @r13, &OP2L             ; a[0]
+    mov     2(r13), &OP2H           ; a[1]
+    add     @r10+, r9               ; RES0
+    addc    @r10+, r4               ; RES1
+    addc    @r10+, r7               ; RES2
+    clr     r8
+    addc    @r10, r8                ; RES3
+    addc    @r15, r5                ; SUMEXT
+    /* sum, words 8 to 9 */
+    mov     @r14+, &MPY32L          ; b[8]
+    mov     @r14+, &MPY32H          ; b[9]
+    mov     @r13+, &OP2L            ; a[0]
+    mov     @r13+, &OP2H            ; a[1]
+    sub     #8, r14
+    mov     r9, 12(r12)             ; r[6]
+    mov     @r14+, &MAC32L          ; b[6]
+    mov     @r14+, &MAC32H          ; b[7]
+    mov     @r13+, &OP2L            ; a[2]
+    mov     @r13+, &OP2H            ; a[3]
+    sub     #8, r14
+    mov     #RES0, r9
+    mov     @r14+, &MAC32L          ; b[4]
+    mov     @r14+, &MAC32H          ; b[5]
+    mov     @r15, r10               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[4]
+    mov     @r13+, &OP2H            ; a[5]
+    sub     #8, r14
+    mov     r4, 14(r12)             ; r[7]
+    mov     @r14+, &MAC32L          ; b[2]
+    mov     @r14+, &MAC32H          ; b[3]
+    add     @r15, r10               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[6]
+    mov     @r13+, &OP2H            ; a[7]
+    sub     #8, r14
+    clr     r4
+    nop
+    mov     @r14, &MAC32L           ; b[0]
+    mov     2(r14), &MAC32H         ; b[1]
+    add     @r15, r10               ; SUMEXT
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    nop
+    nop
+    nop
+    mov     #38, &MAC
+    add     @r15, r10               ; SUMEXT
+    mov     @r6+, &OP2L             ; upper[12]
+    mov     @r6+, &OP2H             ; upper[13]
+    add     @r9+, r7                ; RES0
+    addc    @r9+, r8                ; RES1
+    addc    @r9+, r5                ; RES2
+    addc    @r9, r4                 ; RES3
+    addc    @r15, r10               ; SUMEXT
+    /* sum, words 10 to 11 */
+    mov     #38, &MPY
+    mov     @r6+, &OP2L             ; upper[14]
+    mov     @r6+, &OP2H             ; upper[15]
+    mov     @r14+, &MAC32L          ; b[0]
+    mov     @r14+, &MAC32H          ; b[1]
+    mov     @r13+, &OP2L            ; a[10]
+    mov     @r13+, &OP2H            ; a[11]
+    sub     #8, r13
+    mov     r7, 16(r12)             ; r[8]
+    mov     @r14+, &MAC32L          ; b[2]
+    mov     @r14+, &MAC32H          ; b[3]
+    mov     @r15, r9                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[8]
+    mov     @r13+, &OP2H            ; a[9]
+    sub     #8, r13
+    mov     #RES0, r7
+    mov     @r14+, &MAC32L          ; b[4]
+    mov     @r14+, &MAC32H          ; b[5]
+    add     @r15, r9                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[6]
+    mov     @r13+, &OP2H            ; a[7]
+    sub     #8, r13
+    mov     r8, 18(r12)             ; r[9]
+    mov     @r14+, &MAC32L          ; b[6]
+    mov     @r14+, &MAC32H          ; b[7]
+    add     @r15, r9                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[4]
+    mov     @r13+, &OP2H            ; a[5]
+    sub     #8, r13
+    clr     r8
+    nop
+    mov     @r14+, &MAC32L          ; b[8]
+    mov     @r14+, &MAC32H          ; b[9]
+    add     @r15, r9                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[2]
+    mov     @r13+, &OP2H            ; a[3]
+    sub     #8, r13
+    nop
+    nop
+    mov     @r14+, &MAC32L          ; b[10]
+    mov     @r14, &MAC32H           ; b[11]
+    add     @r15, r9                ; SUMEXT
+    mov     @r13+, &OP2L            ; a[0]
+    mov     @r13, &OP2H             ; a[1]
+    add     @r7+, r5                ; RES0
+    addc    @r7+, r4                ; RES1
+    addc    @r7+, r10               ; RES2
+    addc    @r7+, r8                ; RES3
+    addc    @r15, r9                ; SUMEXT
+    /* sum, words 12 to 13 */
+    mov     #38, &MPY
+    mov     @r6+, &OP2L             ; upper[16]
+    mov     @r6+, &OP2H             ; upper[17]
+    add     2(sp), r10              ; upper[0]
+    addc    4(sp), r8               ; upper[1]
+    adc     r9
+    sub     #8, r7
+    add     @r7+, r10               ; RES0
+    addc    @r7+, r8                ; RES1
+    addc    @r7, r9                 ; RES2
+    mov     r5, 20(r12)             ; r[10]
+    mov     r4, 22(r12)             ; r[11]
+    mov     r10, 24(r12)            ; r[12]
+    mov     r8, 26(r12)             ; r[13]
+    /* sum, words 14 to 15 */
+    add     #4, r6
+    add     @r6, r9                 ; kept[0]
+    clr     r14
+    addc    r11, r14
+    mov     r9, 28(r12)             ; r[14]
+    mov     r14, 30(r12)            ; r[15]
+    pop     sr
+    nop
+    /* return */
+    add     #42, sp
+    ret
+    .size   fg_curve25519_bare_part_mul_apart, . - fg_curve25519_bare_part_mul_apart
+
 /* void fg_curve25519_part_canonical(fg_curve25519_fe *r, const fg_curve25519_fe *a)
  *
  * r = the integer a modulo p, below p.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), a (r13).
  * Aliasing: any of r, a may coincide.
- * 344 cycles, 426 bytes, 2 bytes of stack.
+ * 342 cycles, 422 bytes, 2 bytes of stack.
  */
     .section .text.fg_curve25519_part_canonical, "ax", @progbits
     .balign 2
@@ -4188,101 +4280,99 @@ fg_curve25519_part_canonical:
     mov     r14, 30(r12)            ; r[15]
     subc    r15, r15
     /* if that is negative, add the multiple of p that makes up for it, under a mask */
-    inv     r15
     mov     r15, r11
     inv     r11
     mov     #0xffda, r13
-    bic     r15, r13
+    bic     r11, r13
     add     r13, 0(r12)             ; r[0]
-    addc    r11, 2(r12)             ; r[1]
-    addc    r11, 4(r12)             ; r[2]
-    addc    r11, 6(r12)             ; r[3]
-    addc    r11, 8(r12)             ; r[4]
-    addc    r11, 10(r12)            ; r[5]
-    addc    r11, 12(r12)            ; r[6]
-    addc    r11, 14(r12)            ; r[7]
-    addc    r11, 16(r12)            ; r[8]
-    addc    r11, 18(r12)            ; r[9]
-    addc    r11, 20(r12)            ; r[10]
-    addc    r11, 22(r12)            ; r[11]
-    addc    r11, 24(r12)            ; r[12]
-    addc    r11, 26(r12)            ; r[13]
-    addc    r11, 28(r12)            ; r[14]
-    addc    r11, 30(r12)            ; r[15]
+    addc    r15, 2(r12)             ; r[1]
+    addc    r15, 4(r12)             ; r[2]
+    addc    r15, 6(r12)             ; r[3]
+    addc    r15, 8(r12)             ; r[4]
+    addc    r15, 10(r12)            ; r[5]
+    addc    r15, 12(r12)            ; r[6]
+    addc    r15, 14(r12)            ; r[7]
+    addc    r15, 16(r12)            ; r[8]
+    addc    r15, 18(r12)            ; r[9]
+    addc    r15, 20(r12)            ; r[10]
+    addc    r15, 22(r12)            ; r[11]
+    addc    r15, 24(r12)            ; r[12]
+    addc    r15, 26(r12)            ; r[13]
+    addc    r15, 28(r12)            ; r[14]
+    addc    r15, 30(r12)            ; r[15]
     /* subtract 1 p */
     mov     @r12+, r14              ; r[0]
     sub     #0xffed, r14
     mov     r14, -2(r12)            ; r[0]
-    mov     @r12+, r15              ; r[1]
-    subc    #-1, r15
-    mov     r15, -2(r12)            ; r[1]
+    mov     @r12+, r11              ; r[1]
+    subc    #-1, r11
+    mov     r11, -2(r12)            ; r[1]
     mov     @r12+, r13              ; r[2]
     subc    #-1, r13
     mov     r13, -2(r12)            ; r[2]
-    mov     @r12+, r11              ; r[3]
-    subc    #-1, r11
-    mov     r11, -2(r12)            ; r[3]
+    mov     @r12+, r15              ; r[3]
+    subc    #-1, r15
+    mov     r15, -2(r12)            ; r[3]
     mov     @r12+, r14              ; r[4]
     subc    #-1, r14
     mov     r14, -2(r12)            ; r[4]
-    mov     @r12+, r15              ; r[5]
-    subc    #-1, r15
-    mov     r15, -2(r12)            ; r[5]
+    mov     @r12+, r11              ; r[5]
+    subc    #-1, r11
+    mov     r11, -2(r12)            ; r[5]
     mov     @r12+, r13              ; r[6]
     subc    #-1, r13
     mov     r13, -2(r12)            ; r[6]
-    mov     @r12+, r11              ; r[7]
-    subc    #-1, r11
-    mov     r11, -2(r12)            ; r[7]
+    mov     @r12+, r15              ; r[7]
+    subc    #-1, r15
+    mov     r15, -2(r12)            ; r[7]
     mov     @r12+, r14              ; r[8]
     subc    #-1, r14
     mov     r14, -2(r12)            ; r[8]
-    mov     @r12+, r15              ; r[9]
-    subc    #-1, r15
-    mov     r15, -2(r12)            ; r[9]
+    mov     @r12+, r11              ; r[9]
+    subc    #-1, r11
+    mov     r11, -2(r12)            ; r[9]
     mov     @r12+, r13              ; r[10]
     subc    #-1, r13
     mov     r13, -2(r12)            ; r[10]
-    mov     @r12+, r11              ; r[11]
-    subc    #-1, r11
-    mov     r11, -2(r12)            ; r[11]
+    mov     @r12+, r15              ; r[11]
+    subc    #-1, r15
+    mov     r15, -2(r12)            ; r[11]
     mov     @r12+, r14              ; r[12]
     subc    #-1, r14
     mov     r14, -2(r12)            ; r[12]
-    mov     @r12+, r15              ; r[13]
-    subc    #-1, r15
-    mov     r15, -2(r12)            ; r[13]
+    mov     @r12+, r11              ; r[13]
+    subc    #-1, r11
+    mov     r11, -2(r12)            ; r[13]
     mov     @r12+, r13              ; r[14]
     subc    #-1, r13
     mov     r13, -2(r12)            ; r[14]
-    mov     @r12, r11               ; r[15]
-    subc    #0x7fff, r11
-    mov     r11, 0(r12)             ; r[15]
+    mov     @r12, r15               ; r[15]
+    subc    #0x7fff, r15
+    mov     r15, 0(r12)             ; r[15]
     subc    r14, r14
     /* if that is negative, add the multiple of p that makes up for it, under a mask */
-    inv     r14
-    mov     r14, r15
-    inv     r15
+    mov     r14, r11
+    inv     r11
     mov     #0xffed, r13
-    bic     r14, r13
+    bic     r11, r13
     add     r13, -30(r12)           ; r[0]
-    addc    r15, -28(r12)           ; r[1]
-    addc    r15, -26(r12)           ; r[2]
-    addc    r15, -24(r12)           ; r[3]
-    addc    r15, -22(r12)           ; r[4]
-    addc    r15, -20(r12)           ; r[5]
-    addc    r15, -18(r12)           ; r[6]
-    addc    r15, -16(r12)           ; r[7]
-    addc    r15, -14(r12)           ; r[8]
-    addc    r15, -12(r12)           ; r[9]
-    addc    r15, -10(r12)           ; r[10]
-    addc    r15, -8(r12)            ; r[11]
-    addc    r15, -6(r12)            ; r[12]
-    addc    r15, -4(r12)            ; r[13]
-    addc    r15, -2(r12)            ; r[14]
-    mov     #0x7fff, r11
-    bic     r14, r11
-    addc    r11, 0(r12)             ; r[15]
+    addc    r14, -28(r12)           ; r[1]
+    addc    r14, -26(r12)           ; r[2]
+    addc    r14, -24(r12)           ; r[3]
+    addc    r14, -22(r12)           ; r[4]
+    addc    r14, -20(r12)           ; r[5]
+    addc    r14, -18(r12)           ; r[6]
+    addc    r14, -16(r12)           ; r[7]
+    addc    r14, -14(r12)           ; r[8]
+    addc    r14, -12(r12)           ; r[9]
+    addc    r14, -10(r12)           ; r[10]
+    addc    r14, -8(r12)            ; r[11]
+    addc    r14, -6(r12)            ; r[12]
+    addc    r14, -4(r12)            ; r[13]
+    addc    r14, -2(r12)            ; r[14]
+    mov     #0x7fff, r15
+    bic     r11, r15
+    addc    r15, 0(r12)             ; r[15]
     ret
     .size   fg_curve25519_part_canonical, . - fg_curve25519_part_canonical
 
@@ -4366,1063 +4456,6 @@ fg_curve25519_part_encode:
     ret
     .size   fg_curve25519_part_encode, . - fg_curve25519_part_encode
 
-/* void fg_curve25519_part_gcd_start(void *state, void *matrix, const fg_curve25519_fe *a)
- *
- * (f, g, d, e) = (p, a, 0, the scale that the rounds divide out), and delta = 1/2. Needs a < p.
- * Private: only the code of this directory may call it.
- * Arguments: state (r12), matrix (r13), a (r14).
- * Aliasing: the arguments must not overlap.
- * 230 cycles, 284 bytes, 2 bytes of stack.
- */
-    .section .text.fg_curve25519_part_gcd_start, "ax", @progbits
-    .balign 2
-    .global fg_curve25519_part_gcd_start
-    .type   fg_curve25519_part_gcd_start, @function
-fg_curve25519_part_gcd_start:
-    mov     @r14+, 34(r12)          ; a[0], state[17]
-    mov     @r14+, 36(r12)          ; a[1], state[18]
-    mov     @r14+, 38(r12)          ; a[2], state[19]
-    mov     @r14+, 40(r12)          ; a[3], state[20]
-    mov     @r14+, 42(r12)          ; a[4], state[21]
-    mov     @r14+, 44(r12)          ; a[5], state[22]
-    mov     @r14+, 46(r12)          ; a[6], state[23]
-    mov     @r14+, 48(r12)          ; a[7], state[24]
-    mov     @r14+, 50(r12)          ; a[8], state[25]
-    mov     @r14+, 52(r12)          ; a[9], state[26]
-    mov     @r14+, 54(r12)          ; a[10], state[27]
-    mov     @r14+, 56(r12)          ; a[11], state[28]
-    mov     @r14+, 58(r12)          ; a[12], state[29]
-    mov     @r14+, 60(r12)          ; a[13], state[30]
-    mov     @r14+, 62(r12)          ; a[14], state[31]
-    mov     @r14, 64(r12)           ; a[15], state[32]
-    clr     66(r12)                 ; state[33]
-    mov     #0xffed, 0(r12)         ; state[0]
-    mov     #-1, 2(r12)             ; state[1]
-    mov     #-1, 4(r12)             ; state[2]
-    mov     #-1, 6(r12)             ; state[3]
-    mov     #-1, 8(r12)             ; state[4]
-    mov     #-1, 10(r12)            ; state[5]
-    mov     #-1, 12(r12)            ; state[6]
-    mov     #-1, 14(r12)            ; state[7]
-    mov     #-1, 16(r12)            ; state[8]
-    mov     #-1, 18(r12)            ; state[9]
-    mov     #-1, 20(r12)            ; state[10]
-    mov     #-1, 22(r12)            ; state[11]
-    mov     #-1, 24(r12)            ; state[12]
-    mov     #-1, 26(r12)            ; state[13]
-    mov     #-1, 28(r12)            ; state[14]
-    mov     #0x7fff, 30(r12)        ; state[15]
-    clr     32(r12)                 ; state[16]
-    clr     68(r12)                 ; state[34]
-    clr     70(r12)                 ; state[35]
-    clr     72(r12)                 ; state[36]
-    clr     74(r12)                 ; state[37]
-    clr     76(r12)                 ; state[38]
-    clr     78(r12)                 ; state[39]
-    clr     80(r12)                 ; state[40]
-    clr     82(r12)                 ; state[41]
-    clr     84(r12)                 ; state[42]
-    clr     86(r12)                 ; state[43]
-    clr     88(r12)                 ; state[44]
-    clr     90(r12)                 ; state[45]
-    clr     92(r12)                 ; state[46]
-    clr     94(r12)                 ; state[47]
-    clr     96(r12)                 ; state[48]
-    clr     98(r12)                 ; state[49]
-    clr     100(r12)                ; state[50]
-    clr     102(r12)                ; state[51]
-    clr     104(r12)                ; state[52]
-    mov     #0x0100, 106(r12)       ; state[53]
-    clr     108(r12)                ; state[54]
-    clr     110(r12)                ; state[55]
-    clr     112(r12)                ; state[56]
-    clr     114(r12)                ; state[57]
-    clr     116(r12)                ; state[58]
-    clr     118(r12)                ; state[59]
-    clr     120(r12)                ; state[60]
-    clr     122(r12)                ; state[61]
-    clr     124(r12)                ; state[62]
-    clr     126(r12)                ; state[63]
-    clr     128(r12)                ; state[64]
-    clr     130(r12)                ; state[65]
-    clr     132(r12)                ; state[66]
-    clr     134(r12)                ; state[67]
-    mov     #-1, 8(r13)             ; matrix[4]
-    ret
-    .size   fg_curve25519_part_gcd_start, . - fg_curve25519_part_gcd_start
-
-/* void fg_curve25519_part_gcd_steps(void *matrix, void *state)
- *
- * Runs one round of divsteps on the low words of f and g. Updates delta and writes their matrix, negated.
- * Private: only the code of this directory may call it.
- * Arguments: matrix (r12), state (r13).
- * Aliasing: the arguments must not overlap.
- * 636 cycles, 124 bytes, 16 bytes of stack.
- */
-    .section .text.fg_curve25519_part_gcd_steps, "ax", @progbits
-    .balign 2
-    .global fg_curve25519_part_gcd_steps
-    .type   fg_curve25519_part_gcd_steps, @function
-fg_curve25519_part_gcd_steps:
-    pushm.w #7, r10
-    mov     @r13, r14               ; state[0]
-    mov     34(r13), r15            ; state[17]
-    mov     8(r12), r11             ; matrix[4]
-    mov     #-1, r10
-    clr     r9
-    clr     r8
-    mov     #-1, r7
-    mov     #15, r6
-1:
-    /* swap if g is odd and delta is positive */
-    bit     #1, r15
-    subc    r5, r5
-    mov     r11, r4
-    rla     r4
-    subc    r13, r13
-    bis     r5, r13
-    inv     r13
-    xor     r13, r11
-    sub     #1, r11
-    /* if g is odd, add f to it, or subtract f when swapping */
-    mov     r14, r4
-    bic     r5, r4
-    xor     r13, r4
-    add     r4, r15
-    sub     r13, r15
-    mov     r15, r4
-    and     r13, r4
-    add     r4, r14
-    mov     r10, r4
-    bic     r5, r4
-    xor     r13, r4
-    add     r4, r8
-    sub     r13, r8
-    mov     r8, r4
-    and     r13, r4
-    add     r4, r10
-    mov     r9, r4
-    bic     r5, r4
-    xor     r13, r4
-    add     r4, r7
-    sub     r13, r7
-    mov     r7, r5
-    and     r13, r5
-    add     r5, r9
-    /* halve g, by doubling the other row */
-    rra     r15
-    rla     r10
-    rla     r9
-    sub     #1, r6
-    jne     1b
-    /* store the matrix and zeta */
-    mov     r10, 0(r12)             ; matrix[0]
-    mov     r9, 2(r12)              ; matrix[1]
-    mov     r8, 4(r12)              ; matrix[2]
-    mov     r7, 6(r12)              ; matrix[3]
-    mov     r11, 8(r12)             ; matrix[4]
-    /* return */
-    popm.w  #7, r10
-    ret
-    .size   fg_curve25519_part_gcd_steps, . - fg_curve25519_part_gcd_steps
-
-/* void fg_curve25519_part_gcd_exact_row(void *out, void *pair, void *row)
- *
- * out = (u * f + v * g) / 2^steps, for the row (u, v). All are signed.
- * Private: only the code of this directory may call it.
- * Arguments: out (r12), pair (r13), row (r14).
- * Aliasing: the arguments must not overlap.
- * 572 cycles, 820 bytes, 32 bytes of stack. Masks interrupts.
- */
-    .section .text.fg_curve25519_part_gcd_exact_row, "ax", @progbits
-    .balign 2
-    .global fg_curve25519_part_gcd_exact_row
-    .type   fg_curve25519_part_gcd_exact_row, @function
-fg_curve25519_part_gcd_exact_row:
-    pushm.w #7, r10
-    push    &MPY32CTL0
-    sub     #12, sp
-    push    sr
-    /* signs and magnitudes */
-    clr     r15
-    clr     r11
-    mov     @r14+, r10              ; row[0]
-    mov     r10, r9
-    rla     r9
-    subc    r8, r8
-    inv     r8
-    xor     r8, r10
-    sub     r8, r10
-    mov     r8, r7
-    and     r10, r7
-    add     r7, r15
-    mov     32(r13), r6             ; pair[16]
-    xor     r8, r6
-    rla     r6
-    subc    r5, r5
-    inv     r5
-    and     r10, r5
-    sub     r5, r11
-    mov     @r14, r4                ; row[1]
-    mov     r4, r9
-    rla     r9
-    subc    r7, r7
-    inv     r7
-    xor     r7, r4
-    sub     r7, r4
-    dint
-    nop
-    clr     &MPY32CTL0
-    /* 2 (u f + v g), word 0 */
-    mov     r4, &MPY
-    mov     r7, r6
-    and     r4, r6
-    add     r6, r15
-    mov     66(r13), r5             ; pair[33]
-    xor     r7, r5
-    rla     r5
-    subc    r14, r14
-    mov     @r13+, r9               ; pair[0]
-    mov     @r13+, r6               ; pair[1]
-    mov     30(r13), r5             ; pair[17]
-    xor     r7, r5
-    mov     r5, &OP2L
-    inv     r14
-    and     r4, r14
-    sub     r14, r11
-    mov     32(r13), r14            ; pair[18]
-    xor     r7, r14
-    mov     r14, &OP2H
-    xor     r8, r9
-    mov     r10, &MAC
-    mov     r9, &OP2L
-    xor     r8, r6
-    mov     r6, &OP2H
-    mov     #RES0, r5
-    mov     @r5+, r14               ; RES0
-    mov     @r5+, r9                ; RES1
-    mov     @r5, r6                 ; RES2
-    /* 2 (u f + v g), words 2 to 3 */
-    mov     r4, &MPY
-    mov     r11, 12(sp)             ; ends[1]
-    mov     r15, r11
-    add     r15, r11
-    clr     r15
-    adc     r15
-    clr     r5
-    rla     r14
-    rlc     r9
-    rlc     r6
-    rlc     r5
-    add     r14, r11
-    addc    r9, r15
-    adc     r6
-    adc     r5
-    /* 2 (u f + v g), word 1 */
-    mov     @r13+, r11              ; pair[2]
-    mov     @r13+, r14              ; pair[3]
-    mov     30(r13), r9             ; pair[19]
-    xor     r7, r9
-    mov     r9, &OP2L
-    mov     r15, 0(r12)             ; out[0]
-    mov     32(r13), r15            ; pair[20]
-    xor     r7, r15
-    mov     r15, &OP2H
-    xor     r8, r11
-    mov     r10, &MAC
-    mov     r11, &OP2L
-    xor     r8, r14
-    mov     r14, &OP2H
-    mov     #RES0, r9
-    mov     @r9+, r15               ; RES0
-    mov     @r9+, r11               ; RES1
-    mov     @r9, r14                ; RES2
-    /* 2 (u f + v g), words 4 to 5 */
-    mov     r4, &MPY
-    clr     r9
-    rla     r15
-    rlc     r11
-    rlc     r14
-    rlc     r9
-    add     r15, r6
-    addc    r11, r5
-    adc     r14
-    adc     r9
-    mov     r6, 2(r12)              ; out[1]
-    mov     @r13+, r15              ; pair[4]
-    mov     @r13+, r11              ; pair[5]
-    mov     30(r13), r6             ; pair[21]
-    xor     r7, r6
-    mov     r6, &OP2L
-    mov     r5, 4(r12)              ; out[2]
-    mov     32(r13), r5             ; pair[22]
-    xor     r7, r5
-    mov     r5, &OP2H
-    xor     r8, r15
-    mov     r10, &MAC
-    mov     r15, &OP2L
-    xor     r8, r11
-    mov     r11, &OP2H
-    mov     #RES0, r6
-    mov     @r6+, r5                ; RES0
-    mov     @r6+, r15               ; RES1
-    mov     @r6, r11                ; RES2
-    /* 2 (u f + v g), words 6 to 7 */
-    mov     r4, &MPY
-    clr     r6
-    rla     r5
-    rlc     r15
-    rlc     r11
-    rlc     r6
-    add     r5, r14
-    addc    r15, r9
-    adc     r11
-    adc     r6
-    mov     r14, 6(r12)             ; out[3]
-    mov     @r13+, r5               ; pair[6]
-    mov     @r13+, r15              ; pair[7]
-    mov     30(r13), r14            ; pair[23]
-    xor     r7, r14
-    mov     r14, &OP2L
-    mov     r9, 8(r12)              ; out[4]
-    mov     32(r13), r9             ; pair[24]
-    xor     r7, r9
-    mov     r9, &OP2H
-    xor     r8, r5
-    mov     r10, &MAC
-    mov     r5, &OP2L
-    xor     r8, r15
-    mov     r15, &OP2H
-    mov     #RES0, r14
-    mov     @r14+, r9               ; RES0
-    mov     @r14+, r5               ; RES1
-    mov     @r14, r15               ; RES2
-    /* 2 (u f + v g), words 8 to 9 */
-    mov     r4, &MPY
-    clr     r14
-    rla     r9
-    rlc     r5
-    rlc     r15
-    rlc     r14
-    add     r9, r11
-    addc    r5, r6
-    adc     r15
-    adc     r14
-    mov     r11, 10(r12)            ; out[5]
-    mov     @r13+, r9               ; pair[8]
-    mov     @r13+, r5               ; pair[9]
-    mov     30(r13), r11            ; pair[25]
-    xor     r7, r11
-    mov     r11, &OP2L
-    mov     r6, 12(r12)             ; out[6]
-    mov     32(r13), r6             ; pair[26]
-    xor     r7, r6
-    mov     r6, &OP2H
-    xor     r8, r9
-    mov     r10, &MAC
-    mov     r9, &OP2L
-    xor     r8, r5
-    mov     r5, &OP2H
-    mov     #RES0, r11
-    mov     @r11+, r6               ; RES0
-    mov     @r11+, r9               ; RES1
-    mov     @r11, r5                ; RES2
-    /* 2 (u f + v g), words 10 to 11 */
-    mov     r4, &MPY
-    clr     r11
-    rla     r6
-    rlc     r9
-    rlc     r5
-    rlc     r11
-    add     r6, r15
-    addc    r9, r14
-    adc     r5
-    adc     r11
-    mov     r15, 14(r12)            ; out[7]
-    mov     @r13+, r6               ; pair[10]
-    mov     @r13+, r9               ; pair[11]
-    mov     30(r13), r15            ; pair[27]
-    xor     r7, r15
-    mov     r15, &OP2L
-    mov     r14, 16(r12)            ; out[8]
-    mov     32(r13), r14            ; pair[28]
-    xor     r7, r14
-    mov     r14, &OP2H
-    xor     r8, r6
-    mov     r10, &MAC
-    mov     r6, &OP2L
-    xor     r8, r9
-    mov     r9, &OP2H
-    mov     #RES0, r15
-    mov     @r15+, r14              ; RES0
-    mov     @r15+, r6               ; RES1
-    mov     @r15, r9                ; RES2
-    /* 2 (u f + v g), words 12 to 13 */
-    mov     r4, &MPY
-    clr     r15
-    rla     r14
-    rlc     r6
-    rlc     r9
-    rlc     r15
-    add     r14, r5
-    addc    r6, r11
-    adc     r9
-    adc     r15
-    mov     r5, 18(r12)             ; out[9]
-    mov     @r13+, r14              ; pair[12]
-    mov     @r13+, r6               ; pair[13]
-    mov     30(r13), r5             ; pair[29]
-    xor     r7, r5
-    mov     r5, &OP2L
-    mov     r11, 20(r12)            ; out[10]
-    mov     32(r13), r11            ; pair[30]
-    xor     r7, r11
-    mov     r11, &OP2H
-    xor     r8, r14
-    mov     r10, &MAC
-    mov     r14, &OP2L
-    xor     r8, r6
-    mov     r6, &OP2H
-    mov     #RES0, r5
-    mov     @r5+, r11               ; RES0
-    mov     @r5+, r14               ; RES1
-    mov     @r5, r6                 ; RES2
-    /* 2 (u f + v g), words 14 to 15 */
-    mov     r4, &MPY
-    clr     r5
-    rla     r11
-    rlc     r14
-    rlc     r6
-    rlc     r5
-    add     r11, r9
-    addc    r14, r15
-    adc     r6
-    adc     r5
-    mov     r9, 22(r12)             ; out[11]
-    mov     @r13+, r11              ; pair[14]
-    mov     @r13+, r14              ; pair[15]
-    mov     30(r13), r9             ; pair[31]
-    xor     r7, r9
-    mov     r9, &OP2L
-    mov     r15, 24(r12)            ; out[12]
-    mov     32(r13), r15            ; pair[32]
-    xor     r7, r15
-    mov     r15, &OP2H
-    xor     r8, r11
-    mov     r10, &MAC
-    mov     r11, &OP2L
-    xor     r8, r14
-    mov     r14, &OP2H
-    mov     #RES0, r9
-    mov     @r9+, r15               ; RES0
-    mov     @r9+, r11               ; RES1
-    mov     @r9, r14                ; RES2
-    /* 2 (u f + v g), word 16 */
-    mov     r4, &MPY
-    clr     r9
-    rla     r15
-    rlc     r11
-    rlc     r14
-    rlc     r9
-    add     r15, r6
-    addc    r11, r5
-    adc     r14
-    adc     r9
-    mov     34(r13), r11            ; pair[33]
-    xor     r7, r11
-    mov     r11, &OP2
-    mov     @r13, r15               ; pair[16]
-    mov     r10, &MAC
-    xor     r8, r15
-    mov     r15, &OP2
-    mov     r6, 26(r12)             ; out[13]
-    mov     &RESLO, r6
-    mov     r5, 28(r12)             ; out[14]
-    mov     &RESHI, r5
-    bis     @sp, sr
-    nop
-    rla     r6
-    rlc     r5
-    add     r6, r14
-    addc    r5, r9
-    mov     r14, 30(r12)            ; out[15]
-    /* 2 (u f + v g), word 17 */
-    mov     12(sp), r8              ; ends[1]
-    add     r8, r9
-    add     r8, r9
-    mov     r9, 32(r12)             ; out[16]
-    add     #2, sp
-    /* return */
-    add     #12, sp
-    pop     &MPY32CTL0
-    popm.w  #7, r10
-    ret
-    .size   fg_curve25519_part_gcd_exact_row, . - fg_curve25519_part_gcd_exact_row
-
-/* void fg_curve25519_part_gcd_modular_row(void *out, void *pair, void *row)
- *
- * out = (u * d + v * e) / 2^(steps + 1) modulo p, for the row (u, v). d, e and out lie between -2p and 2p.
- * Private: only the code of this directory may call it.
- * Arguments: out (r12), pair (r13), row (r14).
- * Method: 2 products for q p.
- * Aliasing: the arguments must not overlap.
- * 576 cycles, 796 bytes, 34 bytes of stack. Masks interrupts.
- */
-    .section .text.fg_curve25519_part_gcd_modular_row, "ax", @progbits
-    .balign 2
-    .global fg_curve25519_part_gcd_modular_row
-    .type   fg_curve25519_part_gcd_modular_row, @function
-fg_curve25519_part_gcd_modular_row:
-    pushm.w #7, r10
-    push    &MPY32CTL0
-    sub     #14, sp
-    push    sr
-    /* signs and magnitudes */
-    clr     r15
-    clr     r11
-    mov     @r14+, r10              ; row[0]
-    mov     r10, r9
-    rla     r9
-    subc    r8, r8
-    inv     r8
-    xor     r8, r10
-    sub     r8, r10
-    mov     r8, r7
-    and     r10, r7
-    add     r7, r15
-    mov     32(r13), r6             ; pair[16]
-    xor     r8, r6
-    rla     r6
-    subc    r5, r5
-    inv     r5
-    and     r10, r5
-    sub     r5, r11
-    mov     @r14, r4                ; row[1]
-    mov     r4, r9
-    rla     r9
-    subc    r7, r7
-    inv     r7
-    xor     r7, r4
-    sub     r7, r4
-    dint
-    nop
-    clr     &MPY32CTL0
-    /* u d + v e + q p, word 0 */
-    mov     r4, &MPY
-    mov     r7, r6
-    and     r4, r6
-    add     r6, r15
-    mov     66(r13), r5             ; pair[33]
-    xor     r7, r5
-    rla     r5
-    subc    r14, r14
-    mov     @r13+, r9               ; pair[0]
-    mov     @r13+, r6               ; pair[1]
-    mov     30(r13), r5             ; pair[17]
-    xor     r7, r5
-    mov     r5, &OP2L
-    inv     r14
-    and     r4, r14
-    sub     r14, r11
-    mov     32(r13), r14            ; pair[18]
-    xor     r7, r14
-    mov     r14, &OP2H
-    xor     r8, r9
-    mov     r10, &MAC
-    mov     r9, &OP2L
-    xor     r8, r6
-    mov     r6, &OP2H
-    mov     r11, 12(sp)             ; ends[1]
-    mov     #RES0, r11
-    add     @r11+, r15              ; RES0
-    clr     r5
-    addc    @r11+, r5               ; RES1
-    clr     r14
-    addc    @r11, r14               ; RES2
-    mov     #0xca1b, &MPY
-    mov     r15, &OP2
-    mov     &RESLO, r9
-    mov     r9, &MPY
-    mov     #0xffed, &OP2L
-    mov     #-1, &OP2H
-    sub     #4, r11
-    add     @r11+, r15              ; RES0
-    addc    @r11+, r5               ; RES1
-    addc    @r11, r14               ; RES2
-    /* u d + v e + q p, words 2 to 3 */
-    mov     r4, &MPY
-    mov     r9, 14(sp)              ; q
-    clr     r6
-    adc     r6
-    /* u d + v e + q p, word 1 */
-    mov     @r13+, r9               ; pair[2]
-    mov     @r13+, r15              ; pair[3]
-    mov     30(r13), r11            ; pair[19]
-    xor     r7, r11
-    mov     r11, &OP2L
-    mov     r5, 0(r12)              ; out[0]
-    mov     32(r13), r5             ; pair[20]
-    xor     r7, r5
-    mov     r5, &OP2H
-    xor     r8, r9
-    mov     r10, &MAC
-    mov     r9, &OP2L
-    xor     r8, r15
-    mov     r15, &OP2H
-    mov     #RES0, r11
-    add     @r11+, r14              ; RES0
-    addc    @r11+, r6               ; RES1
-    clr     r5
-    addc    @r11, r5                ; RES2
-    /* u d + v e + q p, words 4 to 5 */
-    mov     r4, &MPY
-    clr     r9
-    adc     r9
-    sub     14(sp), r14             ; q
-    sbc     r6
-    sbc     r5
-    sbc     r9
-    mov     r14, 2(r12)             ; out[1]
-    mov     @r13+, r15              ; pair[4]
-    mov     @r13+, r11              ; pair[5]
-    mov     30(r13), r14            ; pair[21]
-    xor     r7, r14
-    mov     r14, &OP2L
-    mov     r6, 4(r12)              ; out[2]
-    mov     32(r13), r6             ; pair[22]
-    xor     r7, r6
-    mov     r6, &OP2H
-    xor     r8, r15
-    mov     r10, &MAC
-    mov     r15, &OP2L
-    xor     r8, r11
-    mov     r11, &OP2H
-    mov     r9, r14
-    swpb    r14
-    sxt     r14
-    mov     #RES0, r15
-    add     @r15+, r5               ; RES0
-    addc    @r15+, r9               ; RES1
-    mov     r14, r6
-    addc    @r15, r6                ; RES2
-    /* u d + v e + q p, words 6 to 7 */
-    mov     r4, &MPY
-    adc     r14
-    mov     r5, 6(r12)              ; out[3]
-    mov     @r13+, r11              ; pair[6]
-    mov     @r13+, r15              ; pair[7]
-    mov     30(r13), r5             ; pair[23]
-    xor     r7, r5
-    mov     r5, &OP2L
-    mov     r9, 8(r12)              ; out[4]
-    mov     32(r13), r9             ; pair[24]
-    xor     r7, r9
-    mov     r9, &OP2H
-    xor     r8, r11
-    mov     r10, &MAC
-    mov     r11, &OP2L
-    xor     r8, r15
-    mov     r15, &OP2H
-    mov     r14, r5
-    swpb    r5
-    sxt     r5
-    mov     #RES0, r11
-    add     @r11+, r6               ; RES0
-    addc    @r11+, r14              ; RES1
-    mov     r5, r9
-    addc    @r11, r9                ; RES2
-    /* u d + v e + q p, words 8 to 9 */
-    mov     r4, &MPY
-    adc     r5
-    mov     r6, 10(r12)             ; out[5]
-    mov     @r13+, r15              ; pair[8]
-    mov     @r13+, r11              ; pair[9]
-    mov     30(r13), r6             ; pair[25]
-    xor     r7, r6
-    mov     r6, &OP2L
-    mov     r14, 12(r12)            ; out[6]
-    mov     32(r13), r14            ; pair[26]
-    xor     r7, r14
-    mov     r14, &OP2H
-    xor     r8, r15
-    mov     r10, &MAC
-    mov     r15, &OP2L
-    xor     r8, r11
-    mov     r11, &OP2H
-    mov     r5, r6
-    swpb    r6
-    sxt     r6
-    mov     #RES0, r15
-    add     @r15+, r9               ; RES0
-    addc    @r15+, r5               ; RES1
-    mov     r6, r14
-    addc    @r15, r14               ; RES2
-    /* u d + v e + q p, words 10 to 11 */
-    mov     r4, &MPY
-    adc     r6
-    mov     r9, 14(r12)             ; out[7]
-    mov     @r13+, r11              ; pair[10]
-    mov     @r13+, r15              ; pair[11]
-    mov     30(r13), r9             ; pair[27]
-    xor     r7, r9
-    mov     r9, &OP2L
-    mov     r5, 16(r12)             ; out[8]
-    mov     32(r13), r5             ; pair[28]
-    xor     r7, r5
-    mov     r5, &OP2H
-    xor     r8, r11
-    mov     r10, &MAC
-    mov     r11, &OP2L
-    xor     r8, r15
-    mov     r15, &OP2H
-    mov     r6, r9
-    swpb    r9
-    sxt     r9
-    mov     #RES0, r11
-    add     @r11+, r14              ; RES0
-    addc    @r11+, r6               ; RES1
-    mov     r9, r5
-    addc    @r11, r5                ; RES2
-    /* u d + v e + q p, words 12 to 13 */
-    mov     r4, &MPY
-    adc     r9
-    mov     r14, 18(r12)            ; out[9]
-    mov     @r13+, r15              ; pair[12]
-    mov     @r13+, r11              ; pair[13]
-    mov     30(r13), r14            ; pair[29]
-    xor     r7, r14
-    mov     r14, &OP2L
-    mov     r6, 20(r12)             ; out[10]
-    mov     32(r13), r6             ; pair[30]
-    xor     r7, r6
-    mov     r6, &OP2H
-    xor     r8, r15
-    mov     r10, &MAC
-    mov     r15, &OP2L
-    xor     r8, r11
-    mov     r11, &OP2H
-    mov     r9, r14
-    swpb    r14
-    sxt     r14
-    mov     #RES0, r15
-    add     @r15+, r5               ; RES0
-    addc    @r15+, r9               ; RES1
-    mov     r14, r6
-    addc    @r15, r6                ; RES2
-    /* u d + v e + q p, words 14 to 15 */
-    mov     r4, &MPY
-    adc     r14
-    mov     r5, 22(r12)             ; out[11]
-    mov     @r13+, r11              ; pair[14]
-    mov     @r13+, r15              ; pair[15]
-    mov     30(r13), r5             ; pair[31]
-    xor     r7, r5
-    mov     r5, &OP2L
-    mov     r9, 24(r12)             ; out[12]
-    mov     32(r13), r9             ; pair[32]
-    xor     r7, r9
-    mov     r9, &OP2H
-    xor     r8, r11
-    mov     r10, &MAC
-    mov     r11, &OP2L
-    xor     r8, r15
-    mov     r15, &OP2H
-    mov     14(sp), &MAC            ; q
-    clr     &OP2L
-    mov     #0x8000, &OP2H
-    mov     r14, r5
-    swpb    r5
-    sxt     r5
-    mov     #RES0, r11
-    add     @r11+, r6               ; RES0
-    addc    @r11+, r14              ; RES1
-    mov     r5, r9
-    addc    @r11+, r9               ; RES2
-    addc    @r11, r5                ; RES3
-    /* u d + v e + q p, word 16 */
-    mov     r4, &MPY
-    mov     34(r13), r11            ; pair[33]
-    xor     r7, r11
-    mov     r11, &OP2
-    mov     @r13, r15               ; pair[16]
-    mov     r10, &MAC
-    xor     r8, r15
-    mov     r15, &OP2
-    add     &RESLO, r9
-    addc    &RESHI, r5
-    bis     @sp, sr
-    nop
-    mov     r6, 26(r12)             ; out[13]
-    mov     r14, 28(r12)            ; out[14]
-    mov     r9, 30(r12)             ; out[15]
-    /* u d + v e + q p, word 17 */
-    add     12(sp), r5              ; ends[1]
-    mov     r5, 32(r12)             ; out[16]
-    add     #2, sp
-    /* return */
-    add     #14, sp
-    pop     &MPY32CTL0
-    popm.w  #7, r10
-    ret
-    .size   fg_curve25519_part_gcd_modular_row, . - fg_curve25519_part_gcd_modular_row
-
-/* void fg_curve25519_part_gcd_result(fg_curve25519_fe *r, void *state)
- *
- * r = d times the sign of f, below p. Overwrites d.
- * Private: only the code of this directory may call it.
- * Arguments: r (r12), state (r13).
- * Aliasing: the arguments must not overlap.
- * 604 cycles, 718 bytes, 6 bytes of stack.
- */
-    .section .text.fg_curve25519_part_gcd_result, "ax", @progbits
-    .balign 2
-    .global fg_curve25519_part_gcd_result
-    .type   fg_curve25519_part_gcd_result, @function
-fg_curve25519_part_gcd_result:
-    pushm.w #2, r10
-    /* d = 2p + d times the sign of f, which is below 4p */
-    mov     32(r13), r14            ; state[16]
-    rla     r14
-    subc    r15, r15
-    inv     r15
-    xor     r15, 68(r13)            ; state[34]
-    xor     r15, 70(r13)            ; state[35]
-    xor     r15, 72(r13)            ; state[36]
-    xor     r15, 74(r13)            ; state[37]
-    xor     r15, 76(r13)            ; state[38]
-    xor     r15, 78(r13)            ; state[39]
-    xor     r15, 80(r13)            ; state[40]
-    xor     r15, 82(r13)            ; state[41]
-    xor     r15, 84(r13)            ; state[42]
-    xor     r15, 86(r13)            ; state[43]
-    xor     r15, 88(r13)            ; state[44]
-    xor     r15, 90(r13)            ; state[45]
-    xor     r15, 92(r13)            ; state[46]
-    xor     r15, 94(r13)            ; state[47]
-    xor     r15, 96(r13)            ; state[48]
-    xor     r15, 98(r13)            ; state[49]
-    xor     r15, 100(r13)           ; state[50]
-    sub     r15, 68(r13)            ; state[34]
-    subc    r15, 70(r13)            ; state[35]
-    subc    r15, 72(r13)            ; state[36]
-    subc    r15, 74(r13)            ; state[37]
-    subc    r15, 76(r13)            ; state[38]
-    subc    r15, 78(r13)            ; state[39]
-    subc    r15, 80(r13)            ; state[40]
-    subc    r15, 82(r13)            ; state[41]
-    subc    r15, 84(r13)            ; state[42]
-    subc    r15, 86(r13)            ; state[43]
-    subc    r15, 88(r13)            ; state[44]
-    subc    r15, 90(r13)            ; state[45]
-    subc    r15, 92(r13)            ; state[46]
-    subc    r15, 94(r13)            ; state[47]
-    subc    r15, 96(r13)            ; state[48]
-    subc    r15, 98(r13)            ; state[49]
-    subc    r15, 100(r13)           ; state[50]
-    add     #0xffda, 68(r13)        ; state[34]
-    addc    #-1, 70(r13)            ; state[35]
-    addc    #-1, 72(r13)            ; state[36]
-    addc    #-1, 74(r13)            ; state[37]
-    addc    #-1, 76(r13)            ; state[38]
-    addc    #-1, 78(r13)            ; state[39]
-    addc    #-1, 80(r13)            ; state[40]
-    addc    #-1, 82(r13)            ; state[41]
-    addc    #-1, 84(r13)            ; state[42]
-    addc    #-1, 86(r13)            ; state[43]
-    addc    #-1, 88(r13)            ; state[44]
-    addc    #-1, 90(r13)            ; state[45]
-    addc    #-1, 92(r13)            ; state[46]
-    addc    #-1, 94(r13)            ; state[47]
-    addc    #-1, 96(r13)            ; state[48]
-    addc    #-1, 98(r13)            ; state[49]
-    adc     100(r13)                ; state[50]
-    /* subtract 2 p */
-    add     #68, r13
-    mov     @r13+, r11              ; state[34]
-    sub     #0xffda, r11
-    mov     r11, -2(r13)            ; state[34]
-    mov     @r13+, r10              ; state[35]
-    subc    #-1, r10
-    mov     r10, -2(r13)            ; state[35]
-    mov     @r13+, r9               ; state[36]
-    subc    #-1, r9
-    mov     r9, -2(r13)             ; state[36]
-    mov     @r13+, r14              ; state[37]
-    subc    #-1, r14
-    mov     r14, -2(r13)            ; state[37]
-    mov     @r13+, r15              ; state[38]
-    subc    #-1, r15
-    mov     r15, -2(r13)            ; state[38]
-    mov     @r13+, r11              ; state[39]
-    subc    #-1, r11
-    mov     r11, -2(r13)            ; state[39]
-    mov     @r13+, r10              ; state[40]
-    subc    #-1, r10
-    mov     r10, -2(r13)            ; state[40]
-    mov     @r13+, r9               ; state[41]
-    subc    #-1, r9
-    mov     r9, -2(r13)             ; state[41]
-    mov     @r13+, r14              ; state[42]
-    subc    #-1, r14
-    mov     r14, -2(r13)            ; state[42]
-    mov     @r13+, r15              ; state[43]
-    subc    #-1, r15
-    mov     r15, -2(r13)            ; state[43]
-    mov     @r13+, r11              ; state[44]
-    subc    #-1, r11
-    mov     r11, -2(r13)            ; state[44]
-    mov     @r13+, r10              ; state[45]
-    subc    #-1, r10
-    mov     r10, -2(r13)            ; state[45]
-    mov     @r13+, r9               ; state[46]
-    subc    #-1, r9
-    mov     r9, -2(r13)             ; state[46]
-    mov     @r13+, r14              ; state[47]
-    subc    #-1, r14
-    mov     r14, -2(r13)            ; state[47]
-    mov     @r13+, r15              ; state[48]
-    subc    #-1, r15
-    mov     r15, -2(r13)            ; state[48]
-    mov     @r13+, r11              ; state[49]
-    subc    #-1, r11
-    mov     r11, -2(r13)            ; state[49]
-    mov     @r13, r10               ; state[50]
-    sbc     r10
-    mov     r10, 0(r13)             ; state[50]
-    subc    r9, r9
-    /* if that is negative, add the multiple of p that makes up for it, under a mask */
-    inv     r9
-    mov     r9, r14
-    inv     r14
-    mov     #0xffda, r15
-    bic     r9, r15
-    add     r15, -32(r13)           ; state[34]
-    addc    r14, -30(r13)           ; state[35]
-    addc    r14, -28(r13)           ; state[36]
-    addc    r14, -26(r13)           ; state[37]
-    addc    r14, -24(r13)           ; state[38]
-    addc    r14, -22(r13)           ; state[39]
-    addc    r14, -20(r13)           ; state[40]
-    addc    r14, -18(r13)           ; state[41]
-    addc    r14, -16(r13)           ; state[42]
-    addc    r14, -14(r13)           ; state[43]
-    addc    r14, -12(r13)           ; state[44]
-    addc    r14, -10(r13)           ; state[45]
-    addc    r14, -8(r13)            ; state[46]
-    addc    r14, -6(r13)            ; state[47]
-    addc    r14, -4(r13)            ; state[48]
-    addc    r14, -2(r13)            ; state[49]
-    adc     0(r13)                  ; state[50]
-    /* subtract 1 p, words 0 to 3 */
-    sub     #32, r13
-    mov     @r13+, r11              ; state[34]
-    mov     @r13+, r10              ; state[35]
-    mov     @r13+, r9               ; state[36]
-    mov     @r13+, r15              ; state[37]
-    sub     #0xffed, r11
-    subc    #-1, r10
-    subc    #-1, r9
-    subc    #-1, r15
-    clr     r14
-    sbc     r14
-    mov     r11, 0(r12)             ; r[0]
-    mov     r10, 2(r12)             ; r[1]
-    mov     r9, 4(r12)              ; r[2]
-    mov     r15, 6(r12)             ; r[3]
-    /* subtract 1 p, words 4 to 7 */
-    mov     r14, r11
-    swpb    r11
-    sxt     r11
-    mov     r11, r10
-    mov     r11, r9
-    mov     r11, r15
-    add     @r13+, r14              ; state[38]
-    addc    @r13+, r10              ; state[39]
-    addc    @r13+, r9               ; state[40]
-    addc    @r13+, r15              ; state[41]
-    adc     r11
-    sub     #-1, r14
-    subc    #-1, r10
-    subc    #-1, r9
-    subc    #-1, r15
-    sbc     r11
-    mov     r14, 8(r12)             ; r[4]
-    mov     r10, 10(r12)            ; r[5]
-    mov     r9, 12(r12)             ; r[6]
-    mov     r15, 14(r12)            ; r[7]
-    /* subtract 1 p, words 8 to 11 */
-    mov     r11, r14
-    swpb    r14
-    sxt     r14
-    mov     r14, r10
-    mov     r14, r9
-    mov     r14, r15
-    add     @r13+, r11              ; state[42]
-    addc    @r13+, r10              ; state[43]
-    addc    @r13+, r9               ; state[44]
-    addc    @r13+, r15              ; state[45]
-    adc     r14
-    sub     #-1, r11
-    subc    #-1, r10
-    subc    #-1, r9
-    subc    #-1, r15
-    sbc     r14
-    mov     r11, 16(r12)            ; r[8]
-    mov     r10, 18(r12)            ; r[9]
-    mov     r9, 20(r12)             ; r[10]
-    mov     r15, 22(r12)            ; r[11]
-    /* subtract 1 p, words 12 to 15 */
-    mov     r14, r11
-    swpb    r11
-    sxt     r11
-    mov     r11, r10
-    mov     r11, r9
-    mov     r11, r15
-    add     @r13+, r14              ; state[46]
-    addc    @r13+, r10              ; state[47]
-    addc    @r13+, r9               ; state[48]
-    addc    @r13+, r15              ; state[49]
-    adc     r11
-    sub     #-1, r14
-    subc    #-1, r10
-    subc    #-1, r9
-    subc    #0x7fff, r15
-    sbc     r11
-    mov     r14, 24(r12)            ; r[12]
-    mov     r10, 26(r12)            ; r[13]
-    mov     r9, 28(r12)             ; r[14]
-    mov     r15, 30(r12)            ; r[15]
-    /* subtract 1 p, word 16 */
-    add     @r13, r11               ; state[50]
-    /* if that is negative, add the multiple of p that makes up for it, under a mask */
-    inv     r11
-    mov     r11, r14
-    inv     r14
-    mov     #0xffed, r10
-    bic     r11, r10
-    add     r10, 0(r12)             ; r[0]
-    addc    r14, 2(r12)             ; r[1]
-    addc    r14, 4(r12)             ; r[2]
-    addc    r14, 6(r12)             ; r[3]
-    addc    r14, 8(r12)             ; r[4]
-    addc    r14, 10(r12)            ; r[5]
-    addc    r14, 12(r12)            ; r[6]
-    addc    r14, 14(r12)            ; r[7]
-    addc    r14, 16(r12)            ; r[8]
-    addc    r14, 18(r12)            ; r[9]
-    addc    r14, 20(r12)            ; r[10]
-    addc    r14, 22(r12)            ; r[11]
-    addc    r14, 24(r12)            ; r[12]
-    addc    r14, 26(r12)            ; r[13]
-    addc    r14, 28(r12)            ; r[14]
-    mov     #0x7fff, r9
-    bic     r11, r9
-    addc    r9, 30(r12)             ; r[15]
-    /* return */
-    popm.w  #2, r10
-    ret
-    .size   fg_curve25519_part_gcd_result, . - fg_curve25519_part_gcd_result
-
 /* void fg_curve25519_part_power_step(fg_curve25519_fe *r, const fg_curve25519_fe *a, const fg_curve25519_fe *b, int count)
  *
  * r = a^(2^(count + 1)) * b. r may not be b; count is public.
@@ -5430,7 +4463,7 @@ fg_curve25519_part_gcd_result:
  * Arguments: r (r12), a (r13), b (r14), count (r15).
  * Method: one link of an addition chain.
  * Bounds: r, a, b < 2^256.
- * 42 bytes, 104 bytes of stack. Its time depends on the public count. Some of the routines that it calls mask
+ * 42 bytes, 110 bytes of stack. Its time depends on the public count. Some of the routines that it calls mask
  * interrupts.
  */
     .section .text.fg_curve25519_part_power_step, "ax", @progbits
@@ -5537,6 +4570,49 @@ fg_curve25519_part_root_result:
     mov     r15, r12
     ret
     .size   fg_curve25519_part_root_result, . - fg_curve25519_part_root_result
+
+/* void fg_curve25519_part_copy(fg_curve25519_fe *r, const fg_curve25519_fe *a)
+ *
+ * r = a.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), a (r13).
+ * Bounds: r, a < 2^256.
+ * Aliasing: any of r, a may coincide.
+ * 68 cycles, 66 bytes, 2 bytes of stack.
+ */
+    .section .text.fg_curve25519_part_copy, "ax", @progbits
+    .balign 2
+    .global fg_curve25519_part_copy
+    .type   fg_curve25519_part_copy, @function
+fg_curve25519_part_copy:
+    mov     @r13+, 0(r12)           ; a[0], r[0]
+    mov     @r13+, 2(r12)           ; a[1], r[1]
+    mov     @r13+, 4(r12)           ; a[2], r[2]
+    mov     @r13+, 6(r12)           ; a[3], r[3]
+    mov     @r13+, 8(r12)           ; a[4], r[4]
+    mov     @r13+, 10(r12)          ; a[5], r[5]
+    mov     @r13+, 12(r12)          ; a[6], r[6]
+    mov     @r13+, 14(r12)          ; a[7], r[7]
+    mov     @r13+, 16(r12)          ; a[8], r[8]
+    mov     @r13+, 18(r12)          ; a[9], r[9]
+    mov     @r13+, 20(r12)          ; a[10], r[10]
+    mov     @r13+, 22(r12)          ; a[11], r[11]
+    mov     @r13+, 24(r12)          ; a[12], r[12]
+    mov     @r13+, 26(r12)          ; a[13], r[13]
+    mov     @r13+, 28(r12)          ; a[14], r[14]
+    mov     @r13, 30(r12)           ; a[15], r[15]
+    ret
+    .size   fg_curve25519_part_copy, . - fg_curve25519_part_copy
+
+    .section .rodata.fg_curve25519_inversion_plan, "a", @progbits
+    .balign 2
+fg_curve25519_inversion_plan:
+    .word   0x0008, 0x0009, 0xca1b, 0x286b, 0x0010, 0xca1b, 0xffed, 0xffff
+    .word   0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff
+    .word   0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0x7fff, 0x0000, 0x0000
+    .word   0x0000, 0x0000, 0x0000, 0x0000, 0x0100, 0x0000, 0x0000, 0x0000
+    .word   0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000
+    .word   0x0000, 0x0000
 
     .section .rodata.fg_curve25519_root_of_unity_1, "a", @progbits
     .balign 2

@@ -28,7 +28,7 @@
  * p = 2 p.
  * Private: only the code of this directory may call it.
  * Arguments: p (r12).
- * 242 bytes.
+ * 236 bytes.
  */
     .section .text.fg_curve25519_formula_point_double, "ax", @progbits
     .balign 2
@@ -37,52 +37,52 @@
 fg_curve25519_formula_point_double:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #70, sp
-    mov     r12, 64(sp)             ; p
+    push    r12
+    sub     #68, sp
     mov     r12, r11
     add     #96, r11
-    mov     r11, 66(sp)             ; p
+    mov     r11, 64(sp)             ; p.e
     mov     r12, r11
     add     #32, r11
-    mov     r11, 68(sp)             ; p
+    mov     r11, 66(sp)             ; p.y
     /* p.e = p.x + p.y */
-    mov     66(sp), r12             ; p
-    mov     64(sp), r13             ; p
-    mov     68(sp), r14             ; p
+    add     #96, r12
+    mov     68(sp), r13             ; p
+    mov     66(sp), r14             ; p.y
     call    #fg_curve25519_bare_fe_add
     /* p.e = p.e^2 */
-    mov     66(sp), r12             ; p
+    mov     64(sp), r12             ; p.e
     mov     r12, r13
     call    #fg_curve25519_bare_fe_sqr
     /* p.x = p.x^2 */
-    mov     64(sp), r12             ; p
-    mov     r12, r13
-    call    #fg_curve25519_bare_fe_sqr
-    /* p.y = p.y^2 */
     mov     68(sp), r12             ; p
     mov     r12, r13
     call    #fg_curve25519_bare_fe_sqr
+    /* p.y = p.y^2 */
+    mov     66(sp), r12             ; p.y
+    mov     r12, r13
+    call    #fg_curve25519_bare_fe_sqr
     /* p.h = p.y + p.x */
-    mov     64(sp), r12             ; p
+    mov     68(sp), r12             ; p
     add     #128, r12
-    mov     68(sp), r13             ; p
-    mov     64(sp), r14             ; p
+    mov     66(sp), r13             ; p.y
+    mov     68(sp), r14             ; p
     call    #fg_curve25519_bare_fe_add
     /* c = p.y - p.x */
     mov     sp, r12
     add     #32, r12
-    mov     68(sp), r13             ; p
-    mov     64(sp), r14             ; p
+    mov     66(sp), r13             ; p.y
+    mov     68(sp), r14             ; p
     call    #fg_curve25519_bare_fe_sub
     /* p.e = p.e - p.h */
-    mov     66(sp), r12             ; p
+    mov     64(sp), r12             ; p.e
     mov     r12, r13
-    mov     64(sp), r14             ; p
-    add     #128, r14
+    mov     r13, r14
+    add     #32, r14
     call    #fg_curve25519_bare_fe_sub
     /* t = p.z^2 */
     mov     sp, r12
-    mov     64(sp), r13             ; p
+    mov     68(sp), r13             ; p
     add     #64, r13
     call    #fg_curve25519_bare_fe_sqr
     /* t = t + t */
@@ -96,361 +96,280 @@ fg_curve25519_formula_point_double:
     mov     sp, r14
     add     #32, r14
     call    #fg_curve25519_bare_fe_sub
-    /* p.x = p.e * t */
-    mov     64(sp), r12             ; p
-    mov     66(sp), r13             ; p
-    mov     sp, r14
-    call    #fg_curve25519_bare_fe_mul
-    /* p.y = c * p.h */
+    /* p.x = p.e * t, apart from both */
     mov     68(sp), r12             ; p
+    mov     64(sp), r13             ; p.e
+    mov     sp, r14
+    call    #fg_curve25519_bare_part_mul_apart
+    /* p.y = c * p.h, apart from both */
+    mov     66(sp), r12             ; p.y
     mov     sp, r13
     add     #32, r13
-    mov     64(sp), r14             ; p
-    add     #128, r14
-    call    #fg_curve25519_bare_fe_mul
-    /* p.z = t * c */
-    mov     64(sp), r12             ; p
+    mov     r12, r14
+    add     #96, r14
+    call    #fg_curve25519_bare_part_mul_apart
+    /* p.z = t * c, apart from both */
+    mov     68(sp), r12             ; p
     add     #64, r12
     mov     sp, r13
     mov     sp, r14
     add     #32, r14
-    call    #fg_curve25519_bare_fe_mul
-    /* return */
+    call    #fg_curve25519_bare_part_mul_apart
+    /* drop the frame */
     add     #70, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
     .size   fg_curve25519_formula_point_double, . - fg_curve25519_formula_point_double
 
-/* void fg_curve25519_formula_point_add(void *p, const void *q)
+/* void fg_curve25519_formula_normalise(void *q, const void *inverse)
  *
- * p = p + q.
+ * Takes a point's X and Y in q, and 1/Z.
  * Private: only the code of this directory may call it.
- * Arguments: p (r12), q (r13).
- * 284 bytes.
+ * Arguments: q (r12), inverse (r13).
+ * 160 bytes.
  */
-    .section .text.fg_curve25519_formula_point_add, "ax", @progbits
+    .section .text.fg_curve25519_formula_normalise, "ax", @progbits
     .balign 2
-    .global fg_curve25519_formula_point_add
-    .type   fg_curve25519_formula_point_add, @function
-fg_curve25519_formula_point_add:
+    .global fg_curve25519_formula_normalise
+    .type   fg_curve25519_formula_normalise, @function
+fg_curve25519_formula_normalise:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #70, sp
-    mov     r12, 64(sp)             ; p
+    pushm.w #2, r13
+    sub     #66, sp
     mov     r12, r11
-    add     #128, r11
-    mov     r11, 66(sp)             ; p
-    mov     r13, 68(sp)             ; q
-    /* c = p.e * p.h */
-    mov     sp, r12
-    mov     64(sp), r13             ; p
-    add     #96, r13
-    mov     66(sp), r14             ; p
-    call    #fg_curve25519_bare_fe_mul
-    /* c = c * q.t */
-    mov     sp, r12
-    mov     r12, r13
-    mov     68(sp), r14             ; q
-    add     #64, r14
-    call    #fg_curve25519_bare_fe_mul
-    /* t = p.y - p.x */
+    add     #32, r11
+    mov     r11, 64(sp)             ; q.y
+    /* t0 = q.x * inverse, apart from both */
     mov     sp, r12
     add     #32, r12
-    mov     64(sp), r13             ; p
-    add     #32, r13
-    mov     64(sp), r14             ; p
-    call    #fg_curve25519_bare_fe_sub
-    /* t = t * q.y */
-    mov     sp, r12
-    add     #32, r12
+    mov     66(sp), r13             ; q
+    mov     68(sp), r14             ; inverse
+    call    #fg_curve25519_bare_part_mul_apart
+    /* q.y = q.y * inverse */
+    mov     64(sp), r12             ; q.y
     mov     r12, r13
-    mov     68(sp), r14             ; q
-    add     #32, r14
+    mov     68(sp), r14             ; inverse
     call    #fg_curve25519_bare_fe_mul
-    /* p.h = p.y + p.x */
-    mov     66(sp), r12             ; p
-    mov     64(sp), r13             ; p
-    add     #32, r13
-    mov     64(sp), r14             ; p
-    call    #fg_curve25519_bare_fe_add
-    /* p.h = p.h * q.x */
-    mov     66(sp), r12             ; p
-    mov     r12, r13
-    mov     68(sp), r14             ; q
-    call    #fg_curve25519_bare_fe_mul
-    /* p.e = p.h - t */
-    mov     64(sp), r12             ; p
-    add     #96, r12
-    mov     66(sp), r13             ; p
-    mov     sp, r14
-    add     #32, r14
-    call    #fg_curve25519_bare_fe_sub
-    /* p.h = p.h + t */
-    mov     66(sp), r12             ; p
-    mov     r12, r13
-    mov     sp, r14
-    add     #32, r14
-    call    #fg_curve25519_bare_fe_add
-    /* t = p.z - c */
-    mov     sp, r12
-    add     #32, r12
-    mov     64(sp), r13             ; p
-    add     #64, r13
-    mov     sp, r14
-    call    #fg_curve25519_bare_fe_sub
-    /* c = p.z + c */
-    mov     sp, r12
-    mov     64(sp), r13             ; p
-    add     #64, r13
-    mov     r12, r14
-    call    #fg_curve25519_bare_fe_add
-    /* p.x = p.e * t */
-    mov     64(sp), r12             ; p
-    mov     64(sp), r13             ; p
-    add     #96, r13
-    mov     sp, r14
-    add     #32, r14
-    call    #fg_curve25519_bare_fe_mul
-    /* p.y = c * p.h */
-    mov     64(sp), r12             ; p
-    add     #32, r12
-    mov     sp, r13
-    mov     66(sp), r14             ; p
-    call    #fg_curve25519_bare_fe_mul
-    /* p.z = t * c */
-    mov     64(sp), r12             ; p
+    /* q.t = t0 * q.y, apart from both */
+    mov     66(sp), r12             ; q
     add     #64, r12
     mov     sp, r13
     add     #32, r13
-    mov     sp, r14
+    mov     64(sp), r14             ; q.y
+    call    #fg_curve25519_bare_part_mul_apart
+    /* q.t = q.t * CURVE_D */
+    mov     66(sp), r12             ; q
+    add     #64, r12
+    mov     r12, r13
+    mov     #fg_curve25519_constant_curve_d, r14
     call    #fg_curve25519_bare_fe_mul
-    /* return */
+    /* t = q.y + t0 */
+    mov     sp, r12
+    mov     64(sp), r13             ; q.y
+    mov     sp, r14
+    add     #32, r14
+    call    #fg_curve25519_bare_fe_add
+    /* t = t * HALF */
+    mov     sp, r12
+    mov     r12, r13
+    mov     #fg_curve25519_constant_half, r14
+    call    #fg_curve25519_bare_fe_mul
+    /* q.y = t - t0 */
+    mov     64(sp), r12             ; q.y
+    mov     sp, r13
+    mov     sp, r14
+    add     #32, r14
+    call    #fg_curve25519_bare_fe_sub
+    /* q.x = t */
+    mov     66(sp), r12             ; q
+    mov     sp, r13
+    call    #fg_curve25519_part_copy
+    /* drop the frame */
     add     #70, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
-    .size   fg_curve25519_formula_point_add, . - fg_curve25519_formula_point_add
+    .size   fg_curve25519_formula_normalise, . - fg_curve25519_formula_normalise
 
-/* void fg_curve25519_formula_ladder_step(void *low, void *high, const void *x, int flag)
+/* void fg_curve25519_formula_ladder_step_run(void *low, void *high, const void *x, const void *flags)
  *
- * (low, high) = (2 low, or 2 high if flag is set; low + high), where x is their difference's.
+ * For each of 251 flags, from the highest bit down: (low, high) = (2 low, or 2 high if flag is set; low + high),
+ * where x is their difference's.
  * Private: only the code of this directory may call it.
- * Arguments: low (r12), high (r13), x (r14), flag (r15).
- * 350 bytes.
+ * Arguments: low (r12), high (r13), x (r14), flags (r15).
+ * 402 bytes.
  */
-    .section .text.fg_curve25519_formula_ladder_step, "ax", @progbits
+    .section .text.fg_curve25519_formula_ladder_step_run, "ax", @progbits
     .balign 2
-    .global fg_curve25519_formula_ladder_step
-    .type   fg_curve25519_formula_ladder_step, @function
-fg_curve25519_formula_ladder_step:
+    .global fg_curve25519_formula_ladder_step_run
+    .type   fg_curve25519_formula_ladder_step_run, @function
+fg_curve25519_formula_ladder_step_run:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #76, sp
-    mov     r12, 64(sp)             ; low
+    pushm.w #4, r15
+    sub     #104, sp
     mov     r12, r11
     add     #32, r11
-    mov     r11, 66(sp)             ; low
-    mov     r13, 68(sp)             ; high
+    mov     r11, 96(sp)             ; low.z
     mov     r13, r11
     add     #32, r11
-    mov     r11, 70(sp)             ; high
-    mov     r14, 72(sp)             ; x
-    mov     r15, 74(sp)             ; flag
+    mov     r11, 98(sp)             ; high.z
+    /* repeat 251 times */
+    mov     #250, 100(sp)           ; pass
+1:
     /* t = low.x + low.z */
     mov     sp, r12
-    add     #32, r12
-    mov     64(sp), r13             ; low
-    mov     66(sp), r14             ; low
+    add     #64, r12
+    mov     104(sp), r13            ; low
+    mov     96(sp), r14             ; low.z
     call    #fg_curve25519_bare_fe_add
     /* u = low.x - low.z */
     mov     sp, r12
-    mov     64(sp), r13             ; low
-    mov     66(sp), r14             ; low
+    mov     104(sp), r13            ; low
+    mov     96(sp), r14             ; low.z
     call    #fg_curve25519_bare_fe_sub
-    /* low.x = high.x + high.z */
-    mov     64(sp), r12             ; low
-    mov     68(sp), r13             ; high
-    mov     70(sp), r14             ; high
+    /* t0 = high.x + high.z */
+    mov     sp, r12
+    add     #32, r12
+    mov     106(sp), r13            ; high
+    mov     98(sp), r14             ; high.z
     call    #fg_curve25519_bare_fe_add
     /* low.z = high.x - high.z */
-    mov     66(sp), r12             ; low
-    mov     68(sp), r13             ; high
-    mov     70(sp), r14             ; high
+    mov     96(sp), r12             ; low.z
+    mov     106(sp), r13            ; high
+    mov     98(sp), r14             ; high.z
     call    #fg_curve25519_bare_fe_sub
-    /* high.x = low.x * u */
-    mov     68(sp), r12             ; high
-    mov     64(sp), r13             ; low
+    /* high.z = low.z * t, apart from both */
+    mov     98(sp), r12             ; high.z
+    mov     96(sp), r13             ; low.z
     mov     sp, r14
-    call    #fg_curve25519_bare_fe_mul
-    /* high.z = low.z * t */
-    mov     70(sp), r12             ; high
-    mov     66(sp), r13             ; low
-    mov     sp, r14
-    add     #32, r14
-    call    #fg_curve25519_bare_fe_mul
-    /* t = low.x if flag */
+    add     #64, r14
+    call    #fg_curve25519_bare_part_mul_apart
+    /* flag = the next of the flags */
+    mov     110(sp), r12            ; flags
+    mov     100(sp), r13            ; pass
+    mov     r13, r14
+    rra     r14
+    rra     r14
+    rra     r14
+    add     r14, r12
+    mov.b   @r12, r12
+    rra     r13
+    jnc     2f
+    rra     r12
+2:
+    rra     r13
+    jnc     3f
+    rra     r12
+    rra     r12
+3:
+    rra     r13
+    jnc     4f
+    rra     r12
+    rra     r12
+    rra     r12
+    rra     r12
+4:
+    and     #1, r12
+    mov     r12, 102(sp)            ; flag
+    /* t = t0 if flag */
     mov     sp, r12
-    add     #32, r12
-    mov     64(sp), r13             ; low
-    mov     74(sp), r14             ; flag
+    add     #64, r12
+    mov     sp, r13
+    add     #32, r13
+    mov     102(sp), r14            ; flag
     call    #fg_curve25519_fe_cmov
+    /* low.x = t0 * u, apart from both */
+    mov     104(sp), r12            ; low
+    mov     sp, r13
+    add     #32, r13
+    mov     sp, r14
+    call    #fg_curve25519_bare_part_mul_apart
     /* u = low.z if flag */
     mov     sp, r12
-    mov     66(sp), r13             ; low
-    mov     74(sp), r14             ; flag
+    mov     96(sp), r13             ; low.z
+    mov     102(sp), r14            ; flag
     call    #fg_curve25519_fe_cmov
-    /* low.x = high.z + high.x */
-    mov     64(sp), r12             ; low
-    mov     70(sp), r13             ; high
-    mov     68(sp), r14             ; high
+    /* high.x = high.z + low.x */
+    mov     106(sp), r12            ; high
+    mov     98(sp), r13             ; high.z
+    mov     104(sp), r14            ; low
     call    #fg_curve25519_bare_fe_add
-    /* high.z = high.z - high.x */
-    mov     70(sp), r12             ; high
+    /* high.x = high.x^2 */
+    mov     106(sp), r12            ; high
     mov     r12, r13
-    mov     68(sp), r14             ; high
+    call    #fg_curve25519_bare_fe_sqr
+    /* high.z = high.z - low.x */
+    mov     98(sp), r12             ; high.z
+    mov     r12, r13
+    mov     104(sp), r14            ; low
     call    #fg_curve25519_bare_fe_sub
-    /* high.x = low.x^2 */
-    mov     68(sp), r12             ; high
-    mov     64(sp), r13             ; low
-    call    #fg_curve25519_bare_fe_sqr
-    /* high.z = high.z^2 */
-    mov     70(sp), r12             ; high
-    mov     r12, r13
-    call    #fg_curve25519_bare_fe_sqr
-    /* high.z = high.z * x */
-    mov     70(sp), r12             ; high
-    mov     r12, r13
-    mov     72(sp), r14             ; x
-    call    #fg_curve25519_bare_fe_mul
-    /* t = t^2 */
+    /* t0 = high.z^2 */
     mov     sp, r12
     add     #32, r12
+    mov     98(sp), r13             ; high.z
+    call    #fg_curve25519_bare_fe_sqr
+    /* high.z = t0 * x, apart from both */
+    mov     98(sp), r12             ; high.z
+    mov     sp, r13
+    add     #32, r13
+    mov     108(sp), r14            ; x
+    call    #fg_curve25519_bare_part_mul_apart
+    /* t = t^2 */
+    mov     sp, r12
+    add     #64, r12
     mov     r12, r13
     call    #fg_curve25519_bare_fe_sqr
     /* u = u^2 */
     mov     sp, r12
     mov     r12, r13
     call    #fg_curve25519_bare_fe_sqr
-    /* low.z = t - u */
-    mov     66(sp), r12             ; low
-    mov     sp, r13
-    add     #32, r13
-    mov     sp, r14
-    call    #fg_curve25519_bare_fe_sub
-    /* low.x = t * u */
-    mov     64(sp), r12             ; low
-    mov     sp, r13
-    add     #32, r13
-    mov     sp, r14
-    call    #fg_curve25519_bare_fe_mul
-    /* t = low.z * A24, a short factor */
+    /* t0 = t - u */
     mov     sp, r12
     add     #32, r12
-    mov     66(sp), r13             ; low
+    mov     sp, r13
+    add     #64, r13
+    mov     sp, r14
+    call    #fg_curve25519_bare_fe_sub
+    /* low.x = t * u, apart from both */
+    mov     104(sp), r12            ; low
+    mov     sp, r13
+    add     #64, r13
+    mov     sp, r14
+    call    #fg_curve25519_bare_part_mul_apart
+    /* u = u + t0 * A24 */
+    mov     sp, r12
+    mov     sp, r13
+    add     #32, r13
     mov     #0xdb42, r14
     mov     #1, r15
-    call    #fg_curve25519_bare_fe_mul_small
-    /* u = u + t */
-    mov     sp, r12
-    mov     r12, r13
+    call    #fg_curve25519_bare_part_add_multiple
+    /* low.z = t0 * u, apart from both */
+    mov     96(sp), r12             ; low.z
+    mov     sp, r13
+    add     #32, r13
     mov     sp, r14
-    add     #32, r14
-    call    #fg_curve25519_bare_fe_add
-    /* low.z = low.z * u */
-    mov     66(sp), r12             ; low
-    mov     r12, r13
-    mov     sp, r14
-    call    #fg_curve25519_bare_fe_mul
+    call    #fg_curve25519_bare_part_mul_apart
+    sub     #1, 100(sp)             ; pass
+    jc      1b
+    /* drop the frame */
+    add     #112, sp
     /* return */
-    add     #76, sp
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
-    .size   fg_curve25519_formula_ladder_step, . - fg_curve25519_formula_ladder_step
-
-/* void fg_curve25519_formula_ladder_double(void *low)
- *
- * low = 2 low.
- * Private: only the code of this directory may call it.
- * Arguments: low (r12).
- * 166 bytes.
- */
-    .section .text.fg_curve25519_formula_ladder_double, "ax", @progbits
-    .balign 2
-    .global fg_curve25519_formula_ladder_double
-    .type   fg_curve25519_formula_ladder_double, @function
-fg_curve25519_formula_ladder_double:
-    pushm.w #7, r10
-    push    &MPY32CTL0
-    sub     #68, sp
-    mov     r12, 64(sp)             ; low
-    mov     r12, r11
-    add     #32, r11
-    mov     r11, 66(sp)             ; low
-    /* t = low.x + low.z */
-    mov     sp, r12
-    add     #32, r12
-    mov     64(sp), r13             ; low
-    mov     66(sp), r14             ; low
-    call    #fg_curve25519_bare_fe_add
-    /* u = low.x - low.z */
-    mov     sp, r12
-    mov     64(sp), r13             ; low
-    mov     66(sp), r14             ; low
-    call    #fg_curve25519_bare_fe_sub
-    /* t = t^2 */
-    mov     sp, r12
-    add     #32, r12
-    mov     r12, r13
-    call    #fg_curve25519_bare_fe_sqr
-    /* u = u^2 */
-    mov     sp, r12
-    mov     r12, r13
-    call    #fg_curve25519_bare_fe_sqr
-    /* low.z = t - u */
-    mov     66(sp), r12             ; low
-    mov     sp, r13
-    add     #32, r13
-    mov     sp, r14
-    call    #fg_curve25519_bare_fe_sub
-    /* low.x = t * u */
-    mov     64(sp), r12             ; low
-    mov     sp, r13
-    add     #32, r13
-    mov     sp, r14
-    call    #fg_curve25519_bare_fe_mul
-    /* t = low.z * A24, a short factor */
-    mov     sp, r12
-    add     #32, r12
-    mov     66(sp), r13             ; low
-    mov     #0xdb42, r14
-    mov     #1, r15
-    call    #fg_curve25519_bare_fe_mul_small
-    /* u = u + t */
-    mov     sp, r12
-    mov     r12, r13
-    mov     sp, r14
-    add     #32, r14
-    call    #fg_curve25519_bare_fe_add
-    /* low.z = low.z * u */
-    mov     66(sp), r12             ; low
-    mov     r12, r13
-    mov     sp, r14
-    call    #fg_curve25519_bare_fe_mul
-    /* return */
-    add     #68, sp
-    pop     &MPY32CTL0
-    popm.w  #7, r10
-    ret
-    .size   fg_curve25519_formula_ladder_double, . - fg_curve25519_formula_ladder_double
+    .size   fg_curve25519_formula_ladder_step_run, . - fg_curve25519_formula_ladder_step_run
 
 /* void fg_curve25519_formula_point_residual(void *r, const void *p)
  *
  * r = 0 just if p is on the curve, given that its Z is not 0.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), p (r13).
- * 158 bytes.
+ * 160 bytes.
  */
     .section .text.fg_curve25519_formula_point_residual, "ax", @progbits
     .balign 2
@@ -459,60 +378,62 @@ fg_curve25519_formula_ladder_double:
 fg_curve25519_formula_point_residual:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #68, sp
-    mov     r12, 64(sp)             ; r
-    mov     r13, 66(sp)             ; p
-    /* t = p.x^2 */
+    pushm.w #2, r13
+    sub     #96, sp
+    /* t0 = p.x^2 */
     mov     sp, r12
+    add     #32, r12
     call    #fg_curve25519_bare_fe_sqr
     /* c = p.y^2 */
     mov     sp, r12
-    add     #32, r12
-    mov     66(sp), r13             ; p
+    mov     98(sp), r13             ; p
     add     #32, r13
     call    #fg_curve25519_bare_fe_sqr
-    /* r = c - t */
-    mov     64(sp), r12             ; r
+    /* r = c - t0 */
+    mov     96(sp), r12             ; r
+    mov     sp, r13
+    mov     sp, r14
+    add     #32, r14
+    call    #fg_curve25519_bare_fe_sub
+    /* t = t0 * c, apart from both */
+    mov     sp, r12
+    add     #64, r12
     mov     sp, r13
     add     #32, r13
     mov     sp, r14
-    call    #fg_curve25519_bare_fe_sub
-    /* t = t * c */
-    mov     sp, r12
-    mov     r12, r13
-    mov     sp, r14
-    add     #32, r14
-    call    #fg_curve25519_bare_fe_mul
+    call    #fg_curve25519_bare_part_mul_apart
     /* t = t * CURVE_D */
     mov     sp, r12
+    add     #64, r12
     mov     r12, r13
     mov     #fg_curve25519_constant_curve_d, r14
     call    #fg_curve25519_bare_fe_mul
     /* c = p.z^2 */
     mov     sp, r12
-    add     #32, r12
-    mov     66(sp), r13             ; p
+    mov     98(sp), r13             ; p
     add     #64, r13
     call    #fg_curve25519_bare_fe_sqr
-    /* r = r - c */
-    mov     64(sp), r12             ; r
-    mov     r12, r13
+    /* t0 = r - c */
+    mov     sp, r12
+    add     #32, r12
+    mov     96(sp), r13             ; r
     mov     sp, r14
-    add     #32, r14
     call    #fg_curve25519_bare_fe_sub
-    /* r = r * c */
-    mov     64(sp), r12             ; r
-    mov     r12, r13
+    /* r = t0 * c, apart from both */
+    mov     96(sp), r12             ; r
+    mov     sp, r13
+    add     #32, r13
     mov     sp, r14
-    add     #32, r14
-    call    #fg_curve25519_bare_fe_mul
+    call    #fg_curve25519_bare_part_mul_apart
     /* r = r - t */
-    mov     64(sp), r12             ; r
+    mov     96(sp), r12             ; r
     mov     r12, r13
     mov     sp, r14
+    add     #64, r14
     call    #fg_curve25519_bare_fe_sub
+    /* drop the frame */
+    add     #100, sp
     /* return */
-    add     #68, sp
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -523,3 +444,9 @@ fg_curve25519_formula_point_residual:
 fg_curve25519_constant_curve_d:
     .word   0x78a3, 0x1359, 0x4dca, 0x75eb, 0xd8ab, 0x4141, 0x0a4d, 0x0070
     .word   0xe898, 0x7779, 0x4079, 0x8cc7, 0xfe73, 0x2b6f, 0x6cee, 0x5203
+
+    .section .rodata.fg_curve25519_constant_half, "a", @progbits
+    .balign 2
+fg_curve25519_constant_half:
+    .word   0xfff7, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff
+    .word   0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0x3fff

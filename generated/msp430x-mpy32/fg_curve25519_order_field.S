@@ -378,37 +378,58 @@ fg_curve25519_order_fe_mul_small:
  *
  * r = 1 / a, or 0 if a = 0.
  * Arguments: r (r12), a (r13).
+ * Method: 20 rounds of 30 Bernstein-Yang divsteps.
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.
- * 237595 cycles, 52 bytes, 360 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 105254 cycles, 108 bytes, 376 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_curve25519_order_fe_inv, "ax", @progbits
     .balign 2
     .global fg_curve25519_order_fe_inv
     .type   fg_curve25519_order_fe_inv, @function
 fg_curve25519_order_fe_inv:
-    push    r10
+    pushm.w #2, r10
+    sub     #0x013a, sp
     mov     r12, r10
-    /* top = loop_invert(r, a, field) */
-    mov     #fg_curve25519_order_field, r14
-    call    #fg_loop_invert
-    /* loop_correct(r, top, field) */
-    mov     r12, r13
+    /* loop_gcd32_start(even.f, matrix, a, inversion_plan) */
+    mov     sp, r12
+    add     #42, r12
+    mov     r13, r14
+    mov     sp, r13
+    mov     #fg_curve25519_order_inversion_plan, r15
+    call    #fg_loop_gcd32_start
+    /* repeat 10 times */
+    mov     #9, r9
+1:
+    /* loop_gcd32_round(odd.f, even.f, matrix, inversion_plan) */
+    mov     sp, r12
+    add     #186, r12
+    mov     sp, r13
+    add     #42, r13
+    mov     sp, r14
+    mov     #fg_curve25519_order_inversion_plan, r15
+    call    #fg_loop_gcd32_round
+    /* loop_gcd32_round(even.f, odd.f, matrix, inversion_plan) */
+    mov     sp, r12
+    add     #42, r12
+    mov     sp, r13
+    add     #186, r13
+    mov     sp, r14
+    mov     #fg_curve25519_order_inversion_plan, r15
+    call    #fg_loop_gcd32_round
+    sub     #1, r9
+    jc      1b
+    /* loop_gcd32_result(r, odd.f, even.f, inversion_plan) */
     mov     r10, r12
-    mov     #fg_curve25519_order_field, r14
-    call    #fg_loop_correct
-    /* r = r * radix_squared */
-    mov     r10, r12
-    mov     r12, r13
-    mov     #fg_curve25519_order_radix_squared, r14
-    call    #fg_curve25519_order_fe_mul
-    /* r = r * radix_squared */
-    mov     r10, r12
-    mov     r12, r13
-    mov     #fg_curve25519_order_radix_squared, r14
-    call    #fg_curve25519_order_fe_mul
+    mov     sp, r13
+    add     #186, r13
+    mov     sp, r14
+    add     #42, r14
+    mov     #fg_curve25519_order_inversion_plan, r15
+    call    #fg_loop_gcd32_result
     /* return */
-    pop     r10
+    add     #0x013a, sp
+    popm.w  #2, r10
     ret
     .size   fg_curve25519_order_fe_inv, . - fg_curve25519_order_fe_inv
 
@@ -770,6 +791,15 @@ fg_curve25519_order_field:
 fg_curve25519_order_stored_one:
     .word   0x951d, 0x8d98, 0x3174, 0xd6ec, 0xcf70, 0x737d, 0x5bf4, 0xc6ef
     .word   0xfffe, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0x0fff
+
+    .section .rodata.fg_curve25519_order_inversion_plan, "a", @progbits
+    .balign 2
+fg_curve25519_order_inversion_plan:
+    .word   0x0008, 0x0008, 0x7e1b, 0x1254, 0x0010, 0x7e1b, 0xd3ed, 0x5cf5
+    .word   0x631a, 0x5812, 0x9cd6, 0xa2f7, 0xf9de, 0x14de, 0x0000, 0x0000
+    .word   0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x1000, 0x0000, 0x0000
+    .word   0x4daa, 0x0c6e, 0x881a, 0xaa33, 0x74b3, 0x296c, 0x8e73, 0xfe95
+    .word   0xb4f2, 0xa331, 0xaa97, 0x5c63, 0x65cb, 0xf5be, 0xd217, 0x0c73
 
     .section .rodata.fg_curve25519_order_exponent, "a", @progbits
     .balign 2

@@ -14,12 +14,7 @@ static const uint8_t prepared_zero_key[FG_HMAC_KEY_BYTES] FG_TABLE(prepared_zero
     0x8e, 0x04, 0x3a, 0x72, 0x75, 0x34, 0x34, 0xb0, 0xde, 0xb8, 0x28, 0x18, 0x36, 0x1d, 0x45, 0xa6,
 };
 
-FG_HELPER void next_value(fg_stack *stack, fg_drbg *drbg)
-{
-    fg_mark(stack);
-    const fg_piece value = {drbg->value, sizeof drbg->value};
-    fg_hmac_pieces(stack, drbg->value, drbg->key, &value, &value + 1);
-}
+#define next_value(stack, drbg) fg_hmac_pieces(stack, (drbg)->value, (drbg)->key, NULL, NULL)
 
 FG_NOINLINE void fg_drbg_mix(fg_stack *stack, fg_drbg *drbg, const uint8_t *seed, size_t length, const uint8_t *more,
                              size_t more_length)

@@ -20,8 +20,8 @@ FG_HELPER void x_to_scalar(fg_stack *stack, scalar *r, const affine *p)
     fg_mark(stack);
     uint8_t x[FE_BYTES];
     fe_to_bytes(x, &p->x);
-#if FE_BITS <= SCALAR_BITS && FE_BYTES == SCALAR_BYTES
-    reduce_short(stack, r, x);
+#if FE_BITS <= SCALAR_BITS
+    reduce_short(stack, r, x, sizeof x);
 #else
     reduce(stack, r, x, sizeof x);
 #endif
@@ -35,7 +35,7 @@ static FG_NOINLINE void make_s_low(fg_stack *stack, scalar *s, scalar *scratch)
     fg_mark(stack);
     uint8_t doubled[SCALAR_BYTES];
     scalar_add(scratch, s, s);
-    scalar_to_bytes(doubled, scratch);
+    write_scalar(stack, doubled, scratch);
     scalar_neg(scratch, s);
     scalar_cmov(s, scratch, doubled[SCALAR_BYTES - 1] & 1);
 }
@@ -44,11 +44,13 @@ static FG_NOINLINE void make_s_low(fg_stack *stack, scalar *s, scalar *scratch)
 static FG_NOINLINE void ecdsa_equation(fg_stack *stack, scalar *r, scalar *proof, signer *s)
 {
     fg_mark(stack);
+    scalar product;
     x_to_scalar(stack, r, &s->commitment);
-    scalar_mul(proof, r, &s->d);
-    scalar_add(proof, proof, &s->z);
+    scalar_mul(&product, r, &s->d);
+    divide_by_radix(stack, proof, &s->z);
+    scalar_add(proof, proof, &product);
     scalar_inv(&s->k, &s->k);
-    scalar_mul(proof, proof, &s->k);
+    scalar_mul(proof, proof, &s->k); /* (z + r d) / R times R^2 / k, divided by R */
 #if LOW_S
     make_s_low(stack, proof, &s->k);
 #endif
@@ -89,7 +91,7 @@ static FG_NOINLINE int is_x_modulo_order(fg_stack *stack, const uint8_t *r, cons
 #endif
 
 /* Whether x(u G + v P) is r modulo n. */
-static FG_NOINLINE int has_x(fg_stack *stack, const uint8_t *r, const scalar *u, const scalar *v, affine *table)
+static FG_NOINLINE int has_x(fg_stack *stack, const uint8_t *r, scalar *u, scalar *v, affine *table)
 {
     fg_mark(stack);
 #if SMALL_COFACTOR
@@ -114,8 +116,9 @@ fg_status NAME(ecdsa_verify)(const uint8_t *sig, const uint8_t *pub, size_t pub_
     fg_status status = read_signed(stack, table, &v, &w, sig, pub, pub_length, digest_length);
     if (status != FG_OK)
         return status;
-    digest_to_scalar(stack, &u, digest, digest_length);
     scalar_inv(&w, &w);
+    divide_by_radix(stack, &w, &w);
+    digest_to_scalar(stack, &u, digest, digest_length);
     scalar_mul(&u, &u, &w);
     scalar_mul(&v, &v, &w);
     fill_table(stack, table);

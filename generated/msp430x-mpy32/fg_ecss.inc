@@ -37,7 +37,7 @@ static FG_NOINLINE void schnorr_equation(fg_stack *stack, scalar *e, scalar *pro
 {
     fg_mark(stack);
     challenge(stack, e, &s->commitment, s->digest, s->digest_length);
-    scalar_mul(proof, e, &s->d);
+    multiply_scalars(stack, proof, e, &s->d);
     scalar_add(proof, proof, &s->k);
 }
 

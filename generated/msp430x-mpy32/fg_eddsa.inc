@@ -120,14 +120,14 @@ static FG_NOINLINE fg_status sign_message(fg_stack *stack, uint8_t *sig, const u
     if (write_multiple(stack, pub, expanded) != FG_OK)
         return FG_ERROR_FAULT;
     hash_message(stack, &nonce, expanded + FE_BYTES, NULL, message, length);
-    scalar_to_bytes(bytes, &nonce);
+    write_scalar(stack, bytes, &nonce);
     if (write_multiple(stack, commitment, bytes) != FG_OK)
         return FG_ERROR_FAULT;
     hash_message(stack, &challenge, commitment, pub, message, length);
     reduce(stack, &secret, expanded, FE_BYTES);
-    scalar_mul(&secret, &secret, &challenge);
+    multiply_scalars(stack, &secret, &secret, &challenge);
     scalar_add(&secret, &secret, &nonce);
-    scalar_to_bytes(bytes, &secret);
+    write_scalar(stack, bytes, &secret);
     fg_copy(sig, commitment, FE_BYTES);
     fg_reverse(sig + FE_BYTES, bytes, SCALAR_BYTES);
     return FG_OK;
@@ -181,7 +181,7 @@ static FG_NOINLINE fg_status read_negated(fg_stack *stack, affine *p, const uint
 }
 
 /* Whether s G + challenge * (the table's point) has the expected encoding. */
-static FG_NOINLINE int is_commitment(fg_stack *stack, const uint8_t *expected, const scalar *s, const scalar *challenge,
+static FG_NOINLINE int is_commitment(fg_stack *stack, const uint8_t *expected, scalar *s, scalar *challenge,
                                      const affine *table)
 {
     fg_mark(stack);
@@ -194,8 +194,7 @@ static FG_NOINLINE int is_commitment(fg_stack *stack, const uint8_t *expected, c
     return !difference;
 }
 
-static FG_NOINLINE fg_status check_equation(fg_stack *stack, const uint8_t *sig, const uint8_t *pub,
-                                            const scalar *challenge)
+static FG_NOINLINE fg_status check_equation(fg_stack *stack, const uint8_t *sig, const uint8_t *pub, scalar *challenge)
 {
     fg_mark(stack);
     uint8_t bytes[SCALAR_BYTES];
@@ -205,7 +204,7 @@ static FG_NOINLINE fg_status check_equation(fg_stack *stack, const uint8_t *sig,
     if (status != FG_OK)
         return status;
     fg_reverse(bytes, sig + FE_BYTES, SCALAR_BYTES);
-    if (scalar_from_bytes(&s, bytes) != FG_OK)
+    if (!reduce_short(stack, &s, bytes, sizeof bytes))
         return FG_ERROR_SIGNATURE;
     fill_table(stack, table);
     return is_commitment(stack, sig, &s, challenge, table) ? FG_OK : FG_ERROR_SIGNATURE;

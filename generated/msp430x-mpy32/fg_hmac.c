@@ -6,39 +6,82 @@
 
 enum { INNER_PAD = 0x36, OUTER_PAD = 0x5c };
 
-/* The key is written straight into the context's block, which follows its state. */
-FG_NOINLINE void fg_hmac_prepare(fg_stack *stack, uint8_t *prepared, const uint8_t *key, size_t length)
-{
-    fg_mark(stack);
+#define DIGEST_WORDS (FG_SHA256_BYTES / FG_WORD_BYTES)
+#define IN_EVERY_BYTE(byte) ((fg_word)(FG_ONES / 0xff * (byte)))
+
+/* A context, as fg_sha2.c lays it out. Here it is aligned, so that it can be moved by words. */
+typedef struct {
+    fg_word state[DIGEST_WORDS], block[2 * DIGEST_WORDS];
+    uint8_t bits[8], fill;
+} context_parts;
+typedef union {
     fg_sha256_context context;
-    volatile uint8_t *const block = (uint8_t *)&context + FG_SHA256_BYTES;
-    for (uint8_t pad = INNER_PAD;; pad = OUTER_PAD, prepared += FG_SHA256_BYTES) {
-        volatile uint8_t *next = block;
-        for (const uint8_t *byte = key; next != block + length;)
-            *next++ = *byte++ ^ pad;
-        while (next != block + FG_SHA256_BLOCK_BYTES)
-            *next++ = pad;
-        fg_sha2_start(FG_SHA2_256, context.words);
-        FG_YIELD();
-        FG_COMPRESS(fg_kernel_sha256, FG_SHA256_STACK, context.words);
-        fg_copy(prepared, &context, FG_SHA256_BYTES);
-        if (pad == OUTER_PAD)
-            return;
+    context_parts parts;
+} aligned_context;
+
+/* It goes by words if the addresses allow it, and those are no secret. */
+static void copy_digest(void *out, const void *in)
+{
+    if (FG_WORD_BYTES == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) % FG_WORD_BYTES) {
+        fg_copy(out, in, FG_SHA256_BYTES);
+    } else {
+        volatile fg_word *to = out;
+        for (const fg_word *from = in, *const end = from + DIGEST_WORDS; from != end;)
+            FG_COPY_FOUR(to, from);
     }
 }
 
+/* The kernels leave the block as it is, so the key is written once for both pads. */
+FG_NOINLINE void fg_hmac_prepare(fg_stack *stack, uint8_t *prepared, const uint8_t *key, size_t length)
+{
+    fg_mark(stack);
+    aligned_context hash;
+    fg_word *const block = hash.parts.block;
+    fg_copy(block, key, length);
+    fg_wipe((uint8_t *)block + length, FG_SHA256_BLOCK_BYTES - length);
+    fg_word change = IN_EVERY_BYTE(INNER_PAD);
+    for (const uint8_t *const end = prepared + FG_HMAC_KEY_BYTES; prepared != end; prepared += FG_SHA256_BYTES) {
+        for (fg_word *word = block; word != block + 2 * DIGEST_WORDS; word += 2)
+            word[0] ^= change, word[1] ^= change;
+        if (FG_HAS_PROGRAM_SPACE)
+            fg_sha2_start(FG_SHA2_256, hash.context.words);
+        else
+            copy_digest(hash.parts.state, fg_sha2_256.first_state);
+        FG_YIELD();
+        FG_COMPRESS(fg_kernel_sha256, FG_SHA256_STACK, hash.context.words);
+        copy_digest(prepared, hash.parts.state);
+        change = IN_EVERY_BYTE(INNER_PAD ^ OUTER_PAD);
+    }
+}
+
+/* The outer hash takes a digest, and so may the inner one. That is one block, whose padding is always the same. */
 FG_NOINLINE void fg_hmac_pieces(fg_stack *stack, uint8_t *out, const uint8_t *prepared, const fg_piece *first,
                                 const fg_piece *end)
 {
     fg_mark(stack);
-    fg_sha256_context context;
-    fg_sha2_resume(FG_SHA2_256, context.words, prepared);
-    for (; first != end; first++)
-        fg_sha2_absorb(stack, FG_SHA2_256, context.words, first->bytes, first->length);
-    fg_sha2_finish(stack, FG_SHA2_256, context.words, out);
-    fg_sha2_resume(FG_SHA2_256, context.words, prepared + FG_SHA256_BYTES);
-    fg_sha2_absorb(stack, FG_SHA2_256, context.words, out, FG_SHA256_BYTES);
-    fg_sha2_finish(stack, FG_SHA2_256, context.words, out);
+    aligned_context hash;
+    uint8_t *const block = (uint8_t *)hash.parts.block;
+    const uint8_t *state = prepared;
+    if (first) {
+        copy_digest(hash.parts.state, state);
+        fg_wipe(hash.parts.bits, sizeof hash.parts.bits);
+        hash.parts.bits[sizeof hash.parts.bits - 2] = 8 * FG_SHA256_BLOCK_BYTES >> 8; /* those of the key's block */
+        hash.parts.fill = 0;
+        for (; first != end; first++)
+            fg_sha2_absorb(stack, FG_SHA2_256, hash.context.words, first->bytes, first->length);
+        fg_sha2_finish(stack, FG_SHA2_256, hash.context.words, out);
+        state += FG_SHA256_BYTES;
+    }
+    fg_wipe(block + FG_SHA256_BYTES, FG_SHA256_BYTES);
+    block[FG_SHA256_BYTES] = 0x80;
+    block[FG_SHA256_BLOCK_BYTES - 2] = 8 * (FG_SHA256_BLOCK_BYTES + FG_SHA256_BYTES) >> 8; /* the length in bits */
+    for (; state != prepared + FG_HMAC_KEY_BYTES; state += FG_SHA256_BYTES) {
+        copy_digest(hash.parts.state, state);
+        copy_digest(block, out);
+        FG_YIELD();
+        FG_COMPRESS(fg_kernel_sha256, FG_SHA256_STACK, hash.context.words);
+        copy_digest(out, hash.parts.state);
+    }
 }
 
 static FG_NOINLINE void shorten_key(fg_stack *stack, uint8_t *out, const uint8_t *key, size_t length)

@@ -3,47 +3,63 @@
 
 #include "fg_carries.inc"
 
+/* Where an integer's byte lies, counted from the lowest. Only the target c may put a word's highest byte first. */
+FG_INLINE size_t place_of(size_t byte)
+{
+    const fg_word one = 1;
+    return !FG_KERNELS_IN_C || *(const uint8_t *)&one ? byte : byte ^ (FG_WORD_BYTES - 1);
+}
+
 void fg_integer_load(fg_word *r, unsigned words, const uint8_t *big_endian, size_t length)
 {
-    for (; words; words--) {
-        fg_word word = 0;
-        for (unsigned shift = 0; shift < FG_WORD_BITS && length; shift += 8)
-            word |= (fg_word)((fg_word)big_endian[--length] << shift);
-        *r++ = word;
-    }
+    volatile uint8_t *const bytes = (uint8_t *)r;
+    const size_t size = FG_WORD_BYTES * (size_t)words, given = length < size ? length : size;
+    size_t i = 0;
+    for (big_endian += length; i != given; i++)
+        bytes[place_of(i)] = *--big_endian;
+    for (; i != size; i++)
+        bytes[place_of(i)] = 0;
 }
 
-void fg_integer_add(fg_word *r, const fg_word *a, unsigned words, fg_word negative)
+void fg_integer_store(uint8_t *big_endian, size_t length, const fg_word *a)
 {
-    for (fg_word carry = negative & 1u; words; words--, r++)
-        *r = fg_add_words(*r, *a++ ^ negative, &carry);
+    for (size_t i = 0; length; i++)
+        big_endian[--length] = ((const uint8_t *)a)[place_of(i)];
 }
 
-/* On the MSP430 a shift takes a cycle for each bit, and a call if its count is not a constant. So for speed it
- * shifts by 8, 4, 2 and 1. */
-static unsigned bit_of(fg_word word, unsigned place)
+fg_word fg_integer_add(fg_word *r, const fg_word *a, unsigned words, fg_word mask, fg_word negative)
 {
+    fg_word carry = negative & 1u;
+    for (; words; words--, r++)
+        *r = fg_add_words(*r, (*a++ & mask) ^ negative, &carry);
+    return carry;
+}
+
 #if FG_WORD_BYTES == 2 && !FG_COMPACT
-    if (place & 8)
-        word >>= 8;
-    if (place & 4)
-        word = (uint8_t)word >> 4;
-    if (place & 2)
-        word >>= 2;
-    if (place & 1)
-        word >>= 1;
-    return fg_opaque(word) & 1u;
-#else
-    return fg_opaque((unsigned)(word >> place % FG_WORD_BITS)) & 1u;
-#endif
+static const uint8_t BIT_MASKS[] FG_TABLE(bit_masks) = {1, 2, 4, 8, 16, 32, 64, 128};
+
+/* On the MSP430 a shift takes a cycle for each bit, and a call if its count is not a constant. So for speed the bit is
+ * masked, and carried into the next byte, where the bits are gathered. */
+#define GATHERED_AT 8
+static unsigned bit_of(const fg_word *a, unsigned place)
+{
+    const unsigned bit = ((const uint8_t *)a)[place_of(place / 8)] & BIT_MASKS[place % 8];
+    return (fg_opaque(bit) + 0xff) & 0x100;
 }
+#else
+#define GATHERED_AT 0
+static unsigned bit_of(const fg_word *a, unsigned place)
+{
+    return fg_opaque((unsigned)(a[place / FG_WORD_BITS] >> place % FG_WORD_BITS)) & 1u;
+}
+#endif
 
 unsigned fg_integer_bits(const fg_word *a, unsigned top, unsigned stride, unsigned count)
 {
     unsigned bits = 0;
     for (; count; count--, top -= stride)
-        bits += bits + bit_of(a[top / FG_WORD_BITS], top);
-    return bits;
+        bits += bits + bit_of(a, top);
+    return bits >> GATHERED_AT;
 }
 
 unsigned fg_times(unsigned a, unsigned b)

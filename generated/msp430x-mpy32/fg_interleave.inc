@@ -18,6 +18,9 @@
 #else
 #include "fg_binary_digits.inc"
 #endif
+#if VERIFIES
+#include "fg_scalars.inc"
+#endif
 #if VERIFIES && (GLV || TAU_RESIDUE)
 #include "fg_split.inc"
 #endif
@@ -35,30 +38,55 @@
 #define read_entry(entry, table, offset) fg_copy_words(entry, (const uint8_t *)(table) + (offset), sizeof(affine))
 #endif
 
+/* A compiler makes a shift of a product by a power of two. For any other it might call its multiplication. */
+#define ENTRY_OFFSET(index) \
+    (sizeof(affine) & (sizeof(affine) - 1) ? fg_times(sizeof(affine), index) : (unsigned)sizeof(affine) * (index))
+
+#if JACOBIAN
+#define negate_public(q) fe_neg(&(q)->y, &(q)->y)
+#else
+#define negate_public(q) negate_entry_if(q, 1)
+#endif
+
 /* r = the sum of the streams' multiples. With GLV, every second stream goes through the endomorphism. */
 static FG_NOINLINE void add_streams(fg_stack *stack, point *r, stream *first, stream *end)
 {
     fg_mark(stack);
     affine entry;
-    int has_started = 0;
     point_neutral(r);
-    for (unsigned place = SPARSE_POSITIONS * POSITION_UNIT; place; place -= POSITION_UNIT) {
-        int is_mapped = 0;
-        if (has_started)
-            next_position(r);
-        for (stream *s = first; s != end; s++, is_mapped ^= GLV) {
-            if (top_term(s) < place)
-                continue;
-            const unsigned digit = top_term(s) - place, offset = fg_times(sizeof entry, digit >> 1);
-            next_term(s);
-            read_entry(&entry, s->table, offset);
-            if (digit & 1u)
-                negate_entry_if(&entry, 1);
-            if (is_mapped)
-                endomorphism(&entry);
-            add_public(stack, r, &entry);
-            has_started = 1;
+    for (unsigned position = 0;;) { /* of the last term */
+        stream *highest = first;
+        int is_mapped = 0, is_second = 0;
+        for (stream *s = first + 1; s != end; s++) {
+            is_second ^= GLV;
+            if (top_term(s) > top_term(highest))
+                highest = s, is_mapped = is_second;
         }
+        const unsigned term = top_term(highest), next = term ? term / POSITION_UNIT : 1;
+#if HAS_POSITION_RUN
+        for (unsigned count; position > next; position -= count) {
+            count = position - next < LONGEST_RUN ? position - next : LONGEST_RUN;
+            next_positions(r, count);
+        }
+#else
+        for (; position > next; position--)
+            next_position(r);
+#endif
+        if (!term)
+            return;
+        position = next;
+        next_term(highest);
+        const unsigned offset = ENTRY_OFFSET(term % POSITION_UNIT >> 1);
+        const affine *q = &entry;
+        if (FG_HAS_PROGRAM_SPACE || !FG_UNROLLS || term & 1u || is_mapped)
+            read_entry(&entry, highest->table, offset);
+        else
+            q = (const affine *)(const void *)((const uint8_t *)highest->table + offset);
+        if (term & 1u)
+            negate_public(&entry);
+        if (is_mapped)
+            endomorphism(&entry);
+        add_public(stack, r, q);
     }
 }
 
@@ -80,12 +108,12 @@ static FG_NOINLINE void multiply_short(fg_stack *stack, point *r, fg_word *k, co
 }
 
 #if VERIFIES
-static FG_NOINLINE void open_streams(fg_stack *stack, stream *s, const scalar *k, const affine *table, unsigned width)
+static FG_NOINLINE void open_streams(fg_stack *stack, stream *s, scalar *k, const affine *table, unsigned width)
 {
     fg_mark(stack);
     uint8_t bytes[SCALAR_BYTES];
     fg_word parts[SPARSE_WORDS];
-    scalar_to_bytes(bytes, k);
+    write_scalar(stack, bytes, k);
 #if GLV || TAU_RESIDUE
     split(stack, parts, bytes);
 #else
@@ -98,7 +126,7 @@ static FG_NOINLINE void open_streams(fg_stack *stack, stream *s, const scalar *k
 }
 
 /* r = u G + v P. */
-static FG_NOINLINE void multiply_both(fg_stack *stack, point *r, const scalar *u, const scalar *v, const affine *table)
+static FG_NOINLINE void multiply_both(fg_stack *stack, point *r, scalar *u, scalar *v, const affine *table)
 {
     fg_mark(stack);
     stream streams[2 * PARTS];

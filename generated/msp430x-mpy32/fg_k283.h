@@ -110,10 +110,10 @@ void fg_k283_fe_cswap(fg_k283_fe *a, fg_k283_fe *b, int flag);
 #define FG_K283_SIGNATURE_BYTES 72
 #define FG_K283_DER_MAX_BYTES 80
 
-/* Draws a secret key, and gives its public key. Stack: 1883 bytes. */
+/* Draws a secret key, and gives its public key. Stack: 1903 bytes. */
 FG_MUST_USE fg_status fg_k283_keygen(uint8_t *secret, uint8_t *pub, const fg_rng *rng);
 
-/* The public key of a secret from 1 to n - 1. Stack: 1859 bytes. */
+/* The public key of a secret from 1 to n - 1. Stack: 1879 bytes. */
 FG_MUST_USE fg_status fg_k283_public_key(uint8_t *pub, const uint8_t *secret);
 
 /* Whether it is a point of order n. Every reader of a key checks this itself. Stack: 1360 bytes. */
@@ -136,7 +136,7 @@ FG_MUST_USE fg_status fg_k283_mqv_agree(uint8_t *shared, const uint8_t *secret, 
     size_t peer_ephemeral_length);
 
 /* sig = r, s. The nonce is RFC 6979's with HMAC-SHA-256; unless rng is NULL, 32 random bytes enter it too. Stack:
- * 2109 bytes. */
+ * 2129 bytes. */
 FG_MUST_USE fg_status fg_k283_ecdsa_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
     size_t digest_length, const fg_rng *rng);
 
@@ -146,12 +146,12 @@ size_t fg_k283_signature_to_der(uint8_t *der, const uint8_t *sig);
 /* Reads r, s from strict DER, with nothing after. Stack: 122 bytes. */
 FG_MUST_USE fg_status fg_k283_signature_from_der(uint8_t *sig, const uint8_t *der, size_t der_length);
 
-/* FG_OK only if sig = r, s is valid. Stack: 2507 bytes. */
+/* FG_OK only if sig = r, s is valid. Stack: 2500 bytes. */
 FG_MUST_USE fg_status fg_k283_ecdsa_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_length,
     const uint8_t *digest, size_t digest_length);
 
 /* A Schnorr signature e, s: e is SHA-256 of the uncompressed k G and the digest, cut and reduced as ECDSA does a
- * digest, and s = k + e * secret. rng may be NULL, as for ECDSA, with which it never shares a nonce. Stack: 2109
+ * digest, and s = k + e * secret. rng may be NULL, as for ECDSA, with which it never shares a nonce. Stack: 2129
  * bytes. */
 FG_MUST_USE fg_status fg_k283_ecss_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
     size_t digest_length, const fg_rng *rng);

@@ -49,7 +49,10 @@
 #define POSITION_UNIT 32u          /* a power of two above any digit of a public scalar */
 #define LOW_S 0                    /* whether ECDSA signs with the smaller of s and n - s */
 #define HAS_SCALARS 1              /* whether there is a field modulo n, with the type `scalar` */
+#define SCALAR_EXCESS 0            /* how often n may have to be taken off a `scalar` to reduce it fully */
 #define INDEXES_TABLES 1           /* whether a secret may index a table, as no address leaks */
+#define HAS_POSITION_RUN 1         /* whether assembly repeats next_position */
+#define PREPARES_TABLES 0          /* whether scan_table needs prepare_table first */
 #define VERIFIES 1                 /* whether an operation needs GENERATOR_TABLE */
 #define GENERATOR_WIDTH 6          /* the width of that table's digits, or 0 */
 #define WITH_ECDSA_SIGN 1          /* whether the set offers ecdsa-sign */
@@ -119,9 +122,9 @@ FG_CONSTANT fg_word ORDER[] FG_TABLE(k283_order) =
 FG_CONSTANT scalar CHUNK_WEIGHT FG_TABLE(k283_chunk_weight) =
     {{0x90c2, 0x7104, 0xe2cf, 0xd874, 0xee6f, 0x50dc, 0xf66a, 0x71d1, 0xa613, 0xe2b1, 0xa11a, 0xf5eb,
       0x7831, 0x4b29, 0x424b, 0xb4f6, 0x868d, 0x008a}};
-FG_CONSTANT scalar LEADING_BIT FG_TABLE(k283_leading_bit) =
-    {{0x90c2, 0x7104, 0xe2cf, 0xd874, 0xee6f, 0x50dc, 0xf66a, 0x71d1, 0xa613, 0xe2b1, 0xa11a, 0xf5eb,
-      0x7831, 0x4b29, 0x424b, 0xb4f6, 0x868d, 0x008a}};
+FG_CONSTANT scalar RADIX FG_TABLE(k283_radix) =
+    {{0x7bdb, 0xe892, 0xb7ca, 0x7e41, 0x9275, 0x8598, 0xc133, 0x33c6, 0x177f, 0xb1ac, 0x1ae2, 0xeba1,
+      0x31f5, 0x2978, 0x4b4b, 0xf642, 0x8db4, 0x0086}};
 FG_CONSTANT scalar COFACTOR FG_TABLE(k283_cofactor) =
     {{0x3e00, 0xd387, 0xf3c3, 0x75c3, 0x00d7, 0x4401, 0x11b3, 0x5f15, 0xa3a2, 0x002c, 0x0000, 0x0000,
       0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000}};
@@ -235,9 +238,9 @@ static FG_NOINLINE void point_cmov(point *p, const point *other, int flag)
     fe_cmov(&p->z, &other->z, flag);            /* p.z = other.z if flag */
 }
 
-/* p = tau p. */
-void NAME(formula_frobenius)(point *p);
-#define frobenius(...) ((void)stack, fg_k283_formula_frobenius(__VA_ARGS__))
+/* p = tau p, count times. */
+void NAME(formula_frobenius_run)(point *p, unsigned count);
+#define frobenius_run(...) ((void)stack, fg_k283_formula_frobenius_run(__VA_ARGS__))
 
 /* p = p + other. */
 void NAME(formula_point_sum)(point *p, const point *other);

@@ -486,7 +486,7 @@ fg_k283_fe_neg:
  * Method: prepares a table, and multiplies by it.
  * Bounds: r, a, b < 2^283.
  * Aliasing: any of r, a, b may coincide.
- * 6687 cycles, 10 bytes, 1020 bytes of stack.
+ * 6685 cycles, 10 bytes, 1020 bytes of stack.
  */
     .section .text.fg_k283_fe_mul, "ax", @progbits
     .balign 2
@@ -706,7 +706,7 @@ fg_k283_fe_reduce:
  * Method: Itoh-Tsujii.
  * Bounds: r, a < 2^283.
  * Aliasing: any of r, a may coincide.
- * 209624 cycles, 208 bytes, 1108 bytes of stack.
+ * 209602 cycles, 208 bytes, 1108 bytes of stack.
  */
     .section .text.fg_k283_fe_inv, "ax", @progbits
     .balign 2
@@ -2974,16 +2974,15 @@ fg_k283_fe_cswap:
  * Method: prepares a table, and multiplies by it.
  * Bounds: r, a, b < 2^283.
  * Aliasing: any of r, a, b may coincide.
- * 6661 cycles, 40 bytes, 1004 bytes of stack.
+ * 6659 cycles, 34 bytes, 1004 bytes of stack.
  */
     .section .text.fg_k283_bare_fe_mul, "ax", @progbits
     .balign 2
     .global fg_k283_bare_fe_mul
     .type   fg_k283_bare_fe_mul, @function
 fg_k283_bare_fe_mul:
-    sub     #0x0304, sp
-    mov     r12, 768(sp)            ; r
-    mov     r13, 770(sp)            ; a
+    pushm.w #2, r13
+    sub     #0x0300, sp
     /* bare_part_prepare(table, b) */
     mov     sp, r12
     mov     r14, r13
@@ -2993,7 +2992,7 @@ fg_k283_bare_fe_mul:
     mov     770(sp), r13            ; a
     mov     sp, r14
     call    #fg_k283_bare_part_mul_prepared
-    /* return */
+    /* drop the frame */
     add     #0x0304, sp
     ret
     .size   fg_k283_bare_fe_mul, . - fg_k283_bare_fe_mul
@@ -4042,15 +4041,15 @@ fg_k283_bare_part_prepare:
  * Method: calls part_mul_wide_prepared and fe_reduce.
  * Bounds: r, a < 2^283.
  * Aliasing: any of r, a may coincide.
- * 5297 cycles, 30 bytes, 230 bytes of stack.
+ * 5297 cycles, 28 bytes, 230 bytes of stack.
  */
     .section .text.fg_k283_bare_part_mul_prepared, "ax", @progbits
     .balign 2
     .global fg_k283_bare_part_mul_prepared
     .type   fg_k283_bare_part_mul_prepared, @function
 fg_k283_bare_part_mul_prepared:
-    sub     #74, sp
-    mov     r12, 72(sp)             ; r
+    push    r12
+    sub     #72, sp
     /* bare_part_mul_wide_prepared(wide, a, table) */
     mov     sp, r12
     call    #fg_k283_bare_part_mul_wide_prepared
@@ -4058,7 +4057,7 @@ fg_k283_bare_part_mul_prepared:
     mov     72(sp), r12             ; r
     mov     sp, r13
     call    #fg_k283_bare_fe_reduce
-    /* return */
+    /* drop the frame */
     add     #74, sp
     ret
     .size   fg_k283_bare_part_mul_prepared, . - fg_k283_bare_part_mul_prepared

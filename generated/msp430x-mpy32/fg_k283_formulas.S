@@ -24,7 +24,7 @@
  * p = 2 p.
  * Private: only the code of this directory may call it.
  * Arguments: p (r12).
- * 220 bytes.
+ * 218 bytes.
  */
     .section .text.fg_k283_formula_point_double, "ax", @progbits
     .balign 2
@@ -32,52 +32,52 @@
     .type   fg_k283_formula_point_double, @function
 fg_k283_formula_point_double:
     pushm.w #7, r10
-    sub     #0x032a, sp
-    mov     r12, 804(sp)            ; p
+    push    r12
+    sub     #0x0328, sp
     mov     r12, r11
     add     #72, r11
-    mov     r11, 806(sp)            ; p
+    mov     r11, 804(sp)            ; p.z
     mov     r12, r11
     add     #36, r11
-    mov     r11, 808(sp)            ; p
+    mov     r11, 806(sp)            ; p.y
     /* multiples0 = the table of p.z */
     mov     sp, r12
     add     #36, r12
-    mov     806(sp), r13            ; p
+    mov     804(sp), r13            ; p.z
     call    #fg_k283_bare_part_prepare
     /* u = p.y * the factor in multiples0 */
     mov     sp, r12
-    mov     808(sp), r13            ; p
+    mov     806(sp), r13            ; p.y
     mov     sp, r14
     add     #36, r14
     call    #fg_k283_bare_part_mul_prepared
     /* p.x = p.x * the factor in multiples0 */
-    mov     804(sp), r12            ; p
+    mov     808(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     add     #36, r14
     call    #fg_k283_bare_part_mul_prepared
     /* p.x = p.x^2 */
-    mov     804(sp), r12            ; p
+    mov     808(sp), r12            ; p
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
     /* p.y = p.y^2 */
-    mov     808(sp), r12            ; p
+    mov     806(sp), r12            ; p.y
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
     /* p.y = p.y + u */
-    mov     808(sp), r12            ; p
+    mov     806(sp), r12            ; p.y
     mov     r12, r13
     mov     sp, r14
     call    #fg_k283_fe_add
     /* p.z = p.z^2 */
-    mov     806(sp), r12            ; p
+    mov     804(sp), r12            ; p.z
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
     /* multiples0 = the table of p.y */
     mov     sp, r12
     add     #36, r12
-    mov     808(sp), r13            ; p
+    mov     806(sp), r13            ; p.y
     call    #fg_k283_bare_part_prepare
     /* u = u * the factor in multiples0 */
     mov     sp, r12
@@ -86,7 +86,7 @@ fg_k283_formula_point_double:
     add     #36, r14
     call    #fg_k283_bare_part_mul_prepared
     /* p.z = p.z * the factor in multiples0 */
-    mov     806(sp), r12            ; p
+    mov     804(sp), r12            ; p.z
     mov     r12, r13
     mov     sp, r14
     add     #36, r14
@@ -94,24 +94,25 @@ fg_k283_formula_point_double:
     /* u = u + p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     804(sp), r14            ; p
+    mov     808(sp), r14            ; p
     call    #fg_k283_fe_add
     /* p.x = p.y^2 */
-    mov     804(sp), r12            ; p
-    mov     808(sp), r13            ; p
+    mov     808(sp), r12            ; p
+    mov     806(sp), r13            ; p.y
     call    #fg_k283_bare_fe_sqr
     /* u = u + p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     804(sp), r14            ; p
+    mov     808(sp), r14            ; p
     call    #fg_k283_fe_add
     /* p.y = u + p.z */
-    mov     808(sp), r12            ; p
+    mov     806(sp), r12            ; p.y
     mov     sp, r13
-    mov     806(sp), r14            ; p
+    mov     804(sp), r14            ; p.z
     call    #fg_k283_fe_add
-    /* return */
+    /* drop the frame */
     add     #0x032a, sp
+    /* return */
     popm.w  #7, r10
     ret
     .size   fg_k283_formula_point_double, . - fg_k283_formula_point_double
@@ -121,7 +122,7 @@ fg_k283_formula_point_double:
  * p = p + q.
  * Private: only the code of this directory may call it.
  * Arguments: p (r12), q (r13).
- * 332 bytes.
+ * 326 bytes.
  */
     .section .text.fg_k283_formula_point_add, "ax", @progbits
     .balign 2
@@ -129,19 +130,18 @@ fg_k283_formula_point_double:
     .type   fg_k283_formula_point_add, @function
 fg_k283_formula_point_add:
     pushm.w #7, r10
-    sub     #0x0374, sp
-    mov     r12, 876(sp)            ; p
+    pushm.w #2, r13
+    sub     #0x0370, sp
     mov     r12, r11
     add     #72, r11
-    mov     r11, 878(sp)            ; p
+    mov     r11, 876(sp)            ; p.z
     mov     r12, r11
     add     #36, r11
-    mov     r11, 880(sp)            ; p
-    mov     r13, 882(sp)            ; q
+    mov     r11, 878(sp)            ; p.y
     /* multiples0 = the table of p.z */
     mov     sp, r12
     add     #108, r12
-    mov     878(sp), r13            ; p
+    mov     876(sp), r13            ; p.z
     call    #fg_k283_bare_part_prepare
     /* e = q.x * the factor in multiples0 */
     mov     sp, r12
@@ -161,13 +161,13 @@ fg_k283_formula_point_add:
     mov     sp, r12
     add     #36, r12
     mov     r12, r13
-    mov     880(sp), r14            ; p
+    mov     878(sp), r14            ; p.y
     call    #fg_k283_fe_add
     /* b = e + p.x */
     mov     sp, r12
     add     #72, r12
     mov     sp, r13
-    mov     876(sp), r14            ; p
+    mov     880(sp), r14            ; p
     call    #fg_k283_fe_add
     /* b = b^2 */
     mov     sp, r12
@@ -175,9 +175,9 @@ fg_k283_formula_point_add:
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
     /* p.y = p.y + p.z */
-    mov     880(sp), r12            ; p
+    mov     878(sp), r12            ; p.y
     mov     r12, r13
-    mov     878(sp), r14            ; p
+    mov     876(sp), r14            ; p.z
     call    #fg_k283_fe_add
     /* multiples0 = the table of h */
     mov     sp, r12
@@ -192,7 +192,7 @@ fg_k283_formula_point_add:
     add     #108, r14
     call    #fg_k283_bare_part_mul_prepared
     /* p.x = p.x * the factor in multiples0 */
-    mov     876(sp), r12            ; p
+    mov     880(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     add     #108, r14
@@ -212,13 +212,13 @@ fg_k283_formula_point_add:
     add     #36, r13
     call    #fg_k283_bare_part_prepare
     /* p.z = p.z * the factor in multiples0 */
-    mov     878(sp), r12            ; p
+    mov     876(sp), r12            ; p.z
     mov     r12, r13
     mov     sp, r14
     add     #108, r14
     call    #fg_k283_bare_part_mul_prepared
     /* p.y = p.y * the factor in multiples0 */
-    mov     880(sp), r12            ; p
+    mov     878(sp), r12            ; p.y
     mov     r12, r13
     mov     sp, r14
     add     #108, r14
@@ -229,7 +229,7 @@ fg_k283_formula_point_add:
     mov     sp, r13
     call    #fg_k283_bare_part_prepare
     /* p.x = p.x * the factor in multiples0 */
-    mov     876(sp), r12            ; p
+    mov     880(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     add     #108, r14
@@ -245,12 +245,13 @@ fg_k283_formula_point_add:
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
     /* p.y = p.y + e */
-    mov     880(sp), r12            ; p
+    mov     878(sp), r12            ; p.y
     mov     r12, r13
     mov     sp, r14
     call    #fg_k283_fe_add
-    /* return */
+    /* drop the frame */
     add     #0x0374, sp
+    /* return */
     popm.w  #7, r10
     ret
     .size   fg_k283_formula_point_add, . - fg_k283_formula_point_add
@@ -260,7 +261,7 @@ fg_k283_formula_point_add:
  * Takes a point's X and Y in q, and 1/Z.
  * Private: only the code of this directory may call it.
  * Arguments: q (r12), inverse (r13).
- * 52 bytes.
+ * 50 bytes.
  */
     .section .text.fg_k283_formula_normalise, "ax", @progbits
     .balign 2
@@ -268,8 +269,8 @@ fg_k283_formula_point_add:
     .type   fg_k283_formula_normalise, @function
 fg_k283_formula_normalise:
     pushm.w #7, r10
-    sub     #0x0302, sp
-    mov     r12, 768(sp)            ; q
+    push    r12
+    sub     #0x0300, sp
     /* multiples0 = the table of inverse */
     mov     sp, r12
     call    #fg_k283_bare_part_prepare
@@ -284,8 +285,9 @@ fg_k283_formula_normalise:
     mov     r12, r13
     mov     sp, r14
     call    #fg_k283_bare_part_mul_prepared
-    /* return */
+    /* drop the frame */
     add     #0x0302, sp
+    /* return */
     popm.w  #7, r10
     ret
     .size   fg_k283_formula_normalise, . - fg_k283_formula_normalise
@@ -295,7 +297,7 @@ fg_k283_formula_normalise:
  * r = 0 just if q is on the curve.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), q (r13).
- * 118 bytes.
+ * 110 bytes.
  */
     .section .text.fg_k283_formula_curve_residual, "ax", @progbits
     .balign 2
@@ -303,9 +305,8 @@ fg_k283_formula_normalise:
     .type   fg_k283_formula_curve_residual, @function
 fg_k283_formula_curve_residual:
     pushm.w #7, r10
-    sub     #40, sp
-    mov     r12, 36(sp)             ; r
-    mov     r13, 38(sp)             ; q
+    pushm.w #2, r13
+    sub     #36, sp
     /* t = q.x + CURVE_A */
     mov     sp, r12
     mov     #fg_k283_constant_curve_a, r14
@@ -327,7 +328,7 @@ fg_k283_formula_curve_residual:
     /* r = q.x + q.y */
     mov     36(sp), r12             ; r
     mov     38(sp), r13             ; q
-    mov     38(sp), r14             ; q
+    mov     r13, r14
     add     #36, r14
     call    #fg_k283_fe_add
     /* r = r * q.y */
@@ -341,8 +342,9 @@ fg_k283_formula_curve_residual:
     mov     r12, r13
     mov     sp, r14
     call    #fg_k283_fe_add
-    /* return */
+    /* drop the frame */
     add     #40, sp
+    /* return */
     popm.w  #7, r10
     ret
     .size   fg_k283_formula_curve_residual, . - fg_k283_formula_curve_residual
@@ -352,7 +354,7 @@ fg_k283_formula_curve_residual:
  * (low, high) = (2 low, or 2 high if flag is set; low + high), where x is their difference's.
  * Private: only the code of this directory may call it.
  * Arguments: low (r12), high (r13), x (r14), flag (r15).
- * 258 bytes.
+ * 244 bytes.
  */
     .section .text.fg_k283_formula_ladder_step, "ax", @progbits
     .balign 2
@@ -360,46 +362,43 @@ fg_k283_formula_curve_residual:
     .type   fg_k283_formula_ladder_step, @function
 fg_k283_formula_ladder_step:
     pushm.w #7, r10
-    sub     #84, sp
-    mov     r12, 72(sp)             ; low
+    pushm.w #4, r15
+    sub     #76, sp
     mov     r12, r11
     add     #36, r11
-    mov     r11, 74(sp)             ; low
-    mov     r13, 76(sp)             ; high
+    mov     r11, 74(sp)             ; low.z
     mov     r13, r11
     add     #36, r11
-    mov     r11, 78(sp)             ; high
-    mov     r14, 80(sp)             ; x
-    mov     r15, 82(sp)             ; flag
+    mov     r11, 72(sp)             ; high.z
     /* t = low.x * high.z */
     mov     sp, r12
-    mov     72(sp), r13             ; low
-    mov     78(sp), r14             ; high
+    mov     76(sp), r13             ; low
+    mov     72(sp), r14             ; high.z
     call    #fg_k283_bare_fe_mul
     /* u = high.x * low.z */
     mov     sp, r12
     add     #36, r12
-    mov     76(sp), r13             ; high
-    mov     74(sp), r14             ; low
+    mov     78(sp), r13             ; high
+    mov     74(sp), r14             ; low.z
     call    #fg_k283_bare_fe_mul
     /* low.x = high.x if flag */
-    mov     72(sp), r12             ; low
-    mov     76(sp), r13             ; high
-    mov     82(sp), r14             ; flag
-    call    #fg_k283_fe_cmov
-    /* low.z = high.z if flag */
-    mov     74(sp), r12             ; low
+    mov     76(sp), r12             ; low
     mov     78(sp), r13             ; high
     mov     82(sp), r14             ; flag
     call    #fg_k283_fe_cmov
+    /* low.z = high.z if flag */
+    mov     74(sp), r12             ; low.z
+    mov     72(sp), r13             ; high.z
+    mov     82(sp), r14             ; flag
+    call    #fg_k283_fe_cmov
     /* high.z = t + u */
-    mov     78(sp), r12             ; high
+    mov     72(sp), r12             ; high.z
     mov     sp, r13
     mov     sp, r14
     add     #36, r14
     call    #fg_k283_fe_add
     /* high.z = high.z^2 */
-    mov     78(sp), r12             ; high
+    mov     72(sp), r12             ; high.z
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
     /* t = t * u */
@@ -409,26 +408,26 @@ fg_k283_formula_ladder_step:
     add     #36, r14
     call    #fg_k283_bare_fe_mul
     /* high.x = x * high.z */
-    mov     76(sp), r12             ; high
+    mov     78(sp), r12             ; high
     mov     80(sp), r13             ; x
-    mov     78(sp), r14             ; high
+    mov     72(sp), r14             ; high.z
     call    #fg_k283_bare_fe_mul
     /* high.x = high.x + t */
-    mov     76(sp), r12             ; high
+    mov     78(sp), r12             ; high
     mov     r12, r13
     mov     sp, r14
     call    #fg_k283_fe_add
     /* t = low.x^2 */
     mov     sp, r12
-    mov     72(sp), r13             ; low
+    mov     76(sp), r13             ; low
     call    #fg_k283_bare_fe_sqr
     /* u = low.z^2 */
     mov     sp, r12
     add     #36, r12
-    mov     74(sp), r13             ; low
+    mov     74(sp), r13             ; low.z
     call    #fg_k283_bare_fe_sqr
     /* low.z = t * u */
-    mov     74(sp), r12             ; low
+    mov     74(sp), r12             ; low.z
     mov     sp, r13
     mov     sp, r14
     add     #36, r14
@@ -443,57 +442,68 @@ fg_k283_formula_ladder_step:
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
     /* low.x = t + u */
-    mov     72(sp), r12             ; low
+    mov     76(sp), r12             ; low
     mov     sp, r13
     mov     sp, r14
     add     #36, r14
     call    #fg_k283_fe_add
-    /* return */
+    /* drop the frame */
     add     #84, sp
+    /* return */
     popm.w  #7, r10
     ret
     .size   fg_k283_formula_ladder_step, . - fg_k283_formula_ladder_step
 
-/* void fg_k283_formula_frobenius(void *p)
+/* void fg_k283_formula_frobenius_run(void *p, int count)
  *
- * p = tau p.
+ * p = tau p, count times.
  * Private: only the code of this directory may call it.
- * Arguments: p (r12).
- * 44 bytes.
+ * Arguments: p (r12), count (r13).
+ * 64 bytes.
  */
-    .section .text.fg_k283_formula_frobenius, "ax", @progbits
+    .section .text.fg_k283_formula_frobenius_run, "ax", @progbits
     .balign 2
-    .global fg_k283_formula_frobenius
-    .type   fg_k283_formula_frobenius, @function
-fg_k283_formula_frobenius:
+    .global fg_k283_formula_frobenius_run
+    .type   fg_k283_formula_frobenius_run, @function
+fg_k283_formula_frobenius_run:
     pushm.w #7, r10
+    push    r12
     sub     #2, sp
-    mov     r12, 0(sp)              ; p
+    /* repeat count times */
+    mov     r13, r11
+    mov     r11, 0(sp)              ; pass
+    jmp     2f
+1:
     /* p.x = p.x^2 */
+    mov     2(sp), r12              ; p
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
     /* p.y = p.y^2 */
-    mov     @sp, r12                ; p
+    mov     2(sp), r12              ; p
     add     #36, r12
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
     /* p.z = p.z^2 */
-    mov     @sp, r12                ; p
+    mov     2(sp), r12              ; p
     add     #72, r12
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
+2:
+    sub     #1, 0(sp)               ; pass
+    jc      1b
+    /* drop the frame */
+    add     #4, sp
     /* return */
-    add     #2, sp
     popm.w  #7, r10
     ret
-    .size   fg_k283_formula_frobenius, . - fg_k283_formula_frobenius
+    .size   fg_k283_formula_frobenius_run, . - fg_k283_formula_frobenius_run
 
 /* void fg_k283_formula_point_sum(void *p, const void *other)
  *
  * p = p + other.
  * Private: only the code of this directory may call it.
  * Arguments: p (r12), other (r13).
- * 424 bytes.
+ * 418 bytes.
  */
     .section .text.fg_k283_formula_point_sum, "ax", @progbits
     .balign 2
@@ -501,19 +511,18 @@ fg_k283_formula_frobenius:
     .type   fg_k283_formula_point_sum, @function
 fg_k283_formula_point_sum:
     pushm.w #7, r10
-    sub     #0x0398, sp
-    mov     r12, 912(sp)            ; p
+    pushm.w #2, r13
+    sub     #0x0394, sp
     mov     r12, r11
     add     #72, r11
-    mov     r11, 914(sp)            ; p
+    mov     r11, 912(sp)            ; p.z
     mov     r12, r11
     add     #36, r11
-    mov     r11, 916(sp)            ; p
-    mov     r13, 918(sp)            ; other
+    mov     r11, 914(sp)            ; p.y
     /* multiples0 = the table of p.z */
     mov     sp, r12
     add     #144, r12
-    mov     914(sp), r13            ; p
+    mov     912(sp), r13            ; p.z
     call    #fg_k283_bare_part_prepare
     /* e = other.x * the factor in multiples0 */
     mov     sp, r12
@@ -536,7 +545,7 @@ fg_k283_formula_point_sum:
     add     #72, r13
     call    #fg_k283_bare_part_prepare
     /* p.x = p.x * the factor in multiples0 */
-    mov     912(sp), r12            ; p
+    mov     916(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     add     #144, r14
@@ -544,7 +553,7 @@ fg_k283_formula_point_sum:
     /* t = p.y * the factor in multiples0 */
     mov     sp, r12
     add     #108, r12
-    mov     916(sp), r13            ; p
+    mov     914(sp), r13            ; p.y
     mov     sp, r14
     add     #144, r14
     call    #fg_k283_bare_part_mul_prepared
@@ -559,7 +568,7 @@ fg_k283_formula_point_sum:
     mov     sp, r12
     add     #72, r12
     mov     sp, r13
-    mov     912(sp), r14            ; p
+    mov     916(sp), r14            ; p
     call    #fg_k283_fe_add
     /* b = b^2 */
     mov     sp, r12
@@ -567,9 +576,9 @@ fg_k283_formula_point_sum:
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
     /* p.y = p.y + p.z */
-    mov     916(sp), r12            ; p
+    mov     914(sp), r12            ; p.y
     mov     r12, r13
-    mov     914(sp), r14            ; p
+    mov     912(sp), r14            ; p.z
     call    #fg_k283_fe_add
     /* multiples0 = the table of h */
     mov     sp, r12
@@ -584,7 +593,7 @@ fg_k283_formula_point_sum:
     add     #144, r14
     call    #fg_k283_bare_part_mul_prepared
     /* p.x = p.x * the factor in multiples0 */
-    mov     912(sp), r12            ; p
+    mov     916(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     add     #144, r14
@@ -617,13 +626,13 @@ fg_k283_formula_point_sum:
     add     #36, r13
     call    #fg_k283_bare_part_prepare
     /* p.z = p.z * the factor in multiples0 */
-    mov     914(sp), r12            ; p
+    mov     912(sp), r12            ; p.z
     mov     r12, r13
     mov     sp, r14
     add     #144, r14
     call    #fg_k283_bare_part_mul_prepared
     /* p.y = p.y * the factor in multiples0 */
-    mov     916(sp), r12            ; p
+    mov     914(sp), r12            ; p.y
     mov     r12, r13
     mov     sp, r14
     add     #144, r14
@@ -634,7 +643,7 @@ fg_k283_formula_point_sum:
     mov     sp, r13
     call    #fg_k283_bare_part_prepare
     /* p.x = p.x * the factor in multiples0 */
-    mov     912(sp), r12            ; p
+    mov     916(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     add     #144, r14
@@ -650,12 +659,13 @@ fg_k283_formula_point_sum:
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
     /* p.y = p.y + e */
-    mov     916(sp), r12            ; p
+    mov     914(sp), r12            ; p.y
     mov     r12, r13
     mov     sp, r14
     call    #fg_k283_fe_add
-    /* return */
+    /* drop the frame */
     add     #0x0398, sp
+    /* return */
     popm.w  #7, r10
     ret
     .size   fg_k283_formula_point_sum, . - fg_k283_formula_point_sum
@@ -665,7 +675,7 @@ fg_k283_formula_point_sum:
  * p = p + q, where both hold x and y, and differ.
  * Private: only the code of this directory may call it.
  * Arguments: p (r12), q (r13).
- * 308 bytes.
+ * 302 bytes.
  */
     .section .text.fg_k283_formula_affine_add, "ax", @progbits
     .balign 2
@@ -673,24 +683,23 @@ fg_k283_formula_point_sum:
     .type   fg_k283_formula_affine_add, @function
 fg_k283_formula_affine_add:
     pushm.w #7, r10
-    sub     #0x0350, sp
-    mov     r12, 840(sp)            ; p
+    pushm.w #2, r13
+    sub     #0x034c, sp
     mov     r12, r11
     add     #36, r11
-    mov     r11, 842(sp)            ; p
+    mov     r11, 840(sp)            ; p.y
     mov     r12, r11
     add     #72, r11
-    mov     r11, 844(sp)            ; p
-    mov     r13, 846(sp)            ; q
+    mov     r11, 842(sp)            ; p.z
     /* d = p.x + q.x */
     mov     sp, r12
     add     #36, r12
-    mov     840(sp), r13            ; p
+    mov     844(sp), r13            ; p
     mov     846(sp), r14            ; q
     call    #fg_k283_fe_add
     /* s = p.y + q.y */
     mov     sp, r12
-    mov     842(sp), r13            ; p
+    mov     840(sp), r13            ; p.y
     mov     846(sp), r14            ; q
     add     #36, r14
     call    #fg_k283_fe_add
@@ -700,35 +709,35 @@ fg_k283_formula_affine_add:
     mov     846(sp), r13            ; q
     call    #fg_k283_bare_part_prepare
     /* p.x = p.x * the factor in multiples0 */
-    mov     840(sp), r12            ; p
+    mov     844(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     add     #72, r14
     call    #fg_k283_bare_part_mul_prepared
     /* p.z = d^2 */
-    mov     844(sp), r12            ; p
+    mov     842(sp), r12            ; p.z
     mov     sp, r13
     add     #36, r13
     call    #fg_k283_bare_fe_sqr
     /* p.y = p.z^2 */
-    mov     842(sp), r12            ; p
-    mov     844(sp), r13            ; p
+    mov     840(sp), r12            ; p.y
+    mov     842(sp), r13            ; p.z
     call    #fg_k283_bare_fe_sqr
     /* multiples0 = the table of p.x */
     mov     sp, r12
     add     #72, r12
-    mov     840(sp), r13            ; p
+    mov     844(sp), r13            ; p
     call    #fg_k283_bare_part_prepare
     /* p.y = p.y * the factor in multiples0 */
-    mov     842(sp), r12            ; p
+    mov     840(sp), r12            ; p.y
     mov     r12, r13
     mov     sp, r14
     add     #72, r14
     call    #fg_k283_bare_part_mul_prepared
     /* p.x = s + p.z */
-    mov     840(sp), r12            ; p
+    mov     844(sp), r12            ; p
     mov     sp, r13
-    mov     844(sp), r14            ; p
+    mov     842(sp), r14            ; p.z
     call    #fg_k283_fe_add
     /* multiples0 = the table of d */
     mov     sp, r12
@@ -737,7 +746,7 @@ fg_k283_formula_affine_add:
     add     #36, r13
     call    #fg_k283_bare_part_prepare
     /* p.x = p.x * the factor in multiples0 */
-    mov     840(sp), r12            ; p
+    mov     844(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     add     #72, r14
@@ -747,19 +756,19 @@ fg_k283_formula_affine_add:
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
     /* p.x = p.x + s */
-    mov     840(sp), r12            ; p
+    mov     844(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_k283_fe_add
     /* s = s + p.z */
     mov     sp, r12
     mov     r12, r13
-    mov     844(sp), r14            ; p
+    mov     842(sp), r14            ; p.z
     call    #fg_k283_fe_add
     /* multiples0 = the table of p.x */
     mov     sp, r12
     add     #72, r12
-    mov     840(sp), r13            ; p
+    mov     844(sp), r13            ; p
     call    #fg_k283_bare_part_prepare
     /* s = s * the factor in multiples0 */
     mov     sp, r12
@@ -768,22 +777,23 @@ fg_k283_formula_affine_add:
     add     #72, r14
     call    #fg_k283_bare_part_mul_prepared
     /* p.z = p.z * the factor in multiples0 */
-    mov     844(sp), r12            ; p
+    mov     842(sp), r12            ; p.z
     mov     r12, r13
     mov     sp, r14
     add     #72, r14
     call    #fg_k283_bare_part_mul_prepared
     /* p.y = p.y + s */
-    mov     842(sp), r12            ; p
+    mov     840(sp), r12            ; p.y
     mov     r12, r13
     mov     sp, r14
     call    #fg_k283_fe_add
     /* p.x = p.x^2 */
-    mov     840(sp), r12            ; p
+    mov     844(sp), r12            ; p
     mov     r12, r13
     call    #fg_k283_bare_fe_sqr
-    /* return */
+    /* drop the frame */
     add     #0x0350, sp
+    /* return */
     popm.w  #7, r10
     ret
     .size   fg_k283_formula_affine_add, . - fg_k283_formula_affine_add

@@ -1,7 +1,7 @@
 /* Multiples of a public point by a secret scalar, from x alone, by the ladder of Montgomery (1987) or of Lopez and
  * Dahab (1999).
  *
- * Needs the type `xz`, the formula ladder_step, and for clamped scalars ladder_double.
+ * Needs the type `xz`, the formula ladder_step or its run, and for clamped scalars ladder_double.
  * Gives `ladder`, and multiply_secret.
  */
 #ifndef FG_LADDER_INC
@@ -17,6 +17,9 @@
 #define TRAILING_ZEROS 0
 #define ladder_double(low) ((void)0)
 #endif
+
+/* The word that starts fewer than a word's bits into `low`. */
+#define bits_from(low, high, start) ((fg_word)((low) >> (start) | (high) << 1 << (FG_WORD_BITS - 1 - (start))))
 
 /* Replaces the x of P by that of k P. For the point at infinity it leaves 0, and returns 0. */
 static FG_NOINLINE int ladder(fg_stack *stack, fe *x, const uint8_t *k)
@@ -34,11 +37,20 @@ static FG_NOINLINE int ladder(fg_stack *stack, fe *x, const uint8_t *k)
         fg_copy_words(&low, &high, sizeof low);
         ladder_double(&low);
     }
+#if HAS_LADDER_RUN
+    previous = bits[0] >> TRAILING_ZEROS & 1u;
+    for (fg_word *word = bits; word != bits + SCALAR_WORDS; word++) { /* A flag is a bit plus the one above it. */
+        const fg_word above = word + 1 != bits + SCALAR_WORDS ? word[1] : 0;
+        *word = bits_from(*word, above, TRAILING_ZEROS) ^ bits_from(*word, above, TRAILING_ZEROS + 1);
+    }
+    ladder_step_run(&low, &high, x, bits);
+#else
     for (unsigned position = LADDER_BITS - LEADING_ONES; position-- != TRAILING_ZEROS;) {
         unsigned bit = fg_integer_bits(bits, position, 1, 1);
         ladder_step(&low, &high, x, (int)(bit ^ previous));
         previous = bit;
     }
+#endif
     fe_cmov(&low.x, &high.x, (int)previous);
     fe_cmov(&low.z, &high.z, (int)previous);
     for (unsigned i = 0; i != TRAILING_ZEROS; i++)

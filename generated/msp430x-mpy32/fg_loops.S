@@ -29,6 +29,16 @@
     .equ    RESLO, 0x4ca
     .equ    RESHI, 0x4cc
     .equ    SUMEXT, 0x4ce
+    .equ    MPY32L, 0x4d0
+    .equ    MPY32H, 0x4d2
+    .equ    MAC32L, 0x4d8
+    .equ    MAC32H, 0x4da
+    .equ    OP2L, 0x4e0
+    .equ    OP2H, 0x4e2
+    .equ    RES0, 0x4e4
+    .equ    RES1, 0x4e6
+    .equ    RES2, 0x4e8
+    .equ    RES3, 0x4ea
     .equ    MPY32CTL0, 0x4ec
 
 /* int fg_loop_add(uint16_t *r, const uint16_t *a, const uint16_t *b, const void *field)
@@ -206,6 +216,816 @@ fg_loop_cswap:
     jne     1b
     ret
     .size   fg_loop_cswap, . - fg_loop_cswap
+
+/* void fg_loop_gcd32_batch(void *matrix, void *state)
+ *
+ * Runs one round of divsteps on the low words of f and g. Updates delta and writes their matrix, negated.
+ * Private: only the code of this directory may call it.
+ * Arguments: matrix (r12), state (r13).
+ * 124 bytes.
+ */
+    .section .text.fg_loop_gcd32_batch, "ax", @progbits
+    .balign 2
+    .global fg_loop_gcd32_batch
+    .type   fg_loop_gcd32_batch, @function
+fg_loop_gcd32_batch:
+    pushm.w #7, r10
+    mov     @r13, r14               ; state[0]
+    mov     4(r13), r15             ; state[2]
+    mov     8(r12), r11             ; matrix[4]
+    mov     #-1, r10
+    clr     r9
+    clr     r8
+    mov     #-1, r7
+    mov     #15, r6
+1:
+    /* swap if g is odd and delta is positive */
+    bit     #1, r15
+    subc    r5, r5
+    mov     r11, r4
+    rla     r4
+    subc    r13, r13
+    bis     r5, r13
+    inv     r13
+    xor     r13, r11
+    sub     #1, r11
+    /* if g is odd, add f to it, or subtract f when swapping */
+    mov     r14, r4
+    bic     r5, r4
+    xor     r13, r4
+    add     r4, r15
+    sub     r13, r15
+    mov     r15, r4
+    and     r13, r4
+    add     r4, r14
+    mov     r10, r4
+    bic     r5, r4
+    xor     r13, r4
+    add     r4, r8
+    sub     r13, r8
+    mov     r8, r4
+    and     r13, r4
+    add     r4, r10
+    mov     r9, r4
+    bic     r5, r4
+    xor     r13, r4
+    add     r4, r7
+    sub     r13, r7
+    mov     r7, r5
+    and     r13, r5
+    add     r5, r9
+    /* halve g, by doubling the other row */
+    rra     r15
+    rla     r10
+    rla     r9
+    sub     #1, r6
+    jne     1b
+    /* store the matrix and zeta */
+    mov     r10, 0(r12)             ; matrix[0]
+    mov     r9, 2(r12)              ; matrix[1]
+    mov     r8, 4(r12)              ; matrix[2]
+    mov     r7, 6(r12)              ; matrix[3]
+    mov     r11, 8(r12)             ; matrix[4]
+    /* return */
+    popm.w  #7, r10
+    ret
+    .size   fg_loop_gcd32_batch, . - fg_loop_gcd32_batch
+
+/* void fg_loop_gcd32_compose(void *matrix, void *halfway)
+ *
+ * matrix = the last batch times the one that was kept.
+ * Private: only the code of this directory may call it.
+ * Arguments: matrix (r12), halfway (r13).
+ * 280 bytes.
+ */
+    .section .text.fg_loop_gcd32_compose, "ax", @progbits
+    .balign 2
+    .global fg_loop_gcd32_compose
+    .type   fg_loop_gcd32_compose, @function
+fg_loop_gcd32_compose:
+    pushm.w #6, r10
+    push    &MPY32CTL0
+    push    sr
+    dint
+    nop
+    clr     &MPY32CTL0
+    add     #16, r12
+    mov     @r12+, r14              ; matrix[8]
+    mov     r14, &MPY32L
+    mov     r14, r15
+    rla     r15
+    subc    r11, r11
+    inv     r11
+    mov     r11, &MPY32H
+    mov     @r12+, r10              ; matrix[9]
+    mov     r10, r9
+    rla     r9
+    subc    r8, r8
+    inv     r8
+    mov     @r12+, r7               ; matrix[10]
+    mov     r7, r6
+    rla     r6
+    subc    r5, r5
+    inv     r5
+    mov     @r12, r15               ; matrix[11]
+    mov     r15, r9
+    rla     r9
+    subc    r6, r6
+    add     #6, r13
+    mov     @r13+, &OP2L            ; halfway[3]
+    mov     @r13+, &OP2H            ; halfway[4]
+    mov     #RES0, r9
+    inv     r6
+    nop
+    mov     r10, &MAC32L
+    mov     r8, &MAC32H
+    mov     4(r13), &OP2L           ; halfway[7]
+    mov     6(r13), &OP2H           ; halfway[8]
+    mov     @r9, -22(r12)           ; RES0, matrix[0]
+    mov     &RES1, -20(r12)         ; matrix[1]
+    mov     r14, &MPY32L
+    mov     r11, &MPY32H
+    mov     @r13+, &OP2L            ; halfway[5]
+    mov     @r13+, &OP2H            ; halfway[6]
+    mov     6(r13), r14             ; halfway[10]
+    nop
+    mov     r10, &MAC32L
+    mov     r8, &MAC32H
+    mov     4(r13), &OP2L           ; halfway[9]
+    mov     r14, &OP2H
+    mov     @r9, -18(r12)           ; RES0, matrix[2]
+    mov     &RES1, -16(r12)         ; matrix[3]
+    mov     r7, &MPY32L
+    mov     r5, &MPY32H
+    mov     -8(r13), &OP2L          ; halfway[3]
+    mov     -6(r13), &OP2H          ; halfway[4]
+    nop
+    nop
+    nop
+    mov     r15, &MAC32L
+    mov     r6, &MAC32H
+    mov     @r13+, &OP2L            ; halfway[7]
+    mov     @r13+, &OP2H            ; halfway[8]
+    mov     @r9, -14(r12)           ; RES0, matrix[4]
+    mov     &RES1, -12(r12)         ; matrix[5]
+    mov     r7, &MPY32L
+    mov     r5, &MPY32H
+    mov     -8(r13), &OP2L          ; halfway[5]
+    mov     -6(r13), &OP2H          ; halfway[6]
+    nop
+    nop
+    nop
+    mov     r15, &MAC32L
+    mov     r6, &MAC32H
+    mov     @r13, &OP2L             ; halfway[9]
+    mov     r14, &OP2H
+    mov     @r9+, -10(r12)          ; RES0, matrix[6]
+    mov     @r9, -8(r12)            ; RES1, matrix[7]
+    pop     sr
+    nop
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #6, r10
+    ret
+    .size   fg_loop_gcd32_compose, . - fg_loop_gcd32_compose
+
+/* void fg_loop_gcd32_exact_row(void *out, void *pair, void *row, const void *plan)
+ *
+ * out = (u * f + v * g) / 2^30, for the row (u, v).
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), pair (r13), row (r14), plan (r15).
+ * 302 bytes.
+ */
+    .section .text.fg_loop_gcd32_exact_row, "ax", @progbits
+    .balign 2
+    .global fg_loop_gcd32_exact_row
+    .type   fg_loop_gcd32_exact_row, @function
+fg_loop_gcd32_exact_row:
+    pushm.w #7, r10
+    push    &MPY32CTL0
+    sub     #4, sp
+    push    sr
+    /* signs and magnitudes */
+    clr     r11
+    clr     r10
+    mov     @r14+, r9
+    mov     @r14+, r8
+    mov     r8, r7
+    rla     r7
+    subc    r6, r6
+    inv     r6
+    xor     r6, r9
+    xor     r6, r8
+    sub     r6, r9
+    subc    r6, r8
+    rla     r9
+    rlc     r8
+    mov     r9, r5
+    and     r6, r5
+    mov     r8, r4
+    and     r6, r4
+    add     r5, r11
+    addc    r4, r10
+    mov     r8, 2(sp)               ; size
+    mov     @r14+, r7
+    mov     @r14, r5
+    mov     r5, r4
+    rla     r4
+    subc    r8, r8
+    inv     r8
+    xor     r8, r7
+    xor     r8, r5
+    sub     r8, r7
+    subc    r8, r5
+    rla     r7
+    rlc     r5
+    mov     r7, r14
+    and     r8, r14
+    mov     r5, r4
+    and     r8, r4
+    add     r14, r11
+    addc    r4, r10
+    sub     #16, r12
+    clr     r14
+    mov     @r15, r4
+1:
+    clr     4(sp)                   ; left
+    cmp     #8, r4
+    jnc     2f
+    sub     #7, r4
+    mov     r4, 4(sp)               ; left
+    mov     #7, r4
+2:
+    dint
+    nop
+    clr     &MPY32CTL0
+3:
+    mov     @r13+, r15
+    xor     r6, r15
+    mov     r9, &MPY32L
+    mov     2(sp), &MPY32H          ; size
+    mov     r15, &OP2L
+    mov     @r13+, r15
+    xor     r6, r15
+    mov     r15, &OP2H
+    mov     @r13+, r15
+    xor     r8, r15
+    mov     r7, &MAC32L
+    mov     r5, &MAC32H
+    mov     r15, &OP2L
+    mov     @r13+, r15
+    xor     r8, r15
+    mov     r15, &OP2H
+    add     #8, r13
+    clr     r15
+    add     &RES0, r11
+    addc    &RES1, r10
+    adc     r15
+    rla     r14
+    mov     r10, r14
+    rlc     r11
+    rlc     r10
+    mov     r11, 0(r12)
+    mov     r10, 2(r12)
+    mov     &RES2, r11
+    mov     &RES3, r10
+    add     r15, r11
+    adc     r10
+    add     #16, r12
+    sub     #1, r4
+    jne     3b
+    bis     @sp, sr
+    nop
+    add     4(sp), r4               ; left
+    jne     1b
+    /* the top limb */
+    mov     -14(r13), r15
+    xor     r6, r15
+    rla     r15
+    subc    r4, r4
+    bic     r4, r9
+    sub     r9, r11
+    mov     2(sp), r6               ; size
+    bic     r4, r6
+    subc    r6, r10
+    mov     -10(r13), r15
+    xor     r8, r15
+    rla     r15
+    subc    r9, r9
+    bic     r9, r7
+    sub     r7, r11
+    bic     r9, r5
+    subc    r5, r10
+    rla     r14
+    rlc     r11
+    rlc     r10
+    mov     r11, 0(r12)
+    mov     r10, 2(r12)
+    add     #2, sp
+    /* return */
+    add     #4, sp
+    pop     &MPY32CTL0
+    popm.w  #7, r10
+    ret
+    .size   fg_loop_gcd32_exact_row, . - fg_loop_gcd32_exact_row
+
+/* int fg_loop_gcd32_gather(uint16_t *r, void *number, const void *plan)
+ *
+ * r = a number of the state. Returns its top word.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), number (r13), plan (r14).
+ * 50 bytes.
+ */
+    .section .text.fg_loop_gcd32_gather, "ax", @progbits
+    .balign 2
+    .global fg_loop_gcd32_gather
+    .type   fg_loop_gcd32_gather, @function
+fg_loop_gcd32_gather:
+    mov     #2, r15
+    mov     8(r14), r11
+1:
+    mov     @r13, 0(r12)
+    add     #2, r12
+    add     r15, r13
+    xor     #12, r15
+    sub     #1, r11
+    jne     1b
+    mov     -2(r12), r15
+    rla     r15
+    subc    r11, r11
+    inv     r11
+    mov     2(r14), r12
+    rla     r12
+    cmp     8(r14), r12
+    jeq     2f
+    mov     @r13, r11
+2:
+    mov     r11, r12
+    ret
+    .size   fg_loop_gcd32_gather, . - fg_loop_gcd32_gather
+
+/* void fg_loop_gcd32_halfway(void *halfway, void *state, void *batch)
+ *
+ * Applies a batch to the low limbs of f and g, and keeps it.
+ * Private: only the code of this directory may call it.
+ * Arguments: halfway (r12), state (r13), batch (r14).
+ * 198 bytes.
+ */
+    .section .text.fg_loop_gcd32_halfway, "ax", @progbits
+    .balign 2
+    .global fg_loop_gcd32_halfway
+    .type   fg_loop_gcd32_halfway, @function
+fg_loop_gcd32_halfway:
+    pushm.w #2, r10
+    push    &MPY32CTL0
+    push    sr
+    dint
+    nop
+    clr     &MPY32CTL0
+    mov     @r14+, r15              ; batch[0]
+    mov     r15, &MPY32L
+    mov     r15, r11
+    rla     r11
+    subc    r10, r10
+    inv     r10
+    mov     r10, &MPY32H
+    mov     @r13+, &OP2L            ; state[0]
+    mov     @r13+, &OP2H            ; state[1]
+    mov     @r14+, r9               ; batch[1]
+    mov     r9, r11
+    rla     r11
+    mov     r9, &MAC32L
+    subc    r11, r11
+    inv     r11
+    mov     r11, &MAC32H
+    mov     @r13+, &OP2L            ; state[2]
+    mov     @r13+, &OP2H            ; state[3]
+    mov     r15, 6(r12)             ; halfway[3]
+    mov     &RES0, r15
+    mov     r10, 8(r12)             ; halfway[4]
+    mov     &RES1, r10
+    mov     r9, 10(r12)             ; halfway[5]
+    mov     @r14+, r9               ; batch[2]
+    mov     r9, &MPY32L
+    mov     r11, 12(r12)            ; halfway[6]
+    rla     r15
+    rlc     r10
+    mov     r9, r11
+    rla     r11
+    subc    r15, r15
+    inv     r15
+    mov     r15, &MPY32H
+    mov     r10, 0(r12)             ; halfway[0]
+    mov     @r14, r10               ; batch[3]
+    mov     r10, r11
+    rla     r11
+    subc    r14, r14
+    sub     #8, r13
+    mov     @r13+, &OP2L            ; state[0]
+    mov     @r13+, &OP2H            ; state[1]
+    inv     r14
+    mov     r9, 14(r12)             ; halfway[7]
+    mov     r10, &MAC32L
+    mov     r14, &MAC32H
+    mov     @r13+, &OP2L            ; state[2]
+    mov     @r13, &OP2H             ; state[3]
+    mov     &RES0, r11
+    mov     &RES1, r9
+    mov     r15, 16(r12)            ; halfway[8]
+    mov     r10, 18(r12)            ; halfway[9]
+    mov     r14, 20(r12)            ; halfway[10]
+    rla     r11
+    rlc     r9
+    mov     r9, 4(r12)              ; halfway[2]
+    pop     sr
+    nop
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #2, r10
+    ret
+    .size   fg_loop_gcd32_halfway, . - fg_loop_gcd32_halfway
+
+/* void fg_loop_gcd32_modular_row(void *out, void *pair, void *row, const void *plan)
+ *
+ * out = (u * d + v * e + q * p) / 2^32, for the row (u, v).
+ * Private: only the code of this directory may call it.
+ * Arguments: out (r12), pair (r13), row (r14), plan (r15).
+ * 422 bytes.
+ */
+    .section .text.fg_loop_gcd32_modular_row, "ax", @progbits
+    .balign 2
+    .global fg_loop_gcd32_modular_row
+    .type   fg_loop_gcd32_modular_row, @function
+fg_loop_gcd32_modular_row:
+    pushm.w #7, r10
+    push    &MPY32CTL0
+    sub     #10, sp
+    push    sr
+    dint
+    nop
+    clr     &MPY32CTL0
+    /* q, the multiple of p that clears the lowest limb */
+    mov     @r14, &MPY32L
+    mov     2(r14), &MPY32H
+    mov     @r13, &OP2L
+    mov     2(r13), &OP2H
+    nop
+    mov     4(r14), &MAC32L
+    mov     6(r14), &MAC32H
+    mov     4(r13), &OP2L
+    mov     6(r13), &OP2H
+    mov     &RES0, r11
+    mov     &RES1, r10
+    mov     4(r15), &MPY32L
+    mov     6(r15), &MPY32H
+    mov     r11, &OP2L
+    mov     r10, &OP2H
+    mov     &RES0, 2(sp)            ; q[0]
+    mov     &RES1, 4(sp)            ; q[1]
+    bis     @sp, sr
+    nop
+    /* signs and magnitudes */
+    clr     r9
+    clr     r8
+    mov     @r14+, r7
+    mov     @r14+, r6
+    mov     r6, r5
+    rla     r5
+    subc    r4, r4
+    inv     r4
+    xor     r4, r7
+    xor     r4, r6
+    sub     r4, r7
+    subc    r4, r6
+    mov     r7, r11
+    and     r4, r11
+    mov     r6, r10
+    and     r4, r10
+    add     r11, r9
+    addc    r10, r8
+    mov     r7, 6(sp)               ; size[0]
+    mov     r6, 8(sp)               ; size[1]
+    mov     @r14+, r5
+    mov     @r14, r11
+    mov     r11, r10
+    rla     r10
+    subc    r7, r7
+    inv     r7
+    xor     r7, r5
+    xor     r7, r11
+    sub     r7, r5
+    subc    r7, r11
+    mov     r5, r6
+    and     r7, r6
+    mov     r11, r14
+    and     r7, r14
+    add     r6, r9
+    addc    r14, r8
+    sub     #16, r12
+    clr     r10
+    mov     2(r15), r6
+    add     #12, r15
+1:
+    clr     10(sp)                  ; left
+    cmp     #6, r6
+    jnc     2f
+    sub     #5, r6
+    mov     r6, 10(sp)              ; left
+    mov     #5, r6
+2:
+    dint
+    nop
+    clr     &MPY32CTL0
+3:
+    mov     @r13+, r14
+    xor     r4, r14
+    mov     6(sp), &MPY32L          ; size[0]
+    mov     8(sp), &MPY32H          ; size[1]
+    mov     r14, &OP2L
+    mov     @r13+, r14
+    xor     r4, r14
+    mov     r14, &OP2H
+    mov     @r13+, r14
+    xor     r7, r14
+    mov     r5, &MAC32L
+    mov     r11, &MAC32H
+    mov     r14, &OP2L
+    mov     @r13+, r14
+    xor     r7, r14
+    mov     r14, &OP2H
+    add     #8, r13
+    mov     2(sp), &MAC32L          ; q[0]
+    mov     4(sp), &MAC32H          ; q[1]
+    mov     @r15+, &OP2L
+    mov     @r15+, &OP2H
+    add     &RES0, r9
+    addc    &RES1, r8
+    mov     r9, 0(r12)
+    mov     r8, 2(r12)
+    mov     r10, r9
+    clr     r8
+    clr     r10
+    addc    &RES2, r9
+    addc    &RES3, r8
+    addc    &SUMEXT, r10
+    add     #16, r12
+    sub     #1, r6
+    jne     3b
+    bis     @sp, sr
+    nop
+    add     10(sp), r6              ; left
+    jne     1b
+    /* the top limb */
+    mov     -14(r13), r14
+    xor     r4, r14
+    rla     r14
+    subc    r15, r15
+    mov     6(sp), r10              ; size[0]
+    bic     r15, r10
+    sub     r10, r9
+    mov     8(sp), r6               ; size[1]
+    bic     r15, r6
+    subc    r6, r8
+    mov     -10(r13), r4
+    xor     r7, r4
+    rla     r4
+    subc    r14, r14
+    bic     r14, r5
+    sub     r5, r9
+    bic     r14, r11
+    subc    r11, r8
+    mov     r9, 0(r12)
+    mov     r8, 2(r12)
+    add     #2, sp
+    /* return */
+    add     #10, sp
+    pop     &MPY32CTL0
+    popm.w  #7, r10
+    ret
+    .size   fg_loop_gcd32_modular_row, . - fg_loop_gcd32_modular_row
+
+/* void fg_loop_gcd32_result(uint16_t *r, void *spare, void *state, const void *plan)
+ *
+ * r = d times the sign of f, over 2^32, modulo p. Overwrites the spare state.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), spare (r13), state (r14), plan (r15).
+ * 76 bytes.
+ */
+    .section .text.fg_loop_gcd32_result, "ax", @progbits
+    .balign 2
+    .global fg_loop_gcd32_result
+    .type   fg_loop_gcd32_result, @function
+fg_loop_gcd32_result:
+    pushm.w #4, r10
+    sub     #8, sp
+    mov     r12, r10
+    mov     r13, r9
+    mov     r14, r8
+    mov     r15, r7
+    /* loop_gcd32_sign(row, state) */
+    mov     sp, r12
+    mov     r8, r13
+    call    #fg_loop_gcd32_sign
+    /* loop_gcd32_modular_row(spare, state.d, row, plan) */
+    mov     r9, r12
+    mov     r8, r13
+    add     #8, r13
+    mov     sp, r14
+    mov     r7, r15
+    call    #fg_loop_gcd32_modular_row
+    /* top = loop_gcd32_gather(r, spare, plan) */
+    mov     r10, r12
+    mov     r9, r13
+    mov     r7, r14
+    call    #fg_loop_gcd32_gather
+    /* top = loop_restore(r, top, 0, plan.modulus) */
+    mov     r12, r13
+    mov     r10, r12
+    clr     r14
+    mov     r7, r15
+    add     #8, r15
+    call    #fg_loop_restore
+    /* loop_correct(r, top, plan.modulus) */
+    mov     r12, r13
+    mov     r10, r12
+    mov     r7, r14
+    add     #8, r14
+    call    #fg_loop_correct
+    /* return */
+    add     #8, sp
+    popm.w  #4, r10
+    ret
+    .size   fg_loop_gcd32_result, . - fg_loop_gcd32_result
+
+/* void fg_loop_gcd32_round(void *next, void *state, void *matrix, const void *plan)
+ *
+ * 30 divsteps.
+ * Private: only the code of this directory may call it.
+ * Arguments: next (r12), state (r13), matrix (r14), plan (r15).
+ * 84 bytes.
+ */
+    .section .text.fg_loop_gcd32_round, "ax", @progbits
+    .balign 2
+    .global fg_loop_gcd32_round
+    .type   fg_loop_gcd32_round, @function
+fg_loop_gcd32_round:
+    pushm.w #4, r10
+    mov     r12, r10
+    mov     r13, r9
+    mov     r14, r8
+    mov     r15, r7
+    /* loop_gcd32_steps(matrix, state) */
+    mov     r8, r12
+    call    #fg_loop_gcd32_steps
+    /* loop_gcd32_exact_row(next.f, state.f, matrix.row0, plan) */
+    mov     r10, r12
+    mov     r9, r13
+    mov     r8, r14
+    mov     r7, r15
+    call    #fg_loop_gcd32_exact_row
+    /* loop_gcd32_exact_row(next.g, state.f, matrix.row1, plan) */
+    mov     r10, r12
+    add     #4, r12
+    mov     r9, r13
+    mov     r8, r14
+    add     #8, r14
+    mov     r7, r15
+    call    #fg_loop_gcd32_exact_row
+    /* loop_gcd32_modular_row(next.d, state.d, matrix.row0, plan) */
+    mov     r10, r12
+    add     #8, r12
+    mov     r9, r13
+    add     #8, r13
+    mov     r8, r14
+    mov     r7, r15
+    call    #fg_loop_gcd32_modular_row
+    /* loop_gcd32_modular_row(next.e, state.d, matrix.row1, plan) */
+    mov     r10, r12
+    add     #12, r12
+    mov     r9, r13
+    add     #8, r13
+    mov     r8, r14
+    add     #8, r14
+    mov     r7, r15
+    call    #fg_loop_gcd32_modular_row
+    /* return */
+    popm.w  #4, r10
+    ret
+    .size   fg_loop_gcd32_round, . - fg_loop_gcd32_round
+
+/* void fg_loop_gcd32_sign(void *row, void *state)
+ *
+ * row = (f, 0), if f is 1 or -1.
+ * Private: only the code of this directory may call it.
+ * Arguments: row (r12), state (r13).
+ * 30 bytes.
+ */
+    .section .text.fg_loop_gcd32_sign, "ax", @progbits
+    .balign 2
+    .global fg_loop_gcd32_sign
+    .type   fg_loop_gcd32_sign, @function
+fg_loop_gcd32_sign:
+    mov     @r13, r14               ; state[0]
+    bit     #2, r14
+    subc    r15, r15
+    inv     r15
+    mov     r15, r11
+    bis     #1, r11
+    mov     r11, 0(r12)             ; row[0]
+    mov     r15, 2(r12)             ; row[1]
+    clr     4(r12)                  ; row[2]
+    clr     6(r12)                  ; row[3]
+    ret
+    .size   fg_loop_gcd32_sign, . - fg_loop_gcd32_sign
+
+/* void fg_loop_gcd32_start(void *state, void *matrix, const uint16_t *a, const void *plan)
+ *
+ * (f, g, d, e) = (p, a, 0, a constant) and delta = 1/2. A plan holds the limbs of f and of d, -1/p modulo 2^32, a
+ * modulus and that constant. A state holds the 32-bit limbs of the four numbers in turn.
+ * Private: only the code of this directory may call it.
+ * Arguments: state (r12), matrix (r13), a (r14), plan (r15).
+ * 94 bytes.
+ */
+    .section .text.fg_loop_gcd32_start, "ax", @progbits
+    .balign 2
+    .global fg_loop_gcd32_start
+    .type   fg_loop_gcd32_start, @function
+fg_loop_gcd32_start:
+    pushm.w #2, r10
+    mov     #-1, 24(r13)
+    mov     8(r15), r11
+    add     #2, r11
+    rla     r11
+    mov     r15, r10
+    add     #12, r10
+    mov     r12, r9
+    mov     r10, r13
+    add     r11, r13
+    mov     2(r15), r11
+1:
+    mov     @r10+, 0(r9)
+    mov     @r10+, 2(r9)
+    clr     4(r9)
+    clr     6(r9)
+    clr     8(r9)
+    clr     10(r9)
+    mov     @r13+, 12(r9)
+    mov     @r13+, 14(r9)
+    add     #16, r9
+    sub     #1, r11
+    jne     1b
+    mov     #2, r10
+    mov     8(r15), r9
+2:
+    mov     @r14+, 4(r12)
+    add     r10, r12
+    xor     #12, r10
+    sub     #1, r9
+    jne     2b
+    /* return */
+    popm.w  #2, r10
+    ret
+    .size   fg_loop_gcd32_start, . - fg_loop_gcd32_start
+
+/* void fg_loop_gcd32_steps(void *matrix, void *state)
+ *
+ * Finds the matrix of 30 divsteps, and updates delta.
+ * Private: only the code of this directory may call it.
+ * Arguments: matrix (r12), state (r13).
+ * 60 bytes.
+ */
+    .section .text.fg_loop_gcd32_steps, "ax", @progbits
+    .balign 2
+    .global fg_loop_gcd32_steps
+    .type   fg_loop_gcd32_steps, @function
+fg_loop_gcd32_steps:
+    pushm.w #2, r10
+    sub     #22, sp
+    mov     r12, r10
+    mov     r13, r9
+    /* loop_gcd32_batch(matrix.batch, state) */
+    add     #16, r12
+    call    #fg_loop_gcd32_batch
+    /* loop_gcd32_halfway(halfway, state, matrix.batch) */
+    mov     sp, r12
+    mov     r9, r13
+    mov     r10, r14
+    add     #16, r14
+    call    #fg_loop_gcd32_halfway
+    /* loop_gcd32_batch(matrix.batch, halfway) */
+    mov     r10, r12
+    add     #16, r12
+    mov     sp, r13
+    call    #fg_loop_gcd32_batch
+    /* loop_gcd32_compose(matrix, halfway) */
+    mov     r10, r12
+    mov     sp, r13
+    call    #fg_loop_gcd32_compose
+    /* return */
+    add     #22, sp
+    popm.w  #2, r10
+    ret
+    .size   fg_loop_gcd32_steps, . - fg_loop_gcd32_steps
 
 /* int fg_loop_gcd_gather(uint16_t *r, void *number, const void *field)
  *

@@ -36,7 +36,7 @@ static FG_NOINLINE void times_associate_value(fg_stack *stack, scalar *k, const 
     scalar weight;
     associate_value(stack, bytes, encoded);
     digest_to_scalar(stack, &weight, bytes, sizeof bytes);
-    scalar_mul(k, k, &weight);
+    multiply_scalars(stack, k, k, &weight);
 }
 
 /* k = cofactor * (ephemeral secret + avf(ephemeral public key) * static secret). */
@@ -53,7 +53,7 @@ static FG_NOINLINE fg_status own_multiplier(fg_stack *stack, uint8_t *k, const u
     scalar_add(&d, &d, &e);
     if (!PRIME_ORDER)
         scalar_mul(&d, &d, FG_FETCH(COFACTOR));
-    scalar_to_bytes(k, &d);
+    write_scalar(stack, k, &d);
     return read_curve_point(stack, &own, ephemeral_pub, PUBLIC_BYTES);
 }
 
@@ -72,7 +72,7 @@ static FG_NOINLINE fg_status multiply_pair(fg_stack *stack, affine *tables, cons
     point sum;
     read_scalar(stack, &weighted, k);
     times_associate_value(stack, &weighted, ephemeral);
-    scalar_to_bytes(bytes, &weighted);
+    write_scalar(stack, bytes, &weighted);
     recode_regular(stack, digits, bytes);
     recode_regular(stack, digits + DIGITS, k);
     add_windows(stack, &sum, tables, tables + MQV_ENTRIES, digits);

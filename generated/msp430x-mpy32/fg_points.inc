@@ -22,6 +22,16 @@
 #define next_position point_double
 #endif
 
+/* The same, from 1 to LONGEST_RUN times. */
+#define LONGEST_RUN 8
+#if HAS_POSITION_RUN && TAU_RESIDUE
+#define next_positions frobenius_run
+#define frobenius(p) frobenius_run(p, 1)
+#elif HAS_POSITION_RUN
+#define next_positions point_double_run
+#define point_double(p) point_double_run(p, 1)
+#endif
+
 /* Where an address cannot leak, the field's products already index tables by secrets, so no scan is needed here. */
 #if INDEXES_TABLES
 #define pick(entry, table, index, bytes) \
@@ -152,10 +162,8 @@ typedef enum { FIRST_STEP, SAFE_STEP, RISKY_STEP } step_kind;
 
 /* Adds the entry that has been fetched for a secret digit. With `is_mapped`, the endomorphism is applied to it
  * first. */
-static FG_NOINLINE void add_secret(fg_stack *stack, point *p, affine *entry, unsigned digit, int is_mapped,
-                                   step_kind kind)
+FG_INLINE void add_secret(fg_stack *stack, point *p, affine *entry, unsigned digit, int is_mapped, step_kind kind)
 {
-    fg_mark(stack);
     negate_entry_if(entry, (int)(digit & 1u));
     if (GLV && is_mapped)
         endomorphism(entry);

@@ -44,7 +44,15 @@
 /* Tells fieldgen, for its bound on the stack, that the calls of this function never lead to that one. */
 #define FG_NEVER_REACHES(function) ((void)0)
 
+/* Whether the shared C may spend flash on speed. */
+#if FG_COMPACT || defined(__OPTIMIZE_SIZE__)
+#define FG_UNROLLS 0
+#else
+#define FG_UNROLLS 1
+#endif
+
 #define FG_WORD_BITS (8 * FG_WORD_BYTES)
+#define FG_ONES ((fg_word)-1)
 #define FG_COUNT(array) (sizeof(array) / sizeof *(array))
 
 FG_BEGIN_PRIVATE
@@ -65,6 +73,7 @@ typedef void fg_compression(uint16_t *state_and_block);
 fg_compression fg_kernel_sha256, fg_kernel_sha512;
 
 /* fg_wipe.c */
+#define FG_COPY_FOUR(to, from) (to[0] = from[0], to[1] = from[1], to[2] = from[2], to[3] = from[3], to += 4, from += 4)
 void fg_copy(void *out, const void *in, size_t length);
 void fg_copy_words(void *out, const void *in, size_t bytes);
 fg_status fg_zero_on_failure(fg_status status, uint8_t *out, size_t length);
@@ -72,8 +81,9 @@ fg_status fg_draw(const fg_rng *rng, uint8_t *out, size_t length);
 
 /* fg_integers.c. An integer is an array of words, lowest first, in two's complement. Only lengths decide the time. */
 void fg_integer_load(fg_word *r, unsigned words, const uint8_t *big_endian, size_t length);
-/* r += a, or r -= a if `negative` is all ones. */
-void fg_integer_add(fg_word *r, const fg_word *a, unsigned words, fg_word negative);
+void fg_integer_store(uint8_t *big_endian, size_t length, const fg_word *a);
+/* r += a & mask, or r -= a & mask if `negative` is all ones. Returns the carry, which is 0 after a borrow. */
+fg_word fg_integer_add(fg_word *r, const fg_word *a, unsigned words, fg_word mask, fg_word negative);
 /* Gathers up to 8 bits that lie `stride` apart, from the position `top` down. */
 unsigned fg_integer_bits(const fg_word *a, unsigned top, unsigned stride, unsigned count);
 /* a times b, without the compiler's routine for a product. Its time depends on b alone. */
@@ -102,8 +112,6 @@ extern const fg_long_sha2 fg_sha2_512;
 #define FG_SHA2_512 FG_ROM(fg_sha2_512)
 
 void fg_sha2_start(fg_sha2 hash, uint16_t *context);
-/* Starts from the state that one whole block has left, as HMAC does. */
-void fg_sha2_resume(fg_sha2 hash, uint16_t *context, const uint8_t *state);
 void fg_sha2_absorb(fg_stack *stack, fg_sha2 hash, uint16_t *context, const uint8_t *in, size_t length);
 void fg_sha2_finish(fg_stack *stack, fg_sha2 hash, uint16_t *context, uint8_t *out);
 
@@ -116,7 +124,8 @@ typedef struct {
 } fg_piece;
 
 void fg_hmac_prepare(fg_stack *stack, uint8_t *prepared, const uint8_t *key, size_t length);
-/* The HMAC of the pieces from `first` up to `end`, one after the other. */
+/* The HMAC of the pieces from `first` up to `end`, one after the other. If both are NULL, it is that of
+ * the digest that `out` holds. */
 void fg_hmac_pieces(fg_stack *stack, uint8_t *out, const uint8_t *prepared, const fg_piece *first, const fg_piece *end);
 
 FG_END_PRIVATE

@@ -40,7 +40,7 @@ static FG_NOINLINE int is_square(fg_stack *stack, const fe *a)
             y = smaller;
             flips ^= *x & *y;
         }
-        fg_integer_add(x, y, length, (fg_word)-1);
+        fg_integer_add(x, y, length, FG_ONES, FG_ONES);
     }
 }
 

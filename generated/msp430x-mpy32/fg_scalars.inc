@@ -1,20 +1,74 @@
 /* Numbers modulo the order n. Outside the type `scalar` they are SCALAR_BYTES big-endian bytes.
  *
- * Needs the functions of the field modulo n, and the constants CHUNK_WEIGHT and LEADING_BIT.
- * Gives read_scalar, reduce, reduce_short, drop_spare_bits and digest_to_scalar.
+ * A scalar's words hold the number itself, since each conversion to or from Montgomery's form would cost a product.
+ * So with that form's radix R, scalar_mul gives a b / R and scalar_inv gives R^2 / a, and callers make up for that.
+ * For other forms R is 1.
+ *
+ * Needs the functions of the field modulo n, and the constants ORDER, RADIX and CHUNK_WEIGHT. The last two are in the
+ * field's form, so scalar_mul multiplies by just them.
+ * Gives read_scalar, write_scalar, multiply_scalars, divide_by_radix, reduce, reduce_short,
+ * drop_spare_bits and digest_to_scalar.
  */
 #ifndef FG_SCALARS_INC
 #define FG_SCALARS_INC
 
 #define SPARE_BITS (8 * SCALAR_BYTES - SCALAR_BITS)
 
-/* Returns whether the number is from 1 to n - 1. One that is too large is read as zero. */
-FG_HELPER int read_scalar(fg_stack *stack, scalar *r, const uint8_t *bytes)
+/* Subtracts n, unless r is below it. Returns whether it was. */
+FG_HELPER int reduce_once(fg_stack *stack, scalar *r)
+{
+    fg_mark(stack);
+    FG_FETCH_BUFFER(fg_word[SCALAR_WORDS]);
+    const fg_word *order = FG_FETCH(ORDER);
+    const unsigned words = SCALAR_WORDS < FG_COUNT(r->words) ? SCALAR_WORDS : FG_COUNT(r->words);
+    const fg_word is_below = fg_integer_add(r->words, order, words, FG_ONES, FG_ONES) ^ 1u;
+    fg_integer_add(r->words, order, words, FG_MASK(fg_word, is_below), 0);
+    return (int)is_below;
+}
+
+/* r = a number with no more bits than n, modulo n. For any number, it returns whether that was below n. */
+static FG_NOINLINE int reduce_short(fg_stack *stack, scalar *r, const uint8_t *bytes, size_t length)
 {
     fg_mark(stack);
     FG_YIELD();
-    FG_IGNORE(scalar_from_bytes(r, bytes));
-    return !scalar_is_zero(r);
+    fg_integer_load(r->words, FG_COUNT(r->words), bytes, length);
+    return reduce_once(stack, r);
+}
+
+/* Returns whether the number is from 1 to n - 1. */
+static FG_NOINLINE int read_scalar(fg_stack *stack, scalar *r, const uint8_t *bytes)
+{
+    fg_mark(stack);
+    const int is_below = reduce_short(stack, r, bytes, SCALAR_BYTES);
+    return is_below & (scalar_is_zero(r) ^ 1); /* a negation might branch, and tell the two failures apart */
+}
+
+/* It also reduces `a` fully. */
+FG_INLINE void write_scalar(fg_stack *stack, uint8_t *bytes, scalar *a)
+{
+    for (unsigned i = 0; i != SCALAR_EXCESS; i++)
+        reduce_once(stack, a);
+    fg_integer_store(bytes, SCALAR_BYTES, a->words);
+}
+
+/* r = a b. */
+FG_HELPER void multiply_scalars(fg_stack *stack, scalar *r, const scalar *a, const scalar *b)
+{
+    fg_mark(stack);
+    FG_FETCH_BUFFER(scalar);
+    scalar_mul(r, a, b);
+    scalar_mul(r, r, FG_FETCH(RADIX));
+}
+
+/* r = a / R, by the reduction alone. */
+static FG_NOINLINE void divide_by_radix(fg_stack *stack, scalar *r, const scalar *a)
+{
+    fg_mark(stack);
+    ORDER_NAME(wide) wide;
+    fg_wipe(&wide, sizeof wide);
+    fg_copy_words(&wide, a, sizeof *a);
+    FG_YIELD();
+    scalar_reduce(r, &wide);
 }
 
 /* r = a big-endian number of any length, modulo n. It is read in chunks that are too short to reach n. */
@@ -22,15 +76,12 @@ FG_HELPER void reduce(fg_stack *stack, scalar *r, const uint8_t *bytes, size_t l
 {
     fg_mark(stack);
     FG_FETCH_BUFFER(scalar);
-    uint8_t padded[SCALAR_BYTES];
     scalar chunk;
     size_t taken = length;
     while (taken > SCALAR_BYTES - 1)
         taken -= fg_opaque(SCALAR_BYTES - 1); /* or clang would call its division and multiplication */
     for (scalar *into = r; length; into = &chunk, taken = SCALAR_BYTES - 1) {
-        fg_wipe(padded, SCALAR_BYTES - taken);
-        fg_copy(padded + SCALAR_BYTES - taken, bytes, taken);
-        FG_IGNORE(scalar_from_bytes(into, padded));
+        fg_integer_load(into->words, FG_COUNT(into->words), bytes, taken);
         if (into != r) {
             scalar_mul(r, r, FG_FETCH(CHUNK_WEIGHT));
             scalar_add(r, r, &chunk);
@@ -38,19 +89,6 @@ FG_HELPER void reduce(fg_stack *stack, scalar *r, const uint8_t *bytes, size_t l
         bytes += taken;
         length -= taken;
     }
-}
-
-/* As `reduce`, in a third of the time, for a number with no more bits than n. It overwrites the bytes. */
-FG_HELPER void reduce_short(fg_stack *stack, scalar *r, uint8_t *bytes)
-{
-    fg_mark(stack);
-    FG_FETCH_BUFFER(scalar);
-    scalar more;
-    int leading = bytes[0] & 0x80 >> SPARE_BITS;
-    bytes[0] &= 0x7f >> SPARE_BITS;
-    FG_IGNORE(scalar_from_bytes(r, bytes));
-    scalar_add(&more, r, FG_FETCH(LEADING_BIT));
-    scalar_cmov(r, &more, leading);
 }
 
 /* Keeps as many of the leftmost bits as n has: RFC 6979's bits2int. */
@@ -65,12 +103,15 @@ FG_HELPER void digest_to_scalar(fg_stack *stack, scalar *r, const uint8_t *diges
 {
     fg_mark(stack);
     uint8_t leftmost[SCALAR_BYTES];
-    size_t missing = length < SCALAR_BYTES ? SCALAR_BYTES - length : 0;
-    fg_wipe(leftmost, missing);
-    fg_copy(leftmost + missing, digest, SCALAR_BYTES - missing);
-    if (!missing)
-        drop_spare_bits(leftmost);
-    reduce_short(stack, r, leftmost);
+    if (length >= SCALAR_BYTES) {
+        length = SCALAR_BYTES;
+        if (SPARE_BITS) {
+            fg_copy(leftmost, digest, SCALAR_BYTES);
+            drop_spare_bits(leftmost);
+            digest = leftmost;
+        }
+    }
+    reduce_short(stack, r, digest, length);
 }
 
 #endif

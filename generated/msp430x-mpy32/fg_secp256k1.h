@@ -108,34 +108,34 @@ void fg_secp256k1_fe_cswap(fg_secp256k1_fe *a, fg_secp256k1_fe *b, int flag);
 #define FG_SECP256K1_SIGNATURE_BYTES 64
 #define FG_SECP256K1_DER_MAX_BYTES 72
 
-/* Draws a secret key, and gives its public key. Stack: 865 bytes. */
+/* Draws a secret key, and gives its public key. Stack: 915 bytes. */
 FG_MUST_USE fg_status fg_secp256k1_keygen(uint8_t *secret, uint8_t *pub, const fg_rng *rng);
 
-/* The public key of a secret from 1 to n - 1. Stack: 841 bytes. */
+/* The public key of a secret from 1 to n - 1. Stack: 891 bytes. */
 FG_MUST_USE fg_status fg_secp256k1_public_key(uint8_t *pub, const uint8_t *secret);
 
-/* Whether it is a point of order n. Every reader of a key checks this itself. Stack: 474 bytes. */
+/* Whether it is a point of order n. Every reader of a key checks this itself. Stack: 486 bytes. */
 FG_MUST_USE fg_status fg_secp256k1_public_key_check(const uint8_t *pub, size_t pub_length);
 
-/* Writes a key's compressed form. Stack: 509 bytes. */
+/* Writes a key's compressed form. Stack: 521 bytes. */
 FG_MUST_USE fg_status fg_secp256k1_public_key_compress(uint8_t *out, const uint8_t *pub, size_t pub_length);
 
-/* Writes a key's uncompressed form. Stack: 478 bytes. */
+/* Writes a key's uncompressed form. Stack: 490 bytes. */
 FG_MUST_USE fg_status fg_secp256k1_public_key_decompress(uint8_t *out, const uint8_t *pub, size_t pub_length);
 
-/* The x of secret * peer, without the cofactor. It is not yet a key: pass it through fg_hkdf_sha256. Stack: 1271
+/* The x of secret * peer, without the cofactor. It is not yet a key: pass it through fg_hkdf_sha256. Stack: 1357
  * bytes. */
 FG_MUST_USE fg_status fg_secp256k1_ecdh(uint8_t *shared, const uint8_t *secret, const uint8_t *peer,
     size_t peer_length);
 
 /* The shared value of ECMQV as in SEC 1. ephemeral_pub is ephemeral_secret's key, uncompressed. It is not yet a
- * key: pass it through fg_hkdf_sha256. Stack: 2151 bytes. */
+ * key: pass it through fg_hkdf_sha256. Stack: 2237 bytes. */
 FG_MUST_USE fg_status fg_secp256k1_mqv_agree(uint8_t *shared, const uint8_t *secret, const uint8_t *ephemeral_secret,
     const uint8_t *ephemeral_pub, const uint8_t *peer, size_t peer_length, const uint8_t *peer_ephemeral,
     size_t peer_ephemeral_length);
 
 /* sig = r, s. The nonce is RFC 6979's with HMAC-SHA-256; unless rng is NULL, 32 random bytes enter it too. Stack:
- * 1117 bytes. */
+ * 1129 bytes. */
 FG_MUST_USE fg_status fg_secp256k1_ecdsa_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
     size_t digest_length, const fg_rng *rng);
 
@@ -145,17 +145,17 @@ size_t fg_secp256k1_signature_to_der(uint8_t *der, const uint8_t *sig);
 /* Reads r, s from strict DER, with nothing after. Stack: 122 bytes. */
 FG_MUST_USE fg_status fg_secp256k1_signature_from_der(uint8_t *sig, const uint8_t *der, size_t der_length);
 
-/* FG_OK only if sig = r, s is valid. Stack: 1372 bytes. */
+/* FG_OK only if sig = r, s is valid. Stack: 1434 bytes. */
 FG_MUST_USE fg_status fg_secp256k1_ecdsa_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_length,
     const uint8_t *digest, size_t digest_length);
 
 /* A Schnorr signature e, s: e is SHA-256 of the uncompressed k G and the digest, cut and reduced as ECDSA does a
- * digest, and s = k + e * secret. rng may be NULL, as for ECDSA, with which it never shares a nonce. Stack: 1117
+ * digest, and s = k + e * secret. rng may be NULL, as for ECDSA, with which it never shares a nonce. Stack: 1129
  * bytes. */
 FG_MUST_USE fg_status fg_secp256k1_ecss_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
     size_t digest_length, const fg_rng *rng);
 
-/* FG_OK only if the Schnorr signature sig = e, s is valid. Stack: 1316 bytes. */
+/* FG_OK only if the Schnorr signature sig = e, s is valid. Stack: 1402 bytes. */
 FG_MUST_USE fg_status fg_secp256k1_ecss_verify(const uint8_t *sig, const uint8_t *pub, size_t pub_length,
     const uint8_t *digest, size_t digest_length);
 

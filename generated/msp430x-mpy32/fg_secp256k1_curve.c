@@ -9,7 +9,7 @@
 #include "fg_secp256k1.h"
 #include "fg_secp256k1_order.h"
 
-#define FG_MARKED_STACK 238        /* the bytes below a frame that fg_mark covers; see fg_stack.inc */
+#define FG_MARKED_STACK 282        /* the bytes below a frame that fg_mark covers; see fg_stack.inc */
 #include "fg_private.inc"
 
 /* The public names of the set, and of its field modulo n. */
@@ -48,7 +48,10 @@
 #define POSITION_UNIT 128u         /* a power of two above any digit of a public scalar */
 #define LOW_S 1                    /* whether ECDSA signs with the smaller of s and n - s */
 #define HAS_SCALARS 1              /* whether there is a field modulo n, with the type `scalar` */
+#define SCALAR_EXCESS 0            /* how often n may have to be taken off a `scalar` to reduce it fully */
 #define INDEXES_TABLES 0           /* whether a secret may index a table, as no address leaks */
+#define HAS_POSITION_RUN 1         /* whether assembly repeats next_position */
+#define PREPARES_TABLES 0          /* whether scan_table needs prepare_table first */
 #define VERIFIES 1                 /* whether an operation needs GENERATOR_TABLE */
 #define GENERATOR_WIDTH 8          /* the width of that table's digits, or 0 */
 #define WITH_ECDSA_SIGN 1          /* whether the set offers ecdsa-sign */
@@ -73,8 +76,8 @@ typedef ORDER_NAME(fe) scalar;
 #define fe_sqr_wide(...) (FG_YIELD(), (void)stack, fg_secp256k1_fe_sqr_wide(__VA_ARGS__))
 #define fe_reduce(...) ((void)stack, fg_secp256k1_fe_reduce(__VA_ARGS__))
 #define fe_mul_small(...) ((void)stack, fg_secp256k1_fe_mul_small(__VA_ARGS__))
-#define fe_inv(...) (fg_mark_below(stack, 322), fg_secp256k1_fe_inv(__VA_ARGS__))
-#define fe_sqrt(...) (fg_mark_below(stack, 308), fg_secp256k1_fe_sqrt(__VA_ARGS__))
+#define fe_inv(...) (fg_mark_below(stack, 408), fg_secp256k1_fe_inv(__VA_ARGS__))
+#define fe_sqrt(...) (fg_mark_below(stack, 320), fg_secp256k1_fe_sqrt(__VA_ARGS__))
 #define fe_is_zero(...) ((void)stack, fg_secp256k1_fe_is_zero(__VA_ARGS__))
 #define fe_equal(...) ((void)stack, fg_secp256k1_fe_equal(__VA_ARGS__))
 #define fe_cmov(...) ((void)stack, fg_secp256k1_fe_cmov(__VA_ARGS__))
@@ -94,7 +97,7 @@ void fg_secp256k1_part_half(fg_secp256k1_fe *r, const fg_secp256k1_fe *a);
 #define scalar_sqr_wide(...) (FG_YIELD(), (void)stack, fg_secp256k1_order_fe_sqr_wide(__VA_ARGS__))
 #define scalar_reduce(...) ((void)stack, fg_secp256k1_order_fe_reduce(__VA_ARGS__))
 #define scalar_mul_small(...) ((void)stack, fg_secp256k1_order_fe_mul_small(__VA_ARGS__))
-#define scalar_inv(...) (fg_mark_below(stack, 360), fg_secp256k1_order_fe_inv(__VA_ARGS__))
+#define scalar_inv(...) (fg_mark_below(stack, 408), fg_secp256k1_order_fe_inv(__VA_ARGS__))
 #define scalar_sqrt(...) (fg_mark_below(stack, 330), fg_secp256k1_order_fe_sqrt(__VA_ARGS__))
 #define scalar_is_zero(...) ((void)stack, fg_secp256k1_order_fe_is_zero(__VA_ARGS__))
 #define scalar_equal(...) ((void)stack, fg_secp256k1_order_fe_equal(__VA_ARGS__))
@@ -122,9 +125,9 @@ FG_CONSTANT fg_word ORDER[] FG_TABLE(secp256k1_order) =
 FG_CONSTANT scalar CHUNK_WEIGHT FG_TABLE(secp256k1_chunk_weight) =
     {{0x88c2, 0xb090, 0x33db, 0x4867, 0xf525, 0xc584, 0x3a43, 0xd277, 0xcd06, 0xe45b, 0x97f5, 0xc5e6,
       0xc69b, 0xd581, 0x671c, 0xc09d}};
-FG_CONSTANT scalar LEADING_BIT FG_TABLE(secp256k1_leading_bit) =
-    {{0xe8a0, 0x33eb, 0x790a, 0x44b6, 0x7c3c, 0x073e, 0x4b61, 0x3a0a, 0x83e3, 0x2de6, 0xfaf2, 0xf34b,
-      0x4de2, 0xc0e3, 0x8e6a, 0x4eb3}};
+FG_CONSTANT scalar RADIX FG_TABLE(secp256k1_radix) =
+    {{0xd140, 0x67d7, 0xf214, 0x896c, 0xf878, 0x0e7c, 0x96c2, 0x7414, 0x07c6, 0x5bcd, 0xf5e4, 0xe697,
+      0x9bc5, 0x81c6, 0x1cd5, 0x9d67}};
 FG_CONSTANT scalar COFACTOR FG_TABLE(secp256k1_cofactor) =
     {{0xbebf, 0x2fc9, 0xa173, 0x402d, 0x5fc4, 0x50b7, 0x2319, 0x4551, 0x0001, 0x0000, 0x0000, 0x0000,
       0x0000, 0x0000, 0x0000, 0x0000}};
@@ -175,9 +178,9 @@ static FG_NOINLINE void point_lift(point *p, const affine *q)
     fe_one(&p->z);                              /* p.z = 1 */
 }
 
-/* p = 2 p. */
-void NAME(formula_point_double)(point *p);
-#define point_double(...) ((void)stack, fg_secp256k1_formula_point_double(__VA_ARGS__))
+/* p = 2 p, count times. */
+void NAME(formula_point_double_run)(point *p, unsigned count);
+#define point_double_run(...) ((void)stack, fg_secp256k1_formula_point_double_run(__VA_ARGS__))
 
 /* p = p + q. */
 void NAME(formula_point_add)(point *p, const affine *q);
@@ -206,8 +209,18 @@ void NAME(formula_co_z_add)(affine *q, point *p, fe *ratio);
 #define co_z_add(...) ((void)stack, fg_secp256k1_formula_co_z_add(__VA_ARGS__))
 
 /* r = 0 just if q is on the curve. */
-void NAME(formula_curve_residual)(fe *r, const affine *q);
-#define curve_residual(...) ((void)stack, fg_secp256k1_formula_curve_residual(__VA_ARGS__))
+static FG_NOINLINE void curve_residual(fg_stack *stack, fe *r, const affine *q)
+{
+    fg_mark(stack);
+    fe t;
+    FG_FETCH_BUFFER(fe);
+    fe_sqr(&t, &q->x);                          /* t = q.x^2 */
+    fe_mul(&t, &t, &q->x);                      /* t = t * q.x */
+    fe_add(&t, &t, FG_FETCH(CURVE_B));          /* t = t + CURVE_B */
+    fe_sqr(r, &q->y);                           /* r = q.y^2 */
+    fe_sub(r, &t, r);                           /* r = t - r */
+}
+#define curve_residual(...) curve_residual(stack, __VA_ARGS__)
 
 /* r becomes 0 just if it is p's x. */
 static FG_NOINLINE void x_residual(fg_stack *stack, fe *r, const point *p)

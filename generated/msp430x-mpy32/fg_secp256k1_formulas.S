@@ -23,29 +23,34 @@
 
     .equ    MPY32CTL0, 0x4ec
 
-/* void fg_secp256k1_formula_point_double(void *p)
+/* void fg_secp256k1_formula_point_double_run(void *p, int count)
  *
- * p = 2 p.
+ * p = 2 p, count times.
  * Private: only the code of this directory may call it.
- * Arguments: p (r12).
- * 202 bytes.
+ * Arguments: p (r12), count (r13).
+ * 234 bytes.
  */
-    .section .text.fg_secp256k1_formula_point_double, "ax", @progbits
+    .section .text.fg_secp256k1_formula_point_double_run, "ax", @progbits
     .balign 2
-    .global fg_secp256k1_formula_point_double
-    .type   fg_secp256k1_formula_point_double, @function
-fg_secp256k1_formula_point_double:
+    .global fg_secp256k1_formula_point_double_run
+    .type   fg_secp256k1_formula_point_double_run, @function
+fg_secp256k1_formula_point_double_run:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #68, sp
-    mov     r12, 64(sp)             ; p
+    push    r12
+    sub     #100, sp
     mov     r12, r11
     add     #32, r11
-    mov     r11, 66(sp)             ; p
+    mov     r11, 96(sp)             ; p.y
+    /* repeat count times */
+    mov     r13, r11
+    mov     r11, 98(sp)             ; pass
+    jmp     2f
+1:
     /* m = p.x^2 */
     mov     sp, r12
     add     #32, r12
-    mov     64(sp), r13             ; p
+    mov     100(sp), r13            ; p
     call    #fg_secp256k1_bare_fe_sqr
     /* t = m / 2 */
     mov     sp, r12
@@ -59,68 +64,77 @@ fg_secp256k1_formula_point_double:
     mov     sp, r14
     call    #fg_secp256k1_bare_fe_add
     /* p.z = p.z * p.y */
-    mov     64(sp), r12             ; p
+    mov     100(sp), r12            ; p
     add     #64, r12
     mov     r12, r13
-    mov     66(sp), r14             ; p
+    mov     96(sp), r14             ; p.y
     call    #fg_secp256k1_bare_fe_mul
-    /* t = p.y^2 */
+    /* t0 = p.y^2 */
     mov     sp, r12
-    mov     66(sp), r13             ; p
+    add     #64, r12
+    mov     96(sp), r13             ; p.y
     call    #fg_secp256k1_bare_fe_sqr
-    /* p.y = t^2 */
-    mov     66(sp), r12             ; p
+    /* p.y = t0^2 */
+    mov     96(sp), r12             ; p.y
     mov     sp, r13
+    add     #64, r13
     call    #fg_secp256k1_bare_fe_sqr
-    /* t = t * p.x */
+    /* t = t0 * p.x, apart from both */
     mov     sp, r12
-    mov     r12, r13
-    mov     64(sp), r14             ; p
-    call    #fg_secp256k1_bare_fe_mul
+    mov     sp, r13
+    add     #64, r13
+    mov     100(sp), r14            ; p
+    call    #fg_secp256k1_bare_part_mul_apart
     /* p.x = m^2 */
-    mov     64(sp), r12             ; p
+    mov     100(sp), r12            ; p
     mov     sp, r13
     add     #32, r13
     call    #fg_secp256k1_bare_fe_sqr
     /* p.x = p.x - t */
-    mov     64(sp), r12             ; p
+    mov     100(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256k1_bare_fe_sub
     /* p.x = p.x - t */
-    mov     64(sp), r12             ; p
+    mov     100(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256k1_bare_fe_sub
-    /* t = t - p.x */
+    /* t0 = t - p.x */
     mov     sp, r12
-    mov     r12, r13
-    mov     64(sp), r14             ; p
+    add     #64, r12
+    mov     sp, r13
+    mov     100(sp), r14            ; p
     call    #fg_secp256k1_bare_fe_sub
-    /* t = t * m */
+    /* t = t0 * m, apart from both */
     mov     sp, r12
-    mov     r12, r13
+    mov     sp, r13
+    add     #64, r13
     mov     sp, r14
     add     #32, r14
-    call    #fg_secp256k1_bare_fe_mul
+    call    #fg_secp256k1_bare_part_mul_apart
     /* p.y = t - p.y */
-    mov     66(sp), r12             ; p
+    mov     96(sp), r12             ; p.y
     mov     sp, r13
     mov     r12, r14
     call    #fg_secp256k1_bare_fe_sub
+2:
+    sub     #1, 98(sp)              ; pass
+    jc      1b
+    /* drop the frame */
+    add     #102, sp
     /* return */
-    add     #68, sp
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
-    .size   fg_secp256k1_formula_point_double, . - fg_secp256k1_formula_point_double
+    .size   fg_secp256k1_formula_point_double_run, . - fg_secp256k1_formula_point_double_run
 
 /* void fg_secp256k1_formula_point_add(void *p, const void *q)
  *
  * p = p + q.
  * Private: only the code of this directory may call it.
  * Arguments: p (r12), q (r13).
- * 312 bytes.
+ * 326 bytes.
  */
     .section .text.fg_secp256k1_formula_point_add, "ax", @progbits
     .balign 2
@@ -129,118 +143,123 @@ fg_secp256k1_formula_point_double:
 fg_secp256k1_formula_point_add:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #102, sp
-    mov     r12, 96(sp)             ; p
+    pushm.w #2, r13
+    sub     #130, sp
     mov     r12, r11
     add     #64, r11
-    mov     r11, 98(sp)             ; p
-    mov     r13, 100(sp)            ; q
+    mov     r11, 128(sp)            ; p.z
     /* t = p.z^2 */
     mov     sp, r12
-    mov     98(sp), r13             ; p
+    mov     128(sp), r13            ; p.z
     call    #fg_secp256k1_bare_fe_sqr
-    /* m = t * p.z */
+    /* t0 = t * p.z, apart from both */
     mov     sp, r12
-    add     #64, r12
+    add     #32, r12
     mov     sp, r13
-    mov     98(sp), r14             ; p
-    call    #fg_secp256k1_bare_fe_mul
-    /* m = m * q.y */
+    mov     128(sp), r14            ; p.z
+    call    #fg_secp256k1_bare_part_mul_apart
+    /* m = t0 * q.y, apart from both */
     mov     sp, r12
-    add     #64, r12
-    mov     r12, r13
-    mov     100(sp), r14            ; q
+    add     #96, r12
+    mov     sp, r13
+    add     #32, r13
+    mov     132(sp), r14            ; q
     add     #32, r14
-    call    #fg_secp256k1_bare_fe_mul
+    call    #fg_secp256k1_bare_part_mul_apart
     /* m = m - p.y */
     mov     sp, r12
-    add     #64, r12
+    add     #96, r12
     mov     r12, r13
-    mov     96(sp), r14             ; p
+    mov     130(sp), r14            ; p
     add     #32, r14
     call    #fg_secp256k1_bare_fe_sub
-    /* h = t * q.x */
+    /* h = t * q.x, apart from both */
+    mov     sp, r12
+    add     #64, r12
+    mov     sp, r13
+    mov     132(sp), r14            ; q
+    call    #fg_secp256k1_bare_part_mul_apart
+    /* t0 = h - p.x */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
-    mov     100(sp), r14            ; q
-    call    #fg_secp256k1_bare_fe_mul
-    /* h = h - p.x */
-    mov     sp, r12
-    add     #32, r12
-    mov     r12, r13
-    mov     96(sp), r14             ; p
+    add     #64, r13
+    mov     130(sp), r14            ; p
     call    #fg_secp256k1_bare_fe_sub
-    /* p.z = p.z * h */
-    mov     98(sp), r12             ; p
+    /* p.z = p.z * t0 */
+    mov     128(sp), r12            ; p.z
     mov     r12, r13
     mov     sp, r14
     add     #32, r14
     call    #fg_secp256k1_bare_fe_mul
-    /* t = h^2 */
+    /* t = t0^2 */
     mov     sp, r12
     mov     sp, r13
     add     #32, r13
     call    #fg_secp256k1_bare_fe_sqr
-    /* h = h * t */
+    /* h = t0 * t, apart from both */
     mov     sp, r12
-    add     #32, r12
-    mov     r12, r13
+    add     #64, r12
+    mov     sp, r13
+    add     #32, r13
     mov     sp, r14
-    call    #fg_secp256k1_bare_fe_mul
+    call    #fg_secp256k1_bare_part_mul_apart
     /* t = t * p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     96(sp), r14             ; p
+    mov     130(sp), r14            ; p
     call    #fg_secp256k1_bare_fe_mul
     /* p.x = m^2 */
-    mov     96(sp), r12             ; p
+    mov     130(sp), r12            ; p
     mov     sp, r13
-    add     #64, r13
+    add     #96, r13
     call    #fg_secp256k1_bare_fe_sqr
     /* p.x = p.x - h */
-    mov     96(sp), r12             ; p
-    mov     r12, r13
-    mov     sp, r14
-    add     #32, r14
-    call    #fg_secp256k1_bare_fe_sub
-    /* p.x = p.x - t */
-    mov     96(sp), r12             ; p
-    mov     r12, r13
-    mov     sp, r14
-    call    #fg_secp256k1_bare_fe_sub
-    /* p.x = p.x - t */
-    mov     96(sp), r12             ; p
-    mov     r12, r13
-    mov     sp, r14
-    call    #fg_secp256k1_bare_fe_sub
-    /* t = t - p.x */
-    mov     sp, r12
-    mov     r12, r13
-    mov     96(sp), r14             ; p
-    call    #fg_secp256k1_bare_fe_sub
-    /* t = t * m */
-    mov     sp, r12
+    mov     130(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     add     #64, r14
-    call    #fg_secp256k1_bare_fe_mul
-    /* h = h * p.y */
+    call    #fg_secp256k1_bare_fe_sub
+    /* p.x = p.x - t */
+    mov     130(sp), r12            ; p
+    mov     r12, r13
+    mov     sp, r14
+    call    #fg_secp256k1_bare_fe_sub
+    /* p.x = p.x - t */
+    mov     130(sp), r12            ; p
+    mov     r12, r13
+    mov     sp, r14
+    call    #fg_secp256k1_bare_fe_sub
+    /* t0 = t - p.x */
     mov     sp, r12
     add     #32, r12
+    mov     sp, r13
+    mov     130(sp), r14            ; p
+    call    #fg_secp256k1_bare_fe_sub
+    /* t = t0 * m, apart from both */
+    mov     sp, r12
+    mov     sp, r13
+    add     #32, r13
+    mov     sp, r14
+    add     #96, r14
+    call    #fg_secp256k1_bare_part_mul_apart
+    /* h = h * p.y */
+    mov     sp, r12
+    add     #64, r12
     mov     r12, r13
-    mov     96(sp), r14             ; p
+    mov     130(sp), r14            ; p
     add     #32, r14
     call    #fg_secp256k1_bare_fe_mul
     /* p.y = t - h */
-    mov     96(sp), r12             ; p
+    mov     130(sp), r12            ; p
     add     #32, r12
     mov     sp, r13
     mov     sp, r14
-    add     #32, r14
+    add     #64, r14
     call    #fg_secp256k1_bare_fe_sub
+    /* drop the frame */
+    add     #134, sp
     /* return */
-    add     #102, sp
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -251,7 +270,7 @@ fg_secp256k1_formula_point_add:
  * Takes a point's X and Y in q, and 1/Z.
  * Private: only the code of this directory may call it.
  * Arguments: q (r12), inverse (r13).
- * 76 bytes.
+ * 78 bytes.
  */
     .section .text.fg_secp256k1_formula_normalise, "ax", @progbits
     .balign 2
@@ -260,30 +279,32 @@ fg_secp256k1_formula_point_add:
 fg_secp256k1_formula_normalise:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #36, sp
-    mov     r12, 32(sp)             ; q
-    mov     r13, 34(sp)             ; inverse
-    /* t = inverse^2 */
+    pushm.w #2, r13
+    sub     #64, sp
+    /* t0 = inverse^2 */
     mov     sp, r12
     call    #fg_secp256k1_bare_fe_sqr
-    /* q.x = q.x * t */
-    mov     32(sp), r12             ; q
+    /* q.x = q.x * t0 */
+    mov     64(sp), r12             ; q
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256k1_bare_fe_mul
-    /* t = t * inverse */
+    /* t = t0 * inverse, apart from both */
     mov     sp, r12
-    mov     r12, r13
-    mov     34(sp), r14             ; inverse
-    call    #fg_secp256k1_bare_fe_mul
+    add     #32, r12
+    mov     sp, r13
+    mov     66(sp), r14             ; inverse
+    call    #fg_secp256k1_bare_part_mul_apart
     /* q.y = q.y * t */
-    mov     32(sp), r12             ; q
+    mov     64(sp), r12             ; q
     add     #32, r12
     mov     r12, r13
     mov     sp, r14
+    add     #32, r14
     call    #fg_secp256k1_bare_fe_mul
+    /* drop the frame */
+    add     #68, sp
     /* return */
-    add     #36, sp
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -294,7 +315,7 @@ fg_secp256k1_formula_normalise:
  * p = p + q, with no exception.
  * Private: only the code of this directory may call it.
  * Arguments: p (r12), q (r13).
- * 510 bytes.
+ * 528 bytes.
  */
     .section .text.fg_secp256k1_formula_add_complete, "ax", @progbits
     .balign 2
@@ -303,190 +324,196 @@ fg_secp256k1_formula_normalise:
 fg_secp256k1_formula_add_complete:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #140, sp
-    mov     r12, 128(sp)            ; p
+    pushm.w #2, r13
+    sub     #168, sp
     mov     r12, r11
     add     #64, r11
-    mov     r11, 130(sp)            ; p
+    mov     r11, 160(sp)            ; p.z
     mov     r12, r11
     add     #32, r11
-    mov     r11, 132(sp)            ; p
-    mov     r13, 134(sp)            ; q
+    mov     r11, 162(sp)            ; p.y
     /* infinite = whether p.z is 0 */
-    mov     130(sp), r12            ; p
+    add     #64, r12
     call    #fg_secp256k1_fe_is_zero
-    mov     r12, 136(sp)            ; infinite
+    mov     r12, 164(sp)            ; infinite
     /* t = p.z^2 */
     mov     sp, r12
-    mov     130(sp), r13            ; p
+    mov     160(sp), r13            ; p.z
     call    #fg_secp256k1_bare_fe_sqr
-    /* s = t * p.z */
+    /* t0 = t * p.z, apart from both */
     mov     sp, r12
-    add     #64, r12
+    add     #96, r12
     mov     sp, r13
-    mov     130(sp), r14            ; p
-    call    #fg_secp256k1_bare_fe_mul
-    /* s = s * q.y */
+    mov     160(sp), r14            ; p.z
+    call    #fg_secp256k1_bare_part_mul_apart
+    /* s = t0 * q.y, apart from both */
     mov     sp, r12
-    add     #64, r12
-    mov     r12, r13
-    mov     134(sp), r14            ; q
+    add     #128, r12
+    mov     sp, r13
+    add     #96, r13
+    mov     170(sp), r14            ; q
     add     #32, r14
-    call    #fg_secp256k1_bare_fe_mul
-    /* h = t * q.x */
+    call    #fg_secp256k1_bare_part_mul_apart
+    /* h = t * q.x, apart from both */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
-    mov     134(sp), r14            ; q
-    call    #fg_secp256k1_bare_fe_mul
+    mov     170(sp), r14            ; q
+    call    #fg_secp256k1_bare_part_mul_apart
     /* h = h - p.x */
     mov     sp, r12
     add     #32, r12
     mov     r12, r13
-    mov     128(sp), r14            ; p
+    mov     168(sp), r14            ; p
     call    #fg_secp256k1_bare_fe_sub
     /* level = whether h is 0 */
     mov     sp, r12
     add     #32, r12
     call    #fg_secp256k1_fe_is_zero
-    mov     r12, 138(sp)            ; level
+    mov     r12, 166(sp)            ; level
     /* m = p.x^2 */
     mov     sp, r12
-    add     #96, r12
-    mov     128(sp), r13            ; p
+    add     #64, r12
+    mov     168(sp), r13            ; p
     call    #fg_secp256k1_bare_fe_sqr
     /* t = m + m */
     mov     sp, r12
     mov     sp, r13
-    add     #96, r13
+    add     #64, r13
     mov     r13, r14
     call    #fg_secp256k1_bare_fe_add
     /* m = m + t */
     mov     sp, r12
-    add     #96, r12
+    add     #64, r12
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256k1_bare_fe_add
     /* t = s + p.y */
     mov     sp, r12
     mov     sp, r13
-    add     #64, r13
-    mov     132(sp), r14            ; p
+    add     #128, r13
+    mov     162(sp), r14            ; p.y
     call    #fg_secp256k1_bare_fe_add
     /* h = t if level */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
-    mov     138(sp), r14            ; level
+    mov     166(sp), r14            ; level
     call    #fg_secp256k1_fe_cmov
     /* s = s - p.y */
     mov     sp, r12
-    add     #64, r12
+    add     #128, r12
     mov     r12, r13
-    mov     132(sp), r14            ; p
+    mov     162(sp), r14            ; p.y
     call    #fg_secp256k1_bare_fe_sub
     /* s = m if level */
     mov     sp, r12
-    add     #64, r12
+    add     #128, r12
     mov     sp, r13
-    add     #96, r13
-    mov     138(sp), r14            ; level
+    add     #64, r13
+    mov     166(sp), r14            ; level
     call    #fg_secp256k1_fe_cmov
     /* p.z = p.z * h */
-    mov     130(sp), r12            ; p
+    mov     160(sp), r12            ; p.z
     mov     r12, r13
     mov     sp, r14
     add     #32, r14
     call    #fg_secp256k1_bare_fe_mul
-    /* t = h^2 */
+    /* t0 = h^2 */
     mov     sp, r12
+    add     #96, r12
     mov     sp, r13
     add     #32, r13
     call    #fg_secp256k1_bare_fe_sqr
-    /* h = h * t */
+    /* h = h * t0 */
     mov     sp, r12
     add     #32, r12
     mov     r12, r13
     mov     sp, r14
+    add     #96, r14
     call    #fg_secp256k1_bare_fe_mul
-    /* t = t * p.x */
+    /* t = t0 * p.x, apart from both */
     mov     sp, r12
-    mov     r12, r13
-    mov     128(sp), r14            ; p
-    call    #fg_secp256k1_bare_fe_mul
-    /* m = s^2 */
-    mov     sp, r12
-    add     #96, r12
-    mov     sp, r13
-    add     #64, r13
-    call    #fg_secp256k1_bare_fe_sqr
-    /* p.x = m - h */
-    mov     128(sp), r12            ; p
     mov     sp, r13
     add     #96, r13
+    mov     168(sp), r14            ; p
+    call    #fg_secp256k1_bare_part_mul_apart
+    /* m = s^2 */
+    mov     sp, r12
+    add     #64, r12
+    mov     sp, r13
+    add     #128, r13
+    call    #fg_secp256k1_bare_fe_sqr
+    /* p.x = m - h */
+    mov     168(sp), r12            ; p
+    mov     sp, r13
+    add     #64, r13
     mov     sp, r14
     add     #32, r14
     call    #fg_secp256k1_bare_fe_sub
     /* p.x = m if level */
-    mov     128(sp), r12            ; p
+    mov     168(sp), r12            ; p
     mov     sp, r13
-    add     #96, r13
-    mov     138(sp), r14            ; level
+    add     #64, r13
+    mov     166(sp), r14            ; level
     call    #fg_secp256k1_fe_cmov
     /* p.x = p.x - t */
-    mov     128(sp), r12            ; p
+    mov     168(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256k1_bare_fe_sub
     /* p.x = p.x - t */
-    mov     128(sp), r12            ; p
+    mov     168(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256k1_bare_fe_sub
-    /* t = t - p.x */
+    /* t0 = t - p.x */
     mov     sp, r12
-    mov     r12, r13
-    mov     128(sp), r14            ; p
+    add     #96, r12
+    mov     sp, r13
+    mov     168(sp), r14            ; p
     call    #fg_secp256k1_bare_fe_sub
-    /* t = t * s */
+    /* t = t0 * s, apart from both */
     mov     sp, r12
-    mov     r12, r13
+    mov     sp, r13
+    add     #96, r13
     mov     sp, r14
-    add     #64, r14
-    call    #fg_secp256k1_bare_fe_mul
+    add     #128, r14
+    call    #fg_secp256k1_bare_part_mul_apart
     /* h = h * p.y */
     mov     sp, r12
     add     #32, r12
     mov     r12, r13
-    mov     132(sp), r14            ; p
+    mov     162(sp), r14            ; p.y
     call    #fg_secp256k1_bare_fe_mul
     /* p.y = t - h */
-    mov     132(sp), r12            ; p
+    mov     162(sp), r12            ; p.y
     mov     sp, r13
     mov     sp, r14
     add     #32, r14
     call    #fg_secp256k1_bare_fe_sub
     /* p.x = q.x if infinite */
-    mov     128(sp), r12            ; p
-    mov     134(sp), r13            ; q
-    mov     136(sp), r14            ; infinite
+    mov     168(sp), r12            ; p
+    mov     170(sp), r13            ; q
+    mov     164(sp), r14            ; infinite
     call    #fg_secp256k1_fe_cmov
     /* p.y = q.y if infinite */
-    mov     132(sp), r12            ; p
-    mov     134(sp), r13            ; q
+    mov     162(sp), r12            ; p.y
+    mov     170(sp), r13            ; q
     add     #32, r13
-    mov     136(sp), r14            ; infinite
+    mov     164(sp), r14            ; infinite
     call    #fg_secp256k1_fe_cmov
     /* t = 1 */
     mov     sp, r12
     call    #fg_secp256k1_fe_one
     /* p.z = t if infinite */
-    mov     130(sp), r12            ; p
+    mov     160(sp), r12            ; p.z
     mov     sp, r13
-    mov     136(sp), r14            ; infinite
+    mov     164(sp), r14            ; infinite
     call    #fg_secp256k1_fe_cmov
+    /* drop the frame */
+    add     #172, sp
     /* return */
-    add     #140, sp
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -506,141 +533,90 @@ fg_secp256k1_formula_add_complete:
 fg_secp256k1_formula_co_z_add:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #42, sp
-    mov     r12, 32(sp)             ; q
+    pushm.w #3, r14
+    sub     #68, sp
     mov     r12, r11
     add     #32, r11
-    mov     r11, 34(sp)             ; q
-    mov     r13, 36(sp)             ; p
+    mov     r11, 64(sp)             ; q.y
     mov     r13, r11
     add     #32, r11
-    mov     r11, 38(sp)             ; p
-    mov     r14, 40(sp)             ; ratio
+    mov     r11, 66(sp)             ; p.y
     /* ratio = q.x - p.x */
-    mov     40(sp), r12             ; ratio
-    mov     32(sp), r13             ; q
-    mov     36(sp), r14             ; p
+    mov     72(sp), r12             ; ratio
+    mov     68(sp), r13             ; q
+    mov     70(sp), r14             ; p
     call    #fg_secp256k1_bare_fe_sub
     /* p.z = p.z * ratio */
-    mov     36(sp), r12             ; p
+    mov     70(sp), r12             ; p
     add     #64, r12
     mov     r12, r13
-    mov     40(sp), r14             ; ratio
+    mov     72(sp), r14             ; ratio
     call    #fg_secp256k1_bare_fe_mul
     /* t = ratio^2 */
     mov     sp, r12
-    mov     40(sp), r13             ; ratio
+    mov     72(sp), r13             ; ratio
     call    #fg_secp256k1_bare_fe_sqr
-    /* q.x = q.x * t */
-    mov     32(sp), r12             ; q
-    mov     r12, r13
+    /* t0 = q.x * t, apart from both */
+    mov     sp, r12
+    add     #32, r12
+    mov     68(sp), r13             ; q
     mov     sp, r14
-    call    #fg_secp256k1_bare_fe_mul
+    call    #fg_secp256k1_bare_part_mul_apart
     /* p.x = p.x * t */
-    mov     36(sp), r12             ; p
+    mov     70(sp), r12             ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256k1_bare_fe_mul
     /* q.y = q.y - p.y */
-    mov     34(sp), r12             ; q
+    mov     64(sp), r12             ; q.y
     mov     r12, r13
-    mov     38(sp), r14             ; p
+    mov     66(sp), r14             ; p.y
     call    #fg_secp256k1_bare_fe_sub
-    /* t = q.x - p.x */
+    /* t = t0 - p.x */
     mov     sp, r12
-    mov     32(sp), r13             ; q
-    mov     36(sp), r14             ; p
+    mov     sp, r13
+    add     #32, r13
+    mov     70(sp), r14             ; p
     call    #fg_secp256k1_bare_fe_sub
     /* p.y = p.y * t */
-    mov     38(sp), r12             ; p
+    mov     66(sp), r12             ; p.y
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256k1_bare_fe_mul
     /* t = q.y^2 */
     mov     sp, r12
-    mov     34(sp), r13             ; q
+    mov     64(sp), r13             ; q.y
     call    #fg_secp256k1_bare_fe_sqr
     /* t = t - p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     36(sp), r14             ; p
+    mov     70(sp), r14             ; p
     call    #fg_secp256k1_bare_fe_sub
-    /* q.x = t - q.x */
-    mov     32(sp), r12             ; q
+    /* q.x = t - t0 */
+    mov     68(sp), r12             ; q
     mov     sp, r13
-    mov     r12, r14
+    mov     sp, r14
+    add     #32, r14
     call    #fg_secp256k1_bare_fe_sub
     /* t = p.x - q.x */
     mov     sp, r12
-    mov     36(sp), r13             ; p
-    mov     32(sp), r14             ; q
+    mov     70(sp), r13             ; p
+    mov     68(sp), r14             ; q
     call    #fg_secp256k1_bare_fe_sub
     /* q.y = q.y * t */
-    mov     34(sp), r12             ; q
+    mov     64(sp), r12             ; q.y
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256k1_bare_fe_mul
     /* q.y = q.y - p.y */
-    mov     34(sp), r12             ; q
+    mov     64(sp), r12             ; q.y
     mov     r12, r13
-    mov     38(sp), r14             ; p
+    mov     66(sp), r14             ; p.y
     call    #fg_secp256k1_bare_fe_sub
+    /* drop the frame */
+    add     #74, sp
     /* return */
-    add     #42, sp
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
     .size   fg_secp256k1_formula_co_z_add, . - fg_secp256k1_formula_co_z_add
-
-/* void fg_secp256k1_formula_curve_residual(void *r, const void *q)
- *
- * r = 0 just if q is on the curve.
- * Private: only the code of this directory may call it.
- * Arguments: r (r12), q (r13).
- * 88 bytes.
- */
-    .section .text.fg_secp256k1_formula_curve_residual, "ax", @progbits
-    .balign 2
-    .global fg_secp256k1_formula_curve_residual
-    .type   fg_secp256k1_formula_curve_residual, @function
-fg_secp256k1_formula_curve_residual:
-    pushm.w #7, r10
-    push    &MPY32CTL0
-    sub     #36, sp
-    mov     r12, 32(sp)             ; r
-    mov     r13, 34(sp)             ; q
-    /* t = q.x^2 */
-    mov     sp, r12
-    call    #fg_secp256k1_bare_fe_sqr
-    /* t = t * q.x */
-    mov     sp, r12
-    mov     r12, r13
-    mov     34(sp), r14             ; q
-    call    #fg_secp256k1_bare_fe_mul
-    /* t = t + CURVE_B */
-    mov     sp, r12
-    mov     r12, r13
-    mov     #fg_secp256k1_constant_curve_b, r14
-    call    #fg_secp256k1_bare_fe_add
-    /* r = q.y^2 */
-    mov     32(sp), r12             ; r
-    mov     34(sp), r13             ; q
-    add     #32, r13
-    call    #fg_secp256k1_bare_fe_sqr
-    /* r = t - r */
-    mov     32(sp), r12             ; r
-    mov     sp, r13
-    mov     r12, r14
-    call    #fg_secp256k1_bare_fe_sub
-    /* return */
-    add     #36, sp
-    pop     &MPY32CTL0
-    popm.w  #7, r10
-    ret
-    .size   fg_secp256k1_formula_curve_residual, . - fg_secp256k1_formula_curve_residual
-
-    .section .rodata.fg_secp256k1_constant_curve_b, "a", @progbits
-    .balign 2
-fg_secp256k1_constant_curve_b:
-    .word   0x0007, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000
-    .word   0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000

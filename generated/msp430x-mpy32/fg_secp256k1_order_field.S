@@ -378,37 +378,58 @@ fg_secp256k1_order_fe_mul_small:
  *
  * r = 1 / a, or 0 if a = 0.
  * Arguments: r (r12), a (r13).
+ * Method: 20 rounds of 30 Bernstein-Yang divsteps.
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.
- * 237595 cycles, 52 bytes, 360 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 111697 cycles, 108 bytes, 408 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_secp256k1_order_fe_inv, "ax", @progbits
     .balign 2
     .global fg_secp256k1_order_fe_inv
     .type   fg_secp256k1_order_fe_inv, @function
 fg_secp256k1_order_fe_inv:
-    push    r10
+    pushm.w #2, r10
+    sub     #0x015a, sp
     mov     r12, r10
-    /* top = loop_invert(r, a, field) */
-    mov     #fg_secp256k1_order_field, r14
-    call    #fg_loop_invert
-    /* loop_correct(r, top, field) */
-    mov     r12, r13
+    /* loop_gcd32_start(even.f, matrix, a, inversion_plan) */
+    mov     sp, r12
+    add     #42, r12
+    mov     r13, r14
+    mov     sp, r13
+    mov     #fg_secp256k1_order_inversion_plan, r15
+    call    #fg_loop_gcd32_start
+    /* repeat 10 times */
+    mov     #9, r9
+1:
+    /* loop_gcd32_round(odd.f, even.f, matrix, inversion_plan) */
+    mov     sp, r12
+    add     #202, r12
+    mov     sp, r13
+    add     #42, r13
+    mov     sp, r14
+    mov     #fg_secp256k1_order_inversion_plan, r15
+    call    #fg_loop_gcd32_round
+    /* loop_gcd32_round(even.f, odd.f, matrix, inversion_plan) */
+    mov     sp, r12
+    add     #42, r12
+    mov     sp, r13
+    add     #202, r13
+    mov     sp, r14
+    mov     #fg_secp256k1_order_inversion_plan, r15
+    call    #fg_loop_gcd32_round
+    sub     #1, r9
+    jc      1b
+    /* loop_gcd32_result(r, odd.f, even.f, inversion_plan) */
     mov     r10, r12
-    mov     #fg_secp256k1_order_field, r14
-    call    #fg_loop_correct
-    /* r = r * radix_squared */
-    mov     r10, r12
-    mov     r12, r13
-    mov     #fg_secp256k1_order_radix_squared, r14
-    call    #fg_secp256k1_order_fe_mul
-    /* r = r * radix_squared */
-    mov     r10, r12
-    mov     r12, r13
-    mov     #fg_secp256k1_order_radix_squared, r14
-    call    #fg_secp256k1_order_fe_mul
+    mov     sp, r13
+    add     #202, r13
+    mov     sp, r14
+    add     #42, r14
+    mov     #fg_secp256k1_order_inversion_plan, r15
+    call    #fg_loop_gcd32_result
     /* return */
-    pop     r10
+    add     #0x015a, sp
+    popm.w  #2, r10
     ret
     .size   fg_secp256k1_order_fe_inv, . - fg_secp256k1_order_fe_inv
 
@@ -874,6 +895,16 @@ fg_secp256k1_order_field:
 fg_secp256k1_order_stored_one:
     .word   0xbebf, 0x2fc9, 0xa173, 0x402d, 0x5fc4, 0x50b7, 0x2319, 0x4551
     .word   0x0001, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000
+
+    .section .rodata.fg_secp256k1_order_inversion_plan, "a", @progbits
+    .balign 2
+fg_secp256k1_order_inversion_plan:
+    .word   0x0009, 0x0009, 0xb13f, 0x5588, 0x0010, 0xb13f, 0x4141, 0xd036
+    .word   0x5e8c, 0xbfd2, 0xa03b, 0xaf48, 0xdce6, 0xbaae, 0xfffe, 0xffff
+    .word   0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0x0000, 0x0000
+    .word   0x5a9a, 0x66af, 0xb330, 0x4432, 0x08f5, 0xdc9a, 0xbb3d, 0x02f6
+    .word   0x4427, 0x7026, 0x91e5, 0x1a61, 0xc73c, 0xcd07, 0xe45b, 0x97f5
+    .word   0x0000, 0x0000
 
     .section .rodata.fg_secp256k1_order_exponent, "a", @progbits
     .balign 2

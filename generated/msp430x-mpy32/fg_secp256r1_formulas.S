@@ -23,39 +23,44 @@
 
     .equ    MPY32CTL0, 0x4ec
 
-/* void fg_secp256r1_formula_point_double(void *p)
+/* void fg_secp256r1_formula_point_double_run(void *p, int count)
  *
- * p = 2 p.
+ * p = 2 p, count times.
  * Private: only the code of this directory may call it.
- * Arguments: p (r12).
- * 244 bytes.
+ * Arguments: p (r12), count (r13).
+ * 256 bytes.
  */
-    .section .text.fg_secp256r1_formula_point_double, "ax", @progbits
+    .section .text.fg_secp256r1_formula_point_double_run, "ax", @progbits
     .balign 2
-    .global fg_secp256r1_formula_point_double
-    .type   fg_secp256r1_formula_point_double, @function
-fg_secp256r1_formula_point_double:
+    .global fg_secp256r1_formula_point_double_run
+    .type   fg_secp256r1_formula_point_double_run, @function
+fg_secp256r1_formula_point_double_run:
     pushm.w #7, r10
     push    &MPY32CTL0
+    push    r12
     sub     #68, sp
-    mov     r12, 64(sp)             ; p
     mov     r12, r11
     add     #32, r11
-    mov     r11, 66(sp)             ; p
+    mov     r11, 64(sp)             ; p.y
+    /* repeat count times */
+    mov     r13, r11
+    mov     r11, 66(sp)             ; pass
+    jmp     2f
+1:
     /* t = p.z^2 */
     mov     sp, r12
-    mov     64(sp), r13             ; p
+    mov     68(sp), r13             ; p
     add     #64, r13
     call    #fg_secp256r1_bare_fe_sqr
     /* m = p.x - t */
     mov     sp, r12
     add     #32, r12
-    mov     64(sp), r13             ; p
+    mov     68(sp), r13             ; p
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_sub
     /* t = p.x + t */
     mov     sp, r12
-    mov     64(sp), r13             ; p
+    mov     68(sp), r13             ; p
     mov     r12, r14
     call    #fg_secp256r1_bare_fe_add
     /* m = m * t */
@@ -76,43 +81,43 @@ fg_secp256r1_formula_point_double:
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_add
     /* p.z = p.z * p.y */
-    mov     64(sp), r12             ; p
+    mov     68(sp), r12             ; p
     add     #64, r12
     mov     r12, r13
-    mov     66(sp), r14             ; p
+    mov     64(sp), r14             ; p.y
     call    #fg_secp256r1_bare_fe_mul
     /* t = p.y^2 */
     mov     sp, r12
-    mov     66(sp), r13             ; p
+    mov     64(sp), r13             ; p.y
     call    #fg_secp256r1_bare_fe_sqr
     /* p.y = t^2 */
-    mov     66(sp), r12             ; p
+    mov     64(sp), r12             ; p.y
     mov     sp, r13
     call    #fg_secp256r1_bare_fe_sqr
     /* t = t * p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     64(sp), r14             ; p
+    mov     68(sp), r14             ; p
     call    #fg_secp256r1_bare_fe_mul
     /* p.x = m^2 */
-    mov     64(sp), r12             ; p
+    mov     68(sp), r12             ; p
     mov     sp, r13
     add     #32, r13
     call    #fg_secp256r1_bare_fe_sqr
     /* p.x = p.x - t */
-    mov     64(sp), r12             ; p
+    mov     68(sp), r12             ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_sub
     /* p.x = p.x - t */
-    mov     64(sp), r12             ; p
+    mov     68(sp), r12             ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_sub
     /* t = t - p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     64(sp), r14             ; p
+    mov     68(sp), r14             ; p
     call    #fg_secp256r1_bare_fe_sub
     /* t = t * m */
     mov     sp, r12
@@ -121,23 +126,27 @@ fg_secp256r1_formula_point_double:
     add     #32, r14
     call    #fg_secp256r1_bare_fe_mul
     /* p.y = t - p.y */
-    mov     66(sp), r12             ; p
+    mov     64(sp), r12             ; p.y
     mov     sp, r13
     mov     r12, r14
     call    #fg_secp256r1_bare_fe_sub
+2:
+    sub     #1, 66(sp)              ; pass
+    jc      1b
+    /* drop the frame */
+    add     #70, sp
     /* return */
-    add     #68, sp
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
-    .size   fg_secp256r1_formula_point_double, . - fg_secp256r1_formula_point_double
+    .size   fg_secp256r1_formula_point_double_run, . - fg_secp256r1_formula_point_double_run
 
 /* void fg_secp256r1_formula_point_add(void *p, const void *q)
  *
  * p = p + q.
  * Private: only the code of this directory may call it.
  * Arguments: p (r12), q (r13).
- * 312 bytes.
+ * 306 bytes.
  */
     .section .text.fg_secp256r1_formula_point_add, "ax", @progbits
     .balign 2
@@ -146,21 +155,20 @@ fg_secp256r1_formula_point_double:
 fg_secp256r1_formula_point_add:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #102, sp
-    mov     r12, 96(sp)             ; p
+    pushm.w #2, r13
+    sub     #98, sp
     mov     r12, r11
     add     #64, r11
-    mov     r11, 98(sp)             ; p
-    mov     r13, 100(sp)            ; q
+    mov     r11, 96(sp)             ; p.z
     /* t = p.z^2 */
     mov     sp, r12
-    mov     98(sp), r13             ; p
+    mov     96(sp), r13             ; p.z
     call    #fg_secp256r1_bare_fe_sqr
     /* m = t * p.z */
     mov     sp, r12
     add     #64, r12
     mov     sp, r13
-    mov     98(sp), r14             ; p
+    mov     96(sp), r14             ; p.z
     call    #fg_secp256r1_bare_fe_mul
     /* m = m * q.y */
     mov     sp, r12
@@ -173,7 +181,7 @@ fg_secp256r1_formula_point_add:
     mov     sp, r12
     add     #64, r12
     mov     r12, r13
-    mov     96(sp), r14             ; p
+    mov     98(sp), r14             ; p
     add     #32, r14
     call    #fg_secp256r1_bare_fe_sub
     /* h = t * q.x */
@@ -186,10 +194,10 @@ fg_secp256r1_formula_point_add:
     mov     sp, r12
     add     #32, r12
     mov     r12, r13
-    mov     96(sp), r14             ; p
+    mov     98(sp), r14             ; p
     call    #fg_secp256r1_bare_fe_sub
     /* p.z = p.z * h */
-    mov     98(sp), r12             ; p
+    mov     96(sp), r12             ; p.z
     mov     r12, r13
     mov     sp, r14
     add     #32, r14
@@ -208,33 +216,33 @@ fg_secp256r1_formula_point_add:
     /* t = t * p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     96(sp), r14             ; p
+    mov     98(sp), r14             ; p
     call    #fg_secp256r1_bare_fe_mul
     /* p.x = m^2 */
-    mov     96(sp), r12             ; p
+    mov     98(sp), r12             ; p
     mov     sp, r13
     add     #64, r13
     call    #fg_secp256r1_bare_fe_sqr
     /* p.x = p.x - h */
-    mov     96(sp), r12             ; p
+    mov     98(sp), r12             ; p
     mov     r12, r13
     mov     sp, r14
     add     #32, r14
     call    #fg_secp256r1_bare_fe_sub
     /* p.x = p.x - t */
-    mov     96(sp), r12             ; p
+    mov     98(sp), r12             ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_sub
     /* p.x = p.x - t */
-    mov     96(sp), r12             ; p
+    mov     98(sp), r12             ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_sub
     /* t = t - p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     96(sp), r14             ; p
+    mov     98(sp), r14             ; p
     call    #fg_secp256r1_bare_fe_sub
     /* t = t * m */
     mov     sp, r12
@@ -246,18 +254,19 @@ fg_secp256r1_formula_point_add:
     mov     sp, r12
     add     #32, r12
     mov     r12, r13
-    mov     96(sp), r14             ; p
+    mov     98(sp), r14             ; p
     add     #32, r14
     call    #fg_secp256r1_bare_fe_mul
     /* p.y = t - h */
-    mov     96(sp), r12             ; p
+    mov     98(sp), r12             ; p
     add     #32, r12
     mov     sp, r13
     mov     sp, r14
     add     #32, r14
     call    #fg_secp256r1_bare_fe_sub
-    /* return */
+    /* drop the frame */
     add     #102, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -268,7 +277,7 @@ fg_secp256r1_formula_point_add:
  * Takes a point's X and Y in q, and 1/Z.
  * Private: only the code of this directory may call it.
  * Arguments: q (r12), inverse (r13).
- * 76 bytes.
+ * 70 bytes.
  */
     .section .text.fg_secp256r1_formula_normalise, "ax", @progbits
     .balign 2
@@ -277,9 +286,8 @@ fg_secp256r1_formula_point_add:
 fg_secp256r1_formula_normalise:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #36, sp
-    mov     r12, 32(sp)             ; q
-    mov     r13, 34(sp)             ; inverse
+    pushm.w #2, r13
+    sub     #32, sp
     /* t = inverse^2 */
     mov     sp, r12
     call    #fg_secp256r1_bare_fe_sqr
@@ -299,8 +307,9 @@ fg_secp256r1_formula_normalise:
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_mul
-    /* return */
+    /* drop the frame */
     add     #36, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -311,7 +320,7 @@ fg_secp256r1_formula_normalise:
  * p = p + q, with no exception.
  * Private: only the code of this directory may call it.
  * Arguments: p (r12), q (r13).
- * 538 bytes.
+ * 532 bytes.
  */
     .section .text.fg_secp256r1_formula_add_complete, "ax", @progbits
     .balign 2
@@ -320,62 +329,61 @@ fg_secp256r1_formula_normalise:
 fg_secp256r1_formula_add_complete:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #140, sp
-    mov     r12, 128(sp)            ; p
+    pushm.w #2, r13
+    sub     #136, sp
     mov     r12, r11
     add     #64, r11
-    mov     r11, 130(sp)            ; p
+    mov     r11, 128(sp)            ; p.z
     mov     r12, r11
     add     #32, r11
-    mov     r11, 132(sp)            ; p
-    mov     r13, 134(sp)            ; q
+    mov     r11, 130(sp)            ; p.y
     /* infinite = whether p.z is 0 */
-    mov     130(sp), r12            ; p
+    add     #64, r12
     call    #fg_secp256r1_fe_is_zero
-    mov     r12, 136(sp)            ; infinite
+    mov     r12, 132(sp)            ; infinite
     /* t = p.z^2 */
     mov     sp, r12
-    mov     130(sp), r13            ; p
+    mov     128(sp), r13            ; p.z
     call    #fg_secp256r1_bare_fe_sqr
     /* s = t * p.z */
     mov     sp, r12
     add     #96, r12
     mov     sp, r13
-    mov     130(sp), r14            ; p
+    mov     128(sp), r14            ; p.z
     call    #fg_secp256r1_bare_fe_mul
     /* s = s * q.y */
     mov     sp, r12
     add     #96, r12
     mov     r12, r13
-    mov     134(sp), r14            ; q
+    mov     138(sp), r14            ; q
     add     #32, r14
     call    #fg_secp256r1_bare_fe_mul
     /* h = t * q.x */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
-    mov     134(sp), r14            ; q
+    mov     138(sp), r14            ; q
     call    #fg_secp256r1_bare_fe_mul
     /* h = h - p.x */
     mov     sp, r12
     add     #32, r12
     mov     r12, r13
-    mov     128(sp), r14            ; p
+    mov     136(sp), r14            ; p
     call    #fg_secp256r1_bare_fe_sub
     /* level = whether h is 0 */
     mov     sp, r12
     add     #32, r12
     call    #fg_secp256r1_fe_is_zero
-    mov     r12, 138(sp)            ; level
+    mov     r12, 134(sp)            ; level
     /* m = p.x - t */
     mov     sp, r12
     add     #64, r12
-    mov     128(sp), r13            ; p
+    mov     136(sp), r13            ; p
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_sub
     /* t = p.x + t */
     mov     sp, r12
-    mov     128(sp), r13            ; p
+    mov     136(sp), r13            ; p
     mov     r12, r14
     call    #fg_secp256r1_bare_fe_add
     /* m = m * t */
@@ -400,29 +408,29 @@ fg_secp256r1_formula_add_complete:
     mov     sp, r12
     mov     sp, r13
     add     #96, r13
-    mov     132(sp), r14            ; p
+    mov     130(sp), r14            ; p.y
     call    #fg_secp256r1_bare_fe_add
     /* h = t if level */
     mov     sp, r12
     add     #32, r12
     mov     sp, r13
-    mov     138(sp), r14            ; level
+    mov     134(sp), r14            ; level
     call    #fg_secp256r1_fe_cmov
     /* s = s - p.y */
     mov     sp, r12
     add     #96, r12
     mov     r12, r13
-    mov     132(sp), r14            ; p
+    mov     130(sp), r14            ; p.y
     call    #fg_secp256r1_bare_fe_sub
     /* s = m if level */
     mov     sp, r12
     add     #96, r12
     mov     sp, r13
     add     #64, r13
-    mov     138(sp), r14            ; level
+    mov     134(sp), r14            ; level
     call    #fg_secp256r1_fe_cmov
     /* p.z = p.z * h */
-    mov     130(sp), r12            ; p
+    mov     128(sp), r12            ; p.z
     mov     r12, r13
     mov     sp, r14
     add     #32, r14
@@ -441,7 +449,7 @@ fg_secp256r1_formula_add_complete:
     /* t = t * p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     128(sp), r14            ; p
+    mov     136(sp), r14            ; p
     call    #fg_secp256r1_bare_fe_mul
     /* m = s^2 */
     mov     sp, r12
@@ -450,32 +458,32 @@ fg_secp256r1_formula_add_complete:
     add     #96, r13
     call    #fg_secp256r1_bare_fe_sqr
     /* p.x = m - h */
-    mov     128(sp), r12            ; p
+    mov     136(sp), r12            ; p
     mov     sp, r13
     add     #64, r13
     mov     sp, r14
     add     #32, r14
     call    #fg_secp256r1_bare_fe_sub
     /* p.x = m if level */
-    mov     128(sp), r12            ; p
+    mov     136(sp), r12            ; p
     mov     sp, r13
     add     #64, r13
-    mov     138(sp), r14            ; level
+    mov     134(sp), r14            ; level
     call    #fg_secp256r1_fe_cmov
     /* p.x = p.x - t */
-    mov     128(sp), r12            ; p
+    mov     136(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_sub
     /* p.x = p.x - t */
-    mov     128(sp), r12            ; p
+    mov     136(sp), r12            ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_sub
     /* t = t - p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     128(sp), r14            ; p
+    mov     136(sp), r14            ; p
     call    #fg_secp256r1_bare_fe_sub
     /* t = t * s */
     mov     sp, r12
@@ -487,35 +495,36 @@ fg_secp256r1_formula_add_complete:
     mov     sp, r12
     add     #32, r12
     mov     r12, r13
-    mov     132(sp), r14            ; p
+    mov     130(sp), r14            ; p.y
     call    #fg_secp256r1_bare_fe_mul
     /* p.y = t - h */
-    mov     132(sp), r12            ; p
+    mov     130(sp), r12            ; p.y
     mov     sp, r13
     mov     sp, r14
     add     #32, r14
     call    #fg_secp256r1_bare_fe_sub
     /* p.x = q.x if infinite */
-    mov     128(sp), r12            ; p
-    mov     134(sp), r13            ; q
-    mov     136(sp), r14            ; infinite
+    mov     136(sp), r12            ; p
+    mov     138(sp), r13            ; q
+    mov     132(sp), r14            ; infinite
     call    #fg_secp256r1_fe_cmov
     /* p.y = q.y if infinite */
-    mov     132(sp), r12            ; p
-    mov     134(sp), r13            ; q
+    mov     130(sp), r12            ; p.y
+    mov     138(sp), r13            ; q
     add     #32, r13
-    mov     136(sp), r14            ; infinite
+    mov     132(sp), r14            ; infinite
     call    #fg_secp256r1_fe_cmov
     /* t = 1 */
     mov     sp, r12
     call    #fg_secp256r1_fe_one
     /* p.z = t if infinite */
-    mov     130(sp), r12            ; p
+    mov     128(sp), r12            ; p.z
     mov     sp, r13
-    mov     136(sp), r14            ; infinite
+    mov     132(sp), r14            ; infinite
     call    #fg_secp256r1_fe_cmov
-    /* return */
+    /* drop the frame */
     add     #140, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -526,7 +535,7 @@ fg_secp256r1_formula_add_complete:
  * q = q + p, both at p's Z, which grows by ratio.
  * Private: only the code of this directory may call it.
  * Arguments: q (r12), p (r13), ratio (r14).
- * 236 bytes.
+ * 226 bytes.
  */
     .section .text.fg_secp256r1_formula_co_z_add, "ax", @progbits
     .balign 2
@@ -535,23 +544,21 @@ fg_secp256r1_formula_add_complete:
 fg_secp256r1_formula_co_z_add:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #42, sp
-    mov     r12, 32(sp)             ; q
+    pushm.w #3, r14
+    sub     #36, sp
     mov     r12, r11
     add     #32, r11
-    mov     r11, 34(sp)             ; q
-    mov     r13, 36(sp)             ; p
+    mov     r11, 32(sp)             ; q.y
     mov     r13, r11
     add     #32, r11
-    mov     r11, 38(sp)             ; p
-    mov     r14, 40(sp)             ; ratio
+    mov     r11, 34(sp)             ; p.y
     /* ratio = q.x - p.x */
     mov     40(sp), r12             ; ratio
-    mov     32(sp), r13             ; q
-    mov     36(sp), r14             ; p
+    mov     36(sp), r13             ; q
+    mov     38(sp), r14             ; p
     call    #fg_secp256r1_bare_fe_sub
     /* p.z = p.z * ratio */
-    mov     36(sp), r12             ; p
+    mov     38(sp), r12             ; p
     add     #64, r12
     mov     r12, r13
     mov     40(sp), r14             ; ratio
@@ -561,61 +568,62 @@ fg_secp256r1_formula_co_z_add:
     mov     40(sp), r13             ; ratio
     call    #fg_secp256r1_bare_fe_sqr
     /* q.x = q.x * t */
-    mov     32(sp), r12             ; q
+    mov     36(sp), r12             ; q
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_mul
     /* p.x = p.x * t */
-    mov     36(sp), r12             ; p
+    mov     38(sp), r12             ; p
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_mul
     /* q.y = q.y - p.y */
-    mov     34(sp), r12             ; q
+    mov     32(sp), r12             ; q.y
     mov     r12, r13
-    mov     38(sp), r14             ; p
+    mov     34(sp), r14             ; p.y
     call    #fg_secp256r1_bare_fe_sub
     /* t = q.x - p.x */
     mov     sp, r12
-    mov     32(sp), r13             ; q
-    mov     36(sp), r14             ; p
+    mov     36(sp), r13             ; q
+    mov     38(sp), r14             ; p
     call    #fg_secp256r1_bare_fe_sub
     /* p.y = p.y * t */
-    mov     38(sp), r12             ; p
+    mov     34(sp), r12             ; p.y
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_mul
     /* t = q.y^2 */
     mov     sp, r12
-    mov     34(sp), r13             ; q
+    mov     32(sp), r13             ; q.y
     call    #fg_secp256r1_bare_fe_sqr
     /* t = t - p.x */
     mov     sp, r12
     mov     r12, r13
-    mov     36(sp), r14             ; p
+    mov     38(sp), r14             ; p
     call    #fg_secp256r1_bare_fe_sub
     /* q.x = t - q.x */
-    mov     32(sp), r12             ; q
+    mov     36(sp), r12             ; q
     mov     sp, r13
     mov     r12, r14
     call    #fg_secp256r1_bare_fe_sub
     /* t = p.x - q.x */
     mov     sp, r12
-    mov     36(sp), r13             ; p
-    mov     32(sp), r14             ; q
+    mov     38(sp), r13             ; p
+    mov     36(sp), r14             ; q
     call    #fg_secp256r1_bare_fe_sub
     /* q.y = q.y * t */
-    mov     34(sp), r12             ; q
+    mov     32(sp), r12             ; q.y
     mov     r12, r13
     mov     sp, r14
     call    #fg_secp256r1_bare_fe_mul
     /* q.y = q.y - p.y */
-    mov     34(sp), r12             ; q
+    mov     32(sp), r12             ; q.y
     mov     r12, r13
-    mov     38(sp), r14             ; p
+    mov     34(sp), r14             ; p.y
     call    #fg_secp256r1_bare_fe_sub
-    /* return */
+    /* drop the frame */
     add     #42, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -626,7 +634,7 @@ fg_secp256r1_formula_co_z_add:
  * r = 0 just if q is on the curve.
  * Private: only the code of this directory may call it.
  * Arguments: r (r12), q (r13).
- * 100 bytes.
+ * 94 bytes.
  */
     .section .text.fg_secp256r1_formula_curve_residual, "ax", @progbits
     .balign 2
@@ -635,9 +643,8 @@ fg_secp256r1_formula_co_z_add:
 fg_secp256r1_formula_curve_residual:
     pushm.w #7, r10
     push    &MPY32CTL0
-    sub     #36, sp
-    mov     r12, 32(sp)             ; r
-    mov     r13, 34(sp)             ; q
+    pushm.w #2, r13
+    sub     #32, sp
     /* t = q.x^2 */
     mov     sp, r12
     call    #fg_secp256r1_bare_fe_sqr
@@ -666,8 +673,9 @@ fg_secp256r1_formula_curve_residual:
     mov     sp, r13
     mov     r12, r14
     call    #fg_secp256r1_bare_fe_sub
-    /* return */
+    /* drop the frame */
     add     #36, sp
+    /* return */
     pop     &MPY32CTL0
     popm.w  #7, r10
     ret
@@ -676,11 +684,11 @@ fg_secp256r1_formula_curve_residual:
     .section .rodata.fg_secp256r1_constant_curve_a, "a", @progbits
     .balign 2
 fg_secp256r1_constant_curve_a:
-    .word   0xfffc, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0x0000, 0x0000
-    .word   0x0000, 0x0000, 0x0000, 0x0000, 0x0001, 0x0000, 0xffff, 0xffff
+    .word   0xfffc, 0xffff, 0xffff, 0xffff, 0xffff, 0xffff, 0x0003, 0x0000
+    .word   0x0000, 0x0000, 0x0000, 0x0000, 0x0004, 0x0000, 0xfffc, 0xffff
 
     .section .rodata.fg_secp256r1_constant_curve_b, "a", @progbits
     .balign 2
 fg_secp256r1_constant_curve_b:
-    .word   0x604b, 0x27d2, 0x3c3e, 0x3bce, 0xb0f6, 0xcc53, 0x06b0, 0x651d
-    .word   0x86bc, 0x7698, 0xbd55, 0xb3eb, 0x93e7, 0xaa3a, 0x35d8, 0x5ac6
+    .word   0xbddf, 0x29c4, 0xdf62, 0xd89c, 0x3090, 0x7884, 0x05cd, 0xacf0
+    .word   0x2ed6, 0xf721, 0x20ab, 0xe5a2, 0x4834, 0x0487, 0x061d, 0xdc30

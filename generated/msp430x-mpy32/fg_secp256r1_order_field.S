@@ -378,37 +378,58 @@ fg_secp256r1_order_fe_mul_small:
  *
  * r = 1 / a, or 0 if a = 0.
  * Arguments: r (r12), a (r13).
+ * Method: 20 rounds of 30 Bernstein-Yang divsteps.
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.
- * 237595 cycles, 52 bytes, 360 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 111697 cycles, 108 bytes, 408 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_secp256r1_order_fe_inv, "ax", @progbits
     .balign 2
     .global fg_secp256r1_order_fe_inv
     .type   fg_secp256r1_order_fe_inv, @function
 fg_secp256r1_order_fe_inv:
-    push    r10
+    pushm.w #2, r10
+    sub     #0x015a, sp
     mov     r12, r10
-    /* top = loop_invert(r, a, field) */
-    mov     #fg_secp256r1_order_field, r14
-    call    #fg_loop_invert
-    /* loop_correct(r, top, field) */
-    mov     r12, r13
+    /* loop_gcd32_start(even.f, matrix, a, inversion_plan) */
+    mov     sp, r12
+    add     #42, r12
+    mov     r13, r14
+    mov     sp, r13
+    mov     #fg_secp256r1_order_inversion_plan, r15
+    call    #fg_loop_gcd32_start
+    /* repeat 10 times */
+    mov     #9, r9
+1:
+    /* loop_gcd32_round(odd.f, even.f, matrix, inversion_plan) */
+    mov     sp, r12
+    add     #202, r12
+    mov     sp, r13
+    add     #42, r13
+    mov     sp, r14
+    mov     #fg_secp256r1_order_inversion_plan, r15
+    call    #fg_loop_gcd32_round
+    /* loop_gcd32_round(even.f, odd.f, matrix, inversion_plan) */
+    mov     sp, r12
+    add     #42, r12
+    mov     sp, r13
+    add     #202, r13
+    mov     sp, r14
+    mov     #fg_secp256r1_order_inversion_plan, r15
+    call    #fg_loop_gcd32_round
+    sub     #1, r9
+    jc      1b
+    /* loop_gcd32_result(r, odd.f, even.f, inversion_plan) */
     mov     r10, r12
-    mov     #fg_secp256r1_order_field, r14
-    call    #fg_loop_correct
-    /* r = r * radix_squared */
-    mov     r10, r12
-    mov     r12, r13
-    mov     #fg_secp256r1_order_radix_squared, r14
-    call    #fg_secp256r1_order_fe_mul
-    /* r = r * radix_squared */
-    mov     r10, r12
-    mov     r12, r13
-    mov     #fg_secp256r1_order_radix_squared, r14
-    call    #fg_secp256r1_order_fe_mul
+    mov     sp, r13
+    add     #202, r13
+    mov     sp, r14
+    add     #42, r14
+    mov     #fg_secp256r1_order_inversion_plan, r15
+    call    #fg_loop_gcd32_result
     /* return */
-    pop     r10
+    add     #0x015a, sp
+    popm.w  #2, r10
     ret
     .size   fg_secp256r1_order_fe_inv, . - fg_secp256r1_order_fe_inv
 
@@ -874,6 +895,16 @@ fg_secp256r1_order_field:
 fg_secp256r1_order_stored_one:
     .word   0xdaaf, 0x039c, 0x353d, 0x0c46, 0x617b, 0x58e8, 0x0552, 0x4319
     .word   0x0000, 0x0000, 0x0000, 0x0000, 0xffff, 0xffff, 0x0000, 0x0000
+
+    .section .rodata.fg_secp256r1_order_inversion_plan, "a", @progbits
+    .balign 2
+fg_secp256r1_order_inversion_plan:
+    .word   0x0009, 0x0009, 0xbc4f, 0xee00, 0x0010, 0xbc4f, 0x2551, 0xfc63
+    .word   0xcac2, 0xf3b9, 0x9e84, 0xa717, 0xfaad, 0xbce6, 0xffff, 0xffff
+    .word   0xffff, 0xffff, 0x0000, 0x0000, 0xffff, 0xffff, 0x0000, 0x0000
+    .word   0xa624, 0x5952, 0x82e7, 0x5e5a, 0x70cc, 0x6338, 0xb032, 0x685b
+    .word   0xdbe6, 0xd16b, 0xab51, 0x9076, 0xa445, 0xb168, 0x58ec, 0x1f08
+    .word   0x0000, 0x0000
 
     .section .rodata.fg_secp256r1_order_exponent, "a", @progbits
     .balign 2

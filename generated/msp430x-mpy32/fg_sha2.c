@@ -35,15 +35,6 @@ void fg_sha2_start(fg_sha2 hash, uint16_t *context)
     fg_wipe((uint8_t *)context + state_bytes + 2 * state_bytes, COUNT_BYTES + 1);
 }
 
-void fg_sha2_resume(fg_sha2 hash, uint16_t *context, const uint8_t *state)
-{
-    const unsigned state_bytes = STATE_BYTES(hash), block_bytes = 2 * state_bytes;
-    uint8_t *const count = (uint8_t *)context + state_bytes + block_bytes;
-    fg_copy(context, state, state_bytes);
-    fg_wipe(count, COUNT_BYTES + 1);
-    count_bytes(count, block_bytes);
-}
-
 FG_NOINLINE void fg_sha2_absorb(fg_stack *stack, fg_sha2 hash, uint16_t *context, const uint8_t *in, size_t length)
 {
     fg_mark(stack);

@@ -21,14 +21,9 @@ FG_HELPER void signed_bits(fg_stack *stack, fg_word *parts, const uint8_t *bytes
 #if GLV
     split(stack, parts, bytes);
 #else
-    fg_word multiple[SCALAR_WORDS];
     FG_FETCH_BUFFER(fg_word[SCALAR_WORDS]);
-    const fg_word *order = FG_FETCH(ORDER);
     fg_integer_load(parts, SCALAR_WORDS, bytes, MULTIPLIER_BYTES);
-    fg_word is_even = (fg_word)~FG_MASK(fg_word, parts[0] & 1u);
-    for (unsigned i = 0; i < SCALAR_WORDS; i++)
-        multiple[i] = order[i] & is_even;
-    fg_integer_add(parts, multiple, SCALAR_WORDS, (fg_word)-1);
+    fg_integer_add(parts, FG_FETCH(ORDER), SCALAR_WORDS, FG_MASK(fg_word, (parts[0] & 1u) ^ 1u), FG_ONES);
 #endif
     for (fg_word *part = parts; part != parts + PARTS * PART_WORDS; part += PART_WORDS)
         part[length / FG_WORD_BITS] = (fg_word)(part[length / FG_WORD_BITS] ^ (fg_word)1 << length % FG_WORD_BITS);

@@ -20,18 +20,24 @@ typedef struct {
     size_t digest_length;
 } signer;
 
+/* It is copied by words if it is aligned. */
+typedef union {
+    fg_drbg drbg;
+    fg_word alignment;
+} aligned_drbg;
+
 /* Computes the two halves of a signature. */
 typedef void signing_equation(fg_stack *stack, scalar *first, scalar *second, signer *s);
 
 /* Two schemes must never share a nonce, whatever the rng gives. So a scheme other than ECDSA adds its tag, the
  * random bytes even if they are zeros, and the whole digest. Its seed is then longer than any of ECDSA's. */
-static FG_NOINLINE fg_status seed_nonces(fg_stack *stack, fg_drbg *drbg, const signer *s, const uint8_t *secret,
+static FG_NOINLINE fg_status seed_nonces(fg_stack *stack, fg_drbg *drbg, signer *s, const uint8_t *secret,
                                          const char *tag, const fg_rng *rng)
 {
     fg_mark(stack);
     uint8_t seed[2 * SCALAR_BYTES + TAG_BYTES + HEDGE_BYTES], *end = seed + 2 * SCALAR_BYTES;
     fg_copy(seed, secret, SCALAR_BYTES);
-    scalar_to_bytes(seed + SCALAR_BYTES, &s->z);
+    write_scalar(stack, seed + SCALAR_BYTES, &s->z);
     if (tag) {
         fg_copy(end, tag, TAG_BYTES);
         end += TAG_BYTES;
@@ -52,8 +58,8 @@ static FG_NOINLINE int solve(fg_stack *stack, uint8_t *sig, signer *s, signing_e
     fg_mark(stack);
     scalar first, second;
     equation(stack, &first, &second, s);
-    scalar_to_bytes(sig, &first);
-    scalar_to_bytes(sig + SCALAR_BYTES, &second);
+    write_scalar(stack, sig, &first);
+    write_scalar(stack, sig + SCALAR_BYTES, &second);
     return !(scalar_is_zero(&first) | scalar_is_zero(&second));
 }
 
@@ -63,7 +69,7 @@ static FG_NOINLINE fg_status find_signature(fg_stack *stack, uint8_t *sig, const
 {
     fg_mark(stack);
     uint8_t nonce[SCALAR_BYTES];
-    fg_drbg drbg;
+    aligned_drbg nonces;
     signer s;
     s.digest = digest;
     s.digest_length = digest_length;
@@ -72,10 +78,10 @@ static FG_NOINLINE fg_status find_signature(fg_stack *stack, uint8_t *sig, const
     if (!read_scalar(stack, &s.d, secret))
         return FG_ERROR_SECRET;
     digest_to_scalar(stack, &s.z, digest, digest_length);
-    if (seed_nonces(stack, &drbg, &s, secret, tag, rng) != FG_OK)
+    if (seed_nonces(stack, &nonces.drbg, &s, secret, tag, rng) != FG_OK)
         return FG_ERROR_RANDOM;
-    for (;; fg_drbg_mix(stack, &drbg, NULL, 0, NULL, 0)) {
-        fg_drbg_draw(stack, &drbg, nonce, sizeof nonce);
+    for (;; fg_drbg_mix(stack, &nonces.drbg, NULL, 0, NULL, 0)) {
+        fg_drbg_draw(stack, &nonces.drbg, nonce, sizeof nonce);
         drop_spare_bits(nonce);
         if (!read_scalar(stack, &s.k, nonce))
             continue;

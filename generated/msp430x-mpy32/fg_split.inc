@@ -27,11 +27,11 @@ static FG_NOINLINE void split(fg_stack *stack, fg_word *halves, const uint8_t *b
         scalar_mul_wide(&product, &k, &v->reciprocal);
         fg_wipe(&quotient, sizeof quotient);
         quotient.words[0] = (product.words[WORDS] ^ v->parity ^ (v->slope & k.words[0])) & 1u;
-        fg_integer_add(quotient.words, product.words + WORDS, WORDS, 0);
+        fg_integer_add(quotient.words, product.words + WORDS, WORDS, FG_ONES, 0);
         scalar_mul_wide(&product, &quotient, &v->sizes[0]);
-        fg_integer_add(halves, product.words, HALF_WORDS, v->positive[0]);
+        fg_integer_add(halves, product.words, HALF_WORDS, FG_ONES, v->positive[0]);
         scalar_mul_wide(&product, &quotient, &v->sizes[1]);
-        fg_integer_add(halves + HALF_WORDS, product.words, HALF_WORDS, v->positive[1]);
+        fg_integer_add(halves + HALF_WORDS, product.words, HALF_WORDS, FG_ONES, v->positive[1]);
     }
 }
 

@@ -11,7 +11,7 @@
 #include "fg_scalars.inc"
 
 /* Replaces the table's first entry P by u G + v P. Returns 0 for the point at infinity. */
-static FG_NOINLINE int sum_to_affine(fg_stack *stack, affine *table, const scalar *u, const scalar *v)
+static FG_NOINLINE int sum_to_affine(fg_stack *stack, affine *table, scalar *u, scalar *v)
 {
     fg_mark(stack);
     point sum;

@@ -1,7 +1,7 @@
 /* Multiples of a public point by a secret scalar, in fixed windows. Every digit is odd, so every window takes one
  * addition.
  *
- * Needs scan_table, and in base tau scan_digits.
+ * Needs scan_table, any prepare_table that goes with it, and in base tau scan_digits.
  * Gives multiply_secret, multiply_table, recode_regular and add_windows.
  */
 #ifndef FG_WINDOW_INC
@@ -58,18 +58,27 @@ static FG_NOINLINE void recode_regular(fg_stack *stack, uint8_t *digits, const u
 #endif
 
 /* r = the sum of one multiple for each table from `first` up to `end`, which each have DIGITS digits. A peer can
- * choose how two of its points are related, so with more than one table any step may be exceptional. */
-static FG_NOINLINE void add_windows(fg_stack *stack, point *r, const affine *first, const affine *end,
-                                    const uint8_t *digits)
+ * choose how two of its points are related, so with more than one table any step may be exceptional. The tables are
+ * used up. */
+static FG_NOINLINE void add_windows(fg_stack *stack, point *r, affine *first, const affine *end, const uint8_t *digits)
 {
     fg_mark(stack);
     const unsigned risky_windows = end == first + TABLE_ENTRIES ? RISKY_WINDOWS : WINDOWS;
     affine entry;
     step_kind kind = FIRST_STEP;
+#if PREPARES_TABLES
+    for (affine *table = first; table != end; table += TABLE_ENTRIES)
+        prepare_table(table);
+#endif
     for (unsigned window = WINDOWS; window--;) {
         unsigned place = window * PARTS;
+#if HAS_POSITION_RUN
+        if (kind != FIRST_STEP)
+            next_positions(r, WINDOW_BITS);
+#else
         for (unsigned i = 0; kind != FIRST_STEP && i < WINDOW_BITS; i++)
             next_position(r);
+#endif
         for (const affine *table = first; table != end; table += TABLE_ENTRIES, place += DIGITS) {
             const uint8_t *digit = digits + place;
             for (int part = 0; part < PARTS; part++) {

@@ -2,12 +2,7 @@
 #include "fg_private.inc"
 
 /* For speed, the loops take four items at a time. */
-#if FG_COMPACT || defined(__OPTIMIZE_SIZE__)
-#define HAS_FOUR(count) 0
-#else
-#define HAS_FOUR(count) ((count) >= 4)
-#endif
-#define COPY_FOUR(to, from) (to[0] = from[0], to[1] = from[1], to[2] = from[2], to[3] = from[3], to += 4, from += 4)
+#define HAS_FOUR(count) (FG_UNROLLS && (count) >= 4)
 
 void fg_wipe(void *memory, size_t length)
 {
@@ -23,7 +18,7 @@ void fg_copy(void *out, const void *in, size_t length)
     volatile uint8_t *to = out;
     const uint8_t *from = in;
     for (; HAS_FOUR(length); length -= 4)
-        COPY_FOUR(to, from);
+        FG_COPY_FOUR(to, from);
     for (; length; length--)
         *to++ = *from++;
 }
@@ -34,7 +29,7 @@ void fg_copy_words(void *out, const void *in, size_t bytes)
     const fg_word *from = in;
     size_t words = bytes / sizeof *from;
     for (; HAS_FOUR(words); words -= 4)
-        COPY_FOUR(to, from);
+        FG_COPY_FOUR(to, from);
     for (; words; words--)
         *to++ = *from++;
 }

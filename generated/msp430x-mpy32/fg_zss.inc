@@ -59,7 +59,9 @@ static FG_NOINLINE fg_status sign_zss(fg_stack *stack, uint8_t *sig, const uint8
     if (scalar_is_zero(&d))
         return FG_ERROR_POINT;
     scalar_inv(&d, &d);
-    scalar_to_bytes(k, &d);
+    divide_by_radix(stack, &d, &d);
+    divide_by_radix(stack, &d, &d);
+    write_scalar(stack, k, &d);
 #if SYMMETRIC
     point sum;
     multiply_relative_comb(stack, &sum, k);
@@ -86,12 +88,12 @@ fg_status NAME(zss_sign)(uint8_t *sig, const uint8_t *secret, const uint8_t *mes
 
 #if WITH_ZSS_VERIFY
 /* q = q + h times G2's generator. Returns 0 for the point at infinity. */
-static FG_NOINLINE int add_multiple(fg_stack *stack, twist_affine *q, const scalar *h)
+static FG_NOINLINE int add_multiple(fg_stack *stack, twist_affine *q, scalar *h)
 {
     fg_mark(stack);
     uint8_t k[SCALAR_BYTES];
     twist_point sum;
-    scalar_to_bytes(k, h);
+    write_scalar(stack, k, h);
     twist_multiply_generator(stack, &sum, k);
     twist_add_complete(&sum, q);
     return twist_to_affine(stack, q, &sum);
