@@ -22,11 +22,12 @@ class SetConfiguration:
     field: Goal
     curve: CurveConfiguration | None = None  # None leaves it to --optimize
     is_trimmed: bool = False  # whether the field's product also squares and inverts, to save flash
+    has_own_inversion: bool = False  # where the one that the order shares would take more stack
 
     @property
     def ordinary_for(self) -> Goal | None:
         """The --optimize that gives this field when there is no limit."""
-        return None if self.is_trimmed else self.field
+        return None if self.is_trimmed or self.has_own_inversion else self.field
 
 
 @dataclass(frozen=True)

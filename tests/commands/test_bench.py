@@ -72,7 +72,7 @@ def test_protocols_have_a_profile_a_yield_gap_and_the_published_sum(tmp_path, ca
     key, agreement, both = (results[name] for name in ("public_key", "mqv_agree", "public_key+mqv_agree"))
     assert (both["cycles"], both["baseline"]) == (key["cycles"] + agreement["cycles"], 5_840_000)
     assert max(key["flash"], agreement["flash"]) < both["flash"] < key["flash"] + agreement["flash"]
-    assert sum(key["profile"].values()) == key["cycles"] and next(iter(key["profile"])) == "fg_secp160k1_bare_fe_mul"
+    assert sum(key["profile"].values()) == key["cycles"] and next(iter(key["profile"])).endswith("_bare_part_mul_apart")
     assert results["fe_mul"]["yield_gap"] == results["fe_mul"]["cycles"] < key["yield_gap"] < 100_000
 
 

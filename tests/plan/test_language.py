@@ -64,8 +64,8 @@ def assert_allocation_is_right(formula, same=()):
         updated = method.operation.updated_operands
         assert written[:updated] == operands[:updated]
         assert sum(isinstance(x, Constant) and not x.type.is_number for x in operands) <= 1
-        for index in method.operation.separate_results:
-            assert all(address(written[index]) != address(x) for x in operands)
+        if method.operation.needs_separate_result:
+            assert all(address(*written) != address(x) for x in operands)
         if method.operation.destroys_operand:
             memory[address(operands[0])] = None
         memory.update(zip(map(address, written), results(method, given), strict=True))

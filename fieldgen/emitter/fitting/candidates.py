@@ -16,7 +16,7 @@ from fieldgen.emitter.fitting.sections import Sections, kept, sections_of
 from fieldgen.emitter.fitting.shapes import WHOLE, cipher_shape, curve_shape
 from fieldgen.emitter.fitting.variants import Variant
 from fieldgen.emitter.runtime.cipher import emit_cipher
-from fieldgen.emitter.runtime.curve import order_field, order_goal, order_needs, own_field
+from fieldgen.emitter.runtime.curve import has_shared_inversion, order_field, order_goal, order_needs, own_field
 from fieldgen.emitter.runtime.design import Design
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.kernels import Kernel
@@ -44,6 +44,9 @@ class SetCandidates:
         if isinstance(parameters.field, PrimeField):
             configs.append(SetConfiguration("speed", is_trimmed=True))
         self._fields = {config: own_field(parameters, operations, target, config) for config in configs}
+        if has_shared_inversion(self._fields[SetConfiguration("speed")]):
+            config = SetConfiguration("speed", has_own_inversion=True)
+            self._fields[config] = own_field(parameters, operations, target, config)
         self._variants = list(self._all_variants()) if operations else []
         self._sections = cache(self._sections_of)
         self._scores = cache(self._scores_of)
@@ -141,4 +144,6 @@ def _linked(sections: Sections, calls: Iterable[str], prefix: str, inner: Emitte
 def _field_summary(config: SetConfiguration) -> str:
     if config.is_trimmed:
         return "trimmed field"
+    if config.has_own_inversion:
+        return "unrolled field and inversion"
     return "unrolled field" if config.field == "speed" else "looped field"

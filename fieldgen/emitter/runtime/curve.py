@@ -74,7 +74,7 @@ def own_field(
         kept_tables=bool(operations),
         bare_routines=bool(operations),
         trimmed=config.is_trimmed,
-        double_rounds=bool(operations) and config.field == "speed",
+        double_rounds=bool(operations) and config.field == "speed" and not config.has_own_inversion,
     )
     return target.emit_field(parameters.name, parameters.field, needs)
 
@@ -90,9 +90,13 @@ def order_field(
     return target.emit_field(name, PrimeField(parameters.curve.order), needs)
 
 
+def has_shared_inversion(field: EmittedField) -> bool:
+    return double_rounds.ROUND.name in field.routines
+
+
 def order_needs(goal: Goal, field: EmittedField) -> Needs:
     """The quick inversion costs the order no flash where the curve's field links it anyway."""
-    return Needs(goal, double_rounds=double_rounds.ROUND.name in field.routines)
+    return Needs(goal, double_rounds=has_shared_inversion(field))
 
 
 def order_goal(parameters: ParameterSet, target: Target, goal: Goal) -> Goal:

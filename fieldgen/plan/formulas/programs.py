@@ -90,7 +90,8 @@ class Lowering:
     def _gains(self, formula: Formula) -> bool:
         if self.has_accumulator:  # Each call from C would save all registers.
             return sum(step.operation not in RARE for step in formula.steps) > 1
-        return formula.count(Operation.MUL, Operation.SQR) >= _FEWEST_PRODUCTS or formula.count(Operation.TABULATE) > 0
+        products = formula.count(Operation.MUL, Operation.MUL_APART, Operation.SQR)
+        return products >= _FEWEST_PRODUCTS or formula.count(Operation.TABULATE) > 0
 
     def _rewritten(self, formula: Formula) -> Formula:
         if self.table_words:

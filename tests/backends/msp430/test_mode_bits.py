@@ -43,7 +43,7 @@ def original(tmp_path_factory):
     ("file", "routine", "pattern", "replacement"),
     [
         swept(FIELD, "fe_mul_wide", CLEAR, "nop"),
-        (FIELD, "bare_fe_mul", rf"(?s)(bis +@sp, sr.*?){CLEAR}", r"\1nop"),
+        (FIELD, "bare_part_mul_apart", rf"(?s)(bis +@sp, sr.*?){CLEAR}", r"\1nop"),
         swept(FIELD, "fe_sqr", RESTORE, "pop r15"),
         (FORMULAS, "formula_ladder_step_run", RESTORE, "pop r15"),
     ],

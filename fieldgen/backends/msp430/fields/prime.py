@@ -1,5 +1,6 @@
 """A prime field, for speed."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -25,7 +26,8 @@ _MOST_LINKED_BYTES = 54 * 1024  # what 16-bit addresses leave for one function, 
 
 def generate(prime: int, chip: Chip, needs: Needs) -> FieldCode:
     is_lazy = needs.wide_sums
-    arithmetic = Arithmetic(LazyMontgomery(prime, WORD_BITS), chip) if is_lazy else _cheapest_arithmetic(prime, chip)
+    of = partial(Arithmetic, chip=chip, is_trimmed=needs.trimmed)
+    arithmetic = of(LazyMontgomery(prime, WORD_BITS)) if is_lazy else _cheapest_arithmetic(prime, of)
     field = arithmetic.field
     recipes = unrolled_basics(field, chip)
     recipes.routines(*(routines := arithmetic.routines()))
@@ -60,7 +62,7 @@ def _product_through_frame(field: Representation) -> Program:
     return program
 
 
-def _cheapest_arithmetic(prime: int, chip: Chip) -> Arithmetic:
+def _cheapest_arithmetic(prime: int, arithmetic_of: Callable[[Representation], Arithmetic]) -> Arithmetic:
     """Montgomery's form is only tried where it has a chance, and products are only compiled to settle a close call."""
     costs: dict[Arithmetic, int] = {}
     for field in representations(prime, WORD_BITS):
@@ -68,7 +70,7 @@ def _cheapest_arithmetic(prime: int, chip: Chip) -> Arithmetic:
         if folds_lightly and isinstance(field, Montgomery) and field.quotient_factor(1) != 1:
             break
         with suppress(Unsuitable):
-            arithmetic = Arithmetic(field, chip)
+            arithmetic = arithmetic_of(field)
             costs[arithmetic] = arithmetic.rough_cycles
     close = [arithmetic for arithmetic, cost in costs.items() if cost <= _CLOSE * min(costs.values())]
     return min(close, key=lambda arithmetic: arithmetic.cycles)

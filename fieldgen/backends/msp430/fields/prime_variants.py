@@ -56,8 +56,12 @@ Reduction = Callable[[Builder, Terms, Sequence[Word]], None]  # reduces the term
 
 
 class Arithmetic:
-    def __init__(self, field: Representation, chip: Chip) -> None:
+    def __init__(self, field: Representation, chip: Chip, *, is_trimmed: bool = False) -> None:
         self.field, self.chip = field, chip
+        # Where a fold shares the product's columns, the result's low words must wait unless it lies apart. A trimmed
+        # field squares in place by its product, so it would copy most results.
+        is_apart = chip.has_bare_routines and isinstance(field, PseudoMersenne) and not is_trimmed
+        self._product = fused.MUL_APART if is_apart else fn.MUL
         # For Montgomery's form these divide by R. The folds need the high words folded in already.
         self._reductions: dict[str, Reduction] = {}
         if isinstance(field, Folding):
@@ -102,10 +106,8 @@ class Arithmetic:
     def fused_products(self) -> dict[Function, Choice]:
         if not self.chip.multiplier_bits or isinstance(self.field, LazyMontgomery):  # a pairing links both halves
             return {}
-        # Where a fold shares the product's columns, the result's low words must wait unless it lies apart.
-        product = fused.MUL_APART if self.chip.has_bare_routines and isinstance(self.field, PseudoMersenne) else fn.MUL
         return {
-            function: self._fused_product(product if function is fn.MUL else function, wide)
+            function: self._fused_product(self._product if function is fn.MUL else function, wide)
             for function, wide in self.wide_products.items()
             if wide.routine.size + self.reduction.routine.size <= _LARGEST_FUSED_BYTES
         }

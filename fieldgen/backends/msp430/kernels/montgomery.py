@@ -69,7 +69,11 @@ def add_if_negative(b: Builder, columns: Columns, modulus: int, out: Sequence[Lo
 
 def reduce_short(b: Builder, terms: Terms, out: Sequence[Word], *, field: Representation) -> None:
     """out = terms, a few words longer than p, by Barrett's (1986) estimate of the quotient. No factor 1/R enters."""
-    p, limb_words = field.prime, terms.limb_words
+    p, limb_words, is_enough = field.prime, terms.limb_words, 3 * field.prime <= 2 * field.bound
+    if not is_enough:  # The remainder's top word then makes a mask, which the prover can follow only from whole words.
+        value = Number.of(words := b.scratch("v", words_for(terms.values)), terms.values)
+        Columns(b, terms, "v = the value to reduce").store(words)
+        terms = Terms(limb_words).add(value)
     # The dropped terms and the rounding of the reciprocal each lose under 1/4, so the remainder is below 1.5p.
     lower = {at: terms.between(0, at).values for at in range(field.words)}
     loans = {at: -(values.low // weight(at)) for at, values in lower.items()}  # that keep those from being negative
@@ -90,7 +94,7 @@ def reduce_short(b: Builder, terms: Terms, out: Sequence[Word], *, field: Repres
     remainder = terms.between(0, dropped).add_constant(loans[dropped], dropped).add(top, dropped)
     remainder.add_multiple(Number.of(quotient, quotient_values), minus_p)
     columns = Columns(b, remainder, "v - q * p")
-    if 3 * p <= 2 * field.bound:
+    if is_enough:
         columns.store(out)
     else:
         subtract_if_possible(b, columns, p, out)
