@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -11,6 +12,7 @@ from fieldgen.backends.registry import target_of
 from fieldgen.commands.prove import prove
 from fieldgen.emitter.runtime.design import Design
 from fieldgen.interface.manifest import read_manifest
+from fieldgen.interface.signatures import Signature
 from fieldgen.proof.declarations import faults_in_headers
 from fieldgen.proof.directory import DirectoryProver
 from fieldgen.proof.moduli import faults_in_fields
@@ -20,6 +22,7 @@ from fieldgen.support.errors import BadInput, CheckFailed
 from tests.commands.test_prove import edit_manifest
 from tests.runtime.library import AVR, MPY32, emit_protocols
 from tests.support import edit_routine, emit_sets, swept, write_set
+from tests.test_released import unpacked
 
 FIELD, FORMULAS, LADDER_STEP = "fg_mote159_field.S", "fg_mote159_formulas.S", "fg_mote159_formula_ladder_step"
 
@@ -37,6 +40,14 @@ def mote(original, tmp_path):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Design, "formulas", property(lambda design: list(design.model.coordinates.formulas)))
         return shutil.copytree(original(MPY32, "mote159"), tmp_path / "copy")
+
+
+@pytest.fixture(params=["recorded", "released"])
+def either_mote(request, tmp_path):
+    """Today's directory, and the first release's, whose manifest records no signatures."""
+    if request.param == "recorded":
+        return request.getfixturevalue("mote")
+    return unpacked("curves.tar.xz", tmp_path) / "mote159-msp430"
 
 
 @pytest.fixture
@@ -94,12 +105,9 @@ def test_a_wrapper_that_skips_its_call_for_a_short_factor_is_refuted(mote, capsy
     assert (passed, verdict) == (False, "refuted") and re.search("a branch .* one way for k = 0x0", reason)
 
 
-@pytest.mark.parametrize("is_released", [False, True], ids=["recorded", "released"])
-def test_a_ladder_step_that_skips_its_selection_is_refuted(mote, capsys, fields_taken_as_proved, is_released):
-    if is_released:
-        edit_manifest(mote, lambda manifest: manifest.pop("signatures"))
-    edit_routine(mote / FORMULAS, LADDER_STEP, r" +call +#\w+cmov\n", r"tst r14\njeq 1f\n\g<0>1:\n")
-    verdict, reason = run(mote, capsys)[1][LADDER_STEP]
+def test_a_ladder_step_that_skips_its_selection_is_refuted(either_mote, capsys, fields_taken_as_proved):
+    edit_routine(either_mote / FORMULAS, LADDER_STEP, r" +call +#\w+cmov\n", r"tst r14\njeq 1f\n\g<0>1:\n")
+    verdict, reason = run(either_mote, capsys)[1][LADDER_STEP]
     assert verdict == "refuted" and re.search("a branch .* one way for flag = 0x0, and another for 0x1$", reason)
 
 
@@ -204,11 +212,8 @@ def test_a_damaged_signature_is_bad_input(mote, parameter):
         prove(mote)
 
 
-@pytest.mark.parametrize("is_released", [False, True], ids=["recorded", "released"])
-def test_each_missing_routine_is_named(mote, capsys, fields_taken_as_proved, is_released):
-    (scan,) = (symbol for symbol in read_manifest(mote).signatures if "kernel_sum" in symbol)
-    if is_released:
-        edit_manifest(mote, lambda manifest: manifest.pop("signatures"))
+def test_each_missing_routine_is_named(either_mote, capsys, fields_taken_as_proved):
+    (scan,) = (symbol for symbol in code_of(either_mote).routines if "kernel_sum" in symbol)
     files = {
         "fg_mote159_part_half": FIELD,
         "fg_mote159_part_canonical": FIELD,
@@ -216,8 +221,8 @@ def test_each_missing_routine_is_named(mote, capsys, fields_taken_as_proved, is_
     }
     files |= dict.fromkeys((scan, "fg_kernel_sha512", "fg_kernel_sha256"), "fg_kernels.S")
     for symbol, file in files.items():
-        remove(mote / file, symbol)
-    passed, verdicts, _ = run(mote, capsys)
+        remove(either_mote / file, symbol)
+    passed, verdicts, _ = run(either_mote, capsys)
     missing = {symbol for symbol, found in verdicts.items() if found == ("not proved", "no assembly file defines it")}
     assert not passed and missing == files.keys()
 
@@ -345,7 +350,12 @@ def test_a_ciphers_header_that_disagrees_fails_the_run(original, tmp_path, capsy
     ids=str,
 )
 def test_signatures_are_derived_as_they_would_be_recorded(original, target, sets):
-    directory = original(target, *sets)
-    recorded = (manifest := read_manifest(directory)).signatures
+    """The release had no runs, no tables of polynomials, and no parameters that must lie apart."""
+    manifest = read_manifest(directory := original(target, *sets))
+    recorded = {
+        symbol: Signature.of(replace(signature.function(symbol), apart=()), signature.field)
+        for symbol, signature in manifest.signatures.items()
+        if not re.search("_run$|_kernel_(prepare|evaluate)_", symbol)
+    }
     derived = released_signatures(manifest, code_of(directory), directory)
     assert len(recorded) > 3 and derived == recorded
