@@ -112,6 +112,14 @@ def test_a_directory_is_still_proved(directories, target):
     assert ["proved", "fg_toy_fe_mul"] in [line.split()[:2] for line in result.stdout.splitlines()]
 
 
+@pytest.mark.parametrize("target", ["avr", swept("msp430x-mpy32"), swept("cortex-m4")])
+def test_a_looped_field_is_still_proved(tmp_path, target):
+    """A part of it must not be held to the contract of a later routine that has its name."""
+    result = fieldgen("prove", target, cwd=unpacked("looped.tar.xz", tmp_path))
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert ["proved", "fg_bn158_fe_sqrt"] in [line.split()[:2] for line in result.stdout.splitlines()]
+
+
 @pytest.mark.parametrize(("name", "formulas_and_kernels"), [("mote159-msp430", 20), swept("mote159-avr", 8)])
 def test_formulas_and_kernels_are_still_safe_with_no_recorded_signatures(tmp_path, name, formulas_and_kernels):
     result = fieldgen("prove", name, "--json", cwd=unpacked("curves.tar.xz", tmp_path))

@@ -11,7 +11,7 @@ _part = partial(Function, role=Role.PART)
 _UNARY = {"r": Kind.OUT, "a": Kind.IN}
 _BINARY = {**_UNARY, "b": Kind.IN}
 
-DOUBLE = _part("double", _UNARY, "r = a + a.")
+TWICE = _part("twice", _UNARY, "r = a + a.")  # In released AVR directories, part_double shifts an integer.
 SUB_FROM = _part("sub_from", _BINARY, "r = b - a.")
 MUL_SMALL_ADD = _part("mul_small_add", {**_BINARY, "k": Kind.UINT32}, "r = a * k + b.")
 ADD_MULTIPLE = _part("add_multiple", {"r": Kind.IN_OUT, "a": Kind.IN, "k": Kind.UINT32}, "r = r + a * k.")
@@ -30,6 +30,6 @@ MUL_LOOSE = _part(
     "mul_loose", {"t": Kind.WIDE_OUT, "a": Kind.LOOSE_IN, "b": Kind.IN}, "t = a * b, not yet reduced.", apart=("a",)
 )
 
-_LINEAR = ADD_LOOSE, DOUBLE, SUB_FROM, MUL_SMALL_ADD, ADD_MULTIPLE, THRICE_PLUS, THRICE_MINUS
+_LINEAR = ADD_LOOSE, TWICE, SUB_FROM, MUL_SMALL_ADD, ADD_MULTIPLE, THRICE_PLUS, THRICE_MINUS
 PRODUCTS = MUL_LOOSE, MUL_APART, MUL_SUB
 FUSED = {function.name: function for function in (*_LINEAR, *PRODUCTS)}

@@ -91,7 +91,7 @@ _PRIME: _Table = {
     fn.SQRT: _sqrt,
     fused.ADD_LOOSE: lambda p, a, b: {"r": (a + b) % p},
     fused.MUL_LOOSE: lambda p, a, b: {"t": a * b % p},
-    fused.DOUBLE: lambda p, a: {"r": 2 * a % p},
+    fused.TWICE: lambda p, a: {"r": 2 * a % p},
     fused.SUB_FROM: lambda p, a, b: {"r": (b - a) % p},
     fused.MUL_SMALL_ADD: lambda p, a, b, k: {"r": (a * k + b) % p},
     fused.ADD_MULTIPLE: lambda p, r, a, k: {"r": (r + a * k) % p},

@@ -90,6 +90,13 @@ def test_what_has_no_limit_stays_near_the_usual(curve):
     assert curve.fastest(48_000, 4000).score <= curve.fastest(flash=48_000).score < usual[0].score
 
 
+def test_a_limit_on_stack_gives_up_the_shared_inversion_before_the_unrolled_field():
+    ladder = problem(TARGET, "mote159", "xdh")
+    usual = ladder.search.ordinary("speed")
+    config = ladder.fastest(stack=usual.stack - 16).config.of("mote159")
+    assert (config.field, config.is_trimmed, config.has_own_inversion) == ("speed", False, True)
+
+
 def test_with_optimize_size_a_limit_never_adds_flash(curve):
     fit, usual = curve.fastest(flash=40_000, goal="size"), curve.search.ordinary("size")
     assert fit.config.level == "size"

@@ -47,11 +47,11 @@ def operations(text, fused_cost=1):
     [
         ("t = a * k; r = b + t", ["MUL_SMALL_ADD"]),
         ("r = a * k; s = b + r", ["MUL_SMALL", "ADD"]),  # The product is a result too.
-        ("t = a * k; r = t + t", ["MUL_SMALL", "DOUBLE"]),
+        ("t = a * k; r = t + t", ["MUL_SMALL", "TWICE"]),
         ("r = 2 * (b + a) + a", ["THRICE_PLUS"]),
         ("r = a + 2 * (a - b)", ["THRICE_MINUS"]),
-        ("r = a + 2 * (b - a)", ["SUB", "DOUBLE", "ADD"]),
-        ("t = a + b; s = t^2; r = a + 2 * t", ["ADD", "SQR", "DOUBLE", "ADD"]),  # The sum is needed apart.
+        ("r = a + 2 * (b - a)", ["SUB", "TWICE", "ADD"]),
+        ("t = a + b; s = t^2; r = a + 2 * t", ["ADD", "SQR", "TWICE", "ADD"]),  # The sum is needed apart.
     ],
 )
 def test_what_is_fused(text, wanted):

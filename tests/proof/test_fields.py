@@ -140,6 +140,12 @@ def test_primes_that_need_a_rare_lemma(prime, target, tmp_path, capsys):
     require_all_proved(emit_sets(tmp_path / "out", target, write_set(tmp_path, "rare", prime)), capsys)
 
 
+def test_a_short_product_that_is_masked_in_stretches(tmp_path, capsys):
+    """The prime is over two thirds of its bound, so the remainder's top word makes a mask."""
+    dense = write_set(tmp_path, "dense", "0x5e25aa3217bc09d44b22b1f1f37a40d7ec1a775eb00bfb4290b7ee92c37e2ddd")
+    require_all_proved(emit_sets(tmp_path / "out", "msp430x-mpy32", dense, max_masked=100), capsys)
+
+
 @pytest.mark.xfail(reason=KNOWN_GAP, raises=KnownGap, strict=True)
 @pytest.mark.parametrize("prime", [swept(2**57 + 2**18 + 17), swept(2**249 + 2**114 + 343)], ids=hex)
 def test_primes_just_above_a_sum_of_two_powers(prime, tmp_path, capsys):

@@ -117,7 +117,7 @@ def _in_montgomerys_form(recipes: _Recipes, field: Montgomery) -> None:
         sums["less an estimated multiple of p"] = partial(montgomery.add_by_estimate, field=field)
     _cheapest(recipes, fn.ADD, sums)
     if recipes.processor.accumulator and isinstance(field, LazyMontgomery):  # Only towers double often enough.
-        _cheapest(recipes, fused.DOUBLE, {method: _on_itself(kernel) for method, kernel in sums.items()})
+        _cheapest(recipes, fused.TWICE, {method: _on_itself(kernel) for method, kernel in sums.items()})
     recipes.short(
         recipes.bodies(
             {

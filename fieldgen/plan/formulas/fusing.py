@@ -20,7 +20,7 @@ _MEANINGS = {
     Method(WIDE, Operation.MUL_SUB): "r = a * b - c",
     Method(FE, Operation.THRICE_PLUS): "r = a + 2 * (a + b)",
     Method(FE, Operation.THRICE_MINUS): "r = a + 2 * (a - b)",
-    Method(FE, Operation.DOUBLE): "r = a + a",
+    Method(FE, Operation.TWICE): "r = a + a",
 }
 
 

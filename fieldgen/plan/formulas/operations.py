@@ -32,7 +32,7 @@ class Operation(Enum):
     # Only where a field has the fused routine.
     ADD_LOOSE = "{r} = {a} + {b}, only for a factor"
     MUL_LOOSE = "{r} = {a} * {b}, where the first need not be reduced"
-    DOUBLE = "{r} = 2 {a}"
+    TWICE = "{r} = 2 {a}"
     SUB_FROM = "{r} = {b} - {a}"
     MUL_SMALL_ADD = "{r} = {a} * {c} + {b}"
     ADD_MULTIPLE = "{r} = {a} + {b} * {c}"

@@ -34,7 +34,7 @@ FORMULAS: dict[Function, Callable[..., Value]] = {
     fn.CANONICAL: lambda radix, inverse, a: a,
     fused.ADD_LOOSE: lambda radix, inverse, a, b: a + b,
     fused.MUL_LOOSE: lambda radix, inverse, a, b: a * b,
-    fused.DOUBLE: lambda radix, inverse, a: a + a,
+    fused.TWICE: lambda radix, inverse, a: a + a,
     fused.SUB_FROM: lambda radix, inverse, a, b: b - a,
     fused.MUL_SMALL_ADD: lambda radix, inverse, a, b, k: a * k + b,
     fused.ADD_MULTIPLE: lambda radix, inverse, r, a, k: r + a * k,

@@ -51,7 +51,7 @@ def test_corner(tmp_path, name, is_lazy):
 @pytest.mark.parametrize(("target", "choices"), [(M4, {"fpu": True}), ("armv5te", {}), swept("armv7-neon", {})])
 def test_the_other_cores(tmp_path, target, choices):
     entry = check(tmp_path, PRIMES["three_spare_bits"], target, is_lazy=True, **choices)
-    assert {"part_add_loose", "part_mul_loose", "part_double", "part_sub_from"} == {*entry.fused}
+    assert {"part_add_loose", "part_mul_loose", "part_twice", "part_sub_from"} == {*entry.fused}
 
 
 @pytest.mark.sweep
