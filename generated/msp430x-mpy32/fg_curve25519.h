@@ -107,10 +107,10 @@ void fg_curve25519_fe_cswap(fg_curve25519_fe *a, fg_curve25519_fe *b, int flag);
 /* Its content is private. */
 typedef struct { fg_sha512_context hash; uint8_t sig[64], pub[32]; } fg_curve25519_eddsa_verifier;
 
-/* Draws a secret for xdh, and gives its public value. Stack: 743 bytes. */
+/* Draws a secret for xdh, and gives its public value. Stack: 711 bytes. */
 FG_MUST_USE fg_status fg_curve25519_xdh_keygen(uint8_t *secret, uint8_t *pub, const fg_rng *rng);
 
-/* The public value of a secret, which may be any bytes. Stack: 741 bytes. */
+/* The public value of a secret, which may be any bytes. Stack: 709 bytes. */
 FG_MUST_USE fg_status fg_curve25519_xdh_public_key(uint8_t *pub, const uint8_t *secret);
 
 /* As in RFC 7748. Only an all-zero result fails, with FG_ERROR_POINT. shared may be either input. It is not yet a

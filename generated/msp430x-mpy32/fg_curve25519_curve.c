@@ -164,25 +164,8 @@ void NAME(formula_point_double)(point *p);
 #define point_double(...) ((void)stack, fg_curve25519_formula_point_double(__VA_ARGS__))
 
 /* p = p + q. */
-static FG_NOINLINE void point_add(fg_stack *stack, point *p, const affine *q)
-{
-    fg_mark(stack);
-    fe c, t;
-    fe_mul(&c, &p->e, &p->h);                   /* c = p.e * p.h */
-    fe_mul(&c, &c, &q->t);                      /* c = c * q.t */
-    fe_sub(&t, &p->y, &p->x);                   /* t = p.y - p.x */
-    fe_mul(&t, &t, &q->y);                      /* t = t * q.y */
-    fe_add(&p->h, &p->y, &p->x);                /* p.h = p.y + p.x */
-    fe_mul(&p->h, &p->h, &q->x);                /* p.h = p.h * q.x */
-    fe_sub(&p->e, &p->h, &t);                   /* p.e = p.h - t */
-    fe_add(&p->h, &p->h, &t);                   /* p.h = p.h + t */
-    fe_sub(&t, &p->z, &c);                      /* t = p.z - c */
-    fe_add(&c, &p->z, &c);                      /* c = p.z + c */
-    fe_mul(&p->x, &p->e, &t);                   /* p.x = p.e * t */
-    fe_mul(&p->y, &c, &p->h);                   /* p.y = c * p.h */
-    fe_mul(&p->z, &t, &c);                      /* p.z = t * c */
-}
-#define point_add(...) point_add(stack, __VA_ARGS__)
+void NAME(formula_point_add)(point *p, const affine *q);
+#define point_add(...) ((void)stack, fg_curve25519_formula_point_add(__VA_ARGS__))
 
 /* Takes a point's X and Y in q, and 1/Z. */
 void NAME(formula_normalise)(affine *q, const fe *inverse);
@@ -204,21 +187,8 @@ void NAME(formula_ladder_step_run)(xz *low, xz *high, const fe *x, const fg_word
 #define ladder_step_run(...) ((void)stack, fg_curve25519_formula_ladder_step_run(__VA_ARGS__))
 
 /* low = 2 low. */
-static FG_NOINLINE void ladder_double(fg_stack *stack, xz *low)
-{
-    fg_mark(stack);
-    fe t, u;
-    fe_add(&t, &low->x, &low->z);               /* t = low.x + low.z */
-    fe_sub(&u, &low->x, &low->z);               /* u = low.x - low.z */
-    fe_sqr(&t, &t);                             /* t = t^2 */
-    fe_sqr(&u, &u);                             /* u = u^2 */
-    fe_sub(&low->z, &t, &u);                    /* low.z = t - u */
-    fe_mul_small(&low->x, &low->z, A24);        /* low.x = low.z * A24, a short factor */
-    fe_add(&low->x, &u, &low->x);               /* low.x = u + low.x */
-    fe_mul(&low->z, &low->z, &low->x);          /* low.z = low.z * low.x */
-    fe_mul(&low->x, &t, &u);                    /* low.x = t * u */
-}
-#define ladder_double(...) ladder_double(stack, __VA_ARGS__)
+void NAME(formula_ladder_double)(xz *low);
+#define ladder_double(...) ((void)stack, fg_curve25519_formula_ladder_double(__VA_ARGS__))
 
 /* r = 0 just if p is on the curve, given that its Z is not 0. */
 void NAME(formula_point_residual)(fe *r, const point *p);

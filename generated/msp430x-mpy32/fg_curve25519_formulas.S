@@ -123,6 +123,120 @@ fg_curve25519_formula_point_double:
     ret
     .size   fg_curve25519_formula_point_double, . - fg_curve25519_formula_point_double
 
+/* void fg_curve25519_formula_point_add(void *p, const void *q)
+ *
+ * p = p + q.
+ * Private: only the code of this directory may call it.
+ * Arguments: p (r12), q (r13).
+ * 290 bytes.
+ */
+    .section .text.fg_curve25519_formula_point_add, "ax", @progbits
+    .balign 2
+    .global fg_curve25519_formula_point_add
+    .type   fg_curve25519_formula_point_add, @function
+fg_curve25519_formula_point_add:
+    pushm.w #7, r10
+    push    &MPY32CTL0
+    pushm.w #2, r13
+    sub     #98, sp
+    mov     r12, r11
+    add     #128, r11
+    mov     r11, 96(sp)             ; p.h
+    /* t0 = p.e * p.h, apart from both */
+    mov     sp, r12
+    mov     98(sp), r13             ; p
+    add     #96, r13
+    mov     96(sp), r14             ; p.h
+    call    #fg_curve25519_bare_part_mul_apart
+    /* c = t0 * q.t, apart from both */
+    mov     sp, r12
+    add     #32, r12
+    mov     sp, r13
+    mov     100(sp), r14            ; q
+    add     #64, r14
+    call    #fg_curve25519_bare_part_mul_apart
+    /* t0 = p.y - p.x */
+    mov     sp, r12
+    mov     98(sp), r13             ; p
+    add     #32, r13
+    mov     98(sp), r14             ; p
+    call    #fg_curve25519_bare_fe_sub
+    /* t = t0 * q.y, apart from both */
+    mov     sp, r12
+    add     #64, r12
+    mov     sp, r13
+    mov     100(sp), r14            ; q
+    add     #32, r14
+    call    #fg_curve25519_bare_part_mul_apart
+    /* t0 = p.y + p.x */
+    mov     sp, r12
+    mov     98(sp), r13             ; p
+    add     #32, r13
+    mov     98(sp), r14             ; p
+    call    #fg_curve25519_bare_fe_add
+    /* p.h = t0 * q.x, apart from both */
+    mov     96(sp), r12             ; p.h
+    mov     sp, r13
+    mov     100(sp), r14            ; q
+    call    #fg_curve25519_bare_part_mul_apart
+    /* p.e = p.h - t */
+    mov     98(sp), r12             ; p
+    add     #96, r12
+    mov     96(sp), r13             ; p.h
+    mov     sp, r14
+    add     #64, r14
+    call    #fg_curve25519_bare_fe_sub
+    /* p.h = p.h + t */
+    mov     96(sp), r12             ; p.h
+    mov     r12, r13
+    mov     sp, r14
+    add     #64, r14
+    call    #fg_curve25519_bare_fe_add
+    /* t = p.z - c */
+    mov     sp, r12
+    add     #64, r12
+    mov     98(sp), r13             ; p
+    add     #64, r13
+    mov     sp, r14
+    add     #32, r14
+    call    #fg_curve25519_bare_fe_sub
+    /* c = p.z + c */
+    mov     sp, r12
+    add     #32, r12
+    mov     98(sp), r13             ; p
+    add     #64, r13
+    mov     r12, r14
+    call    #fg_curve25519_bare_fe_add
+    /* p.x = p.e * t, apart from both */
+    mov     98(sp), r12             ; p
+    mov     r12, r13
+    add     #96, r13
+    mov     sp, r14
+    add     #64, r14
+    call    #fg_curve25519_bare_part_mul_apart
+    /* p.y = c * p.h, apart from both */
+    mov     98(sp), r12             ; p
+    add     #32, r12
+    mov     sp, r13
+    add     #32, r13
+    mov     96(sp), r14             ; p.h
+    call    #fg_curve25519_bare_part_mul_apart
+    /* p.z = t * c, apart from both */
+    mov     98(sp), r12             ; p
+    add     #64, r12
+    mov     sp, r13
+    add     #64, r13
+    mov     sp, r14
+    add     #32, r14
+    call    #fg_curve25519_bare_part_mul_apart
+    /* drop the frame */
+    add     #102, sp
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #7, r10
+    ret
+    .size   fg_curve25519_formula_point_add, . - fg_curve25519_formula_point_add
+
 /* void fg_curve25519_formula_normalise(void *q, const void *inverse)
  *
  * Takes a point's X and Y in q, and 1/Z.
@@ -363,6 +477,79 @@ fg_curve25519_formula_ladder_step_run:
     popm.w  #7, r10
     ret
     .size   fg_curve25519_formula_ladder_step_run, . - fg_curve25519_formula_ladder_step_run
+
+/* void fg_curve25519_formula_ladder_double(void *low)
+ *
+ * low = 2 low.
+ * Private: only the code of this directory may call it.
+ * Arguments: low (r12).
+ * 152 bytes.
+ */
+    .section .text.fg_curve25519_formula_ladder_double, "ax", @progbits
+    .balign 2
+    .global fg_curve25519_formula_ladder_double
+    .type   fg_curve25519_formula_ladder_double, @function
+fg_curve25519_formula_ladder_double:
+    pushm.w #7, r10
+    push    &MPY32CTL0
+    push    r12
+    sub     #96, sp
+    /* t = low.x + low.z */
+    mov     sp, r12
+    add     #32, r12
+    mov     96(sp), r13             ; low
+    mov     r13, r14
+    add     #32, r14
+    call    #fg_curve25519_bare_fe_add
+    /* u = low.x - low.z */
+    mov     sp, r12
+    mov     96(sp), r13             ; low
+    mov     r13, r14
+    add     #32, r14
+    call    #fg_curve25519_bare_fe_sub
+    /* t = t^2 */
+    mov     sp, r12
+    add     #32, r12
+    mov     r12, r13
+    call    #fg_curve25519_bare_fe_sqr
+    /* u = u^2 */
+    mov     sp, r12
+    mov     r12, r13
+    call    #fg_curve25519_bare_fe_sqr
+    /* t0 = t - u */
+    mov     sp, r12
+    add     #64, r12
+    mov     sp, r13
+    add     #32, r13
+    mov     sp, r14
+    call    #fg_curve25519_bare_fe_sub
+    /* low.x = t * u, apart from both */
+    mov     96(sp), r12             ; low
+    mov     sp, r13
+    add     #32, r13
+    mov     sp, r14
+    call    #fg_curve25519_bare_part_mul_apart
+    /* u = u + t0 * A24 */
+    mov     sp, r12
+    mov     sp, r13
+    add     #64, r13
+    mov     #0xdb42, r14
+    mov     #1, r15
+    call    #fg_curve25519_bare_part_add_multiple
+    /* low.z = t0 * u, apart from both */
+    mov     96(sp), r12             ; low
+    add     #32, r12
+    mov     sp, r13
+    add     #64, r13
+    mov     sp, r14
+    call    #fg_curve25519_bare_part_mul_apart
+    /* drop the frame */
+    add     #98, sp
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #7, r10
+    ret
+    .size   fg_curve25519_formula_ladder_double, . - fg_curve25519_formula_ladder_double
 
 /* void fg_curve25519_formula_point_residual(void *r, const void *p)
  *

@@ -64,11 +64,11 @@ FG_HELPER void multiply_scalars(fg_stack *stack, scalar *r, const scalar *a, con
 static FG_NOINLINE void divide_by_radix(fg_stack *stack, scalar *r, const scalar *a)
 {
     fg_mark(stack);
-    ORDER_NAME(wide) wide;
-    fg_wipe(&wide, sizeof wide);
-    fg_copy_words(&wide, a, sizeof *a);
+    ORDER_NAME(wide) padded;
+    fg_wipe(&padded, sizeof padded);
+    fg_copy_words(&padded, a, sizeof *a);
     FG_YIELD();
-    scalar_reduce(r, &wide);
+    scalar_reduce(r, &padded);
 }
 
 /* r = a big-endian number of any length, modulo n. It is read in chunks that are too short to reach n. */

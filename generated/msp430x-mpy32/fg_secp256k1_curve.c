@@ -209,18 +209,8 @@ void NAME(formula_co_z_add)(affine *q, point *p, fe *ratio);
 #define co_z_add(...) ((void)stack, fg_secp256k1_formula_co_z_add(__VA_ARGS__))
 
 /* r = 0 just if q is on the curve. */
-static FG_NOINLINE void curve_residual(fg_stack *stack, fe *r, const affine *q)
-{
-    fg_mark(stack);
-    fe t;
-    FG_FETCH_BUFFER(fe);
-    fe_sqr(&t, &q->x);                          /* t = q.x^2 */
-    fe_mul(&t, &t, &q->x);                      /* t = t * q.x */
-    fe_add(&t, &t, FG_FETCH(CURVE_B));          /* t = t + CURVE_B */
-    fe_sqr(r, &q->y);                           /* r = q.y^2 */
-    fe_sub(r, &t, r);                           /* r = t - r */
-}
-#define curve_residual(...) curve_residual(stack, __VA_ARGS__)
+void NAME(formula_curve_residual)(fe *r, const affine *q);
+#define curve_residual(...) ((void)stack, fg_secp256k1_formula_curve_residual(__VA_ARGS__))
 
 /* r becomes 0 just if it is p's x. */
 static FG_NOINLINE void x_residual(fg_stack *stack, fe *r, const point *p)

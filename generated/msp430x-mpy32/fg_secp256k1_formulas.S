@@ -620,3 +620,58 @@ fg_secp256k1_formula_co_z_add:
     popm.w  #7, r10
     ret
     .size   fg_secp256k1_formula_co_z_add, . - fg_secp256k1_formula_co_z_add
+
+/* void fg_secp256k1_formula_curve_residual(void *r, const void *q)
+ *
+ * r = 0 just if q is on the curve.
+ * Private: only the code of this directory may call it.
+ * Arguments: r (r12), q (r13).
+ * 90 bytes.
+ */
+    .section .text.fg_secp256k1_formula_curve_residual, "ax", @progbits
+    .balign 2
+    .global fg_secp256k1_formula_curve_residual
+    .type   fg_secp256k1_formula_curve_residual, @function
+fg_secp256k1_formula_curve_residual:
+    pushm.w #7, r10
+    push    &MPY32CTL0
+    pushm.w #2, r13
+    sub     #64, sp
+    /* t0 = q.x^2 */
+    mov     sp, r12
+    add     #32, r12
+    call    #fg_secp256k1_bare_fe_sqr
+    /* t = t0 * q.x, apart from both */
+    mov     sp, r12
+    mov     sp, r13
+    add     #32, r13
+    mov     66(sp), r14             ; q
+    call    #fg_secp256k1_bare_part_mul_apart
+    /* t = t + CURVE_B */
+    mov     sp, r12
+    mov     r12, r13
+    mov     #fg_secp256k1_constant_curve_b, r14
+    call    #fg_secp256k1_bare_fe_add
+    /* r = q.y^2 */
+    mov     64(sp), r12             ; r
+    mov     66(sp), r13             ; q
+    add     #32, r13
+    call    #fg_secp256k1_bare_fe_sqr
+    /* r = t - r */
+    mov     64(sp), r12             ; r
+    mov     sp, r13
+    mov     r12, r14
+    call    #fg_secp256k1_bare_fe_sub
+    /* drop the frame */
+    add     #68, sp
+    /* return */
+    pop     &MPY32CTL0
+    popm.w  #7, r10
+    ret
+    .size   fg_secp256k1_formula_curve_residual, . - fg_secp256k1_formula_curve_residual
+
+    .section .rodata.fg_secp256k1_constant_curve_b, "a", @progbits
+    .balign 2
+fg_secp256k1_constant_curve_b:
+    .word   0x0007, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000
+    .word   0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000, 0x0000
