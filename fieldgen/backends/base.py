@@ -22,7 +22,7 @@ from fieldgen.sets import BinaryField, PrimeField
 if TYPE_CHECKING:
     from fieldgen.proof.execution import Code
 
-Family = Literal["weierstrass", "edwards", "binary", "koblitz", "ate", "eta"]
+Family = Literal["weierstrass", "glv", "edwards", "binary", "koblitz", "ate", "eta"]
 
 
 @dataclass(frozen=True)

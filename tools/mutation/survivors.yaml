@@ -275,7 +275,6 @@
 
 - reason: The same for the sizes of all subjects. For a size where it differs, usual inputs fail.
   mutants:
-    - 'curves/fg_scalars.inc: divide_by_radix: fg_copy_words(&wide, a, sizeof *a «→- FG_WORD_BYTES»);'
     - 'curves/fg_ladder.inc: ladder: fg_copy_words(&low, &high, sizeof low «→- FG_WORD_BYTES»);'
     - 'pairings/fg_expander.inc: fe_draw: draw_blocks(stack, drawn, BLOCKS_FOR(FE_BITS «→+ 1»), source);'
     - 'pairings/fg_expander.inc: fe_draw: draw_blocks(stack, drawn, BLOCKS_FOR(FE_BITS «→- 1»), source);'

@@ -48,7 +48,8 @@ _RUNTIME_PLAN = RuntimePlan(
     architecture="avr",
     code_flash={
         "weierstrass": Flash(17_100),
-        "edwards": Flash(12_500),
+        "glv": Flash(17_260),
+        "edwards": Flash(12_750),
         "binary": Flash(17_850),
         "koblitz": Flash(20_650),
         "ate": Flash(25_400, 88),

@@ -41,9 +41,10 @@ _LOOPS_SUMMARY = (
 )
 _CODE_FLASH: dict[Family, tuple[Flash, Flash]] = {  # on the classic CPU, and on CPUX
     "weierstrass": (Flash(11_750, 39), Flash(10_900, 39)),
+    "glv": (Flash(11_500, 39), Flash(10_900, 39)),
     "edwards": (Flash(9_600), Flash(8_800)),
     "binary": (Flash(10_000, 79), Flash(8_750, 79)),
-    "koblitz": (Flash(11_650, 79), Flash(10_400, 79)),
+    "koblitz": (Flash(11_650, 79), Flash(10_600, 79)),
     "ate": (Flash(16_800, 155), Flash(15_600, 155)),
     "eta": (Flash(14_000), Flash(14_000)),
 }

@@ -51,6 +51,8 @@ class Tables:
 
     @property
     def _family(self) -> Family:
+        if self.design.model.has_glv:
+            return "glv"
         if self._is_prime:
             return "weierstrass" if self.design.model.is_jacobian else "edwards"
         return "koblitz" if self.design.model.tau else "binary"
