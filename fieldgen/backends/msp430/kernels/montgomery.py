@@ -70,17 +70,9 @@ def add_if_negative(b: Builder, columns: Columns, modulus: int, out: Sequence[Lo
 def reduce_short(b: Builder, terms: Terms, out: Sequence[Word], *, field: Representation) -> None:
     """out = terms, a few words longer than p, by Barrett's (1986) estimate of the quotient. No factor 1/R enters."""
     p, limb_words, is_enough = field.prime, terms.limb_words, 3 * field.prime <= 2 * field.bound
-    if not is_enough:  # The remainder's top word then makes a mask, which the prover can follow only from whole words.
-        value = Number.of(words := b.scratch("v", words_for(terms.values)), terms.values)
-        Columns(b, terms, "v = the value to reduce").store(words)
-        terms = Terms(limb_words).add(value)
     # The dropped terms and the rounding of the reciprocal each lose under 1/4, so the remainder is below 1.5p.
-    lower = {at: terms.between(0, at).values for at in range(field.words)}
-    loans = {at: -(values.low // weight(at)) for at, values in lower.items()}  # that keep those from being negative
-    dropped = max(at for at, values in lower.items() if 4 * (values.high + loans[at] * weight(at)) < p)
-    upper = terms.between(dropped).add_constant(-loans[dropped])
-    top = Number.of(words := b.scratch("top", words_for(upper.values)), upper.values)
-    Columns(b, upper, "the top of v, the value to reduce").store(words)
+    # If that is too much, its top word makes a mask, which the prover can follow only from whole words.
+    top, dropped, remainder = (_top_alone if is_enough else _top_of_whole)(b, terms, field)
     fraction = words_for(top.values.scaled(4))
     reciprocal = weight(dropped + fraction) // p
     estimate = Terms(limb_words).add_multiple(top, recode(reciprocal, WORD_BITS, limb_words))
@@ -91,10 +83,30 @@ def reduce_short(b: Builder, terms: Terms, out: Sequence[Word], *, field: Repres
     columns.store(quotient)
 
     minus_p = recode(weight(field.words + 1) - p, WORD_BITS, limb_words)
-    remainder = terms.between(0, dropped).add_constant(loans[dropped], dropped).add(top, dropped)
     remainder.add_multiple(Number.of(quotient, quotient_values), minus_p)
     columns = Columns(b, remainder, "v - q * p")
     if is_enough:
         columns.store(out)
     else:
         subtract_if_possible(b, columns, p, out)
+
+
+def _top_alone(b: Builder, terms: Terms, field: Representation) -> tuple[Number, int, Terms]:
+    """The sum's top words, how many lie below them, and terms that have the same sum and leave those words summed."""
+    lower = {at: terms.between(0, at).values for at in range(field.words)}
+    loans = {at: -(values.low // weight(at)) for at, values in lower.items()}  # that keep those from being negative
+    dropped = max(at for at, values in lower.items() if 4 * (values.high + loans[at] * weight(at)) < field.prime)
+    top = _stored(b, terms.between(dropped).add_constant(-loans[dropped]), "top", "the top of v, the value to reduce")
+    return top, dropped, terms.between(0, dropped).add_constant(loans[dropped], dropped).add(top, dropped)
+
+
+def _top_of_whole(b: Builder, terms: Terms, field: Representation) -> tuple[Number, int, Terms]:
+    """The same, with all words summed."""
+    value, dropped = _stored(b, terms, "v", "v = the value to reduce"), (field.prime.bit_length() - 3) // WORD_BITS
+    return value.above(dropped), dropped, Terms(terms.limb_words).add(value)
+
+
+def _stored(b: Builder, terms: Terms, name: str, phase: str) -> Number:
+    number = Number.of(words := b.scratch(name, words_for(terms.values)), terms.values)
+    Columns(b, terms, phase).store(words)
+    return number
