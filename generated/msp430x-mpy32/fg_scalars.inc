@@ -60,15 +60,14 @@ FG_HELPER void multiply_scalars(fg_stack *stack, scalar *r, const scalar *a, con
     scalar_mul(r, r, FG_FETCH(RADIX));
 }
 
-/* r = a / R, by the reduction alone. */
+/* r = a / R. The reduction alone would be quicker, but beside an unrolled product it takes a kilobyte more. */
 static FG_NOINLINE void divide_by_radix(fg_stack *stack, scalar *r, const scalar *a)
 {
     fg_mark(stack);
-    ORDER_NAME(wide) padded;
-    fg_wipe(&padded, sizeof padded);
-    fg_copy_words(&padded, a, sizeof *a);
-    FG_YIELD();
-    scalar_reduce(r, &padded);
+    scalar one;
+    fg_wipe(&one, sizeof one);
+    one.words[0] = 1;
+    scalar_mul(r, a, &one);
 }
 
 /* r = a big-endian number of any length, modulo n. It is read in chunks that are too short to reach n. */

@@ -1549,7 +1549,7 @@ fg_secp256r1_fe_reduce:
  * Method: Barrett.
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.
- * 639 cycles, 18 bytes, 74 bytes of stack. Some of the routines that it calls mask interrupts.
+ * 578 cycles, 18 bytes, 64 bytes of stack. Some of the routines that it calls mask interrupts.
  */
     .section .text.fg_secp256r1_fe_mul_small, "ax", @progbits
     .balign 2
@@ -3792,14 +3792,14 @@ fg_secp256r1_bare_fe_sqr:
  * Method: Barrett.
  * Bounds: r, a < p.
  * Aliasing: any of r, a may coincide.
- * 605 cycles, 804 bytes, 56 bytes of stack. Masks interrupts.
+ * 544 cycles, 708 bytes, 46 bytes of stack. Masks interrupts.
  */
     .section .text.fg_secp256r1_bare_fe_mul_small, "ax", @progbits
     .balign 2
     .global fg_secp256r1_bare_fe_mul_small
     .type   fg_secp256r1_bare_fe_mul_small, @function
 fg_secp256r1_bare_fe_mul_small:
-    sub     #52, sp
+    sub     #42, sp
     push    sr
     dint
     nop
@@ -3842,264 +3842,242 @@ fg_secp256r1_bare_fe_mul_small:
     addc    @r11+, r14              ; RES1
     clr     r15
     addc    @r11+, r15              ; RES2
-    mov     r6, 14(sp)              ; v[4]
-    clr     r6
-    addc    @r11+, r6               ; RES3
+    mov     r9, 8(sp)               ; v[1]
+    clr     r9
+    addc    @r11+, r9               ; RES3
     /* v = the value to reduce, words 8 to 9 */
     mov     @r13+, &OP2L            ; a[8]
     mov     @r13+, &OP2H            ; a[9]
     sub     #8, r11
     add     @r11+, r15              ; RES0
-    addc    @r11+, r6               ; RES1
-    mov     r5, 16(sp)              ; v[5]
-    clr     r5
-    addc    @r11+, r5               ; RES2
-    mov     r4, 18(sp)              ; v[6]
-    clr     r4
-    addc    @r11+, r4               ; RES3
+    addc    @r11+, r9               ; RES1
+    mov     r8, 10(sp)              ; v[2]
+    clr     r8
+    addc    @r11+, r8               ; RES2
+    mov     r7, 12(sp)              ; v[3]
+    clr     r7
+    addc    @r11+, r7               ; RES3
     /* v = the value to reduce, words 10 to 11 */
     mov     @r13+, &OP2L            ; a[10]
     mov     @r13+, &OP2H            ; a[11]
     sub     #8, r11
-    add     @r11+, r5               ; RES0
-    addc    @r11+, r4               ; RES1
-    mov     r14, 20(sp)             ; v[7]
-    clr     r14
-    addc    @r11+, r14              ; RES2
-    mov     r15, 22(sp)             ; v[8]
-    clr     r15
-    addc    @r11+, r15              ; RES3
+    add     @r11+, r8               ; RES0
+    addc    @r11+, r7               ; RES1
+    mov     r6, 14(sp)              ; v[4]
+    clr     r6
+    addc    @r11+, r6               ; RES2
+    mov     r5, 16(sp)              ; v[5]
+    clr     r5
+    addc    @r11+, r5               ; RES3
     /* v = the value to reduce, words 12 to 13 */
     mov     @r13+, &OP2L            ; a[12]
     mov     @r13+, &OP2H            ; a[13]
     sub     #8, r11
-    add     @r11+, r14              ; RES0
-    addc    @r11+, r15              ; RES1
-    mov     r6, 24(sp)              ; v[9]
-    clr     r6
-    addc    @r11+, r6               ; RES2
-    mov     r5, 26(sp)              ; v[10]
-    clr     r5
-    addc    @r11+, r5               ; RES3
+    add     @r11+, r6               ; RES0
+    addc    @r11+, r5               ; RES1
+    mov     r4, 18(sp)              ; v[6]
+    clr     r4
+    addc    @r11+, r4               ; RES2
+    mov     r14, 20(sp)             ; v[7]
+    clr     r14
+    addc    @r11+, r14              ; RES3
     /* v = the value to reduce, words 14 to 15 */
     mov     @r13+, &OP2L            ; a[14]
     mov     @r13, &OP2H             ; a[15]
     sub     #8, r11
-    add     @r11+, r6               ; RES0
-    addc    @r11+, r5               ; RES1
-    mov     r15, 32(sp)             ; v[13]
+    add     @r11+, r4               ; RES0
+    addc    @r11+, r14              ; RES1
+    mov     r15, 22(sp)             ; v[8]
     clr     r15
     addc    @r11, r15               ; RES2
-    clr     r13
-    addc    &RES3, r13
-    bis     @sp, sr
-    nop
-    dint
-    nop
-    clr     &MPY32CTL0
+    mov     r9, 24(sp)              ; v[9]
+    clr     r9
+    addc    &RES3, r9
     /* q = v / p, or one less, words 0 to 1 */
     mov     #-1, &MPY
-    /* the top of v, the value to reduce */
-    add     #0, r5
-    mov     r5, &OP2L
-    adc     r15
+    mov     r14, &OP2L
     mov     r15, &OP2H
-    mov     r6, 34(sp)              ; v[14]
-    mov     @r11, r6                ; RES2
-    adc     r13
+    mov     r8, 26(sp)              ; v[10]
+    mov     @r11, r8                ; RES2
     /* q = v / p, or one less, words 2 to 3 */
-    mov     r13, &OP2L
+    mov     r9, &OP2L
     clr     &OP2H
     sub     #4, r11
     clr     &MAC32L
     mov     #1, &MAC32H
-    mov     r5, &OP2L
+    mov     r14, &OP2L
     mov     r15, &OP2H
-    add     @r11+, r6               ; RES0
-    mov     r5, 42(sp)              ; top[0]
-    clr     r5
-    addc    @r11+, r5               ; RES1
-    mov     r15, 44(sp)             ; top[1]
-    clr     r15
-    addc    @r11+, r15              ; RES2
+    add     @r11+, r8               ; RES0
+    mov     r7, 28(sp)              ; v[11]
+    clr     r7
+    addc    @r11+, r7               ; RES1
+    mov     r6, 30(sp)              ; v[12]
     clr     r6
-    addc    @r11+, r6               ; RES3
+    addc    @r11+, r6               ; RES2
+    mov     r5, 32(sp)              ; v[13]
+    clr     r5
+    addc    @r11+, r5               ; RES3
     /* q = v / p, or one less, words 4 to 5 */
-    mov     r13, &MPY
+    mov     r9, &MPY
     clr     &OP2L
     mov     #1, &OP2H
     sub     #8, r11
-    add     @r11+, r15              ; RES0
-    addc    @r11, r6                ; RES1
+    add     @r11+, r6               ; RES0
+    addc    @r11, r5                ; RES1
     /* v - q * p, words 6 to 7 */
     mov     #-1, &MPY32L
     mov     #-1, &MPY32H
-    mov     r15, &OP2L
-    mov     r6, &OP2H
-    clr     r5
-    adc     r5
+    mov     r6, &OP2L
+    mov     r5, &OP2H
+    mov     r4, 34(sp)              ; v[14]
+    mov     r14, 36(sp)             ; v[15]
+    /* v = the value to reduce, words 16 to 17 */
+    mov     r15, 38(sp)             ; v[16]
     /* v - q * p, words 0 to 3 */
-    add     r15, r10
-    addc    r6, r9
-    addc    r5, r8
-    adc     r7
-    clr     r13
-    adc     r13
-    add     #1, r10
-    adc     r9
-    adc     r8
-    adc     r7
-    adc     r13
-    mov     r10, 0(r12)             ; r[0]
-    mov     r9, 2(r12)              ; r[1]
-    mov     r8, 4(r12)              ; r[2]
-    mov     r7, 6(r12)              ; r[3]
-    /* v - q * p, words 4 to 5 */
-    add     14(sp), r13             ; v[4]
-    clr     r11
-    addc    16(sp), r11             ; v[5]
-    clr     r10
-    adc     r10
-    add     18(sp), r10             ; v[6]
-    clr     r9
-    addc    20(sp), r9              ; v[7]
+    mov     sp, r13
+    add     #8, r13
+    mov     @r13+, r4               ; v[1]
+    mov     @r13+, r14              ; v[2]
+    mov     @r13+, r15              ; v[3]
+    add     r6, r10
+    addc    r5, r4
+    adc     r14
+    adc     r15
     clr     r8
     adc     r8
-    add     #-1, r10
-    addc    #-1, r9
+    add     #1, r10
+    adc     r4
+    adc     r14
+    adc     r15
     adc     r8
-    mov     #RES0, r7
-    add     @r7+, r10               ; RES0
-    addc    @r7+, r9                ; RES1
-    addc    @r7+, r8                ; RES2
-    mov     r13, 8(r12)             ; r[4]
-    clr     r13
-    addc    @r7+, r13               ; RES3
-    /* v - q * p, words 8 to 9 */
-    mov     r5, &MPY
-    mov     #-1, &OP2L
-    mov     #-1, &OP2H
-    mov     r11, 10(r12)            ; r[5]
-    mov     #-1, &MAC32L
-    mov     #-1, &MAC32H
-    mov     r15, &OP2L
-    mov     r6, &OP2H
-    clr     r11
-    adc     r11
-    add     22(sp), r8              ; v[8]
-    addc    24(sp), r13             ; v[9]
-    adc     r11
-    add     #-1, r8
-    addc    #-1, r13
-    adc     r11
-    sub     #8, r7
-    add     @r7+, r8                ; RES0
-    addc    @r7+, r13               ; RES1
-    addc    @r7+, r11               ; RES2
-    mov     r10, 12(r12)            ; r[6]
-    clr     r10
-    addc    @r7+, r10               ; RES3
-    /* v - q * p, words 10 to 11 */
-    mov     r5, &MPY
-    mov     #-1, &OP2L
-    mov     #-1, &OP2H
-    mov     r9, 14(r12)             ; r[7]
-    mov     #-1, &MAC32L
-    mov     #-1, &MAC32H
-    mov     r15, &OP2L
-    mov     r6, &OP2H
+    mov     r10, 0(r12)             ; r[0]
+    mov     r4, 2(r12)              ; r[1]
+    /* v - q * p, words 4 to 5 */
+    add     @r13+, r8               ; v[4]
+    clr     r7
+    addc    @r13+, r7               ; v[5]
     clr     r9
     adc     r9
-    add     26(sp), r11             ; v[10]
-    addc    r4, r10
-    adc     r9
-    add     #-1, r11
-    addc    #-1, r10
-    adc     r9
-    sub     #8, r7
-    add     @r7+, r11               ; RES0
-    addc    @r7+, r10               ; RES1
-    addc    @r7+, r9                ; RES2
-    clr     r4
-    addc    @r7+, r4                ; RES3
-    /* v - q * p, words 12 to 13 */
-    mov     r5, &MPY
-    mov     #-1, &OP2L
-    mov     #-1, &OP2H
-    mov     #0xfffe, &MAC32L
-    mov     #-1, &MAC32H
-    mov     r15, 48(sp)             ; q[0]
-    mov     48(sp), &OP2L           ; q[0]
-    mov     r6, &OP2H
+    add     @r13+, r9               ; v[6]
+    clr     r11
+    addc    @r13+, r11              ; v[7]
+    clr     r10
+    adc     r10
+    add     #-1, r9
+    addc    #-1, r11
+    adc     r10
+    mov     #RES0, r4
+    add     @r4+, r9                ; RES0
+    addc    @r4+, r11               ; RES1
+    addc    @r4+, r10               ; RES2
+    mov     r14, 4(r12)             ; r[2]
+    clr     r14
+    addc    @r4+, r14               ; RES3
+    /* v - q * p, words 8 to 9 */
+    mov     r6, &OP2L
+    mov     r5, &OP2H
+    mov     r15, 6(r12)             ; r[3]
     clr     r15
     adc     r15
-    add     r14, r9
-    addc    32(sp), r4              ; v[13]
+    add     @r13+, r10              ; v[8]
+    addc    @r13+, r14              ; v[9]
     adc     r15
-    add     #0xfffe, r9
-    addc    #-1, r4
+    add     #-1, r10
+    addc    #-1, r14
     adc     r15
-    sub     #8, r7
-    add     @r7+, r9                ; RES0
-    addc    @r7+, r4                ; RES1
-    addc    @r7+, r15               ; RES2
-    clr     r14
-    addc    @r7+, r14               ; RES3
-    /* q = v / p, or one less, word 6 */
-    mov     r5, 52(sp)              ; q[2]
-    /* v - q * p, words 14 to 15 */
-    mov     52(sp), &MPY            ; q[2]
-    mov     #0xfffe, &OP2L
-    mov     #-1, &OP2H
-    clr     r5
-    adc     r5
-    add     34(sp), r15             ; v[14]
-    addc    42(sp), r14             ; top[0]
-    adc     r5
-    sub     #8, r7
-    add     @r7+, r15               ; RES0
-    addc    @r7, r14                ; RES1
+    sub     #8, r4
+    add     @r4+, r10               ; RES0
+    addc    @r4+, r14               ; RES1
+    addc    @r4+, r15               ; RES2
+    mov     r8, 8(r12)              ; r[4]
+    clr     r8
+    addc    @r4+, r8                ; RES3
+    /* v - q * p, words 10 to 11 */
+    mov     r6, &OP2L
+    mov     r5, &OP2H
+    mov     r7, 10(r12)             ; r[5]
+    clr     r7
+    adc     r7
+    add     @r13+, r15              ; v[10]
+    addc    @r13+, r8               ; v[11]
+    adc     r7
+    add     #-1, r15
+    addc    #-1, r8
+    adc     r7
+    sub     #8, r4
+    add     @r4+, r15               ; RES0
+    addc    @r4+, r8                ; RES1
+    addc    @r4+, r7                ; RES2
+    mov     r9, 12(r12)             ; r[6]
+    clr     r9
+    addc    @r4+, r9                ; RES3
+    /* v - q * p, words 12 to 13 */
+    mov     #0xfffe, &MPY32L
+    mov     #-1, &MPY32H
+    mov     r6, &OP2L
+    mov     r5, &OP2H
+    mov     r11, 14(r12)            ; r[7]
+    clr     r11
+    adc     r11
+    add     @r13+, r7               ; v[12]
+    addc    @r13+, r9               ; v[13]
+    adc     r11
+    add     #0xfffe, r7
+    addc    #-1, r9
+    adc     r11
+    sub     #8, r4
+    add     @r4+, r7                ; RES0
+    addc    @r4+, r9                ; RES1
+    addc    @r4+, r11               ; RES2
+    mov     r6, 42(sp)              ; q[0]
+    clr     r6
+    addc    @r4, r6                 ; RES3
     /* v - q * p, word 16 */
     mov     #-1, &MPY
-    mov     48(sp), &OP2L           ; q[0]
-    mov     r6, &OP2H
-    adc     r5
-    add     44(sp), r5              ; top[1]
-    add     #-1, r5
-    add     &RES0, r5
+    mov     42(sp), &OP2L           ; q[0]
+    mov     r5, &OP2H
+    /* v - q * p, words 14 to 15 */
+    add     @r13+, r11              ; v[14]
+    addc    @r13+, r6               ; v[15]
+    clr     r4
+    adc     r4
+    add     @r13, r4                ; v[16]
+    add     #-1, r4
+    add     &RES0, r4
+    bis     @sp, sr
+    nop
     /* if that is negative, add the multiple of p that makes up for it, under a mask */
-    mov     r5, r7
-    inv     r7
-    add     r5, 0(r12)              ; r[0]
-    addc    r5, 2(r12)              ; r[1]
-    addc    r5, 4(r12)              ; r[2]
-    addc    r5, 6(r12)              ; r[3]
-    addc    r5, 8(r12)              ; r[4]
-    addc    r5, 10(r12)             ; r[5]
+    mov     r4, r13
+    inv     r13
+    add     r4, 0(r12)              ; r[0]
+    addc    r4, 2(r12)              ; r[1]
+    addc    r4, 4(r12)              ; r[2]
+    addc    r4, 6(r12)              ; r[3]
+    addc    r4, 8(r12)              ; r[4]
+    addc    r4, 10(r12)             ; r[5]
     adc     12(r12)                 ; r[6]
     adc     14(r12)                 ; r[7]
-    adc     r8
-    adc     r13
-    adc     r11
     adc     r10
-    mov     #1, r6
-    bic     r7, r6
-    addc    r6, r9
-    adc     r4
-    addc    r5, r15
-    addc    r5, r14
-    mov     r8, 16(r12)             ; r[8]
-    mov     r13, 18(r12)            ; r[9]
-    mov     r11, 20(r12)            ; r[10]
-    mov     r10, 22(r12)            ; r[11]
-    mov     r9, 24(r12)             ; r[12]
-    mov     r4, 26(r12)             ; r[13]
-    mov     r15, 28(r12)            ; r[14]
-    mov     r14, 30(r12)            ; r[15]
-    pop     sr
-    nop
+    adc     r14
+    adc     r15
+    adc     r8
+    mov     #1, r5
+    bic     r13, r5
+    addc    r5, r7
+    adc     r9
+    addc    r4, r11
+    addc    r4, r6
+    mov     r10, 16(r12)            ; r[8]
+    mov     r14, 18(r12)            ; r[9]
+    mov     r15, 20(r12)            ; r[10]
+    mov     r8, 22(r12)             ; r[11]
+    mov     r7, 24(r12)             ; r[12]
+    mov     r9, 26(r12)             ; r[13]
+    mov     r11, 28(r12)            ; r[14]
+    mov     r6, 30(r12)             ; r[15]
+    add     #2, sp
     /* return */
-    add     #52, sp
+    add     #42, sp
     ret
     .size   fg_secp256r1_bare_fe_mul_small, . - fg_secp256r1_bare_fe_mul_small
 

@@ -43,7 +43,6 @@
     - 'curves/fg_scalars.inc: drop_spare_bits: for (unsigned i = SCALAR_BYTES; «SPARE_BITS &&→» i--;)'
     - 'curves/fg_scalars.inc: drop_spare_bits: for (unsigned i = SCALAR_BYTES; SPARE_BITS «→+ 1» && i--;)'
     - 'curves/fg_scalars.inc: drop_spare_bits: bytes[i] = (uint8_t)(((i ? (unsigned)bytes[i - 1] << 8 : «0→1») | bytes[i]) >> SPARE_BITS);'
-    - 'curves/fg_tau_digits.inc: recode_sparse: *term = «0→1»;'
     - 'curves/fg_tau_digits.inc: recode_sparse: unsigned odd = residue(r) & (modulus - 1), digit = odd «>→>=» modulus / 2 ? modulus - odd : odd - 1;'
     - 'curves/fg_tau_steps.inc: signed_bits: tau_step(r, ~FG_MASK(int, is_plus) «| 1→», 0);'
     - 'curves/fg_tau_steps.inc: signed_bits: tau_step(r, ~FG_MASK(int, is_plus) | «1→0», 0);'
