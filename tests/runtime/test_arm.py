@@ -77,8 +77,8 @@ def test_the_yield_hook_is_called_every_100_000_cycles_or_instructions(library, 
     assert {result.function: result.yield_gap for result in results if not 0 < result.yield_gap <= 100_000} == {}
 
 
-@pytest.mark.parametrize(("function", "products"), [("public_key", 0), ("ecdsa_sign", 2), ("ecdsa_verify", 2)])
-def test_no_product_modulo_the_order_only_converts(library, monkeypatch, function, products):
+@pytest.mark.parametrize(("function", "products"), [("public_key", 0), ("ecdsa_sign", 3), ("ecdsa_verify", 3)])
+def test_only_one_product_modulo_the_order_makes_up_for_the_radix(library, monkeypatch, function, products):
     monkeypatch.setattr(measurement, "_INPUTS", 1)
     built = library("cortex-m4", "secp160r1")
     profile = measure(built.harness, built.manifest, built.entry, built.functions[function]).profile
