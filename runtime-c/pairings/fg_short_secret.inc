@@ -96,7 +96,7 @@ static FG_NOINLINE int multiply_short_secret(fg_stack *stack, affine *p, fe *k)
     fill_short_table(stack, table, &p->x);
     k->words[SHORT_LENGTH / FG_WORD_BITS] ^= (fg_word)1 << SHORT_LENGTH % FG_WORD_BITS;
     add_short_windows(stack, &sum, p, table, k);
-    subtract_if(stack, &sum, p, &table->plain, (int)((k->words[0] & 1u) ^ 1u));
+    subtract_if(stack, &sum, p, &table->plain, (int)(fg_opaque(k->words[0] & 1u) ^ 1u));
     relative_to_affine(p, &sum);
     return is_on_curve_beside(stack, p, &table->plain);
 }

@@ -23,6 +23,7 @@ USUAL = [
     ("cortex-m4", "clang", "-Os -mpure-code -flto"),
     ("armv5te-wmmx", "clang", "-O2 -mthumb"),
     ("avr", "clang", "-Os -fstack-protector-strong"),
+    ("avr", None, "-O0 -fstack-protector-all"),
     (MPY32, None, HARDENED),
 ]
 SWEPT = [

@@ -44,3 +44,12 @@ def test_no_secret_shows_in_the_time_or_stays_behind(tmp_path, chip, goal, group
     for level in levels:
         with built(out, Build(compiler=["clang"], flags=[level])) as (manifest, harness):
             check_secret_functions(manifest, harness)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("goal", GOALS)
+@pytest.mark.parametrize("group", [group for group in GROUPS if group != "bls12_381"])
+def test_nor_on_the_avr_at_the_level_that_only_gcc_compiles(tmp_path, goal, group):
+    out = emit_protocols(tmp_path, "avr", *GROUPS[group], optimize=goal, only=PAIRINGS * (group in PAIRING_SETS))
+    with built(out, Build(flags=["-O0"])) as (manifest, harness):
+        check_secret_functions(manifest, harness)

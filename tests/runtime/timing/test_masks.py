@@ -15,6 +15,8 @@ OTHER_WAYS = {
     "a difference from zero": r"\b0u?\)?\s*-[^->]",
     "a bit less one": r"(?:& 1u?|[=!<>]= \w+)\)\s*-\s*1|![\w.>-]+\s*-\s*1",
     "a product by a bit": r"\*\s*\([^()]*(?:& 1u?|[=!]= \w+)\)|(?:& 1u?|[=!]= \w+)\)\s*\*\s|\*\s*(?:\(\w+\))?is_",
+    # GCC reads these as comparisons with zero even at -O0, and on the AVR it then branches.
+    "an inverted bit": r"(?<!\w)\([^()]*& 1u?\)\s*\^\s*1|~[\w.>\[\]-]+\s*& 1u?\b|\^ 1u?\)\s*& 1u?\b",
     "a signed shift": r"\((?:int|int\d+_t|fg_signed_word)\)\s*[\w.>\[\]-]+\s*>>",
     "a choice of all ones": r"\?\s*(?:\(\w+\))?(?:-1|~0|0xff+|UINT\d*_MAX)u?\s*:\s*0u?\b",
     "a barrier of its own": r'__asm__[\w ]*\(""|volatile (?!uintptr_t)\w+ \w+ =',
@@ -39,6 +41,9 @@ def other_masks(source):
         "*signs |= (fg_word)(place & -is_plus);",
         "fg_word is_even = (fg_word)((parts[0] & 1u) - 1u);",
         "tau_step(r, 2 * (int)is_plus - 1, 0);",
+        "mask = FG_MASK(fg_word, (parts[0] & 1u) ^ 1u);",
+        "subtract_if(p, ~k->words[0] & 1);",
+        "is_even = (k ^ 1u) & 1u;",
         "carry = 0x87 * (top & 1);",
         "mask = (int8_t)a->bytes[0] >> 7;",
         "mask = flag ? 0xffffu : 0;",
