@@ -1,6 +1,6 @@
 """The sets that are compiled, and the cores that they are compiled for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ CURVES = (
     *("bn158", "bn254", "bls12_381"),
 )
 PLAIN_IF_COMPACT = ("k233", "bn254", "bls12_381")  # so that some samples lack their endomorphism
+TRIMMED = ("bn158", "bn254", "bls12_381")  # on ARM, only then are towers with wide sums in C
 YIELDING = ("curve25519", "ss271")  # are compiled with a hook too; products are most of their calls
 CIPHERS = ("aes_ctr", "aes_ccm", "aes_gcm", "aes_sgcm", "aes_ocb3", "hummingbird2")
 
@@ -71,17 +72,19 @@ def curve_sources(architecture, name):
     target = find_target(CORES[architecture][0].target)
     # Verification alone marks no frame, and so takes less.
     verifies = not set(VERIFICATIONS).isdisjoint(supported_operations(load_any(name)))
-    builds = product(("speed", "size"), (ALL, VERIFICATIONS) if verifies else (ALL,))
+    fields = [SetConfiguration("speed"), SetConfiguration("size")]
+    fields += [SetConfiguration("speed", is_trimmed=True)] * (name in TRIMMED and architecture == "arm")
+    builds = product(fields, (ALL, VERIFICATIONS) if verifies else (ALL,))
     by_shape = {each.shape: each for each in (_curve_source(target, name, *build) for build in builds)}
-    yielding = [_curve_source(target.with_yield_hook("hook"), name, "size")] if name in YIELDING else []
+    yielding = [_curve_source(target.with_yield_hook("hook"), name, fields[1])] if name in YIELDING else []
     return [*by_shape.values(), *yielding]
 
 
-def _curve_source(real, name, goal, wanted=ALL):
-    parameters = load_any(name)
+def _curve_source(real, name, of_field, wanted=ALL):
+    parameters, goal = load_any(name), of_field.field
     request = _request(target := remembering(real), sets=[parameters], wanted=wanted)
     operations = request.wanted(parameters)
-    field = own_field(parameters, operations, target, SetConfiguration(goal))
+    field = own_field(parameters, operations, target, of_field)
     order = order_field(parameters, operations, target, Needs("size"), ())
     mapped = goal == "speed" or name not in PLAIN_IF_COMPACT
     design = Design(parameters, operations, target, field, order, mapped)
@@ -89,11 +92,11 @@ def _curve_source(real, name, goal, wanted=ALL):
     # Several tables take more code than one.
     comb = next(comb for comb in plan.combs if (comb.tables, comb.teeth) == (3, 5))
     budget = plan.budget._replace(window_bits=4, generator_width=6, comb=comb)
-    config = Configuration(
-        "speed", "speed", "speed", {name: SetConfiguration(goal, CurveConfiguration("size", mapped, budget, 4))}
-    )
+    of_set = replace(of_field, curve=CurveConfiguration("size", mapped, budget, 4))
+    config = Configuration("speed", "speed", "speed", {name: of_set})
     _, files = generate_configured(request, config, [parameters])
-    labels = {"compact": goal == "size", "verifying": wanted is not ALL, "yielding": real.yield_hook}
+    labels = {"compact": goal == "size", "trimmed": of_field.is_trimmed}
+    labels |= {"verifying": wanted is not ALL, "yielding": real.yield_hook}
     return Source(
         name=" ".join([name, *(label for label, applies in labels.items() if applies)]),
         shape=curve_shape(design, plan),

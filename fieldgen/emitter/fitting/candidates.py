@@ -18,6 +18,7 @@ from fieldgen.emitter.fitting.variants import Variant
 from fieldgen.emitter.runtime.cipher import emit_cipher
 from fieldgen.emitter.runtime.curve import has_shared_inversion, order_field, order_goal, order_needs, own_field
 from fieldgen.emitter.runtime.design import Design
+from fieldgen.interface.functions import WRAPPED
 from fieldgen.interface.manifest import Goal
 from fieldgen.plan.curves.kernels import Kernel
 from fieldgen.sets import CipherSet, ParameterSet, PrimeField
@@ -64,7 +65,8 @@ class SetCandidates:
         for variant in self._variants:
             design = variant.design
             c = compiled_c(self._target, common.level, curve_shape(design, variant.plan), self._operations)
-            roots = [*c.calls, *(OWN + name for name in variant.unsampled_routines)]
+            calls = [*c.calls, *(OWN + name for name in variant.unsampled_routines)]
+            roots = (_in_form_of(design.field, call) for call in calls)
             own, shared = _linked({**self._sections(design), **kernels}, roots, design.field.entry.prefix, design.order)
             shared = shared.union(c.shared.items())
             slowdown = cycles.level_score(common.level, self._target.word_bits)
@@ -131,6 +133,14 @@ class CipherCandidates:
 def _assembly(target: Target, fields: Iterable[EmittedField | None], *more: Files) -> Sections:
     given = [field for field in fields if field]
     return sections_of(target.shared_files(given), *(field.files for field in given), *more)
+
+
+def _in_form_of(field: EmittedField, call: str) -> str:
+    """C calls the wrapped form of a routine wherever its field has one, which a sample's field need not share."""
+    if not call.startswith(OWN):
+        return call
+    name = call.removeprefix(OWN).removeprefix(WRAPPED)
+    return OWN + (WRAPPED + name if WRAPPED + name in field.routines else name)
 
 
 def _linked(sections: Sections, calls: Iterable[str], prefix: str, inner: EmittedField | None) -> tuple[int, Shared]:
