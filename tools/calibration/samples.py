@@ -23,7 +23,7 @@ from fieldgen.sets import load_any
 
 CURVES = (
     *("secp160r1", "secp256r1", "secp384r1", "secp256k1", "curve25519", "mote159"),
-    *("b163", "b283", "k163", "k233", "k283", "k571", "ss271", "ss353a"),
+    *("b163", "b251", "b283", "k163", "k233", "k283", "k571", "ss271", "ss353a"),
     *("bn158", "bn254", "bls12_381"),
 )
 PLAIN_IF_COMPACT = ("k233", "bn254", "bls12_381")  # so that some samples lack their endomorphism
