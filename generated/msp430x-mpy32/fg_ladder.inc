@@ -38,7 +38,7 @@ static FG_NOINLINE int ladder(fg_stack *stack, fe *x, const uint8_t *k)
         ladder_double(&low);
     }
 #if HAS_LADDER_RUN
-    previous = bits[0] >> TRAILING_ZEROS & 1u;
+    previous = (unsigned)(bits[0] >> TRAILING_ZEROS) & 1u;
     for (fg_word *word = bits; word != bits + SCALAR_WORDS; word++) { /* A flag is a bit plus the one above it. */
         const fg_word above = word + 1 != bits + SCALAR_WORDS ? word[1] : 0;
         *word = bits_from(*word, above, TRAILING_ZEROS) ^ bits_from(*word, above, TRAILING_ZEROS + 1);

@@ -23,7 +23,7 @@ FG_HELPER void signed_bits(fg_stack *stack, fg_word *parts, const uint8_t *bytes
 #else
     FG_FETCH_BUFFER(fg_word[SCALAR_WORDS]);
     fg_integer_load(parts, SCALAR_WORDS, bytes, MULTIPLIER_BYTES);
-    fg_integer_add(parts, FG_FETCH(ORDER), SCALAR_WORDS, FG_MASK(fg_word, (parts[0] & 1u) ^ 1u), FG_ONES);
+    fg_integer_add(parts, FG_FETCH(ORDER), SCALAR_WORDS, (fg_word)~FG_MASK(fg_word, parts[0] & 1u), FG_ONES);
 #endif
     for (fg_word *part = parts; part != parts + PARTS * PART_WORDS; part += PART_WORDS)
         part[length / FG_WORD_BITS] = (fg_word)(part[length / FG_WORD_BITS] ^ (fg_word)1 << length % FG_WORD_BITS);
