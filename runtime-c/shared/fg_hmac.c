@@ -22,7 +22,7 @@ typedef union {
 /* It goes by words if the addresses allow it, and those are no secret. */
 static void copy_digest(void *out, const void *in)
 {
-    if (FG_WORD_BYTES == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) % FG_WORD_BYTES) {
+    if (FG_WORD_BYTES == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {
         fg_copy(out, in, FG_SHA256_BYTES);
     } else {
         volatile fg_word *to = out;

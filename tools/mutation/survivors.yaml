@@ -169,12 +169,15 @@
 
 - reason: Only slower. It takes the more general way, or does work that is not needed.
   mutants:
-    - 'shared/fg_hmac.c: copy_digest: if ( «FG_WORD_BYTES == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) % FG_WORD_BYTES→1») {'
-    - 'shared/fg_hmac.c: copy_digest: if ( «FG_WORD_BYTES == 1 || !FG_UNROLLS ||→» ((uintptr_t)out | (uintptr_t)in) % FG_WORD_BYTES) {'
-    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == 1 «||→&&» !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) % FG_WORD_BYTES) {'
-    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == 1 «|| !FG_UNROLLS→» || ((uintptr_t)out | (uintptr_t)in) % FG_WORD_BYTES) {'
-    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES «==→!=» 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) % FG_WORD_BYTES) {'
-    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == 1 || «!→»FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) % FG_WORD_BYTES) {'
+    - 'shared/fg_hmac.c: copy_digest: if ( «FG_WORD_BYTES == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)→1») {'
+    - 'shared/fg_hmac.c: copy_digest: if ( «FG_WORD_BYTES == 1 || !FG_UNROLLS ||→» ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
+    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == 1 «||→&&» !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
+    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == 1 «|| !FG_UNROLLS→» || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
+    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES «==→!=» 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
+    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == 1 || «!→»FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
+    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) «&→|» (FG_WORD_BYTES - 1)) {'
+    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in «) & (FG_WORD_BYTES - 1→»)) {'
+    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == 1 || !FG_UNROLLS || «((uintptr_t)out | (uintptr_t)in) &→» (FG_WORD_BYTES - 1)) {'
     - 'shared/fg_hmac.c: fg_hmac_prepare: if ( «FG_HAS_PROGRAM_SPACE→1»)'
     - 'shared/fg_sha2.c: count_bytes: for (uint8_t *digit = count + COUNT_BYTES; sum «&&→||» digit != count; sum >>= 8) {'
     - 'shared/fg_sha2.c: count_bytes: for (uint8_t *digit = count + COUNT_BYTES; «sum &&→» digit != count; sum >>= 8) {'
@@ -378,11 +381,11 @@
 
 - reason: Of no effect on the target c. It serves narrower words, kernels in assembly or the AES accelerator.
   mutants:
-    - 'shared/fg_hmac.c: copy_digest: if ( «FG_WORD_BYTES == 1 ||→» !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) % FG_WORD_BYTES) {'
-    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES «→+ 1» == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) % FG_WORD_BYTES) {'
-    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES «→- 1» == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) % FG_WORD_BYTES) {'
-    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == «1→0» || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) % FG_WORD_BYTES) {'
-    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == «1→2» || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) % FG_WORD_BYTES) {'
+    - 'shared/fg_hmac.c: copy_digest: if ( «FG_WORD_BYTES == 1 ||→» !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
+    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES «→+ 1» == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
+    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES «→- 1» == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
+    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == «1→0» || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
+    - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == «1→2» || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
     - 'shared/fg_hmac.c: fg_hmac_prepare: if ( «FG_HAS_PROGRAM_SPACE→0»)'
     - 'shared/fg_hmac.c: fg_hmac_prepare: «fg_sha2_start(FG_SHA2_256, hash.context.words);→»'
     - 'curves/fg_interleave.inc: add_streams: if ( «FG_HAS_PROGRAM_SPACE ||→» !FG_UNROLLS || term & 1u || is_mapped)'
