@@ -30,6 +30,7 @@ FileName = Annotated[str, Field(pattern=r"^(src/|examples/[A-Za-z]+/)?[A-Za-z0-9
 
 FieldKind = Literal["prime", "binary"]
 Goal = Literal["speed", "size"]
+CoordinateSystem = Literal["jacobian", "edwards", "lopez-dahab", "lambda"]
 
 
 class RoutineEntry(BaseModel):
@@ -51,6 +52,8 @@ class CurveEntry(BaseModel):
     # a, b, the generator's x and y, order and cofactor. With montgomery_a and u, it is an Edwards curve, and b is d.
     # With a3, it is supersingular.
     numbers: dict[str, Hex]
+    coordinates: CoordinateSystem | None = None  # of its formulas and tables; version 1 does not say
+    x_scale: Hex = "0x1"  # Where only y is ever seen, the formulas and tables of an Edwards curve have x times this.
     methods: dict[str, str]
     stack: dict[Identifier, int]  # a bound for each function
     order: "SetEntry | None"  # the field modulo the order

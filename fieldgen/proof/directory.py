@@ -17,8 +17,10 @@ from fieldgen.interface.functions import (
 )
 from fieldgen.interface.fused import FUSED
 from fieldgen.interface.manifest import FILE_NAME, Manifest, SetEntry, digest
+from fieldgen.proof.constants import constant_verdicts
 from fieldgen.proof.declarations import STATUS_HEADER, faults_in_headers, header_name
 from fieldgen.proof.execution import Code
+from fieldgen.proof.kernels import kernel_verdict
 from fieldgen.proof.moduli import faults_in_fields
 from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.released import released_signatures
@@ -70,6 +72,7 @@ class DirectoryProver:
         others = {s: v for kernel in progress(kernels, "kernels") for s, v in self.of_signed(kernel).items()}
         others = {symbol: verdict for symbol, verdict in others.items() if symbol not in decided}
         yield "Other assembly", others | self._of_unsigned(decided | others.keys())
+        yield "Tables and constants", constant_verdicts(self._manifest, self._sources, self._code)
         yield "Files", self._of_files()
 
     def of_signed(self, symbol: str, prover: FieldProver | None = None) -> Verdicts:
@@ -77,7 +80,10 @@ class DirectoryProver:
         if fault := self._fault_in_signature(symbol, prover) or self._fault_in_definition(symbol):
             return {symbol: Verdict(Outcome.NOT_PROVED, fault)}
         safety = Safety(self._code, symbol, *((prover.storage, prover.proved_callee) if prover else ()))
-        return self._with_helpers(safety, safety.verdict(self.signatures[symbol].function(symbol)))
+        verdict = safety.verdict(function := self.signatures[symbol].function(symbol))
+        if not prover and not verdict.fails:
+            verdict = kernel_verdict(self._code, symbol, function) or verdict
+        return self._with_helpers(safety, verdict)
 
     def _of_field(self, entry: SetEntry, progress: Progress) -> Verdicts:
         """The public functions come first, and the formulas last."""

@@ -110,6 +110,8 @@ def _emit_curve(source: CurveSource) -> EmittedCurve:
     entry = CurveEntry(
         operations=operations,
         numbers=curve_numbers(parameters),
+        coordinates=plan.model.coordinates.system,
+        x_scale=hex(plan.model.x_scale),
         methods=source.methods,
         stack=source.function_stacks(),
         order=order.entry if order else None,

@@ -72,7 +72,7 @@ def lopez_dahab(a: int, b: int) -> Coordinates:
     formulas += _with_x_over_z(a, b)
     if is_koblitz(a, b):
         formulas.append(_affine_add(rest_of_sum))
-    return Coordinates("Lopez-Dahab coordinates", POINT, AFFINE, tuple(formulas))
+    return Coordinates("lopez-dahab", "Lopez-Dahab coordinates", POINT, AFFINE, tuple(formulas))
 
 
 def lambda_coordinates(a: int, b: int) -> Coordinates:
@@ -110,7 +110,7 @@ def lambda_coordinates(a: int, b: int) -> Coordinates:
         s = s + p.z; s = s * p.x; p.z = p.z * p.x; p.y = p.y + s; p.x = p.x^2"""
     if is_koblitz(a, b):
         formulas.append(PLAIN.addition("affine_add", "p = p + q, where both hold x and y, and differ.", of_plain))
-    return Coordinates("lambda coordinates", POINT, AFFINE, tuple(formulas), holds_slopes=True)
+    return Coordinates("lambda", "lambda coordinates", POINT, AFFINE, tuple(formulas))
 
 
 def supersingular() -> Coordinates:
@@ -129,4 +129,4 @@ def supersingular() -> Coordinates:
     )
     on_curve = "t = q.x^2; t = t + CURVE_A; t = t * q.x; t = t + CURVE_B; t = t + q.y; r = q.y^2; r = r + t"
     formulas += [PLAIN.curve_residual(on_curve), _affine_add(rest_of_sum), PLAIN.point_cmov()]
-    return Coordinates("Lopez-Dahab coordinates", POINT, AFFINE, tuple(formulas))
+    return Coordinates("lopez-dahab", "Lopez-Dahab coordinates", POINT, AFFINE, tuple(formulas))

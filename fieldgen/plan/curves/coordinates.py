@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from fieldgen.interface.manifest import CoordinateSystem
 from fieldgen.plan.formulas.form import Constant, Formula
 from fieldgen.plan.formulas.text import parse
 from fieldgen.plan.formulas.types import FE, FLAG, Type, struct
@@ -67,12 +68,21 @@ PLAIN = Points()
 
 @dataclass(frozen=True)
 class Coordinates:
+    system: CoordinateSystem
     description: str
     point: Type
     affine: Type
     formulas: tuple[Formula, ...]
-    is_complete: bool = False  # whether the addition has no exception in a group of odd order
-    holds_slopes: bool = False  # in the place of y
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the addition has no exception in a group of odd order."""
+        return self.system == "edwards"
+
+    @property
+    def holds_slopes(self) -> bool:
+        """Whether points hold x + y/x in the place of y."""
+        return self.system == "lambda"
 
     @property
     def small_factors(self) -> list[str]:

@@ -93,7 +93,7 @@ def jacobian(
         on.curve_residual(f"t = q.x^2; {plus_a}; t = t * q.x; t = t + CURVE_B; r = q.y^2; r = t - r"),
         on.x_residual("t = p.z^2; r = r * t; r = r - p.x"),
     ]
-    return Coordinates(f"Jacobian coordinates for {kind}", on.point, on.affine, tuple(formulas))
+    return Coordinates("jacobian", f"Jacobian coordinates for {kind}", on.point, on.affine, tuple(formulas))
 
 
 def endomorphism(*, of_order_three: bool) -> Formula:
@@ -152,4 +152,4 @@ def edwards(*, a_is_minus_one: bool, a24: tuple[int, int] | None) -> Coordinates
         c = p.z^2; r = r - c; r = r * c; r = r - t"""
     summary = "r = 0 just if p is on the curve, given that its Z is not 0."
     formulas.append(on.formula("point_residual", summary, residual, r=FE, p=on.point))
-    return Coordinates("extended Edwards coordinates", on.point, on.affine, tuple(formulas), is_complete=True)
+    return Coordinates("edwards", "extended Edwards coordinates", on.point, on.affine, tuple(formulas))

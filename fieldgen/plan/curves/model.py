@@ -33,6 +33,7 @@ class Model:
     constants: dict[str, int]  # elements, by their names in formulas and in C
     eigenvalue: int | None = None  # of the endomorphism that is used
     tau: Tau | None = None  # if that is the Frobenius map
+    x_scale: int = 1  # takes the set's Edwards curve to `curve`
 
     @property
     def order(self) -> int:
@@ -179,13 +180,14 @@ def edwards_curve(parameters: ParameterSet, p: int) -> EdwardsCurve:
 
 def _edwards(parameters: ParameterSet, curve: MontgomeryCurve | EdwardsCurve, layout: Layout) -> Model:
     twisted = edwards_curve(parameters, p := layout.modulus)
-    a, d, (x, y) = twisted.a, twisted.d, twisted.generator
+    a, d, (x, y), scale = twisted.a, twisted.d, twisted.generator, 1
     if not (parameters.edwards and parameters.edwards.signature) and is_square(p - a, p):  # only y is ever seen
-        a, d, x = p - 1, -d * pow(a, -1, p) % p, x * square_root(p - a, p) % p
+        a, d, scale = p - 1, -d * pow(a, -1, p) % p, square_root(p - a, p)
     a24 = (montgomery_a(curve, p) + 2) * pow(4, -1, p) % p
     fractions = [f for s in (1, -1) for f in ((s * (s * a24 % p), 1), (s, s * pow(a24, -1, p) % p))]
     short = None if layout.radix_bits else next((f for f in fractions if abs(f[0] * f[1]) < 1 << 32), None)
     constants = {"CURVE_A": a, "CURVE_D": d, "HALF": (p + 1) // 2, "TOP_BIT_WEIGHT": 1 << p.bit_length() - 1}
     constants["A24"] = abs(short[0] * short[1]) if short else a24
     coordinates = formulas.edwards(a_is_minus_one=a == p - 1, a24=short)
-    return Model(parameters, replace(twisted, generator=Point(x, y), a=a, d=d), coordinates, constants)
+    scaled = replace(twisted, generator=Point(x * scale % p, y), a=a, d=d)
+    return Model(parameters, scaled, coordinates, constants, x_scale=scale)
