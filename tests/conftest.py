@@ -5,6 +5,7 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 
+from fieldgen.support import workers
 from tests import shards
 from tests.sharing import SHARING
 from tests.support import emit_sets, write_set
@@ -24,6 +25,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    if hasattr(config, "workerinput"):
+        os.environ[workers.LIMIT] = "1"  # xdist already uses every core; the tests of parallelism set their own
     if name := config.getoption("shard"):
         if not shards.named(name):
             raise pytest.UsageError(f"the sweep has no shard {name}; `make shards` lists them")

@@ -37,5 +37,11 @@ class MissingProgram(FieldgenError):
     exit_status = 3
 
 
+class WorkerLost(FieldgenError):
+    """A worker process died. That says nothing about the code under test, so it is no failed check."""
+
+    exit_status = 2
+
+
 class MachineFault(CheckFailed):
     """Running code did something that a real chip would not forgive."""

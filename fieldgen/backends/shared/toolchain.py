@@ -12,6 +12,7 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from fieldgen.support.errors import BadInput, CheckFailed, MissingProgram
+from fieldgen.support.workers import usable_cores
 
 STACK_GUARD = "__stack_chk_guard"
 NO_CODE = 0x80  # in any of the memory maps, so a call of it is a fault
@@ -54,7 +55,7 @@ class Gcc:
     def compile_all(self, sources: Iterable[Path], flags: Mapping[str, Sequence[str]]) -> list[Path]:
         """`flags` go by suffix, and files with any other are passed over."""
         compiled = [source for source in sources if source.suffix in flags]
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(usable_cores()) as pool:
             return list(pool.map(lambda source: self.compile(source, flags[source.suffix]), compiled))
 
     def write(self, name: str, text: str) -> Path:
