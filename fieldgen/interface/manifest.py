@@ -253,6 +253,8 @@ class Manifest(BaseModel):
         """The prover asks less of version 1's code, so newer code must not claim that version."""
         if self.version == 1 and self.signatures:
             raise ValueError("it says version 1, which has no signatures")
+        if self.version > 1 and any(entry.curve and not entry.curve.coordinates for entry in self.sets):
+            raise ValueError("a curve lacks its coordinates")
         return self
 
 

@@ -74,14 +74,14 @@ def _of_field(entry: SetEntry, word_bytes: int) -> _Header:
     return _Header(
         _struct(f"{entry.prefix}fe", entry.element_bytes, word_bytes)
         | _struct(f"{entry.prefix}wide", 2 * entry.element_bytes, word_bytes)
-        | {f"{entry.prefix}{name} ;": f"typedef {body} {entry.prefix}{name};" for name, body in _protocol_types(entry)}
+        | {f"{entry.prefix}{name} ;": f"typedef {body} {entry.prefix}{name};" for name, body in protocol_types(entry)}
         | _prototypes(entry.prefix, [*entry.functions, *entry.selftest_functions]),
         entry.macros,
         entry.prefix,
     )
 
 
-def _protocol_types(entry: SetEntry) -> Iterator[tuple[str, str]]:
+def protocol_types(entry: SetEntry) -> Iterator[tuple[str, str]]:
     prefix, sizes = entry.prefix, entry.protocol_sizes
     if EDDSA_INIT in entry.functions:
         strings = f"sig[{sizes['SIGNATURE']}], pub[{sizes['PUBLIC']}]"

@@ -1,17 +1,21 @@
 """Gives a verdict to each routine that a directory has or should have, and to each of its other sources."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TypeVar
 
 from fieldgen.interface.functions import (
     ADD_WIDE,
     BARE,
     HALF,
+    LONG,
     MUL_PREPARED,
     PREPARE,
     SUB_WIDE,
     Function,
+    Role,
     symbol_name,
     wrapped,
 )
@@ -19,17 +23,21 @@ from fieldgen.interface.fused import FUSED
 from fieldgen.interface.manifest import FILE_NAME, Manifest, SetEntry, digest
 from fieldgen.proof.constants import constant_verdicts
 from fieldgen.proof.declarations import STATUS_HEADER, faults_in_headers, header_name
-from fieldgen.proof.execution import Code
+from fieldgen.proof.execution import Code, reachable
+from fieldgen.proof.formulas import FormulaProver
 from fieldgen.proof.kernels import kernel_verdict
 from fieldgen.proof.moduli import faults_in_fields
 from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.released import released_signatures
 from fieldgen.proof.safety import Safety
-from fieldgen.proof.verdicts import Outcome, Verdict
+from fieldgen.proof.verdicts import NotProved, Outcome, Verdict
+from fieldgen.support.workers import as_finished
 
 Verdicts = dict[str, Verdict]  # by symbol, or by the name of a file
-Progress = Callable[[Collection[str], str], Iterable[str]]
+Progress = Callable[[Collection[object], str], Iterable[object]]
+T = TypeVar("T")
 
+_CONSTANTS, _IN_C = "Tables and constants", "{}, formulas in C"
 _C_SUFFIXES, _UNREAD_SUFFIXES = (".c", ".h", ".inc"), (".s", ".sx", ".asm")
 _COUNTED = ("_formula_point_double_run", "_formula_frobenius_run")  # The C passes these a public count.
 # What C may call in only some fields of a kind. GCM, for one, keeps a product's table in its key.
@@ -50,55 +58,94 @@ class DirectoryProver:
         files = self._manifest.files
         return [name for name in files if digest((self._directory / name).read_bytes()) != files[name]]
 
-    def sections(self, progress: Progress = lambda symbols, title: symbols) -> Iterator[tuple[str, Verdicts]]:
-        """Yields each section of the report with its title, as soon as it is decided.
+    def sections(self, progress: Progress = lambda jobs, title: jobs) -> Iterator[tuple[str, Verdicts]]:
+        """Yields each section of the report with its title.
 
         A symbol comes a second time only if it then fails, so no later verdict can clear an earlier one.
         """
+        provers = [self.formula_prover(entry) for entry in self._manifest.fields]
+        sound = [prover for prover in provers if not self._fault_in_premises(prover.entry)]
+        self._attempt_functions(sound, progress)
+        names = {entry.name for entry in self._manifest.fields}
+        kernels = [symbol for symbol, signature in self.signatures.items() if signature.field not in names]
+        jobs: dict[str, Callable[[], Verdicts]] = {symbol: partial(self.of_signed, symbol) for symbol in kernels}
+        jobs[_CONSTANTS] = partial(constant_verdicts, self._manifest, self._sources, self._code)
+        for prover in sound:
+            jobs |= {symbol: partial(self.of_signed, symbol, prover) for symbol in self._formulas(prover.entry)}
+            jobs[_IN_C.format(prover.entry.name)] = prover.in_c
+        found = dict(zip(jobs, _results([*jobs.values()], progress, "formulas and kernels"), strict=True))
+
         shared: Verdicts = {}
         decided: set[str] = set()
-        for entry in self._manifest.fields:
-            verdicts, symbols = self._of_field(entry, progress), self._own_symbols(entry)
+        for prover in provers:
+            verdicts, symbols = self._of_field(prover, found), self._own_symbols(entry := prover.entry)
             own = {s: v for s, v in verdicts.items() if s in symbols and (v.fails or s not in decided)}
             # A routine that several sets share fails if it fails for one of them.
             shared |= {s: v for s, v in verdicts.items() if s not in own and not (s in shared and shared[s].fails)}
             decided |= own.keys()
             modulus = f"the polynomial {entry.modulus}" if entry.kind == "binary" else entry.modulus
             yield f"{entry.name}, modulo {modulus}", own
-        kernels = [symbol for symbol in self.signatures if symbol not in decided]
+            yield _IN_C.format(entry.name), found.get(_IN_C.format(entry.name), {})
         shared = {symbol: shared[symbol] for symbol in sorted(shared.keys() - decided - {*kernels})}
         yield "Shared, for the sets above only", shared
         decided |= shared.keys()
-        others = {s: v for kernel in progress(kernels, "kernels") for s, v in self.of_signed(kernel).items()}
-        others = {symbol: verdict for symbol, verdict in others.items() if symbol not in decided}
+        others = {s: v for kernel in kernels for s, v in found[kernel].items() if v.fails or s not in decided}
         yield "Other assembly", others | self._of_unsigned(decided | others.keys())
-        yield "Tables and constants", constant_verdicts(self._manifest, self._sources, self._code)
+        yield _CONSTANTS, found[_CONSTANTS]
         yield "Files", self._of_files()
 
-    def of_signed(self, symbol: str, prover: FieldProver | None = None) -> Verdicts:
-        """For a routine with a signature, and for its helpers. A formula needs the prover of its field."""
-        if fault := self._fault_in_signature(symbol, prover) or self._fault_in_definition(symbol):
+    def formula_prover(self, entry: SetEntry) -> FormulaProver:
+        of_field = FieldProver(self._code, entry.prefix, entry.storage)
+        return FormulaProver(entry, of_field, self.signatures, self._sources)
+
+    def of_signed(self, symbol: str, prover: FormulaProver | None = None) -> Verdicts:
+        """For a routine with a signature, and for its helpers. A formula needs the prover of its set."""
+        if fault := self._fault_in_signature(symbol, prover and prover.entry) or self._fault_in_definition(symbol):
             return {symbol: Verdict(Outcome.NOT_PROVED, fault)}
-        safety = Safety(self._code, symbol, *((prover.storage, prover.proved_callee) if prover else ()))
+        if prover:
+            return self._with_helpers(prover.safety(symbol)[0], prover.in_assembly(symbol))
+        safety = Safety(self._code, symbol)
         verdict = safety.verdict(function := self.signatures[symbol].function(symbol))
-        if not prover and not verdict.fails:
+        if not verdict.fails:
             verdict = kernel_verdict(self._code, symbol, function) or verdict
         return self._with_helpers(safety, verdict)
 
-    def _of_field(self, entry: SetEntry, progress: Progress) -> Verdicts:
+    def _attempt_functions(self, provers: Sequence[FormulaProver], progress: Progress) -> None:
+        """Decides the fields' functions that C or a formula calls, on all cores."""
+        jobs = [
+            (prover, function)
+            for prover in provers
+            for function in prover.of_field.with_parts(
+                self._called_by_c(prover.entry).values(), self._formulas(prover.entry)
+            )
+        ]
+        attempts = [partial(prover.of_field.attempt, function) for prover, function in jobs]
+        costs = [_rough_cost(prover.entry, function) for prover, function in jobs]
+        for (prover, function), attempt in zip(jobs, _results(attempts, progress, "fields", costs), strict=True):
+            prover.of_field.attempts[function.name] = attempt
+        for prover in provers:
+            for function in self._called_by_c(prover.entry).values():
+                prover.of_field.verdict(function)
+            for callee in (each for symbol in self._formulas(prover.entry) for each in reachable(self._code, symbol)):
+                with suppress(NotProved):  # The formula's own verdict will say so.
+                    prover.of_field.proved_callee(callee)
+
+    def _formulas(self, entry: SetEntry) -> list[str]:
+        return [symbol for symbol, signature in self.signatures.items() if signature.field == entry.name]
+
+    def _of_field(self, prover: FormulaProver, found: Mapping[str, Verdicts]) -> Verdicts:
         """The public functions come first, and the formulas last."""
-        functions = self._called_by_c(entry)
+        entry = prover.entry
+        functions, formulas = self._called_by_c(entry), self._formulas(entry)
         stated = [*functions, *(symbol_name(entry.prefix, name) for name in entry.routines)]
-        formulas = [symbol for symbol, signature in self.signatures.items() if signature.field == entry.name]
-        if fault := self._fault_in_premises(entry, functions):
+        if fault := self._fault_in_premises(entry):
             return dict.fromkeys([*stated, *formulas], Verdict(Outcome.NOT_PROVED, fault))
-        prover = FieldProver(self._code, entry.prefix, entry.storage)
-        verdicts = {symbol: prover.verdict(functions[symbol]) for symbol in progress(functions, entry.name)}
-        safe = {s: v for formula in progress(formulas, "formulas") for s, v in self.of_signed(formula, prover).items()}
-        verdicts |= dict(sorted(prover.by_symbol().items()))
+        verdicts = {symbol: prover.of_field.verdict(function) for symbol, function in functions.items()}
+        verdicts |= dict(sorted(prover.of_field.by_symbol().items()))
         faults = {symbol: self._fault_in_definition(symbol) for symbol in stated}
         verdicts |= {symbol: Verdict(Outcome.NOT_PROVED, fault) for symbol, fault in faults.items() if fault}
-        return verdicts | {symbol: v for symbol, v in safe.items() if symbol in formulas or symbol not in verdicts}
+        of_formulas = {symbol: verdict for formula in formulas for symbol, verdict in found[formula].items()}
+        return verdicts | {s: v for s, v in of_formulas.items() if s in formulas or s not in verdicts}
 
     def _called_by_c(self, entry: SetEntry) -> dict[str, Function]:
         """By symbol. C can call whatever the files define, even if an edited manifest denies that the field has it."""
@@ -112,21 +159,26 @@ class DirectoryProver:
         defined = {symbol: function for symbol, function in wrappers.items() if symbol in self._code.routines}
         return {function.symbol(entry.prefix): function for function in functions} | defined
 
-    def _fault_in_premises(self, entry: SetEntry, symbols: Iterable[str]) -> str | None:
+    def _fault_in_premises(self, entry: SetEntry) -> str | None:
+        symbols = self._called_by_c(entry)
         headers = (self._header_faults.get(name) for name in (header_name(entry), STATUS_HEADER))
         hidden = (self._fault_in_definition(symbol) for symbol in symbols if not self._code.routines.get(symbol, True))
         return next(filter(None, (self._field_faults.get(entry.name), *headers, *hidden)), None)
 
-    def _fault_in_signature(self, symbol: str, prover: FieldProver | None) -> str | None:
+    def _fault_in_signature(self, symbol: str, entry: SetEntry | None) -> str | None:
         """An edited manifest must not lower what is asked of a routine, so the symbol has the last word."""
         signature = self.signatures[symbol]
-        if signature.field and not prover:
+        if signature.field and not entry:
             return f"the manifest has no field {signature.field}"
-        if signature.is_bare and not (prover and symbol.startswith(prover.prefix + BARE)):
+        for owner in self._manifest.sets:
+            name = symbol.removeprefix(owner.prefix).removeprefix(BARE)
+            if name.startswith(Role.FORMULA.value) and not (entry and symbol.startswith(entry.prefix)):
+                return f"its signature does not say that it is a formula of {owner.name}"
+        if signature.is_bare and not (entry and symbol.startswith(entry.prefix + BARE)):
             return "its signature says that it need not restore registers, but C may call it"
-        if signature.has_count and not (prover and symbol.endswith(_COUNTED)):
+        if signature.has_count and not (entry and symbol.endswith(_COUNTED)):
             return "its signature says that a number is public, but C may pass it a secret"
-        if any(symbol in self._called_by_c(entry) for entry in self._manifest.fields):
+        if any(symbol in self._called_by_c(field) for field in self._manifest.fields):
             return "the manifest gives it a signature, but it is a field's function, which has a contract to meet"
         return None
 
@@ -145,7 +197,7 @@ class DirectoryProver:
             *self._called_by_c(entry),
             *(entry.prefix + name for name in entry.routines),
         } - self.signatures.keys()
-        return symbols | {symbol for symbol, signature in self.signatures.items() if signature.field == entry.name}
+        return symbols | {*self._formulas(entry)}
 
     def _of_unsigned(self, decided: Collection[str]) -> Verdicts:
         """Decides the routines with no signature. A global one's verdict covers the local helpers that it calls."""
@@ -182,3 +234,17 @@ class DirectoryProver:
         if self._field_faults:
             verdicts[FILE_NAME] = Verdict(Outcome.REFUTED, "; ".join(dict.fromkeys(self._field_faults.values())))
         return verdicts
+
+
+def _results(
+    jobs: Sequence[Callable[[], T]], progress: Progress, title: str, costs: Sequence[float] | None = None
+) -> list[T]:
+    with closing(as_finished(jobs, costs)) as finished:
+        results = dict(next(finished) for _ in progress(jobs, title))
+    return [results[index] for index in range(len(jobs))]
+
+
+def _rough_cost(entry: SetEntry, function: Function) -> int:
+    """Of its proof, so that the longest start first. Inversions and roots are proved through their parts."""
+    routine = entry.routines.get(function.name)
+    return (routine.cost or 0) if routine and function not in LONG else entry.element_bytes**2

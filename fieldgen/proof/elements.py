@@ -5,12 +5,12 @@ whole member of a parameter, a valid constant, or what such a routine has left. 
 parameter only a whole valid element, in one instruction.
 """
 
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
-from fieldgen.interface.functions import Extent, Function, Kind
+from fieldgen.interface.functions import COPY, Extent, Function, Kind
 from fieldgen.machine.terms import Value, joined
 from fieldgen.proof.arguments import Arguments, field_extents
 from fieldgen.proof.execution import Summary
@@ -19,6 +19,31 @@ from fieldgen.proof.verdicts import Leak, NotProved, Refuted
 
 _Label = tuple[Extent, Value | None, bool]  # with the address of a table, and whether it is a loose sum
 _AN_ELEMENT: _Label = Extent(1, "elements"), None, False
+
+
+class Callee(NamedTuple):
+    function: Function
+    form: Function  # by which it is called
+
+
+class Member(NamedTuple):
+    parameter: str
+    number: int
+
+
+class Content(NamedTuple):
+    """The words of an operand that lies in the frame, in registers or among the constants, around a call."""
+
+    before: tuple[Value, ...] = ()
+    after: tuple[Value, ...] = ()
+
+
+class Event(NamedTuple):
+    """A call, or a load or store of the accumulator as a copy."""
+
+    function: Function
+    arguments: list[Member | Content | Value]
+    returned: Value | None = None
 
 
 class _Operand(NamedTuple):
@@ -36,20 +61,23 @@ class _Operand(NamedTuple):
 class Elements:
     """Follows one run of a formula. A parameter's members stay valid throughout, however the parameters overlap."""
 
-    def __init__(self, arguments: Arguments, callee: Callable[[str], Function | None], apart: Container[str]) -> None:
-        """`callee` gives the proved function that a symbol stands for. Nothing overlaps a parameter in `apart`."""
+    def __init__(self, arguments: Arguments, callee: Callable[[str], Callee | None], formula: Function) -> None:
+        """`callee` gives the proved function that a symbol stands for."""
         assert arguments.storage
         self._arguments, self._storage, self._memory = arguments, arguments.storage, arguments.world.memory
         self._members = {arguments.regions[name]: extent for name, extent in arguments.extents.items()}
         self._callee = callee
-        self._may_overlap = {arguments.regions[name] for name in arguments.extents if name not in apart}
+        self._may_overlap = {arguments.regions[name] for name in arguments.extents if name not in formula.apart}
         self._results: dict[tuple[Value, ...], _Label] = {}  # their labels, by their words
         self._spent: set[tuple[Region, range]] = set()  # the wide members that a reduction has overwritten
         self._followed = len(self._memory.accesses)
+        self.events: list[Event] = []
+        self.words_read: dict[Value, Member] = {}  # from a parameter that is an array of words
+        self.numbers = {name: x for name, x in zip(formula.parameters, arguments.values, strict=True) if name not in arguments.regions}
 
     def summary(self, symbol: str) -> Summary | None:
-        function = self._callee(symbol)
-        return Summary(function, partial(self._apply, function)) if function else None
+        callee = self._callee(symbol)
+        return Summary(callee.form, partial(self._apply, callee.function)) if callee else None
 
     def follow_transfers(self, _: object = None) -> None:
         """Is called after each instruction, which may have loaded or stored the accumulator."""
@@ -66,6 +94,11 @@ class Elements:
                 raise NotProved(f"it writes to {region.name} itself, and not a whole valid element")
             if is_whole:
                 self._results[words] = _AN_ELEMENT
+                ends: list[Member | Content | Value] = [Member(region.name, start // size), Content(words, words)]
+                self.events.append(Event(COPY, ends if region.is_written else ends[::-1]))
+            elif extent.unit == "words":
+                cells = {at - at % region.unit for at in offsets} & region.cells.keys()
+                self.words_read |= {region.cells[at]: Member(region.name, at // region.unit) for at in cells}
             region.is_written = False
 
     def _apply(self, function: Function, *values: Value) -> Value | None:
@@ -86,10 +119,21 @@ class Elements:
             is_read = operand.kind.is_input and operand.kind is not Kind.STATE  # a state is a table being prepared
             if is_read and not self._is_valid(operand):
                 raise NotProved(f"what it passes as {operand.name} of {function.name} is not shown to be valid")
+        before = {operand.name: self._content(operand) for operand in operands}
         for operand in operands:
             if operand.kind.is_writable:
                 self._write(operand)
-        return None if function.returns == "void" else self._memory.unknown(8 * self._arguments.code.int_bytes)
+        passed = dict[str, Member | Content | Value](zip(function.parameters, values, strict=True))
+        for operand in operands:
+            member = Member(operand.region.name, operand.offsets.start // (operand.offsets.stop - operand.offsets.start))
+            is_member = operand.region in self._members
+            passed[operand.name] = member if is_member else Content(before[operand.name], self._content(operand))
+        returned = None if function.returns == "void" else self._memory.unknown(8 * self._arguments.code.int_bytes)
+        self.events.append(Event(function, [*passed.values()], returned))
+        return returned
+
+    def _content(self, operand: _Operand) -> tuple[Value, ...]:
+        return tuple(operand.region.cells.get(offset, 0) for offset in operand.offsets)
 
     def _may_be_one(self, x: _Operand, y: _Operand) -> bool:
         """Whether one is written, and the formula's caller may have passed the same member for both."""

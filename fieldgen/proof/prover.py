@@ -1,19 +1,30 @@
 """Gives each routine of a field its verdict."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from fieldgen.interface.functions import COPY, MUL_PREPARED, PREPARE, Function, forms, wrapped
 from fieldgen.interface.storage import Storage
 from fieldgen.proof.contracts import Contract, contracts
 from fieldgen.proof.contracts.wrappers import forwarding
+from fieldgen.proof.elements import Callee
 from fieldgen.proof.execution import Code, reachable, with_room
 from fieldgen.proof.refutation import refutation
 from fieldgen.proof.subject import Subject
 from fieldgen.proof.verdicts import NotProved, Outcome, Refuted, Unsupported, Verdict
 
 _PARTS_IN_FORMULAS = (COPY, PREPARE, MUL_PREPARED)
+
+
+class Attempt(NamedTuple):
+    """A function's proof on the assumption that its callees are proved, so that all can be proved at once."""
+
+    verdict: Verdict
+    reached: set[str]  # the routines that ran
+    assumed: list[str]  # the names of those callees
 
 
 @dataclass
@@ -24,13 +35,27 @@ class FieldProver:
     prefix: str
     storage: Storage
     verdicts: dict[Function, Verdict] = field(default_factory=dict)
+    attempts: dict[str, Attempt] = field(default_factory=dict)  # by the function's name
     _reached: dict[Function, set[str]] = field(default_factory=dict)  # the routines that ran in each proof
 
     def verdict(self, function: Function) -> Verdict:
         if function not in self.verdicts:
             self.verdicts[function] = Verdict(Outcome.NOT_PROVED, "it calls itself")
-            self.verdicts[function] = self._decide(function)
+            attempt, named = self.attempts.get(function.name), {each.name: each for each in self._contracts}
+            if not attempt or any(self.verdict(named[name]).fails for name in attempt.assumed):
+                attempt = self._attempt(function, self.verdict)
+            self.verdicts[function], self._reached[function] = attempt.verdict, attempt.reached
         return self.verdicts[function]
+
+    def attempt(self, function: Function) -> Attempt:
+        """`verdict` takes it from `attempts` only once its assumptions hold, which no cycle of calls can bring about."""
+        return self._attempt(function, lambda callee: Verdict(Outcome.PROVED))
+
+    def with_parts(self, functions: Iterable[Function], callers: Iterable[str]) -> list[Function]:
+        """The functions, and those with contracts that they or these other routines may call."""
+        symbols = [*(symbol for function in functions for symbol in self._symbols(function)), *callers]
+        called = {callee for symbol in symbols for callee in reachable(self.code, symbol)}
+        return [*dict.fromkeys([*functions, *(each for each in self._contracts if called & {*self._symbols(each)})])]
 
     def by_symbol(self) -> dict[str, Verdict]:
         """The verdicts on the functions asked for so far, and on the routines that were proved as parts of them."""
@@ -42,24 +67,23 @@ class FieldProver:
                 callers[part].append(function)
         return {part: self._as_part_of(functions) for part, functions in callers.items()} | own
 
-    def proved_callee(self, symbol: str) -> Function | None:
-        """The function that a formula calls by this symbol, in that form. None if it has no contract of its own."""
+    def proved_callee(self, symbol: str) -> Callee | None:
+        """The function that a formula calls by this symbol. None if it has no contract of its own."""
         if symbol not in self._callees:
             return None
-        function, form = self._callees[symbol]
-        if (verdict := self.verdict(function)).fails:
+        if (verdict := self.verdict(self._callees[symbol].function)).fails:
             raise NotProved(f"it calls {symbol}, which is {verdict.outcome.value}")
-        return form
+        return self._callees[symbol]
 
     @cached_property
     def _contracts(self) -> dict[Function, Contract]:
         return contracts(self.storage)
 
     @cached_property
-    def _callees(self) -> dict[str, tuple[Function, Function]]:
+    def _callees(self) -> dict[str, Callee]:
         """What formulas may call: by each symbol, the function and its form. The manifest has no say in this."""
         functions = (each for each in (*self.storage.entry_points, *_PARTS_IN_FORMULAS) if each in self._contracts)
-        return {form.symbol(self.prefix): (each, form) for each in functions for form in forms(each)}
+        return {form.symbol(self.prefix): Callee(each, form) for each in functions for form in forms(each)}
 
     def _symbols(self, function: Function) -> list[str]:
         """The symbols of its forms that the files define, or else its usual symbol."""
@@ -74,9 +98,17 @@ class FieldProver:
             return Verdict(Outcome.NOT_PROVED, f"it is a part of {failed[0]}, whose proof failed")
         return Verdict(Outcome.PROVED, "as the fields of this directory call it")
 
-    def _decide(self, function: Function) -> Verdict:
-        self._reached[function] = set()
-        subject = partial(Subject, self.code, self.prefix, self.storage, self.verdict, self._reached[function])
+    def _attempt(self, function: Function, verdict: Callable[[Function], Verdict]) -> Attempt:
+        reached, assumed = set[str](), dict[str, None]()
+
+        def of_callee(callee: Function) -> Verdict:
+            assumed[callee.name] = None
+            return verdict(callee)
+
+        subject = partial(Subject, self.code, self.prefix, self.storage, of_callee, reached)
+        return Attempt(self._decide(subject, function), reached, [*assumed])
+
+    def _decide(self, subject: Callable[..., Subject], function: Function) -> Verdict:
         contract = self._contracts[function]
         try:
             with_room(lambda room: forwarding(subject(room), function))

@@ -8,7 +8,7 @@ from fieldgen.interface.signatures import MOST_PARAMETERS
 from fieldgen.interface.storage import Storage
 from fieldgen.machine.terms import Pool
 from fieldgen.proof.arguments import Arguments
-from fieldgen.proof.elements import Elements
+from fieldgen.proof.elements import Callee, Elements
 from fieldgen.proof.execution import Code, World, prime_words, run_with_room
 from fieldgen.proof.verdicts import NotProved, Outcome, Refuted, Verdict
 
@@ -22,8 +22,9 @@ class Safety:
     code: Code
     symbol: str
     storage: Storage | None = None
-    callee: Callable[[str], Function | None] = lambda symbol: None
+    callee: Callable[[str], Callee | None] = lambda symbol: None
     reached: set[str] = field(default_factory=set)
+    runs: dict[int, Elements] = field(default_factory=dict)  # what a formula did, for each count
 
     def verdict(self, function: Function) -> Verdict:
         is_counted = Kind.COUNT in function.parameters.values()
@@ -57,11 +58,12 @@ class Safety:
         def run(world: World) -> set[str]:
             world.reached, world.prime_words = self.reached, prime_words(self.code, self.storage)
             arguments = Arguments(self.code, world, self.storage, function, function.extents, count)
-            if elements := self.storage and Elements(arguments, self.callee, function.apart):
+            if elements := self.storage and Elements(arguments, self.callee, function):
                 world.summaries, world.at_instruction = elements.summary, elements.follow_transfers
             arguments.pass_to(self.symbol, function)
             if elements:
                 elements.follow_transfers()
+                self.runs[count] = elements
             if world.skipped:
                 raise NotProved("{}:{}: this instruction never runs".format(*min(world.skipped)))
             return {name for name, region in arguments.regions.items() if region.is_touched}

@@ -17,7 +17,7 @@ def copy(subject: Subject, function: Function) -> None:
 def conditional(subject: Subject, function: Function) -> None:
     for call in subject.every_call(function):
         x, y, flag = call.inputs.values()
-        chosen = _is_nonzero(flag)
+        chosen = is_nonzero(flag)
         for name, (kept, taken) in zip(call.outputs, ((x, y), (y, x)), strict=False):
             pairs = zip(subject.split(kept), subject.split(taken), strict=True)
             mask = chosen * ((1 << subject.word_bits) - 1)
@@ -34,7 +34,7 @@ def require_comparison(call: Call) -> None:
     storage = call.subject.storage
     assert call.function is fn.IS_ZERO or storage.bound == storage.order
     value = call.inputs["a"] ^ call.inputs.get("b", 0)
-    _require(call, RETURNED, [sum(1 - _is_nonzero(value ^ zero) for zero in range(0, storage.bound, storage.order))])
+    _require(call, RETURNED, [sum(1 - is_nonzero(value ^ zero) for zero in range(0, storage.bound, storage.order))])
 
 
 def all_words_zero(subject: Subject, function: Function) -> None:
@@ -43,7 +43,7 @@ def all_words_zero(subject: Subject, function: Function) -> None:
     call.inputs["a"] = call.world.pool.input("a", 0, 256**subject.storage.element_bytes - 1)
     element, descriptor = call.constant("a", subject.split(call.inputs["a"])), call.constant("field", [subject.words])
     call.outputs[RETURNED] = (call.enter([element.address, descriptor.address]),)
-    _require(call, RETURNED, [1 - _is_nonzero(call.inputs["a"])])
+    _require(call, RETURNED, [1 - is_nonzero(call.inputs["a"])])
 
 
 def low_bit(subject: Subject, function: Function) -> None:
@@ -72,7 +72,7 @@ def encodings(subject: Subject) -> list[dict[str, tuple[int, int]]]:
     return [{"in": (start, end - 1)} for start, end in ((0, order), (order, limit)) if start < end]
 
 
-def _is_nonzero(value: Value) -> Value:
+def is_nonzero(value: Value) -> Value:
     bits = bounds(value)[1].bit_length()
     return field(value + (1 << bits) - 1, bits)
 
