@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import Any, TypeVar
 
 from fieldgen.codegen.values import Part, Value
-from fieldgen.machine.load_store import Address, Instruction, Operation, Register, Shifted
+from fieldgen.machine.load_store import Address, Instruction, Operation, Register, Shifted, claimed
 
 COPY = Operation("copy", "wr")  # costs nothing if it is the source's last use
 FETCH = Operation("fetch", "*")  # loads these memory operands together, into rising registers
@@ -25,7 +25,7 @@ def mentions(step: Instruction, kind_of_place: type[T] = Value) -> Iterator[tupl
         else:
             parts = [(operand, kind if kind in "wm" else "r")]
         for part, role in parts:
-            if type(part) is kind_of_place:
+            if isinstance(part, kind_of_place):
                 yield part, role
             elif isinstance(part, Shifted):
                 yield part.register, role
@@ -52,7 +52,10 @@ def substituted(
                 return operand.within(replacement(operand.whole))
         return operand
 
-    if for_written:
-        pairs = zip_longest(step.operation.form, step.operands)
-        return Instruction(step.operation, tuple(for_written(x) if kind == "w" else replaced(x) for kind, x in pairs))
-    return Instruction(step.operation, tuple(map(replaced, step.operands)))
+    def operand(kind: str, old: Any) -> Any:
+        new = for_written(old) if for_written and kind == "w" else replaced(old)
+        is_result = kind in ("w", "m") and isinstance(new, Register)
+        return claimed(new, getattr(old, "claim", None)) if is_result else new
+
+    pairs = zip_longest(step.operation.form[: len(step.operands)], step.operands)
+    return Instruction(step.operation, tuple(operand(kind, x) for kind, x in pairs))

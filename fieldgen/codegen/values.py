@@ -7,6 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import Any, Self, overload
 
+from fieldgen.interface.certificates import Claim, top_word
 from fieldgen.machine.load_store import ONES, WORD_BITS, Address, Instruction, Register, Shifted
 
 CORE = "r"  # the bank of the ordinary registers
@@ -21,6 +22,7 @@ class Value:
     location: Address | None = None  # of a memory operand, which is loaded when it is first needed
     rematerialization: list[Instruction] = field(default_factory=list)  # makes a constant again, in place of a reload
     size: int = 0  # the bytes that are loaded and spilled, if they do not fill the register
+    claim: Claim | None = None  # for the certificate; only a value that is written once may have one
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,20 @@ class Element(Sequence[Word]):
     def __getitem__(self, index: int | slice) -> Word | list[Word]:
         picked = range(self._length)[index]
         return self._source(picked) if isinstance(picked, int) else [*map(self._source, picked)]
+
+
+def certify(word: Word, claim: Claim | None) -> None:
+    """Puts it into the certificate, if the routine computes the word."""
+    if claim and isinstance(word, Value) and not word.location and not word.rematerialization:
+        word.claim = claim.narrowed(word.claim)
+
+
+def certified(words: Iterable[Word], high: int) -> Iterator[Word]:
+    """The same words. The certificate says that they hold at most `high`."""
+    for index, word in enumerate(words, 1):
+        if index == words_of(high):
+            certify(word, top_word(high, WORD_BITS))
+        yield word
 
 
 def constant_words(number: int, count: int) -> list[int]:

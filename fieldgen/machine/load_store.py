@@ -4,12 +4,28 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from fieldgen.interface.certificates import Claim
+
 WORD_BITS, WORD_BYTES, ONES = 32, 4, 0xFFFF_FFFF
 
 
 class Register(NamedTuple):
     bank: str  # r for the core registers; a back end names its others
     number: int
+
+
+class ClaimedRegister(Register):
+    """A result's register, with the certificate's claim about it. It equals the plain one, so passes need not know."""
+
+    claim: Claim
+
+
+def claimed(register: Register, claim: Claim | None) -> Register:
+    if claim is None:
+        return register
+    marked = ClaimedRegister(*register)
+    marked.claim = claim
+    return marked
 
 
 class Shifted(NamedTuple):

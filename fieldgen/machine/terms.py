@@ -198,8 +198,8 @@ class Residue(Term):
         return list(map(self._chosen, operands[0]))
 
     def _chosen(self, value: int) -> int:
-        choices = range(value % self.modulus, self.high + 1, self.modulus)
-        return choices[value // self.modulus % len(choices)]
+        quotient, least = divmod(value, self.modulus)
+        return least + quotient % ((self.high - least) // self.modulus + 1) * self.modulus
 
 
 age: Callable[[Term], int] = operator.attrgetter("age")

@@ -4,7 +4,7 @@ from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import Function, Status
 from fieldgen.plan import looped
 from fieldgen.plan.chains import addition_chain
-from fieldgen.plan.conversions import negation_by_subtraction, radix_squared
+from fieldgen.plan.conversions import negation_by_subtraction, radix_squared, small_product
 from fieldgen.plan.layout import Layout
 from fieldgen.plan.powers import Slots, raise_to
 from fieldgen.plan.program import Constant, Local, Program, Variable
@@ -72,20 +72,15 @@ def basics(field: Layout) -> list[Program]:
 
 def montgomery_programs(field: LoopedMontgomery) -> list[Program]:
     modulus = descriptor(field)
-    add, sub, reduce, small, inv = (Program(each, "") for each in (fn.ADD, fn.SUB, fn.REDUCE, fn.MUL_SMALL, fn.INV))
+    add, sub, reduce, inv = (Program(each, "") for each in (fn.ADD, fn.SUB, fn.REDUCE, fn.INV))
     for program, first in ((add, looped.ADD), (reduce, looped.MONTGOMERY)):
         top = program.evaluate("top", first, *program.parameters, modulus)
         program.call(looped.CORRECT, program.parameters[0], top, modulus)
     borrow = sub.evaluate("borrow", looped.SUB, *sub.parameters, modulus)
     sub.call(looped.RESTORE, sub.parameters[0], 0, borrow, modulus)
 
-    r, a, k = small.parameters
-    small.call(looped.SET, factor := small.local("k", field.words), k, modulus)
-    small.call(fn.MUL, factor, factor, radix_squared(field))
-    small.call(fn.MUL, r, a, factor)
-
     r, a = inv.parameters
     inv.call(looped.CORRECT, r, inv.evaluate("top", looped.INVERT, r, a, modulus), modulus)
     for _ in range(2):  # 1/(xR) is short of R/x by two factors R
         inv.call(fn.MUL, r, r, radix_squared(field))
-    return [add, sub, negation_by_subtraction(field), reduce, small, inv]
+    return [add, sub, negation_by_subtraction(field), reduce, small_product(field, looped.SET, modulus), inv]

@@ -23,12 +23,18 @@ def from_bytes(field: Representation) -> Program:
     return program
 
 
-def small_product(field: Representation) -> Program:
+def small_product(field: Representation, from_integer: Function = FROM_INTEGER, *descriptor: Argument) -> Program:
     """In Montgomery's form, the factor is converted to an element and takes a full product."""
     program = Program(fn.MUL_SMALL, "")
     r, a, k = program.parameters
-    program.call(FROM_INTEGER, factor := program.local("k", field.words), k)
-    program.call(fn.MUL, factor, factor, radix_squared(field))
+    program.call(from_integer, factor := program.local("k", field.words), k, *descriptor)
+    if field.bound >> 32:
+        program.call(fn.MUL, factor, factor, radix_squared(field))
+    else:  # The factor may be too large for an element, but is always a valid wide value.
+        program.call(from_integer, program.local("upper half", field.words), 0, *descriptor)
+        wide, factor = factor, program.local("reduced k", field.words)
+        program.call(fn.REDUCE, factor, wide)
+        program.call(fn.MUL, factor, factor, Constant("radix_cubed", field.stored(1 << 2 * field.radix_bits)))
     program.call(fn.MUL, r, a, factor)
     return program
 

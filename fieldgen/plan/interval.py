@@ -37,6 +37,11 @@ class Interval(NamedTuple):
         mask = (1 << width) - 1
         return Interval(low & mask, high & mask) if low >> width == high >> width else Interval(0, mask)
 
+    def by_top_word(self, word_bits: int) -> "Interval":
+        """All that is left of it if only the range of the top word is known."""
+        shift = max(self.bits - 1, 0) // word_bits * word_bits
+        return Interval(self.low >> shift << shift, self.high | (1 << shift) - 1)
+
     def within(self, other: "Interval") -> bool:
         return other.low <= self.low and self.high <= other.high
 

@@ -178,7 +178,7 @@ class Folding(Representation):
         loan = 0
         for _ in range(4):  # the loan and the bias depend on each other; two rounds settle them unless c is too long
             bias = max(0, -((top.low - loan) >> top_bits))
-            overflow = top.plus(Interval.exactly((bias << top_bits) - loan)) >> top_bits
+            overflow = (top.plus(Interval.exactly((bias << top_bits) - loan)) >> top_bits).by_top_word(self.word_bits)
             signed_overflow = overflow.plus(Interval.exactly(-bias))
             result = rest.plus(Interval(loan, loan + (1 << top_bits) - 1).scaled(1 << shift))
             for digit in c:

@@ -73,7 +73,11 @@ class Elements:
         self._followed = len(self._memory.accesses)
         self.events: list[Event] = []
         self.words_read: dict[Value, Member] = {}  # from a parameter that is an array of words
-        self.numbers = {name: x for name, x in zip(formula.parameters, arguments.values, strict=True) if name not in arguments.regions}
+        self.numbers = {
+            name: x
+            for name, x in zip(formula.parameters, arguments.values, strict=True)
+            if name not in arguments.regions
+        }
 
     def summary(self, symbol: str) -> Summary | None:
         callee = self._callee(symbol)
@@ -125,7 +129,9 @@ class Elements:
                 self._write(operand)
         passed = dict[str, Member | Content | Value](zip(function.parameters, values, strict=True))
         for operand in operands:
-            member = Member(operand.region.name, operand.offsets.start // (operand.offsets.stop - operand.offsets.start))
+            member = Member(
+                operand.region.name, operand.offsets.start // (operand.offsets.stop - operand.offsets.start)
+            )
             is_member = operand.region in self._members
             passed[operand.name] = member if is_member else Content(before[operand.name], self._content(operand))
         returned = None if function.returns == "void" else self._memory.unknown(8 * self._arguments.code.int_bytes)

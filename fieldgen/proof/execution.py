@@ -4,9 +4,10 @@ from collections.abc import Callable, Collection, Container, Mapping, MutableMap
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
+from fieldgen.interface.certificates import Claim
 from fieldgen.interface.functions import Function, Role
 from fieldgen.interface.storage import PrimeStorage, Storage
-from fieldgen.machine.terms import Pool, Value
+from fieldgen.machine.terms import Pool, Term, Value
 from fieldgen.proof.memory import Memory
 from fieldgen.proof.verdicts import NotProved, Refuted
 
@@ -61,6 +62,7 @@ class World:
     factors: list[Value] = field(default_factory=list)  # the words that were multiplied
     ports: list[Any] = field(default_factory=list)  # the multiplier's registers, as they were touched
     origins: dict[Value, Place] = field(default_factory=dict)  # the line that computed each sum
+    claims: dict[Term, Claim] | None = None  # what certificates say of words, if the proof has a use for that
 
 
 class Code(Protocol):

@@ -9,9 +9,10 @@ from typing import NamedTuple, Self
 
 from fieldgen.checks.cases import Cases
 from fieldgen.checks.trial import Shared, aliasings
+from fieldgen.interface.certificates import Claim
 from fieldgen.interface.functions import RETURNED, Function, Kind, bare, forms, wrapped
-from fieldgen.interface.storage import BinaryStorage, Storage
-from fieldgen.machine.terms import Input, Pool, Row, Value, joined, split
+from fieldgen.interface.storage import BinaryStorage, PrimeStorage, Storage
+from fieldgen.machine.terms import Input, Pool, Row, Term, Value, joined, split
 from fieldgen.proof.arguments import number_limit
 from fieldgen.proof.execution import Code, Summary, World, prime_words, reachable
 from fieldgen.proof.memory import Memory, Region
@@ -59,9 +60,9 @@ class Subject:
             return self.form
         return bare(function) if self.symbol(bare(function)) in self.code.routines else function
 
-    def calls(self, function: Function, callee: Function) -> bool:
-        """Whether the function reaches the callee, directly or not."""
-        return self.symbol(self.working_form(callee)) in reachable(self.code, self.symbol(self.working_form(function)))
+    def calls(self, function: Function, callee: Function, *, directly: bool = False) -> bool:
+        reached = reachable(self.code, self.symbol(self.working_form(function)), self.code.routines if directly else ())
+        return any(self.symbol(form) in reached for form in forms(callee))
 
     def limit(self, kind: Kind) -> int:
         """The first integer that is no valid operand."""
@@ -89,7 +90,8 @@ class Subject:
     def new_world(self, pool: Pool) -> World:
         tables = isinstance(self.storage, BinaryStorage) and self.code.hides_addresses
         memory, words = Memory(pool, self.code.addresses), prime_words(self.code, self.storage)
-        return World(pool, memory, self.stack_bytes, tables, words, reached=self.reached)
+        claims: dict[Term, Claim] | None = {} if isinstance(self.storage, PrimeStorage) else None
+        return World(pool, memory, self.stack_bytes, tables, words, reached=self.reached, claims=claims)
 
 
 class _Use(NamedTuple):

@@ -7,8 +7,18 @@ from fieldgen.backends.arm.chip import Chip
 from fieldgen.backends.arm.narrow import narrowed
 from fieldgen.backends.arm.preamble import PAST_POOL
 from fieldgen.backends.shared.labels import LocalLabels
+from fieldgen.interface.certificates import comment
 from fieldgen.interface.functions import symbol_name
-from fieldgen.machine.load_store import COMMENT, LABEL, Address, Instruction, Operation, Register, Shifted
+from fieldgen.machine.load_store import (
+    COMMENT,
+    LABEL,
+    Address,
+    ClaimedRegister,
+    Instruction,
+    Operation,
+    Register,
+    Shifted,
+)
 
 NAMES = {isa.SP: "sp", isa.LR: "lr", isa.PC: "pc"}
 _ONE_WIDTH = (
@@ -65,7 +75,9 @@ def listing(code: Sequence[Instruction], chip: Chip, prefix: str) -> Iterator[st
                 mnemonic += ".n"
             elif chip.is_thumb and _has_two_widths(operation, operands[-1]):
                 mnemonic += ".w"
-            yield f"    {mnemonic:<8} {text}"
+            results = (x for kind, x in zip(form, operands, strict=True) if kind in "wm")
+            claims = comment((register_name(x), x.claim) for x in results if isinstance(x, ClaimedRegister))
+            yield f"    {mnemonic:<8} {text:<24} /* {claims} */" if claims else f"    {mnemonic:<8} {text}"
     if isa.pool(code, chip):
         yield f"    {PAST_POOL} /* past the pool */"
 

@@ -18,6 +18,7 @@ class Processor(LoadStoreRun, Core):
 
     moves = (isa.MOV, isa.STASH, isa.UNSTASH)
     offsets: ClassVar = {isa.ADD: 1, isa.SUB: -1}
+    aliases: ClassVar = {"lr": isa.LR}
 
     def __init__(self, chip: Chip, assembly: Assembly[Instruction], world: World) -> None:
         self._chip, self.convention = chip, convention_of(chip)

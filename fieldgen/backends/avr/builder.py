@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.isa import Operation
 from fieldgen.backends.avr.routine import Page
+from fieldgen.interface.certificates import Claim
 from fieldgen.interface.functions import Function
 
 T = TypeVar("T")
@@ -41,6 +42,7 @@ class Byte:
     memory_operand: Place | None = None  # where it can be loaded from, if no step computes it
     constant: int | None = None
     spill_slot: Place | None = None  # the preferred one, if it is evicted from its register
+    claim: Claim | None = None  # for the certificate
 
 
 @dataclass(eq=False, slots=True)

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, NamedTuple
 
+from fieldgen.interface.certificates import Claim
+
 WORD_BITS = 8
 X, Y, Z = 26, 28, 30  # a pair goes by its lower register
 FIRST_UPPER = 16  # only the upper registers take an immediate
@@ -60,6 +62,20 @@ class Operation:
 
     def __repr__(self) -> str:
         return self.mnemonic
+
+
+class ClaimedRegister(int):
+    """A first operand, with the certificate's claim about the result. It equals the plain one, so passes need not know."""
+
+    claim: Claim
+
+
+def claimed(register: int, claim: Claim | None) -> int:
+    if claim is None:
+        return register
+    marked = ClaimedRegister(register)
+    marked.claim = claim
+    return marked
 
 
 class Instruction(NamedTuple):

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from fieldgen.backends.avr import isa
-from fieldgen.backends.avr.isa import AddressByte, Indirect, Instruction, Mode, X, Y, Z
+from fieldgen.backends.avr.isa import AddressByte, ClaimedRegister, Indirect, Instruction, Mode, X, Y, Z
 from fieldgen.backends.shared.labels import LocalLabels
+from fieldgen.interface.certificates import comment
 from fieldgen.interface.functions import symbol_name
 
 POINTER_NAMES = {X: "X", Y: "Y", Z: "Z"}
@@ -22,14 +23,21 @@ def listing(code: Sequence[Instruction], prefix: str) -> Iterator[str]:
         elif operation.form == "L":
             yield f"    {operation.mnemonic:<8}{labels.reference(first, index)}"
         elif operation in WITH_ITSELF and first == second:
-            yield f"    {WITH_ITSELF[operation]:<8}r{first}"
+            yield _with_claim(f"    {WITH_ITSELF[operation]:<8}r{first}", code[index])
         else:
             is_displaced = any(isinstance(operand, Indirect) and operand.displacement for operand in (first, second))
             operands = (
                 _operand(kind, operand, prefix) for kind, operand in zip(operation.form, (first, second), strict=False)
             )
             mnemonic = f"{operation.mnemonic}d" if is_displaced else operation.mnemonic
-            yield f"    {mnemonic:<8}{', '.join(operands)}".rstrip()
+            yield _with_claim(f"    {mnemonic:<8}{', '.join(operands)}".rstrip(), code[index])
+
+
+def _with_claim(line: str, instruction: Instruction) -> str:
+    operation, first, _ = instruction
+    if not isinstance(first, ClaimedRegister):
+        return line
+    return f"{line:<24} ; {comment([('r0' if operation is isa.MUL else f'r{first}', first.claim)])}"
 
 
 def _operand(kind: str, operand: int | str | Indirect | AddressByte, prefix: str) -> str:

@@ -37,6 +37,10 @@ class Processor(SymbolicRun[Instruction], Core):
 
     # The calling convention
 
+    def _named(self, name: str) -> tuple[int | None, Value | None]:
+        register = int(name[1:]) if name[1:].isdigit() else None
+        return register, self.registers.get(register)
+
     def _open_frame(self, function: Function) -> None:
         self._frame = PagedFrame(self._world, 1, secret_index=self._world.tables)
         self.stack_pointer = self._frame.region.address - 1

@@ -22,6 +22,7 @@ from fieldgen.backends.msp430.isa import (
     Word,
 )
 from fieldgen.backends.msp430.tuning import UNTUNED, Tuning
+from fieldgen.interface.certificates import Claim
 from fieldgen.interface.functions import Function, Kind
 from fieldgen.plan.formulas.operations import frequent_functions
 from fieldgen.plan.program import Constant
@@ -207,6 +208,19 @@ class Builder:
             self.first_operand = None
         operand = isa.constant(source) if isinstance(source, int) else source
         self.code.append(Instruction(operation, operand, destination, self._phase, byte))
+
+    def claim(self, word: Source, claim: Claim) -> None:
+        """Notes it on the instruction that computed the word, since the passes may remove any copy."""
+        for instruction in reversed(self.code) if isinstance(word, Register | Word) else ():
+            if instruction.destination is word and instruction.operation.writes_destination:
+                source = instruction.source
+                is_kept = isinstance(source, Word) and source.buffer is not self.frame
+                if instruction.operation is not isa.MOV or instruction.byte or is_kept:
+                    instruction.claim = claim.narrowed(instruction.claim)
+                    return
+                if not isinstance(source, Register | Word):
+                    return
+                word = source
 
     def each(self, operation: Operation, sources: Iterable[Source], destinations: Iterable[Location]) -> None:
         for source, destination in zip(sources, destinations, strict=True):

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import ClassVar
 
+from fieldgen.interface.certificates import Claim
+
 WORD_BITS = 16
 WORD_MASK = 0xFFFF
 SIGN_BIT = 0x8000
@@ -219,6 +221,7 @@ class Instruction:
     destination: Location | None = None
     phase: Phase | None = None
     byte: bool = False
+    claim: Claim | None = field(default=None, repr=False)  # about its destination, for the certificate
 
     def registers_read(self) -> list[Register]:
         source, destination = self.source, self.destination

@@ -7,6 +7,7 @@ from fieldgen.backends.msp430.encoding import encode
 from fieldgen.backends.msp430.isa import Format, Immediate, Instruction, Label, Memory, Mode, Operand, Register, Symbol
 from fieldgen.backends.msp430.multiplier import PORTS
 from fieldgen.backends.shared.labels import LocalLabels
+from fieldgen.interface.certificates import RESULT, comment
 from fieldgen.interface.functions import symbol_name
 
 _SPECIAL_NAMES = {isa.PC: "pc", isa.SP: "sp", isa.SR: "sr"}
@@ -32,7 +33,12 @@ def listing(code: list[Instruction], prefix: str, *, for_clang: bool = False) ->
         mnemonic, operands = _spelling(instruction)
         line = f"    {mnemonic:<8}{', '.join(_operand(operand, prefix) for operand in operands)}".rstrip()
         words = (isa.word_of(operand) for operand in operands if operand.mode is not Mode.ABSOLUTE)
-        names = ", ".join(word.name for word in words if word)
+        remarks = [word.name for word in words if word]
+        if instruction.claim and isinstance(instruction.destination, Register):
+            remarks.append(comment([(instruction.destination.name, instruction.claim)]))
+        elif instruction.claim and instruction.operation.writes_flags:
+            remarks.append(comment([(RESULT, instruction.claim)]))
+        names = ", ".join(remarks)
         if for_clang and _is_unknown_to_llvm(instruction):
             line, names = _as_words(instruction), " ; ".join(filter(None, (" ".join(line.split()), names)))
         yield f"{line:<{_COMMENT_COLUMN}} ; {names}" if names else line

@@ -13,6 +13,7 @@ from fieldgen.backends.msp430.kernels.word_products import HIGH, LOW
 from fieldgen.backends.msp430.timing import cycles
 from fieldgen.backends.shared.reading import Assembly
 from fieldgen.backends.shared.symbolic import SymbolicRun
+from fieldgen.interface.certificates import RESULT
 from fieldgen.interface.functions import Function, Kind
 from fieldgen.machine.core import Words
 from fieldgen.machine.terms import Value, bounds, field, joined, split
@@ -23,6 +24,7 @@ from fieldgen.proof.verdicts import NotProved, Refuted
 LOWEST_ADDRESS = 0x200  # above the peripherals
 _STATUS_FIELDS = (*range(CLOCKS + 1), OVERFLOW, OVERFLOW + 1, WORD_BITS)  # where each starts
 _MODE_BITS = WORD_MASK ^ sum(1 << bit for bit in (CARRY, ZERO, NEGATIVE, OVERFLOW, ENABLE))
+_BY_NAME = {register.name: register for register in isa.REGISTERS[4:]}
 _LOWERS_STACK = {isa.SUB: 1, isa.SUBA: 1, isa.ADD: -1, isa.ADDA: -1}
 
 
@@ -64,6 +66,10 @@ class Processor(SymbolicRun[Instruction], Core):
                 self._write(self.registers[SP], self.chip.abi.pointer_bytes, word, self.cycles)
             else:
                 self.registers[register] = word
+
+    def _named(self, name: str) -> tuple[Register | None, Value | None]:
+        register = _BY_NAME.get(name)
+        return register, self.result if name == RESULT else self.registers.get(register)
 
     def _put_number(self, value: Value, registers: Sequence[Register]) -> None:
         self.registers[registers[0]] = self._with_any_top(value)

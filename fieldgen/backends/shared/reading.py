@@ -2,13 +2,14 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from fieldgen.backends.shared.source import Definition, Dialect, Refused, SourceFile
+from fieldgen.interface.certificates import Claim
 
 C = TypeVar("C")  # a back end's record of a chip
 Instruction = TypeVar("Instruction")
@@ -23,6 +24,7 @@ class Listing(Generic[Instruction]):
     lines: list[int]  # the source line of each entry of `code`
     exported: bool
     fault: str | None  # "FILE:LINE: cause"; `code` is then empty
+    claims: Mapping[int, Sequence[tuple[str, Claim]]] = field(default_factory=dict)  # by line, with their registers
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,8 @@ class Reader(ABC, Generic[C, Instruction]):
         if not routine.fault:
             try:
                 code = self._code(routine.statements)
-                return Listing(self._file.name, code, [line for line, _ in routine.statements], exported, None)
+                lines = [line for line, _ in routine.statements]
+                return Listing(self._file.name, code, lines, exported, None, self._file.claims)
             except Refused as cause:
                 routine.refuse(self._line, cause)
         return Listing(self._file.name, [], [], exported, routine.fault)

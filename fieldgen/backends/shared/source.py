@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from fieldgen.interface.certificates import claims_in
+
 _NUMBER = re.compile(r"0[xX][0-9a-fA-F]{1,16}|0|[1-9]\d{0,15}")
 _STRING_OR_C_COMMENT = r'"[^"\n]*"|//.*|/\*(?s:.*?)(?:\*/|\Z)'
 _CONTROL_OR_CONTINUATION = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]|(?:\\|\?\?/)[ \t]*$", re.MULTILINE)
@@ -87,8 +89,10 @@ class SourceFile:
         self._current: Definition | None = None
         self._awaited = list(dialect.header)
 
-        text = self._without_comments(path.read_text(encoding="utf-8-sig", errors="replace"))
-        statements = list(self._statements(self._without_blocks(text)))
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        lines = enumerate(text.split("\n"), 1)
+        self.claims = {number: found for number, line in lines if " i" in line and (found := [*claims_in(line)])}
+        statements = list(self._statements(self._without_blocks(self._without_comments(text))))
         directives = [statement for _, statement in statements if statement[0] == "."]
         self.exported = {match[1] for match in map(self._is_global, directives) if match}
         self._functions = {match[1] for match in map(self._is_function, directives) if match}

@@ -5,10 +5,11 @@ from collections.abc import Container, Sequence
 from typing import Any
 
 from fieldgen.backends.shared.reading import Assembly
+from fieldgen.interface.certificates import Claim
 from fieldgen.interface.functions import Function, Kind, hook_function
 from fieldgen.machine.core import Instruction, Words
 from fieldgen.machine.executor import Block, Executor
-from fieldgen.machine.terms import Field, Sum, Value, joined, split
+from fieldgen.machine.terms import Field, Sum, Term, Value, joined, split
 from fieldgen.proof.execution import MOST_TERMS, Place, Summary, World
 from fieldgen.proof.frame import Frame
 from fieldgen.proof.memory import Region
@@ -152,6 +153,23 @@ class SymbolicRun(Executor[Instruction]):
             self._begin(instruction)
             if index < plain_count:
                 self.execute(instruction)
+                if world.claims is not None:
+                    for name, claim in listing.claims.get(self._place[1], ()):
+                        self._note_claim(*self._named(name), claim, world.claims)
+
+    @abstractmethod
+    def _named(self, name: str) -> tuple[Any, Value | None]:
+        """The register that a claim speaks of, if there is one, and the word."""
+
+    def _note_claim(self, register: Any, word: Value | None, claim: Claim, claims: dict[Term, Claim]) -> None:
+        """Nothing is assumed here. A sum only gets a name, so that it does not dissolve in the next one."""
+        if not isinstance(word, Term) or word.low < 0 or word.high >> self.convention.word_bits:
+            return  # It is a constant or an address.
+        if claim.low <= word.low and word.high <= claim.high and not claim.has_cases:
+            return
+        if isinstance(word, Sum) and len(word.parts) > 1 and claim.low >= 0 and register is not None:
+            word = self.registers[register] = word.pool.get(Field, word, 0, None)
+        claims[word] = claim.narrowed(claims.get(word))
 
     def _begin(self, instruction: Instruction) -> None:
         """Is told of each instruction before it runs, even of a branch, call or return."""

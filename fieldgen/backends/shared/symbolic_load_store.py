@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from fieldgen.backends.shared.symbolic import SymbolicRun
 from fieldgen.interface.functions import Function
-from fieldgen.machine.load_store import ONES, WORD_BYTES, Instruction, Operation
+from fieldgen.machine.load_store import ONES, WORD_BYTES, Instruction, Operation, Register
 from fieldgen.machine.load_store_core import LoadStoreCore
 from fieldgen.machine.terms import Sum, Value
 from fieldgen.proof.execution import Summary
@@ -20,6 +20,7 @@ class LoadStoreRun(SymbolicRun[Instruction], LoadStoreCore):
 
     moves: ClassVar[Sequence[Operation]]  # those that copy a register
     offsets: ClassVar[Mapping[Operation, int]]  # those that add to their first input or subtract, by their signs
+    aliases: ClassVar[Mapping[str, Register]] = {}  # the registers that a certificate does not call by their numbers
 
     def call(
         self, symbol: str, function: Function, arguments: Sequence[Value], keeping: Container[Any] | None = None
@@ -72,6 +73,10 @@ class LoadStoreRun(SymbolicRun[Instruction], LoadStoreCore):
         super()._summarise(callee, Summary(function.beside_held, apply))
         if function.held[1]:
             self._load_accumulator(self._accumulator_in_memory)
+
+    def _named(self, name: str) -> tuple[Register | None, Value | None]:
+        register = Register("r", int(name[1:])) if name[1:].isdigit() else self.aliases.get(name)
+        return register, self.registers.get(register)
 
     def _open_frame(self, function: Function) -> None:
         self._frame = Frame(self._world, WORD_BYTES, secret_index=self._indexes_constants)

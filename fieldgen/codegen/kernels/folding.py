@@ -6,7 +6,8 @@ from fieldgen.codegen.builder import Builder
 from fieldgen.codegen.kernels.montgomery import masked
 from fieldgen.codegen.kernels.numbers import Chain, Term, column_sums, factor, joined, largest
 from fieldgen.codegen.processor import Op
-from fieldgen.codegen.values import Element, Value, Word, require_below, words_of
+from fieldgen.codegen.values import Element, Value, Word, certified, certify, require_below, words_of
+from fieldgen.interface.certificates import FLAG
 from fieldgen.machine.load_store import ONES, WORD_BITS
 from fieldgen.plan.digits import recode
 from fieldgen.plan.representation import Folding
@@ -72,18 +73,19 @@ def _folded(b: Builder, columns: Sum, high: int, field: Folding, top_first: bool
     k, n = field.k, field.words
     if top_first and _folds_in_one_pass(columns, field):
         return Element.streamed(_top_first(b, columns, field), n, field.bound)
-    words = list(column_sums(b, columns, words_of(high)))
+    words = list(certified(column_sums(b, columns, words_of(high)), high))
     while high >= field.bound:
         b.phase(f"fold what lies above bit {k}")
         overflow = _bits_from(b, words, k, high >> k)
         if field.bound == 1 << k and (after := high - (1 << k) + field.c) < field.bound:
             # With an overflow, so little is left below it that no carry goes far.
+            certify(overflow[0], FLAG)
             changed = words_of(after)
             low = column_sums(b, _plus_multiple(words[:changed], overflow, field.c), changed)
             return Element.of([*low, *words[changed:n]], field.bound)
         high = (1 << k) - 1 + (high >> k) * field.c
         kept = [*words[: n - 1], _low_bits(b, words[n - 1], k)]
-        words = list(column_sums(b, _plus_multiple(kept, overflow, field.c), words_of(high)))
+        words = list(certified(column_sums(b, _plus_multiple(kept, overflow, field.c), words_of(high)), high))
     return Element.of(words, high + 1).resized(n)
 
 

@@ -7,7 +7,8 @@ from itertools import islice, pairwise
 from fieldgen.codegen.builder import Builder
 from fieldgen.codegen.kernels.numbers import Chain, Columns, Term, add_row, joined, low_product, multiply_add
 from fieldgen.codegen.processor import Op
-from fieldgen.codegen.values import Element, Operand, Value, Word, constant_words, require_below, shifted
+from fieldgen.codegen.values import Element, Operand, Value, Word, certify, constant_words, require_below, shifted
+from fieldgen.interface.certificates import FLAG, MASK
 from fieldgen.machine.load_store import ONES, WORD_BITS
 from fieldgen.plan.digits import Digits, recode
 from fieldgen.plan.representation import Montgomery, Representation
@@ -15,6 +16,7 @@ from fieldgen.plan.representation import Montgomery, Representation
 
 def masked(b: Builder, number: int, count: int, mask: Value) -> Iterator[Operand]:
     """The words of a constant if the mask is all ones, and otherwise zeros."""
+    certify(mask, MASK)
     for word in constant_words(number, count):
         zeros = WORD_BITS - word.bit_count()
         if word == 0:
@@ -30,7 +32,8 @@ def _plus_masked(b: Builder, words: Sequence[Word], modulus: int, mask: Value) -
     digits = constant_words(modulus, len(words))
     needing_and = sum(digit > 0 and not _is_shifted_mask(digit) for digit in digits)
     if b.processor.has_umaal and b.processor.has_quick_products and needing_and > len(digits) // 2 + 1:
-        return islice(_row_of_constants(b, words, digits, b.compute(Op.AND, mask, 1, 1)), len(words))
+        certify(bit := b.compute(Op.AND, mask, 1, 1), FLAG)
+        return islice(_row_of_constants(b, words, digits, bit), len(words))
     return Chain(b).add(words, masked(b, modulus, len(words), mask))
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from fieldgen.codegen.builder import Builder
 from fieldgen.codegen.processor import Op
-from fieldgen.codegen.values import Carry, Element, Operand, Value, Word, highest, shifted, sign
+from fieldgen.codegen.values import Carry, Element, Operand, Value, Word, certify, highest, shifted, sign
+from fieldgen.interface.certificates import RESIDUE
 from fieldgen.machine.load_store import ONES, WORD_BITS
 
 _TOP_BIT = 1 << WORD_BITS - 1
@@ -77,7 +78,10 @@ def _product(b: Builder, x: Value, y: Factor, addends: Sequence[Word]) -> tuple[
 def low_product(b: Builder, x: Word, number: int) -> Word:
     if isinstance(x, int):
         return x * number & ONES
-    return x if number == 1 else b.compute(Op.MUL, x, number)
+    if number == 1:
+        return x
+    certify(product := b.compute(Op.MUL, x, number), RESIDUE)
+    return product
 
 
 def joined(b: Builder, low: Word, high: Word, bits: int, op: Op = Op.OR) -> Value:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from fieldgen.interface import functions as fn
 from fieldgen.interface import fused
 from fieldgen.interface.functions import RETURNED, Function, Kind, Status
 from fieldgen.interface.storage import PrimeStorage
-from fieldgen.machine.terms import Residue, Value, bounds, joined
+from fieldgen.machine.terms import Residue, Value, bounds, joined, split
 from fieldgen.plan import looped
 from fieldgen.proof.contracts import selection
 from fieldgen.proof.integers import Integers
@@ -61,13 +62,20 @@ def radix(subject: Subject) -> int:
 
 def arithmetic(subject: Subject, function: Function) -> None:
     p, storage = subject.storage.modulus, subject.storage
-    # In the shortest fields, k may be past the bound that fe_mul's contract asks for.
-    is_inlined = function is fn.MUL or (function is fn.MUL_SMALL and subject.limit(Kind.UINT32) > storage.bound)
-    for call in subject.every_call(function, effects=None if is_inlined else BY_PRODUCTS):
+    for call in subject.every_call(function, effects=_stand_ins(subject, function)):
         expected = FORMULAS[function](radix(subject), pow(radix(subject), -1, p), *call.inputs.values())
         (name,) = call.outputs
         limit = p if function in _FULLY_REDUCED else storage.limit(function.parameters[name])
         require(call, [Claim(name, call.number(name), limit, expected)], call.samples())
+
+
+def _stand_ins(subject: Subject, function: Function) -> Effects:
+    """A k past the bound of fe_mul's contract must be reduced first, or else the product is proved for that k."""
+    if function is fn.MUL_SMALL and subject.limit(Kind.UINT32) > subject.storage.bound:
+        return BY_PRODUCTS if subject.calls(function, fn.REDUCE, directly=True) else {}
+    halves = (fn.MUL_WIDE, fn.SQR_WIDE, fn.REDUCE) if function in (fn.MUL, fn.SQR) else ()
+    callees = (callee for callee in (fn.MUL, *halves) if callee is not function)
+    return {callee: partial(_by_contract, callee) for callee in callees}
 
 
 def half(subject: Subject, function: Function) -> None:
@@ -110,10 +118,15 @@ def comparison(subject: Subject, function: Function) -> None:
 def require(call: Call, claims: Iterable[Claim], samples: Samples) -> None:
     """Proves the claims, and that each product which the routine called was given valid operands."""
     storage = call.subject.storage
-    factors = [factor for callee, pair in call.notes if callee is fn.MUL for factor in pair]
-    claims = [*(Claim("an operand of fe_mul", factor, storage.bound) for factor in factors), *claims]
+    of_operands = (
+        Claim(f"an operand of {callee.name}", value, storage.limit(kind))
+        for callee, values in call.notes
+        if callee in FORMULAS
+        for kind, value in zip([*callee.parameters.values()][1:], values, strict=True)
+    )
+    claims = [*of_operands, *claims]
     differences = {claim: claim.value - claim.congruent_to for claim in claims if claim.congruent_to is not None}
-    integers = Integers([*(claim.value for claim in claims), *differences.values()], samples)
+    integers = Integers([*(claim.value for claim in claims), *differences.values()], samples, call.world.claims)
     for claim in claims:
         if claim in differences:
             try:
@@ -127,14 +140,22 @@ def require(call: Call, claims: Iterable[Claim], samples: Samples) -> None:
         integers.require_within(claim.value, 0, claim.limit - 1, f"{claim.name} is not shown to be {expected}")
 
 
-def _multiply(call: Call, r: Value, *operands: Value) -> None:
-    """Stands in for fe_mul. The note makes `require` prove that its operands are valid."""
+def _by_contract(callee: Function, call: Call, *addresses: Value) -> None:
+    """Stands in for a product or a reduction. The note makes `require` prove that its operands are valid."""
     subject, p = call.subject, call.subject.storage.modulus
-    a, b = (joined(call.read(operand), subject.word_bits) for operand in operands)
-    call.notes.append((fn.MUL, (a, b)))
-    product = a * b * pow(radix(subject), -1, p)
-    result = call.world.pool.get(Residue, product, p, subject.limit(Kind.OUT), len(call.notes))
-    call.write(r, subject.split(result))
+    (kind, result), *operands = zip(callee.parameters.values(), addresses, strict=True)
+
+    def words(kind: Kind) -> int:
+        return subject.words * (2 if kind.is_wide else 1)
+
+    values = tuple(joined(call.read(address, words(of)), subject.word_bits) for of, address in operands)
+    call.notes.append((callee, values))
+    expected = FORMULAS[callee](radix(subject), pow(radix(subject), -1, p), *values)
+    for of, address in operands:
+        if of.is_writable:
+            call.write(address, call.fresh_words(words(of)))
+    value = call.world.pool.get(Residue, expected, p, subject.limit(kind), len(call.notes))
+    call.write(result, split(value, words(kind), subject.word_bits))
 
 
 def _test_element(call: Call, a: Value, test: Function = fn.IS_ZERO) -> Value:
@@ -149,4 +170,4 @@ def _test_words(call: Call, a: Value, descriptor: Value) -> Value:
     return _test_element(call, a, looped.IS_ZERO)
 
 
-BY_PRODUCTS: Effects = {fn.MUL: _multiply}
+BY_PRODUCTS: Effects = {fn.MUL: partial(_by_contract, fn.MUL)}

@@ -17,7 +17,8 @@ def traced(run: Elements, function: Function, storage: Storage, word_bits: int) 
     """The parameters are named by their places, so that no name in a manifest can be taken for a temporary's."""
     reader = _Reader(run, function, storage, word_bits)
     parameters = [
-        Parameter(reader.names[name], function.extents.get(name), name in function.apart) for name in function.parameters
+        Parameter(reader.names[name], function.extents.get(name), name in function.apart)
+        for name in function.parameters
     ]
     return Trace(parameters, [reader.step(*event) for event in run.events])
 

@@ -26,7 +26,9 @@ class Tower:
     def any(self, name: str, degree: int) -> Element:
         return [self.ring.variable(f"{name}{index}", is_real=False) for index in range(degree)]
 
-    def struct(self, name: str, value: Sequence[Content], unit: Unit = "elements", *, is_result: bool = False) -> Struct:
+    def struct(
+        self, name: str, value: Sequence[Content], unit: Unit = "elements", *, is_result: bool = False
+    ) -> Struct:
         coefficients = (value[index] for index in _IN_MEMORY[len(value)])
         halves = [half for c in coefficients for half in ([None] * 2 if c is None else self.trial.halves(c))]
         return Struct(name, halves, is_result, unit)

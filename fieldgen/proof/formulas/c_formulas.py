@@ -70,7 +70,9 @@ class CFormulas:
         words = words if index is None else words[index * length : (index + 1) * length]
         if len(words) != length or not all(0 <= word < 1 << self.word_bits for word in words):
             raise NotProved(f"{name} is not written out word by word")
-        stored = [sum(w << self.word_bits * i for i, w in enumerate(words[at:][:size])) for at in range(0, length, size)]
+        stored = [
+            sum(w << self.word_bits * i for i, w in enumerate(words[at:][:size])) for at in range(0, length, size)
+        ]
         if max(stored) >= self.entry.storage.bound:
             raise NotProved(f"{name} is not a valid element")
         return [self.entry.storage.meaning(Kind.IN, value) for value in stored]
@@ -156,7 +158,11 @@ class _Reader:
             self._call_field(function, arguments, returned)
         elif _HELPERS.get(name) == shapes and (name == "fe2_inv" or name not in self._source.functions):
             self._call_helper(name, [_members(x) for x in arguments], returned)
-        elif returned or any(isinstance(x, int) for x in arguments) or (name == callee) != (name in self._source.functions):
+        elif (
+            returned
+            or any(isinstance(x, int) for x in arguments)
+            or (name == callee) != (name in self._source.functions)
+        ):
             raise NotProved(f"`{statement}` calls nothing that is proved")
         else:
             self._steps.append(Invocation(name, tuple(x for x in arguments if not isinstance(x, int))))
@@ -193,7 +199,9 @@ class _Reader:
             case _, [a, test, otherwise]:
                 chosen, is_zero = (Place("the choice"), Place("the choice", 1)), Flag("the test")
                 self._steps.append(Step(FE2_IS_ZERO, (is_zero,), test))
-                self._steps += (Step(fn.CMOV, (x,), (y, z, is_zero)) for x, y, z in zip(chosen, a, otherwise, strict=True))
+                self._steps += (
+                    Step(fn.CMOV, (x,), (y, z, is_zero)) for x, y, z in zip(chosen, a, otherwise, strict=True)
+                )
                 self._steps.append(Step(fn.COPY, r, chosen))
 
     def _argument(self, text: str) -> Span | Flag | int:

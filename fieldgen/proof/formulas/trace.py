@@ -95,7 +95,9 @@ def one_pass(trace: Trace, passes: int, flag_of: Callable[[int], Flag] | None = 
     # The results are all read before the first is stored, since one may be another parameter's old value.
     steps += (Step(COPY, (Place("end", index),), (value,)) for index, value in enumerate(ends.values()))
     steps += (Step(COPY, (place,), (Place("end", index),)) for index, place in enumerate(ends))
-    return replace(trace, parameters=[*trace.parameters[:-1], *[Parameter(flag.name, None)] * bool(flag_of)], steps=steps)
+    return replace(
+        trace, parameters=[*trace.parameters[:-1], *[Parameter(flag.name, None)] * bool(flag_of)], steps=steps
+    )
 
 
 def _without_copies(trace: Trace) -> tuple[list[Step], dict[Place, Operand]]:

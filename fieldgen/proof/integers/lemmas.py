@@ -100,8 +100,14 @@ def _with_a_part_rounded(system: System, polynomial: Polynomial, goal: Range) ->
 
 
 def _choices(walk: Bounding) -> Iterator[tuple[Variable, ...]]:
-    """The sets of selectors to split on, latest first. A needless one can spoil a case, so subsets are tried too."""
-    latest_first = sorted(walk.selectors, reverse=True)
+    """The sets of selectors to split on. The certificate's come first, and the others are for code that has none."""
+    yield from (named := [*islice(_subsets(walk, walk.selectors & walk.system.cases), _FEWEST_CHOICES)])
+    yield from (chosen for chosen in _subsets(walk, walk.selectors) if chosen not in named)
+
+
+def _subsets(walk: Bounding, selectors: set[Variable]) -> Iterator[tuple[Variable, ...]]:
+    """Latest first. A needless selector can spoil a case, so each subset is tried."""
+    latest_first = sorted(selectors, reverse=True)
     latest_first[1:] = [selector for selector in latest_first[1:] if selector not in walk.entangled]
     for at, oldest in enumerate(latest_first):
         for count in range(_MOST_ASSUMED):
@@ -129,6 +135,19 @@ class Unwrapped:
     value: Polynomial
     range: Range
     sign_from: int | None = None  # if it is signed, the lowest bit that is a copy of the sign
+
+
+def certified(system: System, total: Polynomial, cuts: Sequence[int], claimed: Range) -> Unwrapped | None:
+    """The number that a certificate says the sum's kept bits stand for, if it is shown to lie in the claimed range."""
+    modulus, (low, high) = 1 << cuts[-1], claimed
+    first = Unwrapping(system, total, modulus).unwrapped()
+    for value in chain([first], (other for other in _representatives(system, total, modulus) if other != first)):
+        column = system.evaluate(value)
+        excess = (min(column) - low) // modulus * modulus
+        if max(column) - excess <= high and (found := bound(system, shifted(value, -excess), claimed, rounding=False)):
+            signs = (bit for bit in (0, *cuts[:-1]) if -(1 << bit) <= found[0] < 0 and found[1] < 1 << bit)
+            return Unwrapped(shifted(value, -excess), found, next(signs, None))
+    return None
 
 
 def unwrap(system: System, total: Polynomial, cuts: Sequence[int]) -> Unwrapped | None:

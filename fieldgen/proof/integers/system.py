@@ -38,6 +38,7 @@ class System:
     owners: list[int] = field(default_factory=list)  # the index of the equation that defines each variable, or -1
     equations: list[Equation] = field(default_factory=list)
     selectors: set[Variable] = field(default_factory=set)  # bits with several uses, as masks have, to split cases on
+    cases: set[Variable] = field(default_factory=set)  # those of them that the certificate names
     # The pieces of operands. Even for a bit, x^2 is not shortened to x, or it would not cancel in an operand's square.
     digits: set[Variable] = field(default_factory=set)
     _products: dict[Monomial, Range] = field(default_factory=dict)

@@ -5,11 +5,14 @@ translation tries to prove what that piece was.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations, pairwise
 
+from fieldgen.interface.certificates import Claim
 from fieldgen.machine.terms import Field, Input, Logic, Product, Residue, Sum, Term, Value, bounds, cone
-from fieldgen.proof.integers.lemmas import bound, constants_in, residue, unwrap
+from fieldgen.proof.integers.certificate import Certificate
+from fieldgen.proof.integers.lemmas import Unwrapped, bound, certified, constants_in, residue, unwrap
 from fieldgen.proof.integers.system import Equation, Polynomial, Range, System, Variable, constant, linear, shifted
 from fieldgen.proof.samples import Samples
 from fieldgen.proof.verdicts import NotProved
@@ -20,8 +23,8 @@ Pieces = dict[int, Polynomial]  # of a sum, by their lowest bit
 class Integers:
     """Decides claims about some values, which are given in advance."""
 
-    def __init__(self, values: Iterable[Value], samples: Samples) -> None:
-        self._system, self._samples = System(samples.count), samples
+    def __init__(self, values: Iterable[Value], samples: Samples, claims: Mapping[Term, Claim] | None = None) -> None:
+        self._system, self._samples, self._certificate = System(samples.count), samples, Certificate(claims or {})
         self._polynomials: dict[Term, Polynomial] = {}
         self._pieces: dict[Term, Pieces] = {}
         self._mask_bits: dict[frozenset[object], Polynomial] = {}
@@ -64,6 +67,10 @@ class Integers:
         """It waits until the samples agree with a claim, since lemmas about wrong code take long to fail."""
         for term in self._untranslated:
             self._polynomials[term] = self._translate(term)
+            if self._certificate.has_cases(term):
+                bits = {v for monomial in self._polynomials[term] for v in monomial if self._system.is_bit(v)}
+                self._system.cases |= bits
+                self._system.selectors |= bits
             if term in self._fields:
                 self._pieces[term] = self._cut(term)
         self._untranslated = []
@@ -146,11 +153,23 @@ class Integers:
         values = max(low, base.low), min(high, base.high)
         if len(cuts) == 1 and all(field.start for field in fields):
             values = self._range_around_carry(base, 1 << cuts[0]) or values
+        claimed = self._certificate.ranges.get(base)
         if any(field.width is None for field in fields):  # the top is used, so nothing is dropped
+            if claimed and all(claimed[0] <= sample <= claimed[1] for sample in self._samples[base]):
+                values = bound(system, total, claimed, rounding=False) or values
             return self._split(base, total, values, cuts)
-        if self._feeds_wrapping_sum(base, cuts) or not (found := unwrap(system, total, cuts)):
+        if claimed and (found := certified(system, total, cuts, claimed)):
+            return self._split_number(base, replace(found, value=self._named(found.value, found.range)), cuts)
+        needs_no_lemma = base in self._certificate.residues or self._feeds_wrapping_sum(base, cuts)
+        if needs_no_lemma or not (found := unwrap(system, total, cuts)):
             return self._split(base, total, values, cuts, lost=True)
+        return self._split_number(base, found, cuts)
+
+    def _split_number(self, base: Term, found: Unwrapped, cuts: list[int]) -> Pieces:
+        """For a sum that is known to stand for this number."""
         if (sign := found.sign_from) is None:
+            if found.range[0] < 0 or found.range[1] >> cuts[-1]:  # The sum that takes the word may need its sign.
+                return self._split(base, found.value, found.range, cuts, lost=True)
             return self._split(base, found.value, found.range, cuts[:-1])
         # With 2^sign added the number is below 2^(sign + 1), and its top bit is clear exactly if it was negative.
         (low, high), below = found.range, [cut for cut in cuts if cut < sign]
@@ -159,6 +178,12 @@ class Integers:
         negative = shifted(linear([(pieces[sign], -1)]), 1)
         spans = pairwise([sign, *(cut for cut in cuts if cut > sign)])
         return pieces | {start: linear([(negative, (1 << end - start) - 1)]) for start, end in spans}
+
+    def _named(self, value: Polynomial, values: Range) -> Polynomial:
+        """A variable keeps the range, which a walk through the polynomial would not find again."""
+        variable = self._system.variable(*values, self._system.evaluate(value))
+        self._system.equations.append(Equation(value, variable))
+        return {(variable,): 1}
 
     def _range_around_carry(self, base: Term, weight: int) -> Range | None:
         """A test for zero uses only the carry of a sum that has two values. This proves that range, if it holds."""
@@ -196,7 +221,8 @@ class Integers:
             weight, is_last = 1 << cut - start, cut == cuts[-1]
             quotient_uses = (2 if signed else uses[cut]) if is_last else 0
             words, column = [sample % weight for sample in column], [sample // weight for sample in column]
-            if quotient_uses > 1 and min(column) == max(column):  # a mask that the operands' ranges may decide
+            may_be_mask = quotient_uses > 1 and not self._certificate.is_plain(base)
+            if may_be_mask and min(column) == max(column):  # which the operands' ranges may decide
                 goal = column[0] * weight, column[0] * weight + weight - 1
                 values = bound(system, total, goal, rounding=False) or values
             (low, high), values = values, (values[0] // weight, values[1] // weight)

@@ -8,6 +8,7 @@ from fieldgen.backends.avr.kernels.numbers import (
     ZERO,
     Number,
     add,
+    certify,
     joined,
     largest,
     masked,
@@ -16,6 +17,7 @@ from fieldgen.backends.avr.kernels.numbers import (
     subtract,
 )
 from fieldgen.backends.avr.kernels.product import Window, add_multiple, add_row
+from fieldgen.interface.certificates import RESIDUE
 from fieldgen.interface.functions import Function, Kind, Role
 from fieldgen.plan.digits import products, recode
 from fieldgen.plan.layout import Layout
@@ -59,9 +61,13 @@ def correct(b: Builder, x: Number, modulus: int, out: Sequence[Place]) -> None:
 
 def restore(b: Builder, difference: Number, modulus: int, out: Sequence[Place]) -> None:
     """Stores it, plus the modulus if it has borrowed."""
-    mask = b.mask(spilling_to(difference, out).carry)
+    _add_under_mask(b, difference, modulus, b.mask(spilling_to(difference, out).carry), out)
+
+
+def _add_under_mask(b: Builder, x: Number, modulus: int, mask: Value, out: Sequence[Place]) -> None:
+    """The carry that is dropped makes up for the borrow."""
     b.phase("add the modulus after a borrow")
-    store(b, out, add(b, difference.below(len(out)), masked(b, modulus, mask), largest(len(out))))
+    store(b, out, add(b, x.below(len(out)), masked(b, modulus, mask), largest(len(out))))
 
 
 def modular_sum(b: Builder, field: Montgomery) -> None:
@@ -108,6 +114,8 @@ def _step(b: Builder, field: Montgomery, s: Number, width: int) -> Number:
         window, quotient = Window(enumerate(s.below(width))), []
         for position in range(width):
             quotient.append(b.multiply(window[position], field.quotient_factor(1))[0])
+            if field.quotient_factor(1) > 1:
+                certify(quotient[-1], RESIDUE)
             add_row(b, window, position, digits[:width], quotient[-1])
         for position in range(width, field.words):
             add_row(b, window, position, quotient, digits[position])
@@ -161,9 +169,7 @@ def _additive(b: Builder, field: Montgomery, t: Number, high: int, out: Sequence
         total = ripple(b, b.add if digit > 0 else b.subtract, total, term, largest(2 * n + 1))
     top = quotient if first > 0 else joined(quotient, n, Number.constant(1))
     upper = ripple(b, b.add, total.above(n), top, largest(n + 1), b.carry_of(b.ones()))
-    mask = b.unary(isa.DEC, spilling_to(upper, out)[n])
-    b.phase("add the modulus after a borrow")
-    store(b, out, add(b, upper.below(n), masked(b, field.prime, mask), largest(n)))
+    _add_under_mask(b, upper, field.prime, b.unary(isa.DEC, spilling_to(upper, out)[n]), out)
 
 
 def is_zero(b: Builder, field: Representation) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from fieldgen.backends.avr.builder import Builder, Carry, Place, Value
+from fieldgen.backends.avr.builder import Builder, Byte, Carry, Place, Value
+from fieldgen.interface.certificates import MASK, Claim, top_word
 
 ByteOperation = Callable[[Value, Value, Carry | None], tuple[Value, Carry | None]]
 
@@ -57,6 +58,12 @@ def largest(length: int) -> int:
     return (1 << 8 * length) - 1
 
 
+def certify(byte: Value, claim: Claim | None) -> None:
+    """Puts it into the certificate, unless the byte's own bound says as much."""
+    if isinstance(byte, Byte) and claim and (claim.has_cases or claim.high < byte.high):
+        byte.claim = claim.narrowed(byte.claim)
+
+
 def joined(low: Number, length: int, top: Number) -> Number:
     def source() -> Iterator[Value]:
         yield from low.stream(0, length)
@@ -75,6 +82,8 @@ def ripple(
                 byte, carry = operation(first, second, carry)
                 done.append(byte)
             result.carry = carry
+            if stop == result.length:
+                certify(done[-1], top_word(high, 8))
             yield from done
 
     result = Number(source(carry), high)
@@ -91,6 +100,7 @@ def subtract(b: Builder, x: Number, y: Number, high: int | None = None) -> Numbe
 
 
 def masked(b: Builder, constant: int, mask: Value) -> Number:
+    certify(mask, MASK)
     return Number((b.and_(byte, mask) for byte in Number.constant(constant)), constant)
 
 

@@ -138,7 +138,7 @@ class _Allocator:
             self._compute(step)
         elif operation is Pseudo.MASK:
             self._assign(outputs[0], register := self._allocate(outputs[0]))
-            self._emit(isa.SBC, register, register)
+            self._emit(isa.SBC, isa.claimed(register, outputs[0].claim), register)
         elif operation is Pseudo.LOAD:
             self._in_register(inputs[0])
         elif operation is Pseudo.UNMASK:  # ASR leaves a mask as it is
@@ -161,15 +161,16 @@ class _Allocator:
         target = self._overwritable(x, result, upper=bool(immediate))
         self._assign(result, target)
         self._pinned = (*inputs, result)
+        written = isa.claimed(target, result.claim)
         if immediate and target >= FIRST_UPPER:
-            self._emit(immediate, target, y.constant)
+            self._emit(immediate, written, y.constant)
         elif isinstance(operation, Pseudo):
             self._emit(isa.BST, target if source is None else source, detail[1])
             self._emit(isa.BLD, target, detail[0])
         elif len(inputs) == 1:
-            self._emit(operation, target)
+            self._emit(operation, written)
         else:
-            self._emit(operation, target, target if x is y else self._in_register(y) if source is None else source)
+            self._emit(operation, written, target if x is y else self._in_register(y) if source is None else source)
 
     def _overwrite_cost(self, value: Byte, result: Byte) -> tuple[int, ...]:
         """Ranks the operands of a commutative operation. The one with the lower cost is overwritten."""
@@ -241,7 +242,7 @@ class _Allocator:
         else:
             for value in in_the_way:
                 self._relocate(value)
-        self._emit(isa.MUL, first, second)
+        self._emit(isa.MUL, isa.claimed(first, step.outputs[0].claim), second)
         for register, half in zip(_PRODUCT, step.outputs, strict=True):
             if register in self._value_in:
                 self._release(self._value_in[register])

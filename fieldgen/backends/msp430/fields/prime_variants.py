@@ -9,7 +9,7 @@ from fieldgen.backends.msp430.isa import WORD_BITS, Word
 from fieldgen.backends.msp430.kernels import elements, folding, montgomery, sums
 from fieldgen.backends.msp430.kernels.product import multiply, product_terms
 from fieldgen.backends.msp430.kernels.terms import Terms
-from fieldgen.backends.msp430.kernels.words import Number, element, weight
+from fieldgen.backends.msp430.kernels.words import Number, certified, element, weight
 from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.search import Choice, cheapest
 from fieldgen.backends.msp430.tuning import Order, PointerCosts, Retuning, Tuning, trying
@@ -85,7 +85,7 @@ class Arithmetic:
         """Raises Unsuitable if the representation does not work out for this prime."""
 
         def terms(b: Builder) -> Terms:
-            return self._wide_terms(b.array("t", 2 * self.field.words))
+            return self._wide_terms(b, b.array("t", 2 * self.field.words))
 
         tuning = _FOR_MONTGOMERY if isinstance(self.field, Montgomery) else _FOR_FOLDING
         kernels = self._reducing(terms, self._reductions)
@@ -160,9 +160,11 @@ class Arithmetic:
             a = sums.loose_sum(b, "a", self.field)
         return a, element(b, "b", self.field) if "b" in function.parameters else a
 
-    def _wide_terms(self, words: Sequence[Word]) -> Terms:
-        wide, terms = Number.of(words, self.field.wide), Terms(self.chip.limb_words)
-        return folding.add_folded(terms, self.field, wide) if isinstance(self.field, Folding) else terms.add(wide)
+    def _wide_terms(self, b: Builder, words: Sequence[Word]) -> Terms:
+        terms = Terms(self.chip.limb_words)
+        if isinstance(self.field, Folding):
+            return folding.add_folded(terms, self.field, certified(b, words, self.field.wide))
+        return terms.add(Number.of(words, self.field.wide))
 
     def _wide_product(self, function: Function) -> Choice:
         def write(levels: int, b: Builder) -> None:
@@ -181,7 +183,7 @@ class Arithmetic:
             own, b.tuning = b.tuning, product.tuning  # the product keeps the tuning that it does best with alone
             multiply(b, words := b.scratch("t", 2 * self.field.words), *self._operands(b, function), levels)
             b.tuning = own
-            return self._wide_terms(words)
+            return self._wide_terms(b, words)
 
         def pending_product(b: Builder) -> Terms:
             terms = product_terms(b, *self._operands(b, function))

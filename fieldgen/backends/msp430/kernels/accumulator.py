@@ -6,7 +6,7 @@ from typing import NamedTuple
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder, link_of_chain
 from fieldgen.backends.msp430.isa import WORD_BITS, Operand, Register
-from fieldgen.backends.msp430.kernels.words import words_for
+from fieldgen.backends.msp430.kernels.words import certify, words_for
 from fieldgen.plan.interval import ZERO, Interval
 
 
@@ -30,10 +30,16 @@ class Accumulator:
     def add(self, *rows: Row, total: Interval, subtract: bool = False) -> None:
         """Add rows whose sum lies in `total`."""
         values = self.values.plus(total.scaled(-1) if subtract else total)
-        self._resize(words_for(values))
+        self._resize(length := words_for(values))
+        # A few carries in a word of their own need no reason.
+        is_plain = (
+            not (subtract or self.values.signed) and values.high >> max(length - 1, 0) * WORD_BITS <= _ONE_BYTE.high
+        )
         self.values = values
         for row in rows:
             self._add_row(row, subtract)
+        if not is_plain:
+            certify(self._b, self._words, values)
 
     def double(self) -> None:
         self._resize(words_for(values := self.values.scaled(2)))

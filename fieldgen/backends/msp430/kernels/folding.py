@@ -7,7 +7,15 @@ from fieldgen.backends.msp430.builder import Builder, Unsuitable
 from fieldgen.backends.msp430.isa import WORD_BITS, Location, Operand, Register, Word
 from fieldgen.backends.msp430.kernels.columns import Columns
 from fieldgen.backends.msp430.kernels.terms import Terms
-from fieldgen.backends.msp430.kernels.words import Number, adjust, held_in_registers, times_constant, words_for
+from fieldgen.backends.msp430.kernels.words import (
+    Number,
+    adjust,
+    certified,
+    certify,
+    held_in_registers,
+    times_constant,
+    words_for,
+)
 from fieldgen.plan.digits import Digits, recodings
 from fieldgen.plan.interval import Interval
 from fieldgen.plan.representation import Folding, Solinas, TopFirst
@@ -38,7 +46,7 @@ def fold_into_product(b: Builder, field: Folding, product: Terms) -> Terms:
     values = Interval(0, min(upper.values.high, field.wide.high >> start * WORD_BITS))
     words = b.scratch("upper", words_for(values))
     Columns(b, upper, f"product from word {start} up").store(words)
-    return add_folded(product.between(0, start), field, Number.of(words, values), start)
+    return add_folded(product.between(0, start), field, certified(b, words, values), start)
 
 
 def fold(b: Builder, terms: Terms, out: Sequence[Word], *, field: Folding, top_first: bool) -> None:
@@ -52,6 +60,7 @@ def fold(b: Builder, terms: Terms, out: Sequence[Word], *, field: Folding, top_f
     columns = Columns(b, terms, "sum")
     if values.within(field.element):
         columns.store(out)
+        certify(b, out, values)
         return
     if field.k != field.words * WORD_BITS:
         raise Unsuitable("the overflow does not start at a word")
@@ -85,7 +94,7 @@ def _fold_top_first(b: Builder, field: Folding, terms: Terms) -> tuple[Terms, In
     rest.add_constant(plan.loan, plan.position)
 
     count = words_for(overflow_values)
-    overflow = Number.of(b.spill("overflow", _shifted_right(b, words[whole:], bits, count)), overflow_values)
+    overflow = certified(b, b.spill("overflow", _shifted_right(b, words[whole:], bits, count)), overflow_values)
     for digit in c:
         rest.add_constant(-plan.bias * digit.value, digit.position)
     _add_short_multiple(b, rest, overflow, c)

@@ -17,6 +17,7 @@ from fieldgen.backends.msp430.kernels.word_products import word_product
 from fieldgen.backends.msp430.kernels.words import Number, weight, words_for
 from fieldgen.backends.msp430.multiplier import ACCUMULATE, MULTIPLY, RESULT, START, SUMEXT
 from fieldgen.backends.msp430.timing import total_cycles
+from fieldgen.interface.certificates import RESIDUE
 from fieldgen.plan.interval import ZERO
 
 # What a column takes with interrupts masked, in cycles and roughly.
@@ -95,7 +96,8 @@ def low_product(b: Builder, factor: int, words: Sequence[Operand]) -> list[Opera
     """factor * words, cut to as many words."""
     sum = Accumulator(b)
     add_products(b, sum, [Product(Number.constant(factor), Number.of(words), 1)], 0)
-    return sum.take(len(words))
+    b.claim((low := sum.take(len(words)))[-1], RESIDUE)
+    return low
 
 
 def _load_first_operand(b: Builder, product: Product, length: int, mode: dict[int, tuple[Word, ...]]) -> list[Operand]:

@@ -7,8 +7,9 @@ from fieldgen.backends.msp430.isa import WORD_BITS, Location, Operand, Word
 from fieldgen.backends.msp430.kernels.columns import Columns
 from fieldgen.backends.msp430.kernels.mac import low_product
 from fieldgen.backends.msp430.kernels.terms import Terms
-from fieldgen.backends.msp430.kernels.words import Number, adjust, held_in_registers, weight, words_for
+from fieldgen.backends.msp430.kernels.words import Number, adjust, certify, held_in_registers, weight, words_for
 from fieldgen.plan.digits import Digits, recode
+from fieldgen.plan.interval import Interval
 from fieldgen.plan.representation import Montgomery, Representation
 
 
@@ -64,6 +65,7 @@ def add_if_negative(b: Builder, columns: Columns, modulus: int, out: Sequence[Lo
     (negative,) = columns.take(1)
     b.phase("if that is negative, add the multiple of p that makes up for it, under a mask")
     adjust(b, words, modulus, negative, if_set=True)
+    certify(b, words, Interval.below(modulus))
     b.copy(words, out)
 
 

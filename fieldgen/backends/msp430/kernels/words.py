@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.builder import Builder, Source, link_of_chain
 from fieldgen.backends.msp430.isa import WORD_BITS, WORD_MASK, Location, Operand, Register
+from fieldgen.interface.certificates import MASK, Claim
 from fieldgen.plan.interval import Interval
 from fieldgen.plan.polynomial import Polynomials
 from fieldgen.plan.program import Constant
 from fieldgen.plan.representation import Representation
+
+_ANY = Claim(0, WORD_MASK)
 
 
 def words_for(values: Interval) -> int:
@@ -57,6 +60,19 @@ class Number:
 
     def padded(self, length: int) -> list[Operand]:
         return [*self.words, *[isa.constant(0)] * (length - len(self))]
+
+
+def certify(b: Builder, words: Sequence[Source | None], values: Interval) -> None:
+    """Puts the range of a number into the certificate, as that of its top word."""
+    if words and (top := words[-1]) is not None and (claim := Claim(*(values >> (len(words) - 1) * WORD_BITS))) != _ANY:
+        b.claim(top, claim)
+
+
+def certified(b: Builder, words: Sequence[Operand], values: Interval) -> Number:
+    """Later steps may rely only on what the certificate can state."""
+    number = Number.of(words, values.by_top_word(WORD_BITS))
+    certify(b, number.words, values)
+    return number
 
 
 def element(b: Builder, name: str, field: Representation | Polynomials) -> Number:
@@ -117,6 +133,7 @@ class Chain:
 
 def adjust(b: Builder, words: Sequence[Location], amount: int, mask: Operand, *, if_set: bool) -> None:
     """words += amount, if the mask is set or else if it is clear."""
+    b.claim(mask, MASK)
     amounts, given = split_words(abs(amount), len(words)), b.load(mask)
     all_ones, skip = (given, b.inverted(given)) if if_set else (b.inverted(given), given)
     for index, (value, word) in enumerate(zip(amounts, words, strict=True)):

@@ -72,7 +72,7 @@ def address(code: list[Instruction], kernel: Builder, through_pointers: Containe
 class _Addresser:
     def __init__(self, code: list[Instruction], kernel: Builder) -> None:
         self._kernel, self._pointer_costs = kernel, kernel.tuning.pointer_costs
-        self._code = [Instruction(i.operation, i.source, i.destination, i.phase, i.byte) for i in code]
+        self._code = [Instruction(i.operation, i.source, i.destination, i.phase, i.byte, i.claim) for i in code]
         self._inserted: dict[int, list[Instruction]] = defaultdict(list)
         self._below_frame = words_below_frame(code, kernel.chip)
         assert not (self._below_frame and kernel.exposes_frame), "the kernel's own pointers would miss the frame"

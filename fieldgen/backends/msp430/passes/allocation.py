@@ -39,7 +39,8 @@ def allocate(code: list[Instruction], kernel: Builder) -> list[Instruction]:
             if instruction.source is instruction.destination:
                 source = destination
         if not (instruction.operation is MOV and source is destination and not instruction.byte):
-            result.append(Instruction(instruction.operation, source, destination, instruction.phase, instruction.byte))
+            rest = instruction.phase, instruction.byte, instruction.claim
+            result.append(Instruction(instruction.operation, source, destination, *rest))
     return result
 
 

@@ -1,0 +1,57 @@
+"""Why a routine may drop a carry. The generator writes its reasons as comments, and the prover checks each.
+
+A routine's certificate is these comments. Each speaks of a register just after the instruction on its line.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+
+class Claim(NamedTuple):
+    """A word stands for a number from `low` to `high`, in two's complement if that may be negative."""
+
+    low: int
+    high: int
+    has_cases: bool = False  # whether the argument for what follows differs for its two values
+
+    def narrowed(self, earlier: "Claim | None") -> "Claim":
+        """Of two claims about one word, the one that says more."""
+        return min(earlier or self, self, key=lambda claim: (not claim.has_cases, claim.high - claim.low))
+
+
+MASK, FLAG = Claim(-1, 0, has_cases=True), Claim(0, 1, has_cases=True)
+RESIDUE = Claim(0, -1)  # What is dropped may be anything, as for Montgomery's quotient. No range is narrower.
+
+RESULT = "result"  # in place of a register's name, where the instruction writes to memory
+
+_NAMES = {MASK: "mask", FLAG: "flag", RESIDUE: "residue"}
+_NAMED = {name: claim for claim, name in _NAMES.items()}
+_NUMBER = r"(-?(?:0x[0-9a-f]{1,8}|\d))"
+_CLAIM = re.compile(rf"\b(r\d\d?|lr|{RESULT}) (?:in \[{_NUMBER}, {_NUMBER}\]|is a ({'|'.join(_NAMED)}))")
+
+
+def top_word(high: int, word_bits: int) -> Claim | None:
+    """The claim for the top word of a number from 0 to `high`, unless that word may be anything."""
+    top = high >> max(high.bit_length() - 1, 0) // word_bits * word_bits
+    return Claim(0, top) if top < (1 << word_bits) - 1 else None
+
+
+def comment(claims: Iterable[tuple[str, Claim]]) -> str:
+    """Each comes with its register's name."""
+    return ", ".join(
+        f"{name} is a {_NAMES[claim]}"
+        if claim in _NAMES
+        else f"{name} in [{_spelled(claim.low)}, {_spelled(claim.high)}]"
+        for name, claim in claims
+    )
+
+
+def claims_in(line: str) -> Iterator[tuple[str, Claim]]:
+    """Each with its register's name."""
+    for name, low, high, kind in _CLAIM.findall(line):
+        yield name, _NAMED[kind] if kind else Claim(int(low, 0), int(high, 0))
+
+
+def _spelled(number: int) -> str:
+    return str(number) if abs(number) < 10 else hex(number)
