@@ -39,12 +39,7 @@ def top_word(high: int, word_bits: int) -> Claim | None:
 
 def comment(claims: Iterable[tuple[str, Claim]]) -> str:
     """Each comes with its register's name."""
-    return ", ".join(
-        f"{name} is a {_NAMES[claim]}"
-        if claim in _NAMES
-        else f"{name} in [{_spelled(claim.low)}, {_spelled(claim.high)}]"
-        for name, claim in claims
-    )
+    return ", ".join(f"{name} {_predicate(claim)}" for name, claim in claims)
 
 
 def claims_in(line: str) -> Iterator[tuple[str, Claim]]:
@@ -53,5 +48,6 @@ def claims_in(line: str) -> Iterator[tuple[str, Claim]]:
         yield name, _NAMED[kind] if kind else Claim(int(low, 0), int(high, 0))
 
 
-def _spelled(number: int) -> str:
-    return str(number) if abs(number) < 10 else hex(number)
+def _predicate(claim: Claim) -> str:
+    low, high = (str(end) if abs(end) < 10 else hex(end) for end in (claim.low, claim.high))
+    return f"is a {_NAMES[claim]}" if claim in _NAMES else f"in [{low}, {high}]"

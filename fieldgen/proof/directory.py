@@ -100,7 +100,8 @@ class DirectoryProver:
 
     def of_signed(self, symbol: str, prover: FormulaProver | None = None) -> Verdicts:
         """For a routine with a signature, and for its helpers. A formula needs the prover of its set."""
-        if fault := self._fault_in_signature(symbol, prover and prover.entry) or self._fault_in_definition(symbol):
+        entry = prover.entry if prover else None
+        if fault := self._fault_in_signature(symbol, entry) or self._fault_in_definition(symbol):
             return {symbol: Verdict(Outcome.NOT_PROVED, fault)}
         if prover:
             return self._with_helpers(prover.safety(symbol)[0], prover.in_assembly(symbol))

@@ -48,7 +48,7 @@ class FieldProver:
         return self.verdicts[function]
 
     def attempt(self, function: Function) -> Attempt:
-        """`verdict` takes it from `attempts` only once its assumptions hold, which no cycle of calls can bring about."""
+        """`verdict` takes it from `attempts` only once its assumptions are proved, so a cycle of calls fails."""
         return self._attempt(function, lambda callee: Verdict(Outcome.PROVED))
 
     def with_parts(self, functions: Iterable[Function], callers: Iterable[str]) -> list[Function]:

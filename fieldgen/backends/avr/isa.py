@@ -65,7 +65,7 @@ class Operation:
 
 
 class ClaimedRegister(int):
-    """A first operand, with the certificate's claim about the result. It equals the plain one, so passes need not know."""
+    """A first operand, with the certificate's claim about the result. To the passes it is a plain register."""
 
     claim: Claim
 

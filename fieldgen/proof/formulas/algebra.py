@@ -237,7 +237,7 @@ class Ring:
     ) -> list[tuple[Scalar, tuple[int, ...]]]:
         found: list[tuple[Scalar, tuple[int, ...]]] = [(start, ())]
         for factor in factors:
-            powers = {choices[0]: prod([self.one / factor] * -choices[0], start=self.one)}  # type: ignore[type-var]
+            powers = {choices[0]: prod([self.one / factor] * -choices[0], start=self.one)}
             for power in choices[1:]:
                 powers[power] = powers[power - 1] * factor
             found = [(value * x, (*exponents, power)) for value, exponents in found for power, x in powers.items()]

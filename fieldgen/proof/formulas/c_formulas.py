@@ -220,7 +220,8 @@ class _Reader:
         for selector in selectors:
             if not (type and type.member and selector in type.selectors):
                 raise NotProved(f"`{text}` names no member")
-            type, start = type.member, start + type.selectors.index(selector) * type.member.extent.length
+            start += type.selectors.index(selector) * type.member.extent.length
+            type = type.member
         if not type or not is_address or _SELECTOR.sub("", path):
             raise NotProved(f"`{text}` is not the address of a variable or of a member")
         return Span(Place(variable, start), type.extent)

@@ -98,7 +98,7 @@ class FormulaProver:
         """The first release's formulas had other conventions, so they have none."""
         if not (curve := self.entry.curve) or not curve.coordinates:
             return {}
-        of_pairing = {None: {}, "symmetric": eta.SPECIFICATIONS}.get(curve.encoding, ate.SPECIFICATIONS)  # type: ignore[arg-type]
+        of_pairing = {None: {}, "symmetric": eta.SPECIFICATIONS}.get(curve.encoding, ate.SPECIFICATIONS)
         return points.SPECIFICATIONS | of_pairing
 
     @cached_property

@@ -82,7 +82,7 @@ def one_pass(trace: Trace, passes: int, flag_of: Callable[[int], Flag] | None = 
     def in_pass(operand: Operand, number: int) -> Operand:
         if flag_of and operand == first_flag:
             return flag_of(number)
-        return state[operand] if operand in state else _moved(operand, number * length)  # type: ignore[index]
+        return state[operand] if operand in state else _moved(operand, number * length)
 
     repeated = []
     for number in range(passes):

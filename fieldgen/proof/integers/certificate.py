@@ -1,4 +1,4 @@
-"""A routine's certificate, by the terms that it speaks of. It only says what to prove, and how; it is never believed."""
+"""A routine's certificate, by the terms that it speaks of. It says what to prove, and is never believed."""
 
 from collections.abc import Mapping
 
