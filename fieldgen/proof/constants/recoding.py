@@ -1,0 +1,64 @@
+"""Whether a comb or a row of windows has enough digits for every scalar."""
+
+from math import isqrt, sqrt
+
+from fieldgen.proof.constants.curve_file import CurveFile
+from fieldgen.proof.constants.digits import digits, window_bits
+from fieldgen.proof.constants.lattice import Lattice, lattice_of
+from fieldgen.proof.constants.tau import Tau, tau_of
+from fieldgen.proof.verdicts import Refuted
+from fieldgen.reference.curves import Edwards
+
+# Sizes in base tau are floats. This is far more than their rounding errors.
+_SLACK = 1 + 2**-20
+_SIZE_OF_SIGNS = 1 / (sqrt(2) - 1)  # bounds any sum of 1 or -1 over tau, tau^2 and so on
+_LEAST_ODD_NORM_ABOVE_ONE = 7
+
+
+def counts(file: CurveFile) -> range:
+    """What a macro may give as a number of columns, of windows or of words. It keeps the checks short."""
+    return range(1, 2 * file.field_bits + 64)
+
+
+def check_signs(file: CurveFile, length: int, shape: str) -> None:
+    """That each part of a scalar is a sum of `length` terms, each a power of the base with either sign."""
+    tau, has_halves = tau_of(file), file.is_set("GLV")
+    if tau:
+        lattice = lattice_of(file)
+        # Each step changes a number modulo the conjugate of tau, and the last quotient must be odd there too.
+        if lattice.second_parity == length % 2:
+            raise Refuted(f"{shape} is {length}, and LATTICE gives the second half the wrong parity for that")
+        last = _size_of_split(tau, lattice) * 2 ** ((1 - length) / 2) + _SIZE_OF_SIGNS
+        is_covered = last * last * _SLACK < _LEAST_ODD_NORM_ABOVE_ONE
+    elif has_halves:
+        first, second, _, reach, _ = lattice_of(file)
+        is_covered = reach * max(abs(first.x) + abs(second.x), abs(first.y) + abs(second.y)) < 1 << length
+    else:  # A clamped secret is as long as an element.
+        is_covered = length >= max(file.order_bits, file.field_bits if isinstance(file.curve, Edwards) else 0)
+    if not is_covered:
+        raise Refuted(f"{shape} is {length}, which is too few digits for some scalars")
+    words = "HALF_WORDS" if has_halves else "SCALAR_WORDS"
+    if length >= file.word_bits * file.number(words, counts(file)):
+        raise Refuted(f"{shape} is {length}, which is more digits than {words} has room for")
+
+
+def check_windows(file: CurveFile) -> None:
+    """In base tau, what is left for the last window must be a digit itself."""
+    tau, windows, bits = tau_of(file), file.number("WINDOWS", counts(file)), window_bits(file)
+    if not tau:
+        check_signs(file, windows * bits, "WINDOWS * WINDOW_BITS")
+        return
+    signed = {(sign * a, sign * b) for a, b in digits(file, bits + 1) for sign in (1, -1)}
+    size, largest = _size_of_split(tau, lattice_of(file)), max(map(tau.norm, signed))
+    for _ in range(windows - 1):
+        size = (size + sqrt(largest)) / 2 ** (bits / 2)
+    others = (number for number in tau.up_to(4 * largest + 16) if number[0] % 2 and number not in signed)
+    if size * size * _SLACK >= min(map(tau.norm, others)):
+        raise Refuted(f"WINDOWS is {windows}, which is too few for some scalars")
+
+
+def _size_of_split(tau: Tau, lattice: Lattice) -> float:
+    """Bounds the root of the norm of k0 - k1 tau. A norm is convex, so it is largest at a corner."""
+    first, second = lattice.first, lattice.second
+    corners = ((first.x + sign * second.x, -first.y - sign * second.y) for sign in (1, -1))
+    return float(lattice.reach) * (isqrt(max(map(tau.norm, corners))) + 1)
