@@ -61,7 +61,7 @@ def _files(manifest: Manifest, word_bytes: int) -> Iterator[_File]:
     for cipher in manifest.ciphers:
         if cipher.field and cipher.field.radix_bits:
             known = of_hash_field(cipher.field, word_bits)
-            yield _File(f"fg_{cipher.name}.c", cipher.prefix, partial(object_verdicts, known=known, needed=known))
+            yield _File(f"{cipher.prefix}cipher.c", cipher.prefix, partial(object_verdicts, known=known, needed=known))
     for name, known in SHA2.items():
         if manifest.source_path(name) in manifest.files:
             yield _File(name, "fg_", partial(object_verdicts, known=known, needed=known))

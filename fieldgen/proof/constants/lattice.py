@@ -73,9 +73,9 @@ def _vector(file: CurveFile, value: Value) -> Vector:
     for size, sign in zip(sizes.members(2), signs.members(2), strict=True):
         is_positive = sign.number(range(ones + 1))
         sign.require(is_positive in (0, ones), "a mask")
-        coordinates.append(file.scalars.content(size) * (1 if is_positive else -1))
+        coordinates.append(file.scalars.integer(size) * (1 if is_positive else -1))
     x, y = coordinates
-    return Vector(file.scalars.content(reciprocal), x, y, parity.number(range(2)), slope.number(range(2)))
+    return Vector(file.scalars.integer(reciprocal), x, y, parity.number(range(2)), slope.number(range(2)))
 
 
 def _checked(file: CurveFile, value: Value) -> Lattice:

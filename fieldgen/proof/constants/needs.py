@@ -20,6 +20,8 @@ def needed_objects(file: CurveFile, pairing: Ate | Eta | None) -> list[str]:
     has_comb = bool(operations & _COMB_USERS or (isinstance(pairing, Eta) and operations & _TWIST_COMB_USERS))
     has_twist_comb = isinstance(pairing, Ate) and bool(operations & _TWIST_COMB_USERS)
     has_windows = bool(operations & {"ecdh", "mqv"}) and not file.is_set("USES_LADDER")
+    if "bls-sign" in operations:  # A short secret has windows of its own, with no constants.
+        has_windows |= 8 * file.entry.protocol_sizes["BLS_SECRET"] >= file.order_bits
     has_sums = verifies or "mqv" in operations
     conditions = {
         ("CURVE_A", "ORDER"): True,

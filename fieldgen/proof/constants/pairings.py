@@ -84,7 +84,7 @@ def _of_tower(file: CurveFile, pairing: Ate) -> dict[str, Specification]:
         return [power(power(xi, exponent // 6), multiple) for multiple in multiples]
 
     def check_prime(value: Value) -> None:
-        value.require(file.field.joined(file.field.words_in(value)) == p, "the prime")
+        value.require(file.field.integer(value) == p, "the prime")
 
     def chunk_weight() -> int:
         return pow(256, file.number("DRAWN_CHUNK_BYTES", range(1, BLOCK_BYTES + 1)), p)

@@ -93,12 +93,14 @@ class Field:
     def joined(self, words: Sequence[int]) -> int:
         return sum(word << self.word_bits * index for index, word in enumerate(words))
 
-    def content(self, value: Value) -> int:
-        """The integer in an element's words, which the field's routines must accept."""
-        return self._bounded(value, self.joined(self.words_in(value)))
+    def integer(self, value: Value) -> int:
+        """For a struct whose words hold a plain number, and not an element in the field's form."""
+        return self.joined(self.words_in(value))
 
     def meaning(self, value: Value, words: Sequence[int]) -> int:
-        return self.storage.meaning(Kind.IN, self._bounded(value, self.joined(words)))
+        content = self.joined(words)
+        value.require(content < self.storage.bound, "below the bound of the field's elements")
+        return self.storage.meaning(Kind.IN, content)
 
     def element(self, value: Value) -> int:
         return self.meaning(value, self.words_in(value))
@@ -113,7 +115,3 @@ class Field:
     def constant(self, type: str, meaning: str, expected: Callable[[], Elements]) -> Specification:
         """The value is computed only if the file has the object."""
         return Specification(type, meaning, lambda value: self.compare(value, expected()))
-
-    def _bounded(self, value: Value, content: int) -> int:
-        value.require(content < self.storage.bound, "below the bound of the field's elements")
-        return content
