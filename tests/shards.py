@@ -63,6 +63,7 @@ TOPICS = [
     Topic("proofs-msp430", 33, "every bundled set is proved on the MSP430", _PROOFS, only="msp430"),
     Topic("proofs-avr", 21, "every bundled set is proved on the AVR", _PROOFS, only="avr"),
     Topic("proofs-arm", 23, "every bundled set is proved on ARM", _PROOFS, only="armv|cortex"),
+    Topic("prover-tables", 15, "every set's tables are proved, and faults in them refuted", "proof/test_constants.py"),
     Topic("prover-random-fields", 75, "random fields are proved", "proof/test_fields.py"),
     Topic("prover-mutants-small", 40, "the prover rejects faults in small fields, formulas and kernels", "proof"),
     Topic(

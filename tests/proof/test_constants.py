@@ -167,7 +167,7 @@ def test_a_fault_in_any_object_is_refuted(directory, name, seed, mutate):
 @pytest.mark.parametrize("name", [*DEFAULTS, *EMITTED])
 def test_a_missing_object_is_not_proved(directory, name):
     copied = directory(name)
-    # No C reads these: they are written for every curve with windows, and only assembly names the factors here.
+    # The C reads no digits in base 2, and a factor need be named only by the assembly.
     unread = ("TAU_",) if " TAU_RESIDUE 0 " in copied.text else ()
     names = [each for each in copied.objects if not each.startswith((*unread, "FACTOR_"))]
     failures = copied.with_values(dict.fromkeys(names))
@@ -253,6 +253,13 @@ def test_a_wrong_shape_is_refuted(directory, name, macro, change, key, reason):
         rf"(#define {macro} (?:UINT32_C\()?)(\d+)", lambda m: f"{m[1]}{int(m[2]) + change}"
     )[key]
     assert failure.outcome is Outcome.REFUTED and reason in failure.detail
+
+
+@pytest.mark.parametrize("name", ["secp256r1", "secp256k1", "k283"])
+@pytest.mark.parametrize(("macro", "key"), [("COMB_RISKY_COLUMNS", "comb"), ("RISKY_WINDOWS", "macros")])
+def test_too_few_complete_additions_are_not_proved(directory, name, macro, key):
+    failures = directory(name).edited(rf"(#define {macro} )(\d+)", lambda found: f"{found[1]}{int(found[2]) - 1}")
+    assert [*failures] == [key] and "meet no exception" in failures[key].detail
 
 
 @pytest.mark.parametrize(

@@ -87,15 +87,18 @@ def remove(path, symbol):
 
 
 def test_each_routine_has_its_verdict_and_c_is_not_checked(mote, capsys):
-    (mote / "fg_mote159_curve.c").write_text("garbage")
+    (mote / "fg_ladder.inc").write_text("garbage")
     passed, verdicts, warnings = run(mote, capsys)
     signed = read_manifest(mote).signatures
     assert passed and {LADDER_STEP, "fg_kernel_sha256"} <= signed.keys()
     expected = {symbol: "safe" if symbol in signed else "proved" for symbol in code_of(mote).routines}
     expected |= {path.name: "not checked" for path in mote.iterdir() if path.suffix in (".c", ".h", ".inc")}
+    constants = ("macros", "a24", "curve_a", "curve_d", "half", "top_bit_weight", "order", "comb")
+    hashes = ("fg_sha2_256", "fg_sha2_384", "fg_sha2_512")
+    expected |= dict.fromkeys([*(f"fg_mote159_{name}" for name in constants), *hashes], "proved")
     assert {symbol: verdict for symbol, (verdict, _) in verdicts.items()} == expected
-    assert [symbol for symbol, (_, reason) in verdicts.items() if "digest" in reason] == ["fg_mote159_curve.c"]
-    assert re.findall(r"(\S+) differs from its digest", warnings) == ["fg_mote159_curve.c"]
+    assert [symbol for symbol, (_, reason) in verdicts.items() if "digest" in reason] == ["fg_ladder.inc"]
+    assert re.findall(r"(\S+) differs from its digest", warnings) == ["fg_ladder.inc"]
 
 
 def test_a_wrapper_that_skips_its_call_for_a_short_factor_is_refuted(mote, capsys):

@@ -2,21 +2,19 @@
 
 from math import isqrt, sqrt
 
+from fieldgen.proof.constants import exceptions
 from fieldgen.proof.constants.curve_file import CurveFile
 from fieldgen.proof.constants.digits import digits, window_bits
 from fieldgen.proof.constants.lattice import Lattice, lattice_of
-from fieldgen.proof.constants.tau import Tau, tau_of
-from fieldgen.proof.verdicts import Refuted
+from fieldgen.proof.constants.tau import SIZE_OF_SIGNS, SLACK, Tau, tau_of
+from fieldgen.proof.verdicts import NotProved, Refuted
 from fieldgen.reference.curves import Edwards
 
-# Sizes in base tau are floats. This is far more than their rounding errors.
-_SLACK = 1 + 2**-20
-_SIZE_OF_SIGNS = 1 / (sqrt(2) - 1)  # bounds any sum of 1 or -1 over tau, tau^2 and so on
 _LEAST_ODD_NORM_ABOVE_ONE = 7
 
 
 def counts(file: CurveFile) -> range:
-    """What a macro may give as a number of columns, of windows or of words. It keeps the checks short."""
+    """What a macro may give as a number of digits or of words. It keeps the checks short."""
     return range(1, 2 * file.field_bits + 64)
 
 
@@ -28,8 +26,8 @@ def check_signs(file: CurveFile, length: int, shape: str) -> None:
         # Each step changes a number modulo the conjugate of tau, and the last quotient must be odd there too.
         if lattice.second_parity == length % 2:
             raise Refuted(f"{shape} is {length}, and LATTICE gives the second half the wrong parity for that")
-        last = _size_of_split(tau, lattice) * 2 ** ((1 - length) / 2) + _SIZE_OF_SIGNS
-        is_covered = last * last * _SLACK < _LEAST_ODD_NORM_ABOVE_ONE
+        last = _size_of_split(tau, lattice) * 2 ** ((1 - length) / 2) + SIZE_OF_SIGNS
+        is_covered = last * last * SLACK < _LEAST_ODD_NORM_ABOVE_ONE
     elif has_halves:
         first, second, _, reach, _ = lattice_of(file)
         is_covered = reach * max(abs(first.x) + abs(second.x), abs(first.y) + abs(second.y)) < 1 << length
@@ -40,6 +38,17 @@ def check_signs(file: CurveFile, length: int, shape: str) -> None:
     words = "HALF_WORDS" if has_halves else "SCALAR_WORDS"
     if length >= file.word_bits * file.number(words, counts(file)):
         raise Refuted(f"{shape} is {length}, which is more digits than {words} has room for")
+    if length not in counts(file):
+        raise NotProved(f"{shape} is {length}, which is far more digits than any scalar has")
+
+
+def check_comb(file: CurveFile, rows: int, columns: int) -> None:
+    """It has a row for each tooth of each table."""
+    check_signs(file, rows * columns, "COMB_TABLES * COMB_TEETH * COMB_COLUMNS")
+    if tau := tau_of(file):
+        exceptions.check_columns_in_base_tau(file, _size_of_split(tau, lattice_of(file)), columns, rows)
+    else:
+        exceptions.check_in_base_two(file, "COMB_RISKY_COLUMNS", columns, 1, rows)
 
 
 def check_windows(file: CurveFile) -> None:
@@ -47,14 +56,16 @@ def check_windows(file: CurveFile) -> None:
     tau, windows, bits = tau_of(file), file.number("WINDOWS", counts(file)), window_bits(file)
     if not tau:
         check_signs(file, windows * bits, "WINDOWS * WINDOW_BITS")
+        exceptions.check_in_base_two(file, "RISKY_WINDOWS", windows, bits)
         return
     signed = {(sign * a, sign * b) for a, b in digits(file, bits + 1) for sign in (1, -1)}
-    size, largest = _size_of_split(tau, lattice_of(file)), max(map(tau.norm, signed))
+    sizes, largest = [_size_of_split(tau, lattice_of(file))], max(map(tau.norm, signed))
     for _ in range(windows - 1):
-        size = (size + sqrt(largest)) / 2 ** (bits / 2)
+        sizes.append((sizes[-1] + sqrt(largest)) / 2 ** (bits / 2))
     others = (number for number in tau.up_to(4 * largest + 16) if number[0] % 2 and number not in signed)
-    if size * size * _SLACK >= min(map(tau.norm, others)):
+    if sizes[-1] * sizes[-1] * SLACK >= min(map(tau.norm, others)):
         raise Refuted(f"WINDOWS is {windows}, which is too few for some scalars")
+    exceptions.check_in_base_tau(file, "RISKY_WINDOWS", [size + 2 * sqrt(largest) for size in sizes])
 
 
 def _size_of_split(tau: Tau, lattice: Lattice) -> float:

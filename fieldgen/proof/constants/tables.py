@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 from fieldgen.proof.constants.curve_file import CurveFile
 from fieldgen.proof.constants.digits import digits, generator_width
-from fieldgen.proof.constants.recoding import check_signs, counts
+from fieldgen.proof.constants.recoding import check_comb, counts
 from fieldgen.proof.constants.tau import tau_of
 from fieldgen.proof.constants.values import Specification, Value
 from fieldgen.proof.verdicts import NotProved, Refuted
@@ -28,7 +28,7 @@ class Group(Protocol[P]):
 def specifications(file: CurveFile) -> dict[str, Specification]:
     comb, multiples = "every entry, and its shape covers every scalar", "the generator times each digit"
     return {
-        "COMB": Specification("affine[]", comb, partial(_check_comb, file)),
+        "COMB": Specification("affine[]", comb, partial(_check_entries_of_comb, file)),
         "GENERATOR_TABLE": Specification("affine[]", multiples, partial(_check_generator_table, file)),
     }
 
@@ -51,14 +51,14 @@ def scan_verb(file: CurveFile, macro: str, entries: int, elements: int) -> str:
     return verb
 
 
-def _check_comb(file: CurveFile, value: Value) -> None:
+def _check_entries_of_comb(file: CurveFile, value: Value) -> None:
     tables, teeth = file.number("COMB_TABLES", counts(file)), file.number("COMB_TEETH", TEETH)
     columns, entries = file.number("COMB_COLUMNS", counts(file)), 1 << teeth - 1
     members = value.members(tables * entries)
     verb = "scan" if file.is_set("INDEXES_TABLES") else scan_verb(file, "scan_comb", entries, file.entry_elements)
     if verb not in _READINGS:
         raise NotProved(f"it is not known how the kernel `{verb}` reads a table")
-    check_signs(file, tables * teeth * columns, "COMB_TABLES * COMB_TEETH * COMB_COLUMNS")
+    check_comb(file, tables * teeth, columns)
     powers, words = _teeth(file, columns), file.field.words
     for start in range(0, len(members), entries):
         table = members[start : start + entries]

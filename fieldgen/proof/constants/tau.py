@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import product
-from math import isqrt
+from math import isqrt, sqrt
 
 from fieldgen.proof.constants.curve_file import CurveFile
 from fieldgen.proof.verdicts import Refuted
@@ -10,6 +10,10 @@ from fieldgen.reference import polynomials
 from fieldgen.reference.curves import Binary, Point
 
 Number = tuple[int, int]
+
+# A number's size is the root of its norm. Bounds on sizes are floats, whose rounding errors are far below this.
+SLACK = 1 + 2**-20
+SIZE_OF_SIGNS = 1 / (sqrt(2) - 1)  # bounds any sum of 1 or -1 over tau, tau^2 and so on
 
 
 @dataclass(frozen=True)
