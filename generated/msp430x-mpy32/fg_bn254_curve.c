@@ -171,11 +171,6 @@ FG_CONSTANT lattice_vector LATTICE[] FG_TABLE(bn254_lattice) =
 FG_CONSTANT uint8_t PADDED_ORDER[] FG_TABLE(bn254_padded_order) =
     {0, 0, 37, 35, 100, 130, 64, 0, 0, 1, 186, 52, 77, 128, 0, 0, 0, 7, 255, 159, 128, 0, 0, 0, 0, 16,
      161, 0, 0, 0, 0, 0, 0, 13};
-FG_CONSTANT fg_signed_word TAU_DIGITS[] FG_TABLE(bn254_tau_digits) =
-    {1, 0, 3, 0, 5, 0, 7, 0, 9, 0, 11, 0, 13, 0, 15, 0};
-FG_CONSTANT fg_signed_word TAU_GENERATOR_DIGITS[] FG_TABLE(bn254_tau_generator_digits) =
-    {1, 0, 3, 0, 5, 0, 7, 0, 9, 0, 11, 0, 13, 0, 15, 0, 17, 0, 19, 0, 21, 0, 23, 0, 25, 0, 27, 0, 29, 0,
-     31, 0};
 
 /* p = the neutral element. */
 static FG_NOINLINE void point_neutral(point *p)

@@ -131,14 +131,6 @@ FG_CONSTANT scalar COFACTOR FG_TABLE(secp256r1_cofactor) =
 FG_CONSTANT uint8_t PADDED_ORDER[] FG_TABLE(secp256r1_padded_order) =
     {0, 0, 255, 255, 255, 255, 0, 0, 0, 0, 255, 255, 255, 255, 255, 255, 255, 255, 188, 230, 250, 173,
      167, 23, 158, 132, 243, 185, 202, 194, 252, 99, 37, 81};
-FG_CONSTANT fg_signed_word TAU_DIGITS[] FG_TABLE(secp256r1_tau_digits) =
-    {1, 0, 3, 0, 5, 0, 7, 0, 9, 0, 11, 0, 13, 0, 15, 0};
-FG_CONSTANT fg_signed_word TAU_GENERATOR_DIGITS[] FG_TABLE(secp256r1_tau_generator_digits) =
-    {1, 0, 3, 0, 5, 0, 7, 0, 9, 0, 11, 0, 13, 0, 15, 0, 17, 0, 19, 0, 21, 0, 23, 0, 25, 0, 27, 0, 29, 0,
-     31, 0, 33, 0, 35, 0, 37, 0, 39, 0, 41, 0, 43, 0, 45, 0, 47, 0, 49, 0, 51, 0, 53, 0, 55, 0, 57, 0,
-     59, 0, 61, 0, 63, 0, 65, 0, 67, 0, 69, 0, 71, 0, 73, 0, 75, 0, 77, 0, 79, 0, 81, 0, 83, 0, 85, 0,
-     87, 0, 89, 0, 91, 0, 93, 0, 95, 0, 97, 0, 99, 0, 101, 0, 103, 0, 105, 0, 107, 0, 109, 0, 111, 0,
-     113, 0, 115, 0, 117, 0, 119, 0, 121, 0, 123, 0, 125, 0, 127, 0};
 
 /* p = the neutral element. */
 static FG_NOINLINE void point_neutral(point *p)

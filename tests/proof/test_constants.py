@@ -167,9 +167,7 @@ def test_a_fault_in_any_object_is_refuted(directory, name, seed, mutate):
 @pytest.mark.parametrize("name", [*DEFAULTS, *EMITTED])
 def test_a_missing_object_is_not_proved(directory, name):
     copied = directory(name)
-    # The C reads no digits in base 2, and a factor need be named only by the assembly.
-    unread = ("TAU_",) if " TAU_RESIDUE 0 " in copied.text else ()
-    names = [each for each in copied.objects if not each.startswith((*unread, "FACTOR_"))]
+    names = [each for each in copied.objects if not each.startswith("FACTOR_")]  # Only assembly may name those.
     failures = copied.with_values(dict.fromkeys(names))
     assert {each: failures[each.lower()].detail for each in names} == {
         each: f"{each} is missing, and the C needs it" for each in names
@@ -425,6 +423,12 @@ def test_the_command_reports_them_and_fails_on_a_changed_entry(original, tmp_pat
 )
 def test_other_choices(tmp_path, target, options):
     assert_all_proved(emit_protocols(tmp_path, target, reference("long_order"), optimize="size", **options))
+
+
+def test_the_widest_digits_of_base_two_need_no_table_that_a_byte_cannot_hold(tmp_path):
+    emitted = emit_protocols(tmp_path, AVR, reference("cofactor_four"))
+    assert read_source(emitted / "fg_cofactor_four_curve.c").numbers["GENERATOR_WIDTH"] == 9
+    assert_all_proved(emitted)
 
 
 @pytest.mark.sweep

@@ -46,7 +46,7 @@ def constants(plan: Multiplication, order: Layout | None, needed: Collection[str
         found["bit_products SECOND_TRACE[]"] = braced(numbers(run) for run in plan.second_trace)
     if "RECIPES" in needed:
         found["recipe RECIPES[]"] = braced(numbers(recipe) for recipe in plan.recipes)
-    if "TAU_DIGITS" in needed:
+    if model.tau and "TAU_DIGITS" in needed:
         for name, width in (("TAU", plan.budget.window_bits + 1), ("TAU_GENERATOR", plan.generator_width)):
             found[f"fg_signed_word {name}_DIGITS[]"] = numbers(x for a, b in plan.digits(width) for x in (a, -b))
     return found

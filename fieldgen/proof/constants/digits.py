@@ -35,7 +35,7 @@ def generator_width(file: CurveFile) -> int:
 def digits(file: CurveFile, width: int) -> list[Number]:
     """What the C takes the digits 1, 3, 5 and so on for. In base tau, its own tables say that."""
     if not tau_of(file):
-        return _odd_numbers(width)
+        return [(odd, 0) for odd in range(1, 1 << width - 1, 2)]
     name = "TAU_DIGITS" if width == window_bits(file) + 1 else "TAU_GENERATOR_DIGITS"
     try:
         return _checked(file, file.value(name), width)
@@ -43,24 +43,19 @@ def digits(file: CurveFile, width: int) -> list[Number]:
         raise NotProved(f"it depends on {name}, which is refuted") from None
 
 
-def _odd_numbers(width: int) -> list[Number]:
-    return [(odd, 0) for odd in range(1, 1 << width - 1, 2)]
-
-
 def _checked(file: CurveFile, value: Value, width: int) -> list[Number]:
     """The table holds x and y for the number x - y tau."""
-    tau, limit = tau_of(file), 1 << file.word_bits - 1
+    if not (tau := tau_of(file)):
+        raise NotProved("TAU_RESIDUE is not set, so nothing specifies the digits in base tau")
+    limit = 1 << file.word_bits - 1
     flat = value.numbers(range(1 - limit, limit), 1 << width - 1)
     found = [(x, -y) for x, y in zip(flat[::2], flat[1::2], strict=True)]
-    # Any multiple of tau^width has at least the norm 2^width, so every class has a member below that.
-    small = sorted(tau.up_to(1 << width), key=tau.norm) if tau else []
-    for index, ((a, b), (odd, _)) in enumerate(zip(found, _odd_numbers(width), strict=True)):
-        if tau:
-            least = next(each for each in small if tau.divides(width, (each[0] - odd, each[1])))
-            is_right = tau.divides(width, (a - odd, b)) and tau.norm((a, b)) == tau.norm(least)
-        else:
-            is_right = (a, b) == (odd, 0)
-        if not is_right:
+    # The norm of tau^width is 2^width, and each class modulo that has a member of no greater norm.
+    small = sorted(tau.up_to(1 << width), key=tau.norm)
+    for index, (a, b) in enumerate(found):
+        odd = 2 * index + 1
+        least = next(each for each in small if tau.divides(width, (each[0] - odd, each[1])))
+        if not tau.divides(width, (a - odd, b)) or tau.norm((a, b)) != tau.norm(least):
             raise Refuted(f"{value.place}[{2 * index}] and the next are not the least number for the digit {odd}")
     return found
 
