@@ -94,8 +94,8 @@ def descendants(node: Node) -> Iterator[Node]:
 
 
 def _as_plain_c(text: str) -> str:
-    if "??" in text:
-        raise NotProved("it may have a trigraph, which only some compilers replace")
+    if "??/" in text:
+        raise NotProved("it has the trigraph ??/, which only some compilers take for a backslash")
     text = _LITERAL_OR_COMMENT.sub(lambda match: match[1] or " ", _CONTINUATION.sub("", text))
     text = _DEFINE.sub("#define ", text)
     pasted = {rf"{macro}\s*\(\s*(\w+)\s*\)": rf"{prefix}\1" for macro, _, prefix in _PASTING.findall(text)}

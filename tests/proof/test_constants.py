@@ -344,7 +344,7 @@ def test_formatting_does_not_matter(directory, name):
     text = re.sub(r"(?m)^#define (\w+(\(.*?\))?) ", r"  #  define \1 \\\n    ", copied.text).replace("_##", "_ ## ")
     text = re.sub(r"(?m)/\*(.*)\*/$", r"//\1", text).replace("{{", "{ /* 1, */\n{").replace("}}", ",},\n}")
     text = re.sub(r"0x[0-9a-f]+", lambda found: f"0{int(found[0], 16):o}U", text).replace("FG_TABLE(", "FG_TABLE (\n")
-    assert copied.failures("\ufeff" + text.replace("\n", "\r\n")) == {}
+    assert copied.failures("\ufeff// Whose licence?? It's \"ours /*\n" + text.replace("\n", "\r\n")) == {}
 
 
 @pytest.mark.parametrize(
