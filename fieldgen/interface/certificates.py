@@ -16,12 +16,15 @@ class Claim(NamedTuple):
     has_cases: bool = False  # whether the argument for what follows differs for its two values
 
     def narrowed(self, earlier: "Claim | None") -> "Claim":
-        """Of two claims about one word, the one that says more."""
-        return min(earlier or self, self, key=lambda claim: (not claim.has_cases, claim.high - claim.low))
+        """What two claims about one word say together."""
+        if earlier is None or self.has_cases or earlier.has_cases or RESIDUE in (self, earlier):
+            return earlier if earlier and (earlier.has_cases or earlier == RESIDUE) else self
+        low, high = max(self.low, earlier.low), min(self.high, earlier.high)
+        return Claim(low, high) if low <= high else self
 
 
 MASK, FLAG = Claim(-1, 0, has_cases=True), Claim(0, 1, has_cases=True)
-RESIDUE = Claim(0, -1)  # What is dropped may be anything, as for Montgomery's quotient. No range is narrower.
+RESIDUE = Claim(0, -1)  # What is dropped may be anything, as for Montgomery's quotient.
 
 RESULT = "result"  # in place of a register's name, where the instruction writes to memory
 

@@ -279,6 +279,12 @@ def field(value: Value, start: int, width: int | None = None) -> Value:
     return value.pool.get(Field, value, start, width)
 
 
+def named(value: Term) -> tuple[Term, Term]:
+    """The same value twice over: as one piece of itself, and in a form whose own pieces are cut from that one."""
+    whole = value.pool.get(Field, value, 0, None)
+    return whole, value.pool.get(Field, value.pool.get(Sum, ((whole, 1),), 0), 0, None)
+
+
 def signed(word: Value, bits: int) -> Value:
     """What a word stands for in two's complement. If it was cut from a number that fits it, that is the number."""
     half = 1 << bits - 1

@@ -9,7 +9,7 @@ from fieldgen.interface.certificates import Claim
 from fieldgen.interface.functions import Function, Kind, hook_function
 from fieldgen.machine.core import Instruction, Words
 from fieldgen.machine.executor import Block, Executor
-from fieldgen.machine.terms import Field, Sum, Term, Value, joined, split
+from fieldgen.machine.terms import Field, Sum, Term, Value, joined, named, split
 from fieldgen.proof.execution import MOST_TERMS, Place, Summary, World
 from fieldgen.proof.frame import Frame
 from fieldgen.proof.memory import Region
@@ -168,7 +168,7 @@ class SymbolicRun(Executor[Instruction]):
         if claim.low <= word.low and word.high <= claim.high and not claim.has_cases:
             return
         if isinstance(word, Sum) and len(word.parts) > 1 and claim.low >= 0 and register is not None:
-            word = self.registers[register] = word.pool.get(Field, word, 0, None)
+            word, self.registers[register] = named(word)
         claims[word] = claim.narrowed(claims.get(word))
 
     def _begin(self, instruction: Instruction) -> None:

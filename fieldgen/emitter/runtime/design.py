@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from fieldgen.backends.base import EmittedField, Target
 from fieldgen.backends.units import Files
@@ -11,6 +11,7 @@ from fieldgen.emitter.runtime.stack import Remembered
 from fieldgen.interface import functions as fn
 from fieldgen.interface import protocols
 from fieldgen.interface.functions import Role, form_for_runtime
+from fieldgen.plan.curves.lattice import Split
 from fieldgen.plan.curves.model import Model, curve_model
 from fieldgen.plan.curves.multiplication import Budget, Multiplication
 from fieldgen.plan.formulas.bounds import checked_bounds
@@ -43,7 +44,18 @@ class Design:
         has_few_exceptions = {"mqv", *protocols.PAIRING_OPERATIONS}.isdisjoint(self.operations)
         mends_sums = has_few_exceptions and not self.endomorphisms and not self.field.entry.has_half
         layout = self.field.representation
-        return curve_model(self.parameters, layout, endomorphisms=self.endomorphisms, mends_sums=mends_sums, **offers)
+        model = partial(curve_model, self.parameters, layout, mends_sums=mends_sums, **offers)
+        chosen = model(endomorphisms=self.endomorphisms)
+        return chosen if self._can_split(chosen) else model(endomorphisms=False)
+
+    def _can_split(self, model: Model) -> bool:
+        """A scalar is split by products with reciprocals. An order far shorter than its words makes those too large."""
+        if not (self.order and model.eigenvalue):
+            return True
+        scalars = self.order.representation
+        return (
+            max(Split.of(model.order, model.eigenvalue, scalars.words * scalars.word_bits).reciprocals) < scalars.bound
+        )
 
     @property
     def has_secrets(self) -> bool:

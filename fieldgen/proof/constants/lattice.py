@@ -75,7 +75,9 @@ def _vector(file: CurveFile, value: Value) -> Vector:
         sign.require(is_positive in (0, ones), "a mask")
         coordinates.append(file.scalars.integer(size) * (1 if is_positive else -1))
     x, y = coordinates
-    return Vector(file.scalars.integer(reciprocal), x, y, parity.number(range(2)), slope.number(range(2)))
+    factors = file.scalars.integer(reciprocal), abs(x), abs(y)
+    value.require(max(factors) < file.scalars.storage.bound, "within the bound that the order's product takes")
+    return Vector(factors[0], x, y, parity.number(range(2)), slope.number(range(2)))
 
 
 def _checked(file: CurveFile, value: Value) -> Lattice:

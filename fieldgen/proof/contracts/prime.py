@@ -1,14 +1,14 @@
 """Arithmetic modulo a prime: each result is congruent to its formula, and within its bound."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from fieldgen.interface import functions as fn
-from fieldgen.interface import fused
+from fieldgen.interface import certificates, fused
 from fieldgen.interface.functions import RETURNED, Function, Kind, Status
 from fieldgen.interface.storage import PrimeStorage
-from fieldgen.machine.terms import Residue, Value, bounds, joined, split
+from fieldgen.machine.terms import Residue, Term, Value, bounds, joined, split
 from fieldgen.plan import looped
 from fieldgen.proof.contracts import selection
 from fieldgen.proof.integers import Integers
@@ -53,6 +53,7 @@ class Claim:
     value: Value
     limit: int  # 0 <= value < limit
     congruent_to: Value | None = None
+    modulus: int | None = None  # if it is not p
 
 
 def radix(subject: Subject) -> int:
@@ -66,7 +67,9 @@ def arithmetic(subject: Subject, function: Function) -> None:
         expected = FORMULAS[function](radix(subject), pow(radix(subject), -1, p), *call.inputs.values())
         (name,) = call.outputs
         limit = p if function in _FULLY_REDUCED else storage.limit(function.parameters[name])
-        require(call, [Claim(name, call.number(name), limit, expected)], call.samples())
+        # The C splits scalars with wide products, so those must be exact. Both sides are below this modulus.
+        modulus = 256 ** storage.size(Kind.WIDE_OUT) if function in (fn.MUL_WIDE, fn.SQR_WIDE) else None
+        require(call, [Claim(name, call.number(name), limit, expected, modulus)], call.samples())
 
 
 def _stand_ins(subject: Subject, function: Function) -> Effects:
@@ -125,13 +128,25 @@ def require(call: Call, claims: Iterable[Claim], samples: Samples) -> None:
         for kind, value in zip([*callee.parameters.values()][1:], values, strict=True)
     )
     claims = [*of_operands, *claims]
+    try:
+        _require_with(call.world.claims, call, claims, samples)
+    except NotProved:
+        if not call.world.claims:
+            raise
+        _require_with(None, call, claims, samples)  # An edit may have made the certificate misleading.
+
+
+def _require_with(
+    certificate: Mapping[Term, certificates.Claim] | None, call: Call, claims: Sequence[Claim], samples: Samples
+) -> None:
+    storage = call.subject.storage
     differences = {claim: claim.value - claim.congruent_to for claim in claims if claim.congruent_to is not None}
-    integers = Integers([*(claim.value for claim in claims), *differences.values()], samples, call.world.claims)
+    integers = Integers([*(claim.value for claim in claims), *differences.values()], samples, certificate)
     for claim in claims:
         if claim in differences:
             try:
-                reason = f"{claim.name} is not shown to be right modulo p"
-                integers.require_multiple(differences[claim], storage.modulus, reason)
+                reason = f"{claim.name} is not shown to be right{'' if claim.modulus else ' modulo p'}"
+                integers.require_multiple(differences[claim], claim.modulus or storage.modulus, reason)
             except NotProved as failure:
                 if failure.lost_carry is None or not (place := call.world.origins.get(failure.lost_carry)):
                     raise

@@ -38,6 +38,7 @@ def reduce(b: Builder, terms: Terms, out: Sequence[Word], *, field: Montgomery, 
             columns.take(len(part))
     if field.loose:
         columns.store(out)
+        certify(b, out, field.element)
     else:
         subtract_if_possible(b, columns, field.prime, out, excess=sum(map(weight, inverted)))
 
@@ -89,6 +90,7 @@ def reduce_short(b: Builder, terms: Terms, out: Sequence[Word], *, field: Repres
     columns = Columns(b, remainder, "v - q * p")
     if is_enough:
         columns.store(out)
+        certify(b, out, field.element)
     else:
         subtract_if_possible(b, columns, p, out)
 
