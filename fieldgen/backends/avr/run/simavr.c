@@ -6,9 +6,11 @@
 #include <simavr/sim_avr.h>
 #include <simavr/sim_core.h>
 
+#include "stretch.h"
+
 #define EXPORT __attribute__((visibility("default")))
 
-enum { X = 26, Y = 28, Z = 30, RAMPZ = 0x3b, SPL = 0x3d, SPH = 0x3e, SREG = 0x3f, PORTS = 0x20 };
+enum { RAMPZ = 0x3b, SPL = 0x3d, SPH = 0x3e, SREG = 0x3f, PORTS = 0x20 };
 enum { UNMAPPED, OPERANDS, STACK, GUARD };
 enum { RAM_BYTES = 0x10000, FLASH_BYTES = 0x40000, NEARBY_WORDS = 4, RET = 0x9508 };
 
@@ -17,6 +19,7 @@ typedef struct {
     uint8_t regions[RAM_BYTES];
     bool is_loaded[FLASH_BYTES];
     uint64_t spent[FLASH_BYTES / 2];
+    stretch *stretches[FLASH_BYTES / 2]; /* by their first word, once that has been reached */
 } machine;
 
 /* simavr.py mirrors this. */
@@ -48,6 +51,8 @@ EXPORT machine *machine_new(const char *part, uint32_t flash_bytes)
 
 EXPORT void machine_free(machine *m)
 {
+    for (uint32_t word = 0; word < FLASH_BYTES / 2; word++)
+        free(m->stretches[word]);
     avr_terminate(m->avr);
     free(m->avr);
     free(m);
@@ -69,14 +74,6 @@ EXPORT void machine_map(machine *m, uint32_t address, uint32_t length, int regio
     memset(m->regions + address, region, length);
 }
 
-EXPORT uint64_t machine_spent(const machine *m, uint32_t address, uint32_t length)
-{
-    uint64_t cycles = 0;
-    for (uint32_t word = address / 2; word < (address + length) / 2; word++)
-        cycles += m->spent[word];
-    return cycles;
-}
-
 static unsigned pair(const avr_t *avr, unsigned low)
 {
     return avr->data[low] | avr->data[low + 1] << 8;
@@ -85,6 +82,20 @@ static unsigned pair(const avr_t *avr, unsigned low)
 static unsigned word_at(const avr_t *avr, uint32_t address)
 {
     return address < avr->flashend ? avr->flash[address] | avr->flash[address + 1] << 8 : 0;
+}
+
+EXPORT uint64_t machine_spent(const machine *m, uint32_t address, uint32_t length)
+{
+    uint64_t cycles = 0;
+    for (uint32_t word = address / 2; word < (address + length) / 2; word++) {
+        cycles += m->spent[word];
+        for (uint32_t back = 0; back < LONGEST_STRETCH && back <= word; back++) {
+            const stretch *s = m->stretches[word - back];
+            if (s && back < s->length)
+                cycles += s->runs * classify(word_at(m->avr, 2 * word)).cycles;
+        }
+    }
+    return cycles;
 }
 
 static unsigned port_of(unsigned opcode)
@@ -108,9 +119,10 @@ static bool is_written_soon(const avr_t *avr, unsigned port)
     return false;
 }
 
-static const char *check_ram(const machine *m, unsigned address)
+static const char *check_access(const machine *m, ram_access access)
 {
-    if (m->regions[address %= RAM_BYTES] == UNMAPPED)
+    const unsigned address = (pair(m->avr, access.pointer) + access.offset) % RAM_BYTES;
+    if (m->regions[address] == UNMAPPED)
         return "memory is touched outside the operands and the stack";
     if (m->regions[address] == STACK && address <= pair(m->avr, PORTS + SPL))
         return "the stack is touched below SP, where an interrupt would overwrite it";
@@ -127,30 +139,59 @@ static const char *check_flash(const machine *m, bool is_far)
 /* Before the instruction runs. */
 static const char *check(const machine *m, unsigned opcode)
 {
-    const avr_t *avr = m->avr;
-    if ((opcode & 0xd000) == 0x8000) { /* LDD, STD */
-        const unsigned displacement = (opcode >> 8 & 0x20) | (opcode >> 7 & 0x18) | (opcode & 7);
-        return check_ram(m, pair(avr, opcode & 8 ? Y : Z) + displacement);
-    }
+    const plain_instruction plain = classify(opcode);
+    if (plain.cycles)
+        return plain.access.pointer ? check_access(m, plain.access) : NULL;
     if ((opcode & 0xf000) == 0xb000) /* IN, OUT */
         return port_of(opcode) >= RAMPZ ? NULL : "a peripheral is touched";
     if ((opcode & 0xfc00) == 0x9800) /* CBI, SBI, SBIC, SBIS */
         return "a peripheral is touched";
     if ((opcode & 0xffef) == 0x95c8) /* LPM and ELPM into r0 */
         return check_flash(m, opcode & 0x10);
-    if ((opcode & 0xfc00) != 0x9000) /* all other loads and stores */
+    if ((opcode & 0xfc00) != 0x9000) /* all other loads and stores, and PUSH and POP */
         return NULL;
-    unsigned mode = opcode & 0xf, pointer = mode >= 12 ? X : mode >= 8 ? Y : Z;
+    const unsigned mode = opcode & 0xf;
     if (mode == 0) /* LDS, STS */
-        return !(opcode & 0x200) && m->regions[word_at(avr, avr->pc + 2)] == GUARD ? NULL : "static RAM is touched";
-    if (mode >= 4 && mode <= 7)
-        return check_flash(m, mode & 2);
-    return mode == 15 ? NULL : check_ram(m, pair(avr, pointer) - (mode % 4 == 2));
+        return !(opcode & 0x200) && m->regions[word_at(m->avr, m->avr->pc + 2)] == GUARD
+                   ? NULL
+                   : "static RAM is touched";
+    return mode >= 4 && mode <= 7 ? check_flash(m, mode & 2) : NULL;
 }
 
 static void raise_to(uint64_t *most, uint64_t value)
 {
     *most = value > *most ? value : *most;
+}
+
+/* The stretch that starts at PC, if all of it can run with no fault. Otherwise single steps find the fault's place. */
+static stretch *safe_stretch(machine *m, const progress *p)
+{
+    stretch **known = &m->stretches[p->address / 2];
+    if (!*known && (*known = calloc(1, sizeof **known))) {
+        uint32_t next = p->address;
+        while (next < FLASH_BYTES && m->is_loaded[next] && next != p->yield_hook
+               && extend(*known, word_at(m->avr, next)))
+            next += 2;
+    }
+    stretch *s = *known;
+    if (!s || !s->length || p->instructions + s->length > p->instruction_limit)
+        return NULL;
+    for (unsigned n = 0; n < s->access_count; n++)
+        if (check_access(m, s->accesses[n]))
+            return NULL;
+    return s;
+}
+
+/* simavr runs one instruction, and goes on until that many cycles have passed. */
+static void advance(avr_t *avr, progress *p, unsigned cycles, unsigned instructions)
+{
+    avr->cycle = 0;
+    avr->run_cycle_count = cycles;
+    avr->interrupt_state = 0;
+    avr->pc = avr_run_one(avr);
+    p->cycles += avr->cycle;
+    p->instructions += instructions;
+    p->path = (p->path ^ p->address) * 0x100000001b3;
 }
 
 static const char *run(machine *m, progress *p)
@@ -162,30 +203,35 @@ static const char *run(machine *m, progress *p)
     while ((p->address = avr->pc) != 0) {
         if (avr->pc >= FLASH_BYTES || !m->is_loaded[avr->pc])
             return "it runs outside the image";
+        stretch *s = is_halfway ? NULL : safe_stretch(m, p);
         const unsigned opcode = word_at(avr, avr->pc);
-        const char *cause = check(m, opcode);
-        if (cause)
-            return cause;
-        if (++p->instructions > p->instruction_limit)
-            return "it does not return";
-        /* One more instruction runs after interrupts are enabled. */
-        if (is_halfway && was_enabled && avr->sreg[S_I])
-            return "an interrupt can come between the two halves of SP";
-        if (avr->pc == p->yield_hook) {
-            raise_to(&p->yield_gap, p->cycles - last_yield);
-            last_yield = p->cycles;
+        if (!s) {
+            const char *cause = check(m, opcode);
+            if (cause)
+                return cause;
+            if (p->instructions >= p->instruction_limit)
+                return "it does not return";
+            /* One more instruction runs after interrupts are enabled. */
+            if (is_halfway && was_enabled && avr->sreg[S_I])
+                return "an interrupt can come between the two halves of SP";
+            if (avr->pc == p->yield_hook) {
+                raise_to(&p->yield_gap, p->cycles - last_yield);
+                last_yield = p->cycles;
+            }
         }
         was_enabled = avr->sreg[S_I];
-        avr->cycle = avr->run_cycle_count = 0;
-        avr->interrupt_state = 0;
-        avr->pc = avr_run_one(avr);
+        advance(avr, p, s ? s->cycles : 0, s ? s->length : 1);
         if (avr->state != cpu_Running)
             return "the simulator has stopped";
-        p->cycles += avr->cycle;
-        m->spent[p->address / 2] += avr->cycle;
-        p->path = (p->path ^ p->address) * 0x100000001b3;
         masked = had_interrupts && !(was_enabled && avr->sreg[S_I]) ? masked + avr->cycle : 0;
         raise_to(&p->masked, masked);
+        if (s) {
+            if (avr->pc != p->address + 2 * s->length || avr->cycle != s->cycles)
+                return "this simavr does not time instructions as version 1.6 does";
+            s->runs++;
+            continue;
+        }
+        m->spent[p->address / 2] += avr->cycle;
         if (is_out(opcode, SPL) || is_out(opcode, SPH))
             is_halfway = !is_halfway && is_written_soon(avr, port_of(opcode) == SPL ? SPH : SPL);
         if (!is_halfway && pair(avr, PORTS + SPL) < p->lowest_stack_pointer) {

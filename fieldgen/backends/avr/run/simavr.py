@@ -73,4 +73,4 @@ def _library() -> ctypes.CDLL:
 
 
 def build_library() -> Path:
-    return cached_library("avr-simulator", [SOURCE], (*C_FLAGS, "-lsimavr"), _WAY_OUT)
+    return cached_library("avr-simulator", [SOURCE, SOURCE.with_name("stretch.h")], (*C_FLAGS, "-lsimavr"), _WAY_OUT)
