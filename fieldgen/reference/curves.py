@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from gmpy2 import invert, legendre, mpz
 
 from fieldgen.reference import polynomials
-from fieldgen.reference.integers import repeated, square_root
+from fieldgen.reference.integers import square_root
 
 Point = tuple[int, int] | None  # None is the point at infinity
 
@@ -51,23 +51,25 @@ class Curve(ABC):
     def decompress(self, coordinate: int, bit: int) -> Point:
         """None if there is no such point."""
 
-    @lru_cache(maxsize=256)  # noqa: B019  (the same keys are checked for the subgroup again and again)
+    @lru_cache(maxsize=512)  # noqa: B019  (many cases share a key, a secret or a nonce)
     def multiply(self, k: int, point: Point) -> Point:
-        return repeated(self.add, self.neutral, point, k)
-
-    @lru_cache(maxsize=256)  # noqa: B019  (many cases share a secret or a nonce)
-    def times_generator(self, k: int) -> Point:
-        total = self.neutral
-        for position, power in enumerate(self._powers):
-            total = self.add(total, power) if k % self.order >> position & 1 else total
+        """A signed sum of the point's doublings. The digits are the bits of (3k - k) / 2, taken without borrows."""
+        assert k >= 0
+        total, doublings = self.neutral, self._doublings(point)
+        while len(doublings) < (3 * k).bit_length() - 1:
+            doublings.append(self.add(doublings[-1], doublings[-1]))
+        for position, multiple in enumerate(doublings, 1):
+            if digit := (3 * k >> position & 1) - (k >> position & 1):
+                total = self.add(total, multiple if digit > 0 else self.negate(multiple))
         return total
 
-    @cached_property
-    def _powers(self) -> list[Point]:
-        powers: list[Point] = [self.generator]
-        while len(powers) < self.order.bit_length():
-            powers.append(self.add(powers[-1], powers[-1]))
-        return powers
+    def times_generator(self, k: int) -> Point:
+        return self.multiply(k % self.order, self.generator)
+
+    @lru_cache(maxsize=64)  # noqa: B019  (a point that is checked for the subgroup is then multiplied)
+    def _doublings(self, point: Point) -> list[Point]:
+        """Those that `multiply` has needed so far."""
+        return [point]
 
     def _root(self, square: int, bit: int) -> int | None:
         p = self.modulus

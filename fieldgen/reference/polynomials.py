@@ -15,11 +15,24 @@ def multiply(a: int, b: int) -> int:
 
 
 def remainder(value: int, modulus: int) -> int:
-    """Long division, a byte at a time."""
-    degree, multiples = modulus.bit_length() - 1, _multiples(modulus)
+    """Long division. A sparse modulus cancels all that is too high at once, and any other a byte at a time."""
+    degree = modulus.bit_length() - 1
+    if exponents := _exponents_if_sparse(modulus):
+        while high := value >> degree:
+            for exponent in exponents:
+                value ^= high << exponent
+        return value
+    multiples = _multiples(modulus)
     for shift in range(max(value.bit_length() - degree, 0) // 8 * 8, -1, -8):
         value ^= multiples[value >> degree + shift] << shift
     return value
+
+
+@lru_cache(maxsize=16)
+def _exponents_if_sparse(modulus: int) -> list[int]:
+    """Each pass shortens a value by the gap below the highest term, which must gain a byte for each term."""
+    exponents = [exponent for exponent in range(modulus.bit_length()) if modulus >> exponent & 1]
+    return exponents if exponents[-1] - exponents[-2] >= 8 * len(exponents) else []
 
 
 @lru_cache(maxsize=16)
@@ -41,13 +54,16 @@ def square(a: int, modulus: int) -> int:
 
 
 def invert(a: int, modulus: int) -> int:
-    """By Euclid's algorithm."""
-    (u, x), (v, y) = (a, 1), (modulus, 0)
-    while u > 1:
-        if (shift := u.bit_length() - v.bit_length()) < 0:
-            u, v, x, y, shift = v, u, y, x, -shift
-        u, x = u ^ v << shift, x ^ y << shift
-    return x * u
+    """By Euclid's algorithm. Each remainder has its multiplier of a in its low bits, so one XOR updates both."""
+    width = modulus.bit_length()
+    u, v = a << width | 1, modulus << width
+    u_length, v_length = u.bit_length(), v.bit_length()
+    while u_length > width + 1:
+        if u_length < v_length:
+            u, v, u_length, v_length = v, u, v_length, u_length
+        u ^= v << u_length - v_length
+        u_length = u.bit_length()
+    return u % (1 << width) * (u >> width)
 
 
 def conjugates(a: int, modulus: int) -> list[int]:

@@ -4,6 +4,7 @@ from functools import reduce
 from operator import xor
 from random import Random
 
+import pytest
 from sympy import GF, Poly, Symbol
 
 from fieldgen.interface import functions as fn
@@ -21,10 +22,12 @@ def as_poly(value):
     return Poly([int(bit) for bit in f"{value:b}"], Symbol("z"), domain=GF(2))
 
 
-def test_products_and_inverses_agree_with_sympy():
+@pytest.mark.parametrize("modulus", [MODULUS, 1 << 47 | 1 << 5 | 1])
+def test_products_and_inverses_agree_with_sympy(modulus):
     for a, b in zip(ELEMENTS, reversed(ELEMENTS), strict=True):
-        assert as_poly(remainder(multiply(a, b), MODULUS)) == (as_poly(a) * as_poly(b)).rem(as_poly(MODULUS))
-        assert as_poly(invert(a, MODULUS)) == as_poly(a).invert(as_poly(MODULUS))
+        assert as_poly(remainder(multiply(a, b), modulus)) == (as_poly(a) * as_poly(b)).rem(as_poly(modulus))
+        assert as_poly(invert(a, modulus)) == as_poly(a).invert(as_poly(modulus))
+    assert (invert(0, modulus), invert(1, modulus)) == (0, 1)
 
 
 def test_traces_roots_and_half_traces_meet_their_definitions():
