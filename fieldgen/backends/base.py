@@ -144,6 +144,10 @@ class Harness(Protocol):
     def place(self) -> str:
         """Where the code runs, as in "on simavr"."""
 
+    @property
+    def allows_workers(self) -> bool:
+        """Whether forks of this process may load and call functions side by side."""
+
     def check_header(self, entry: SetEntry | CipherEntry) -> None:
         """Raises CheckFailed unless the set's header compiles, and its sizes are the manifest's."""
 

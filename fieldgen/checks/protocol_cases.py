@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import count, islice
 from random import Random
 
+from fieldgen.checks import effort
 from fieldgen.checks.buffers import DoesNotFit
 from fieldgen.checks.machine import Machine, Outcome
 from fieldgen.checks.pairings.cases import PairingCases
@@ -26,16 +27,18 @@ _DIGEST_BYTES, _HALF_OF_LONG_DER = 32, 62
 _SIGNING = {fn.ECDSA_VERIFY: Sec1.ecdsa_sign, fn.ECSS_VERIFY: Sec1.ecss_sign}
 
 
-def run_protocol_cases(machine: Machine, entry: SetEntry, function: Function, seed: int, usual: int) -> list[Outcome]:
-    """Tries that many usual inputs and all the hard ones, and raises on the first that fails."""
+def run_protocol_cases(machine: Machine, entry: SetEntry, function: Function, seed: int, cases: int) -> list[Outcome]:
+    """Tries all the hard inputs, and as many usual ones as the first one's cost allows. Raises if one fails."""
     assert entry.curve
     in_pieces, label = function in fn.IN_PIECES, f"{seed} {entry.name} {function.name}"
     model, scheme = fn.EDDSA_VERIFY if in_pieces else function, reference_for(entry, function)
     inputs = protocol_cases(scheme, model, Random(label), [int(k, 16) for k in entry.curve.exceptional_secrets])
     trial = ProtocolTrial(Protocols(machine, entry.protocol_sizes, in_pieces, entry.storage), scheme, model, label)
-    drawn = [inputs.usual() for _ in range(usual)]
+    drawn = [inputs.usual() for _ in range(effort.protocol_cases(cases))]
     hard = () if function in fn.IN_PIECES[:-1] else inputs.hard()  # the last piece's check runs all three
-    outcomes = [*map(trial.run, (*drawn, *hard)), *(trial.run(drawn[0], each) for each in BACKGROUNDS)]
+    first = trial.run(drawn[0])
+    usual = drawn[1 : effort.protocol_cases(cases, first.cycles or first.instructions)]
+    outcomes = [first, *map(trial.run, (*usual, *hard)), *(trial.run(drawn[0], each) for each in BACKGROUNDS)]
     for case in inputs.large():
         with suppress(DoesNotFit):
             outcomes.append(trial.run(case))

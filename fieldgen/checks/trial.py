@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations, cycle, product
 from random import Random
 from typing import Literal
@@ -12,10 +13,12 @@ from fieldgen.interface.functions import RETURNED, Function, Kind
 from fieldgen.interface.storage import Storage
 from fieldgen.reference.fields import Root, expect, meaning
 from fieldgen.support.errors import CheckFailed
+from fieldgen.support.workers import in_order
 
 _GUARD_BYTES = 16
 
 Shared = tuple[str, ...]  # the parameters that are passed the same object
+_Traces = dict[tuple[int, ...], tuple[Inputs, int | None]]  # the first case and its addresses, by where operands lie
 
 
 def aliasings(function: Function) -> list[Shared]:
@@ -47,33 +50,57 @@ class Trial:
     random: Random
     form: Function | None = None  # that is called in the function's place
     _first: tuple[Inputs, Outcome] | None = None
-    _traces: dict[tuple[int, ...], tuple[Inputs, int | None]] = field(default_factory=dict)  # by where operands lie
+    _traces: _Traces = field(default_factory=dict)
     _layouts: dict[Shared, tuple[dict[str, slice], int]] = field(default_factory=dict)  # those that never vary
 
     def run_all(self, cases: Iterable[Inputs], *, every_aliasing: bool) -> Iterator[Outcome]:
         """Each case under every aliasing, or else under the next in turn. All must run the same instructions."""
+        for inputs, shared in self._runs(cases, every_aliasing):
+            yield self._compared(inputs, self.run(inputs, shared))
+
+    def run_on_all_cores(self, cases: Iterable[Inputs], *, every_aliasing: bool) -> Iterator[Outcome]:
+        """As `run_all`, but each call has noise of its own, so it does not matter which core runs it."""
+
+        def alone(inputs: Inputs, shared: Shared, seed: int) -> tuple[Inputs, Outcome, _Traces]:
+            trial = Trial(self.machine, self.storage, self.function, Random(seed), self.form)
+            return inputs, trial.run(inputs, shared), trial._traces
+
+        jobs = [partial(alone, *run, self.random.getrandbits(64)) for run in self._runs(cases, every_aliasing)]
+        for inputs, outcome, traces in in_order(jobs):
+            for places, (given, addresses) in traces.items():
+                try:
+                    self._compare_addresses(places, given, addresses)
+                except CheckFailed as error:
+                    raise _with_operands(error, given) from None
+            yield self._compared(inputs, outcome)
+
+    def _runs(self, cases: Iterable[Inputs], every_aliasing: bool) -> Iterable[tuple[Inputs, Shared]]:
         all_shared = aliasings(self.function)
-        runs: Iterable[tuple[Inputs, Shared]] = zip(cases, cycle(all_shared), strict=False)
-        if every_aliasing:  # where operands coincide, many cases become one
-            pairs = product(cases, all_shared)
-            runs = {(shared, *_aliased(case, shared).values()): (case, shared) for case, shared in pairs}.values()
-        for inputs, shared in runs:
-            outcome = self.run(inputs, shared)
-            first_inputs, first = self._first = self._first or (inputs, outcome)
-            if (outcome.path, outcome.cycles) != (first.path, first.cycles):
-                raise CheckFailed(
-                    f"not constant-time: {_length(first)} on one path for{_show(first_inputs)}\n"
-                    f"but {outcome.cycles or outcome.instructions} on another for{_show(inputs)}"
-                )
-            yield outcome
+        if not every_aliasing:
+            return zip(cases, cycle(all_shared), strict=False)
+        pairs = product(cases, all_shared)  # where operands coincide, many cases become one
+        return {(shared, *_aliased(case, shared).values()): (case, shared) for case, shared in pairs}.values()
+
+    def _compared(self, inputs: Inputs, outcome: Outcome) -> Outcome:
+        first_inputs, first = self._first = self._first or (inputs, outcome)
+        if (outcome.path, outcome.cycles) != (first.path, first.cycles):
+            raise CheckFailed(
+                f"not constant-time: {_length(first)} on one path for{_show(first_inputs)}\n"
+                f"but {outcome.cycles or outcome.instructions} on another for{_show(inputs)}"
+            )
+        return outcome
+
+    def _compare_addresses(self, places: tuple[int, ...], inputs: Inputs, addresses: int | None) -> None:
+        others, expected = self._traces.setdefault(places, (inputs, addresses))
+        if addresses != expected:
+            raise CheckFailed(f"not constant-time: it touches other addresses for{_show(others)}\nthan for these")
 
     def run(self, inputs: Inputs, shared: Shared = ()) -> Outcome:
         inputs = _aliased(inputs, shared)
         try:
             return self._run(inputs, shared)
         except CheckFailed as error:
-            aliased = f"\n  with {' and '.join(shared)} the same object" if shared else ""
-            raise CheckFailed(f"{error}\noperands, as stored:{_show(inputs)}{aliased}") from None
+            raise _with_operands(error, inputs, shared) from None
 
     def _run(self, inputs: Inputs, shared: Shared) -> Outcome:
         machine, storage, parameters = self.machine, self.storage, self.function.parameters
@@ -87,9 +114,7 @@ class Trial:
 
         outcome = machine.call(self.form or self.function, arguments, self.random)
 
-        others, addresses = self._traces.setdefault((*(p.start for p in places.values()),), (inputs, outcome.addresses))
-        if outcome.addresses != addresses:
-            raise CheckFailed(f"not constant-time: it touches other addresses for{_show(others)}\nthan for these")
+        self._compare_addresses(tuple([place.start for place in places.values()]), inputs, outcome.addresses)
         after = machine.read(machine.ram.start, end)
         outputs = {RETURNED: outcome.returned}
         for name, place in places.items():
@@ -117,6 +142,11 @@ class Trial:
         if not any(kind.is_bytes for kind in self.function.parameters.values()):
             self._layouts[shared] = places, end
         return places, end
+
+
+def _with_operands(error: CheckFailed, inputs: Inputs, shared: Shared = ()) -> CheckFailed:
+    aliased = f"\n  with {' and '.join(shared)} the same object" if shared else ""
+    return CheckFailed(f"{error}\noperands, as stored:{_show(inputs)}{aliased}")
 
 
 def _aliased(inputs: Inputs, shared: Shared) -> Inputs:

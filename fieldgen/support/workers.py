@@ -13,8 +13,9 @@ import sys
 import threading
 import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from multiprocessing.connection import wait
 from typing import Any, TypeVar
 
@@ -25,6 +26,7 @@ Jobs = Sequence[Callable[[], T]]
 
 LIMIT = "FIELDGEN_JOBS"
 _STOPS = (signal.SIGINT, signal.SIGTERM)
+_is_confined = ContextVar("is_confined", default=False)
 
 
 def usable_cores() -> int:
@@ -32,11 +34,21 @@ def usable_cores() -> int:
     limit = os.environ.get(LIMIT, "").strip()
     if limit and not (limit.isdecimal() and len(limit) < 10 and int(limit)):
         raise BadInput(f"{LIMIT} is '{limit}'; set it to a number of processes, such as 2, or unset it for all cores")
-    if multiprocessing.current_process().daemon:
+    if _is_confined.get() or multiprocessing.current_process().daemon:
         return 1
     if limit:
         return int(limit)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """For jobs that use something which processes cannot share, such as a pipe."""
+    token = _is_confined.set(True)
+    try:
+        yield
+    finally:
+        _is_confined.reset(token)
 
 
 def in_order(jobs: Jobs[T], costs: Sequence[float] | None = None) -> Generator[T, None, None]:

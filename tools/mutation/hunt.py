@@ -15,7 +15,7 @@ from unittest.mock import patch
 
 from fieldgen.backends.base import Loaded
 from fieldgen.backends.portable.harness import _Harness, _Process
-from fieldgen.backends.shared.toolchain import run_compiler
+from fieldgen.backends.shared.toolchain import own_folder, run_compiler
 from fieldgen.checks.machine import RANDOM_SOURCE
 from fieldgen.interface.manifest import CipherEntry, Manifest, SetEntry
 from fieldgen.support.errors import CheckFailed
@@ -120,7 +120,8 @@ class _RecordingHarness(_Harness):
         if process not in self.recorders:
             self.recorders[process] = Recorder(process, process._numbers)
             self.replayers[process] = self.scratch / f"replay{len(self.replayers)}"
-            run_compiler(self.compiler, _HERE / "replay.c", *self.objects, "-o", self.replayers[process])
+            calls = f"-I{own_folder(self.scratch)}"
+            run_compiler(self.compiler, calls, _HERE / "replay.c", *self.objects, "-o", self.replayers[process])
         return replace(loaded, machine=self.recorders[process])
 
 
@@ -140,16 +141,10 @@ def _fails(check: Callable[[], int], recorder: Recorder, number: int, steps: str
     process = cast(_Process, recorder.machine)
     try:
         with patch.dict(os.environ, MUTANT_AND_STEPS=f"{number} {steps}"):
-            _restart(process)
+            process.stop()
             check()
     except CheckFailed:
         return True
     finally:
-        _restart(process)
+        process.stop()
     return False
-
-
-def _restart(process: _Process) -> None:
-    process._driver.kill()
-    process._driver.communicate()
-    process._start()

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from fieldgen.backends.base import Build, Loaded
 from fieldgen.backends.shared.harness import size_assertions
-from fieldgen.backends.shared.toolchain import run_compiler
+from fieldgen.backends.shared.toolchain import compile_each, own_folder, run_compiler
 from fieldgen.checks import hashes
 from fieldgen.checks.machine import FILL, RANDOM_SOURCE, Noise, Outcome
 from fieldgen.interface.functions import Function, Kind
@@ -33,7 +33,7 @@ class _Process:
     def __init__(self, program: Path, functions: Sequence[Function], cleanup: ExitStack) -> None:
         self._numbers = {function.name: number for number, function in enumerate(functions)}
         self._memory, self._program, self._cleanup = bytearray(self.ram.start), program, cleanup
-        self._start()
+        self._drivers: dict[int, subprocess.Popen[bytes]] = {}  # by the process that started each
 
     def read(self, address: int, length: int) -> bytes:
         return bytes(self._memory[address : address + length])
@@ -45,7 +45,7 @@ class _Process:
     def call(
         self, function: Function, arguments: Sequence[int], noise: Noise, buffers: Sequence[range] | None = None
     ) -> Outcome:
-        size, driver = len(self._memory), self._driver
+        size, driver = len(self._memory), self._drivers.get(os.getpid()) or self._start()
         assert driver.stdin and driver.stdout
         spans = [n for span in ([range(size)] if buffers is None else buffers) for n in (span.start, len(span))]
         request = [self._numbers[function.name], size, *_padded(arguments, 1), *_padded(spans, 2)]
@@ -54,18 +54,28 @@ class _Process:
             driver.stdin.flush()
         if len(reply := driver.stdout.read(4 + size)) < 4 + size:
             status, complaint = driver.wait(), self._log.read_text(errors="replace")
-            self._start()
+            self.stop()
             raise MachineFault(f"the program ended with status {status}\n{complaint}".strip())
         self._memory[:] = reply[4:]
         return Outcome(*struct.unpack_from("=I", reply))
 
-    def _start(self) -> None:
-        self._log, pipe = self._program.with_suffix(".log"), subprocess.PIPE
+    def stop(self) -> None:
+        """The next call starts the program again."""
+        if driver := self._drivers.pop(os.getpid(), None):
+            driver.kill()
+            driver.wait()
+
+    @property
+    def _log(self) -> Path:
+        return self._program.with_suffix(f".{os.getpid()}.log")
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        """A worker starts a driver of its own, which ends when the worker's end of the pipe closes."""
         with self._log.open("wb") as log:
-            self._driver = self._cleanup.enter_context(
-                subprocess.Popen([self._program], stdin=pipe, stdout=pipe, stderr=log)
-            )
-        self._cleanup.callback(self._driver.kill)
+            driver = subprocess.Popen([self._program], stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log)
+        self._drivers[os.getpid()] = self._cleanup.enter_context(driver)
+        self._cleanup.callback(driver.kill)
+        return driver
 
 
 @dataclass
@@ -75,7 +85,7 @@ class _Harness:
     cleanup: ExitStack
     objects: list[Path] = field(default_factory=list)
     _processes: dict[str, _Process] = field(default_factory=dict)
-    place = "this computer"
+    place, allows_workers = "this computer", True
 
     def check_header(self, entry: SetEntry | CipherEntry) -> None:
         self.compile(self.written("check.c", f'#include "fg_{entry.name}.h"\n{size_assertions(entry)}'))
@@ -85,8 +95,10 @@ class _Harness:
         if prefix not in self._processes:
             offered = [*(entry.functions if entry else hashes.FUNCTIONS)]
             offered += entry.selftest_functions if entry else []
-            self.written("calls.inc", _calls([f"fg_{entry.name}.h"] if entry else _SHARED_HEADERS, prefix, offered))
-            run_compiler(self.compiler, _DRIVER, *self.objects, "-o", program := self.scratch / f"{prefix}driver")
+            headers, folder = [f"fg_{entry.name}.h"] if entry else _SHARED_HEADERS, own_folder(self.scratch)
+            (folder / "calls.inc").write_text(_calls(headers, prefix, offered))
+            program = folder / f"{prefix}driver"
+            run_compiler(self.compiler, f"-I{folder}", _DRIVER, *self.objects, "-o", program)
             self._processes[prefix] = _Process(program, offered, self.cleanup)
         return Loaded(self._processes[prefix], None, [])
 
@@ -118,7 +130,9 @@ def open_harness(sources: Sequence[Path], build: Build, hook: str | None) -> Ite
         ]
         harness = _Harness(compiler, scratch, cleanup)
         hooks = [harness.written("hook.c", f"void {hook}(void);\nvoid {hook}(void) {{}}\n")] if hook else []
-        harness.objects += [harness.compile(s) for s in (*sources, RANDOM_SOURCE, *hooks) if s.suffix == ".c"]
+        harness.objects += compile_each(
+            harness.compile, [s for s in (*sources, RANDOM_SOURCE, *hooks) if s.suffix == ".c"]
+        )
         yield harness
 
 

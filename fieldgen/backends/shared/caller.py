@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from struct import Struct
 from typing import Any, ClassVar
 
 from fieldgen.backends.shared.cpu import Cpu, Run, Values
@@ -30,8 +31,10 @@ class BaseCaller(ABC):
         self.ram, self._stack = ram, stack
         self.int_bits = convention.word_bits * len(convention.result)
         self.size_max = (1 << max(self.int_bits, convention.register_bits)) - 1
-        self._scratch = dict.fromkeys(convention.scratch, convention.register_bits) | dict(self.flags)
-        self._bits = self._scratch | dict.fromkeys(convention.preserved, convention.register_bits)
+        scratch = dict.fromkeys(convention.scratch, convention.register_bits) | dict(self.flags)
+        self._bits = scratch | dict.fromkeys(convention.preserved, convention.register_bits)
+        self._scratch_masks = [(register, (1 << bits) - 1) for register, bits in scratch.items()]
+        self._packed_scratch = Struct(f"<{len(scratch)}Q")
 
     def read(self, address: int, length: int) -> bytes:
         return self._cpu.read(address, length)
@@ -64,7 +67,7 @@ class BaseCaller(ABC):
         self._check_state(before, after)
         if self.read(frame_start, len(callers_frame)) != callers_frame:
             raise MachineFault("the caller's stack frame was overwritten")
-        scratch = b"".join((after[r] % (1 << self._bits[r])).to_bytes(8, "little") for r in self._scratch)
+        scratch = self._packed_scratch.pack(*[after[register] & mask for register, mask in self._scratch_masks])
         residue = self.read(stack.start, frame_start - stack.start) + scratch + run.peripherals
         counts = run.cycles, run.instructions, top - run.lowest_stack_pointer - self.points_below, run.path
         return Outcome(self._result(function, after), *counts, residue, run.yield_gap, run.masked, run.addresses)

@@ -60,6 +60,10 @@ class SimulatedHarness(ABC, Generic[C, T]):
                 objects.append(toolchain.assemble("stand_ins", toolchain.tools.stand_ins))
             yield cls(chip, toolchain, sources, objects)
 
+    @property
+    def allows_workers(self) -> bool:
+        return True
+
     def check_header(self, entry: SetEntry | CipherEntry) -> None:
         (header,) = (source for source in self.sources if source.name == f"fg_{entry.name}.h")
         self.toolchain.check_syntax(size_assertions(entry), header)

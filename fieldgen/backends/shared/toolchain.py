@@ -36,6 +36,18 @@ def run_compiler(program: Sequence[str], *arguments: str | Path) -> None:
         raise CheckFailed(f"{Path(program[0]).name} failed:\n{result.stderr.strip()}")
 
 
+def compile_each(compile_one: Callable[[Path], Path], sources: Iterable[Path]) -> list[Path]:
+    """On all cores. Threads will do, since they only wait for the compiler."""
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        return list(pool.map(compile_one, sources))
+
+
+def own_folder(scratch: Path) -> Path:
+    """For this process alone, since workers link side by side."""
+    (folder := scratch / f"process-{os.getpid()}").mkdir(exist_ok=True)
+    return folder
+
+
 class Gcc:
     """Builds in a scratch directory."""
 
@@ -55,8 +67,7 @@ class Gcc:
     def compile_all(self, sources: Iterable[Path], flags: Mapping[str, Sequence[str]]) -> list[Path]:
         """`flags` go by suffix, and files with any other are passed over."""
         compiled = [source for source in sources if source.suffix in flags]
-        with ThreadPoolExecutor(usable_cores()) as pool:
-            return list(pool.map(lambda source: self.compile(source, flags[source.suffix]), compiled))
+        return compile_each(lambda source: self.compile(source, flags[source.suffix]), compiled)
 
     def write(self, name: str, text: str) -> Path:
         (path := self._scratch / name).write_text(text)
@@ -71,7 +82,8 @@ class Gcc:
 
     def size(self, objects: Iterable[Path], symbols: Iterable[str]) -> int:
         """Of what the symbols need. It is given no addresses, so it may be more than the part's reach."""
-        keep, output = "-Wl,--gc-sections" + "".join(f",-u,{symbol}" for symbol in symbols), self._scratch / "kept.o"
+        keep = "-Wl,--gc-sections" + "".join(f",-u,{symbol}" for symbol in symbols)
+        output = own_folder(self._scratch) / "kept.o"
         self._invoke(self._linker, "-nostdlib", "-r", keep, *objects, "-lgcc", "-o", output)
         with output.open("rb") as file:
             return sum(s["sh_size"] for s in ELFFile(file).iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_ALLOC)
@@ -123,7 +135,9 @@ class CrossToolchain(Gcc):
 
     def link(self, objects: Iterable[Path], entry: str, others: Iterable[str] = (), script: str = "") -> Path:
         """An image of `entry`, the `others` and what they need, with no start-up code."""
-        script_file, image = self.write("image.ld", script or self.tools.linker_script), self._scratch / f"{entry}.elf"
+        folder = own_folder(self._scratch)
+        script_file, image = folder / "image.ld", folder / f"{entry}.elf"
+        script_file.write_text(script or self.tools.linker_script)
         keep = f"-Wl,--gc-sections,--entry={entry}" + "".join(f",--require-defined={s}" for s in (entry, *others))
         self._invoke(self._linker, "-nostdlib", "-T", script_file, keep, *objects, "-lgcc", "-o", image)
         return image

@@ -34,6 +34,11 @@ class _Harness(SimulatedHarness[Chip, Toolchain]):
     place: str = "the native simulator"
     has_pairing: bool = False
 
+    @property
+    def allows_workers(self) -> bool:
+        """mspsim is one process, behind one pipe."""
+        return self.boot is None
+
     @staticmethod
     def _compile(chip: Chip, toolchain: Toolchain, sources: Sequence[Path], flags: Sequence[str]) -> list[Path]:
         if chip.abi is not MSPGCC:
