@@ -194,6 +194,10 @@ class Target(ABC):
     def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
         """Generates the routines and checks them, with no outside program."""
 
+    def shares_inversion(self, field: PrimeField | BinaryField, needs: Needs) -> bool:
+        """Whether that field would invert by the routines that `Needs.double_rounds` asks for."""
+        return False
+
     @abstractmethod
     def shared_files(self, fields: Sequence[EmittedField]) -> Files:
         """The files that hold what these fields share."""

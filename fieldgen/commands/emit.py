@@ -35,7 +35,7 @@ def update_directory(flags: Options) -> tuple[Path, Manifest]:
     with locked(out):
         request = make_request(options, target, out, _previous_manifest(out, options.force))
     with options.blame():
-        manifest, files = generate(request, lambda each: progress(each, "Generating"))
+        manifest, files = generate(request, progress)
 
     with locked(out) if options.check else writing(out):
         previous = _previous_manifest(out, options.force)  # again, since another run may have written meanwhile

@@ -13,20 +13,27 @@ import sys
 import threading
 import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from multiprocessing.connection import wait
 from typing import Any, TypeVar
 
 from fieldgen.support.errors import BadInput, WorkerLost
+from fieldgen.support.transfer import Transfer
 
 T = TypeVar("T")
 Jobs = Sequence[Callable[[], T]]
+Progress = Callable[[Collection[Any], str], Iterable[Any]]  # yields the items, and shows under a title how far it is
 
 LIMIT = "FIELDGEN_JOBS"
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 _is_confined = ContextVar("is_confined", default=False)
+
+
+def unshown(items: Collection[T], title: str) -> Iterable[T]:
+    """A `Progress` for callers that have no terminal."""
+    return items
 
 
 def usable_cores() -> int:
@@ -63,6 +70,13 @@ def in_order(jobs: Jobs[T], costs: Sequence[float] | None = None) -> Generator[T
                 due += 1
 
 
+def gathered(jobs: Jobs[T], costs: Sequence[float], progress: Progress, title: str) -> list[T]:
+    """All results in order. The progress moves whenever a job finishes."""
+    with closing(as_finished(jobs, costs)) as finished:
+        results = dict(result for _, result in zip(progress(jobs, title), finished, strict=True))
+    return [results[index] for index in range(len(jobs))]
+
+
 def as_finished(jobs: Jobs[T], costs: Sequence[float] | None = None) -> Generator[tuple[int, T], None, None]:
     """Yields each job's index and result. If jobs fail, the error is that of the first in the list, not in time.
 
@@ -72,9 +86,10 @@ def as_finished(jobs: Jobs[T], costs: Sequence[float] | None = None) -> Generato
     workers: list[_Worker] = []
     try:
         if count > 1 and _can_fork():
+            transfer = Transfer()
             with suppress(OSError):  # a limit on processes leaves fewer workers, or none
                 for _ in range(count):
-                    _Worker(jobs).start_among(workers)
+                    _Worker(jobs, transfer).start_among(workers)
         if workers:
             order = sorted(range(len(jobs)), key=lambda index: -costs[index] if costs else 0)
             yield from _dispatch(workers, deque(order))
@@ -122,8 +137,8 @@ def _dispatch(workers: Sequence["_Worker"], waiting: deque[int]) -> Generator[tu
 class _Worker:
     """ProcessPoolExecutor would not do, as it can neither stop a running job nor work without threads."""
 
-    def __init__(self, jobs: Jobs[Any]) -> None:
-        self._jobs = jobs
+    def __init__(self, jobs: Jobs[Any], transfer: Transfer) -> None:
+        self._jobs, self._transfer = jobs, transfer
         # This process keeps both ends of the first pipe, so that an order to a dead worker causes no SIGPIPE.
         self._inbox, self._orders = multiprocessing.Pipe(duplex=False)
         self.answers, self._outbox = multiprocessing.Pipe(duplex=False)
@@ -145,12 +160,13 @@ class _Worker:
 
     def answer(self) -> tuple[Any, Exception | None]:
         try:
-            result, error = self.answers.recv()
+            data = self.answers.recv_bytes()
         except (EOFError, OSError):
             self._process.join()
             status = self._process.exitcode or 0
             end = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
             raise WorkerLost(f"a worker process {end}. If memory ran out, run fewer at once with {LIMIT}=1") from None
+        result, error = self._transfer.unpacked(data)
         return result, error
 
     def stop(self) -> None:
@@ -171,13 +187,13 @@ class _Worker:
         gc.freeze()  # a collection would write to the parent's pages, and so copy them
         with suppress(EOFError, BrokenPipeError):
             while True:
-                self._outbox.send_bytes(_answer_of(self._jobs[self._inbox.recv()]))
+                self._outbox.send_bytes(_answer_of(self._jobs[self._inbox.recv()], self._transfer))
 
 
-def _answer_of(job: Callable[[], object]) -> bytes:
+def _answer_of(job: Callable[[], object], transfer: Transfer) -> bytes:
     """Pickling drops an error's traceback, so it travels as a note. Only a crash shows notes."""
     try:
-        return pickle.dumps((job(), None), pickle.HIGHEST_PROTOCOL)
+        return transfer.packed((job(), None))
     except Exception as error:
         trace = traceback.format_exc()
         error.add_note(f"In a worker process:\n{trace}")

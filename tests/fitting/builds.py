@@ -6,7 +6,8 @@ from functools import cache
 from fieldgen.backends.registry import find_target
 from fieldgen.bench.footprints import linked_flash
 from fieldgen.commands.emitted import built
-from fieldgen.emitter.fitting.fit import remembering, search_for
+from fieldgen.emitter.fields import remembering
+from fieldgen.emitter.fitting.fit import search_for
 from fieldgen.emitter.fitting.search import Search, fastest
 from fieldgen.emitter.generation import Request, generate_configured
 from fieldgen.interface.choices import Choices
@@ -24,7 +25,7 @@ class Problem:
         return fastest(self.search, goal, flash, stack, self.request.target.capacity)
 
     def write(self, config, directory):
-        manifest, files = generate_configured(self.request, config, self.request.sets)
+        manifest, files = generate_configured(self.request, config)
         directory.mkdir()
         for name, content in (files | {FILE_NAME: manifest.text().encode()}).items():
             (directory / name).write_bytes(content)

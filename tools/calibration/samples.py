@@ -7,8 +7,8 @@ from typing import NamedTuple
 from fieldgen.backends.registry import find_target
 from fieldgen.codegen.field_code import Needs
 from fieldgen.emitter.configuration import Configuration, CurveConfiguration, SetConfiguration
+from fieldgen.emitter.fields import remembering
 from fieldgen.emitter.fitting.calibration import INNER, OWN
-from fieldgen.emitter.fitting.fit import remembering
 from fieldgen.emitter.fitting.shapes import WHOLE, Shape, cipher_shape, curve_shape
 from fieldgen.emitter.generation import Request, generate_configured
 from fieldgen.emitter.runtime.cipher import emit_cipher
@@ -94,7 +94,7 @@ def _curve_source(real, name, of_field, wanted=ALL):
     budget = plan.budget._replace(window_bits=4, generator_width=6, comb=comb)
     of_set = replace(of_field, curve=CurveConfiguration("size", mapped, budget, 4))
     config = Configuration("speed", "speed", "speed", {name: of_set})
-    _, files = generate_configured(request, config, [parameters])
+    _, files = generate_configured(request, config)
     labels = {"compact": goal == "size", "trimmed": of_field.is_trimmed}
     labels |= {"verifying": wanted is not ALL, "yielding": real.yield_hook}
     return Source(
@@ -112,7 +112,7 @@ def cipher_sources(core, part, goal):
     real = find_target(None, core.choices.but(mcu=part)) if part else find_target(core.target, core.choices)
     target = remembering(real)
     ciphers = [load_any(name) for name in CIPHERS]
-    manifest, files = generate_configured(_request(target, ciphers=ciphers), Configuration(goal, "size", goal), [])
+    manifest, files = generate_configured(_request(target, ciphers=ciphers), Configuration(goal, "size", goal))
     for cipher, entry in zip(ciphers, manifest.ciphers, strict=True):
         shape, prefix = cipher_shape(emit_cipher(cipher, target, goal), target, goal), entry.prefix
         roots = {WHOLE: [prefix + function.name for function in entry.functions]}

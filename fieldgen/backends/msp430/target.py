@@ -14,6 +14,7 @@ from fieldgen.backends.msp430.chip import CHIPS, Chip
 from fieldgen.backends.msp430.configuration import configure, target_name
 from fieldgen.backends.msp430.fields import binary, compact, prime
 from fieldgen.backends.msp430.fields.code import FieldCode
+from fieldgen.backends.msp430.fields.inversion import takes_double_rounds
 from fieldgen.backends.msp430.guards import guard
 from fieldgen.backends.msp430.isa import WORD_BITS
 from fieldgen.backends.msp430.parts import find_part, parts
@@ -69,6 +70,9 @@ class Msp430Target(AssemblyTarget[Chip, Routine]):
         else:
             code = binary.generate(field.exponents, chip, needs)
         return bare.for_formulas(code, self.chip) if needs.bare_routines else code
+
+    def shares_inversion(self, field: PrimeField | BinaryField, needs: Needs) -> bool:
+        return isinstance(field, PrimeField) and not needs.trimmed and takes_double_rounds(self.chip, needs)
 
     def is_reserved(self, name: str) -> bool:
         is_port = any(port.name == name for port in multiplier.BY_INDEX.values())

@@ -16,7 +16,7 @@ from fieldgen.emitter.fitting.sections import Sections, kept, sections_of
 from fieldgen.emitter.fitting.shapes import WHOLE, cipher_shape, curve_shape
 from fieldgen.emitter.fitting.variants import Variant
 from fieldgen.emitter.runtime.cipher import emit_cipher
-from fieldgen.emitter.runtime.curve import has_shared_inversion, order_field, order_goal, order_needs, own_field
+from fieldgen.emitter.runtime.curve import order_field, order_goal, order_needs, own_field, shares_inversion
 from fieldgen.emitter.runtime.design import Design
 from fieldgen.interface.functions import WRAPPED
 from fieldgen.interface.manifest import Goal
@@ -37,17 +37,21 @@ class Candidate(NamedTuple):
     summary: str = ""  # tells the user what was chosen
 
 
+def field_configurations(target: Target, parameters: ParameterSet, operations: list[str]) -> list[SetConfiguration]:
+    configs = [SetConfiguration(goal) for goal in GOALS]
+    if isinstance(parameters.field, PrimeField):
+        configs.append(SetConfiguration("speed", is_trimmed=True))
+    if shares_inversion(parameters, operations, target, SetConfiguration("speed")):
+        configs.append(SetConfiguration("speed", has_own_inversion=True))
+    return configs
+
+
 class SetCandidates:
     def __init__(self, target: Target, names: Collection[str], parameters: ParameterSet, operations: list[str]) -> None:
         """`names` are those of all sets, in lower case."""
         self._target, self._names, self._parameters, self._operations = target, names, parameters, operations
-        configs = [SetConfiguration(goal) for goal in GOALS]
-        if isinstance(parameters.field, PrimeField):
-            configs.append(SetConfiguration("speed", is_trimmed=True))
+        configs = field_configurations(target, parameters, operations)
         self._fields = {config: own_field(parameters, operations, target, config) for config in configs}
-        if has_shared_inversion(self._fields[SetConfiguration("speed")]):
-            config = SetConfiguration("speed", has_own_inversion=True)
-            self._fields[config] = own_field(parameters, operations, target, config)
         self._variants = list(self._all_variants()) if operations else []
         self._sections = cache(self._sections_of)
         self._scores = cache(self._scores_of)

@@ -1,49 +1,38 @@
 """From a request with limits to the search for its configuration, and to what the manifest says of the result."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import replace
-from functools import cache
+from collections.abc import Callable, Collection, Sequence
 from itertools import product
-from typing import Any, cast
 
-from fieldgen.backends.base import EmittedField, Target
-from fieldgen.codegen.field_code import Needs
+from fieldgen.backends.base import Target
 from fieldgen.emitter.configuration import Configuration
-from fieldgen.emitter.fitting.candidates import GOALS, CipherCandidates, SetCandidates
+from fieldgen.emitter.fields import having_generated
+from fieldgen.emitter.fitting.candidates import GOALS, CipherCandidates, SetCandidates, field_configurations
 from fieldgen.emitter.fitting.search import Fit, Options, Search
 from fieldgen.emitter.fitting.sections import sections_of
+from fieldgen.emitter.runtime.curve import wanted_fields
 from fieldgen.interface.manifest import FitEntry, Manifest
-from fieldgen.sets import BinaryField, CipherSet, ParameterSet, PrimeField
+from fieldgen.sets import CipherSet, ParameterSet
+from fieldgen.support.workers import Progress, unshown
 
 _GOAL_WORDS = {"speed": "fast", "size": "compact"}
-
-
-class _Remembering:
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self._field = cache(target.emit_field)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._target, name)
-
-    def emit_field(self, set_name: str, field: PrimeField | BinaryField, needs: Needs) -> EmittedField:
-        known = self._field(set_name, field, needs)
-        return replace(known, entry=known.entry.model_copy())  # The caller fills in the rest of the entry.
-
-
-def remembering(target: Target) -> Target:
-    """The same target, but it keeps its fields, so that those which the search chooses are not generated again."""
-    return cast(Target, _Remembering(target))
 
 
 def search_for(
     target: Target,
     names: Collection[str],
-    sets: Iterable[ParameterSet],
+    sets: Sequence[ParameterSet],
     operations: Callable[[ParameterSet], list[str]],
     ciphers: Sequence[CipherSet],
+    progress: Progress = unshown,
 ) -> Search:
     """`names` are those of all sets and ciphers, in lower case."""
+    fields = [
+        wanted
+        for each in sets
+        for config in field_configurations(target, each, operations(each))
+        for wanted in wanted_fields(each, operations(each), target, config, names, GOALS)
+    ]
+    target = having_generated(target, fields, progress)
     by_name: dict[str, SetCandidates | CipherCandidates] = {}
     by_name |= {each.name: SetCandidates(target, names, each, operations(each)) for each in sets}
     by_name |= {each.name: CipherCandidates(target, names, each) for each in ciphers}
@@ -54,7 +43,10 @@ def search_for(
         for level, of_kernels, of_ciphers in product(GOALS, repeat=3)
         if of_ciphers == level or (ciphers and of_ciphers == "speed")  # Compact ciphers are not worth -O2.
     ]
-    options = [Options(c, [list(each.under(c, kernels[c.kernels])) for each in by_name.values()]) for c in common]
+    options = [
+        Options(c, [list(each.under(c, kernels[c.kernels])) for each in by_name.values()])
+        for c in progress(common, "Fitting")
+    ]
     return Search(list(by_name), options)
 
 

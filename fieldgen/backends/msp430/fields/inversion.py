@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from fieldgen.backends.msp430.chip import Chip
 from fieldgen.backends.msp430.fields.code import Recipes
 from fieldgen.backends.msp430.isa import WORD_BITS
 from fieldgen.backends.msp430.kernels import divsteps
@@ -17,8 +18,12 @@ from fieldgen.plan.representation import Representation
 _ROW_TUNING = Tuning(order=Order.BACKWARDS, pointer_costs=PointerCosts(2.5, 0.08))
 
 
+def takes_double_rounds(chip: Chip, needs: Needs) -> bool:
+    return needs.double_rounds and chip.limb_words == double_rounds.LIMB_WORDS
+
+
 def add_inversion(recipes: Recipes, field: Representation, needs: Needs) -> None:
-    if needs.double_rounds and recipes.chip.limb_words == double_rounds.LIMB_WORDS:
+    if takes_double_rounds(recipes.chip, needs):
         add_double_rounds(recipes, field)
     else:
         _add_unrolled_rows(recipes, field)
