@@ -45,6 +45,7 @@ class _Allocator:
         self._uses: dict[Value, deque[int]] = defaultdict(deque)  # the positions that are still to come
         self._loops: dict[Label, _Loop] = {}
         self._open_loops: list[_Loop] = []
+        self._roles = [list(mentions(step)) for step in steps]
         self._find_uses(steps, arguments, most_pinned)
         # Where memory holds what the value is now: its place as an operand, or its spill slot.
         self._in_memory = {value: value.location for value in self._uses if value.location}
@@ -64,12 +65,12 @@ class _Allocator:
         heads: dict[Label, int] = {}
         first_seen = dict.fromkeys(arguments, -1)
         for position, step in enumerate(steps):
-            values = [value for value, _ in mentions(step)]
+            values = [value for value, _ in self._roles[position]]
             if step.operation is LABEL:
                 heads[step.operands[0]] = position
             elif _ends_loop(step):
                 head = heads[label := step.operands[-1]]
-                inside = [value for earlier in steps[head : position + 1] for value, _ in mentions(earlier)]
+                inside = [value for roles in self._roles[head : position + 1] for value, _ in roles]
                 pointers = [v.location.base for v in inside if v.location and first_seen[v] > head]
                 counts = Counter(v for v in (*inside, *pointers) if v != self._stack and first_seen[v] < head)
                 values = pinned = list(counts)
@@ -100,7 +101,7 @@ class _Allocator:
             self._place(position, step)
 
     def _place(self, position: int, step: Instruction) -> None:
-        roles = list(mentions(step))
+        roles = self._roles[position]
         fresh = [v for v, role in roles if role == "w" and v not in self._registers and v not in self._in_memory]
         known = [v for v, _ in roles if v not in fresh]
         for value in known:
@@ -260,6 +261,8 @@ class _Allocator:
 
     def _next_use(self, value: Value) -> float:
         """A pointer is also used by the next load through it."""
+        if not self._pointees.get(value):
+            return self._uses[value][0] if self._uses[value] else inf
         unloaded = (
             v for v in self._pointees.get(value, ()) if self._is_at_its_location(v) and v not in self._registers
         )
@@ -267,9 +270,10 @@ class _Allocator:
 
     def _mark_used(self, position: int, values: Collection[Value]) -> None:
         for value in dict.fromkeys(values):
-            if self._uses[value] and self._uses[value][0] == position:
-                self._uses[value].popleft()
-            self._release_if_dead(value)
+            if (uses := self._uses[value]) and uses[0] == position:
+                uses.popleft()
+            if not uses:
+                self._release_if_dead(value)
 
     def _release_if_dead(self, value: Value | Register) -> None:
         if not isinstance(value, Value) or self._uses[value]:

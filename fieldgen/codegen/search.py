@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
 from fieldgen.codegen.allocation import TooFewRegisters, allocate
 from fieldgen.codegen.builder import Builder
@@ -13,6 +15,7 @@ from fieldgen.codegen.routine import Routine
 from fieldgen.codegen.values import CORE
 from fieldgen.interface.functions import Function
 from fieldgen.interface.manifest import Goal
+from fieldgen.support.workers import in_order
 
 Body = Callable[[Builder], None]  # writes all the steps of a routine, from its parameters to its results
 
@@ -45,12 +48,21 @@ def best(processor: Processor[C], function: Function, variants: Sequence[Variant
 
     For that reason a loop's variables go to the frame only if no variant can keep them all in registers.
     """
+
+    def ranked(variant: Variant, most_pinned: int | None) -> list[tuple[int, Routine[C]]]:
+        """Its best build, and its worst, which decides its place among the rivals."""
+        priced = [(processor.cost(each.code), each) for each in _builds(processor, function, variant, most_pinned)]
+        priced.sort(key=rank)
+        return priced[:1] + priced[1:][-1:]
+
+    def rank(pair: tuple[int, Routine[C]]) -> tuple[int, int]:
+        return (pair[0], pair[1].size) if goal == "speed" else (pair[1].size, pair[0])
+
     for most_pinned in (None, *reversed(range(len(processor.registers[CORE])))):
-        if routines := [each for variant in variants for each in _builds(processor, function, variant, most_pinned)]:
-            priced = [(processor.cost(routine.code), routine) for routine in routines]
-            priced.sort(key=lambda pair: (pair[0], pair[1].size) if goal == "speed" else (pair[1].size, pair[0]))
+        jobs = [partial(ranked, variant, most_pinned) for variant in variants]
+        if priced := sorted(chain(*(in_order(jobs) if processor.searches_long else (job() for job in jobs))), key=rank):
             rivals = {routine.method: cost for cost, routine in reversed(priced)}
-            return replace(priced[0][1], rivals=tuple(reversed(rivals.items())))
+            return replace(priced[0][1], function=function, rivals=tuple(reversed(rivals.items())))
     raise TooFewRegisters(function.name)
 
 

@@ -29,7 +29,7 @@ def mentions(step: Instruction, kind_of_place: type[T] = Value) -> Iterator[tupl
                 yield part, role
             elif isinstance(part, Shifted):
                 yield part.register, role
-            elif isinstance(part, Part):
+            elif type(part) is not int and isinstance(part, Part):
                 yield part.whole, role  # type: ignore[misc]
 
 
@@ -39,17 +39,15 @@ def substituted(
     """Replaces its values. With `for_written`, which serves what is only written, it replaces registers instead."""
 
     def replaced(operand: Any) -> Any:
-        match operand:
-            case Value():
-                return replacement(operand)
-            case Register() if for_written:
-                return replacement(operand)
-            case Shifted(inner, kind, amount):
-                return Shifted(replaced(inner), kind, amount)
-            case Address(base, offset, advances):
-                return Address(replaced(base), replaced(offset), advances)
-            case Part():
-                return operand.within(replacement(operand.whole))
+        kind = type(operand)  # `match` would take several times as long
+        if kind is Value or (kind is Register and for_written):
+            return replacement(operand)
+        if kind is Address:
+            return Address(replaced(operand.base), replaced(operand.offset), operand.advances)
+        if kind is Shifted:
+            return Shifted(replaced(operand.register), operand.kind, operand.amount)
+        if kind is not int and isinstance(operand, Part):
+            return operand.within(replacement(operand.whole))
         return operand
 
     def operand(kind: str, old: Any) -> Any:

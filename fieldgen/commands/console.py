@@ -26,7 +26,7 @@ def progress(items: Collection[T], description: str) -> Iterator[T]:
 
     The bar is drawn between items and not by a thread, since no worker is forked while another thread runs.
     """
-    if not sys.stderr.isatty():
+    if not (items and sys.stderr.isatty()):
         yield from items
         return
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()

@@ -1,7 +1,7 @@
 """`fieldgen test`."""
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -24,7 +24,7 @@ from fieldgen.interface import protocols
 from fieldgen.interface.functions import Function, Role, Status, form_for_runtime
 from fieldgen.interface.manifest import CipherEntry, Entry, Manifest, SetEntry
 from fieldgen.support.errors import CheckFailed, FieldgenError
-from fieldgen.support.workers import as_finished, on_one_core
+from fieldgen.support.workers import gathered, on_one_core
 
 _FUNCTIONS_PER_LINE = 3
 
@@ -95,10 +95,9 @@ def _run(checks: Checks) -> Verdicts:
     last = [symbol for symbol, check in checks.items() if effort.is_very_slow(check.cost)]
     first = [symbol for symbol in checks if symbol not in last]
     costs = [checks[symbol].cost or inf for symbol in first]  # protocols have none stated, and take longest
-    finished = as_finished([partial(_verdict, checks[symbol]) for symbol in first], costs)
-    results = chain(((first[index], verdict) for index, verdict in finished), ((s, _verdict(checks[s])) for s in last))
-    with closing(finished):
-        return dict(result for _, result in zip(progress(checks, "Testing"), results, strict=True))
+    verdicts = gathered([partial(_verdict, checks[symbol]) for symbol in first], costs, progress, "Testing")
+    verdicts += [_verdict(checks[symbol]) for symbol in progress(last, "Testing the slowest")]
+    return dict(zip([*first, *last], verdicts, strict=True))
 
 
 def _verdict(check: Check) -> int | CheckFailed:

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from fieldgen.backends.arm.chip import Chip
@@ -217,7 +218,8 @@ def parts_of(register: Register) -> tuple[Register, ...]:
     return tuple(Register("d", 2 * register.number + half) for half in (0, 1)) if register.bank == "q" else (register,)
 
 
-def registers_of(step: Instruction) -> tuple[set[Register], set[Register]]:
+@lru_cache(maxsize=1 << 14)  # the passes ask about each step many times, and variants repeat their steps
+def registers_of(step: Instruction) -> tuple[frozenset[Register], frozenset[Register]]:
     """Those that its operands name: the ones that it reads, and the ones that it writes."""
     read: set[Register] = set()
     written: set[Register] = set()
@@ -235,4 +237,4 @@ def registers_of(step: Instruction) -> tuple[set[Register], set[Register]]:
                 read.update(parts_of(register))
             if kind in "wm!":
                 written.update(parts_of(register))
-    return read, written
+    return frozenset(read), frozenset(written)

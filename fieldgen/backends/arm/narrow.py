@@ -1,6 +1,7 @@
 """Thumb's instructions of 16 bits. They are used only in adjacent pairs, so no wide one ever lies across two words."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from fieldgen.backends.arm import isa
 from fieldgen.backends.arm.chip import Chip
@@ -24,10 +25,12 @@ def narrowed(code: Sequence[Instruction], chip: Chip) -> dict[int, int]:
             halfword = _halfword(step)
             waiting = {} if halfword is None else waiting | {index: halfword}
         if len(waiting) == 2:
-            found, waiting = found | waiting, {}
+            found |= waiting
+            waiting = {}
     return found
 
 
+@lru_cache(maxsize=1 << 14)
 def _halfword(step: Instruction) -> int | None:
     match step:
         case isa.LDR | isa.STR as access, (word, Address(isa.SP, int(offset), False)) if word in _LOW:

@@ -1,9 +1,9 @@
 """Builds straight-line code in several ways, and keeps the quickest."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import cycle
 from typing import NamedTuple
 
 from fieldgen.backends.avr import abi, isa
@@ -16,6 +16,7 @@ from fieldgen.backends.avr.passes.frames import with_frame, without_frame
 from fieldgen.backends.avr.passes.pointers import PointerSearch
 from fieldgen.backends.avr.routine import Routine
 from fieldgen.interface.functions import Function
+from fieldgen.support.workers import in_order
 
 ALL_REGISTERS = X - 2  # r2 to r25 can hold values
 _UNSAVED = 8  # r18 to r25, which cost no push and pop
@@ -72,15 +73,27 @@ def best(
 def _improved(leader: _Draft, make: Callable[[Picks], _Draft], cost: Callable[[_Draft], _Price]) -> _Draft:
     """Changes one choice at a time, until no change helps or the budget is spent. The code never grows."""
     changes = [(name, pick) for name, count in leader.choices.items() for pick in range(count)]
-    budget, failures = _LONG_SEARCH_WORDS, 0
-    for name, pick in cycle(changes):
-        if budget <= 0 or (failures := failures + 1) > len(changes):
-            break
-        if pick != leader.picks.get(name, 0):
-            rival = make({**leader.picks, name: pick})
-            budget -= rival.routine.size // 2
-            if cost(rival).cycles < cost(leader).cycles and cost(rival).size <= cost(leader).size:
-                leader, failures = rival, 0
+    budget = _LONG_SEARCH_WORDS
+
+    def measure(picks: Picks) -> tuple[_Price, int]:
+        return cost(rival := make(picks)), rival.routine.size // 2
+
+    def first_gain() -> tuple[str, int] | None:
+        """Few changes gain, so they are tried on all cores, and what follows a gain is dropped."""
+        nonlocal budget
+        price, tried = cost(leader), [(name, pick) for name, pick in changes if pick != leader.picks.get(name, 0)]
+        with closing(in_order([partial(measure, {**leader.picks, name: pick}) for name, pick in tried])) as prices:
+            for change, (other, words) in zip(tried, prices, strict=True):
+                budget -= words
+                if other.cycles < price.cycles and other.size <= price.size:
+                    return change
+                if budget <= 0:
+                    break
+        return None
+
+    while budget > 0 and (gain := first_gain()):
+        following = changes.index(gain) + 1
+        leader, changes = make({**leader.picks, gain[0]: gain[1]}), changes[following:] + changes[:following]
     return leader
 
 

@@ -2,10 +2,10 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import islice
+from functools import cache, partial
+from itertools import compress, count, islice
 from math import inf
 
 from fieldgen.backends.msp430.builder import Builder, Kernel, Unsuitable
@@ -22,6 +22,7 @@ from fieldgen.backends.msp430.routine import Routine
 from fieldgen.backends.msp430.timing import total_cycles
 from fieldgen.backends.msp430.tuning import UNTUNED, Retuning, Tuning, every_retuning
 from fieldgen.interface.functions import Function
+from fieldgen.support.workers import in_order
 
 # Before the passes, cycles rank variants only roughly. One that starts this far behind is not worth their time.
 _HOPELESS = 1.05
@@ -90,18 +91,34 @@ def only(chip: Chip, function: Function, write: Kernel) -> Routine:
 def _retuned(best: Choice, retunings: Iterable[Retuning]) -> Choice:
     """Keeps each change that gains."""
     for change in retunings:
-        variant = replace(best.variant, tuning=change(best.variant.tuning))
-        draft = variant.draft() if variant.tuning != best.variant.tuning else None
-        if draft and (choice := _finish(variant, draft)) and choice.cycles < best.cycles:
-            best = choice
+        best = _gain(best, change) or best
     return best
+
+
+def _gain(best: Choice, change: Retuning) -> Choice | None:
+    variant = replace(best.variant, tuning=change(best.variant.tuning))
+    draft = variant.draft() if variant.tuning != best.variant.tuning else None
+    return choice if draft and (choice := _finish(variant, draft)) and choice.cycles < best.cycles else None
+
+
+def _retuned_on_all_cores(best: Choice, retunings: Sequence[Retuning]) -> Choice:
+    """As `_retuned`. Few changes gain, so the others can be ruled out side by side."""
+
+    def gains(current: Choice, change: Retuning) -> bool:
+        return _gain(current, change) is not None
+
+    while True:
+        with closing(in_order([partial(gains, best, change) for change in retunings])) as verdicts:
+            if (index := next(compress(count(), verdicts), None)) is None:
+                return best
+        best, retunings = _gain(best, retunings[index]) or best, retunings[index + 1 :]
 
 
 def _searched(best: Choice) -> Choice:
     """Tries every retuning, and again while that gains. The limit counts work, so the result is reproducible."""
     left = _LONG_SEARCH_INSTRUCTIONS // len(best.routine.code)
     while retunings := [*islice(every_retuning(best.columns), left)]:
-        before, best, left = best, _retuned(best, retunings), left - len(retunings)
+        before, best, left = best, _retuned_on_all_cores(best, retunings), left - len(retunings)
         if best is before:
             break
     return best

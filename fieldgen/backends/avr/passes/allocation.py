@@ -45,9 +45,9 @@ def allocate(
     A first run shows which values are evicted, and when each live range ends. Each later run evicts those values as
     early as it can, and gives ranges that end together the two halves of a pair, since MOVW needs a whole free pair.
     """
-    feedback = _Feedback()
+    feedback, survey = _Feedback(), _Survey(steps)
     for _ in range(pool.runs):
-        feedback = (last := _Allocator(steps, incoming, pool, has_zero, feedback)).feedback
+        feedback = (last := _Allocator(survey, incoming, pool, has_zero, feedback)).feedback
     return last.code, last.spills
 
 
@@ -61,10 +61,33 @@ def _lookup_indices(steps: Sequence[Step], uses: Mapping[Byte, Sequence[int]]) -
     return found
 
 
+class _Survey:
+    """What every run of the allocator starts from."""
+
+    def __init__(self, steps: Sequence[Step]) -> None:
+        self.steps = [(step, tuple(dict.fromkeys((*step.inputs, *step.outputs)))) for step in steps]  # with its values
+        self.overwrites_zero = any(step.operation in (isa.MUL, isa.CALL) for step in steps)
+        self.uses: dict[Byte, list[int]] = defaultdict(list)  # the next one last
+        for index in reversed(range(len(steps))):
+            for value in dict.fromkeys(steps[index].inputs):
+                self.uses[value].append(index)
+        self.lookup_indices = _lookup_indices(steps, self.uses)
+        self.memory_operands = {value: value.memory_operand for value in self.uses if value.memory_operand}
+        self.stored_at: dict[object, list[Byte]] = defaultdict(list)  # by `alias_key`
+        self.last_read = -1
+        for value, place in self.memory_operands.items():
+            if place.buffer.argument_pair is not None:  # the frame's arrays are yet to be filled
+                self.stored_at[place.alias_key].append(value)
+                self.last_read = max(self.last_read, self.uses[value][0])
+        stores = [step for step in steps if step.operation is isa.ST]
+        counts = Counter(step.detail for step in stores)
+        self.destinations = {step.inputs[0]: step.detail for step in stores if counts[step.detail] == 1}
+
+
 class _Allocator:
     def __init__(
         self,
-        steps: Sequence[Step],
+        survey: _Survey,
         incoming: Mapping[Byte, int],
         pool: RegisterPool,
         has_zero: bool,
@@ -73,22 +96,11 @@ class _Allocator:
         self.code: list[Instruction] = []
         self.spills, self.feedback = Buffer("spills"), _Feedback()
         self._registers, self._reload_weight, self._previous = pool.registers, pool.reload_weight, previous
-        self._has_zero = has_zero and not any(step.operation in (isa.MUL, isa.CALL) for step in steps)
-        self._uses: dict[Byte, list[int]] = defaultdict(list)  # the next one last
-        for index in reversed(range(len(steps))):
-            for value in dict.fromkeys(steps[index].inputs):
-                self._uses[value].append(index)
-        self._lookup_indices = _lookup_indices(steps, self._uses)
-        self._memory_operands = {value: value.memory_operand for value in self._uses if value.memory_operand}
-        self._stored_at: dict[object, list[Byte]] = defaultdict(list)  # by `alias_key`
-        last_read = -1
-        for value, place in self._memory_operands.items():
-            if place.buffer.argument_pair is not None:  # the frame's arrays are yet to be filled
-                self._stored_at[place.alias_key].append(value)
-                last_read = max(last_read, self._uses[value][0])
-        stores = [step for step in steps if step.operation is isa.ST]
-        counts = Counter(step.detail for step in stores)
-        self._destinations = {step.inputs[0]: step.detail for step in stores if counts[step.detail] == 1}
+        self._has_zero = has_zero and not survey.overwrites_zero
+        self._uses = defaultdict(list, {value: uses.copy() for value, uses in survey.uses.items()})
+        self._lookup_indices, self._destinations = survey.lookup_indices, survey.destinations
+        self._memory_operands = survey.memory_operands.copy()
+        self._stored_at = defaultdict(list, {key: values.copy() for key, values in survey.stored_at.items()})
         self._register_of = {value: register for value, register in incoming.items() if value in self._uses}
         self._value_in = {register: value for value, register in self._register_of.items()}
         self._needing_a_save = set(abi.PRESERVED)  # the preserved registers that are not yet in use
@@ -97,15 +109,14 @@ class _Allocator:
         self._live_ranges: dict[Byte, _LiveRange] = defaultdict(_LiveRange)
         self._expected_end: dict[Byte, int] = defaultdict(int)
         self._pinned: Collection[Byte] = ()
-        for self._now, step in enumerate(steps):
-            if self._now == last_read + 1:
+        for now, (step, values) in enumerate(survey.steps):
+            self._now, self._pinned = now, step.inputs
+            if now == survey.last_read + 1:
                 self._registers += pool.pointer_halves
-            values, self._pinned = (*step.inputs, *step.outputs), step.inputs
-            for value in values:
-                if live_range := previous.live_ranges.get((value, self._now)):
-                    self._expected_end[value] = live_range.end
+            for value in values if previous.live_ranges else ():
+                self._expected_end[value] = previous.live_ranges[value, now].end
             self._run(step)
-            for value in dict.fromkeys(values):
+            for value in values:
                 self._after_use(value)
 
     def _after_use(self, value: Byte) -> None:
@@ -191,9 +202,10 @@ class _Allocator:
 
     def _pair_waste(self, register: int, value: Byte) -> int:
         """For how many more steps the register's pair would be half free, if it took that value."""
-        neighbour = self._value_in.get(register ^ 1)
-        other_end = max(self._expected_end[neighbour], self._now) if neighbour else self._now
-        return abs(max(self._expected_end[value], self._now) - other_end) - (other_end - self._now)
+        now, ends, neighbour = self._now, self._expected_end, self._value_in.get(register ^ 1)
+        own = end - now if (end := ends[value]) > now else 0  # `max` takes too long here
+        other = end - now if neighbour and (end := ends[neighbour]) > now else 0
+        return abs(own - other) - other
 
     def _is_evicted_here(self, value: Byte) -> bool:
         """Whether the last run evicted it between this step and its next use."""
@@ -308,15 +320,11 @@ class _Allocator:
                 self._evict(self._victim(self._registers))
             else:
                 self._relocate(self._victim(allowed))
-        register = min(
-            free,
-            key=lambda r: (
-                r in self._needing_a_save,
-                self._pair_waste(r, value),
-                r ^ 1 not in self._value_in,
-                r >= FIRST_UPPER,
-            ),
-        )
+        unsaved, held, waste = self._needing_a_save, self._value_in, self._pair_waste
+        ready = [r for r in free if r not in unsaved] or free
+        register = ready[0]
+        if len(ready) > 1:
+            register = min(ready, key=lambda r: (waste(r, value), r ^ 1 not in held, r >= FIRST_UPPER))
         self._needing_a_save.discard(register)
         return register
 

@@ -5,13 +5,14 @@ if the pointer is free by then. Otherwise the flags are saved around it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from fieldgen.backends.avr import abi, isa
 from fieldgen.backends.avr.assembler import STACK_POINTER_TO_Y, moved
 from fieldgen.backends.avr.builder import Buffer, Place
-from fieldgen.backends.avr.isa import MOST_DISPLACEMENT, Indirect, Instruction, X, Y
+from fieldgen.backends.avr.isa import MOST_DISPLACEMENT, Indirect, Instruction, X, Y, Z
 from fieldgen.backends.avr.passes.frames import FRAME, place_of
 
 AT_STACK_POINTER = Place(FRAME, -1)
@@ -19,6 +20,8 @@ AT_STACK_POINTER = Place(FRAME, -1)
 _LOOK_AHEAD = 150
 _UNUSED, _CLOBBERED = Place(Buffer("unused"), 0), Place(Buffer("clobbered"), 0)
 _SAVING_Y, _SAVING_AN_ARGUMENT = 4, 4  # in cycles
+_REACH = {X: range(-1, 1), Y: range(MOST_DISPLACEMENT + 1), Z: range(MOST_DISPLACEMENT + 1)}
+_CYCLES = attrgetter("cycles")
 
 
 class _Edit(NamedTuple):
@@ -56,6 +59,9 @@ class PointerSearch:
         """`slots` are where the frame can keep each argument. With a frame, Y points at it from the start."""
         self._code, self._pointers, self._slots = code, pointers, slots
         self._upcoming: dict[Buffer, list[int]] = defaultdict(list)  # the offsets still to come, the next one last
+        # What the states work out alike for the current instruction.
+        self._bases: dict[int | None, Place] = {}
+        self._accesses: dict[tuple[int, int], tuple[Instruction, Place]] = {}
         self._overwritten_at = dict.fromkeys(pointers, len(code))  # by a value that the allocator put there
         self._carry_is_live, self._r0_is_live = [False] * (len(code) + 1), [False] * (len(code) + 1)
         for index in reversed(range(len(code))):
@@ -78,49 +84,64 @@ class PointerSearch:
             if not self._carry_is_live[index]:
                 self._carry_last_dead = index
             if instruction.operation is isa.CALL:
-                states = [self._call(min(states, key=lambda state: state.cycles), index)]
+                states = [self._call(min(states, key=_CYCLES), index)]
             elif place := place_of(instruction):
                 self._upcoming[place.buffer].pop()
-                found = [following for state in states for following in self._reach(state, index, place)]
-                found.sort(key=lambda state: state.cycles)
-                states = list({tuple(state.places.values()): state for state in reversed(found)}.values())
-                states = sorted(states, key=lambda state: state.cycles)[:beam]
+                self._bases.clear()
+                self._accesses.clear()
+                pointers = [pointer for pointer in self._pointers if index < self._overwritten_at[pointer]]
+                states = [following for state in states for following in self._reach(state, index, place, pointers)]
+                if len(states) > 1:
+                    states.sort(key=_CYCLES)
+                    distinct = {tuple(state.places.values()): state for state in reversed(states)}
+                    states = sorted(distinct.values(), key=_CYCLES)[:beam]
                 if not states:
                     return None
         return self._apply(states[0])
 
-    def _reach(self, state: _State, index: int, place: Place) -> Iterator[_State]:
-        pointers = [pointer for pointer in self._pointers if index < self._overwritten_at[pointer]]
+    def _reach(self, state: _State, index: int, place: Place, pointers: Sequence[int]) -> list[_State]:
+        """`pointers` are those that hold no value yet."""
+        buffer, offset = place
         for pointer in reversed(pointers):
-            if _reaches(pointer, state.places[pointer], place):
-                yield self._access(state, index, pointer, place)
-                return
-        for pointer in pointers:
-            if moved_state := self._point(state, index, pointer, self._base(state, pointer, place)):
-                yield self._access(moved_state, index, pointer, place)
+            at = state.places[pointer]
+            if at.buffer is buffer and offset - at.offset in _REACH[pointer]:
+                return [self._access(state, index, pointer, place)]
+        pointed = ((each, self._point(state, index, each, self._base(state, each, place))) for each in pointers)
+        return [self._access(moved_state, index, pointer, place) for pointer, moved_state in pointed if moved_state]
 
     def _access(self, state: _State, index: int, pointer: int, place: Place) -> _State:
         at, upcoming = state.places[pointer], self._upcoming[place.buffer]
-        operand = Indirect(pointer, place.offset - at.offset)
-        if pointer == X and at.offset > place.offset:
-            operand, at = isa.before(X), place
-        elif pointer == X and upcoming and upcoming[-1] > place.offset:
-            operand, at = isa.after(X), Place(place.buffer, place.offset + 1)
-        operation, first, second = self._code[index]
-        operands = (first, operand) if operation is isa.LD else (operand, second)
-        return state.with_code(index, [Instruction(operation, *operands)], replaces=True).with_pointer(
-            pointer, at, index
-        )
+        if (key := (pointer, at.offset)) not in self._accesses:
+            operand, to = Indirect(pointer, place.offset - at.offset), at
+            if pointer == X and at.offset > place.offset:
+                operand, to = isa.before(X), place
+            elif pointer == X and upcoming and upcoming[-1] > place.offset:
+                operand, to = isa.after(X), Place(place.buffer, place.offset + 1)
+            operation, first, second = self._code[index]
+            operands = (first, operand) if operation is isa.LD else (operand, second)
+            self._accesses[key] = Instruction(operation, *operands), to
+        access, to = self._accesses[key]
+        # This is `with_code` and then `with_pointer`, which would take twice as long.
+        cycles, places, busy_until, saved, edits = state
+        places = places if to == at else {**places, pointer: to}
+        edits = _Edit(edits, index, (access,), True)
+        return _State(cycles + access.operation.cycles, places, {**busy_until, pointer: index}, saved, edits)
 
     def _base(self, state: _State, pointer: int, place: Place) -> Place:
         """Where the pointer should go, to cover the most upcoming accesses that no other pointer covers."""
         if pointer == X:
             return place
-        others = [(other, at) for other, at in state.places.items() if other not in (pointer, X)]
-        covered = [range(at.offset, at.offset + MOST_DISPLACEMENT + 1) for _, at in others if at.buffer is place.buffer]
+        others = (at for other, at in state.places.items() if other not in (pointer, X))
+        covered = next((at.offset for at in others if at.buffer is place.buffer), None)  # by the other of Y and Z
+        if covered not in self._bases:
+            self._bases[covered] = self._widest_base(place, covered)
+        return self._bases[covered]
+
+    def _widest_base(self, place: Place, covered: int | None) -> Place:
+        window = range(0) if covered is None else range(covered, covered + MOST_DISPLACEMENT + 1)
         low = high = place.offset
         for offset in reversed(self._upcoming[place.buffer][-_LOOK_AHEAD:]):
-            if not any(offset in window for window in covered):
+            if offset not in window and not low <= offset <= high:
                 if max(high, offset) - min(low, offset) > MOST_DISPLACEMENT:
                     break
                 low, high = min(low, offset), max(high, offset)
@@ -209,8 +230,3 @@ class PointerSearch:
         for index, instruction in enumerate(self._code):
             code += [*inserted.get(index, ()), *replaced.get(index, [instruction])]
         return Addressed(code, state.places[Y].offset)
-
-
-def _reaches(pointer: int, at: Place, place: Place) -> bool:
-    distance = place.offset - at.offset
-    return at.buffer is place.buffer and (-1 <= distance <= 0 if pointer == X else 0 <= distance <= MOST_DISPLACEMENT)
