@@ -1,3 +1,4 @@
+import operator
 import os
 import signal
 import subprocess
@@ -8,8 +9,11 @@ from functools import partial
 
 import pytest
 
+from fieldgen.backends.msp430 import isa
+from fieldgen.interface import functions as fn
+from fieldgen.interface.fused import FUSED
 from fieldgen.support.errors import BadChoice, BadInput, CheckFailed, WorkerLost
-from fieldgen.support.workers import LIMIT, as_finished, in_order, usable_cores
+from fieldgen.support.workers import LIMIT, as_finished, gathered, in_order, on_one_core, usable_cores
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked")
 
@@ -34,6 +38,24 @@ def test_closures_run_in_other_processes_and_answer_in_order():
     numbers, processes, _ = zip(*in_order(jobs, costs=range(20)), strict=True)
     assert numbers == tuple(range(20))
     assert len(set(processes)) == 3 and os.getpid() not in processes
+
+
+def test_constants_come_back_as_themselves():
+    sent = [fn.MUL, isa.ADD, isa.REGISTERS[5], *FUSED.values()]
+    for received in in_order([lambda: sent] * 2):
+        assert received is not sent and all(map(operator.is_, received, sent))
+
+
+def test_progress_moves_once_for_each_job():
+    steps = []
+
+    def progress(items, title):
+        for item in items:
+            yield item
+            steps.append(title)
+
+    assert gathered([int, str, list], [1, 2, 3], progress, "title") == [0, "", []]
+    assert steps == ["title"] * 3
 
 
 def test_a_result_need_not_wait_for_earlier_jobs(tmp_path):
@@ -75,6 +97,8 @@ def test_jobs_stay_in_this_process_where_forking_is_useless_or_unsafe(monkeypatc
 
     assert stays(1) and not stays()
     assert all(in_order([stays, stays]))
+    with on_one_core():
+        assert stays()
     answers = []
     (thread := threading.Thread(target=lambda: answers.append(stays()))).start()
     thread.join()

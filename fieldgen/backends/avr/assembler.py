@@ -171,7 +171,7 @@ class Assembler:
         self.out(isa.SPL, Y)
 
     def finish(self, function: Function, method: str = "", *, is_inner: bool = False) -> Routine:
-        changed = self._clobbered.union(*map(isa.written, self.code))
+        changed = self._clobbered.union(*map(isa.written, set(self.code)))
         saved = [] if is_inner else [register for register in abi.PRESERVED if register in changed]
         code = [*(Instruction(isa.PUSH, register) for register in saved), *self.code]
         if abi.ZERO in changed and not is_inner:
