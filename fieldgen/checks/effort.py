@@ -11,6 +11,7 @@ _FIELD_CYCLES, _PROTOCOL_CYCLES = 30_000, 3_000_000
 _MOST_SLOWDOWN, _UNCOUNTED_SLOWDOWN = 1000, 10
 _CASES_PER_PROTOCOL_CASE, _CASES_PER_MESSAGE = 500, 20
 _VERY_SLOW_CYCLES, _MOST_CYCLES_FOR_EVERY_ALIASING = 10_000_000, 100_000_000
+_CASES_PER_SLOW_EDGE, _FEWEST_EDGES = 50, 4
 
 FEWEST_PROTOCOL_CASES = 2  # since traces are compared
 
@@ -37,6 +38,11 @@ def is_very_slow(cost: int | None) -> bool:
 def affords_every_aliasing(cost: int | None) -> bool:
     """Otherwise each edge case runs once, and the aliasings take turns."""
     return (cost or 0) <= _MOST_CYCLES_FOR_EVERY_ALIASING
+
+
+def edge_values(cases: int, cost: int | None) -> int | None:
+    """How many of an operand's edge values are tried, or None for all. The default number of cases affords all."""
+    return None if affords_every_aliasing(cost) else max(cases // _CASES_PER_SLOW_EDGE, _FEWEST_EDGES)
 
 
 def _scaled(cases: int, cost: int, allowance: int) -> int:

@@ -40,7 +40,7 @@ def substituted(
 
     def replaced(operand: Any) -> Any:
         kind = type(operand)  # `match` would take several times as long
-        if kind is Value or (kind is Register and for_written):
+        if kind is Value or (for_written and isinstance(operand, Register)):
             return replacement(operand)
         if kind is Address:
             return Address(replaced(operand.base), replaced(operand.offset), operand.advances)

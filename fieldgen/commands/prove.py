@@ -7,6 +7,7 @@ from pathlib import Path
 from fieldgen.backends.registry import target_of
 from fieldgen.commands.console import progress, say
 from fieldgen.commands.emitted import checked_manifest
+from fieldgen.emitter.runtime.numbers import curve_numbers, pairing_numbers
 from fieldgen.interface.manifest import SetEntry
 from fieldgen.proof.directory import DirectoryProver, Verdicts
 from fieldgen.proof.moduli import modulus_of
@@ -49,8 +50,11 @@ def _warn_unless_as_bundled(entry: SetEntry) -> None:
         bundled = load_set(entry.name)
         if entry.storage.modulus != modulus_of(bundled.field):
             say(f"warning: the modulus of {entry.name} is not that of the bundled set with this name")
-        elif entry.curve and bundled.curve and int(entry.curve.numbers["order"], 16) != bundled.curve.order:
-            say(f"warning: the order of {entry.name} is not that of the bundled set with this name")
+        elif entry.curve and bundled.curve:
+            stated = entry.curve.numbers | entry.curve.pairing
+            known = curve_numbers(bundled) | pairing_numbers(bundled, entry.storage.modulus)
+            if other := [name for name in ("order", *stated) if stated[name] != known.get(name)]:
+                say(f"warning: the {other[0]} of {entry.name} is not that of the bundled set with this name")
 
 
 def _print_section(title: str, verdicts: Verdicts) -> None:

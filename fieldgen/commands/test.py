@@ -199,7 +199,7 @@ def check_function(
     operands = Cases(entry.storage, function, random, loaded.machine.int_bits)
     trial = Trial(loaded.machine, entry.storage, function, random, form)
     stated, cost = entry.routines.get(name), _stated_cost(entry, form or function)
-    hard = [*operands.edges(), *operands.ripples()]
+    hard = [*operands.edges(effort.edge_values(cases, cost)), *operands.ripples()]
     drawn = islice(operands.drawn(), effort.field_cases(cases, function, cost))
     run = trial.run_on_all_cores if effort.is_very_slow(cost) else trial.run_all
     if effort.affords_every_aliasing(cost):

@@ -1,10 +1,9 @@
 """Gives a verdict to each routine that a directory has or should have, and to each of its other sources."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
 
 from fieldgen.interface.functions import (
     ADD_WIDE,
@@ -31,11 +30,9 @@ from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.released import released_signatures
 from fieldgen.proof.safety import Safety
 from fieldgen.proof.verdicts import NotProved, Outcome, Verdict
-from fieldgen.support.workers import as_finished
+from fieldgen.support.workers import Progress, gathered, unshown
 
 Verdicts = dict[str, Verdict]  # by symbol, or by the name of a file
-Progress = Callable[[Collection[object], str], Iterable[object]]
-T = TypeVar("T")
 
 _CONSTANTS, _IN_C = "Tables and constants", "{}, formulas in C"
 _C_SUFFIXES, _UNREAD_SUFFIXES = (".c", ".h", ".inc"), (".s", ".sx", ".asm")
@@ -58,7 +55,7 @@ class DirectoryProver:
         files = self._manifest.files
         return [name for name in files if digest((self._directory / name).read_bytes()) != files[name]]
 
-    def sections(self, progress: Progress = lambda jobs, title: jobs) -> Iterator[tuple[str, Verdicts]]:
+    def sections(self, progress: Progress = unshown) -> Iterator[tuple[str, Verdicts]]:
         """Yields each section of the report with its title.
 
         A symbol comes a second time only if it then fails, so no later verdict can clear an earlier one.
@@ -73,7 +70,9 @@ class DirectoryProver:
         for prover in sound:
             jobs |= {symbol: partial(self.of_signed, symbol, prover) for symbol in self._formulas(prover.entry)}
             jobs[_IN_C.format(prover.entry.name)] = prover.in_c
-        found = dict(zip(jobs, _results([*jobs.values()], progress, "formulas and kernels"), strict=True))
+        found = dict(
+            zip(jobs, gathered([*jobs.values()], [1] * len(jobs), progress, "Formulas and kernels"), strict=True)
+        )
 
         shared: Verdicts = {}
         decided: set[str] = set()
@@ -122,7 +121,7 @@ class DirectoryProver:
         ]
         attempts = [partial(prover.of_field.attempt, function) for prover, function in jobs]
         costs = [_rough_cost(prover.entry, function) for prover, function in jobs]
-        for (prover, function), attempt in zip(jobs, _results(attempts, progress, "fields", costs), strict=True):
+        for (prover, function), attempt in zip(jobs, gathered(attempts, costs, progress, "Fields"), strict=True):
             prover.of_field.attempts[function.name] = attempt
         for prover in provers:
             for function in self._called_by_c(prover.entry).values():
@@ -230,22 +229,19 @@ class DirectoryProver:
             elif path.suffix in _C_SUFFIXES:
                 is_altered = self._manifest.source_path(path.name) in self.altered
                 change = "it differs from its digest, and " if is_altered else ""
-                verdicts[path.name] = Verdict(Outcome.NOT_CHECKED, f"{change}C is left to `fieldgen test`")
+                verdicts[path.name] = Verdict(Outcome.NOT_CHECKED, f"{change}{_left_to_test(path.name)}")
         verdicts |= {name: Verdict(Outcome.REFUTED, fault) for name, fault in self._header_faults.items()}
         if self._field_faults:
             verdicts[FILE_NAME] = Verdict(Outcome.REFUTED, "; ".join(dict.fromkeys(self._field_faults.values())))
         return verdicts
 
 
-def _results(
-    jobs: Sequence[Callable[[], T]], progress: Progress, title: str, costs: Sequence[float] | None = None
-) -> list[T]:
-    with closing(as_finished(jobs, costs)) as finished:
-        results = dict(next(finished) for _ in progress(jobs, title))
-    return [results[index] for index in range(len(jobs))]
-
-
 def _rough_cost(entry: SetEntry, function: Function) -> int:
     """Of its proof, so that the longest start first. Inversions and roots are proved through their parts."""
     routine = entry.routines.get(function.name)
     return (routine.cost or 0) if routine and function not in LONG else entry.element_bytes**2
+
+
+def _left_to_test(file: str) -> str:
+    rest = "but for its tables, constants and formulas, " if file.endswith("_curve.c") else ""
+    return f"{rest}C is left to `fieldgen test`"

@@ -90,6 +90,11 @@ def test_a_very_slow_functions_cases_still_find_faults(emitted, monkeypatch, fun
     assert len(failures) == 1
 
 
+def test_only_the_slowest_functions_lose_edge_values_and_only_with_few_cases():
+    assert [effort.edge_values(5, cost) for cost in (None, 10**8, 10**9)] == [None, None, 4]
+    assert effort.edge_values(3000, 10**9) == 60
+
+
 def test_random_cases_shrink_with_the_cost():
     costs = (None, 100, 30_000, 10**6, 10**9)
     assert [effort.field_cases(3000, fn.SQRT, cost) for cost in costs] == [300, 3000, 3000, 90, 3]

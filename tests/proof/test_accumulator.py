@@ -11,7 +11,6 @@ from fieldgen.interface import functions as fn
 from fieldgen.interface import fused
 from fieldgen.interface.manifest import read_manifest
 from fieldgen.proof.directory import DirectoryProver
-from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.verdicts import Outcome
 from tests.runtime.library import emit_protocols
 from tests.support import edit_routine
@@ -39,7 +38,7 @@ def edited(original, tmp_path):
 def provers_of(directory):
     manifest, code = read_manifest(directory), find_target(M4).parse(sorted(directory.glob("*.S")))
     (entry,) = manifest.sets
-    return DirectoryProver(directory, manifest, code), FieldProver(code, entry.prefix, entry.storage)
+    return (prover := DirectoryProver(directory, manifest, code)), prover.formula_prover(entry)
 
 
 def before(instruction, added):
@@ -60,8 +59,8 @@ def before(instruction, added):
     ],
 )
 def test_a_fault_in_any_form_fails_the_function(original, edited, function, routine, edit):
-    assert provers_of(original("secp160r1"))[1].verdict(function).outcome is Outcome.PROVED
-    assert edited("secp160r1", routine, *edit)[1].verdict(function).fails
+    assert provers_of(original("secp160r1"))[1].of_field.verdict(function).outcome is Outcome.PROVED
+    assert edited("secp160r1", routine, *edit)[1].of_field.verdict(function).fails
 
 
 @pytest.mark.parametrize(
@@ -108,8 +107,8 @@ def test_the_ladders_flags_are_secret(edited):
     ("routine", "edit", "cause"),
     [
         ("bare_formula_fe2_add", ("bare_fe_add", "bare_part_add_loose"), "not reduced in r"),
-        ("bare_formula_wide2_sqr", ("bare_fe_sub", "bare_part_add_loose"), "b of bare_part_mul_loose"),
-        ("bare_formula_wide2_sqr", ("bare_part_mul_loose", "bare_fe_mul_wide"), "a of bare_fe_mul_wide"),
+        ("bare_formula_wide2_sqr", ("bare_fe_sub", "bare_part_add_loose"), "b of part_mul_loose"),
+        ("bare_formula_wide2_sqr", ("bare_part_mul_loose", "bare_fe_mul_wide"), "a of fe_mul_wide"),
     ],
 )
 def test_a_loose_sum_is_no_element(edited, routine, edit, cause):

@@ -99,4 +99,4 @@ def test_a_product_that_needs_its_result_apart_is_held_to_that(tmp_path):
     assert "if nothing overlaps low or high" in verdict(prover.code, function).detail
     assert "mul_apart may be one object" in verdict(prover.code, replace(function, apart=())).detail
     edit_routine(directory / "fg_mote159_formulas.S", symbol, *before(r"call +#\w+_mul_apart", "mov r14, r12"))
-    assert "r and b of bare_part_mul_apart overlapping" in verdict(prover_of(directory).code, function).detail
+    assert "r and b of part_mul_apart overlapping" in verdict(prover_of(directory).code, function).detail

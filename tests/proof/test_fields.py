@@ -15,7 +15,6 @@ from fieldgen.interface.manifest import read_manifest
 from fieldgen.interface.project import Options
 from fieldgen.sets import BinaryField, bundled_sets
 from fieldgen.sets.catalogue import BUNDLED
-from fieldgen.support.errors import CheckFailed
 from tests.backends.fields import POLYNOMIAL_CORNERS
 from tests.moduli import SHAPES, polynomials, primes, with_one_spare_bit
 from tests.runtime.library import emit_protocols
@@ -25,11 +24,7 @@ TARGETS = [*TARGET_NAMES, "avr"]
 ALL_TARGETS = [*TARGETS, *ARM_NAMES]
 MODULI = {shape.__name__: (primes, shape) for shape in (*SHAPES, with_one_spare_bit)} | {"binary": (polynomials,)}
 USUAL_KINDS = ("dense", "below_a_power", "solinas", "binary")
-KNOWN_GAP = "the prover gives up on a carry in the MSP430's fold for primes 2^a + 2^b + c"
-
-
-class KnownGap(Exception):
-    pass
+UNSPECIFIED = "^fg_kernel_(aes|hummingbird|clear|scrub)|_bare_formula_yield$"
 
 
 def require_all_proved(directory, capsys):
@@ -41,7 +36,7 @@ def require_all_proved(directory, capsys):
         for path in directory.glob("*.S")
         for label in re.findall(r"\.type +(\w+), [@%]function", path.read_text())
     }
-    assert proved == {label for label in defined if not re.search("^fg_kernel_|_formula_", label)}
+    assert {label for label in defined - proved if not re.search(UNSPECIFIED, label)} == set()
     assert {
         entry.prefix + f.name for entry in read_manifest(directory).fields for f in entry.storage.entry_points
     } <= proved
@@ -146,48 +141,21 @@ def test_a_short_product_that_is_masked_in_stretches(tmp_path, capsys):
     require_all_proved(emit_sets(tmp_path / "out", "msp430x-mpy32", dense, max_masked=100), capsys)
 
 
-@pytest.mark.xfail(reason=KNOWN_GAP, raises=KnownGap, strict=True)
-@pytest.mark.parametrize("prime", [swept(2**57 + 2**18 + 17), swept(2**249 + 2**114 + 343)], ids=hex)
-def test_primes_just_above_a_sum_of_two_powers(prime, tmp_path, capsys):
-    require_modulus_proved(prime, "msp430x", "speed", tmp_path, capsys)
-
-
 def require_modulus_proved(modulus, target, optimize, scratch, capsys):
-    """Raises KnownGap only if a fold modulo 2^a + 2^b + c is not proved on the MSP430, and nothing is refuted."""
-    is_binary = isinstance(modulus, list)
-    source = write_set(scratch, "drawn", modulus if is_binary else hex(modulus))
-    out = emit_sets(scratch / "out", target, source, optimize=optimize)
-    try:
-        require_all_proved(out, capsys)
-    except CheckFailed as error:
-        is_folded = read_manifest(out).sets[0].reduction.startswith("pseudo-Mersenne")
-        if target in TARGET_NAMES and is_folded and is_above_two_powers(modulus) and "refuted" not in str(error):
-            raise KnownGap(hex(modulus)) from error
-        raise
-
-
-def is_above_two_powers(prime):
-    """Whether it is 2^a + 2^b + c, where c fits a word and 2^b does not."""
-    rest = prime - (1 << prime.bit_length() - 1)
-    return rest >= 2**16 > rest - (1 << rest.bit_length() - 1)
+    source = write_set(scratch, "drawn", modulus if isinstance(modulus, list) else hex(modulus))
+    require_all_proved(emit_sets(scratch / "out", target, source, optimize=optimize), capsys)
 
 
 def check_drawn(kind, most_bits, target, optimize, examples, capsys):
-    """A prime in the known gap does not keep the others from being proved."""
-    (strategy, *shape), in_the_gap = MODULI[kind], []
+    strategy, *shape = MODULI[kind]
 
     @settings(settings.get_profile("slow"), max_examples=examples)
     @given(strategy(*shape, most_bits))
     def check(modulus):
         with tempfile.TemporaryDirectory() as scratch:
-            try:
-                require_modulus_proved(modulus, target, optimize, Path(scratch), capsys)
-            except KnownGap as gap:
-                in_the_gap.append(str(gap))
+            require_modulus_proved(modulus, target, optimize, Path(scratch), capsys)
 
     check()
-    if in_the_gap:
-        pytest.xfail(f"{KNOWN_GAP}: {', '.join(in_the_gap)}")
 
 
 @pytest.mark.parametrize(

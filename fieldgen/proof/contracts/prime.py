@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from fieldgen.interface import functions as fn
 from fieldgen.interface import certificates, fused
+from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import RETURNED, Function, Kind, Status
 from fieldgen.interface.storage import PrimeStorage
 from fieldgen.machine.terms import Residue, Term, Value, bounds, joined, split

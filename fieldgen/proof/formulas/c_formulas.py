@@ -17,7 +17,7 @@ from fieldgen.proof.verdicts import NotProved
 _ELEMENT, _PAIR, _WIDE = Extent(1, "elements"), Extent(2, "elements"), Extent(1, "wides")
 _BOOKKEEPING = re.compile(r"(fg_mark|FG_NO_STACK) \( stack \) ;|FG_FETCH_BUFFER \( \w+ \) ;")
 _DECLARATION = re.compile(r"(\w+) (\w+(?: , \w+)*) ;")
-_CALL = re.compile(r"(?:(\w+) = )?(\w+) \( (.*) \) ;")
+_CALL = re.compile(r"(?:(\w+) = )?(\w+) \( ((?:FG_FETCH \([^()]*\)|[^()])*) \) ;")
 _PARAMETER = re.compile(r"(?:const )?(\w+) (\* )?(\w+)")
 _SELECTOR = re.compile(r" (?:\.|- >) (\w+)(?: \[ (0|[1-9]\d*) \])?")
 _FETCH = re.compile(r"FG_FETCH \( (\w+)(?: \[ (0|[1-9]\d*) \])? \)")

@@ -1,6 +1,6 @@
 """Gives each formula of a set its verdict."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -65,8 +65,8 @@ class FormulaProver:
         except NotProved:
             return []
 
-    def in_c(self) -> dict[str, Verdict]:
-        return {f"{self.entry.prefix}curve.c:{name}": self._verdict_in_c(name) for name in self._names_in_c}
+    def in_c(self, names: Sequence[str] | None = None) -> dict[str, Verdict]:
+        return {f"{self.entry.prefix}curve.c:{name}": self._verdict_in_c(name) for name in names or self._names_in_c}
 
     def _verdict_in_c(self, name: str) -> Verdict:
         if name not in self._specifications:
