@@ -1,5 +1,7 @@
 """Gives each routine of a field its verdict."""
 
+import gc
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -17,6 +19,7 @@ from fieldgen.proof.subject import Subject
 from fieldgen.proof.verdicts import NotProved, Outcome, Refuted, Unsupported, Verdict
 
 _PARTS_IN_FORMULAS = (COPY, PREPARE, MUL_PREPARED)
+_MOST_LEFT_BLOCKS = 1_000_000  # of memory, which one proof may leave to the next
 
 
 class Attempt(NamedTuple):
@@ -106,7 +109,11 @@ class FieldProver:
             return verdict(callee)
 
         subject = partial(Subject, self.code, self.prefix, self.storage, of_callee, reached)
-        return Attempt(self._decide(subject, function), reached, [*assumed])
+        blocks = sys.getallocatedblocks()
+        decided = self._decide(subject, function)
+        if sys.getallocatedblocks() - blocks > _MOST_LEFT_BLOCKS:  # Terms and their pool refer to each other.
+            gc.collect()
+        return Attempt(decided, reached, [*assumed])
 
     def _decide(self, subject: Callable[..., Subject], function: Function) -> Verdict:
         contract = self._contracts[function]

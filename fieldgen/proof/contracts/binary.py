@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, MutableMapping
 from functools import cache, partial
-from itertools import zip_longest
+from itertools import permutations, zip_longest
 from random import Random
 from typing import Any
 
@@ -55,8 +55,34 @@ FORMULAS: dict[Function, Callable[..., Bits]] = {
 
 
 def arithmetic(subject: Subject, function: Function) -> None:
+    wide = {fn.MUL: fn.MUL_WIDE, fn.SQR: fn.SQR_WIDE}.get(function)
+    if wide and all(subject.calls(function, half, directly=True) for half in (wide, fn.REDUCE)):
+        _by_halves(subject, function, wide)
+        return
     for call in subject.every_call(function):
         _require_formula(call, FORMULAS[function])
+
+
+def _by_halves(subject: Subject, function: Function, wide: Function) -> None:
+    """The wide product and the reduction have their own proofs."""
+
+    def multiply(call: Call, t: Value, *factors: Value) -> None:
+        operands = [word for factor in factors for word in call.read(factor)]
+        call.write(t, product := call.fresh_words(2 * subject.words))
+        call.notes.append((wide, (*operands, *product)))
+
+    def reduce(call: Call, r: Value, t: Value) -> None:
+        product = call.read(t, 2 * subject.words)
+        call.write(t, call.fresh_words(2 * subject.words))
+        call.write(r, result := call.fresh_words(subject.words))
+        call.notes.append((fn.REDUCE, (*product, *result)))
+
+    for call in subject.every_call(function, effects={wide: multiply, fn.REDUCE: reduce}):
+        product = call.notes[0][1][-2 * subject.words :] if call.notes else ()
+        last = fn.REDUCE, (*product, *call.outputs["r"])
+        orders = (sum(map(subject.split, factors), ()) for factors in permutations(call.inputs.values()))
+        if not any(call.notes == [(wide, (*operands, *product)), last] for operands in orders):
+            raise NotProved("it is not shown to return the reduction of its operands' wide product")
 
 
 def product(subject: Subject, function: Function) -> None:
