@@ -61,7 +61,8 @@ class HashTrial:
         room = len(self._machine.ram) - 256
         match family:
             case HMAC.name:
-                return [partial(self._hmac, *sizes) for sizes in ((0, 0), (32, 55), (63, 1), (64, 56), (65, 200))]
+                sizes = ((0, 0), (31, 0), (32, 55), (33, 0), (63, 1), (64, 56), (65, 200))
+                return [partial(self._hmac, *each) for each in sizes]
             case HKDF.name:
                 lengths = [(0, 0, 0, 0), (32, 0, 9, 32), (21, 70, 0, 97), (1, 64, 1, 31), (65, 65, 23, 33)]
                 lengths += [(32, 0, 0, length) for length in (_LONGEST_KEY, _LONGEST_KEY + 1) if length < room]

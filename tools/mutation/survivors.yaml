@@ -116,13 +116,12 @@
 
 - reason: Equivalent, since what it changes is overwritten or never read.
   mutants:
+    - 'curves/fg_comb.inc: comb_bits: unsigned bits = with_tooth(with_tooth( «0→1», part, top, 0), part, top, 1);'
     - 'shared/fg_digest.inc: name: fg_wipe(&context, sizeof context «→- 1»);'
     - 'shared/fg_drbg.c: fg_drbg_start: for (volatile uint8_t *byte = drbg->value; byte != drbg->value + sizeof drbg->value «→+ 1»; byte++)'
     - 'shared/fg_hmac.c: fg_hmac_prepare: fg_wipe((uint8_t *)block + length, FG_SHA256_BLOCK_BYTES «→+ 1» - length);'
     - 'shared/fg_hmac.c: fg_hmac_prepare: for (fg_word *word = block; word != block + 2 * DIGEST_WORDS «→+ 1»; word += 2)'
     - 'shared/fg_hmac.c: fg_hmac_pieces: fg_wipe(hash.parts.bits, sizeof hash.parts.bits «→+ 1»);'
-    - 'shared/fg_hmac.c: fg_hmac_pieces: fg_wipe(block + FG_SHA256_BYTES «→+ 1», FG_SHA256_BYTES);'
-    - 'shared/fg_hmac.c: fg_hmac_pieces: fg_wipe(block + FG_SHA256_BYTES, FG_SHA256_BYTES «→+ 1»);'
     - 'shared/fg_sha2.c: fg_sha2_start: fg_wipe((uint8_t *)context + state_bytes + 2 * state_bytes, COUNT_BYTES «→+ 1» + 1);'
     - 'shared/fg_sha2.c: fg_sha2_start: fg_wipe((uint8_t *)context + state_bytes + 2 * state_bytes, COUNT_BYTES + «1→2»);'
     - 'shared/fg_sha2.c: fg_sha2_finish: fg_copy(count - COUNT_BYTES, count, COUNT_BYTES «→+ 1»);'
@@ -169,6 +168,20 @@
 
 - reason: Only slower. It takes the more general way, or does work that is not needed.
   mutants:
+    - 'shared/fg_hmac.c: clear_second_half: if ( «FG_UNROLLS_MORE→0»)'
+    - 'shared/fg_hmac.c: fg_hmac_prepare: if ( «FG_UNROLLS_MORE && length == FG_SHA256_BYTES→0») {'
+    - 'shared/fg_integers.c: fg_integer_store: for (; length «>=→>» 4; length -= 4) {'
+    - 'shared/fg_integers.c: fg_integer_store: for (; length >= «4→5»; length -= 4) {'
+    - 'shared/fg_wipe.c: fg_copy: if ( «((uintptr_t)to | (uintptr_t)from) & 3→1») {'
+    - 'shared/fg_wipe.c: fg_copy: if (((uintptr_t)to | (uintptr_t)from) «&→|» 3) {'
+    - 'shared/fg_wipe.c: fg_copy: if (((uintptr_t)to | (uintptr_t)from) «& 3→») {'
+    - 'shared/fg_wipe.c: fg_copy: if ( «((uintptr_t)to | (uintptr_t)from) &→» 3) {'
+    - 'shared/fg_wipe.c: fg_copy: «FG_COPY_FOUR(to, from)→», FG_COPY_FOUR(to, from);'
+    - 'shared/fg_wipe.c: fg_copy: FG_COPY_FOUR(to, from), «FG_COPY_FOUR(to, from)→»;'
+    - 'shared/fg_wipe.c: fg_copy: if ( «length >= 4→0»)'
+    - 'shared/fg_wipe.c: fg_copy: if (length «>=→>» 4)'
+    - 'shared/fg_wipe.c: fg_copy: if (length >= «4→5»)'
+    - 'shared/fg_wipe.c: fg_copy: «FG_COPY_FOUR(to, from), length -= 4;→»'
     - 'shared/fg_hmac.c: copy_digest: if ( «FG_WORD_BYTES == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)→1») {'
     - 'shared/fg_hmac.c: copy_digest: if ( «FG_WORD_BYTES == 1 || !FG_UNROLLS ||→» ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
     - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES == 1 «||→&&» !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
@@ -277,6 +290,7 @@
 
 - reason: The same for the sizes of all subjects. For a size where it differs, usual inputs fail.
   mutants:
+    - 'curves/fg_comb.inc: comb_bits: return with_tooth(with_tooth(bits, part, top, 6), part, top, «7→8»);'
     - 'curves/fg_ladder.inc: ladder: fg_copy_words(&low, &high, sizeof low «→- FG_WORD_BYTES»);'
     - 'pairings/fg_expander.inc: fe_draw: draw_blocks(stack, drawn, BLOCKS_FOR(FE_BITS «→+ 1»), source);'
     - 'pairings/fg_expander.inc: fe_draw: draw_blocks(stack, drawn, BLOCKS_FOR(FE_BITS «→- 1»), source);'
@@ -381,6 +395,14 @@
 
 - reason: Of no effect on the target c. It serves narrower words, kernels in assembly or the AES accelerator.
   mutants:
+    - 'shared/fg_hmac.c: clear_second_half: if ( «FG_UNROLLS_MORE→1»)'
+    - 'shared/fg_hmac.c: clear_second_half: fg_wipe(block + DIGEST_WORDS, FG_SHA256_BYTES «→+ 1»);'
+    - 'shared/fg_hmac.c: fg_hmac_prepare: if ( «FG_UNROLLS_MORE &&→» length == FG_SHA256_BYTES) {'
+    - 'shared/fg_wipe.c: fg_copy: for (; HAS_FOUR(length «→+ 1»); length -= 4)'
+    - 'shared/fg_wipe.c: fg_copy: for (; HAS_FOUR(length «→- 1»); length -= 4)'
+    - 'shared/fg_wipe.c: fg_copy: for (; HAS_FOUR(length); length -= «4→3»)'
+    - 'shared/fg_wipe.c: fg_copy: for (; HAS_FOUR(length); length -= «4→5»)'
+    - 'shared/fg_wipe.c: fg_copy: «FG_COPY_FOUR(to, from);→»'
     - 'shared/fg_hmac.c: copy_digest: if ( «FG_WORD_BYTES == 1 ||→» !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
     - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES «→+ 1» == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
     - 'shared/fg_hmac.c: copy_digest: if (FG_WORD_BYTES «→- 1» == 1 || !FG_UNROLLS || ((uintptr_t)out | (uintptr_t)in) & (FG_WORD_BYTES - 1)) {'
