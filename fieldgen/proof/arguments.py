@@ -56,6 +56,7 @@ class Arguments:
         for region in in_ram:
             region.overlaps = [other for other in in_ram if other is not region]
             self._fill(region, extents[region.name])
+        self.initial = {region.name: [*region.cells.values()] for region in in_ram}  # each object's cells, in order
 
     def pass_to(self, symbol: str, function: Function) -> None:
         try:

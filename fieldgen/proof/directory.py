@@ -24,7 +24,7 @@ from fieldgen.proof.constants import constant_verdicts
 from fieldgen.proof.declarations import STATUS_HEADER, faults_in_headers, header_name
 from fieldgen.proof.execution import Code, reachable
 from fieldgen.proof.formulas import FormulaProver
-from fieldgen.proof.kernels import kernel_verdict
+from fieldgen.proof.kernels import kernel_verdict, specification_of
 from fieldgen.proof.moduli import faults_in_fields
 from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.released import released_signatures
@@ -106,8 +106,8 @@ class DirectoryProver:
             return self._with_helpers(prover.safety(symbol)[0], prover.in_assembly(symbol))
         safety = Safety(self._code, symbol)
         verdict = safety.verdict(function := self.signatures[symbol].function(symbol))
-        if not verdict.fails:
-            verdict = kernel_verdict(self._code, symbol, function) or verdict
+        if safety.last_run and not verdict.fails:
+            verdict = kernel_verdict(symbol, function, safety.last_run) or verdict
         return self._with_helpers(safety, verdict)
 
     def _attempt_functions(self, provers: Sequence[FormulaProver], progress: Progress) -> None:
@@ -174,6 +174,8 @@ class DirectoryProver:
             name = symbol.removeprefix(owner.prefix).removeprefix(BARE)
             if name.startswith(Role.FORMULA.value) and not (entry and symbol.startswith(entry.prefix)):
                 return f"its signature does not say that it is a formula of {owner.name}"
+        if signature.field and specification_of(symbol):
+            return "its signature says that it is a formula, but its name is a kernel's"
         if signature.is_bare and not (entry and symbol.startswith(entry.prefix + BARE)):
             return "its signature says that it need not restore registers, but C may call it"
         if signature.has_count and not (entry and symbol.endswith(_COUNTED)):

@@ -92,6 +92,10 @@ class Code(Protocol):
         """Whether a pass of a loop can leave a secret to the next only where `World.at_loop` sees it."""
 
     @property
+    def scratch_registers(self) -> Mapping[Any, str]:
+        """Those in which a callee may leave anything, as `World.registers` has them, with their names."""
+
+    @property
     def routines(self) -> Mapping[str, bool]:
         """By symbol, whether other files can call it."""
 

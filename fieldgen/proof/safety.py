@@ -25,6 +25,7 @@ class Safety:
     callee: Callable[[str], Callee | None] = lambda symbol: None
     reached: set[str] = field(default_factory=set)
     runs: dict[int, Elements] = field(default_factory=dict)  # what a formula did, for each count
+    last_run: Arguments | None = None  # as the routine left them, so that a kernel's proof need not repeat that
 
     def verdict(self, function: Function) -> Verdict:
         is_counted = Kind.COUNT in function.parameters.values()
@@ -61,6 +62,7 @@ class Safety:
             if elements := self.storage and Elements(arguments, self.callee, function):
                 world.summaries, world.at_instruction = elements.summary, elements.follow_transfers
             arguments.pass_to(self.symbol, function)
+            self.last_run = arguments
             if elements:
                 elements.follow_transfers()
                 self.runs[count] = elements

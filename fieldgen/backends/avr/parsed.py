@@ -1,5 +1,6 @@
 """A directory's assembly, as the prover sees it."""
 
+from fieldgen.backends.avr import abi
 from fieldgen.backends.avr.chip import Chip
 from fieldgen.backends.avr.fields.binary_products import kept_bytes
 from fieldgen.backends.avr.isa import Instruction
@@ -18,6 +19,10 @@ class ParsedCode(Parsed[Chip, Instruction]):
     @property
     def constant_addresses(self) -> range:
         return range(self.chip.flash_bytes)
+
+    @property
+    def scratch_registers(self) -> dict[int, str]:
+        return {register: f"r{register}" for register in abi.SCRATCH}
 
     def multiples_words(self, storage: Storage) -> int:
         return kept_bytes(storage.order.bit_length() - 1)

@@ -6,7 +6,7 @@ from random import Random
 
 from fieldgen.backends.msp430 import isa
 from fieldgen.backends.msp430.chip import Chip
-from fieldgen.backends.msp430.isa import WORD_BITS, Instruction, Memory, Mode
+from fieldgen.backends.msp430.isa import WORD_BITS, Instruction, Memory, Mode, Register
 from fieldgen.backends.msp430.kernels.word_products import HIGH, LOW
 from fieldgen.backends.msp430.multiplier import CONTROL, address
 from fieldgen.backends.msp430.symbolic import LOWEST_ADDRESS, Processor
@@ -35,6 +35,10 @@ class ParsedCode(Parsed[Chip, Instruction]):
     @property
     def hides_addresses(self) -> bool:
         return self.chip.indexes_constants or self.chip.needs_sram
+
+    @property
+    def scratch_registers(self) -> dict[Register, str]:
+        return {register: str(register.name) for register in self.chip.abi.scratch}
 
     def call(self, world: World, symbol: str, function: Function, arguments: Sequence[Value]) -> Value:
         processor = Processor(

@@ -26,6 +26,10 @@ class Parsed(ABC, Generic[C, Instruction]):
     def addresses(self) -> range: ...
 
     @property
+    @abstractmethod
+    def scratch_registers(self) -> dict[Any, str]: ...
+
+    @property
     def constant_addresses(self) -> range:
         return self.addresses
 
