@@ -186,7 +186,7 @@ def _bench(
         str | None,
         typer.Option(metavar="AMPERES", help="The current, to show energy: 290uA/MHz, or 2.2mA with --clock."),
     ] = None,
-    profile: Annotated[bool, typer.Option("--profile", help="Show where each function spends its time.")] = False,
+    profile: Annotated[bool, typer.Option("--profile", help="Show where time goes, and how much is proved.")] = False,
     cc: Compiler = None,
     cflags: Flags = None,
 ) -> None:

@@ -65,6 +65,7 @@ class Result:
     ratio: float | None = None
     yield_gap: int | None = None
     profile: dict[str, int] = field(default_factory=dict)  # a protocol's cycles by symbol, the most first
+    proved_share: float | None = None  # of that profile, in routines that are proved; only `--profile` finds it
     per_byte: float | None = None  # a cipher's cost
     floor: Floor | None = None
 

@@ -12,6 +12,7 @@ from fieldgen.bench.floors import with_floors
 from fieldgen.bench.footprints import footprints, require_within, usages
 from fieldgen.bench.measurement import Result, cases_of, measure, sums, timed_functions
 from fieldgen.bench.operating_point import OperatingPoint, operating_point, with_unit
+from fieldgen.bench.proved import with_proved_shares
 from fieldgen.bench.report.page import require_writable, write_report
 from fieldgen.commands.console import print_table, progress, say
 from fieldgen.commands.emitted import built
@@ -36,6 +37,8 @@ def bench(
     found = _measure(directory, build, point)
     if profile or report or as_json:
         found = replace(found, results=with_floors(found.results, found.manifest, directory))
+    if profile:
+        found = replace(found, results=with_proved_shares(found.results, found.manifest, directory, progress))
     try:
         if report:
             write_report(report, found, directory)
@@ -138,3 +141,5 @@ def _print_profile(result: Result, unit: str) -> None:
             ("function", f">{unit}", ">share"),
             ((symbol, cost, f"{cost / total:.1%}") for symbol, cost in result.hot_spots()),
         )
+    if result.proved_share is not None:
+        print(f"{result.set} {result.function}: {result.proved_share:.1%} of the {unit} lie in proved routines\n")

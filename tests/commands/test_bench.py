@@ -73,6 +73,7 @@ def test_protocols_have_a_profile_a_yield_gap_and_the_published_sum(tmp_path, ca
     assert (both["cycles"], both["baseline"]) == (key["cycles"] + agreement["cycles"], 5_840_000)
     assert max(key["flash"], agreement["flash"]) < both["flash"] < key["flash"] + agreement["flash"]
     assert sum(key["profile"].values()) == key["cycles"] and next(iter(key["profile"])).endswith("_bare_part_mul_apart")
+    assert {result["proved_share"] for result in results.values()} == {None}
     assert results["fe_mul"]["yield_gap"] == results["fe_mul"]["cycles"] < key["yield_gap"] < 100_000
 
 
@@ -80,7 +81,8 @@ def test_portable_c_has_no_timing_and_nothing_to_prove(tmp_path):
     out = emit_protocols(tmp_path, "c", "mote159")
     report = json.loads(fieldgen("bench", out, "--json", cwd=out).stdout)
     assert report["timing"] == "none" and {result["cycles"] for result in report["results"]} == {None}
-    assert "xdh_public_key" in fieldgen("bench", out, "--profile", cwd=out).stdout
+    profiled = fieldgen("bench", out, "--profile", cwd=out).stdout
+    assert "xdh_public_key" in profiled and "proved" not in profiled
     assert fieldgen("test", out, "--cases", 10, cwd=out).returncode == 0
     proof = fieldgen("prove", out, cwd=out)
     assert proof.returncode == 1 and "nothing was proved" in proof.stderr
