@@ -4,9 +4,10 @@ import json
 
 import pytest
 
+from fieldgen.backends.registry import TARGETS
 from fieldgen.commands.bench import bench
 from tests.runtime.library import emit_protocols
-from tests.support import ASSEMBLY_TARGETS, edit_routine, usual_if
+from tests.support import edit_routine, usual_if
 
 M4 = "cortex-m4"
 
@@ -17,7 +18,7 @@ def profiled(directory, capsys):
     return {result["function"]: result for result in json.loads(capsys.readouterr().out)["results"]}
 
 
-@pytest.mark.parametrize("target", [usual_if(target == M4, target) for target in ASSEMBLY_TARGETS])
+@pytest.mark.parametrize("target", [usual_if(target == M4, target) for target in TARGETS if target != "c"])
 def test_95_percent_of_p256_and_x25519_lie_in_proved_routines(tmp_path, capsys, target):
     only = ("ecdsa-sign", "ecdsa-verify", "xdh")
     results = profiled(emit_protocols(tmp_path, target, "secp256r1", "curve25519", only=only), capsys)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from random import Random
 
 from fieldgen.interface.functions import Extent, Function, Kind
-from fieldgen.machine.terms import Field, Input, Row, Sum, Term, Value, cone, field, joined, split
+from fieldgen.machine.terms import Field, Input, Row, Sum, Value, cone, field, joined, split
 from fieldgen.proof.arguments import Arguments
 from fieldgen.proof.kernels.congruence import require_congruent
 from fieldgen.proof.kernels.runs import Parameters, contents, require_given
@@ -91,7 +91,7 @@ class _Proof:
                     )
                     raise Refuted(f"the byte at offset {offset} is {found:#x} and not {right:#x}, for {operand}")
 
-    def _suggested_sums(self) -> dict[str, list[Term]]:
+    def _suggested_sums(self) -> dict[str, list[Sum]]:
         """For each word of the standard, the sums that seem to end in its limbs. There are none if one is missing."""
         limb_bits, mask = self._limb_bits, (1 << self._limb_bits) - 1
         samples = Samples(self._rows(-(-_TELLING_BITS // limb_bits)), Random(0))
