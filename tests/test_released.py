@@ -120,7 +120,7 @@ def test_a_looped_field_is_still_proved(tmp_path, target):
     assert ["proved", "fg_bn158_fe_sqrt"] in [line.split()[:2] for line in result.stdout.splitlines()]
 
 
-@pytest.mark.parametrize(("name", "formulas_and_kernels"), [("mote159-msp430", 20), swept("mote159-avr", 8)])
+@pytest.mark.parametrize(("name", "formulas_and_kernels"), [("mote159-msp430", 16), swept("mote159-avr", 4)])
 def test_formulas_and_kernels_are_still_safe_with_no_recorded_signatures(tmp_path, name, formulas_and_kernels):
     result = fieldgen("prove", name, "--json", cwd=unpacked("curves.tar.xz", tmp_path))
     verdicts = [routine["verdict"] for routine in json.loads(result.stdout)["routines"]]

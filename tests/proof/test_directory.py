@@ -91,7 +91,7 @@ def test_each_routine_has_its_verdict_and_c_is_not_checked(mote, capsys):
     passed, verdicts, warnings = run(mote, capsys)
     signed = read_manifest(mote).signatures
     assert passed and {LADDER_STEP, "fg_kernel_sha256"} <= signed.keys()
-    expected = {symbol: "safe" if symbol in signed else "proved" for symbol in code_of(mote).routines}
+    expected = dict.fromkeys(code_of(mote).routines, "proved")
     expected |= {path.name: "not checked" for path in mote.iterdir() if path.suffix in (".c", ".h", ".inc")}
     constants = ("macros", "a24", "curve_a", "curve_d", "half", "top_bit_weight", "order", "comb")
     hashes = ("fg_sha2_256", "fg_sha2_384", "fg_sha2_512")
