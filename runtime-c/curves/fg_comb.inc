@@ -15,23 +15,20 @@
 #endif
 
 #if FG_UNROLLS_MORE
-/* Appends the bit under one tooth, if the comb has that many. */
-FG_INLINE unsigned with_tooth(unsigned bits, const fg_word *part, unsigned top, unsigned tooth)
-{
-    const unsigned place = top - tooth * COMB_COLUMNS;
-    if (tooth < COMB_TEETH)
-        bits += bits + (fg_opaque((unsigned)(part[place / FG_WORD_BITS] >> place % FG_WORD_BITS)) & 1u);
-    return bits;
-}
+/* Teeth are counted from the lowest, and one that the comb lacks reads zero. These are macros, since without -O each
+ * call of an inlined function would take more stack. */
+#define FROM_PLACE(place) fg_opaque((unsigned)(part[(place) / FG_WORD_BITS] >> (place) % FG_WORD_BITS))
+#define UNDER(tooth) ((tooth) < COMB_TEETH ? FROM_PLACE(top - (COMB_TEETH - 1u - (tooth)) * COMB_COLUMNS) : 0)
+#define APPENDED(bits, word) (2 * (bits) + ((word) & 1u))
 
-/* As fg_integer_bits, but without a call or a loop. */
+/* As fg_integer_bits, but without a call or a loop. All loads come first, or GCC would take a step more for each. */
 FG_INLINE unsigned comb_bits(const fg_word *part, unsigned top)
 {
-    __asm__("" : "+r"(part)); /* or GCC would work out each address anew from the stack pointer */
-    unsigned bits = with_tooth(with_tooth(0, part, top, 0), part, top, 1);
-    bits = with_tooth(with_tooth(bits, part, top, 2), part, top, 3);
-    bits = with_tooth(with_tooth(bits, part, top, 4), part, top, 5);
-    return with_tooth(with_tooth(bits, part, top, 6), part, top, 7);
+    FG_HIDE_ORIGIN(part); /* or GCC would find each address anew from the stack pointer */
+    const unsigned h = UNDER(7), g = UNDER(6), f = UNDER(5), e = UNDER(4);
+    const unsigned d = UNDER(3), c = UNDER(2), b = UNDER(1), a = UNDER(0);
+    const unsigned upper = APPENDED(APPENDED(APPENDED(h & 1u, g), f), e);
+    return APPENDED(APPENDED(APPENDED(APPENDED(upper, d), c), b), a);
 }
 #else
 #define comb_bits(part, top) fg_integer_bits(part, top, COMB_COLUMNS, COMB_TEETH)

@@ -116,7 +116,6 @@
 
 - reason: Equivalent, since what it changes is overwritten or never read.
   mutants:
-    - 'curves/fg_comb.inc: comb_bits: unsigned bits = with_tooth(with_tooth( «0→1», part, top, 0), part, top, 1);'
     - 'shared/fg_digest.inc: name: fg_wipe(&context, sizeof context «→- 1»);'
     - 'shared/fg_drbg.c: fg_drbg_start: for (volatile uint8_t *byte = drbg->value; byte != drbg->value + sizeof drbg->value «→+ 1»; byte++)'
     - 'shared/fg_hmac.c: fg_hmac_prepare: fg_wipe((uint8_t *)block + length, FG_SHA256_BLOCK_BYTES «→+ 1» - length);'
@@ -168,6 +167,7 @@
 
 - reason: Only slower. It takes the more general way, or does work that is not needed.
   mutants:
+    - 'curves/fg_comb.inc: comb_bits: «FG_HIDE_ORIGIN(part);→»'
     - 'shared/fg_hmac.c: clear_second_half: if ( «FG_UNROLLS_MORE→0»)'
     - 'shared/fg_hmac.c: fg_hmac_prepare: if ( «FG_UNROLLS_MORE && length == FG_SHA256_BYTES→0») {'
     - 'shared/fg_integers.c: fg_integer_store: for (; length «>=→>» 4; length -= 4) {'
@@ -290,7 +290,13 @@
 
 - reason: The same for the sizes of all subjects. For a size where it differs, usual inputs fail.
   mutants:
-    - 'curves/fg_comb.inc: comb_bits: return with_tooth(with_tooth(bits, part, top, 6), part, top, «7→8»);'
+    - 'curves/fg_comb.inc: comb_bits: const unsigned h = UNDER( «7→6»), g = UNDER(6), f = UNDER(5), e = UNDER(4);'
+    - 'curves/fg_comb.inc: comb_bits: const unsigned h = UNDER( «7→8»), g = UNDER(6), f = UNDER(5), e = UNDER(4);'
+    - 'curves/fg_comb.inc: comb_bits: const unsigned upper = APPENDED(APPENDED(APPENDED(h «&→|» 1u, g), f), e);'
+    - 'curves/fg_comb.inc: comb_bits: const unsigned upper = APPENDED(APPENDED(APPENDED(h «& 1u→», g), f), e);'
+    - 'curves/fg_comb.inc: comb_bits: const unsigned upper = APPENDED(APPENDED(APPENDED( «h &→» 1u, g), f), e);'
+    - 'curves/fg_comb.inc: comb_bits: const unsigned upper = APPENDED(APPENDED(APPENDED(h & «1u→0u», g), f), e);'
+    - 'curves/fg_comb.inc: comb_bits: const unsigned upper = APPENDED(APPENDED(APPENDED(h & «1u→2u», g), f), e);'
     - 'curves/fg_ladder.inc: ladder: fg_copy_words(&low, &high, sizeof low «→- FG_WORD_BYTES»);'
     - 'pairings/fg_expander.inc: fe_draw: draw_blocks(stack, drawn, BLOCKS_FOR(FE_BITS «→+ 1»), source);'
     - 'pairings/fg_expander.inc: fe_draw: draw_blocks(stack, drawn, BLOCKS_FOR(FE_BITS «→- 1»), source);'
