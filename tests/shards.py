@@ -69,7 +69,7 @@ TOPICS = [
     Topic(
         "prover-formulas", 12, "the prover rejects each changed or missing call of a formula", "proof/test_formulas.py"
     ),
-    Topic("prover-mutants-small", 40, "the prover rejects faults in small fields, formulas and kernels", "proof"),
+    Topic("prover-mutants-small", 54, "the prover rejects faults in small fields, formulas and kernels", "proof"),
     Topic(
         "prover-mutants-bundled",
         24,
