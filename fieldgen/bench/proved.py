@@ -7,8 +7,9 @@ from pathlib import Path
 from fieldgen.backends.registry import target_of
 from fieldgen.bench.measurement import Result
 from fieldgen.interface.manifest import Manifest
-from fieldgen.proof.directory import DirectoryProver, Progress, Verdicts
+from fieldgen.proof.directory import DirectoryProver, Verdicts
 from fieldgen.proof.verdicts import Outcome
+from fieldgen.support.workers import Progress
 
 
 def with_proved_shares(
