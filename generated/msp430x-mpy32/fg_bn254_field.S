@@ -1209,7 +1209,7 @@ fg_bn254_bare_fe_add:
     addc    #0x7fff, r6
     addc    #0x36fb, r5
     addc    #0xb5b9, r13
-    subc    r14, r14
+    subc    r14, r14                ; r14 is a mask
     /* if that is negative, add the modulus, under a mask */
     inv     r14
     mov     #38, r15
@@ -1317,7 +1317,7 @@ fg_bn254_bare_fe_sub:
     subc    @r14+, r7               ; b[14]
     mov     @r13, r6                ; a[15]
     subc    @r14, r6                ; b[15]
-    subc    r13, r13
+    subc    r13, r13                ; r13 is a mask
     /* if that is negative, add the modulus, under a mask */
     inv     r13
     mov     #38, r14
@@ -1425,7 +1425,7 @@ fg_bn254_bare_fe_neg:
     subc    @r13+, r9               ; a[14]
     clr     r8
     subc    @r13, r8                ; a[15]
-    subc    r7, r7
+    subc    r7, r7                  ; r7 is a mask
     /* if that is negative, add the modulus, under a mask */
     inv     r7
     mov     #38, r13
@@ -1683,7 +1683,7 @@ fg_bn254_bare_fe_mul_small:
     clr     r6
     addc    @r11, r6                ; RES2
     clr     r5
-    addc    &RES3, r5
+    addc    &RES3, r5               ; r5 in [0, 0x4a46]
     /* q = v / p, or one less, words 0 to 1 */
     mov     #0x93af, &MPY32L
     mov     #0x4840, &MPY32H
@@ -1692,7 +1692,7 @@ fg_bn254_bare_fe_mul_small:
     mov     r14, 2(sp)              ; k[0]
     mov     r10, 6(sp)              ; top[0]
     mov     @r11+, r4               ; RES2
-    mov     @r11+, r14              ; RES3
+    mov     @r11+, r14              ; RES3, r14 in [0, 0x4840]
     /* q = v / p, or one less, words 2 to 3 */
     mov     r8, &OP2L
     mov     r7, &OP2H
@@ -1707,7 +1707,7 @@ fg_bn254_bare_fe_mul_small:
     addc    @r11+, r14              ; RES1
     addc    @r11+, r10              ; RES2
     clr     r9
-    addc    @r11+, r9               ; RES3
+    addc    @r11+, r9               ; RES3, r9 in [0, 0x4847]
     /* q = v / p, or one less, words 4 to 5 */
     mov     #0x93af, &MPY32L
     mov     #0x4840, &MPY32H
@@ -1726,7 +1726,7 @@ fg_bn254_bare_fe_mul_small:
     clr     r8
     addc    @r11+, r9               ; RES1
     addc    @r11+, r4               ; RES2
-    addc    @r11+, r14              ; RES3
+    addc    @r11+, r14              ; RES3, r14 in [0, 0x14fd]
     bis     @sp, sr
     nop
     dint
@@ -1886,7 +1886,7 @@ fg_bn254_bare_fe_mul_small:
     addc    @r11+, r5               ; RES1
     addc    @r11+, r4               ; RES2
     clr     r15
-    addc    @r11+, r15              ; RES3
+    addc    @r11+, r15              ; RES3, r15 in [0, 0xc000]
     /* v - q * p, words 14 to 15 */
     mov     r7, &MPY
     mov     #0xfffe, &OP2L
@@ -1899,7 +1899,7 @@ fg_bn254_bare_fe_mul_small:
     addc    12(sp), r15             ; top[3]
     sub     #8, r11
     add     @r11+, r4               ; RES0
-    addc    @r11, r15               ; RES1
+    addc    @r11, r15               ; RES1, r15 in [0, 0x4a46]
     mov     r10, 20(r12)            ; r[10]
     mov     r9, 22(r12)             ; r[11]
     mov     r6, 24(r12)             ; r[12]
@@ -2037,7 +2037,7 @@ fg_bn254_bare_fe_add_wide:
     addc    #0xbfff, r6
     addc    #0x9b7d, r5
     addc    #0xdadc, r13
-    subc    r14, r14
+    subc    r14, r14                ; r14 is a mask
     /* if that is negative, add the modulus, under a mask */
     inv     r14
     mov     #19, r15
@@ -2193,7 +2193,7 @@ fg_bn254_bare_fe_sub_wide:
     subc    @r14+, r9               ; b[30]
     mov     @r13, r8                ; a[31]
     subc    @r14, r8                ; b[31]
-    subc    r13, r13
+    subc    r13, r13                ; r13 is a mask
     /* if that is negative, add the modulus, under a mask */
     inv     r13
     mov     #19, r14
@@ -2644,7 +2644,7 @@ fg_bn254_bare_fe_sqr_wide:
     addc    @r14+, r15              ; RES2
     mov     r4, 42(r12)             ; t[21]
     clr     r4
-    addc    @r14+, r4               ; RES3
+    addc    @r14+, r4               ; RES3, r4 in [0, 0x4a46]
     /* product: cross products, words 26 to 27 */
     mov     @r13+, &MPY32L          ; a[12]
     mov     @r13+, &MPY32H          ; a[13]
@@ -2658,7 +2658,7 @@ fg_bn254_bare_fe_sqr_wide:
     addc    @r14+, r10              ; RES2
     mov     r9, 46(r12)             ; t[23]
     clr     r9
-    addc    @r14+, r9               ; RES3
+    addc    @r14+, r9               ; RES3, r9 in [0, 0x4a46]
     rra     r8
     rlc     r11
     rlc     r6
@@ -2695,7 +2695,7 @@ fg_bn254_bare_fe_sqr_wide:
     addc    @r14+, r10              ; RES0
     addc    @r14+, r9               ; RES1
     addc    @r14+, r11              ; RES2
-    addc    @r14, r6                ; RES3
+    addc    @r14, r6                ; RES3, r6 in [0, 0x158c]
     mov     r15, 52(r12)            ; t[26]
     mov     r4, 54(r12)             ; t[27]
     /* product, words 28 to 31 */
@@ -2737,7 +2737,7 @@ fg_bn254_bare_fe_reduce:
     mov     r15, &OP2H
     mov     #RES0, r11
     mov     @r11, r10               ; RES0
-    mov     &RES1, r9
+    mov     &RES1, r9               ; r9 is a residue
     mov     #19, &MPY
     mov     r10, &OP2L
     mov     r9, &OP2H
@@ -2769,7 +2769,7 @@ fg_bn254_bare_fe_reduce:
     mov     r12, 34(sp)             ; r
     sub     #8, r11
     mov     @r11+, r12              ; RES0
-    mov     @r11, r14               ; RES1
+    mov     @r11, r14               ; RES1, r14 is a residue
     mov     #19, &MPY
     mov     r12, &OP2L
     mov     r14, &OP2H
@@ -2800,7 +2800,7 @@ fg_bn254_bare_fe_reduce:
     sub     #8, r11
     mov     @r11+, r7               ; RES0
     mov     r12, 6(sp)              ; q[2]
-    mov     @r11, r12               ; RES1
+    mov     @r11, r12               ; RES1, r12 is a residue
     mov     #19, &MPY
     mov     r7, &OP2L
     mov     r12, &OP2H
@@ -2836,7 +2836,7 @@ fg_bn254_bare_fe_reduce:
     sub     #8, r6
     mov     @r6+, r7                ; RES0
     mov     r12, 12(sp)             ; q[5]
-    mov     @r6, r12                ; RES1
+    mov     @r6, r12                ; RES1, r12 is a residue
     mov     #19, &MPY
     mov     r7, &OP2L
     mov     r12, &OP2H
@@ -2872,7 +2872,7 @@ fg_bn254_bare_fe_reduce:
     sub     #8, r4
     mov     @r4+, r7                ; RES0
     mov     r12, 16(sp)             ; q[7]
-    mov     @r4, r12                ; RES1
+    mov     @r4, r12                ; RES1, r12 is a residue
     bis     @sp, sr
     nop
     dint
@@ -2899,7 +2899,7 @@ fg_bn254_bare_fe_reduce:
     addc    @r4+, r15               ; RES1
     addc    @r4+, r6                ; RES2
     clr     r8
-    addc    @r4+, r8                ; RES3
+    addc    @r4+, r8                ; RES3, r8 in [0, 0xba34]
     mov     r7, &MPY32L
     mov     r12, &MPY32H
     mov     #0xa700, &OP2L
@@ -2922,7 +2922,7 @@ fg_bn254_bare_fe_reduce:
     sub     #8, r4
     mov     @r4+, r10               ; RES0
     mov     r7, 18(sp)              ; q[8]
-    mov     @r4, r7                 ; RES1
+    mov     @r4, r7                 ; RES1, r7 is a residue
     mov     #19, &MPY
     mov     r10, &OP2L
     mov     r7, &OP2H
@@ -2948,7 +2948,7 @@ fg_bn254_bare_fe_reduce:
     addc    @r11+, r8               ; RES1
     addc    @r11+, r5               ; RES2
     clr     r15
-    addc    @r11+, r15              ; RES3
+    addc    @r11+, r15              ; RES3, r15 in [0, 0xfa34]
     mov     r10, &MPY32L
     mov     r7, &MPY32H
     mov     #0xa700, &OP2L
@@ -2971,7 +2971,7 @@ fg_bn254_bare_fe_reduce:
     sub     #8, r11
     mov     @r11+, r10              ; RES0
     mov     r7, 24(sp)              ; q[11]
-    mov     @r11, r7                ; RES1
+    mov     @r11, r7                ; RES1, r7 is a residue
     mov     #19, &MPY
     mov     r10, &OP2L
     mov     r7, &OP2H
@@ -3026,7 +3026,7 @@ fg_bn254_bare_fe_reduce:
     mov     r15, &OP2H
     sub     #8, r8
     mov     @r8+, r10               ; RES0
-    mov     @r8, r7                 ; RES1
+    mov     @r8, r7                 ; RES1, r7 is a residue
     mov     #19, &MPY
     mov     r10, &OP2L
     mov     r7, &OP2H
@@ -3224,7 +3224,7 @@ fg_bn254_bare_fe_reduce:
     addc    @r6+, r4                ; RES2
     mov     r5, 16(r15)             ; r[8]
     clr     r5
-    addc    @r6+, r5                ; RES3
+    addc    @r6+, r5                ; RES3, r5 in [0, 0x6523]
     /* sum + q * p, words 28 to 29 */
     mov     r10, &MPY32L
     mov     r7, &MPY32H
@@ -3240,14 +3240,14 @@ fg_bn254_bare_fe_reduce:
     addc    @r6+, r5                ; RES1
     addc    @r6+, r12               ; RES2
     clr     r9
-    addc    @r6, r9                 ; RES3
+    addc    @r6, r9                 ; RES3, r9 in [0, 0x2523]
     mov     r11, 20(r15)            ; r[10]
     mov     r8, 22(r15)             ; r[11]
     mov     r4, 24(r15)             ; r[12]
     mov     r5, 26(r15)             ; r[13]
     /* sum + q * p, words 30 to 31 */
     add     @r13+, r12              ; t[30]
-    addc    @r13, r9                ; t[31]
+    addc    @r13, r9                ; t[31], r9 in [0, 0x4a46]
     mov     r12, 28(r15)            ; r[14]
     mov     r9, 30(r15)             ; r[15]
     pop     sr
@@ -3398,8 +3398,8 @@ fg_bn254_bare_part_thrice_plus:
     mov     #6, &MPY32H
     /* the top of v, the value to reduce, words 0 to 1 */
     mov     30(r13), r15            ; a[15]
-    mov     r15, r11
-    add     30(r14), r11            ; b[15]
+    mov     r15, r11                ; r11 in [0, 0x4a46]
+    add     30(r14), r11            ; b[15], r11 in [0, 0x948c]
     clr     r10
     rla     r11
     rlc     r10
@@ -3590,7 +3590,7 @@ fg_bn254_bare_part_thrice_plus:
     addc    r11, r6
     sub     #4, r15
     add     @r15+, r7               ; RES0
-    addc    @r15, r6                ; RES1
+    addc    @r15, r6                ; RES1, r6 in [0, 0x4a46]
     mov     r9, 26(r12)             ; r[13]
     mov     r7, 28(r12)             ; r[14]
     mov     r6, 30(r12)             ; r[15]
@@ -3623,18 +3623,18 @@ fg_bn254_bare_part_thrice_minus:
     mov     #6, &MPY32H
     /* the top of v, the value to reduce, words 0 to 1 */
     mov     30(r13), r15            ; a[15]
-    mov     r15, r11
+    mov     r15, r11                ; r11 in [0, 0x4a46]
     rla     r11
-    add     r15, r11
+    add     r15, r11                ; r11 in [0, 0xded2]
     add     #0xb9ae, r11
     clr     r10
     adc     r10
     mov     30(r14), r9             ; b[15]
     sub     r9, r11
-    sbc     r10
+    sbc     r10                     ; r10 in [0, 1]
     sub     r9, r11
     mov     r11, &OP2L
-    sbc     r10
+    sbc     r10                     ; r10 in [0, 1]
     mov     r10, &OP2H
     /* v - q * p, words 0 to 1 */
     mov     @r13, r7                ; a[0]
@@ -3848,7 +3848,7 @@ fg_bn254_bare_part_thrice_minus:
     adc     r15
     sub     #4, r9
     add     @r9+, r6                ; RES0
-    addc    @r9, r15                ; RES1
+    addc    @r9, r15                ; RES1, r15 in [0, 0x4a46]
     mov     r8, 26(r12)             ; r[13]
     mov     r6, 28(r12)             ; r[14]
     mov     r15, 30(r12)            ; r[15]
@@ -4370,7 +4370,7 @@ fg_bn254_bare_part_mul_loose:
     add     @r10+, r9               ; RES0
     addc    @r10+, r4               ; RES1
     addc    @r10+, r5               ; RES2
-    addc    @r10+, r11              ; RES3
+    addc    @r10+, r11              ; RES3, r11 in [0, 0xca46]
     /* product, words 28 to 29 */
     mov     @r13, &MPY32L           ; a[14]
     mov     r8, &MPY32H
@@ -4384,7 +4384,7 @@ fg_bn254_bare_part_mul_loose:
     addc    @r10+, r6               ; RES2
     mov     r15, 50(r12)            ; t[25]
     clr     r15
-    addc    @r10, r15               ; RES3
+    addc    @r10, r15               ; RES3, r15 in [0, 0x2523]
     mov     r9, 52(r12)             ; t[26]
     mov     r4, 54(r12)             ; t[27]
     mov     r5, 56(r12)             ; t[28]
@@ -4959,7 +4959,7 @@ fg_bn254_bare_part_mul_sub:
     addc    @r11+, r4               ; RES1
     addc    @r11+, r6               ; RES2
     clr     r10
-    addc    @r11+, r10              ; RES3
+    addc    @r11+, r10              ; RES3, r10 in [0, 0xca46]
     /* product less c, words 28 to 29 */
     mov     @r13+, &MPY32L          ; a[14]
     mov     @r13, &MPY32H           ; a[15]
@@ -4975,7 +4975,7 @@ fg_bn254_bare_part_mul_sub:
     addc    @r11+, r10              ; RES1
     addc    @r11+, r7               ; RES2
     clr     r13
-    addc    @r11, r13               ; RES3
+    addc    @r11, r13               ; RES3, r13 in [0, 0x2523]
     /* product less c, words 30 to 31 */
     bit     #0, r7
     subc    @r15+, r7               ; c[30]
@@ -4983,7 +4983,7 @@ fg_bn254_bare_part_mul_sub:
     clr     r14
     adc     r14
     /* product less c, word 32 */
-    sub     #1, r14
+    sub     #1, r14                 ; r14 is a mask
     /* if that is negative, add the modulus, under a mask */
     inv     r14
     mov     #19, r11
@@ -5249,7 +5249,7 @@ fg_bn254_part_canonical:
     mov     @r13, r14               ; a[15]
     subc    #0x2523, r14
     mov     r14, 30(r12)            ; r[15]
-    subc    r15, r15
+    subc    r15, r15                ; r15 is a mask
     /* if that is negative, add the multiple of p that makes up for it, under a mask */
     inv     r15
     mov     #19, r11
@@ -5289,7 +5289,7 @@ fg_bn254_part_canonical:
     addc    r11, 28(r12)            ; r[14]
     mov     #0x2523, r13
     bic     r15, r13
-    addc    r13, 30(r12)            ; r[15]
+    addc    r13, 30(r12)            ; r[15], result in [0, 0x2523]
     ret
     .size   fg_bn254_part_canonical, . - fg_bn254_part_canonical
 

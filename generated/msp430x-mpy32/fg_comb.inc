@@ -14,6 +14,26 @@
 #include "fg_signed_bits.inc"
 #endif
 
+#if FG_UNROLLS_MORE
+/* Teeth are counted from the lowest, and one that the comb lacks reads zero. These are macros, since without -O each
+ * call of an inlined function would take more stack. */
+#define FROM_PLACE(place) fg_opaque((unsigned)(part[(place) / FG_WORD_BITS] >> (place) % FG_WORD_BITS))
+#define UNDER(tooth) ((tooth) < COMB_TEETH ? FROM_PLACE(top - (COMB_TEETH - 1u - (tooth)) * COMB_COLUMNS) : 0)
+#define APPENDED(bits, word) (2 * (bits) + ((word) & 1u))
+
+/* As fg_integer_bits, but without a call or a loop. All loads come first, or GCC would take a step more for each. */
+FG_INLINE unsigned comb_bits(const fg_word *part, unsigned top)
+{
+    FG_HIDE_ORIGIN(part); /* or GCC would find each address anew from the stack pointer */
+    const unsigned h = UNDER(7), g = UNDER(6), f = UNDER(5), e = UNDER(4);
+    const unsigned d = UNDER(3), c = UNDER(2), b = UNDER(1), a = UNDER(0);
+    const unsigned upper = APPENDED(APPENDED(APPENDED(h & 1u, g), f), e);
+    return APPENDED(APPENDED(APPENDED(APPENDED(upper, d), c), b), a);
+}
+#else
+#define comb_bits(part, top) fg_integer_bits(part, top, COMB_COLUMNS, COMB_TEETH)
+#endif
+
 /* r = k G. */
 static FG_NOINLINE void multiply_generator(fg_stack *stack, point *r, const uint8_t *k)
 {
@@ -28,7 +48,7 @@ static FG_NOINLINE void multiply_generator(fg_stack *stack, point *r, const uint
         for (const fg_word *part = parts; part != parts + PARTS * PART_WORDS; part += PART_WORDS) {
             unsigned position = 1 + column + (COMB_TEETH - 1) * COMB_COLUMNS;
             for (fg_rom table = FG_ROM(COMB); table != FG_ROM_END(COMB); table += sizeof entry << (COMB_TEETH - 1)) {
-                unsigned digit = signed_digit(fg_integer_bits(part, position, COMB_COLUMNS, COMB_TEETH), COMB_TEETH);
+                unsigned digit = signed_digit(comb_bits(part, position), COMB_TEETH);
                 scan_comb(&entry, table, (int)(digit >> 1));
                 if (kind != FIRST_STEP && column + 1 <= COMB_RISKY_COLUMNS)
                     kind = RISKY_STEP;

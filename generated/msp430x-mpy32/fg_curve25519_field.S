@@ -1443,7 +1443,7 @@ fg_curve25519_fe_reduce:
     mov     28(r13), &OP2L          ; t[16]
     mov     30(r13), &OP2H          ; t[17]
     mov     #19, &MAC
-    rlc     r10
+    rlc     r10                     ; r10 in [0, 0x4d]
     mov     r10, &OP2L
     clr     &OP2H
     sub     #4, r11
@@ -1541,7 +1541,7 @@ fg_curve25519_fe_reduce:
     /* sum, words 14 to 15 */
     add     r14, r10
     clr     r13
-    addc    r9, r13
+    addc    r9, r13                 ; r13 in [0, 0x8000]
     mov     r10, 28(r12)            ; r[14]
     mov     r13, 30(r12)            ; r[15]
     pop     sr
@@ -2269,7 +2269,7 @@ fg_curve25519_bare_fe_add:
     mov     r15, r10
     and     #0x7fff, r10
     rla     r15
-    rlc     r11
+    rlc     r11                     ; r11 in [0, 3]
     mov     r11, r9
     rla     r9
     rla     r9
@@ -2339,11 +2339,11 @@ fg_curve25519_bare_fe_add:
     clr     r11
     addc    @r13, r11               ; a[14]
     clr     r9
-    addc    r10, r9
+    addc    r10, r9                 ; r9 in [0, 0x8000]
     add     @r14+, r4               ; b[12]
     addc    @r14+, r15              ; b[13]
     addc    @r14, r11               ; b[14]
-    adc     r9
+    adc     r9                      ; r9 in [0, 0x8001]
     mov     r4, 24(r12)             ; r[12]
     mov     r15, 26(r12)            ; r[13]
     mov     r11, 28(r12)            ; r[14]
@@ -2372,12 +2372,12 @@ fg_curve25519_bare_fe_sub:
     add     #0x7ffe, r15
     adc     r11
     sub     30(r14), r15            ; b[15]
-    sbc     r11
+    sbc     r11                     ; r11 in [0, 2]
     /* split the top at bit 255 */
     mov     r15, r10
     and     #0x7fff, r10
     rla     r15
-    rlc     r11
+    rlc     r11                     ; r11 in [0, 4]
     mov     r11, r9
     rla     r9
     rla     r9
@@ -2403,13 +2403,13 @@ fg_curve25519_bare_fe_sub:
     subc    @r14+, r6               ; b[2]
     subc    @r14+, r15              ; b[3]
     subc    @r14+, r11              ; b[4]
-    sbc     r9
+    sbc     r9                      ; r9 in [-1, 1]
     sub     #57, r8
     sbc     r7
     sbc     r6
     sbc     r15
     sbc     r11
-    sbc     r9
+    sbc     r9                      ; r9 in [-2, 1]
     mov     r8, 0(r12)              ; r[0]
     mov     r7, 2(r12)              ; r[1]
     mov     r6, 4(r12)              ; r[2]
@@ -2428,13 +2428,13 @@ fg_curve25519_bare_fe_sub:
     addc    @r13+, r6               ; a[7]
     addc    @r13+, r15              ; a[8]
     addc    @r13+, r11              ; a[9]
-    adc     r8
+    adc     r8                      ; r8 in [-1, 1]
     sub     @r14+, r9               ; b[5]
     subc    @r14+, r7               ; b[6]
     subc    @r14+, r6               ; b[7]
     subc    @r14+, r15              ; b[8]
     subc    @r14+, r11              ; b[9]
-    sbc     r8
+    sbc     r8                      ; r8 in [-2, 1]
     mov     r9, 10(r12)             ; r[5]
     mov     r7, 12(r12)             ; r[6]
     mov     r6, 14(r12)             ; r[7]
@@ -2453,13 +2453,13 @@ fg_curve25519_bare_fe_sub:
     addc    @r13+, r6               ; a[12]
     addc    @r13+, r15              ; a[13]
     addc    @r13, r11               ; a[14]
-    adc     r9
+    adc     r9                      ; r9 in [-1, 1]
     sub     @r14+, r8               ; b[10]
     subc    @r14+, r7               ; b[11]
     subc    @r14+, r6               ; b[12]
     subc    @r14+, r15              ; b[13]
     subc    @r14, r11               ; b[14]
-    sbc     r9
+    sbc     r9                      ; r9 in [-2, 1]
     mov     r8, 20(r12)             ; r[10]
     mov     r7, 22(r12)             ; r[11]
     mov     r6, 24(r12)             ; r[12]
@@ -2467,7 +2467,7 @@ fg_curve25519_bare_fe_sub:
     mov     r11, 28(r12)            ; r[14]
     /* sum, word 15 */
     add     r10, r9
-    add     #2, r9
+    add     #2, r9                  ; r9 in [0, 0x8002]
     mov     r9, 30(r12)             ; r[15]
     ret
     .size   fg_curve25519_bare_fe_sub, . - fg_curve25519_bare_fe_sub
@@ -2496,7 +2496,7 @@ fg_curve25519_bare_fe_neg:
     mov     r14, r11
     and     #0x7fff, r11
     rla     r14
-    rlc     r15
+    rlc     r15                     ; r15 in [0, 2]
     mov     r15, r10
     rla     r10
     rla     r10
@@ -2515,13 +2515,13 @@ fg_curve25519_bare_fe_neg:
     clr     r14
     subc    @r13+, r14              ; a[4]
     clr     r15
-    sbc     r15
+    sbc     r15                     ; r15 in [-1, 0]
     sub     #57, r10
     sbc     r9
     sbc     r8
     sbc     r7
     sbc     r14
-    sbc     r15
+    sbc     r15                     ; r15 in [-2, -1]
     mov     r10, 0(r12)             ; r[0]
     mov     r9, 2(r12)              ; r[1]
     mov     r8, 4(r12)              ; r[2]
@@ -2540,7 +2540,7 @@ fg_curve25519_bare_fe_neg:
     subc    @r13+, r8               ; a[7]
     subc    @r13+, r7               ; a[8]
     subc    @r13+, r14              ; a[9]
-    sbc     r10
+    sbc     r10                     ; r10 in [-2, -1]
     mov     r15, 10(r12)            ; r[5]
     mov     r9, 12(r12)             ; r[6]
     mov     r8, 14(r12)             ; r[7]
@@ -2559,15 +2559,15 @@ fg_curve25519_bare_fe_neg:
     subc    @r13+, r8               ; a[12]
     subc    @r13+, r7               ; a[13]
     subc    @r13, r14               ; a[14]
-    sbc     r15
+    sbc     r15                     ; r15 in [-2, -1]
     mov     r10, 20(r12)            ; r[10]
     mov     r9, 22(r12)             ; r[11]
     mov     r8, 24(r12)             ; r[12]
     mov     r7, 26(r12)             ; r[13]
     mov     r14, 28(r12)            ; r[14]
     /* sum, word 15 */
-    add     r11, r15
-    add     #2, r15
+    add     r11, r15                ; r15 in [-2, 0x7ffe]
+    add     #2, r15                 ; r15 in [0, 0x8000]
     mov     r15, 30(r12)            ; r[15]
     ret
     .size   fg_curve25519_bare_fe_neg, . - fg_curve25519_bare_fe_neg
@@ -3136,7 +3136,7 @@ fg_curve25519_bare_fe_sqr:
     mov     r5, r10
     and     #0x7fff, r10
     rla     r5
-    rlc     r8
+    rlc     r8                      ; r8 in [0, 0x4d]
     mov     r8, &OP2L
     clr     &OP2H
     mov     sp, r15
@@ -3240,7 +3240,7 @@ fg_curve25519_bare_fe_sqr:
     /* sum, words 14 to 15 */
     add     66(sp), r4              ; kept[0]
     clr     r7
-    addc    r10, r7
+    addc    r10, r7                 ; r7 in [0, 0x8000]
     mov     r4, 28(r8)              ; r[14]
     mov     r7, 30(r8)              ; r[15]
     pop     sr
@@ -3305,7 +3305,7 @@ fg_curve25519_bare_fe_mul_small:
     mov     r14, 2(sp)              ; k[0]
     mov     r15, 4(sp)              ; k[1]
     clr     r14
-    rlc     r14
+    rlc     r14                     ; r14 in [0, 1]
     sub     #8, r11
     mov     @r11+, r15              ; RES0
     mov     r8, 10(sp)              ; kept[2]
@@ -3391,7 +3391,7 @@ fg_curve25519_bare_fe_mul_small:
     clr     r15
     addc    10(sp), r15             ; kept[2]
     clr     r8
-    addc    r4, r8
+    addc    r4, r8                  ; r8 in [0, 0x8000]
     mov     r7, 24(r12)             ; r[12]
     mov     r6, 26(r12)             ; r[13]
     mov     r15, 28(r12)            ; r[14]
@@ -3465,7 +3465,7 @@ fg_curve25519_bare_part_add_multiple:
     mov     r14, 2(sp)              ; k[0]
     mov     r15, 4(sp)              ; k[1]
     clr     r14
-    rlc     r14
+    rlc     r14                     ; r14 in [0, 1]
     mov     @r12+, r15              ; r[0]
     mov     #RES0, r7
     add     @r7+, r15               ; RES0
@@ -3571,7 +3571,7 @@ fg_curve25519_bare_part_add_multiple:
     addc    r10, r5
     addc    r8, r7
     clr     r13
-    addc    r4, r13
+    addc    r4, r13                 ; r13 in [0, 0x8000]
     mov     r6, 2(r12)              ; r[12]
     mov     r5, 4(r12)              ; r[13]
     mov     r7, 6(r12)              ; r[14]
@@ -3981,7 +3981,7 @@ fg_curve25519_bare_part_mul_apart:
     mov     r4, r11
     and     #0x7fff, r11
     rla     r4
-    rlc     r10
+    rlc     r10                     ; r10 in [0, 0x4d]
     mov     r10, &MAC
     mov     #19, &OP2L
     clr     &OP2H
@@ -4206,7 +4206,7 @@ fg_curve25519_bare_part_mul_apart:
     add     #4, r6
     add     @r6, r9                 ; kept[0]
     clr     r14
-    addc    r11, r14
+    addc    r11, r14                ; r14 in [0, 0x8000]
     mov     r9, 28(r12)             ; r[14]
     mov     r14, 30(r12)            ; r[15]
     pop     sr
@@ -4278,7 +4278,7 @@ fg_curve25519_part_canonical:
     mov     @r13, r14               ; a[15]
     subc    #-1, r14
     mov     r14, 30(r12)            ; r[15]
-    subc    r15, r15
+    subc    r15, r15                ; r15 is a mask
     /* if that is negative, add the multiple of p that makes up for it, under a mask */
     mov     r15, r11
     inv     r11
@@ -4349,7 +4349,7 @@ fg_curve25519_part_canonical:
     mov     @r12, r15               ; r[15]
     subc    #0x7fff, r15
     mov     r15, 0(r12)             ; r[15]
-    subc    r14, r14
+    subc    r14, r14                ; r14 is a mask
     /* if that is negative, add the multiple of p that makes up for it, under a mask */
     mov     r14, r11
     inv     r11
@@ -4372,7 +4372,7 @@ fg_curve25519_part_canonical:
     addc    r14, -2(r12)            ; r[14]
     mov     #0x7fff, r15
     bic     r11, r15
-    addc    r15, 0(r12)             ; r[15]
+    addc    r15, 0(r12)             ; r[15], result in [0, 0x7fff]
     ret
     .size   fg_curve25519_part_canonical, . - fg_curve25519_part_canonical
 

@@ -32,8 +32,13 @@ FG_NOINLINE void fg_drbg_mix(fg_stack *stack, fg_drbg *drbg, const uint8_t *seed
 void fg_drbg_start(fg_drbg *drbg)
 {
     FG_READ_BYTES(drbg->key, FG_ROM(prepared_zero_key), sizeof drbg->key);
+#if FG_UNROLLS_MORE
+    for (volatile uint8_t *byte = drbg->value; byte != drbg->value + sizeof drbg->value; byte += 4)
+        byte[0] = 1, byte[1] = 1, byte[2] = 1, byte[3] = 1;
+#else
     for (volatile uint8_t *byte = drbg->value; byte != drbg->value + sizeof drbg->value; byte++)
         *byte = 1;
+#endif
 }
 
 FG_NOINLINE void fg_drbg_draw(fg_stack *stack, fg_drbg *drbg, uint8_t *out, size_t length)

@@ -31,14 +31,28 @@ static void copy_digest(void *out, const void *in)
     }
 }
 
+FG_INLINE void clear_second_half(fg_word *block)
+{
+    if (FG_UNROLLS_MORE)
+        for (volatile fg_word *word = block + DIGEST_WORDS; word != block + 2 * DIGEST_WORDS; word += 4)
+            word[0] = 0, word[1] = 0, word[2] = 0, word[3] = 0;
+    else
+        fg_wipe(block + DIGEST_WORDS, FG_SHA256_BYTES);
+}
+
 /* The kernels leave the block as it is, so the key is written once for both pads. */
 FG_NOINLINE void fg_hmac_prepare(fg_stack *stack, uint8_t *prepared, const uint8_t *key, size_t length)
 {
     fg_mark(stack);
     aligned_context hash;
     fg_word *const block = hash.parts.block;
-    fg_copy(block, key, length);
-    fg_wipe((uint8_t *)block + length, FG_SHA256_BLOCK_BYTES - length);
+    if (FG_UNROLLS_MORE && length == FG_SHA256_BYTES) { /* as for every key of the DRBG and of HKDF's expansion */
+        copy_digest(block, key);
+        clear_second_half(block);
+    } else {
+        fg_copy(block, key, length);
+        fg_wipe((uint8_t *)block + length, FG_SHA256_BLOCK_BYTES - length);
+    }
     fg_word change = IN_EVERY_BYTE(INNER_PAD);
     for (const uint8_t *const end = prepared + FG_HMAC_KEY_BYTES; prepared != end; prepared += FG_SHA256_BYTES) {
         for (fg_word *word = block; word != block + 2 * DIGEST_WORDS; word += 2)
@@ -72,7 +86,7 @@ FG_NOINLINE void fg_hmac_pieces(fg_stack *stack, uint8_t *out, const uint8_t *pr
         fg_sha2_finish(stack, FG_SHA2_256, hash.context.words, out);
         state += FG_SHA256_BYTES;
     }
-    fg_wipe(block + FG_SHA256_BYTES, FG_SHA256_BYTES);
+    clear_second_half(hash.parts.block);
     block[FG_SHA256_BYTES] = 0x80;
     block[FG_SHA256_BLOCK_BYTES - 2] = 8 * (FG_SHA256_BLOCK_BYTES + FG_SHA256_BYTES) >> 8; /* the length in bits */
     for (; state != prepared + FG_HMAC_KEY_BYTES; state += FG_SHA256_BYTES) {

@@ -15,7 +15,15 @@ void fg_integer_load(fg_word *r, unsigned words, const uint8_t *big_endian, size
     volatile uint8_t *const bytes = (uint8_t *)r;
     const size_t size = FG_WORD_BYTES * (size_t)words, given = length < size ? length : size;
     size_t i = 0;
-    for (big_endian += length; i != given; i++)
+    big_endian += length;
+#if FG_UNROLLS_MORE
+    for (; i != (given & ~(size_t)3); i += 4, big_endian -= 4) {
+        uint8_t *const word = (uint8_t *)r + i;
+        word[place_of(0)] = big_endian[-1], word[place_of(1)] = big_endian[-2];
+        word[place_of(2)] = big_endian[-3], word[place_of(3)] = big_endian[-4];
+    }
+#endif
+    for (; i != given; i++)
         bytes[place_of(i)] = *--big_endian;
     for (; i != size; i++)
         bytes[place_of(i)] = 0;
@@ -23,6 +31,14 @@ void fg_integer_load(fg_word *r, unsigned words, const uint8_t *big_endian, size
 
 void fg_integer_store(uint8_t *big_endian, size_t length, const fg_word *a)
 {
+#if FG_UNROLLS_MORE
+    for (; length >= 4; length -= 4) {
+        volatile uint8_t *const four = big_endian + length - 4;
+        const fg_word word = *a++;
+        four[3] = (uint8_t)word, four[2] = (uint8_t)(word >> 8);
+        four[1] = (uint8_t)(word >> 16), four[0] = (uint8_t)(word >> 24);
+    }
+#endif
     for (size_t i = 0; length; i++)
         big_endian[--length] = ((const uint8_t *)a)[place_of(i)];
 }

@@ -140,10 +140,10 @@ FG_MUST_USE fg_status fg_k283_mqv_agree(uint8_t *shared, const uint8_t *secret, 
 FG_MUST_USE fg_status fg_k283_ecdsa_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
     size_t digest_length, const fg_rng *rng);
 
-/* Writes r, s in DER, and returns the length. Stack: 94 bytes. */
+/* Writes r, s in DER, and returns the length. Stack: 96 bytes. */
 size_t fg_k283_signature_to_der(uint8_t *der, const uint8_t *sig);
 
-/* Reads r, s from strict DER, with nothing after. Stack: 122 bytes. */
+/* Reads r, s from strict DER, with nothing after. Stack: 124 bytes. */
 FG_MUST_USE fg_status fg_k283_signature_from_der(uint8_t *sig, const uint8_t *der, size_t der_length);
 
 /* FG_OK only if sig = r, s is valid. Stack: 2500 bytes. */

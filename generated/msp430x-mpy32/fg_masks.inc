@@ -5,7 +5,7 @@
  * nothing.
  *
  * Needs nothing.
- * Gives fg_opaque, FG_MASK, fg_is_nonzero and FG_INLINE.
+ * Gives fg_opaque, FG_HIDE_ORIGIN, FG_MASK, fg_is_nonzero and FG_INLINE.
  */
 #ifndef FG_MASKS_INC
 #define FG_MASKS_INC
@@ -33,6 +33,11 @@ FG_INLINE unsigned fg_opaque(unsigned value)
     return stored;
 #endif
 }
+
+#if FG_HAS_GNU_ASSEMBLY
+/* Keeps a pointer as it is, but the compiler forgets how it was made. */
+#define FG_HIDE_ORIGIN(pointer) __asm__("" : "+r"(pointer))
+#endif
 
 /* All ones if the bit is 1, and zero if it is 0. */
 #define FG_MASK(type, bit) ((type)((type)0 - (type)fg_opaque((unsigned)(bit))))

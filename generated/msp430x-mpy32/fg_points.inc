@@ -179,8 +179,8 @@ FG_INLINE void add_secret(fg_stack *stack, point *p, affine *entry, unsigned dig
  * the others are negated entries. */
 FG_HELPER unsigned signed_digit(unsigned bits, unsigned count)
 {
-    unsigned top = 1u << (count - 1), negative = fg_opaque(~bits & top) >> (count - 1);
-    return ((bits ^ FG_MASK(unsigned, negative)) & (top - 1)) << 1 | negative;
+    const unsigned top = 1u << (count - 1), is_positive = fg_opaque(bits & top) >> (count - 1);
+    return ~(bits << 1 ^ FG_MASK(unsigned, is_positive)) & (2 * top - 1);
 }
 
 #endif

@@ -51,6 +51,10 @@
 #define FG_UNROLLS 1
 #endif
 
+/* Whether it also unrolls what pays only on 32 bits, where a loop costs more than the work on a byte or a bit. Some of
+ * that needs GNU C. */
+#define FG_UNROLLS_MORE (FG_UNROLLS && FG_WORD_BYTES == 4 && FG_HAS_GNU_ASSEMBLY)
+
 #define FG_WORD_BITS (8 * FG_WORD_BYTES)
 #define FG_ONES ((fg_word)-1)
 #define FG_COUNT(array) (sizeof(array) / sizeof *(array))

@@ -1438,7 +1438,7 @@ fg_secp256k1_fe_reduce:
     mov     #RES0, r8
     add     @r8+, r14               ; RES0
     addc    @r8+, r15               ; RES1
-    addc    @r8, r11                ; RES2
+    addc    @r8, r11                ; RES2, r11 in [0, 0x3d2]
     /* sum, words 0 to 1 */
     mov     @r13+, r5               ; t[0]
     mov     @r13+, r4               ; t[1]
@@ -1452,14 +1452,14 @@ fg_secp256k1_fe_reduce:
     addc    r9, r7
     mov     r7, &OP2H
     clr     r6
-    adc     r6
+    adc     r6                      ; r6 in [0, 1]
     mov     sp, r10
     add     #6, r10
     sub     #4, r8
     add     @r8+, r5                ; RES0
     addc    @r8+, r4                ; RES1
     clr     r9
-    addc    @r8, r9                 ; RES2
+    addc    @r8, r9                 ; RES2, r9 in [0, 0x7a2]
     /* sum, words 2 to 3 */
     mov     #0x03d1, &MPY
     /* split the top at bit 256 */
@@ -1485,7 +1485,7 @@ fg_secp256k1_fe_reduce:
     sub     #4, r8
     add     @r8+, r9                ; RES0
     addc    @r8+, r11               ; RES1
-    addc    @r8, r7                 ; RES2
+    addc    @r8, r7                 ; RES2, r7 in [0, 0x3d4]
     /* sum, words 4 to 5 */
     mov     #0x03d1, &MPY
     mov     r5, 0(r12)              ; r[0]
@@ -1506,7 +1506,7 @@ fg_secp256k1_fe_reduce:
     sub     #4, r8
     add     @r8+, r7                ; RES0
     addc    @r8+, r5                ; RES1
-    addc    @r8, r4                 ; RES2
+    addc    @r8, r4                 ; RES2, r4 in [0, 0x3d3]
     mov     r9, 4(r12)              ; r[2]
     /* sum, words 6 to 7 */
     add     -28(r13), r4            ; t[6]
@@ -1522,7 +1522,7 @@ fg_secp256k1_fe_reduce:
     sub     #4, r8
     add     @r8+, r4                ; RES0
     addc    @r8+, r10               ; RES1
-    addc    @r8, r9                 ; RES2
+    addc    @r8, r9                 ; RES2, r9 in [0, 0x3d3]
     mov     r11, 6(r12)             ; r[3]
     /* sum, words 8 to 9 */
     add     -28(r13), r9            ; t[8]
@@ -1538,7 +1538,7 @@ fg_secp256k1_fe_reduce:
     sub     #4, r8
     add     @r8+, r9                ; RES0
     addc    @r8+, r11               ; RES1
-    addc    @r8, r6                 ; RES2
+    addc    @r8, r6                 ; RES2, r6 in [0, 0x3d3]
     mov     r7, 8(r12)              ; r[4]
     mov     r5, 10(r12)             ; r[5]
     /* sum, words 10 to 11 */
@@ -1555,7 +1555,7 @@ fg_secp256k1_fe_reduce:
     sub     #4, r8
     add     @r8+, r6                ; RES0
     addc    @r8+, r7                ; RES1
-    addc    @r8, r5                 ; RES2
+    addc    @r8, r5                 ; RES2, r5 in [0, 0x3d3]
     mov     r4, 12(r12)             ; r[6]
     mov     r10, 14(r12)            ; r[7]
     /* sum, words 12 to 13 */
@@ -1572,7 +1572,7 @@ fg_secp256k1_fe_reduce:
     sub     #4, r8
     add     @r8+, r5                ; RES0
     addc    @r8+, r4                ; RES1
-    addc    @r8, r10                ; RES2
+    addc    @r8, r10                ; RES2, r10 in [0, 0x3d3]
     /* sum, words 14 to 15 */
     add     r14, r10
     clr     r13
@@ -1580,7 +1580,7 @@ fg_secp256k1_fe_reduce:
     clr     r8
     adc     r8
     /* fold what is left above bit 256 */
-    sub     #1, r8
+    sub     #1, r8                  ; r8 is a mask
     mov     #0x03d1, r14
     bic     r8, r14
     add     r14, 0(r12)             ; r[0]
@@ -2334,7 +2334,7 @@ fg_secp256k1_bare_fe_add:
     clr     r13
     adc     r13
     /* fold what is left above bit 256 */
-    sub     #1, r13
+    sub     #1, r13                 ; r13 is a mask
     mov     #0x03d1, r14
     bic     r13, r14
     add     r14, 0(r12)             ; r[0]
@@ -2356,7 +2356,7 @@ fg_secp256k1_bare_fe_add:
     adc     r7
     adc     r6
     /* fold what is left above bit 256 */
-    subc    r13, r13
+    subc    r13, r13                ; r13 is a mask
     mov     #0x03d1, r14
     bic     r13, r14
     add     r14, 0(r12)             ; r[0]
@@ -2431,7 +2431,7 @@ fg_secp256k1_bare_fe_sub:
     subc    @r14+, r7               ; b[14]
     mov     @r13, r6                ; a[15]
     subc    @r14, r6                ; b[15]
-    subc    r13, r13
+    subc    r13, r13                ; r13 is a mask
     /* fold what is left above bit 256 */
     inv     r13
     mov     #0x03d1, r14
@@ -2455,7 +2455,7 @@ fg_secp256k1_bare_fe_sub:
     sbc     r7
     sbc     r6
     /* fold what is left above bit 256 */
-    subc    r13, r13
+    subc    r13, r13                ; r13 is a mask
     inv     r13
     mov     #0x03d1, r14
     bic     r13, r14
@@ -2531,7 +2531,7 @@ fg_secp256k1_bare_fe_neg:
     subc    @r13+, r9               ; a[14]
     clr     r8
     subc    @r13, r8                ; a[15]
-    subc    r7, r7
+    subc    r7, r7                  ; r7 is a mask
     /* fold what is left above bit 256 */
     inv     r7
     mov     #0x03d1, r13
@@ -2555,7 +2555,7 @@ fg_secp256k1_bare_fe_neg:
     sbc     r9
     sbc     r8
     /* fold what is left above bit 256 */
-    subc    r7, r7
+    subc    r7, r7                  ; r7 is a mask
     inv     r7
     mov     #0x03d1, r13
     bic     r7, r13
@@ -3135,7 +3135,7 @@ fg_secp256k1_bare_fe_sqr:
     mov     #RES0, r9
     add     @r9+, r8                ; RES0
     addc    @r9+, r14               ; RES1
-    addc    @r9, r13                ; RES2
+    addc    @r9, r13                ; RES2, r13 in [0, 0x3d2]
     /* sum of the top words, words 2 to 4 */
     add     r11, r13
     /* sum, words 0 to 1 */
@@ -3149,7 +3149,7 @@ fg_secp256k1_bare_fe_sqr:
     /* product, words 28 to 31 */
     mov     r7, 58(sp)              ; t[28]
     clr     r15
-    adc     r15
+    adc     r15                     ; r15 in [0, 1]
     mov     2(sp), r7               ; t[0]
     mov     #RES0, r9
     add     @r9+, r7                ; RES0
@@ -3157,7 +3157,7 @@ fg_secp256k1_bare_fe_sqr:
     mov     4(sp), r12              ; t[1]
     addc    @r9+, r12               ; RES1
     clr     r11
-    addc    @r9, r11                ; RES2
+    addc    @r9, r11                ; RES2, r11 in [0, 0x7a2]
     /* sum, words 2 to 3 */
     mov     #0x03d1, &MPY
     mov     r15, &OP2L
@@ -3184,7 +3184,7 @@ fg_secp256k1_bare_fe_sqr:
     mov     #RES0, r13
     add     @r13+, r11              ; RES0
     addc    @r13+, r9               ; RES1
-    addc    @r13, r7                ; RES2
+    addc    @r13, r7                ; RES2, r7 in [0, 0x3d4]
     /* sum, words 4 to 5 */
     mov     #0x03d1, &MPY
     add     10(sp), r7              ; t[4]
@@ -3204,7 +3204,7 @@ fg_secp256k1_bare_fe_sqr:
     mov     #RES0, r11
     add     @r11+, r7               ; RES0
     addc    @r11+, r4               ; RES1
-    addc    @r11, r13               ; RES2
+    addc    @r11, r13               ; RES2, r13 in [0, 0x3d3]
     mov     r9, 6(r6)               ; r[3]
     /* sum, words 6 to 7 */
     add     14(sp), r13             ; t[6]
@@ -3220,7 +3220,7 @@ fg_secp256k1_bare_fe_sqr:
     mov     #RES0, r11
     add     @r11+, r13              ; RES0
     addc    @r11+, r9               ; RES1
-    addc    @r11, r15               ; RES2
+    addc    @r11, r15               ; RES2, r15 in [0, 0x3d3]
     mov     r7, 8(r6)               ; r[4]
     mov     r4, 10(r6)              ; r[5]
     /* sum, words 8 to 9 */
@@ -3237,7 +3237,7 @@ fg_secp256k1_bare_fe_sqr:
     mov     #RES0, r11
     add     @r11+, r15              ; RES0
     addc    @r11+, r7               ; RES1
-    addc    @r11, r4                ; RES2
+    addc    @r11, r4                ; RES2, r4 in [0, 0x3d3]
     mov     r10, 52(sp)             ; t[25]
     mov     r13, 12(r6)             ; r[6]
     mov     r9, 14(r6)              ; r[7]
@@ -3255,7 +3255,7 @@ fg_secp256k1_bare_fe_sqr:
     mov     #RES0, r10
     add     @r10+, r4               ; RES0
     addc    @r10+, r13              ; RES1
-    addc    @r10, r9                ; RES2
+    addc    @r10, r9                ; RES2, r9 in [0, 0x3d3]
     mov     r5, 56(sp)              ; t[27]
     /* sum, words 12 to 13 */
     add     26(sp), r9              ; t[12]
@@ -3271,7 +3271,7 @@ fg_secp256k1_bare_fe_sqr:
     mov     #RES0, r10
     add     @r10+, r9               ; RES0
     addc    @r10+, r11              ; RES1
-    addc    @r10, r5                ; RES2
+    addc    @r10, r5                ; RES2, r5 in [0, 0x3d3]
     /* sum, words 14 to 15 */
     add     r8, r5
     clr     r12
@@ -3279,7 +3279,7 @@ fg_secp256k1_bare_fe_sqr:
     clr     r10
     adc     r10
     /* fold what is left above bit 256 */
-    sub     #1, r10
+    sub     #1, r10                 ; r10 is a mask
     mov     #0x03d1, r8
     bic     r10, r8
     add     r8, 0(r6)               ; r[0]
@@ -3438,7 +3438,7 @@ fg_secp256k1_bare_fe_mul_small:
     clr     r11
     adc     r11
     /* fold what is left above bit 256 */
-    sub     #1, r11
+    sub     #1, r11                 ; r11 is a mask
     mov     #0x03d1, r10
     bic     r11, r10
     add     r10, 0(r12)             ; r[0]
@@ -3628,7 +3628,7 @@ fg_secp256k1_bare_part_add_multiple:
     addc    r10, r13
     adc     r6
     /* fold what is left above bit 256 */
-    sub     #1, r6
+    sub     #1, r6                  ; r6 is a mask
     mov     #0x03d1, r11
     bic     r6, r11
     add     r11, -26(r12)           ; r[0]
@@ -4056,7 +4056,7 @@ fg_secp256k1_bare_part_mul_apart:
     sub     #8, r5
     add     @r5+, r7                ; RES0
     addc    @r5+, r6                ; RES1
-    addc    @r5, r12                ; RES2
+    addc    @r5, r12                ; RES2, r12 in [0, 0x3d2]
     /* product from word 12 up, words 18 to 19 */
     mov     r10, 38(sp)             ; upper[18]
     /* sum of the top words, words 2 to 4 */
@@ -4064,7 +4064,7 @@ fg_secp256k1_bare_part_mul_apart:
     clr     r4
     addc    r15, r4
     clr     r8
-    adc     r8
+    adc     r8                      ; r8 in [0, 1]
     /* sum, words 0 to 1 */
     sub     #30, r9
     mov     @r9, &OP2L              ; upper[4]
@@ -4317,7 +4317,7 @@ fg_secp256k1_bare_part_mul_apart:
     sub     #8, r9
     add     @r9+, r4                ; RES0
     addc    @r9+, r14               ; RES1
-    addc    @r9, r10                ; RES2
+    addc    @r9, r10                ; RES2, r10 in [0, 0x3d8]
     /* sum, words 14 to 15 */
     add     #4, r11
     add     @r11+, r10              ; kept[0]
@@ -4326,7 +4326,7 @@ fg_secp256k1_bare_part_mul_apart:
     clr     r6
     adc     r6
     /* fold what is left above bit 256 */
-    sub     #1, r6
+    sub     #1, r6                  ; r6 is a mask
     mov     #0x03d1, r9
     bic     r6, r9
     add     r9, 0(r5)               ; r[0]
@@ -4423,7 +4423,7 @@ fg_secp256k1_part_canonical:
     mov     @r13, r14               ; a[15]
     subc    #-1, r14
     mov     r14, 30(r12)            ; r[15]
-    subc    r15, r15
+    subc    r15, r15                ; r15 is a mask
     /* if that is negative, add the multiple of p that makes up for it, under a mask */
     mov     r15, r11
     inv     r11

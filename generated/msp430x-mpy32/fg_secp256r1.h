@@ -134,14 +134,14 @@ FG_MUST_USE fg_status fg_secp256r1_mqv_agree(uint8_t *shared, const uint8_t *sec
     size_t peer_ephemeral_length);
 
 /* sig = r, s. The nonce is RFC 6979's with HMAC-SHA-256; unless rng is NULL, 32 random bytes enter it too. Stack:
- * 1111 bytes. */
+ * 1115 bytes. */
 FG_MUST_USE fg_status fg_secp256r1_ecdsa_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
     size_t digest_length, const fg_rng *rng);
 
-/* Writes r, s in DER, and returns the length. Stack: 94 bytes. */
+/* Writes r, s in DER, and returns the length. Stack: 96 bytes. */
 size_t fg_secp256r1_signature_to_der(uint8_t *der, const uint8_t *sig);
 
-/* Reads r, s from strict DER, with nothing after. Stack: 122 bytes. */
+/* Reads r, s from strict DER, with nothing after. Stack: 124 bytes. */
 FG_MUST_USE fg_status fg_secp256r1_signature_from_der(uint8_t *sig, const uint8_t *der, size_t der_length);
 
 /* FG_OK only if sig = r, s is valid. Stack: 1434 bytes. */
@@ -149,7 +149,7 @@ FG_MUST_USE fg_status fg_secp256r1_ecdsa_verify(const uint8_t *sig, const uint8_
     const uint8_t *digest, size_t digest_length);
 
 /* A Schnorr signature e, s: e is SHA-256 of the uncompressed k G and the digest, cut and reduced as ECDSA does a
- * digest, and s = k + e * secret. rng may be NULL, as for ECDSA, with which it never shares a nonce. Stack: 1111
+ * digest, and s = k + e * secret. rng may be NULL, as for ECDSA, with which it never shares a nonce. Stack: 1115
  * bytes. */
 FG_MUST_USE fg_status fg_secp256r1_ecss_sign(uint8_t *sig, const uint8_t *secret, const uint8_t *digest,
     size_t digest_length, const fg_rng *rng);

@@ -1506,7 +1506,7 @@ fg_secp256r1_fe_reduce:
     adc     r9
     adc     r13
     /* sum + q * p, word 32 */
-    add     #0xfffe, r13
+    add     #0xfffe, r13            ; r13 is a mask
     /* if that is negative, add the multiple of p that makes up for it, under a mask */
     mov     r13, r8
     inv     r8
@@ -2106,7 +2106,7 @@ fg_secp256r1_bare_fe_add:
     addc    #-1, r6
     adc     r5
     adc     r4
-    addc    #-1, r15
+    addc    #-1, r15                ; r15 is a mask
     /* if that is negative, add the modulus, under a mask */
     mov     r15, r13
     inv     r13
@@ -2195,7 +2195,7 @@ fg_secp256r1_bare_fe_sub:
     subc    @r14+, r7               ; b[14]
     mov     @r13, r6                ; a[15]
     subc    @r14, r6                ; b[15]
-    subc    r5, r5
+    subc    r5, r5                  ; r5 is a mask
     /* if that is negative, add the modulus, under a mask */
     mov     r5, r13
     inv     r13
@@ -2284,7 +2284,7 @@ fg_secp256r1_bare_fe_neg:
     subc    @r13+, r9               ; a[14]
     clr     r8
     subc    @r13, r8                ; a[15]
-    subc    r7, r7
+    subc    r7, r7                  ; r7 is a mask
     /* if that is negative, add the modulus, under a mask */
     mov     r7, r6
     inv     r6
@@ -3085,7 +3085,7 @@ fg_secp256r1_bare_fe_mul:
     addc    #-1, r13
     adc     r14
     /* sum + q * p, word 32 */
-    add     #0xfffe, r14
+    add     #0xfffe, r14            ; r14 is a mask
     /* if that is negative, add the multiple of p that makes up for it, under a mask */
     mov     r14, r15
     inv     r15
@@ -3746,7 +3746,7 @@ fg_secp256r1_bare_fe_sqr:
     addc    #-1, r8
     adc     r13
     /* sum + q * p, word 32 */
-    add     #0xfffe, r13
+    add     #0xfffe, r13            ; r13 is a mask
     /* if that is negative, add the multiple of p that makes up for it, under a mask */
     mov     r13, r6
     inv     r6
@@ -3898,7 +3898,7 @@ fg_secp256r1_bare_fe_mul_small:
     mov     r14, &OP2L
     mov     r15, &OP2H
     mov     r8, 26(sp)              ; v[10]
-    mov     @r11, r8                ; RES2
+    mov     @r11, r8                ; RES2, r8 in [0, 0xfffe]
     /* q = v / p, or one less, words 2 to 3 */
     mov     r9, &OP2L
     clr     &OP2H
@@ -4043,7 +4043,7 @@ fg_secp256r1_bare_fe_mul_small:
     adc     r4
     add     @r13, r4                ; v[16]
     add     #-1, r4
-    add     &RES0, r4
+    add     &RES0, r4               ; r4 is a mask
     bis     @sp, sr
     nop
     /* if that is negative, add the multiple of p that makes up for it, under a mask */

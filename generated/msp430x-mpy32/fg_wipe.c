@@ -4,6 +4,12 @@
 /* For speed, the loops take four items at a time. */
 #define HAS_FOUR(count) (FG_UNROLLS && (count) >= 4)
 
+#if FG_UNROLLS_MORE
+typedef fg_word __attribute__((may_alias)) any_word;
+#define WORDS_TO(bytes) ((volatile any_word *)(volatile void *)(bytes))
+#define WORDS_FROM(bytes) ((const any_word *)(const void *)(bytes))
+#endif
+
 void fg_wipe(void *memory, size_t length)
 {
     volatile uint8_t *byte = memory;
@@ -17,8 +23,22 @@ void fg_copy(void *out, const void *in, size_t length)
 {
     volatile uint8_t *to = out;
     const uint8_t *from = in;
+#if FG_UNROLLS_MORE
+    const uint8_t *const end = from + (length & ~(size_t)7);
+    length &= 7;
+    if (((uintptr_t)to | (uintptr_t)from) & 3) { /* Addresses are no secret. */
+        while (from != end)
+            FG_COPY_FOUR(to, from), FG_COPY_FOUR(to, from);
+        if (length >= 4)
+            FG_COPY_FOUR(to, from), length -= 4;
+    } else {
+        for (; from != end; to += 8, from += 8)
+            WORDS_TO(to)[0] = WORDS_FROM(from)[0], WORDS_TO(to)[1] = WORDS_FROM(from)[1];
+    }
+#else
     for (; HAS_FOUR(length); length -= 4)
         FG_COPY_FOUR(to, from);
+#endif
     for (; length; length--)
         *to++ = *from++;
 }
