@@ -164,7 +164,7 @@ def _test(
 
 @app.command("prove")
 def _prove(directory: Directory, as_json: AsJson = False) -> None:
-    """Prove that DIR's assembly is correct, memory-safe and constant-time. Needs no cross compiler."""
+    """Prove DIR's arithmetic right, and its assembly memory-safe and constant-time. Needs no cross compiler."""
     from fieldgen.commands.prove import prove
 
     prove(directory, as_json)
