@@ -18,7 +18,7 @@ from fieldgen.proof.verdicts import NotProved
 Initialiser = int | str | list["Initialiser"]
 
 _PARSER = Parser(Language(tree_sitter_c.language()))
-_CONTINUATION = re.compile(r"\\[ \t]*\n")
+_CONTINUATION = re.compile(r"\\[ \t\f\v\0]*\n")
 _LITERAL_OR_COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|//.*|/\*(?s:.*?)\*/""")
 _TOKEN = re.compile(r"\w+|\S")
 _INTEGER = re.compile(r"(0x[0-9a-f]{1,16}|0[0-7]{0,22}|[1-9][0-9]{0,19})u?l{0,2}", re.IGNORECASE)
@@ -34,6 +34,11 @@ _PLAIN_FORMS = {
     r"FG_DEFINE_DIGEST\s*\([\w\s,]*\)": "",
 }
 _RUNTIME_MACRO = re.compile(r"(?!FG_MARKED_STACK$|FG_PRIMITIVE_IN_C$)(FG_|fg_|_|UINT32_C$).*")
+# A macro may yield, or note how deep the stack goes, before it makes its call.
+_FORWARDING = re.compile(
+    r"\( (?:(?:FG_YIELD \( \)|\( void \) stack|fg_mark_below \( stack , \d+ \)) , )*(\w+) \( __VA_ARGS__ \) \)"
+    r"|(\w+) \( stack , __VA_ARGS__ \)"
+)
 _DEEPEST_INITIALISER = 8
 
 
@@ -63,6 +68,15 @@ class CSource:
     objects: dict[str, Initialised] = field(default_factory=dict)
     functions: dict[str, Node] = field(default_factory=dict)  # their definitions
     numbers: dict[str, int] = field(default_factory=dict)  # the integer macros that come before every declaration
+
+    def callee(self, name: str) -> str:
+        """The function that a call reaches, through any macro."""
+        if not (macro := self.macros.get(name)):
+            return name
+        found = _FORWARDING.fullmatch(macro.body) if macro.parameters == "( . . . )" else None
+        if not found or ((callee := found[1] or found[2]) != name and callee in self.macros):
+            raise NotProved(f"the macro {name} does not just pass its arguments on")
+        return callee
 
 
 def read_source(path: Path) -> CSource:
@@ -144,6 +158,8 @@ def _add_declaration(source: CSource, node: Node) -> set[str]:
     if name in source.types or name in source.objects or name in source.functions:
         raise NotProved(f"it defines `{name}` twice")
     if node.type == "function_definition":
+        if not text_of(node).startswith(f"static void {name} ("):  # An attribute could have its calls dropped.
+            raise NotProved(f"`{_start_of(node)}` is not a plain static void function")
         source.functions[name] = node
         return {"static", "void"}
     words = text_of(node).partition(" =")[0].split()

@@ -49,7 +49,7 @@ class Directory:
     def __init__(self, original, name, out):
         whole = read_manifest(original)
         self.manifest = whole.model_copy(update={"sets": [each for each in whole.sets if each.name == name]})
-        self.code = SimpleNamespace(word_bytes=target_of(whole).word_bits // 8)
+        self.code = SimpleNamespace(word_bytes=target_of(whole).word_bits // 8, hides_addresses=True)
         self.prefix, self.path = f"fg_{name}_", out / f"fg_{name}_curve.c"
         for path in (original / whole.source_directory).glob("*.c"):
             shutil.copy(path, out)
@@ -102,7 +102,10 @@ def directory(original, tmp_path):
 
 def assert_all_proved(emitted):
     manifest = read_manifest(emitted)
-    sources, code = emitted / manifest.source_directory, SimpleNamespace(word_bytes=target_of(manifest).word_bits // 8)
+    sources, code = (
+        emitted / manifest.source_directory,
+        SimpleNamespace(word_bytes=target_of(manifest).word_bits // 8, hides_addresses=True),
+    )
     verdicts = constant_verdicts(manifest, sources, code)
     assert {key: verdict for key, verdict in verdicts.items() if verdict.outcome is not Outcome.PROVED} == {}
     texts = (path.read_text() for pattern in ("*_curve.c", "fg_sha*.c", "*_cipher.c") for path in sources.glob(pattern))
@@ -390,14 +393,16 @@ def test_a_wrong_initial_value_is_refuted(directory, tmp_path, file, old, new, k
 def test_the_radix_of_a_hash_modulo_a_prime(tmp_path):
     emitted = emit_protocols(tmp_path, M4, "aes_sgcm", optimize="size")
     assert_all_proved(emitted)
-    path, code = emitted / "fg_aes_sgcm_cipher.c", SimpleNamespace(word_bytes=4)
+    path, code = emitted / "fg_aes_sgcm_cipher.c", SimpleNamespace(word_bytes=4, hides_addresses=True)
     path.write_text(re.sub(r"\{\{0x\w+", "{{0x5", path.read_text()))
     assert constant_verdicts(read_manifest(emitted), emitted, code)["fg_aes_sgcm_radix"].outcome is Outcome.REFUTED
 
 
 def test_a_released_directory_gets_no_verdict(tmp_path):
     released = unpacked("curves.tar.xz", tmp_path) / "mote159-avr"
-    assert constant_verdicts(read_manifest(released), released, SimpleNamespace(word_bytes=1)) == {}
+    assert (
+        constant_verdicts(read_manifest(released), released, SimpleNamespace(word_bytes=1, hides_addresses=True)) == {}
+    )
 
 
 def test_the_command_reports_them_and_fails_on_a_changed_entry(original, tmp_path, capsys):

@@ -94,7 +94,7 @@ def test_each_routine_has_its_verdict_and_c_is_not_checked(mote, capsys):
     expected = dict.fromkeys(code_of(mote).routines, "proved")
     expected |= {f"fg_mote159_curve.c:{name}": "proved" for name in ("negate_if", "point_lift", "point_neutral")}
     expected |= {path.name: "not checked" for path in mote.iterdir() if path.suffix in (".c", ".h", ".inc")}
-    constants = ("macros", "a24", "curve_a", "curve_d", "half", "top_bit_weight", "order", "comb")
+    constants = ("macros", "calls", "a24", "curve_a", "curve_d", "half", "top_bit_weight", "order", "comb")
     hashes = ("fg_sha2_256", "fg_sha2_384", "fg_sha2_512")
     expected |= dict.fromkeys([*(f"fg_mote159_{name}" for name in constants), *hashes], "proved")
     assert {symbol: verdict for symbol, (verdict, _) in verdicts.items()} == expected

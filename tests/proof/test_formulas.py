@@ -201,7 +201,23 @@ def test_a_missing_formula_fails_the_command(directory, capsys):
         ("point_add", r"(?<=#define fe_sub\(\.\.\.\) \(\(void\)stack, fg_secp160r1_fe_)sub", "add", "wrong"),
         ("point_add", r"(?<=fg_secp160r1_fe_sub\(__VA_ARGS__\))", ", abort()", "does not just pass"),
         ("point_add", r"(?<=typedef struct \{ fe )x, y(?=, z; \} point)", "y, x", "wrong"),
-        ("curve_residual", r"(?<=FG_FETCH\(CURVE_)B", "A", "not shown to be right"),
+        ("curve_residual", r"(?<=FG_FETCH\(CURVE_)B", "A", "wrong"),
+        # The C takes a root of the residual, and passes q.y for r.
+        ("curve_residual", r"fe_sub\(r, &t, r\)", "fe_sub(r, r, &t)", "wrong"),
+        ("curve_residual", r"(?=fe_sqr\(&t, &q->x\))", "fe_zero(r);", "where r is q.y"),
+        # This would differ only for a point of order 2.
+        ("point_double", r"(?=\}\n#define point_double)", "int f; f = fe_is_zero(&p->z);", "has no cases"),
+        ("negate_if", r"(?=\}\n#define negate_if)", "fe_mul_small(&t, &t, flag);", "a flag for a factor"),
+        ("negate_if", r"(?=\}\n#define negate_if)", "fe_cmov(&t, &t, FE_BITS);", "a factor for a flag"),
+        ("negate_if", r"(?=\}\n#define negate_if)", "fe_flip(&t, flag);", "may call flip"),
+        ("negate_if", r"(?=\}\n#define negate_if)", "fe_zero(FG_FETCH(CURVE_B));", "writes to a constant"),
+        # This adds the curve's equation, which is not zero on the isomorphic curves where the C uses it too.
+        (
+            "normalise",
+            r"(?=\}\n#define normalise)",
+            "curve_residual(&t, q); fe_add(&q->x, &q->x, &t);",
+            "not shown to be right",
+        ),
     ],
 )
 def test_faults_in_c(directory, name, old, new, cause):
@@ -252,3 +268,24 @@ def test_an_edited_signature_excuses_nothing(directory, symbol, edit):
     path.write_text(json.dumps(manifest))
     with pytest.raises(CheckFailed):
         prove(directory.path)
+
+
+@pytest.mark.parametrize(
+    ("group", "old", "new", "cause"),
+    [
+        ("jacobian", r"(?<=formula_)add_complete(?=\(__VA)", "point_add", "add_complete calls"),
+        ("jacobian", r"(?<=order_fe_)add(?=\()", "sub", "scalar_add calls"),
+        ("jacobian", r"(?<=PREPARES_TABLES )1", "0", "scan_table calls"),
+        ("jacobian", r"(?<=INDEXES_TABLES )0", "1", "give a secret away"),
+        ("jacobian", r"(?<=struct \{ fe )x, z(?=; \} xz)", "z, x", "lacks `typedef"),
+        ("edwards", r"#define CLAMPS_SCALARS 1", "", "CLAMPS_SCALARS is missing"),
+        ("jacobian in C", r"(?<=void )negate_if(?=\()", "other", "no formula has this name"),
+        ("jacobian in C", r"(?=void negate_if\()", "__attribute__((const)) ", "plain static void"),
+        ("jacobian in C", r"(?= +fe_neg\(&t, &q->y\))", "// \\\f\n", "never computed"),
+    ],
+)
+def test_the_c_must_reach_what_is_proved(directory, capsys, old, new, cause):
+    match = re.search(old, directory.source.read_text())
+    with directory.edited(directory.source, match, new), pytest.raises(CheckFailed):
+        prove(directory.path)
+    assert cause in capsys.readouterr().out

@@ -1,9 +1,11 @@
 """Gives a verdict to each object that a curve's source has or should have."""
 
 import re
+from collections.abc import Collection
 
 from fieldgen.proof.c_source import descendants, text_of, tokens
 from fieldgen.proof.constants import coefficients, digits, lattice, pairings, tables, traces
+from fieldgen.proof.constants.bindings import checked_bindings
 from fieldgen.proof.constants.curve_file import CurveFile
 from fieldgen.proof.constants.macros import checked_macros
 from fieldgen.proof.constants.needs import needed_objects, needed_types
@@ -14,8 +16,8 @@ from fieldgen.reference.curves import Edwards
 from fieldgen.reference.pairings.pairing import Ate
 
 
-def curve_verdicts(file: CurveFile) -> list[tuple[str, Verdict]]:
-    """By the names in C. Raises `NotProved` if no object can be judged."""
+def curve_verdicts(file: CurveFile, switches: Collection[str], *, hides_addresses: bool) -> list[tuple[str, Verdict]]:
+    """By the names in C. `switches` are the macros that the runtime tests. Raises `NotProved` if no object can be judged."""
     pairing, curve = checked_pairing(file), file.curve
     for name, definition in needed_types(file, pairing).items():
         if file.source.types.get(name) != tokens(definition):
@@ -30,7 +32,10 @@ def curve_verdicts(file: CurveFile) -> list[tuple[str, Verdict]]:
         factors = _factors(file)
         known |= dict.fromkeys(factors, pairings.factor_specification(file, pairing))
         needed += factors
-    verdicts = [("macros", verdict_of(lambda: checked_macros(file, pairing)))]
+    verdicts = [
+        ("macros", verdict_of(lambda: checked_macros(file, pairing, switches))),
+        ("calls", verdict_of(lambda: checked_bindings(file, hides_addresses=hides_addresses))),
+    ]
     if isinstance(curve, Edwards) and "A24" in file.source.macros:
         verdicts.append(("A24", verdict_of(lambda: coefficients.small_ladder_constant(file, curve))))
     return [*verdicts, *object_verdicts(file.source, known, needed)]

@@ -1,5 +1,6 @@
 """The numeric macros of a curve's source that follow from its parameters."""
 
+from collections.abc import Collection
 from math import gcd, isqrt
 
 from fieldgen.proof.constants.curve_file import CurveFile
@@ -15,9 +16,11 @@ _SMALL_COFACTOR = 8
 _LINE_PLACES = {False: (0, 3, 4), True: (4, 1, 0)}  # of the terms in y, in x and in neither, for a D and an M twist
 
 
-def checked_macros(file: CurveFile, pairing: Ate | Eta | None) -> str:
-    """The file has only the macros that its operations need, so one that is absent is no fault."""
+def checked_macros(file: CurveFile, pairing: Ate | Eta | None, switches: Collection[str]) -> str:
+    """The file has only the macros that its operations need. #if takes an absent one for 0, and C refuses any other."""
     for name, wanted in (_of_curve(file) | (_of_pairing(file, pairing) if pairing else {})).items():
+        if wanted and name in switches and name not in file.source.macros:
+            raise Refuted(f"{name} is missing, and must be {wanted:d}")
         if name in file.source.macros and (found := file.number(name, range(-1, 1 << 16))) != wanted:
             raise Refuted(f"{name} is {found}, and must be {wanted:d}")
     for name, is_allowed in _shortcuts(file, pairing).items():

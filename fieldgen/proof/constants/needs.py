@@ -51,14 +51,16 @@ def needed_objects(file: CurveFile, pairing: Ate | Eta | None) -> list[str]:
 
 
 def needed_types(file: CurveFile, pairing: Ate | Eta | None) -> dict[str, str]:
-    """They say which member each part of an initialiser goes to."""
+    """They say which member each part of an initialiser goes to, and where the assembly finds each."""
     prefix, order = file.entry.prefix, file.stated.order
     members = "x, y, t" if isinstance(file.curve, Edwards) else "x, y"
-    found = {"fe": f"{prefix}fe", "affine": f"struct {{ fe {members}; }}"}
+    found = {"fe": f"{prefix}fe", "affine": f"struct {{ fe {members}; }}", "xz": "struct { fe x, z; }"}
+    found["point"] = f"struct {{ fe x, y, z{', e, h' if isinstance(file.curve, Edwards) else ''}; }}"
     if order:
         found["scalar"] = f"{order.prefix}fe"
     if pairing:
         found |= {"affine": f"{prefix}g1", "gt": f"{prefix}gt"}
     if isinstance(pairing, Ate):
-        found |= {"fe2": f"{prefix}fe2", "twist_affine": f"{prefix}g2"}
+        found |= {"fe2": f"{prefix}fe2", "twist_affine": f"{prefix}g2", "twist_point": "struct { fe2 x, y, z; }"}
+        found |= {"fe6": "struct { fe2 c[3]; }", "line": "struct { fe2 c[3]; }", "fe12": "struct { fe6 c0, c1; }"}
     return found

@@ -163,6 +163,7 @@ def _norm(trial: Trial) -> None:
 
 
 def _inverse(degree: int, trial: Trial) -> None:
+    trial.covers_all_cases = True
     tower = Tower(trial)
     is_zero = trial.case("", "a = 0")
     operand = tower.struct("a", a := tower.sparse(degree, {}) if is_zero else tower.invertible("a", degree))
@@ -196,6 +197,7 @@ def _multiply_by_line(trial: Trial) -> None:
 
 
 def _over_conjugate(trial: Trial) -> None:
+    trial.covers_all_cases = True
     tower = Tower(trial)
     trial.run(result := tower.struct("f", f := tower.invertible("f", 6), is_result=True))
     tower.require("f", tower.times(tower.value(result), tower.frobenius(f, 6)), f)
@@ -214,6 +216,7 @@ def _cyclotomic_square(trial: Trial, *, is_compressed: bool) -> None:
 
 def _decompress(trial: Trial) -> None:
     """Only f = 1 has neither w nor w^4 (Karabina 2013)."""
+    trial.covers_all_cases = True
     tower, case = Tower(trial), trial.case("", "f has no w", "f = 1")
     f = tower.sparse(6, {0: 1}) if case == "f = 1" else [*tower.cyclotomic()]
     if case != "f = 1":

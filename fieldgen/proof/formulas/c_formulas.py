@@ -11,7 +11,7 @@ from fieldgen.interface.manifest import SetEntry
 from fieldgen.proof.c_source import CSource, Initialiser, text_of
 from fieldgen.proof.declarations import protocol_types
 from fieldgen.proof.formulas.trace import Constant, Flag, Invocation, Operand, Parameter, Place, Span, Step, Trace
-from fieldgen.proof.formulas.trial import FE2_INV, FE2_IS_ZERO, FLIP
+from fieldgen.proof.formulas.trial import FE2_INV, FE2_IS_ZERO, FETCH, FLIP
 from fieldgen.proof.verdicts import NotProved
 
 _ELEMENT, _PAIR, _WIDE = Extent(1, "elements"), Extent(2, "elements"), Extent(1, "wides")
@@ -22,11 +22,6 @@ _PARAMETER = re.compile(r"(?:const )?(\w+) (\* )?(\w+)")
 _SELECTOR = re.compile(r" (?:\.|- >) (\w+)(?: \[ (0|[1-9]\d*) \])?")
 _FETCH = re.compile(r"FG_FETCH \( (\w+)(?: \[ (0|[1-9]\d*) \])? \)")
 _STRUCT = re.compile(r"struct \{ (\w+) (?:(\w+) \[ ([1-9]\d*) \]|(\w+(?: , \w+)*)) ; \}")
-# A macro may yield, or note how deep the stack goes, before it makes its call.
-_FORWARDING = re.compile(
-    r"\( (?:(?:FG_YIELD \( \)|\( void \) stack|fg_mark_below \( stack , \d+ \)) , )*(\w+) \( __VA_ARGS__ \) \)"
-    r"|(\w+) \( stack , __VA_ARGS__ \)"
-)
 # The helpers of the runtime's C that formulas call, with what each pointer leads to. None is a flag.
 _HELPERS: dict[str, tuple[Extent | None, ...]] = {
     "fe_copy": (_ELEMENT, _ELEMENT),
@@ -91,15 +86,6 @@ class CFormulas:
         selectors = [(array, str(i)) for i in range(int(length))] if array else [(n, "") for n in names.split(" , ")]
         return _Type(member.extent._replace(length=member.extent.length * len(selectors)), member, tuple(selectors))
 
-    def callee(self, name: str) -> str:
-        """The function that a call reaches, through any macro."""
-        if not (macro := self.source.macros.get(name)):
-            return name
-        found = _FORWARDING.fullmatch(macro.body) if macro.parameters == "( . . . )" else None
-        if not found or ((callee := found[1] or found[2]) != name and callee in self.source.macros):
-            raise NotProved(f"the macro {name} does not just pass its arguments on")
-        return callee
-
 
 def _flat(value: Initialiser, size: int) -> Iterator[int]:
     """C fills a short list with zeros, so each list of words must be whole."""
@@ -148,7 +134,7 @@ class _Reader:
         # Where constants are fetched from flash, they share one buffer.
         if not (found := _CALL.fullmatch(statement)) or statement.count("FG_FETCH") > 1:
             raise NotProved(f"`{statement}` is not a plain call")
-        arguments, callee = [*map(self._argument, found[3].split(" , "))], self._formulas.callee(found[2])
+        arguments, callee = [*map(self._argument, found[3].split(" , "))], self._source.callee(found[2])
         if found[1] and self._types.get(found[1], True) is not None:
             raise NotProved(f"{found[1]} is no flag")
         returned = (Flag(found[1]),) if found[1] else ()
@@ -212,7 +198,7 @@ class _Reader:
         if fetch := _FETCH.fullmatch(text):
             values = self._formulas.elements(fetch[1], int(fetch[2]) if fetch[2] else None)
             span = Span(Place(f"constant {len(self._steps)}"), Extent(len(values), "elements"))
-            self._steps.append(Step(fn.COPY, _members(span), tuple(map(Constant, values))))  # type: ignore[arg-type]
+            self._steps.append(Step(FETCH, _members(span), tuple(map(Constant, values))))  # type: ignore[arg-type]
             return span
         variable, _, path = text.removeprefix("& ").partition(" ")
         type, start, selectors = self._types.get(variable), 0, _SELECTOR.findall(path := path and f" {path}")

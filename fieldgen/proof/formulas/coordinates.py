@@ -33,6 +33,20 @@ class Coordinates:
     def is_edwards(self) -> bool:
         return isinstance(self.law, Edwards)
 
+    def on_isomorphic_curves(self, *, any_a: bool) -> None:
+        """Where a table's points share one Z, the C drops it, which moves them to a curve with other coefficients.
+
+        Only with a = 0 does it go on to use every formula there.
+        """
+        law, ring = self.law, self.trial.ring
+        if self.system == "jacobian" and law.is_real and isinstance(law, Weierstrass):
+            a, b = ring.of(law.a4), ring.of(law.a6)
+            with ring.for_samples():
+                if any_a or ring.is_zero(a):
+                    law.a6 = ring.variable("b", b.samples)
+                if any_a:
+                    law.a4 = ring.variable("a", a.samples)
+
     def any(self, name: str) -> Polynomial:
         return self.trial.ring.variable(name, is_real=self.law.is_real)
 

@@ -65,6 +65,7 @@ def _multiply(trial: Trial) -> None:
 
 
 def _invert(on: Coordinates) -> None:
+    on.trial.covers_all_cases = True
     f = _constant(on.trial, on.any("f0"), on.any("f1"))
     on.trial.ring.nonzero(_times(f, _frobenius(on.trial, f, 1))[0])  # the norm
     on.trial.run(result := on.result("f", f))
@@ -131,6 +132,7 @@ def _add_relative(on: Coordinates, *, starts: bool) -> None:
 
 
 def _to_affine(on: Coordinates) -> None:
+    on.trial.covers_all_cases = True
     base, point = on.law.point(), on.law.point()
     on.trial.run(result := on.result("base", base), _relative(on, point, base))
     on.require_values(result, point)

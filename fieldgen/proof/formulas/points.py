@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
+from fieldgen.interface.functions import Extent
 from fieldgen.proof.formulas.algebra import Polynomial
 from fieldgen.proof.formulas.coordinates import Coordinates
 from fieldgen.proof.formulas.laws import Point, ladder_law
-from fieldgen.proof.formulas.trial import Struct, Trial, known
+from fieldgen.proof.formulas.trial import Pointer, Struct, Trial, known
 from fieldgen.proof.verdicts import NotProved
 
 _APART, _EQUAL, _OPPOSITE, _NEUTRAL = "", "P = Q", "P = -Q", "P is neutral"
@@ -67,6 +68,7 @@ def _add(on: Coordinates, *, is_projective: bool = False) -> None:
 
 def _add_completely(on: Coordinates) -> None:
     """Points with one x are equal or opposite, and one of order 2 is its own opposite. So these are all cases."""
+    on.trial.covers_all_cases = True
     second, case = on.law.point(), on.trial.case(_APART, _EQUAL, _OPPOSITE, _NEUTRAL)
     first = {_EQUAL: second, _OPPOSITE: on.law.negate(second)}.get(case) or on.law.point()
     expected = on.law.add(first, second) if case in (_APART, _EQUAL) else second
@@ -86,6 +88,7 @@ def _add_affine(on: Coordinates) -> None:
 
 
 def _add_at_one_z(on: Coordinates) -> None:
+    on.on_isomorphic_curves(any_a=True)
     first, second, z = on.law.point(), on.law.point(), on.scale()
     expected = on.law.add(first, second)
     q, p = on.result("q", on.scaled(second, z)), on.result("p", on.projective(first, z))
@@ -96,6 +99,7 @@ def _add_at_one_z(on: Coordinates) -> None:
 
 
 def _normalise(on: Coordinates) -> None:
+    on.on_isomorphic_curves(any_a=True)
     point, z = on.law.point(), on.scale()
     q = on.result("q", [*on.scaled(point, z), *[None] * on.is_edwards])
     on.trial.run(q, on.struct("inverse", [z**0 / z]))
@@ -133,11 +137,21 @@ def _endomorphism(on: Coordinates) -> None:
     on.require_values(q, (beta * point.x, point.y) if is_cubic else (-point.x, beta * point.y))
 
 
-def _residual(on: Coordinates, *, is_projective: bool = False) -> None:
-    pair = Point(on.any("x"), on.any("y"))
-    z = on.scale() if is_projective else None
-    given = on.struct("p", [*on.scaled(pair, z), z, None, None]) if z else on.struct("q", pair)
-    on.trial.run(r := on.result("r", [None]), given)
+def _residual(on: Coordinates) -> None:
+    """The C also solves for y with it, so it must be just the right side less the left.
+
+    It passes q.y for r, except on ordinary binary curves.
+    """
+    pair, case = Point(on.any("x"), on.any("y")), "" if on.weierstrass.a1 else on.trial.case("", "r is q.y")
+    q, r = on.struct("q", pair, is_writable=bool(case)), on.result("r", [None])
+    y = Pointer(q, len(r.members), Extent(len(r.members), "elements"))
+    on.trial.run(y if case else r, q)
+    on.require_values(q if case else r, [pair.x] * bool(case) + [-on.law.residual(pair)])
+
+
+def _point_residual(on: Coordinates) -> None:
+    pair, z = Point(on.any("x"), on.any("y")), on.scale()
+    on.trial.run(r := on.result("r", [None]), on.struct("p", [*on.scaled(pair, z), z, None, None]))
     on.trial.require_multiple(on.values(r)[0], on.law.residual(pair), "r")
 
 
@@ -197,6 +211,8 @@ def _on_points(specification: Callable[[Coordinates], None], *systems: str) -> C
         on = Coordinates.of(trial)
         if on.is_edwards != (on.system == "edwards") or on.system not in (systems or [on.system]):
             raise NotProved(f"{on.system} coordinates on this curve have no such formula")
+        if specification is not _residual:
+            on.on_isomorphic_curves(any_a=False)
         specification(on)
 
     return specified
@@ -213,8 +229,8 @@ SPECIFICATIONS: dict[str, Callable[[Trial], None]] = {
     "co_z_add": _on_points(_add_at_one_z, "jacobian"),
     "endomorphism": _on_points(_endomorphism, "jacobian"),
     "point_cmov": _on_points(_select),
-    "curve_residual": _on_points(_residual),
-    "point_residual": _on_points(partial(_residual, is_projective=True), "edwards"),
+    "curve_residual": _on_points(_residual, "jacobian", "lopez-dahab", "lambda"),
+    "point_residual": _on_points(_point_residual, "edwards"),
     "x_residual": _on_points(_x_residual),
     "frobenius": _on_points(_frobenius, "lopez-dahab", "lambda"),
     "affine_add": _on_points(_add_affine, "lopez-dahab", "lambda"),

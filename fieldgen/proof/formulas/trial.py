@@ -20,8 +20,9 @@ T = TypeVar("T")
 Content = Polynomial | None  # None is anything, such as what a result held before
 Unit = Literal["elements", "wides"]
 
-# The runtime's C has these for Fp2, and the second for binary fields. Their operands are pairs of halves.
-FE2_IS_ZERO, FLIP, FE2_INV = (Function(stem, {}, "") for stem in ("fe2_is_zero", "flip", "fe2_inv"))
+# What C can do besides calling the field. An element of Fp2 is two operands, and what is fetched is read-only.
+FE2_IS_ZERO, FE2_INV, FLIP, FETCH = (Function(stem, {}, "") for stem in ("fe2_is_zero", "fe2_inv", "flip", "fetch"))
+_WITH_CASES = (fn.IS_ZERO, fn.INV, FE2_IS_ZERO, FE2_INV)
 _MOST_CASES, _DEEPEST_CALL = 256, 8
 
 
@@ -46,7 +47,7 @@ class Struct:
     unit: Unit = "elements"
 
 
-class _Pointer(NamedTuple):
+class Pointer(NamedTuple):
     struct: Struct
     start: int
     extent: Extent
@@ -61,6 +62,9 @@ class Trial:
         self.curve: CurveEntry = formulas.entry.curve
         self.ring = Ring(unity(formulas.entry))
         self.counts: list[int] = []  # of the options at each choice so far
+        # Sums and products that are right off a law's exceptions extend to those in just one way, which the C relies
+        # on. A test for zero or an inversion does not, so a specification allows them only if its cases cover all.
+        self.covers_all_cases = False
         self._case: list[str] = []
 
     def either(self, *options: T) -> T:
@@ -90,9 +94,9 @@ class Trial:
         low, high = map(known, halves)
         return low + high * self.element(0, 1)
 
-    def run(self, *arguments: Struct | bool, name: str | None = None) -> None:
+    def run(self, *arguments: Struct | Pointer | bool, name: str | None = None) -> None:
         """Calls the formula that is being proved, or another."""
-        passed = [x if isinstance(x, bool) else _Pointer(x, 0, Extent(len(x.members), x.unit)) for x in arguments]
+        passed = [Pointer(x, 0, Extent(len(x.members), x.unit)) if isinstance(x, Struct) else x for x in arguments]
         self._enter(name or self.name, self.formulas.trace(name) if name else self._trace, passed, 0)
 
     def require_equal(self, found: Content, expected: Polynomial | int, what: str) -> None:
@@ -117,8 +121,8 @@ class Trial:
     def _shown(self, difference: Polynomial) -> str:
         return f", for {witness}" if (witness := self.ring.witness(difference)) else ""
 
-    def _enter(self, name: str, trace: Trace, arguments: Sequence[_Pointer | bool], depth: int) -> None:
-        extents = [x.extent if isinstance(x, _Pointer) else None for x in arguments]
+    def _enter(self, name: str, trace: Trace, arguments: Sequence[Pointer | bool], depth: int) -> None:
+        extents = [x.extent if isinstance(x, Pointer) else None for x in arguments]
         if extents != [parameter.extent for parameter in trace.parameters] or depth > _DEEPEST_CALL:
             raise NotProved(f"{name} does not have the parameters that it is called with")
         for (first, x), (second, y) in combinations(zip(trace.parameters, arguments, strict=True), 2):
@@ -139,6 +143,9 @@ class Trial:
         # What a reduction leaves of its operand is of no use.
         for place, value in zip(step.results, [*results, *[None] * (step.function is fn.REDUCE)], strict=True):
             frame.write(place, value)
+        if step.function is FETCH and isinstance(first := step.results[0], Place):
+            constant, _ = frame.member(first)
+            constant.name, constant.is_writable = "a constant", False
 
     def _value(self, operand: Operand, frame: "_Frame") -> Content | int:
         if isinstance(operand, Constant):
@@ -149,8 +156,13 @@ class Trial:
 
     def _apply(self, function: Function, operands: list) -> Sequence[Content | bool]:  # type: ignore[type-arg]
         """The contracts of the field's functions, on the elements that their operands stand for."""
-        if function in (fn.COPY, fn.PREPARE):  # A table stands for its factor.
+        if function in (fn.COPY, FETCH, fn.PREPARE):  # A table stands for its factor.
             return operands
+        if function in _WITH_CASES and not self.covers_all_cases:
+            raise NotProved(f"it calls {function.name}, for which its specification has no cases")
+        takes_flag = function in (fn.CMOV, fn.CSWAP, FLIP)
+        if any(x not in (0, 1) if takes_flag else isinstance(x, bool) for x in operands if isinstance(x, int)):
+            raise NotProved(f"it passes {function.name} a flag for a factor, or a factor for a flag")
         if function in (fn.CMOV, fn.CSWAP):
             *pair, flag = operands
             return pair[:: -1 if flag else 1][: 1 if function is fn.CMOV else 2]
@@ -163,7 +175,7 @@ class Trial:
             return self.halves(self._inverse(self.whole(operands)))
         if function is fn.HALF:
             return [operands[0] / 2]
-        if function is FLIP:
+        if function is FLIP and self.formulas.entry.kind == "binary":
             return [operands[0] + int(operands[1])]
         if (formula := FORMULAS.get(fn.MUL if function is fn.MUL_PREPARED else function)) is None:
             raise NotProved(f"no formula may call {function.name}")
@@ -205,18 +217,18 @@ def try_all(formulas: Formulas, name: str, trace: Trace, specification: Callable
 class _Frame:
     """The parameters and the temporaries of one call."""
 
-    def __init__(self, arguments: dict[str, _Pointer | bool]) -> None:
-        self._pointers = {name: x for name, x in arguments.items() if isinstance(x, _Pointer)}
+    def __init__(self, arguments: dict[str, Pointer | bool]) -> None:
+        self._pointers = {name: x for name, x in arguments.items() if isinstance(x, Pointer)}
         self._flags = {name: x for name, x in arguments.items() if isinstance(x, bool)}
         self._temporaries: dict[str, Struct] = defaultdict(lambda: Struct("a temporary", [], is_writable=True))
 
-    def pointer(self, span: Span) -> _Pointer:
+    def pointer(self, span: Span) -> Pointer:
         (variable, start), extent = span
         if outer := self._pointers.get(variable):
-            return _Pointer(outer.struct, outer.start + start, extent)
+            return Pointer(outer.struct, outer.start + start, extent)
         struct = self._temporaries[variable]
         struct.members += [None] * (start + extent.length - len(struct.members))
-        return _Pointer(struct, start, extent)
+        return Pointer(struct, start, extent)
 
     def member(self, place: Place) -> tuple[Struct, int]:
         return self.pointer(Span(place, Extent(1, "elements")))[:2]
@@ -241,7 +253,7 @@ class _Frame:
         struct.members[index] = value
 
 
-def _overlap(x: _Pointer | bool, y: _Pointer | bool) -> bool:
+def _overlap(x: Pointer | bool, y: Pointer | bool) -> bool:
     if isinstance(x, bool) or isinstance(y, bool):
         return False
     return x.struct is y.struct and x.start < y.start + y.extent.length and y.start < x.start + x.extent.length
