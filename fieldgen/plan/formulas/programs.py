@@ -37,8 +37,19 @@ def signature(formula: Formula) -> Function:
         else:
             kinds[name] = Kind.STATE if name in formula.written else Kind.TABLE
             extents[name] = Extent(type.leaves, _UNITS[type.leaf])
-    apart = [name for name in extents if name not in formula.coinciding and formula.count(Operation.MUL_APART)]
+    apart = [name for name in extents if name not in formula.coinciding and name in _kept_apart(formula)]
     return Function(formula.name, kinds, formula.summary, role=Role.FORMULA, extents=extents, apart=(*apart,))
+
+
+def _kept_apart(formula: Formula) -> set[str]:
+    """The parameters that meet in a product whose result must lie apart from its factors."""
+    found = set[str]()
+    for statement in allocate(formula).statements if formula.count(Operation.MUL_APART) else ():
+        names = [x.variable if isinstance(x, Place) else None for x in statement.arguments]
+        if statement.method.operation is Operation.MUL_APART and names[0] in formula.parameters:
+            parameters = {name for name in names if name in formula.parameters}
+            found |= parameters if len(parameters) > 1 else set()
+    return found
 
 
 @dataclass
