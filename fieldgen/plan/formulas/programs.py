@@ -45,7 +45,7 @@ def _kept_apart(formula: Formula) -> set[str]:
     """The parameters that meet in a product whose result must lie apart from its factors."""
     found = set[str]()
     for statement in allocate(formula).statements if formula.count(Operation.MUL_APART) else ():
-        names = [x.variable if isinstance(x, Place) else None for x in statement.arguments]
+        names = [x.variable if isinstance(x, Place) else "" for x in statement.arguments]
         if statement.method.operation is Operation.MUL_APART and names[0] in formula.parameters:
             parameters = {name for name in names if name in formula.parameters}
             found |= parameters if len(parameters) > 1 else set()
