@@ -17,7 +17,7 @@ from fieldgen.reference.pairings.pairing import Ate
 
 
 def curve_verdicts(file: CurveFile, switches: Collection[str], *, hides_addresses: bool) -> list[tuple[str, Verdict]]:
-    """By the names in C. `switches` are the macros that the runtime tests. Raises `NotProved` if no object can be judged."""
+    """By the names in C. The runtime tests the `switches`. Raises `NotProved` if no object can be judged."""
     pairing, curve = checked_pairing(file), file.curve
     for name, definition in needed_types(file, pairing).items():
         if file.source.types.get(name) != tokens(definition):
