@@ -49,8 +49,11 @@ class Design:
         return chosen if self._can_split(chosen) else model(endomorphisms=False)
 
     def _can_split(self, model: Model) -> bool:
-        """A scalar is split by products with reciprocals. An order far shorter than its words makes those too large."""
-        if not (self.order and model.eigenvalue):
+        """A scalar is split by products with reciprocals, which exceed an order that is far shorter than its words.
+
+        Only the portable C's product takes such factors.
+        """
+        if not (self.order and self.order.entry.routines and model.eigenvalue):
             return True
         scalars = self.order.representation
         return (

@@ -53,7 +53,7 @@ def test_the_search_counts_the_calls_of_a_masked_product():
 
 
 @pytest.mark.parametrize("optimize", GOALS)
-@pytest.mark.parametrize("function", [fn.SQR, fn.MUL], ids=["in constants", "on the stack"])
+@pytest.mark.parametrize("function", [fn.SQR_WIDE, fn.MUL_WIDE], ids=["in constants", "on the stack"])
 def test_a_table_is_refused_wherever_it_lies(tmp_path, optimize, function):
     small = write_set(tmp_path, "f", POLYNOMIALS[1])
     out = emit_sets(tmp_path / "out", None, small, optimize=optimize, mcu="fr5969", allow_cache_leaks=True)

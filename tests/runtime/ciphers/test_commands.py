@@ -62,10 +62,8 @@ def test_show_gives_the_lengths_and_the_methods(capsys):
 
 def test_test_checks_the_shared_hashes_beside_a_cipher(tmp_path, capsys):
     testing.test(emit_for(tmp_path, "c", "aes_ctr"), 20, 1, Build(flags=["-O0"]))
-    assert [line.partition(" functions")[0] for line in capsys.readouterr().out.splitlines()[-2:]] == [
-        "aes_ctr: 2 of 2",
-        "shared: 6 of 6",
-    ]
+    summaries = [line for line in capsys.readouterr().out.splitlines() if " functions agree" in line]
+    assert [line.partition(" functions")[0] for line in summaries] == ["aes_ctr: 2 of 2", "shared: 6 of 6"]
 
 
 def test_bench_sets_each_row_beside_the_figure_for_its_hardware(accelerated, capsys):
