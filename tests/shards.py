@@ -65,7 +65,7 @@ TOPICS = [
     Topic("proofs-arm", 23, "every bundled set is proved on ARM", _PROOFS, only="armv|cortex"),
     Topic("prover-tables", 15, "every set's tables are proved, and faults in them refuted", "proof/test_constants.py"),
     Topic("prover-random-fields", 75, "random fields are proved", "proof/test_fields.py"),
-    Topic("prover-300-moduli", 26, "300 seeded moduli are proved, of every shape", "proof/test_completeness.py"),
+    Topic("prover-300-moduli", 20, "300 seeded moduli are proved, of every shape", "proof/test_completeness.py"),
     Topic(
         "prover-formulas", 12, "the prover rejects each changed or missing call of a formula", "proof/test_formulas.py"
     ),

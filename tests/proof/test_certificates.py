@@ -10,10 +10,12 @@ from fieldgen.backends.registry import target_of
 from fieldgen.interface import functions as fn
 from fieldgen.interface.certificates import FLAG, MASK, RESIDUE, Claim, claims_in, comment
 from fieldgen.interface.manifest import read_manifest
+from fieldgen.proof.contracts import prime as contracts
 from fieldgen.proof.integers import translation
 from fieldgen.proof.prover import FieldProver
 from fieldgen.proof.verdicts import Outcome
 from tests.proof.mutants import Mutant, definitions, drop_carry, syntax_of
+from tests.proof.test_fields import require_all_proved
 from tests.support import check_directory, emit_sets, swept, write_set
 
 CLAIM = re.compile(r"(r\d+|lr|result) (in \[.*?\]|is a \w+)")
@@ -97,3 +99,38 @@ def test_a_small_factor_may_exceed_a_short_prime(prime, target, optimize, tmp_pa
     directory = emitted(tmp_path, prime, target, optimize=optimize)
     assert verdict(directory, fn.MUL_SMALL).outcome is Outcome.PROVED
     check_directory(directory)
+
+
+@pytest.mark.parametrize(
+    ("prime", "target", "options"),
+    [
+        ("2^161 + 2^59 + 21", "msp430", {"cpu": "msp430", "multiplier": "none"}),
+        ("2^89 - 1", "msp430", {"cpu": "msp430", "multiplier": "none"}),
+        *(
+            (prime, target, {})
+            for prime in ("2^96 - 2^32 + 1", "0xb5d3f1a7c9e246c9")
+            for target in ("msp430", "avr", "cortex-m4")
+        ),
+    ],
+)
+def test_every_claim_is_true_of_the_samples(prime, target, options, tmp_path, monkeypatch):
+    """The prover would ignore a false one, but a reader would not."""
+    seen, require = [], contracts.require
+
+    def checking(call, claims, samples):
+        require(call, claims, samples)
+        modulus = 1 << call.subject.word_bits
+        for word, claim in call.world.claims.items():
+            seen.append(
+                claim == RESIDUE or all((x - claim.low) % modulus <= claim.high - claim.low for x in samples[word])
+            )
+
+    monkeypatch.setattr(contracts, "require", checking)
+    directory = emitted(tmp_path, prime, target, **options)
+    for function in (fn.ADD, fn.SUB, fn.MUL_WIDE, fn.SQR, fn.REDUCE):
+        assert verdict(directory, function).outcome is Outcome.PROVED
+    assert seen and all(seen)
+
+
+def test_the_stated_quotient_is_preferred_to_a_word_that_almost_always_equals_it(tmp_path, capsys):
+    require_all_proved(emitted(tmp_path, "2^80 - 2^48 + 1", "msp430x-mpy32"), capsys)

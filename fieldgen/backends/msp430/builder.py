@@ -212,6 +212,8 @@ class Builder:
     def claim(self, word: Source, claim: Claim) -> None:
         """Notes it on the instruction that computed the word, since the passes may remove any copy."""
         for instruction in reversed(self.code) if isinstance(word, Register | Word) else ():
+            if instruction.operation is isa.CALL and word in isa.REGISTERS:
+                return  # The callee computed it.
             if instruction.destination is word and instruction.operation.writes_destination:
                 source = instruction.source
                 is_kept = isinstance(source, Word) and source.buffer is not self.frame

@@ -6,6 +6,7 @@ from random import Random
 from typing import Any
 
 from fieldgen.interface import functions as fn
+from fieldgen.interface.certificates import RESIDUE
 from fieldgen.interface.functions import Function
 from fieldgen.machine.terms import Field, Pool, Value, cone, field, joined, pattern, signed, split
 from fieldgen.plan import double_rounds, looped
@@ -209,7 +210,8 @@ def require_law(
     wanted = [sample * pow(multiple, -1, modulus) % modulus for sample in samples[excess]]
     # The latest factor comes first, since for some primes a word of k equals one that it is computed from.
     factors = (field(factor, 0, bits) for factor in reversed(call.world.factors))
-    candidates = (*call.outputs.get("dropped", ()), *factors, *_words_inside(excess, bits))
+    residues = (word for word, stated in (call.world.claims or {}).items() if stated == RESIDUE)
+    candidates = (*call.outputs.get("dropped", ()), *residues, *factors, *_words_inside(excess, bits))
     found = []
     for at in range(0, words * bits, bits):
         column = [field(sample, at, bits) for sample in wanted]

@@ -98,7 +98,8 @@ class Integers:
 
     def _masked(self, term: Logic) -> Polynomial | None:
         """Logic is no polynomial in general. But with a mask of all zeros or all ones, it is linear in the rest."""
-        for mask, other in (term.operands, term.operands[::-1]):
+        # A word that is shown to have one value comes last, so that its variable stays, and with it its equation.
+        for mask, other in sorted((term.operands, term.operands[::-1]), key=lambda pair: self._is_settled(pair[0])):
             if (choice := self._as_mask(self._of(mask))) is None:
                 continue
             bit, *cases = choice
@@ -110,13 +111,18 @@ class Integers:
 
     def _with_constant(self, term: Logic, mask: int, other: Value) -> Polynomial | None:
         """The term's value for one value of its mask, if that is a polynomial."""
-        if choice := self._as_mask(self._of(other)):
+        is_linear = not mask or not (mask & (mask + 1) or mask < bounds(other)[1])
+        if not (is_linear and self._is_settled(other)) and (choice := self._as_mask(self._of(other))):
             bit, *cases = choice
             return _choose(bit, *(term.operation(mask, case) for case in cases))
-        if mask and (mask & (mask + 1) or mask < bounds(other)[1]):
+        if not is_linear:
             return None
         slope = term.operation(mask, 1) - term.operation(mask, 0)
         return shifted(linear([(self._of(other), slope)]), term.operation(mask, 0))
+
+    def _is_settled(self, value: Value) -> bool:
+        low, high = self._system.interval(self._of(value))
+        return low == high
 
     def _as_mask(self, polynomial: Polynomial) -> tuple[Polynomial, int, int] | None:
         """Recognises a mask: a polynomial in two bits at most, with two values. Gives the bit that picks, and both."""
