@@ -47,6 +47,7 @@ _PROOFS = " ".join(
         "test_bundled_set",
         "test_bundled_set_with_tables_on_arm",
         "test_the_longest_run_is_within_the_provers_limits",
+        "test_the_longest_root_is_within_the_provers_limits",
     )
 )
 

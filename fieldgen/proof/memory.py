@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from math import gcd
 
 from fieldgen.machine import terms
@@ -121,12 +122,32 @@ class Memory:
 
     def read_all(self, address: Value, count: int, size: int, stride: int | None = None) -> tuple[Value, ...]:
         region, start = self.locate(address)
+        if (offsets := self._whole_cells(region, start, count, size, stride)) and all(
+            map(region.cells.__contains__, offsets)
+        ):
+            self.accesses += zip(repeat(region.name), offsets)
+            return tuple(map(region.cells.__getitem__, offsets))
         return tuple(self.read_at(region, start + index * (stride or size), size) for index in range(count))
 
     def write_all(self, address: Value, values: Sequence[Value], size: int, stride: int | None = None) -> None:
         region, start = self.locate(address)
+        if not region.overlaps and (offsets := self._whole_cells(region, start, len(values), size, stride)):
+            self._write_at(region, start, size, values[0])
+            self.accesses += zip(repeat(region.name), offsets[1:])
+            region.cells.update(zip(offsets, values, strict=True))
+            return
         for index, value in enumerate(values):
             self._write_at(region, start + index * (stride or size), size, value)
+
+    def _whole_cells(self, region: Region, start: Value, count: int, size: int, stride: int | None) -> range | None:
+        """The offsets of accesses that can be made all at once, since each is to a cell inside the region."""
+        step = stride or size
+        if not isinstance(start, int) or size != region.unit or step % size or not count:
+            return None
+        offsets = range(start, start + count * step, step)
+        self.check(region, offsets[0], size)
+        self.check(region, offsets[-1], size)
+        return offsets
 
     def _read(self, region: Region, offset: int, size: int) -> Value:
         self.check(region, offset, size)

@@ -116,6 +116,14 @@ def test_the_longest_run_is_within_the_provers_limits(target, tmp_path, capsys):
     require_all_proved(emit_sets(tmp_path / "out", target, source, optimize="size"), capsys)
 
 
+@pytest.mark.sweep
+@pytest.mark.parametrize("optimize", ["speed", "size"])
+@pytest.mark.parametrize("target", ["avr", "msp430x", "cortex-m4"])
+def test_the_longest_root_is_within_the_provers_limits(target, optimize, tmp_path, capsys):
+    source = write_set(tmp_path, "largest", "579*2^630 + 1")
+    require_all_proved(emit_sets(tmp_path / "out", target, source, optimize=optimize), capsys)
+
+
 @pytest.mark.parametrize(
     ("prime", "target"),
     [

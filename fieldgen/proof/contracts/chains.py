@@ -10,12 +10,22 @@ from typing import Any, Generic, TypeVar
 
 from fieldgen.checks.trial import aliasings
 from fieldgen.interface.functions import Function
-from fieldgen.machine.terms import Pool, Value, joined
+from fieldgen.machine.terms import Input, Pool, Value, joined
 from fieldgen.proof.subject import Call, Effects, Subject, Words
 from fieldgen.proof.verdicts import NotProved
 
 Abstract = TypeVar("Abstract")
 Operations = Mapping[Function, Callable[..., Any]]  # each takes its function's inputs, and gives its one output
+
+
+class _Word(Input):
+    """An unknown word of a callee's result. A chain may have a million, so the pool does not keep them."""
+
+    name, low = "a word of a callee's result", 0
+
+    def __init__(self, pool: Pool, high: int, result: list[Any], index: int) -> None:
+        self.pool, self.age, self.high = pool, len(pool), high
+        self.result, self.index = result, index  # The list holds the abstract value, and all the words share it.
 
 
 class Chain(Generic[Abstract]):
@@ -24,14 +34,17 @@ class Chain(Generic[Abstract]):
     def __init__(self, operand: Abstract, constant: Callable[[int], Abstract] | None = None) -> None:
         """`operand` is the value of a. `constant` gives that of a stored integer, if the chain may use any."""
         self._operand, self._constant = operand, constant
-        self._known: dict[Words, Abstract] = {}
 
     def meaning(self, call: Call, words: Words) -> Abstract:
-        subject = call.subject
-        if words in self._known:
-            return self._known[words]
+        subject, first = call.subject, words[0]
+        if isinstance(first, _Word) and all(
+            isinstance(word, _Word) and word.result is first.result and word.index == index
+            for index, word in enumerate(words)
+        ):
+            value: Abstract = first.result[0]
+            return value
         if words == subject.split(call.inputs["a"]):
-            return self._known.setdefault(words, self._operand)
+            return self._operand
         if not isinstance(stored := joined(words, subject.word_bits), int) or stored >= subject.storage.bound:
             raise NotProved("an element is neither the operand, a valid constant, nor the result of a proved function")
         if not self._constant:
@@ -48,8 +61,9 @@ class Chain(Generic[Abstract]):
         result = operation(*(self.meaning(call, call.read(x)) if kind.is_element else x for kind, x in inputs))
         if "r" not in function.parameters:
             return result
-        call.write(arguments[0], words := call.fresh_words(call.subject.words))
-        self._known[words] = result
+        pool, high, shared = call.world.pool, (1 << call.subject.word_bits) - 1, [result]
+        call.write(arguments[0], [_Word(pool, high, shared, index) for index in range(call.subject.words)])
+        call.memory.accesses.clear()  # One run covers all operands, so its path is compared with no other.
         return None
 
 

@@ -5,19 +5,24 @@ and the bits l_i are those of a logarithm. It is a square exactly if l_0 is 0. P
 each element in that form, so one run covers all squares, whichever way Tonelli-Shanks turns.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
 from itertools import count
+from typing import Generic, NamedTuple, TypeVar
 
-from gmpy2 import bit_scan1, legendre
+from gmpy2 import bit_scan1, legendre, mpz
 
 from fieldgen.checks.trial import aliasings
 from fieldgen.interface import functions as fn
 from fieldgen.interface.functions import RETURNED, Function, Kind, Status
-from fieldgen.machine.terms import Pool, Term, Value
+from fieldgen.machine.terms import Pool, Sum, Term, Value, bounds
 from fieldgen.proof.contracts.chains import Chain, Operations
 from fieldgen.proof.contracts.prime import radix
-from fieldgen.proof.subject import Call, Effects, Subject, require_same_path
+from fieldgen.proof.subject import Call, Effects, Subject
 from fieldgen.proof.verdicts import NotProved
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -32,8 +37,9 @@ class Element:
 
 class Group:
     def __init__(self, p: int) -> None:
-        self.p, self.twos = p, int(bit_scan1(p - 1))
+        self.p, self.twos = mpz(p), int(bit_scan1(p - 1))
         self.odd_part = p - 1 >> self.twos
+        self._log_order = cache(self._squarings_to_one)  # The same few roots of unity come up again and again.
 
     def operand(self, pool: Pool, *, is_square: bool) -> Element:
         """The form of every square but zero, or of every non-square."""
@@ -81,8 +87,8 @@ class Group:
                 return self.product(kept, Element(1, 0, {flag: ratio.scale}))
         raise NotProved("it selects between elements that do not differ by a fixed root of unity")
 
-    def _log_order(self, x: int) -> int:
-        """How many squarings take x to 1. More than `twos` if none do."""
+    def _squarings_to_one(self, x: int) -> int:
+        """More than `twos` if none take x to 1."""
         for squarings in range(self.twos + 1):
             if x == 1:
                 return squarings
@@ -90,62 +96,93 @@ class Group:
         return self.twos + 1
 
 
-class _Root:
-    """Stands in for the callees in one run, whose operand is zero, any square, or any other element."""
+class Cases(NamedTuple, Generic[T]):
+    """What something is for each kind of operand. The path is the same for all three, so one run follows them all."""
 
-    def __init__(self, subject: Subject, group: Group, operand: Element) -> None:
+    square: T
+    non_square: T
+    zero: T
+
+
+def _in_each_case(operation: Callable[..., T]) -> Callable[..., Cases[T]]:
+    return lambda *operands: Cases(*(operation(*(x[case] for x in operands)) for case in range(len(Cases._fields))))
+
+
+class _Root:
+    """Stands in for the callees in one run."""
+
+    def __init__(self, subject: Subject, group: Group, operand: Cases[Element]) -> None:
         self._subject, self._group, self._operand = subject, group, operand
-        self._chain = Chain(operand, lambda stored: Element(subject.storage.meaning(Kind.IN, stored)))
-        self._parities: dict[Value, Element] = {}  # each bit with the plain integer that it is the lowest of
+        self._chain = Chain(operand, self._constant)
+        self._flags: dict[Value, Cases[Value]] = {}  # what each bit that a callee returned stands for
+        self._parities: dict[Value, Cases[Element]] = {}  # each bit with the plain integer that it is the lowest of
 
     @property
     def effects(self) -> Effects:
         group = self._group
-        operations: Operations = {
+        operations = {
             fn.ONE: lambda: Element(1),
             fn.MUL: group.product,
             fn.SQR: lambda x: group.product(x, x),
             fn.NEG: lambda x: group.product(x, Element(group.p - 1)),
             fn.CANONICAL: lambda x: replace(x, is_reduced=True),
-            fn.EQUAL: group.equal,
-            fn.CMOV: group.select,
         }
-        return {**self._chain.effects(operations), fn.LOW_BIT: self._low_bit, fn.ROOT_RESULT: self._finish}
+        in_each_case: Operations = {function: _in_each_case(operation) for function, operation in operations.items()}
+        effects = self._chain.effects({**in_each_case, fn.CMOV: self._select})
+        return {**effects, fn.EQUAL: self._equal, fn.LOW_BIT: self._low_bit, fn.ROOT_RESULT: self._finish}
 
-    def require_right(self, call: Call, *, has_root: bool) -> None:
-        group, root = self._group, self._chain.meaning(call, call.outputs["r"])
-        if call.outputs[RETURNED] != (Status.OK if has_root else Status.NO_ROOT,):
-            raise NotProved(f"the status is not shown to be right for a {'square' if has_root else 'non-square'}")
-        if group.product(root, root) != (self._operand if has_root else Element(0)):
-            raise NotProved(f"r is not shown to be {'a root of a' if has_root else '0 where there is no root'}")
-        negated_if_odd = (group.product(x, Element(1, 0, {odd: group.p - 1})) for odd, x in self._parities.items())
-        if root.scale and root not in negated_if_odd:
-            raise NotProved("r is not shown to be the even root")
+    def require_right(self, call: Call) -> None:
+        group, roots = self._group, self._chain.meaning(call, call.outputs["r"])
+        statuses = self._in_cases(*call.outputs[RETURNED])
+        for case, has_root in enumerate(Cases(square=True, non_square=False, zero=True)):
+            if statuses[case] != (Status.OK if has_root else Status.NO_ROOT):
+                raise NotProved(f"the status is not shown to be right for a {'square' if has_root else 'non-square'}")
+            if group.product(root := roots[case], root) != (self._operand[case] if has_root else Element(0)):
+                raise NotProved(f"r is not shown to be {'a root of a' if has_root else '0 where there is no root'}")
+            parities = self._parities.items()
+            negated_if_odd = (group.product(x[case], Element(1, 0, {odd: group.p - 1})) for odd, x in parities)
+            if root.scale and root not in negated_if_odd:
+                raise NotProved("r is not shown to be the even root")
+
+    def _constant(self, stored: int) -> Cases[Element]:
+        element = Element(self._subject.storage.meaning(Kind.IN, stored))
+        return Cases(element, element, element)
+
+    def _in_cases(self, number: Value) -> Cases[Value]:
+        """For a number that is linear in the bits which callees returned."""
+        parts = (*number.parts, (number.constant, 1)) if isinstance(number, Sum) else ((number, 1),)
+        by_part = ([factor * x for x in self._flags.get(part, (part, part, part))] for part, factor in parts)
+        return Cases(*map(sum, zip(*by_part, strict=True)))
+
+    def _select(self, kept: Cases[Element], taken: Cases[Element], flag: Value) -> Cases[Element]:
+        return _in_each_case(self._group.select)(kept, taken, self._in_cases(flag))
+
+    def _equal(self, call: Call, a: Value, b: Value) -> Value:
+        flag = call.memory.unknown(1)
+        self._flags[flag] = self._chain.apply(fn.EQUAL, _in_each_case(self._group.equal), call, a, b)
+        return flag
 
     def _low_bit(self, call: Call, a: Value) -> Value:
         x, storage = self._chain.meaning(call, call.read(a)), self._subject.storage
-        if not x.is_reduced and storage.bound > storage.modulus:
+        if not all(case.is_reduced for case in x) and storage.bound > storage.modulus:
             raise NotProved("it takes the parity of an element that is not fully reduced")
-        odd = call.memory.unknown(1)
-        self._parities[odd] = self._group.product(x, Element(radix(self._subject)))
+        odd, factor = call.memory.unknown(1), Element(radix(self._subject))
+        self._parities[odd] = Cases(*(self._group.product(case, factor) for case in x))
         return odd
 
     def _finish(self, call: Call, r: Value, a: Value, found: Value) -> Value:
-        if found not in (0, 1):
+        if not {*(is_found := self._in_cases(found)), *bounds(found)} <= {0, 1}:
             raise NotProved("whether it finds a root is not shown to depend on a being a square alone")
-        self._chain.apply(fn.ROOT_RESULT, lambda root, _: root if found else Element(0), call, r, a, found)
-        return Status.OK if found else Status.NO_ROOT
+        kept_if = _in_each_case(lambda root, is_kept: root if is_kept else Element(0))
+        self._chain.apply(fn.ROOT_RESULT, lambda root, _: kept_if(root, is_found), call, r, a, found)
+        return found * (Status.OK - Status.NO_ROOT) + int(Status.NO_ROOT)
 
 
 def square_root(subject: Subject, function: Function) -> str:
     group, pool = Group(subject.storage.modulus), Pool()
-    square, non_square = (group.operand(pool, is_square=is_square) for is_square in (True, False))
+    operand = Cases(group.operand(pool, is_square=True), group.operand(pool, is_square=False), Element(0))
     for shared in aliasings(function):
-        calls = []
-        for operand in (square, non_square, Element(0)):
-            root = _Root(subject, group, operand)
-            calls.append(Call(subject, function, pool, root.effects).run(shared))
-            root.require_right(calls[-1], has_root=operand is not non_square)
-        require_same_path(calls)
+        root = _Root(subject, group, operand)
+        root.require_right(Call(subject, function, pool, root.effects).run(shared))
     steps = "the chain's exponent" if group.twos == 1 else "the chain's exponent, and each step of Tonelli-Shanks"
     return f"through its parts: {steps}"
