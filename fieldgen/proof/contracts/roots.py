@@ -5,7 +5,7 @@ and the bits l_i are those of a logarithm. It is a square exactly if l_0 is 0. P
 each element in that form, so one run covers all squares, whichever way Tonelli-Shanks turns.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import count
@@ -37,7 +37,8 @@ class Element:
 
 class Group:
     def __init__(self, p: int) -> None:
-        self.p, self.twos = mpz(p), int(bit_scan1(p - 1))
+        self.p: int = mpz(p)
+        self.twos = int(bit_scan1(p - 1))
         self.odd_part = p - 1 >> self.twos
         self._log_order = cache(self._squarings_to_one)  # The same few roots of unity come up again and again.
 
@@ -68,6 +69,7 @@ class Group:
         ratio = self.ratio(x, y)
         if not ratio.exponent:
             if len(ratio.factors) <= 1:
+                bit: Value
                 bit, factor = next(iter(ratio.factors.items()), (0, 1))
                 if_clear, if_set = ratio.scale == 1, ratio.scale * factor % self.p == 1
                 return bit * (if_set - if_clear) + int(if_clear)
@@ -120,7 +122,7 @@ class _Root:
     @property
     def effects(self) -> Effects:
         group = self._group
-        operations = {
+        operations: Operations = {
             fn.ONE: lambda: Element(1),
             fn.MUL: group.product,
             fn.SQR: lambda x: group.product(x, x),
@@ -150,7 +152,9 @@ class _Root:
 
     def _in_cases(self, number: Value) -> Cases[Value]:
         """For a number that is linear in the bits which callees returned."""
-        parts = (*number.parts, (number.constant, 1)) if isinstance(number, Sum) else ((number, 1),)
+        parts: Sequence[tuple[Value, int]] = [(number, 1)]
+        if isinstance(number, Sum):
+            parts = [*number.parts, (number.constant, 1)]
         by_part = ([factor * x for x in self._flags.get(part, (part, part, part))] for part, factor in parts)
         return Cases(*map(sum, zip(*by_part, strict=True)))
 
