@@ -111,7 +111,7 @@ def length(random):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize(("seed", "shape", "build"), zip(range(MODULI), cycle(SHAPES), cycle(range(len(BUILDS)))))
+@pytest.mark.parametrize(("seed", "shape", "build"), [*zip(range(MODULI), cycle(SHAPES), cycle(range(len(BUILDS))))])
 def test_a_seeded_modulus(seed, shape, build, tmp_path, capsys):
     (target, options), random = BUILDS[build], Random(seed)
     modulus = SHAPES[shape](random, length(random))

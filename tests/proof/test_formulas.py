@@ -39,6 +39,7 @@ GROUPS = {
     "ate on the MSP430": (TOYS / "bls_positive.yaml", MPY32, "speed"),
     "ate in C": (TOYS / "bls_negative.yaml", M4, "size"),
     "eta": (TOYS / "supersingular.yaml", "msp430x", "speed"),
+    "eta with short secrets": ("ss271", M4, "speed"),
 }
 USUAL = ("jacobian", "jacobian in C", "edwards", "lambda", "ate", "eta")
 on_each_group = pytest.mark.parametrize("group", [name if name in USUAL else swept(name) for name in GROUPS])
@@ -119,8 +120,7 @@ def mutants_of_c(directory):
         )
         if operation == "sub":
             changed.append(call[0].replace(arguments, ", ".join([r, *operands[::-1]])))
-        if name != "fill_multiples":
-            yield from ((name, directory.source, call, new) for new in (*changed, ""))
+        yield from ((name, directory.source, call, new) for new in (*changed, ""))
 
 
 def require_survivors_right(directory, count):
@@ -141,7 +141,7 @@ def require_survivors_right(directory, count):
 def test_each_formula_is_proved(directory):
     verdicts = directory.verdicts()
     unproved = [name for name, verdict in verdicts.items() if verdict.outcome is not Outcome.PROVED]
-    assert len(verdicts) >= 9 and [name for name in unproved if not name.endswith(":fill_multiples")] == []
+    assert len(verdicts) >= 9 and unproved == []
 
 
 @on_each_group
@@ -224,6 +224,25 @@ def test_faults_in_c(directory, name, old, new, cause):
     with directory.edited(directory.source, re.search(old, directory.source.read_text()), new):
         verdict = directory.verdict(name)
     assert verdict.fails and cause in verdict.detail
+
+
+@pytest.mark.parametrize("group", ["eta with short secrets"])
+@pytest.mark.parametrize(
+    ("added", "cause"),
+    [
+        ("", None),
+        ("fe_sqr(&table[7].plain.x, &table[7].plain.x);", "the x of 15 P is wrong"),
+        ("fe_one(&table[0].plain.y);", "the y of 1 P is wrong"),
+        ("fe_zero(&table[8].plain.y);", "does not have the parameters"),
+        # No order of P rules out that this y is 0.
+        ("fe_inv(&table[3].plain.y, &table[3].plain.y);" * 2, "what it inverts may be zero"),
+    ],
+)
+def test_the_table_for_short_secrets(directory, added, cause):
+    end = re.search(r"(?=\}\n#define fill_multiples)", directory.source.read_text())
+    with directory.edited(directory.source, end, added):
+        verdict = directory.verdict("fill_multiples")
+    assert cause in verdict.detail if cause else verdict.outcome is Outcome.PROVED
 
 
 @pytest.mark.parametrize(("group", "name"), [("jacobian", "curve_residual"), ("edwards", "point_residual")])

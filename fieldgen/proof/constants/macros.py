@@ -5,7 +5,7 @@ from math import gcd, isqrt
 
 from fieldgen.proof.constants.curve_file import CurveFile
 from fieldgen.proof.constants.digits import WIDEST_DIGIT
-from fieldgen.proof.constants.recoding import check_windows, counts
+from fieldgen.proof.constants.recoding import check_sparse, check_windows, counts
 from fieldgen.proof.constants.tau import tau_of
 from fieldgen.proof.verdicts import Refuted
 from fieldgen.reference.curves import Binary, Edwards, Supersingular
@@ -29,6 +29,8 @@ def checked_macros(file: CurveFile, pairing: Ate | Eta | None, switches: Collect
     _check_tau(file)
     if "WINDOWS" in file.source.macros:
         check_windows(file)
+    if "SPARSE_POSITIONS" in file.source.macros:
+        check_sparse(file)
     if "DRAWN_CHUNK_BYTES" in file.source.macros:
         chunk = file.number("DRAWN_CHUNK_BYTES", range(1, BLOCK_BYTES + 1))
         if BLOCK_BYTES % chunk or 256**chunk > file.curve.field_size:

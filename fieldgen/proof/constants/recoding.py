@@ -1,16 +1,18 @@
-"""Whether a comb or a row of windows has enough digits for every scalar."""
+"""Whether a comb, a row of windows or a sparse recoding has enough digits for every scalar."""
 
-from math import isqrt, sqrt
+from fractions import Fraction
+from math import ceil, isqrt, log2, sqrt
 
 from fieldgen.proof.constants import exceptions
 from fieldgen.proof.constants.curve_file import CurveFile
-from fieldgen.proof.constants.digits import digits, window_bits
+from fieldgen.proof.constants.digits import digits, generator_width, window_bits
 from fieldgen.proof.constants.lattice import Lattice, lattice_of
-from fieldgen.proof.constants.tau import SIZE_OF_SIGNS, SLACK, Tau, tau_of
+from fieldgen.proof.constants.tau import SIZE_OF_SIGNS, SLACK, Number, Tau, tau_of
 from fieldgen.proof.verdicts import NotProved, Refuted
 from fieldgen.reference.curves import Edwards
 
 _LEAST_ODD_NORM_ABOVE_ONE = 7
+_TERMS = range(1 << 16)  # A term holds a digit and its position.
 
 
 def counts(file: CurveFile) -> range:
@@ -29,8 +31,7 @@ def check_signs(file: CurveFile, length: int, shape: str) -> None:
         last = _size_of_split(tau, lattice) * 2 ** ((1 - length) / 2) + SIZE_OF_SIGNS
         is_covered = last * last * SLACK < _LEAST_ODD_NORM_ABOVE_ONE
     elif has_halves:
-        first, second, _, reach, _ = lattice_of(file)
-        is_covered = reach * max(abs(first.x) + abs(second.x), abs(first.y) + abs(second.y)) < 1 << length
+        is_covered = _largest_half(lattice_of(file)) < 1 << length
     else:  # A clamped secret is as long as an element.
         is_covered = length >= max(file.order_bits, file.field_bits if isinstance(file.curve, Edwards) else 0)
     if not is_covered:
@@ -66,6 +67,48 @@ def check_windows(file: CurveFile) -> None:
     if sizes[-1] * sizes[-1] * SLACK >= min(map(tau.norm, others)):
         raise Refuted(f"WINDOWS is {windows}, which is too few for some scalars")
     exceptions.check_in_base_tau(file, "RISKY_WINDOWS", [size + 2 * sqrt(largest) for size in sizes])
+
+
+def check_sparse(file: CurveFile) -> None:
+    """For public scalars. MQV's multiplier is never split, and has one bit more than half of the order's."""
+    tau, positions = tau_of(file), file.number("SPARSE_POSITIONS", counts(file))
+    widths = [window_bits(file) + 1, *([generator_width(file)] if file.is_set("GENERATOR_WIDTH") else [])]
+    unit, short = file.number("POSITION_UNIT", _TERMS), 2 << (file.order_bits + 1) // 2
+    if unit % 2 or unit < 1 << max(widths) - 1 or (positions + 1) * unit not in _TERMS:
+        raise Refuted(f"POSITION_UNIT is {unit}, and must be even, exceed each digit, and keep a term within 16 bits")
+    if tau:
+        size = max(_size_of_split(tau, lattice_of(file)), short)
+        needed = max(_sparse_length(file, tau, size, width) for width in widths)
+    else:  # The top position holds the sign.
+        largest = ceil(_largest_half(lattice_of(file))) if file.is_set("GLV") else file.curve.order - 1
+        needed = max(largest, short - 1).bit_length() + 1
+    if positions < needed:
+        raise Refuted(f"SPARSE_POSITIONS is {positions}, which is too few for some scalars")
+
+
+def _sparse_length(file: CurveFile, tau: Tau, size: float, width: int) -> int:
+    """Each position divides the size by the root of 2. What the digits add to it stays small, and all that is tried."""
+    table, residue = digits(file, width), file.source.numbers["TAU_RESIDUE"]
+
+    def length(number: Number) -> int:
+        a, b = number
+        for taken in counts(file):
+            if a % 2:
+                odd = (a + b * residue) % (1 << width)
+                sign, (x, y) = (-1, table[(1 << width) - odd >> 1]) if odd >> width - 1 else (1, table[odd >> 1])
+                a, b = a - sign * x, b - sign * y
+            if (a, b) == (0, 0):
+                return taken
+            a, b = b + tau.mu * a // 2, -a // 2
+        raise Refuted(f"a recoding with digits of {width} bits does not end")
+
+    left = 1 + sqrt(max(map(tau.norm, table)) / 2) / (1 - 2 ** (-width / 2))
+    return ceil(2 * log2(size * SLACK)) + max(map(length, tau.up_to(int(left * left * SLACK))))
+
+
+def _largest_half(lattice: Lattice) -> Fraction:
+    first, second = lattice.first, lattice.second
+    return lattice.reach * max(abs(first.x) + abs(second.x), abs(first.y) + abs(second.y))
 
 
 def _size_of_split(tau: Tau, lattice: Lattice) -> float:

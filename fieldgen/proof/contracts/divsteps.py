@@ -219,7 +219,8 @@ def require_law(
             raise NotProved(claim)
         found.append(word)
     k = signed(joined(found, bits), words * bits) if is_signed else joined(found, bits)
-    Integers([difference := excess - k * multiple], samples).require_multiple(difference, modulus, claim)
+    difference = excess - k * multiple
+    Integers([difference], samples, call.world.claims).require_multiple(difference, modulus, claim)
 
 
 def _words_inside(value: Value, bits: int) -> Iterator[Value]:

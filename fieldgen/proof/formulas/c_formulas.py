@@ -19,7 +19,7 @@ _BOOKKEEPING = re.compile(r"(fg_mark|FG_NO_STACK) \( stack \) ;|FG_FETCH_BUFFER 
 _DECLARATION = re.compile(r"(\w+) (\w+(?: , \w+)*) ;")
 _CALL = re.compile(r"(?:(\w+) = )?(\w+) \( ((?:FG_FETCH \([^()]*\)|[^()])*) \) ;")
 _PARAMETER = re.compile(r"(?:const )?(\w+) (\* )?(\w+)")
-_SELECTOR = re.compile(r" (?:\.|- >) (\w+)(?: \[ (0|[1-9]\d*) \])?")
+_SELECTOR = re.compile(r"(?: (?:\.|- >) (\w+)|^(?= \[))(?: \[ (0|[1-9]\d*) \])?")
 _FETCH = re.compile(r"FG_FETCH \( (\w+)(?: \[ (0|[1-9]\d*) \])? \)")
 _STRUCT = re.compile(r"struct \{ (\w+) (?:(\w+) \[ ([1-9]\d*) \]|(\w+(?: , \w+)*)) ; \}")
 # The helpers of the runtime's C that formulas call, with what each pointer leads to. None is a flag.
@@ -42,6 +42,10 @@ class _Type(NamedTuple):
     extent: Extent
     member: "_Type | None" = None
     selectors: tuple[tuple[str, str], ...] = ()  # each member's name, and its index if it is an array's
+
+    def joined(self, selectors: list[tuple[str, str]]) -> "_Type":
+        """The struct or array with such a member for each selector."""
+        return _Type(self.extent._replace(length=self.extent.length * len(selectors)), self, tuple(selectors))
 
 
 @dataclass
@@ -84,7 +88,7 @@ class CFormulas:
             return self.type(body, depth + 1)
         member, array, length, names = self.type(struct[1], depth + 1), *struct.groups()[1:]
         selectors = [(array, str(i)) for i in range(int(length))] if array else [(n, "") for n in names.split(" , ")]
-        return _Type(member.extent._replace(length=member.extent.length * len(selectors)), member, tuple(selectors))
+        return member.joined(selectors)
 
 
 def _flat(value: Initialiser, size: int) -> Iterator[int]:
@@ -114,6 +118,10 @@ class _Reader:
                 if not (found := _PARAMETER.fullmatch(text)) or bool(found[2]) == (found[1] == "int"):
                     raise NotProved(f"`{text}` is neither a flag nor a pointer to elements")
                 type = self._declare(found[1], found[3])
+                if type and (indices := re.findall(rf"& {found[3]} \[ (\d\d?) \]", text_of(body))):
+                    type = self._types[found[3]] = type.joined(
+                        [("", str(i)) for i in range(max(map(int, indices)) + 1)]
+                    )
                 self._pointers |= {found[3]} if type else set()
                 parameters.append(Parameter(found[3], type.extent if type else None))
         for statement in map(text_of, body.children[1:-1]):

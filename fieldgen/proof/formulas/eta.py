@@ -9,6 +9,7 @@ from functools import partial
 from fieldgen.proof.formulas.algebra import Polynomial
 from fieldgen.proof.formulas.coordinates import Coordinates
 from fieldgen.proof.formulas.laws import Point
+from fieldgen.proof.formulas.multiples import fill_multiples
 from fieldgen.proof.formulas.trial import Struct, Trial
 
 Element = Sequence[Polynomial]
@@ -157,6 +158,7 @@ SPECIFICATIONS: dict[str, Callable[[Trial], None]] = {
     "tangent": _on_points(_line_through, count=1),
     "chord": _on_points(_line_through, count=2),
     "multiply_by_parabola": _on_points(_parabola),
+    "fill_multiples": fill_multiples,
     "start_relative": _on_points(_add_relative, starts=True),
     "add_relative": _on_points(_add_relative, starts=False),
     "relative_to_affine": _on_points(_to_affine),

@@ -98,12 +98,12 @@ class Edwards(Law):
         return Point((x1 * y2 + y1 * x2) / (1 + twist), (y1 * y2 - self.a * x1 * x2) / (1 - twist))
 
 
-def _numbers(trial: Trial, *names: str) -> list[Polynomial]:
+def curve_numbers(trial: Trial, *names: str) -> list[Polynomial]:
     return [trial.element(int(trial.curve.numbers[name], 16)) for name in names]
 
 
 def curve_law(trial: Trial) -> Law:
-    a, b, x, y = _numbers(trial, "a", "b", "x", "y")
+    a, b, x, y = curve_numbers(trial, "a", "b", "x", "y")
     if "u" in trial.curve.numbers:
         scale = trial.ring.nonzero(trial.element(int(trial.curve.x_scale, 16)))
         return Edwards(generator=Point(x * scale, y), a=a / scale**2, d=b / scale**2)
@@ -121,7 +121,7 @@ def ladder_law(trial: Trial) -> Weierstrass:
     """
     if isinstance(law := curve_law(trial), Weierstrass):
         return law
-    a, u = _numbers(trial, "montgomery_a", "u")
+    a, u = curve_numbers(trial, "montgomery_a", "u")
     return Weierstrass(generator=Point(u, trial.element(1)), b=((u + a) * u + 1) * u, a2=a, a4=1)
 
 

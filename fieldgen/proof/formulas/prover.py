@@ -21,7 +21,6 @@ from fieldgen.proof.safety import Safety
 from fieldgen.proof.verdicts import NotProved, Outcome, Refuted, Verdict
 
 _RUN, _LADDER_RUN = "_run", "ladder_step_run"
-_UNSPECIFIED = "fill_multiples"  # Its polynomials would have degrees in the thousands.
 
 
 @dataclass(eq=False)
@@ -70,8 +69,6 @@ class FormulaProver:
         return {f"{self.entry.prefix}curve.c:{name}": self._verdict_in_c(name) for name in names or self._names_in_c}
 
     def _verdict_in_c(self, name: str) -> Verdict:
-        if name == _UNSPECIFIED:
-            return Verdict(Outcome.NOT_CHECKED, "it has no specification, and is left to `fieldgen test`")
         if name not in self._specifications:
             return Verdict(Outcome.NOT_PROVED, "no formula has this name")
         if name not in self._of_c:
