@@ -124,6 +124,12 @@ def test_the_longest_root_is_within_the_provers_limits(target, optimize, tmp_pat
     require_all_proved(emit_sets(tmp_path / "out", target, source, optimize=optimize), capsys)
 
 
+@pytest.mark.sweep
+def test_a_root_by_a_product_with_a_long_constant(tmp_path, capsys):
+    source = write_set(tmp_path, "wide", [639, 230, 200, 146, 0])
+    require_all_proved(emit_sets(tmp_path / "out", "cortex-m4", source), capsys)
+
+
 @pytest.mark.parametrize(
     ("prime", "target"),
     [

@@ -1,9 +1,9 @@
 """Bits as polynomials over GF(2). Sums of products stay small in this form, and carries do not."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
 
-from fieldgen.machine.terms import Input, Term
+from fieldgen.machine.terms import Input, Term, Value
 from fieldgen.proof.boolean.bits import Algebra
 from fieldgen.proof.verdicts import NotProved
 
@@ -21,11 +21,18 @@ class Polynomials(Algebra[Polynomial]):
     def __init__(self) -> None:
         self._numbers: dict[tuple[Input, int], int] = {}
         self._unknowns = count(-1, -1)
+        self._defined: dict[Value, Sequence[Polynomial]] = {}
+
+    def define(self, word: Value, bits: Sequence[Polynomial]) -> None:
+        """For an input that stands for a callee's result."""
+        self._defined[word] = bits
 
     def unknown(self) -> Polynomial:
         return Polynomial([Monomial([next(self._unknowns)])])
 
     def variable(self, operand: Input, position: int) -> Polynomial:
+        if operand in self._defined:
+            return self._defined[operand][position]
         return Polynomial([Monomial([self._numbers.setdefault((operand, position), len(self._numbers))])])
 
     def xor(self, x: Polynomial, y: Polynomial) -> Polynomial:

@@ -39,6 +39,16 @@ def _square(a: Bits) -> Bits:
     return [bit for coefficient in a for bit in (coefficient, _ZERO)]
 
 
+def _remainder(a: Bits, modulus: int) -> Bits:
+    left, degree = list(a), modulus.bit_length() - 1
+    exponents = [exponent for exponent in range(degree) if modulus >> exponent & 1]
+    while len(left) > degree:
+        if top := left.pop():
+            for exponent in exponents:
+                left[exponent - degree] ^= top
+    return left
+
+
 FORMULAS: dict[Function, Callable[..., Bits]] = {
     fn.ZERO: list,
     fn.ONE: lambda: [Polynomials.one],
@@ -146,10 +156,31 @@ def trace(subject: Subject, function: Function) -> None:
 def square_root(subject: Subject, function: Function) -> str | None:
     if subject.calls(function, fn.SQR):
         return power(subject, function)
-    for call in subject.every_call(function):  # each element has one root, so it is enough that r^2 = a
-        _require_formula(call, list, of_result=_square)
+
+    def multiply(call: Call, r: Value, a: Value, b: Value) -> None:
+        factors = *call.read(a), *call.read(b)
+        call.write(r, result := call.fresh_words(subject.words))
+        call.notes.append((fn.MUL, (*factors, *result)))
+
+    for call in subject.every_call(function, effects={fn.MUL: multiply}):
+        algebra = Polynomials()
+        for _, words in call.notes:
+            _define_product(call, algebra, words)
+        _require_formula(call, list, _square, algebra)  # Each element has one root, so it is enough that r^2 = a.
         _require_success(call)
     return None
+
+
+def _define_product(call: Call, algebra: Polynomials, words: Words) -> None:
+    """The words are those of two factors, and then the unknown ones that stand for their product by its contract."""
+    subject, count = call.subject, 2 * call.subject.words
+    bits, degree = subject.word_bits, subject.storage.modulus.bit_length() - 1
+    both = [bit for word in algebra.evaluate(words[:count], bits) for bit in word]
+    a, b = both[: len(both) // 2], both[len(both) // 2 :]
+    algebra.require_zero([*a[degree:], *b[degree:]], "a factor has a bit set above its bound")
+    found = [*_remainder(_product(a[:degree], b[:degree]), subject.storage.modulus), *[_ZERO] * len(a)]
+    for index, word in enumerate(words[count:]):
+        algebra.define(word, found[index * bits :][:bits])
 
 
 def power(subject: Subject, function: Function) -> str:
@@ -265,22 +296,21 @@ def _operands(call: Call, algebra: Polynomials) -> list[Bits]:
     return [algebra.evaluate([value], bounds(value)[1].bit_length())[0] for value in call.inputs.values()]
 
 
-def _require_formula(call: Call, formula: Callable[..., Bits], of_result: Callable[[Bits], Bits] = list) -> None:
+def _require_formula(
+    call: Call,
+    formula: Callable[..., Bits],
+    of_result: Callable[[Bits], Bits] = list,
+    algebra: Polynomials | None = None,
+) -> None:
     """Proves that the output is within its bound, and that `of_result` of it is the formula of the inputs, modulo f."""
-    storage, algebra, name = call.subject.storage, Polynomials(), next(iter(call.function.parameters))
+    storage, algebra, name = call.subject.storage, algebra or Polynomials(), next(iter(call.function.parameters))
     expected = formula(*_operands(call, algebra))
     bits = [bit for word in algebra.evaluate(call.outputs[name], call.unit_bits(name)) for bit in word]
     limit = storage.order if call.function is fn.TO_BYTES else storage.limit(call.function.parameters[name])
-    length, degree = limit.bit_length() - 1, storage.modulus.bit_length() - 1
+    length = limit.bit_length() - 1
     algebra.require_zero(bits[length:], f"{name} has a bit set above its bound")
-
     difference = _sum(of_result(bits[:length]), expected)
-    exponents = [exponent for exponent in range(degree) if storage.modulus >> exponent & 1]
-    while len(difference) > degree:  # long division by f
-        if top := difference.pop():
-            for exponent in exponents:
-                difference[exponent - degree] ^= top
-    algebra.require_zero(difference, f"{name} is not right modulo f")
+    algebra.require_zero(_remainder(difference, storage.modulus), f"{name} is not right modulo f")
 
 
 def _require_success(call: Call) -> None:
