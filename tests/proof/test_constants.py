@@ -31,6 +31,7 @@ EMITTED = {
     "even_degree": (M4, {}),
     "montgomery": (M4, {}),
     "supersingular": (M4, {"optimize": "size"}),
+    "ss271": (M4, {"optimize": "size", "only": ("bls-sign",)}),
     "bls_negative": (M4, {"optimize": "size", "only": ("pairing",)}),
     "bls12_381": (M4, {"optimize": "size", "only": ("pairing",)}),
 }
@@ -237,6 +238,11 @@ def test_a_linear_term_in_the_second_trace_is_refuted(directory, bits):
         ("secp256r1", "SPARSE_POSITIONS", -1, "macros", "too few for some"),
         ("secp256k1", "SPARSE_POSITIONS", -1, "macros", "too few for some"),
         ("k283", "SPARSE_POSITIONS", -9, "macros", "too few for some"),
+        ("secp256r1", "SPARSE_POSITIONS", 32, "macros", "more digits than SCALAR_WORDS"),
+        ("secp256k1", "SPARSE_POSITIONS", 32, "macros", "more digits than HALF_WORDS"),
+        ("secp256r1", "SCALAR_WORDS", -2, "macros", "too few for a secret"),
+        ("k283", "HALF_WORDS", -2, "comb", "HALF_WORDS is"),
+        ("ss271", "SHORT_ENTRIES", -1, "macros", "must be 8"),
         ("k283", "POSITION_UNIT", -2, "macros", "exceed each digit"),
         ("secp256r1", "POSITION_UNIT", 1024, "macros", "within 16 bits"),
         ("secp256r1", "INDEXES_TABLES", 1, "comb", "as the scan reads it"),
@@ -259,6 +265,21 @@ def test_a_wrong_shape_is_refuted(directory, name, macro, change, key, reason):
         rf"(#define {macro} (?:UINT32_C\()?)(\d+)", lambda m: f"{m[1]}{int(m[2]) + change}"
     )[key]
     assert failure.outcome is Outcome.REFUTED and reason in failure.detail
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "replacement", "key"),
+    [
+        ("ss271", "plain, image;", "image, plain;", "curve_constants"),
+        ("bn254", "wide c0, c1;", "wide c1, c0;", "curve_constants"),
+        ("bn254", r"wide2 c\[3\];", "wide2 c[2];", "curve_constants"),
+        ("bn254", r"typedef NAME\(wide\)", "typedef NAME(fe)", "curve_constants"),
+        ("bn254", r"typedef .* wide6;", "#define wide6 wide2", "calls"),
+        ("secp256r1", r"(#define COMB_TEETH )(\d+)", r"\1\2 + 1", "comb"),
+    ],
+)
+def test_a_changed_type_or_a_macro_that_is_no_number_is_not_proved(directory, name, pattern, replacement, key):
+    assert directory(name).edited(pattern, replacement)[key].outcome is Outcome.NOT_PROVED
 
 
 @pytest.mark.parametrize("name", ["secp256r1", "secp256k1", "k283"])
@@ -337,7 +358,6 @@ def test_an_ambiguous_file_is_not_proved(directory, pattern, replacement, reason
         (r"FG_TABLE\(secp256r1_comb\)", "", "comb", "with FG_TABLE"),
         (r"COMB\[\]", "COMB[999]", "comb", "not declared as a const affine[]"),
         (r"(curve_b\) =\s*\{\{)", r"\1[1] = ", "curve_b", "not a plain integer"),
-        (r"(#define COMB_TEETH )(\d+)", r"\1\2 + 1", "comb", "COMB_TEETH is not defined as a number"),
         (r"(?s)(#define COMB_TEETH \d+)(.*)", r"\2\1", "comb", "ahead of the declarations"),
     ],
 )

@@ -2,11 +2,11 @@
 
 from fieldgen.interface.functions import WRAPPED, Role
 from fieldgen.proof.constants.curve_file import CurveFile
+from fieldgen.proof.constants.digits import SHORT_ENTRIES
 from fieldgen.proof.verdicts import NotProved, Refuted
 from fieldgen.reference.curves import Edwards
 
 _WINDOW_BITS = range(1, 9)
-_SHORT_ENTRIES = 8  # of the tables for G2's windows and for a short secret
 _CHECKED_WITH_TABLES = ("scan_comb", "scan_twist_comb", "tau_step")
 
 
@@ -20,6 +20,8 @@ def checked_bindings(file: CurveFile, *, hides_addresses: bool) -> str:
                 raise Refuted(f"the macro {name} calls {callee}")
         elif macro.parameters and name not in (*_CHECKED_WITH_TABLES, "NAME", "ORDER_NAME"):
             _check_special(file, name, macro.body)
+        elif not macro.parameters and macro.number is None:
+            raise NotProved(f"the macro {name} is neither a number nor a call, so it could hide a name")
     return "each short name calls the routine that has it"
 
 
@@ -35,7 +37,7 @@ def _right_callees(file: CurveFile, name: str) -> list[str]:
 
 def _right_kernels(file: CurveFile, name: str) -> list[str]:
     if name == "scan_multiples":
-        return [f"scan_{_SHORT_ENTRIES}x{4 * file.field.words}"]
+        return [f"scan_{SHORT_ENTRIES}x{4 * file.field.words}"]
     entries = 1 << file.number("WINDOW_BITS", _WINDOW_BITS) - 1
     shape = f"{entries}x{(3 if isinstance(file.curve, Edwards) else 2) * file.field.words}"
     return {

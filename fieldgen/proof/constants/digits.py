@@ -8,6 +8,7 @@ from fieldgen.proof.constants.values import Specification, Value
 from fieldgen.proof.verdicts import NotProved, Refuted
 
 WIDEST_DIGIT = 9  # The C reads only so many bits for one.
+SHORT_ENTRIES = 8  # of the tables for G2's windows and for a short secret
 _DIGITS = "for each odd digit, the least number that is congruent to it"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from math import gcd, isqrt
 
 from fieldgen.proof.constants.curve_file import CurveFile
-from fieldgen.proof.constants.digits import WIDEST_DIGIT
+from fieldgen.proof.constants.digits import SHORT_ENTRIES, WIDEST_DIGIT
 from fieldgen.proof.constants.recoding import check_sparse, check_windows, counts
 from fieldgen.proof.constants.tau import tau_of
 from fieldgen.proof.verdicts import Refuted
@@ -18,7 +18,8 @@ _LINE_PLACES = {False: (0, 3, 4), True: (4, 1, 0)}  # of the terms in y, in x an
 
 def checked_macros(file: CurveFile, pairing: Ate | Eta | None, switches: Collection[str]) -> str:
     """The file has only the macros that its operations need. #if takes an absent one for 0, and C refuses any other."""
-    for name, wanted in (_of_curve(file) | (_of_pairing(file, pairing) if pairing else {})).items():
+    facts = _of_curve(file) | (_of_pairing(file, pairing) if pairing else {})
+    for name, wanted in facts.items():
         if wanted and name in switches and name not in file.source.macros:
             raise Refuted(f"{name} is missing, and must be {wanted:d}")
         if name in file.source.macros and (found := file.number(name, range(-1, 1 << 16))) != wanted:
@@ -27,6 +28,10 @@ def checked_macros(file: CurveFile, pairing: Ate | Eta | None, switches: Collect
         if file.is_set(name) and not is_allowed:
             raise Refuted(f"{name} is set, but that does not hold for this curve")
     _check_tau(file)
+    if "SCALAR_WORDS" in file.source.macros:
+        words = file.number("SCALAR_WORDS", counts(file))
+        if file.word_bits * words < facts["LADDER_BITS"]:
+            raise Refuted(f"SCALAR_WORDS is {words}, which is too few for a secret")
     if "WINDOWS" in file.source.macros:
         check_windows(file)
     if "SPARSE_POSITIONS" in file.source.macros:
@@ -76,7 +81,8 @@ def _of_pairing(file: CurveFile, pairing: Ate | Eta) -> dict[str, int]:
         "BLS_SECRET_BYTES": file.entry.protocol_sizes["BLS_SECRET"],
     }
     if isinstance(pairing, Eta):
-        return found | {"ETA_SIGN": 1 if curve.order * curve.cofactor > curve.field_size else -1}
+        sign = 1 if curve.order * curve.cofactor > curve.field_size else -1
+        return found | {"ETA_SIGN": sign, "SHORT_ENTRIES": SHORT_ENTRIES}
     return found | {f"LINE_PLACE_{index}": place for index, place in enumerate(_LINE_PLACES[pairing.is_m_twist])}
 
 

@@ -63,4 +63,7 @@ def needed_types(file: CurveFile, pairing: Ate | Eta | None) -> dict[str, str]:
     if isinstance(pairing, Ate):
         found |= {"fe2": f"{prefix}fe2", "twist_affine": f"{prefix}g2", "twist_point": "struct { fe2 x, y, z; }"}
         found |= {"fe6": "struct { fe2 c[3]; }", "line": "struct { fe2 c[3]; }", "fe12": "struct { fe6 c0, c1; }"}
-    return found
+    # Only some operations have these, and C refuses a use without a definition.
+    others = {"tabled": "struct { affine plain, image; }", "wide": f"{prefix}wide"}
+    others |= {"wide2": "struct { wide c0, c1; }", "wide6": "struct { wide2 c[3]; }"}
+    return found | {name: definition for name, definition in others.items() if name in file.source.types}

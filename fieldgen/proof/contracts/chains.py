@@ -6,6 +6,7 @@ power of the operand that it is, and says what each callee makes of such values.
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import count
 from typing import Any, Generic, TypeVar
 
 from fieldgen.checks.trial import aliasings
@@ -16,6 +17,7 @@ from fieldgen.proof.verdicts import NotProved
 
 Abstract = TypeVar("Abstract")
 Operations = Mapping[Function, Callable[..., Any]]  # each takes its function's inputs, and gives its one output
+_AGES = count(-1, -1)  # An age names a term, so these differ from each other and from the pool's.
 
 
 class _Word(Input):
@@ -24,7 +26,7 @@ class _Word(Input):
     name, low = "a word of a callee's result", 0
 
     def __init__(self, pool: Pool, high: int, result: list[Any], index: int) -> None:
-        self.pool, self.age, self.high = pool, len(pool), high
+        self.pool, self.age, self.high = pool, next(_AGES), high
         self.result, self.index = result, index  # The list holds the abstract value, and all the words share it.
 
 

@@ -6,14 +6,15 @@ kept exactly, as a quotient of two polynomials over GF(2).
 
 from dataclasses import dataclass
 
+from fieldgen.proof.constants.digits import SHORT_ENTRIES
 from fieldgen.proof.formulas.algebra import Polynomial, Ring
 from fieldgen.proof.formulas.laws import Point, Weierstrass, curve_numbers
 from fieldgen.proof.formulas.trial import Content, Struct, Trial
 from fieldgen.proof.verdicts import NotProved
 from fieldgen.reference.polynomials import multiply
 
-_ENTRIES, _MEMBERS = 8, 4  # An entry has x and y of a point and of its image.
-_WINDOW = 2 * _ENTRIES
+_MEMBERS = 4  # An entry has x and y of a point and of its image.
+_WINDOW = 2 * SHORT_ENTRIES
 _HIGHEST_DEGREE = 1 << 15
 
 
@@ -117,9 +118,9 @@ def fill_multiples(trial: Trial) -> None:
     multiples = {1: p}
     for k in range(1, _WINDOW + 1):
         multiples[k + 1] = law.add(multiples[k], p)
-    members: list[Content] = [*p, *[None] * (_ENTRIES * _MEMBERS - 2)]
+    members: list[Content] = [*p, *[None] * (SHORT_ENTRIES * _MEMBERS - 2)]
     trial.run(Struct("table", members, is_writable=True), Struct("y_sum", [law.residual(p)]))
-    places = {2 * entry + 1: entry * _MEMBERS for entry in range(_ENTRIES)} | {_WINDOW: 2}
+    places = {2 * entry + 1: entry * _MEMBERS for entry in range(SHORT_ENTRIES)} | {_WINDOW: 2}
     for k, start in places.items():
         for name, found, wanted in zip("xy", members[start:], multiples[k], strict=False):
             trial.require_equal(found, wanted, f"the {name} of {k} P")
