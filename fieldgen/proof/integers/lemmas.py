@@ -12,6 +12,7 @@ _MOST_ASSUMED, _FEWEST_CHOICES = 3, 7  # the selectors in one split, and the spl
 _MOST_PARTS, _MOST_ROUNDED = 24, 3  # the parts that are looked at, and those that are rounded, for one bound
 _MOST_CONSTANTS = 6
 _CASE_EFFORT = 500_000  # changes to coefficients, for one bound
+_QUICK_EFFORT = _CASE_EFFORT // 10
 _MOST_GUESSING = 4 * _CASE_EFFORT  # spent on a goal that may be false, where the cases cost more than expected
 
 
@@ -140,7 +141,7 @@ class Unwrapped:
 def certified(system: System, total: Polynomial, cuts: Sequence[int], claimed: Range) -> Unwrapped | None:
     """The number that a certificate says the sum's kept bits stand for, if it is shown to lie in the claimed range."""
     modulus, (low, high) = 1 << cuts[-1], claimed
-    first = Unwrapping(system, total, modulus).unwrapped()
+    first = Unwrapping(system, total, modulus).representative()
     for value in chain([first], (other for other in _representatives(system, total, modulus) if other != first)):
         column = system.evaluate(value)
         excess = (min(column) - low) // modulus * modulus
@@ -186,14 +187,28 @@ def _guesses(system: System, total: Polynomial, cuts: Sequence[int]) -> Iterator
 
 def _representatives(system: System, total: Polynomial, modulus: int) -> Iterator[Polynomial]:
     """Polynomials that are congruent to the total, and may be the small number that the code means."""
+    tried = []
+    for value in _congruent(system, total, modulus):
+        if value not in tried:
+            tried.append(value)
+            yield value
+
+
+def _congruent(system: System, total: Polynomial, modulus: int) -> Iterator[Polynomial]:
     yield total
     # A byte that extends a sign is 255 times a polynomial of bits, and stands for minus that.
     ones = {m: c for m, c in total.items() if m and c % (modulus - 1) == 0 and all(map(system.is_bit, m))}
     if any(len(monomial) > 1 for monomial in ones):
         yield total | {monomial: -c // (modulus - 1) for monomial, c in ones.items()}
     walk = Unwrapping(system, total, modulus)
-    if (value := walk.unwrapped()) != total:
-        yield value
+    # For a product that is cut short. A quotient's fraction can add over half the modulus, so three centres are tried.
+    centred = [Centring(system, total, modulus, centre) for centre in (0, -modulus // 4, modulus // 4)]
+    # If Karatsuba's halves are unequal, its last sum leaves out an operand's top carries, though other sums take them.
+    others = [*centred, Unwrapping(system, total, modulus, every_carry=True)]
+    # A walk that fails goes through the whole system, so one that ends soon comes first.
+    if not walk.narrows(_QUICK_EFFORT) and walk.effort >= _QUICK_EFFORT:
+        yield from (other.representative() for other in others if other.narrows(_QUICK_EFFORT))
+    yield (value := walk.representative())
     if walk.selectors:  # an addition under a mask, which carries whenever the mask is set
         mask = max(walk.selectors)
         for multiple in (modulus, -modulus):
@@ -202,12 +217,4 @@ def _representatives(system: System, total: Polynomial, modulus: int) -> Iterato
         wraps = {bit: x // modulus for bit, x in zip(system.columns[mask], system.evaluate(total), strict=True)}
         if len(wraps) == 2 and abs(count := wraps[0] - wraps[1]) > (value == total):
             yield linear(((total, 1), ({(mask,): modulus}, count)))
-    # For a product that is cut short. A quotient's fraction can add over half the modulus, so three centres are tried.
-    tried: list[Polynomial] = [{}]
-    for centre in (0, -modulus // 4, modulus // 4):
-        if (multiples := Centring(system, total, modulus, centre).multiples()) not in tried:
-            tried.append(multiples)
-            yield linear(((total, 1), (multiples, 1)))
-    # If Karatsuba's halves are unequal, its last sum leaves out an operand's top carries, though other sums take them.
-    if (whole := Unwrapping(system, total, modulus, every_carry=True).unwrapped()) != value:
-        yield whole
+    yield from (other.representative() for other in others)

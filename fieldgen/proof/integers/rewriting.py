@@ -6,6 +6,7 @@ can only lose a proof.
 
 from collections.abc import Iterator, Mapping
 from heapq import heappop, heappush
+from math import inf
 
 from fieldgen.proof.integers.system import Equation, Monomial, Polynomial, Range, System, Variable, linear
 
@@ -222,24 +223,45 @@ class _Shares(Bounding):
         super().use(equation)
 
 
-class Unwrapping(Bounding):
+class _Shifting(Bounding):
+    """Adds multiples of `modulus` to a sum on its way, until the sum has few values."""
+
+    def __init__(self, system: System, total: Polynomial, modulus: int) -> None:
+        super().__init__(system, total, {})
+        self._total, self._modulus, self._unit = total, modulus, modulus * SCALE
+        self._multiples: Polynomial = {}
+        self._steps, self._is_narrow = self.steps(), False
+
+    def narrows(self, most_effort: float = inf) -> bool:
+        """Walks on from where it last stopped."""
+        while not self._is_narrow and self.effort < most_effort and not self._is_hopeless() and next(self._steps, None):
+            low, high = self.interval
+            self._is_narrow = low // self._modulus == high // self._modulus or 4 * (high - low) < self._modulus
+        return self._is_narrow
+
+    def representative(self) -> Polynomial:
+        """The sum with all the multiples that the walk finds."""
+        self.narrows()
+        return linear(((self._total, 1), (self._multiples, 1)))
+
+    def _is_hopeless(self) -> bool:
+        return False
+
+    def _take_off(self, monomial: Monomial, count: int) -> None:
+        if count:
+            self.add(monomial, -count * self._unit)
+            self._multiples[monomial] = self._multiples.get(monomial, 0) - count * self._modulus
+
+
+class Unwrapping(_Shifting):
     """Finds multiples of `modulus` that bring a sum in two's complement back to the small number that it stands for.
 
     They are those of signs and of dropped carries. With `every_carry`, a word also gets back a carry that is used.
     """
 
     def __init__(self, system: System, total: Polynomial, modulus: int, *, every_carry: bool = False) -> None:
-        super().__init__(system, total, {})
-        self._total, self._modulus, self._every_carry = total, modulus, every_carry
-        self._unit = modulus * SCALE
-        self._multiples: Polynomial = {}
-
-    def unwrapped(self) -> Polynomial:
-        for _ in self.steps():
-            low, high = self.interval
-            if low // self._modulus == high // self._modulus or 4 * (high - low) < self._modulus:
-                break
-        return linear(((self._total, 1), (self._multiples, 1)))
+        super().__init__(system, total, modulus)
+        self._every_carry = every_carry
 
     def use(self, equation: Equation) -> None:
         word, quotient = equation.word, equation.quotient
@@ -249,32 +271,32 @@ class Unwrapping(Bounding):
             is_lost = equation.lost_from is not None
             is_sign = not is_lost and (quotient in self.system.selectors or 2 * abs(of_quotient) >= self._unit)
             if is_sign or ((is_lost or self._every_carry) and excess % self._unit == 0):
-                count = _nearest(excess, self._unit)
-                self.add((quotient,), -count * self._unit)
-                self._multiples[quotient,] = -count * self._modulus
+                self._take_off((quotient,), _nearest(excess, self._unit))
         super().use(equation)
 
 
-class Centring(Bounding):
+class Centring(_Shifting):
     """Finds the multiples of `modulus` that leave a sum smallest, by Babai's (1986) rounding.
 
     A multiple of a quotient changes what stays of its own word, and of no later one. So each is settled in its turn.
     """
 
     def __init__(self, system: System, total: Polynomial, modulus: int, centre: int) -> None:
-        super().__init__(system, total, {})
-        self._modulus, self._centre = modulus, centre
-        self._multiples: Polynomial = {}
+        super().__init__(system, total, modulus)
+        self._centre = centre
         self._spread = 0  # how far the words that stay can move the sum
 
-    def multiples(self) -> Polynomial:
-        """Empty if the sum takes too many values even so, as a low product does."""
-        for _ in self.steps():
-            if self._spread > 2 * self._modulus * SCALE:
-                return {}
-        for monomial, coefficient in list(self.polynomial.items()):
-            self._settle(monomial, coefficient)
-        return self._multiples
+    def representative(self) -> Polynomial:
+        """The sum as it is, if it takes too many values even so, as a low product does."""
+        if not self.narrows():
+            if self._is_hopeless():
+                return self._total
+            for monomial, coefficient in list(self.polynomial.items()):
+                self._settle(monomial, coefficient)
+        return linear(((self._total, 1), (self._multiples, 1)))
+
+    def _is_hopeless(self) -> bool:
+        return self._spread > 2 * self._unit
 
     def use(self, equation: Equation) -> None:
         word, quotient = equation.word, equation.quotient
@@ -289,10 +311,7 @@ class Centring(Bounding):
             self._spread += abs(self.polynomial.get((word,), 0)) * (high - low)
 
     def _settle(self, monomial: Monomial, excess: int) -> None:
-        unit = self._modulus * SCALE
-        if count := _nearest(excess - self._centre * SCALE, unit):
-            self.add(monomial, -count * unit)
-            self._multiples[monomial] = self._multiples.get(monomial, 0) - count * self._modulus
+        self._take_off(monomial, _nearest(excess - self._centre * SCALE, self._unit))
 
 
 def _nearest(value: int, unit: int) -> int:
