@@ -123,6 +123,11 @@ def mutants_of_c(directory):
         yield from ((name, directory.source, call, new) for new in (*changed, ""))
 
 
+def adds_zero(directory, call):
+    takes_b = call.string[: call.start()].rstrip().endswith("_constant_curve_b")
+    return takes_b and "_fe_add" in call[0] and int(directory.entry.curve.numbers["b"], 16) == 0
+
+
 def require_survivors_right(directory, count):
     """A few mutants are right, as where a sign is lost in a square. The protocols must then pass on the simulator."""
     mutants, survivors = [*mutants_of_assembly(directory), *mutants_of_c(directory)], 0
@@ -131,7 +136,8 @@ def require_survivors_right(directory, count):
         with directory.edited(path, match, text):
             if not directory.verdict(name).fails:
                 survivors += 1
-                assert "_sub(" in text and survivors <= 8, f"{name}: `{match[0].strip()}` becomes `{text.strip()}`"
+                may_be_right = "_sub(" in text or (not text and adds_zero(directory, match))
+                assert may_be_right and survivors <= 8, f"{name}: `{match[0].strip()}` becomes `{text.strip()}`"
                 with built(directory.path) as (manifest, harness):
                     for check in Subject("").checks_of_c(manifest, harness, seed=1):
                         check()
