@@ -275,11 +275,19 @@ def test_a_wrong_shape_is_refuted(directory, name, macro, change, key, reason):
         ("bn254", r"wide2 c\[3\];", "wide2 c[2];", "curve_constants"),
         ("bn254", r"typedef NAME\(wide\)", "typedef NAME(fe)", "curve_constants"),
         ("bn254", r"typedef .* wide6;", "#define wide6 wide2", "calls"),
-        ("secp256r1", r"(#define COMB_TEETH )(\d+)", r"\1\2 + 1", "comb"),
     ],
 )
-def test_a_changed_type_or_a_macro_that_is_no_number_is_not_proved(directory, name, pattern, replacement, key):
+def test_a_changed_type_is_not_proved(directory, name, pattern, replacement, key):
     assert directory(name).edited(pattern, replacement)[key].outcome is Outcome.NOT_PROVED
+
+
+def test_a_macro_that_is_no_number_is_not_proved(directory):
+    failures = directory("secp256r1").edited(r"(#define COMB_TEETH )(\d+)", r"\1\2 + 1")
+    assert {key: verdict.outcome for key, verdict in failures.items()} == dict.fromkeys(
+        ("comb", "calls"), Outcome.NOT_PROVED
+    )
+    assert "COMB_TEETH is not defined as a number" in failures["comb"].detail
+    assert "COMB_TEETH is neither a number nor a call" in failures["calls"].detail
 
 
 @pytest.mark.parametrize("name", ["secp256r1", "secp256k1", "k283"])
